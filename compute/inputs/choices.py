@@ -37,6 +37,17 @@ class Fit(Enum):
     OWN_SIZE = "Keep the image's size"
 
 
+class Transform(Struct, frozen=True):
+    """What a data layer does to an image, as a net, a comment or a .caffemodel states it."""
+
+    scale: float = 1.0
+    mean_value: tuple[float, ...] = ()
+    mean_file: str = ""  # as written, on whatever system the net was trained
+    crop: tuple[int, int] | None = None
+    resize: tuple[int, int] | None = None  # the height and width before the crop; 0 keeps the image's
+    bgr: bool = True
+
+
 class Preprocessing(Struct, frozen=True):
     """How pixels of 0 to 255 become a blob: (pixel − mean) × scale."""
 

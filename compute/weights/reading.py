@@ -13,6 +13,8 @@ from typing import Any, BinaryIO
 from google.protobuf.message import DecodeError
 
 from compute.arrays import HostArray
+from compute.inputs.choices import Transform
+from compute.weights.data_layers import stored_transform
 from compute.weights.messages import LEGACY_SIZES, message_classes
 from compute.weights.stored import StoredBlob, Weights, stored_blob
 from params.files import FileError, decode
@@ -40,18 +42,25 @@ def load_weights(path: Path | str, progress: Callable[[int, int], None] | None =
     """Raises FileError. `progress` gets the bytes read and the bytes in all, and may raise to cancel."""
     path = Path(path)
     layers: dict[str, tuple[StoredBlob, ...]] = {}
+    without_blobs: set[str] = set()
+    transforms: dict[str, Transform] = {}
     fields_seen = set()
     with _opened(path, ".caffemodel") as (file, size):
         for number, length in _layer_records(file, size):
             fields_seen.add(number)
-            name, blobs = _read_layer(file, length, number == _V1_FIELD)
+            start, is_v1 = file.tell(), number == _V1_FIELD
+            name, blobs = _read_layer(file, length, is_v1)
             if blobs:
                 layers[name] = blobs
+            else:
+                without_blobs.add(name)
+                file.seek(start)
+                transforms |= stored_transform(file.read(length), is_v1)
             if progress:
                 progress(file.tell(), size)
         if not fields_seen:
             raise DecodeError
-    return Weights(layers, path, _V1_FIELD in fields_seen)
+    return Weights(layers, path, _V1_FIELD in fields_seen, frozenset(without_blobs), transforms)
 
 
 def is_v1_file(path: Path) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from compute.arrays import HostArray
+from compute.inputs.choices import Transform
 from params.net.shapes import MAX_AXES, Shape, clash, format_shape
 from params.schema.dialect import Dialect
 
@@ -56,8 +57,11 @@ def stored_blob(
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    """A .caffemodel's blobs by layer name, in file order. Layers without any are left out."""
+    """A .caffemodel's blobs by layer name, in file order. Layers without any are only named."""
 
     layers: Mapping[str, tuple[StoredBlob, ...]]
     path: Path | None = None
     is_v1: bool = False  # written with the old `layers`, whether V1 or V0
+    layers_without_blobs: frozenset[str] = frozenset()
+    # How the images were prepared in training, by the first top of each data layer that tells.
+    transforms: Mapping[str, Transform] = field(default_factory=dict)
