@@ -1,7 +1,8 @@
 """What the commands share: how a net is opened, how results are written, and how failure is told."""
 
+import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, wraps
 from pathlib import Path
@@ -9,7 +10,15 @@ from typing import Any
 
 import click
 
-from params.files import FileError, encode, write_atomically
+from params.files import (
+    STANDARD_OUTPUT,
+    Content,
+    FileError,
+    check_output,
+    descriptor_named,
+    encode,
+    write_atomically,
+)
 from params.net.shapes import parse_shape
 from params.net.snapshot import Snapshot
 from params.net.state import State
@@ -35,6 +44,40 @@ class Unreadable(Failure):
     """A file cannot be read, or the call is wrong."""
 
     exit_code = 2
+
+
+class _OutputPath(click.ParamType):
+    """A file to write, where - is standard output."""
+
+    name = "file"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        text = os.fspath(value)
+        # Path would drop the slash, and a file would get the folder's name.
+        if os.path.split(text)[1] in ("", ".", ".."):
+            self.fail(printable(f"'{text}' names a folder. Give the name of a file."), param, ctx)
+        return STANDARD_OUTPUT if text == "-" else Path(text)
+
+
+OUTPUT = _OutputPath()
+
+
+def guard_output(target: Path, content: Content, also_read: Iterable[Path | None] = ()) -> None:
+    """Ends the running command if its output would destroy a file.
+
+    Every argument of type FILE counts as being read. The one called `file` or `files` is the net.
+    """
+    context = click.get_current_context()
+    nets: list[Path] = []
+    read: list[Path] = []
+    for param in context.command.params:
+        if param.type is FILE and param.name and (given := context.params[param.name]):
+            paths = nets if param.name in ("file", "files") else read
+            paths.extend(given if isinstance(given, tuple) else [given])
+    try:
+        check_output(target, content, read=[*read, *also_read], net=next(iter(nets), None))
+    except FileError as error:
+        raise Failure(error) from error
 
 
 def tell(message: str) -> None:
@@ -145,8 +188,9 @@ class Destination:
     def __init__(self, output: Path | None, in_place: bool, diff: bool) -> None:
         if bool(output) + in_place + diff > 1:
             raise click.UsageError("Give only one of -o, --in-place and --diff.")
-        # By that name, a file that the shell appends to would be replaced.
-        self.output = None if output == Path("/dev/stdout") else output
+        if output:
+            guard_output(output, Content.NET)
+        self.output = None if output and descriptor_named(output) == 1 else output
         self.in_place, self.diff = in_place, diff
 
     @property
@@ -176,7 +220,7 @@ def write_stdout(text: str) -> None:
 def output_options(command: Command) -> Command:
     """Adds the options of `Destination` and passes them on as `destination`."""
 
-    @click.option("-o", "--output", type=FILE, help="Write the result to this file.")
+    @click.option("-o", "--output", type=OUTPUT, help="Write the result to this file; - is standard output.")
     @click.option("--in-place", is_flag=True, help="Write the result over the file.")
     @click.option("--diff", is_flag=True, help="Print what would change.")
     @wraps(command)

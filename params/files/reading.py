@@ -1,9 +1,5 @@
-"""Text from disk, and bytes safely back to it."""
+"""Text from disk, or the reason why a file is not a net."""
 
-import os
-import secrets
-import stat
-from contextlib import suppress
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
@@ -16,6 +12,7 @@ from params.syntax.literals import shown
 from params.syntax.tree import Entry
 
 MAX_TEXT_BYTES = 32 * 2**20
+HEAD_BYTES = 4096  # enough to tell what kind of file it is
 _TELLING_CHARACTERS = 8192
 
 
@@ -78,14 +75,23 @@ def _could_be_ours(entry: Entry) -> bool:
     return field is not None and (field.kind is Kind.MESSAGE or not any(v.is_block for v in entry.values()))
 
 
-def _why_not_text(data: bytes) -> str:
-    head = data[:4096]
-    opening = head.removeprefix(b"\xef\xbb\xbf").lstrip().lower()
+def is_utf16(head: bytes) -> bool:
     every_other_byte_zero = len(head) > 3 and any(head[:64:2]) != any(head[1:64:2])
-    if head.startswith((b"\xff\xfe", b"\xfe\xff")) or every_other_byte_zero:
-        return "is saved as UTF-16, which Caffe cannot read; save it as UTF-8"
+    return head.startswith((b"\xff\xfe", b"\xfe\xff")) or every_other_byte_zero
+
+
+def is_binary(head: bytes) -> bool:
+    """Whether a file's first bytes hold more control characters than damaged text would."""
     controls = [at for at, byte in enumerate(head) if byte < 9 or 13 < byte < 26]
-    if len(controls) > 1 and (controls[1] < 64 or len(controls) > len(head) // 200):
+    return len(controls) > 1 and (controls[1] < 64 or len(controls) > len(head) // 200)
+
+
+def _why_not_text(data: bytes) -> str:
+    head = data[:HEAD_BYTES]
+    opening = head.removeprefix(b"\xef\xbb\xbf").lstrip().lower()
+    if is_utf16(head):
+        return "is saved as UTF-16, which Caffe cannot read; save it as UTF-8"
+    if is_binary(head):
         return "is a binary file, not prototxt text; a .caffemodel holds weights and is loaded beside its net"
     if opening.startswith((b"<!doctype", b"<html", b"<?xml", b"<head", b"<!--")):
         return "is a saved web page, not a prototxt; download the raw file instead"
@@ -96,42 +102,6 @@ def _why_not_text(data: bytes) -> str:
     if len(data) > MAX_TEXT_BYTES:
         return f"is larger than the limit of {MAX_TEXT_BYTES // 2**20} MB of text"
     return ""
-
-
-def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
-    """Replace a file whole or not at all, keeping its permissions and the symbolic links to it."""
-    try:
-        if path.exists() and not path.is_file() and not path.is_dir():
-            path.write_bytes(data)  # a device or pipe must not be replaced
-        else:
-            _replace(Path(os.path.realpath(path)), data, 0o600 if private else 0o666)
-    except OSError as error:
-        raise FileError(f"{path} cannot be written: {error.strerror}.") from error
-
-
-def _replace(target: Path, data: bytes, new_mode: int) -> None:
-    old = target.stat() if target.exists() else None
-    # A rename would succeed on a read-only file, against its owner's wish.
-    if old and not (old.st_mode & 0o222 and os.access(target, os.W_OK)):
-        raise PermissionError(0, "it is read-only")
-    temporary = target.with_name(f".netwright-{secrets.token_hex(6)}.tmp")
-    try:
-        with open(
-            temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if old else new_mode)
-        ) as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if old:
-            if hasattr(os, "chown"):
-                with suppress(PermissionError):
-                    os.chown(temporary, old.st_uid, old.st_gid)
-            temporary.chmod(stat.S_IMODE(old.st_mode))
-        temporary.replace(target)
-    except BaseException:
-        with suppress(OSError):
-            temporary.unlink()
-        raise
 
 
 def weights_beside(net: Path) -> list[Path]:

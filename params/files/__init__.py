@@ -1,0 +1,33 @@
+"""Text from disk, and bytes safely back to it."""
+
+from params.files.outputs import Content, check_output, same_file
+from params.files.reading import (
+    MAX_TEXT_BYTES,
+    FileError,
+    decode,
+    encode,
+    read_document,
+    read_text,
+    weights_beside,
+)
+from params.files.streams import STANDARD_OUTPUT, descriptor_named
+from params.files.temporaries import remove_abandoned
+from params.files.writing import open_atomically, write_atomically
+
+__all__ = [
+    "MAX_TEXT_BYTES",
+    "STANDARD_OUTPUT",
+    "Content",
+    "FileError",
+    "check_output",
+    "decode",
+    "descriptor_named",
+    "encode",
+    "open_atomically",
+    "read_document",
+    "read_text",
+    "remove_abandoned",
+    "same_file",
+    "weights_beside",
+    "write_atomically",
+]

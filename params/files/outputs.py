@@ -1,0 +1,95 @@
+"""Deciding, before any work is done, whether an output would destroy something."""
+
+import os
+import re
+from collections.abc import Iterable
+from enum import Enum
+from pathlib import Path
+
+from params.files.reading import HEAD_BYTES, FileError, is_binary, is_utf16
+from params.files.streams import is_stream
+
+
+class Content(Enum):
+    """What a file holds."""
+
+    NET = "prototxt text"
+    TEXT = "text"
+    IMAGE = "an image"
+    ARRAY = "an array"
+    WEIGHTS = "weights"
+
+
+_WEIGHTS_SUFFIXES = (".caffemodel", ".mycaffemodel", ".solverstate", ".binaryproto", ".h5", ".hdf5")
+_ARRAY = re.compile(rb"\x93NUMPY|PK\x03\x04|PK\x05\x06")
+_IMAGE = re.compile(
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|II\*\0|MM\0\*|RIFF.{4}WEBP|P[1-6]\s+[#\d]|/\* XPM|%PDF-"
+    rb"|(?:\xef\xbb\xbf)?\s*(?:<[?!].*)?<svg\b",
+    re.DOTALL,
+)
+
+
+def same_file(one: Path, other: Path) -> bool:
+    """Whether two paths lead to one file, by any spelling or link. The file need not exist yet."""
+    try:
+        return one.samefile(other)
+    except OSError:
+        return os.path.realpath(one) == os.path.realpath(other)
+
+
+def check_output(
+    target: Path, content: Content, *, read: Iterable[Path | None] = (), net: Path | None = None
+) -> None:
+    """Raises FileError if writing `content` to `target` would destroy something.
+
+    Nothing may replace a file in `read`, and only prototxt text may replace `net`. Weights, images and
+    arrays give way only to their own kind.
+    """
+    try:
+        cause = _why_not(target, content, [path for path in read if path], net)
+    except OSError as error:
+        cause = str(error.strerror)
+    if cause:
+        raise FileError(f"{target} cannot be written: {cause}.")
+
+
+def _why_not(target: Path, content: Content, read: list[Path], net: Path | None) -> str:
+    if target.is_dir():
+        return "it is a folder"
+    stream = is_stream(target)
+    if stream and not target.is_file():
+        return ""
+    if net and content is not Content.NET:
+        read = [*read, net]
+    for source in read:
+        if same_file(target, source):
+            return "it is being read" if source == target else f"it is {source}, which is being read"
+    if stream:
+        return ""
+    real = Path(os.path.realpath(target))
+    if not real.parent.is_dir():
+        return "its folder does not exist"
+    held = _content_of(real)
+    if held not in (content, Content.TEXT):
+        what = "weights or other binary data" if held is Content.WEIGHTS else held.value
+        return f"it holds {what}, which {content.value} must not replace"
+    named_like_weights = any(path.name.lower().endswith(_WEIGHTS_SUFFIXES) for path in (target, real))
+    if named_like_weights and content is not Content.WEIGHTS:
+        return f"it is named like weights, but would hold {content.value}"
+    return ""
+
+
+def _content_of(path: Path) -> Content:
+    """A missing file counts as text. Weights have no signature, so any other binary file counts as them."""
+    try:
+        with path.open("rb") as file:
+            head = file.read(HEAD_BYTES)
+    except FileNotFoundError:
+        return Content.TEXT
+    if _ARRAY.match(head):
+        return Content.ARRAY
+    if _IMAGE.match(head):
+        return Content.IMAGE
+    if is_utf16(head):
+        head = head.decode("utf-16", "replace").encode()
+    return Content.WEIGHTS if is_binary(head) else Content.TEXT
