@@ -13,9 +13,11 @@ from numpy.typing import ArrayLike
 from compute.arrays import Array, HostArray
 from compute.errors import ComputeError
 from compute.kernels.operations import Kernels
+from compute.pieces import Pace
 from params.net.geometry import Axis, PoolGeometry
 
 Preference = Literal["auto", "cpu", "gpu"]
+_GPU_SPEED = 32  # against one CPU core, and low enough for a small GPU
 
 
 class Device:
@@ -25,6 +27,7 @@ class Device:
         self.xp: Any = np
         self.name = "CPU"
         self.reason = reason
+        self.pace = Pace()
 
     @cached_property
     def kernels(self) -> Kernels:
@@ -42,6 +45,9 @@ class Device:
 
     def finish(self) -> None:
         """Wait for the work that has been queued, so that its faults show now."""
+
+    def release(self) -> None:
+        """Give the memory of tensors that are gone back to the system."""
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -63,6 +69,7 @@ class Gpu(Device):
 
         super().__init__()
         self.xp = cupy
+        self.pace = Pace(_GPU_SPEED, self.finish)
         model = cupy.cuda.runtime.getDeviceProperties(cupy.cuda.get_device_id())["name"].decode()
         self.name = f"GPU ({model})"
 
@@ -77,6 +84,9 @@ class Gpu(Device):
 
     def finish(self) -> None:
         self.xp.cuda.get_current_stream().synchronize()
+
+    def release(self) -> None:
+        self.xp.get_default_memory_pool().free_all_blocks()
 
 
 def choose_device(preference: Preference = "auto") -> Device:

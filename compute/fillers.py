@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from compute.arrays import HostArray
 from compute.errors import ComputeError
+from compute.pieces import FORMULA_STEPS, drawn, pieces
 from params.schema.declarations.filler import FillerParameter, VarianceNorm
 from params.schema.dialect import Dialect
 
@@ -37,16 +38,21 @@ def _constant(filler: FillerParameter, shape: _Shape, random: Generator) -> Host
 
 
 def _spread_evenly(low: float, high: float, shape: _Shape, random: Generator) -> HostArray:
-    values = random.random(prod(shape), np.float32)
-    values *= high - low
-    values += low
-    return values
+    values = drawn(random.random, shape)
+    return _rescaled(values, high - low, low)
 
 
 def _normal(mean: float, std: float, shape: _Shape, random: Generator) -> HostArray:
-    values = random.standard_normal(prod(shape), np.float32)
-    values *= std
-    values += mean
+    values = drawn(random.standard_normal, shape)
+    return _rescaled(values, std, mean)
+
+
+def _rescaled(values: HostArray, factor: float, offset: float) -> HostArray:
+    """Flat, and in place."""
+    values = values.reshape(-1)
+    for part in pieces(values.size, FORMULA_STEPS):
+        values[part] *= factor
+        values[part] += offset
     return values
 
 
@@ -57,7 +63,9 @@ def _uniform(filler: FillerParameter, shape: _Shape, random: Generator) -> HostA
 def _gaussian(filler: FillerParameter, shape: _Shape, random: Generator) -> HostArray:
     values = _normal(filler.mean, filler.std, shape, random)
     if filler.sparse >= 0:
-        values[random.random(values.size, np.float32) >= filler.sparse / prod(shape[:1])] = 0
+        for part in pieces(values.size, FORMULA_STEPS):
+            some = values[part]
+            some[drawn(random.random, some.shape) >= filler.sparse / prod(shape[:1])] = 0
     return values
 
 
@@ -92,7 +100,10 @@ def _bilinear(filler: FillerParameter, shape: _Shape, random: Generator) -> Host
 
 
 def _sequence(filler: FillerParameter, shape: _Shape, random: Generator) -> HostArray:
-    return (filler.value + _SEQUENCE_STEP * np.arange(prod(shape))).astype(np.float32)
+    values = np.empty(prod(shape), np.float32)
+    for part in pieces(values.size, FORMULA_STEPS):
+        values[part] = filler.value + _SEQUENCE_STEP * np.arange(part.start, part.stop)
+    return values
 
 
 _FILLERS: dict[str, Callable[[FillerParameter, _Shape, Generator], HostArray]] = {

@@ -9,9 +9,11 @@ from msgspec import Struct
 from numpy.typing import ArrayLike
 
 from compute.arrays import Array
+from compute.cache import Budget
 from compute.device import Device
 from compute.errors import Cancelled, ComputeError
 from compute.job import Job, LayerResult
+from compute.pieces import Cancellable, check_cancelled
 from compute.schedule import Schedule, Task, refusal
 from compute.step import DEFAULT_BUDGET, FORWARDS, SIZED_BY_DATA, Step, require_room
 from compute.store import Given, Store, frozen
@@ -20,13 +22,19 @@ from compute.store import Given, Store, frozen
 class Runner:
     """Use it from one thread at a time.
 
-    `budget` bounds, in bytes, both the cache and any one tensor. Every method raises ComputeError with the
-    name and index of a layer that cannot run; the layers before it can still be asked for.
+    `budget` bounds, in bytes, both the cache and any one tensor; with `shared`, the cache counts against that
+    instead. Every method raises ComputeError with the name and index of a layer that cannot run; the layers
+    before it can still be asked for.
     """
 
-    def __init__(self, device: Device, budget: int = DEFAULT_BUDGET) -> None:
+    def __init__(self, device: Device, budget: int = DEFAULT_BUDGET, shared: Budget | None = None) -> None:
         self.device = device
-        self.store = Store(device, budget)
+        self.store = Store(device, budget, shared or Budget(budget))
+
+    def release(self) -> None:
+        """Give back the memory of all that is cached."""
+        self.store.cache.clear()
+        self.device.release()
 
     def run_to(self, job: Job, layer: int) -> LayerResult:
         """Run a layer on the job's inputs, and before it only what it needs and the cache lacks."""
@@ -35,8 +43,11 @@ class Runner:
         return run.last(layer)
 
     def run_each(self, job: Job, layer: int | None = None) -> Iterator[LayerResult]:
-        """Every layer's result in order: of the whole net, or of a layer and all that it needs."""
-        run = _Run(self.store, job)
+        """Every layer's result in order: of the whole net, or of a layer and all that it needs.
+
+        This is a one-off pass. It caches nothing, and holds a tensor only until its last reader has run.
+        """
+        run = _Run(Store(self.device, self.store.largest, Budget(0)), job)
         run.schedule.add_net(layer)
         return map(run.result, run.perform([[task] for task in run.schedule.tasks.values()], layer))
 
@@ -80,9 +91,9 @@ class _Run:
         for stretch in stretches:
             task = stretch[0]
             try:
-                with self.device.guarded():
+                with self.device.guarded(), Cancellable(self.job.cancelled, self.device.pace):
                     for task in stretch:
-                        self._check_cancelled()
+                        check_cancelled()
                         done = self._do(task, self.job.extras and target in (None, task.index))
                         # A GPU's queue may run ahead, unless somebody is waiting to cancel.
                         if task is tasks[-1] or self.job.cancelled:
@@ -123,7 +134,8 @@ class _Run:
             return _Done(task)
         bottoms = [self._bottom(task, slot) for slot in range(len(task.bottoms))]
         learned = self.schedule.settle(task, tuple([bottom.shape for bottom in bottoms]))
-        weights = list(map(self.store.learned, learned, task.outcome.weights or ()))
+        blobs = enumerate(zip(learned, task.outcome.weights or (), strict=False))
+        weights = [self.store.learned(source, shape, task.index, slot) for slot, (source, shape) in blobs]
         if not self._recall(task, with_extras):
             self._compute(task, bottoms, weights, with_extras)
         return _Done(task, bottoms, weights, self._computed[task.index])
@@ -148,7 +160,7 @@ class _Run:
     def _compute(self, task: Task, bottoms: list[Array], weights: list[Array], with_extras: bool) -> None:
         layer, cache, kind = task.layer, self.store.cache, task.layer.type_name
         for name, shape in zip(layer.tops, task.outcome.tops, strict=True):
-            require_room(f"its top {name}", shape, cache.budget)
+            require_room(f"its top {name}", shape, self.store.largest)
         step = Step(
             layer,
             task.outcome,
@@ -157,9 +169,8 @@ class _Run:
             device=self.device,
             phase=self.schedule.snapshot.state.phase,
             seed=self.job.seed,
-            budget=cache.budget,
+            budget=self.store.largest,
             wants_extras=with_extras,
-            check_cancelled=self._check_cancelled,
         )
         tops = []
         for slot, top in enumerate(FORWARDS[kind](step)[: len(layer.tops)]):
@@ -169,8 +180,4 @@ class _Run:
             raise ComputeError(f"Netwright does not compute its top {layer.tops[len(tops)]}")
         self._computed[task.index] = computed = _Computed(tops, step.extras if with_extras else None)
         size = sum([tensor.nbytes for tensor in (*tops, *map(frozen, step.extras.values()))])
-        cache.put(task.key, computed, size)
-
-    def _check_cancelled(self) -> None:
-        if self.job.cancelled and self.job.cancelled():
-            raise Cancelled
+        cache.put(task.key, computed, size, ("result", task.index))

@@ -9,6 +9,7 @@ import numpy as np
 from compute.arrays import Array
 from compute.device import Device
 from compute.errors import ComputeError
+from compute.pieces import check_cancelled, drawn
 from compute.seeds import generator
 from params.net.costs import BYTES_PER_VALUE, format_bytes
 from params.net.layer import Block, Layer
@@ -45,7 +46,6 @@ class Step:
         seed: int = 0,
         budget: int = DEFAULT_BUDGET,
         wants_extras: bool = False,
-        check_cancelled: Callable[[], None] = lambda: None,
     ) -> None:
         self.layer = layer
         self.outcome = outcome
@@ -81,7 +81,7 @@ class Step:
 
     def uniform(self, shape: tuple[int, ...], random: np.random.Generator | None = None) -> Array:
         """Numbers from 0 up to 1, on the device."""
-        return self.device.to_device((random or self.random).random(shape, np.float32))
+        return self.device.to_device(drawn((random or self.random).random, shape))
 
     def indices(self, bottom: Array, limit: int, what: str) -> Array:
         """Values as whole numbers below `limit`. Caffe would read stray memory for any others."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from compute.arrays import Array, HostArray
-from compute.cache import Cache
+from compute.cache import Budget, Cache
 from compute.device import Device
 from compute.step import require_room
 from compute.weights.stored import StoredBlob
@@ -25,15 +25,16 @@ class Given:
 
 
 class Store:
-    def __init__(self, device: Device, budget: int) -> None:
+    def __init__(self, device: Device, largest: int, budget: Budget) -> None:
         self.device = device
+        self.largest = largest  # bytes in one tensor
         self.cache = Cache(budget)
         self.fresh_key = count().__next__
 
     def given(self, name: str | int, values: ArrayLike) -> Given:
         """An input on the device. It keeps its key, and so its results, for as long as its values stay."""
         array = np.asarray(values)
-        require_room(f"The input {name}", array.shape, self.cache.budget)
+        require_room(f"The input {name}", array.shape, self.largest)
         with self.device.guarded():
             host = np.asarray(array, np.float32, order="C")
             earlier: Given | None = self.cache.get(("input", name))
@@ -42,18 +43,18 @@ class Store:
                 return earlier
             host = frozen(host.copy())
             given = Given(host, self.device.to_device(host), self.fresh_key())
-        self.cache.put(("input", name), given, host.nbytes)
+        self.cache.put(("input", name), given, host.nbytes, ("input", name))
         return given
 
-    def learned(self, source: Source, shape: Shape) -> Array:
+    def learned(self, source: Source, shape: Shape, layer: int, slot: int) -> Array:
         if isinstance(source, StoredBlob) and self.device.xp is np:
             tensor = source.values  # the caller holds it anyway
         elif (tensor := self.cache.get(source)) is None:
-            require_room("a learned blob", shape, self.cache.budget)
+            require_room("a learned blob", shape, self.largest)
             tensor = self.device.to_device(
                 frozen(source.make()) if isinstance(source, Recipe) else source.values
             )
-            self.cache.put(source, tensor, tensor.nbytes)
+            self.cache.put(source, tensor, tensor.nbytes, ("learned", layer, slot))
         return tensor if tensor.shape == shape or known(shape) is None else tensor.reshape(shape)
 
 

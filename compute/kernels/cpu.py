@@ -14,8 +14,9 @@ from numba.extending import register_jitable
 from compute.arrays import Array
 from compute.kernels import cells, lanes, rows
 from compute.kernels.cells import LrnFactors, LrnSizes, PoolSizes
-from compute.kernels.operations import Cell, Kernels, spans
+from compute.kernels.operations import Cell, Kernels, lrn_cell_steps, pool_cell_steps, spans
 from compute.kernels.threads import CORES, split
+from compute.pieces import piece_steps
 from params.net import geometry
 from params.net.geometry import Axis
 
@@ -36,6 +37,8 @@ _LRN_SIZES = types.UniTuple(types.int64, 4)
 _FACTORS = types.UniTuple(types.float32, 3)
 _NO_FACTORS = (np.float32(0),) * 3
 _CORE_CACHE_VALUES = 2**18
+_VALUE_STEPS = 4  # to finish and store one value of a row
+_VALUES_PER_STEP = 2  # that vectors join, at worst
 _NO_OFFSET = np.zeros(1, np.float32)
 _ROW_MODES: dict[Cell, int] = {cells.max_cell: rows.MAX, cells.average_cell: rows.AVERAGE}
 
@@ -100,6 +103,11 @@ def _shift_kernel() -> _Kernel:
     return _compiled(rows.shift_kernel(_VERSION), "shift", types.int64, _SOURCE, types.float32)
 
 
+def _row_steps(width: int, window_rows: int, line: int, window_columns: int) -> int:
+    """The work for one row of the top: joining a window's rows into a line, and sliding along that."""
+    return _VALUE_STEPS * line + (width * window_rows + line * window_columns) // _VALUES_PER_STEP
+
+
 class CellKernels(Kernels):
     """The definitions as they stand."""
 
@@ -109,13 +117,22 @@ class CellKernels(Kernels):
         self.cached_values = threads * _CORE_CACHE_VALUES
 
     def run_pool(self, cell: Cell, source: Array, top: Array, side: Array, sizes: PoolSizes) -> None:
-        self._run_cells(cell, source, top, side, sizes)
+        self._run_cells(cell, pool_cell_steps(sizes), source, top, side, sizes)
 
     def run_lrn(self, cell: Cell, source: Array, top: Array, sizes: LrnSizes, factors: LrnFactors) -> None:
-        self._run_cells(cell, source, top, sizes, factors)
+        self._run_cells(cell, lrn_cell_steps(cell, sizes), source, top, sizes, factors)
 
-    def _run_cells(self, cell: Cell, source: Array, top: Array, *rest: Any) -> None:
-        split(_cell_kernel(cell), top.size, source.size * lanes.WIDTH, self.threads, source, top, *rest)
+    def _run_cells(self, cell: Cell, cell_steps: int, source: Array, top: Array, *rest: Any) -> None:
+        split(
+            _cell_kernel(cell),
+            top.size,
+            cell_steps,
+            source.size * lanes.WIDTH,
+            self.threads,
+            source,
+            top,
+            *rest,
+        )
 
 
 class CpuKernels(CellKernels):
@@ -125,23 +142,33 @@ class CpuKernels(CellKernels):
         height, width, out_h, out_w, kernel_h, stride_h, pad_h, kernel_w, stride_w, pad_w = sizes
         mode, area = _ROW_MODES.get(cell), height * width
         centred = (stride_h, stride_w, kernel_h, kernel_w) == (1, 1, 2 * pad_h + 1, 2 * pad_w + 1)
+        line = rows.line_length(sizes)
+        row_steps = _row_steps(width, min(kernel_h, height), line, kernel_w)
         # Lines hold their padding, which only an absurd kernel or stride makes much longer than a row.
-        if mode is None or rows.line_length(sizes) > 8 * (width + lanes.WIDTH):
+        if mode is None or line > 8 * (width + lanes.WIDTH):
             super().run_pool(cell, source, top, side, sizes)
         elif (out_h, out_w, kernel_h, kernel_w, pad_h, pad_w) == (1, 1, height, width, 0, 0):
-            self._run_planes(_whole_plane_kernel(), area, source, top, area, mode)
+            self._run(_whole_plane_kernel(), top.size, area, source, top, area, mode)
+        elif row_steps > piece_steps():
+            super().run_pool(cell, source, top, side, sizes)
         elif centred and area <= rows.LARGEST_SAME_SIZE_PLANE:
-            self._run_planes(_same_size_kernel(mode), area, source, top, sizes, _NO_FACTORS)
+            self._run(
+                _same_size_kernel(mode), source.size // width, row_steps, source, top, sizes, _NO_FACTORS
+            )
         else:
-            self._run_planes(_window_kernel(mode), area, source, top, sizes)
+            self._run(_window_kernel(mode), top.size // out_w, row_steps, source, top, sizes)
 
     def run_lrn(self, cell: Cell, source: Array, top: Array, sizes: LrnSizes, factors: LrnFactors) -> None:
-        _, height, width, reach = sizes
+        channels, height, width, reach = sizes
+        area, side = height * width, 2 * reach + 1
+        row_steps = _row_steps(width, min(side, 2 * height), width, min(side, 2 * width))
         if cell is cells.across_cell:
-            self._run_planes(_across_kernel(), height * width, source, top, sizes, factors)
-        elif height * width <= rows.LARGEST_SAME_SIZE_PLANE:
-            window = (height, width) * 2 + (2 * reach + 1, 1, reach) * 2
-            self._run_planes(_same_size_kernel(rows.LRN_WITHIN), height * width, source, top, window, factors)
+            plane_steps = area * (_VALUE_STEPS + min(side, channels) // _VALUES_PER_STEP)
+            self._run(_across_kernel(), source.size // area, plane_steps, source, top, sizes, factors)
+        elif area <= rows.LARGEST_SAME_SIZE_PLANE and row_steps <= piece_steps():
+            window = (height, width) * 2 + (side, 1, reach) * 2
+            kernel = _same_size_kernel(rows.LRN_WITHIN)
+            self._run(kernel, source.size // width, row_steps, source, top, window, factors)
         else:
             super().run_lrn(cell, source, top, sizes, factors)
 
@@ -154,7 +181,9 @@ class CpuKernels(CellKernels):
         top = np.empty((batch, channels, y.kernel, x.kernel, *sizes), np.float32)
         window = (y.kernel, y.stride, y.pad, x.kernel, x.stride, x.pad, y.dilation, x.dilation)
         layout = (height, width, *sizes, *window, *spans(axes, sizes))
-        _unroll_kernel()(0, batch * channels, images.ravel(), top.ravel(), layout)
+        planes = batch * channels
+        plane_steps = _VALUE_STEPS * (top.size // planes + layout[-2] * layout[-1])
+        split(_unroll_kernel(), planes, plane_steps, top.size, 1, images.ravel(), top.ravel(), layout)
         return top
 
     def biased(self, tensor: Array, bias: Array) -> Array:
@@ -167,5 +196,7 @@ class CpuKernels(CellKernels):
         _shift_kernel()(0, 1, tensor.ravel(), top.ravel(), top.size, _NO_OFFSET, 0.0)
         return top
 
-    def _run_planes(self, kernel: _Kernel, area: int, source: Array, top: Array, *rest: Any) -> None:
-        split(kernel, source.size // area, source.size + top.size, self.threads, source, top, *rest)
+    def _run(
+        self, kernel: _Kernel, items: int, steps_each: int, source: Array, top: Array, *rest: Any
+    ) -> None:
+        split(kernel, items, steps_each, source.size + top.size, self.threads, source, top, *rest)

@@ -12,7 +12,8 @@ from cupyx import jit
 from compute.arrays import Array
 from compute.kernels import cells
 from compute.kernels.cells import LrnFactors, LrnSizes, PoolSizes, pool_window
-from compute.kernels.operations import Cell, Kernels
+from compute.kernels.operations import Cell, Kernels, lrn_cell_steps, pool_cell_steps
+from compute.pieces import pieces
 
 _BLOCK_THREADS = 256
 int32: Callable[[Any], Any] = np.int32  # 64-bit division is slow on a GPU
@@ -21,11 +22,12 @@ cell: Cell  # each copy of an entry point is given its own
 
 
 def pool_entry(
-    count: int, source: Array, top: Array, side: Array, height: int, width: int, out_h: int, out_w: int,
+    first: int, stop: int,
+    source: Array, top: Array, side: Array, height: int, width: int, out_h: int, out_w: int,
     kernel_h: int, stride_h: int, pad_h: int, kernel_w: int, stride_w: int, pad_w: int,
 ) -> None:  # fmt: skip
-    index = int32(jit.grid(1))
-    if index < count:
+    index = first + int32(jit.grid(1))
+    if index < stop:
         base, start, pitch, rows, columns, area = pool_window(
             index, height, width, out_h, out_w, kernel_h, stride_h, pad_h, kernel_w, stride_w, pad_w
         )
@@ -33,11 +35,12 @@ def pool_entry(
 
 
 def lrn_entry(
-    count: int, source: Array, top: Array, channels: int, height: int, width: int, reach: int,
+    first: int, stop: int,
+    source: Array, top: Array, channels: int, height: int, width: int, reach: int,
     k: float, weight: float, beta: float,
 ) -> None:  # fmt: skip
-    index = int32(jit.grid(1))
-    if index < count:
+    index = first + int32(jit.grid(1))
+    if index < stop:
         cell(index, source, top, channels, height, width, reach, k, weight, beta)  # noqa: F821
 
 
@@ -66,14 +69,18 @@ def raw_kernel(entry: Callable[..., None], definition: Cell) -> Any:
 
 class GpuKernels(Kernels):
     def run_pool(self, cell: Cell, source: Array, top: Array, side: Array, sizes: PoolSizes) -> None:
-        self._cover(pool_entry, cell, source, top, side, *map(int32, sizes))
+        self._cover(pool_entry, cell, pool_cell_steps(sizes), source, top, side, *map(int32, sizes))
 
     def run_lrn(self, cell: Cell, source: Array, top: Array, sizes: LrnSizes, factors: LrnFactors) -> None:
-        self._cover(lrn_entry, cell, source, top, *map(int32, sizes), *factors)
+        self._cover(lrn_entry, cell, lrn_cell_steps(cell, sizes), source, top, *map(int32, sizes), *factors)
 
-    def _cover(self, entry: Callable[..., None], cell: Cell, source: Array, top: Array, *rest: Any) -> None:
-        blocks = -(-top.size // _BLOCK_THREADS)
-        self.launch(entry, cell, blocks, _BLOCK_THREADS, (int32(top.size), source, top, *rest))
+    def _cover(
+        self, entry: Callable[..., None], cell: Cell, cell_steps: int, source: Array, top: Array, *rest: Any
+    ) -> None:
+        for part in pieces(top.size, cell_steps):
+            blocks = -(-(part.stop - part.start) // _BLOCK_THREADS)
+            arguments = (int32(part.start), int32(part.stop), source, top, *rest)
+            self.launch(entry, cell, blocks, _BLOCK_THREADS, arguments)
 
     def launch(
         self, entry: Callable[..., None], cell: Cell, blocks: int, threads: int, arguments: tuple[Any, ...]

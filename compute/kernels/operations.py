@@ -17,6 +17,7 @@ from params.net.geometry import Axis, PoolGeometry
 Cell = Callable[..., None]
 _LONGEST_WINDOW = 2**15  # its area must fit in the 32 bits that a GPU thread counts in
 _LONGEST_STEP = 2**29
+_CELL_STEPS = 16  # to find a window and store its result
 
 
 class Kernels(ABC):
@@ -111,6 +112,20 @@ def _pool_layout(given: tuple[int, ...], geometry: PoolGeometry) -> tuple[tuple[
         *(rows.kernel, rows.stride, rows.pad),
         *(columns.kernel, columns.stride, columns.pad),
     )
+
+
+def pool_cell_steps(sizes: PoolSizes) -> int:
+    """The most work that one output cell takes, by its definition."""
+    height, width, _, _, kernel_h, _, _, kernel_w, _, _ = sizes
+    return _CELL_STEPS + 2 * min(kernel_h, height) * min(kernel_w, width)
+
+
+def lrn_cell_steps(cell: Cell, sizes: LrnSizes) -> int:
+    """The most work that one output cell takes, by its definition."""
+    channels, height, width, reach = sizes
+    side = 2 * reach + 1
+    window = min(side, channels) if cell is cells.across_cell else min(side, height) * min(side, width)
+    return _CELL_STEPS + 2 * window
 
 
 def pooled_shape(shape: tuple[int, ...], geometry: PoolGeometry) -> tuple[int, ...]:

@@ -1,7 +1,8 @@
 """Kernels on whole rows, which the CPU does far faster than a cell at a time.
 
 They must give what `cells` and `Kernels` define. Each factory returns a function for numba, which works on
-the planes from `first` up to `stop`. It closes over `version`, so numba's cache notices an edited helper.
+the planes from `first` up to `stop`, or on those rows of the top where a plane could take too long. It closes
+over `version`, so numba's cache notices an edited helper.
 """
 
 from collections.abc import Callable
@@ -68,7 +69,10 @@ def remainders(period: int) -> Any:
 
 
 def same_size_kernel(mode: int, version: str) -> Callable[..., None]:
-    """For centred windows that move by 1. All planes are one long row, and masks stand for the padding."""
+    """For centred windows that move by 1. All planes are one long row, and masks stand for the padding.
+
+    `first` and `stop` count rows.
+    """
     blank = -FLT_MAX if mode == MAX else 0.0
 
     def kernel(
@@ -82,8 +86,8 @@ def same_size_kernel(mode: int, version: str) -> Callable[..., None]:
         lines = scratch(band + WIDTH, 0)
         first_places, first_columns = remainders(area), remainders(width)
         place_step, column_step = WIDTH % area, WIDTH % width
-        for start in range(first * area, stop * area, band):
-            length = min(band, stop * area - start)
+        for start in range(first * width, stop * width, band):
+            length = min(band, stop * width - start)
             places = lanes.wrapped(first_places + start % area, area)
             for x in range(0, length, WIDTH):
                 at = start + x
@@ -128,7 +132,10 @@ def line_length(sizes: PoolSizes) -> int:
 
 
 def window_kernel(mode: int, version: str) -> Callable[..., None]:
-    """For any window: join rows into padded lines, slide along those, and keep a cell each stride."""
+    """For any window: join rows into padded lines, slide along those, and keep a cell each stride.
+
+    `first` and `stop` count the top's rows.
+    """
     blank = -FLT_MAX if mode == MAX else 0.0
 
     def kernel(first: int, stop: int, source: Array, top: Array, sizes: PoolSizes) -> None:
@@ -142,11 +149,14 @@ def window_kernel(mode: int, version: str) -> Callable[..., None]:
         for x in range(0, room, WIDTH):
             lanes.store(lines, x, lanes.spread(blank))
         divisors = np.empty(rows * columns if mode == AVERAGE else 0, float32)
-        for index in range(divisors.size):
-            divisors[index] = pool_window(index, *sizes)[-1]
-        for plane in range(first, stop):
-            for band_start in range(0, rows, band):
-                band_rows = min(band, rows - band_start)
+        if mode == AVERAGE:
+            for row in range(first, min(stop, first + rows)):
+                for index in range(row % rows * columns, (row % rows + 1) * columns):
+                    divisors[index] = pool_window(index, *sizes)[-1]
+        for plane in range(first // rows, -(-stop // rows)):
+            stop_row = min(stop - plane * rows, rows)
+            for band_start in range(max(first - plane * rows, 0), stop_row, band):
+                band_rows = min(band, stop_row - band_start)
                 for line in range(band_rows):
                     first_y, stop_y, _ = window_span(band_start + line, kernel_h, stride_h, pad_h, height)
                     for x in range(0, width, WIDTH):

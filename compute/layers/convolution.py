@@ -10,6 +10,8 @@ from msgspec.structs import replace
 
 from compute.arrays import Array
 from compute.kernels.operations import spans
+from compute.pieces import end_piece
+from compute.products import matmul
 from compute.step import Step, forward
 from params.net.costs import BYTES_PER_VALUE
 from params.net.geometry import Axis, convolution_axes
@@ -79,7 +81,7 @@ def _convolved(step: Step, bottom: Array) -> Array:
     # Most of a modern net's windows are single cells. Only a long job needs pieces, to be cancellable.
     if axes.count(_POINT) == len(axes) and images.size <= _PIECE_VALUES:
         columns = images.reshape(len(images), groups, filters.shape[2], -1)
-        return step.xp.matmul(filters, columns).reshape(len(images), len(weights), -1)
+        return matmul(step.xp, filters, columns).reshape(len(images), len(weights), -1)
     row_cells, depth = prod(sizes[1:]), groups * filters.shape[2]
     most = min(max(step.device.kernels.cached_values, _FEWEST_CELLS * depth), _PIECE_VALUES)
     top = step.xp.empty((len(images), *filters.shape[:2], prod(sizes)), np.float32)
@@ -87,7 +89,9 @@ def _convolved(step: Step, bottom: Array) -> Array:
         shifted = replace(axes[0], pad=axes[0].pad - rows.start * axes[0].stride)
         columns = _unrolled(step, images[batch], (shifted, *axes[1:]), (rows.stop - rows.start, *sizes[1:]))
         columns = columns.reshape(len(columns), groups, filters.shape[2], -1)
-        step.xp.matmul(filters, columns, out=top[batch, :, :, rows.start * row_cells : rows.stop * row_cells])
+        matmul(
+            step.xp, filters, columns, out=top[batch, :, :, rows.start * row_cells : rows.stop * row_cells]
+        )
         del columns  # so that the next piece takes its place in the cache
     return top.reshape(len(images), len(weights), -1)
 
@@ -96,26 +100,49 @@ def _deconvolved(step: Step, bottom: Array) -> Array:
     """Each input cell adds its weights to a window of the padded output."""
     images, axes, sizes = _layout(step, bottom)
     groups, given = step.settings(ConvolutionParameter).group, images.shape[2:]
-    per_group = images.shape[1] // groups
-    filters = step.weights[0].reshape(groups, per_group, -1).transpose(0, 2, 1)
+    filters = step.weights[0].reshape(groups, images.shape[1] // groups, -1).transpose(0, 2, 1)
     outputs = groups * step.weights[0].shape[1]
     shape = (len(images), outputs, *(size + 2 * axis.pad for axis, size in zip(axes, sizes, strict=True)))
     step.require_room("its padded output", shape)
     padded = step.xp.zeros(shape, np.float32)
-    taps = [[tap * axis.dilation for tap in range(axis.kernel)] for axis in axes]
+    row_values = groups * filters.shape[1] * prod(given[1:])
+    if row_values > _PIECE_VALUES and prod(given) < prod(axis.kernel for axis in axes):
+        _add_by_cell(step, padded, images, filters, axes)
+    else:
+        _add_by_tap(step, padded, images, filters, axes)
+    return padded[_unpadded(axes, sizes)].reshape(len(images), outputs, -1)
+
+
+def _add_by_cell(step: Step, padded: Array, images: Array, filters: Array, axes: Sequence[Axis]) -> None:
+    """A whole window at a time, for a huge kernel on a small input."""
+    kernel = [axis.kernel for axis in axes]
+    for image, *cell in np.ndindex(len(images), *images.shape[2:]):
+        end_piece()
+        values = matmul(step.xp, filters, images[image, :, *cell].reshape(len(filters), -1, 1))
+        window = (
+            slice(place * axis.stride, place * axis.stride + axis.extent, axis.dilation)
+            for place, axis in zip(cell, axes, strict=True)
+        )
+        padded[image, :, *window] += values.reshape(-1, *kernel)
+
+
+def _add_by_tap(step: Step, padded: Array, images: Array, filters: Array, axes: Sequence[Axis]) -> None:
+    """One cell of the kernel at a time, for many input cells at once."""
+    (groups, _, per_group), outputs, given = filters.shape, padded.shape[1], images.shape[2:]
+    taps = [range(0, axis.extent, axis.dilation) for axis in axes]
     row_values = groups * filters.shape[1] * prod(given[1:])
     for batch, rows in _pieces(step, len(images), given[0], row_values, _PIECE_VALUES):
         piece = images[batch, :, rows]
-        columns = step.xp.matmul(filters, piece.reshape(len(piece), groups, per_group, -1))
+        columns = matmul(step.xp, filters, piece.reshape(len(piece), groups, per_group, -1))
         columns = columns.reshape(len(piece), outputs, -1, *piece.shape[2:])
         runs = [(rows.start, rows.stop), *((0, size) for size in given[1:])]
         for place, offsets in enumerate(product(*taps)):
+            step.check_cancelled()
             cells = (
                 slice(offset + first * axis.stride, offset + (stop - 1) * axis.stride + 1, axis.stride)
                 for offset, (first, stop), axis in zip(offsets, runs, axes, strict=True)
             )
             padded[batch, :, *cells] += columns[:, :, place]
-    return padded[_unpadded(axes, sizes)].reshape(len(images), outputs, -1)
 
 
 def _with_bias(step: Step, top: Array) -> Array:

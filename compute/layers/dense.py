@@ -1,6 +1,7 @@
 """InnerProduct and Embed."""
 
 from compute.arrays import Array
+from compute.products import matmul
 from compute.step import Step, forward
 from params.schema.declarations.dense import EmbedParameter, InnerProductParameter
 
@@ -11,7 +12,7 @@ def inner_product(step: Step) -> list[Array]:
     if step.training:  # outside training the noise is off
         step.refuse_changed(settings, "enable_noise")
     matrix = step.weights[0] if settings.transpose else step.weights[0].T
-    top = step.bottom.reshape(-1, len(matrix)) @ matrix
+    top = matmul(step.xp, step.bottom.reshape(-1, len(matrix)), matrix)
     return [top + step.weights[1] if settings.bias_term else top]
 
 

@@ -2,12 +2,14 @@
 
 from msgspec.structs import replace
 
+from compute.cache import Budget
 from compute.device import Device, Preference, choose_device
 from compute.errors import Cancelled, ComputeError
 from compute.inputs.feeding import affordable
 from compute.inputs.memo import Memo
 from compute.inputs.sizes import filled
 from compute.job import LayerResult
+from compute.pieces import Cancellable, Pace
 from compute.plan import all_inputs
 from compute.preview.cards import Kept, Preview
 from compute.preview.filler_field import filler_at, filler_path
@@ -17,6 +19,7 @@ from compute.preview.request import Look, Request, Shown, Subject
 from compute.preview.running import Watch, accepted_outcome, bottom_shapes, run_request
 from compute.preview.viewing import Viewer
 from compute.runner import Runner
+from compute.step import DEFAULT_BUDGET
 from params.files import FileError
 from params.schema.declarations.filler import FillerParameter
 from params.syntax.paths import FieldPath, format_path
@@ -26,12 +29,14 @@ _LEARNED_NAMES = {  # by a layer's type and its number of learned blobs
     ("LSTM", 4): ("Input weights", "Biases", "Static weights", "Recurrent weights"),
     ("BatchNorm", 3): ("Means", "Variances", "Scale factor"),
 }
+SHARED_BUDGET = Budget(DEFAULT_BUDGET)  # for the previews of all windows
 
 
 class Previewer:
-    """Use it from one thread at a time."""
+    """Use it from one thread at a time. With a `shared` budget, `close` it when done."""
 
-    def __init__(self) -> None:
+    def __init__(self, shared: Budget | None = None) -> None:
+        self._shared = shared
         self._runner: Runner | None = None
         self._preference: Preference | None = None
         self._memo = Memo()
@@ -39,6 +44,16 @@ class Previewer:
 
     def preview(self, request: Request, watch: Watch = Watch()) -> Preview:  # noqa: B008 (frozen)
         """Whatever the user can mend comes back as the preview's `fault`. Raises Cancelled."""
+        with Cancellable(watch.cancelled, Pace()):
+            return self._preview(request, watch)
+
+    def close(self) -> None:
+        """Free every input, weight and result that it holds."""
+        self._memo = Memo()
+        if self._runner:
+            self._runner.release()
+
+    def _preview(self, request: Request, watch: Watch) -> Preview:
         self._memo.next_round()
         try:
             runner = self._runner_on(request.device)
@@ -64,7 +79,9 @@ class Previewer:
 
     def _runner_on(self, preference: Preference) -> Runner:
         if self._runner is None or preference != self._preference:
-            self._runner, self._preference = Runner(choose_device(preference)), preference
+            device = choose_device(preference)
+            self.close()
+            self._runner, self._preference = Runner(device, shared=self._shared), preference
         return self._runner
 
     def _filler(self, request: Request, path: FieldPath) -> Preview:

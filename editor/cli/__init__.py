@@ -14,6 +14,7 @@ import click
 from editor import __version__
 
 _EDITOR = "edit"
+_INTERRUPTED = 130  # the exit status that shells give to Ctrl+C
 # Each command's module, and its line in --help, which must not import them all.
 _COMMANDS = {
     _EDITOR: ("edit", "Open files in the editor. This is the default."),
@@ -60,6 +61,8 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except MemoryError:
             raise click.ClickException("There is not enough memory for this.") from None
+        except KeyboardInterrupt:
+            raise SystemExit(_INTERRUPTED) from None
 
 
 @click.group(
@@ -72,7 +75,7 @@ def netwright() -> None:
     """Edit, check and preview Caffe and MyCaffe .prototxt nets.
 
     Exit status: 0 done; 1 errors were found or the job could not be done;
-    2 a wrong call or an unreadable file.
+    2 a wrong call or an unreadable file; 130 stopped by Ctrl+C.
     """
 
 
@@ -81,7 +84,15 @@ def tune_collector() -> None:
     gc.set_threshold(200_000, 20, 100)
 
 
+def _exit_on_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
+    """Python prints and drops a Ctrl+C that arrives in a callback from C, as while numba compiles."""
+    if issubclass(lost.exc_type, KeyboardInterrupt):
+        os._exit(_INTERRUPTED)
+    sys.__unraisablehook__(lost)
+
+
 def main() -> None:
+    sys.unraisablehook = _exit_on_lost_interrupt
     tune_collector()
     if isinstance(raw := getattr(sys.stdout, "buffer", None), io.RawIOBase):
         # Unbuffered, as PYTHONUNBUFFERED makes it, it would pass over a short write.

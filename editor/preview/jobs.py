@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from functools import partial
 from threading import Event
+from time import monotonic
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
 from compute.preview.cards import Preview
@@ -15,6 +17,9 @@ from editor.background import Worker
 if TYPE_CHECKING:
     from compute.preview.previewer import Previewer
 
+# An outdated job may take this long and still be shown, so that a drag has frames.
+_FRAME_SECONDS = 0.5
+
 
 class Jobs(QObject):
     progressed = Signal(int, int)  # layers done, and layers to do
@@ -23,23 +28,38 @@ class Jobs(QObject):
         super().__init__(parent)
         self.worker = Worker(self)
         self._previewer: Previewer | None = None
-        self._stop = Event()
+        self._stop, self._outdated = Event(), Event()
+        self._latest: Request | None = None
 
     def submit(self, request: Request) -> None:
-        self.worker.submit(partial(self._preview, request, self._stop))
+        # Another look at the same result needs the work that is under way.
+        if self._latest and replace(self._latest, look=request.look) != request:
+            self._outdated.set()
+            self._outdated = Event()
+        self._latest = request
+        self.worker.submit(partial(self._preview, request, self._stop, self._outdated))
 
     def cancel(self) -> None:
-        """Every job so far ends at its next layer, with Cancelled."""
+        """Every job so far ends within a piece of work, with Cancelled."""
         self._stop.set()
         self._stop = Event()
 
     def close(self) -> None:
+        """Stop the running job, and free all that the jobs have kept."""
         self.cancel()
         self.worker.close()
+        self._latest = None
+        if self._previewer:
+            self._previewer.close()
 
-    def _preview(self, request: Request, stop: Event) -> tuple[Request, Preview]:
-        from compute.preview.previewer import Previewer
+    def _preview(self, request: Request, stop: Event, outdated: Event) -> tuple[Request, Preview]:
+        from compute.preview.previewer import SHARED_BUDGET, Previewer
         from compute.preview.running import Watch
 
-        self._previewer = self._previewer or Previewer()
-        return request, self._previewer.preview(request, Watch(self.progressed.emit, stop.is_set))
+        frame_due = monotonic() + _FRAME_SECONDS
+
+        def cancelled() -> bool:
+            return stop.is_set() or (outdated.is_set() and monotonic() > frame_due)
+
+        self._previewer = self._previewer or Previewer(SHARED_BUDGET)
+        return request, self._previewer.preview(request, Watch(self.progressed.emit, cancelled))
