@@ -16,7 +16,7 @@ from params.schema.fields import Field, Kind, Option
 from params.schema.values import spell_value
 from params.syntax.document import Document
 from params.syntax.edits import TextEdit
-from params.syntax.literals import spell_string
+from params.syntax.literals import in_quotes_of, spell_string
 from params.syntax.style import Draft, margin_of, style_near
 
 _MOST = 200
@@ -109,7 +109,7 @@ def completion(
     word = text[start:end]
     if word[:1] in ("'", '"') and not word[1:].endswith(word[0]):
         end = caret  # a quote that is still open runs on over the rest of the line
-    before, after = chosen.literal or chosen.word, ""
+    before, after = in_quotes_of(word, chosen.literal or chosen.word), ""
     if field is None:
         before = " " * text.endswith(":", 0, start) + before
     elif start == end or not _VALUE_FOLLOWS.match(text, end):

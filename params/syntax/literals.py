@@ -30,6 +30,8 @@ _PIECE = re.compile(rf"""(?:"((?:[^"\\]++|\\.)*+)"|'((?:[^'\\]++|\\.)*+)'){GAP}"
 _ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{4})|U(00[01][0-9a-fA-F]{5})|(.))")
 _ESCAPED = dict(zip(b"abfnrtv\\?'\"", b"\a\b\f\n\r\t\v\\?'\"", strict=True))
 _BOOLEANS = {"true": True, "True": True, "t": True, "false": False, "False": False, "f": False}
+_DOUBLE_QUOTED = re.compile(r'"(?:[^"\\]++|\\.)*+\\?"')  # MyCaffe's text may end in a backslash
+_REQUOTED = {'\\"': '"', "'": "\\'"}
 _CURLY_QUOTES = "“”„‘’"
 _ANY_QUOTES = _CURLY_QUOTES + "\"'"
 
@@ -149,6 +151,14 @@ def spell_string(value: str, loose: bool = False) -> str:
         return f'"{value}"'
     escaped = value.replace("\\", "\\\\").replace('"', '\\"')
     return '"' + re.sub(r"[\x00-\x1f\x7f]", lambda match: f"\\{ord(match[0]):03o}", escaped) + '"'
+
+
+def in_quotes_of(old: str | None, literal: str) -> str:
+    """`literal`, which replaces `old`, in single quotes if it is text and `old` was written in them."""
+    if not (old and old[0] == "'" and _DOUBLE_QUOTED.fullmatch(literal)):
+        return literal
+    inner = re.sub(r"\\.|'", lambda match: _REQUOTED.get(match[0], match[0]), literal[1:-1])
+    return f"'{inner}'"
 
 
 _UNPRINTABLE = re.compile(

@@ -6,6 +6,7 @@ from typing import Self
 
 from params.syntax.document import Document
 from params.syntax.edits import TextEdit, difference
+from params.syntax.literals import in_quotes_of
 from params.syntax.nodes import Node
 from params.syntax.paths import FieldPath, as_path, format_path
 from params.syntax.placement import extent, insertion, removal
@@ -56,9 +57,8 @@ class Patch:
         node, missing = self.block.trace(path)
         if not missing:
             if isinstance(value, str):
-                return self.apply(
-                    TextEdit(node.value_start, node.end, value if node.literal != "" else f" {value}")
-                )
+                literal = in_quotes_of(node.literal, value) if node.literal != "" else f" {value}"
+                return self.apply(TextEdit(node.value_start, node.end, literal))
             return (
                 self._refill(path, value)
                 if node.entry.is_block

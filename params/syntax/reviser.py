@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from params.syntax.comments import comments_in
 from params.syntax.document import Document
 from params.syntax.edits import TextEdit
+from params.syntax.literals import in_quotes_of
 from params.syntax.nodes import Node
 from params.syntax.placement import entry_end, insertion, removal
 from params.syntax.style import COMMENT, Draft, Style, inline, margin_of, rest_of_line, style_near
@@ -24,6 +25,7 @@ class Reviser:
         self._styles: dict[int, Style] = {}
 
     def set(self, node: Node, literal: str) -> None:
+        literal = in_quotes_of(node.literal, literal)
         if literal != node.literal:
             self._edits.append(TextEdit(node.value_start, node.end, literal))
 
