@@ -31,6 +31,7 @@ class Session(QObject):
     changed = Signal()  # `snapshot` or `problems` is new; `selection` already fits it
     selection_changed = Signal()  # other layers are selected, not merely the same ones under new numbers
     field_changed = Signal()
+    tried = Signal()  # `trial` is new
     weights_changed = Signal()
     loaded = Signal()  # another file has taken this one's place; the other signals follow
     revealed = Signal(object)  # a Problem that the user wants to go to
@@ -41,6 +42,7 @@ class Session(QObject):
         super().__init__(parent)
         self.snapshot = snapshot  # what the panes show: the committed text, or a value that is being tried
         self.committed = snapshot
+        self.trial: Sequence[TextEdit] = ()  # edits to the committed text that are being tried
         self.path = path
         self.selection: Selection = ()  # the last is the current layer; with none, the top level is shown
         self.field: FieldPath = ()  # the grid's current row
@@ -67,6 +69,7 @@ class Session(QObject):
     def load(self, snapshot: Snapshot, path: Path | None) -> None:
         self.settling.emit()
         self.history.clear()
+        self.trial = ()
         self.snapshot = self.committed = snapshot
         self.path, self.selection, self.weights, self._problems = path, (), None, None
         for signal in (self.loaded, self.weights_changed, self.changed, self.selection_changed):
@@ -87,9 +90,11 @@ class Session(QObject):
         self.select(() if problem.layer is None else (problem.layer,))
         self.revealed.emit(problem)
 
-    def try_out(self, edits: Sequence[TextEdit]) -> None:
-        """Show edits to the committed text without making them. No edits ends the trial."""
-        self._show(self.committed.edited(edits) if edits else self.committed, self.selection)
+    def try_out(self, edits: Sequence[TextEdit], *, show: bool = True) -> None:
+        """Try edits to the committed text without making them. No edits ends the trial."""
+        self.trial = edits
+        self._show(self.committed.edited(edits) if edits and show else self.committed, self.selection)
+        self.tried.emit()
 
     def apply(
         self,
@@ -140,6 +145,7 @@ class Session(QObject):
 
     def commit(self, edits: Sequence[TextEdit], selection: Selection | None) -> None:
         """For undo steps only; all others call `apply`."""
+        self.trial = ()
         self.committed = self.committed.edited(edits)
         followed = self._followed(self.committed)
         chosen = (
