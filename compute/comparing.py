@@ -1,11 +1,12 @@
 """Holding a blob against another framework's."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from compute.arrays import FLT_MAX, HostArray
 from params.net.shapes import format_shape
+from params.net.snapshot import Snapshot
 
 DEFAULT_TOLERANCE = 1e-4
 # Sums of large values leave errors in small results too, so a share of the blob's largest value is allowed.
@@ -59,3 +60,16 @@ def _scale(reference: HostArray) -> HostArray:
         return np.zeros_like(sizes)
     typical = np.quantile(telling, _TYPICAL_QUANTILE, method="lower")
     return np.asarray(np.fmin(_SHARE_OF_LARGEST * telling.max(), _TIMES_TYPICAL * np.fmax(sizes, typical)))
+
+
+def first_difference(
+    snapshot: Snapshot, blobs: Mapping[str, HostArray], references: Mapping[str, HostArray], tolerance: float
+) -> tuple[str, str] | None:
+    """The first of a run's blobs that differs from its reference, and how."""
+    layers = (snapshot.layers[index] for index in snapshot.wiring.active)
+    made_from = {top: layer.bottoms for layer in layers for top in layer.tops if top not in layer.bottoms}
+    for name in filter(references.__contains__, blobs):
+        bottoms = [blobs[bottom] for bottom in made_from.get(name, ()) if bottom in blobs]
+        if found := difference(blobs[name], references[name], tolerance, bottoms):
+            return name, found
+    return None

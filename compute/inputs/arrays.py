@@ -1,4 +1,4 @@
-"""Arrays from .npy and .npz files. Nothing is ever unpickled."""
+"""Arrays in .npy and .npz files. Nothing is ever unpickled."""
 
 import os
 import re
@@ -19,9 +19,11 @@ from compute.inputs.choices import ARRAY_SUFFIXES
 from params.files import FileError, encode
 from params.net.costs import BYTES_PER_VALUE, format_bytes
 from params.net.shapes import format_shape
+from params.syntax.literals import shown
 
 MAX_ARRAY_BYTES = 2 * 10**9
 UNNAMED = ""
+_LONGEST_MEMBER = 2**16 - 1  # bytes in a name in a zip file
 # What a zip file cannot keep in a name, and a % that would read as an escape.
 _ESCAPED = re.compile(r"[\x00-\x1f\x7f\\\udc80-\udcff]|%(?=[0-9A-Fa-f]{2})")
 
@@ -72,6 +74,16 @@ def read_arrays(path: Path) -> dict[str, HostArray]:
         raise FileError(f"{path} cannot be read: {error.strerror or error}.") from error
     except (ValueError, EOFError, RuntimeError, BadZipFile, TokenError, zlib.error) as error:
         raise FileError(f"{path} is damaged or cut short ({error}).") from error
+
+
+def write_arrays(file: IO[bytes], blobs: Mapping[str, HostArray]) -> None:
+    """As an .npz file. numpy.savez takes names as keywords, and so cannot save a blob named file."""
+    with ZipFile(file, "w") as archive:
+        for name, values in blobs.items():
+            if len((member := f"{member_name(name)}.npy").encode()) > _LONGEST_MEMBER:
+                raise FileError(f"The blob {shown(name)} has too long a name for an .npz file.")
+            with archive.open(member, "w", force_zip64=True) as entry:
+                npy.write_array(entry, values, allow_pickle=False)
 
 
 def _header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:

@@ -1,15 +1,10 @@
 """What a user can choose about an input. It imports no NumPy, so a window can offer the choices at once."""
 
-import os
 from enum import Enum
+from math import isfinite
 from pathlib import Path
 
 from msgspec import Struct
-
-from params.net.layer import Layer
-from params.schema.declarations.data import ImageDataParameter
-from params.schema.declarations.transformation import ColorOrder, ScaleOperator, TransformationParameter
-from params.schema.dialect import Dialect
 
 ARRAY_SUFFIXES = (".npy", ".npz")
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
@@ -48,6 +43,16 @@ class Transform(Struct, frozen=True):
     bgr: bool = True
 
 
+class ImageOptions(Struct, frozen=True):
+    """The user's own preparation of an image, which replaces any mean and scale that the files state."""
+
+    mean: tuple[float, ...] = ()  # one value, or one for each channel in the blob's order
+    mean_file: str = ""
+    scale: float = 1.0
+    bgr: bool | None = None  # None keeps the order that the files state, or else Caffe's BGR
+    fit: Fit | None = None  # None keeps the crop that the files state, or else stretches
+
+
 class Preprocessing(Struct, frozen=True):
     """How pixels of 0 to 255 become a blob: (pixel − mean) × scale."""
 
@@ -58,34 +63,16 @@ class Preprocessing(Struct, frozen=True):
     mean_file: Path | None = None
     # The height and width that the data layer brings an image to before it crops; 0 keeps the image's.
     uncropped: tuple[int, int] | None = None
+    origin: str = ""  # who says so, such as "from model.caffemodel"; empty where nothing does
 
 
-def stated_preprocessing(layer: Layer, folder: Path | None = None) -> Preprocessing:
-    """What a data layer's transform_param says. A relative mean_file is sought from `folder` upwards."""
-    transform = layer.settings(TransformationParameter)
-    mycaffe = layer.schema.dialect is Dialect.MYCAFFE
-    return Preprocessing(
-        Fit.CROP if transform.crop_size or transform.crop_h else Fit.STRETCH,
-        not mycaffe or transform.color_order is ColorOrder.BGR,
-        transform.scale if transform.scale_operator in (None, ScaleOperator.MUL) else 1.0,
-        transform.mean_value,
-        _find(Path(transform.mean_file), folder or Path()) if transform.mean_file else None,
-        _uncropped(layer),
-    )
-
-
-def _uncropped(layer: Layer) -> tuple[int, int] | None:
-    transform = layer.settings(TransformationParameter)
-    if (resize := transform.resize_param) and layer.schema.dialect is not Dialect.MYCAFFE:
-        warps = resize.resize_mode.name == "WARP" and resize.height and resize.width
-        return (resize.height, resize.width) if warps else None
-    if layer.type_name != "ImageData":
-        return None
-    images = layer.settings(ImageDataParameter)
-    return images.new_height, images.new_width
-
-
-def _find(named: Path, folder: Path) -> Path:
-    # Nets name their files from Caffe's root, which is usually some way above the net.
-    places = (folder / named.name, *(above / named for above in (folder, *folder.absolute().parents)))
-    return next((place for place in places if os.path.isfile(place)), named)  # noqa: PTH113 (never raises)
+def parse_number(text: str) -> float:
+    """A decimal, or a fraction such as 1/255. Raises ValueError."""
+    numerator, slash, denominator = text.partition("/")
+    try:
+        number = float(numerator) / (float(denominator) if slash else 1)
+    except (ValueError, ZeroDivisionError):
+        number = float("nan")
+    if not isfinite(number):
+        raise ValueError(f"'{text}' is not a number, such as 0.017 or 1/255.")
+    return number

@@ -10,12 +10,21 @@ from msgspec.structs import replace
 from compute.arrays import HostArray
 from compute.inputs.arrays import UNNAMED, by_blob, holds_arrays, member_name, read_arrays
 from compute.inputs.axes import laid_out, layout_for
-from compute.inputs.choices import Fit, Preprocessing, Signal, stated_preprocessing
-from compute.inputs.images import MAX_INPUT_BYTES, image_blob, read_image, read_mean, size_before_crop
+from compute.inputs.choices import Fit, ImageOptions, Preprocessing, Signal
+from compute.inputs.images import (
+    MAX_INPUT_BYTES,
+    image_blob,
+    image_shape,
+    read_mean,
+    resized_image,
+    size_before_crop,
+)
 from compute.inputs.memo import Memo, stamp
+from compute.inputs.preprocessing import describe, find_preprocessing, require_known, uses_weights
 from compute.inputs.signals import PIXELS, UNIT, has_meaning, meaningful_tensor, signal_tensor
 from compute.inputs.sizes import Misfits, Sizes, filled, net_inputs, shape_at, sized
 from compute.step import require_room
+from compute.weights.stored import Weights
 from params.files import FileError
 from params.net.shapes import Shape, format_shape
 from params.net.snapshot import Snapshot
@@ -31,6 +40,14 @@ class Feed(Struct, frozen=True):
     origins: dict[str, str]  # by blob: the file's name, or the kind of test tensor
     notes: tuple[str, ...]  # what was assumed
     arrays: frozenset[str]  # the blobs that were given whole
+    preprocessing: dict[str, Preprocessing]  # by blob, for those that were given an image
+
+    def preprocessing_notes(self) -> list[str]:
+        """For each image, how it was prepared and who says so."""
+        return [
+            describe(self.origins[blob], steps, self.tensors[blob].shape)
+            for blob, steps in self.preprocessing.items()
+        ]
 
 
 def feed_net(
@@ -39,7 +56,8 @@ def feed_net(
     files: Sequence[InputFile] = (),
     *,
     signal: Signal = Signal(),  # noqa: B008 (frozen)
-    preprocessing: Preprocessing | None = None,
+    options: ImageOptions | None = None,
+    weights: Weights | None = None,
     folder: Path | None = None,
     batch: int | None = 1,
     misfits: Misfits = lambda snapshot: 0,
@@ -47,54 +65,58 @@ def feed_net(
 ) -> Feed:
     """Inputs for the net, or the net up to a layer. An input without a file gets a test tensor.
 
-    An array sets its input's size. An image is prepared as transform_param says, unless `preprocessing`
-    is given; `folder` is where the net lies. Raises FileError, or ComputeError for too large an input.
+    An array sets its input's size. An image is prepared as `find_preprocessing` says; `folder` is where the
+    net lies. Raises FileError, UnknownPreprocessing, or ComputeError for too large an input.
     """
     memo = memo or Memo()
     ports = net_inputs(snapshot, layer)
     notes: list[str] = []
     arrays, images, origins = _assign(snapshot, files, notes, memo)
-    steps = {
-        blob: preprocessing or stated_preprocessing(snapshot.layers[index], folder)
-        for blob, (index, _) in ports.items()
-    }
     tensors = {}
     for blob in filter(arrays.__contains__, ports):
         tensors[blob] = _array(
             origins[blob], arrays[blob], blob, shape_at(snapshot, ports[blob]), notes, memo
         )
     fixed: dict[str, Sizes] = {blob: tensor.shape for blob, tensor in tensors.items()}
-    for blob in filter(images.__contains__, ports):
-        if preprocessing is None:
-            steps[blob] = _with_size_of_mean(steps[blob], memo)
-        if steps[blob].fit is Fit.OWN_SIZE:
-            size = memo.read(read_image, images[blob]).shape[1:]
+    if options and options.fit is Fit.OWN_SIZE:
+        for blob in filter(images.__contains__, ports):
+            size = memo.read(image_shape, images[blob])[1:]
             fixed[blob] = (batch or 1, *filled(shape_at(snapshot, ports[blob]))[1:2], *size)
     snapshot, stand_ins = sized(snapshot, layer, fixed, batch, misfits)
     notes += stand_ins
+    prepared = {}
     for blob, port in ports.items():
         if blob in tensors:
             continue
         shape = affordable(blob, filled(shape_at(snapshot, port)))
         if blob in images:
-            tensors[blob] = _image(blob, images[blob], shape, steps[blob], notes, memo)
-            if preprocessing is None:
-                notes += _crop_notes(images[blob], shape, steps[blob], memo)
+            _require_image_shape(blob, images[blob], shape)
+            steps = find_preprocessing(snapshot, port, shape, options, weights, folder)
+            if uses_weights(snapshot, layer, weights):
+                require_known(steps, images[blob])
+            tensors[blob], prepared[blob] = _image(images[blob], shape, steps, notes, memo)
         else:
-            tensors[blob], origins[blob] = _test_input(snapshot, port, shape, signal, steps[blob], memo)
-    return Feed(snapshot, tensors, {blob: origins[blob] for blob in ports}, tuple(notes), frozenset(arrays))
+            steps = find_preprocessing(snapshot, port, shape, options, None, folder)
+            tensors[blob], origins[blob] = _test_input(snapshot, port, shape, signal, steps, memo)
+    origins = {blob: origins[blob] for blob in ports}
+    return Feed(snapshot, tensors, origins, tuple(notes), frozenset(arrays), prepared)
 
 
-def file_tensor(path: Path, blob: str, shape: Sizes, steps: Preprocessing, memo: Memo) -> HostArray:
+def file_tensor(
+    path: Path, blob: str, shape: Sizes, steps: Preprocessing, notes: list[str], memo: Memo
+) -> HostArray:
     """A file as one layer's bottom. An array keeps its shape; an image brings its own channels."""
     if holds_arrays(path):
         held = by_blob(memo.read(read_arrays, path), [blob])
         return _array(path.name, held.get(blob, next(iter(held.values()))), blob, shape, [], memo)
     if len(shape) == 4:
-        planes = memo.read(read_image, path)
-        size = planes.shape[1:] if steps.fit is Fit.OWN_SIZE else shape[2:]
-        shape = affordable(blob, (shape[0], shape[1] if takes_image(shape) else len(planes), *size))
-    return _image(blob, path, shape, steps, [], memo)
+        planes, *own_size = memo.read(image_shape, path)
+        size = own_size if steps.fit is Fit.OWN_SIZE else shape[2:]
+        shape = affordable(blob, (shape[0], shape[1] if takes_image(shape) else planes, *size))
+    _require_image_shape(blob, path, shape)
+    tensor, steps = _image(path, shape, steps, notes, memo)
+    notes.insert(0, describe(path.name, steps, shape))
+    return tensor
 
 
 def affordable(blob: str, shape: Sizes) -> Sizes:
@@ -149,43 +171,43 @@ def _names_a_blob(snapshot: Snapshot, held: dict[str, HostArray]) -> bool:
 
 def _array(file: str, array: HostArray, blob: str, stated: Shape, notes: list[str], memo: Memo) -> HostArray:
     layout = layout_for(file, array.shape, blob, stated)
-    notes += [layout.note] * bool(layout.note)
+    if layout.note:
+        notes.append(layout.note)
     return memo.derive(laid_out, array, layout)
-
-
-def _with_size_of_mean(steps: Preprocessing, memo: Memo) -> Preprocessing:
-    """A mean image has the size of a database's images before they are cropped."""
-    if steps.uncropped or steps.fit is not Fit.CROP or not steps.mean_file or stamp(steps.mean_file) is None:
-        return steps
-    _, height, width = memo.read(read_mean, steps.mean_file).shape
-    return replace(steps, uncropped=(height, width))
-
-
-def _crop_notes(path: Path, shape: Sizes, steps: Preprocessing, memo: Memo) -> list[str]:
-    planes = memo.read(read_image, path)
-    if steps.fit is not Fit.CROP or planes.shape[1:] == shape[2:] or size_before_crop(planes, shape, steps):
-        return []
-    return [f"{path.name} is scaled to fill the crop, as the net gives no size to cut it from"]
 
 
 def takes_image(shape: Sizes) -> bool:
     return len(shape) == 4 and shape[1] in (1, 3)
 
 
-def _image(
-    blob: str, path: Path, shape: Sizes, steps: Preprocessing, notes: list[str], memo: Memo
-) -> HostArray:
-    planes = memo.read(read_image, path)
+def _require_image_shape(blob: str, path: Path, shape: Sizes) -> None:
     if not takes_image(shape):
+        image_shape(path)  # a file that is no image is the first thing to report
         raise FileError(
             f"{path} is an image, but {blob} is {format_shape(shape)}: "
             "an image needs 4 axes and 1 or 3 channels."
         )
+
+
+def _image(
+    path: Path, shape: Sizes, steps: Preprocessing, notes: list[str], memo: Memo
+) -> tuple[HostArray, Preprocessing]:
+    """The blob, and the steps that were really taken."""
     if steps.mean_file and stamp(steps.mean_file) is None:
         instead = "only the mean values are" if steps.mean else "no mean is"
         notes.append(f"{steps.mean_file.name} is not found, so {instead} subtracted")
         steps = replace(steps, mean_file=None)
-    return memo.derive(image_blob, planes, shape, steps)
+    if steps.fit is Fit.CROP and steps.mean_file and not steps.uncropped:
+        # A mean image has the size of a database's images before they are cropped.
+        _, height, width = memo.read(read_mean, steps.mean_file).shape
+        steps = replace(steps, uncropped=(height, width))
+    own_size = memo.read(image_shape, path)[1:]
+    uncropped = size_before_crop(own_size, shape, steps)
+    if steps.fit is Fit.CROP and own_size != shape[2:] and not uncropped:
+        notes.append(f"{path.name} is scaled to fill the crop, as the net gives no size to cut it from")
+    # Only the resized image is kept, since a photo can be a thousand times as large.
+    planes = memo.read(resized_image, path, shape[1:], steps.fit, uncropped)
+    return memo.derive(image_blob, planes, shape, steps), steps
 
 
 def _test_input(

@@ -1,10 +1,12 @@
 """Image files as blobs."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, TiffImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from compute.arrays import HostArray
 from compute.inputs.choices import Fit, Preprocessing
@@ -15,18 +17,42 @@ MAX_INPUT_BYTES = 10**9
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")  # none that would start another program
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _WHITE = 255
+# A photo far larger than the input is decoded smaller, but keeps enough pixels to resize as the whole would.
+_OVERSAMPLING, _LEAST_DECODED_SIDE = 4, 1024
+_TURNED_SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations
 
 
-def read_image(path: Path) -> HostArray:
-    """One grey plane, or red, green and blue: upright, from 0 to 255, on white where transparent."""
+def read_image(path: Path, least_side: int | None = None) -> HostArray:
+    """One grey plane, or red, green and blue: upright, from 0 to 255, on white where transparent.
+
+    With `least_side` a large image may come back smaller, though no side shrinks below that.
+    """
+    with _opened(path) as image:
+        if least_side:
+            image.draft(None, (least_side, least_side))
+        ImageOps.exif_transpose(image, in_place=True)
+        if image.mode.startswith("I") or image.mode == "F":  # Pillow would clip these at 255
+            return _deep_plane(image)
+        return _planes(image, min(image.size) // least_side if least_side else 1)
+
+
+def image_shape(path: Path) -> tuple[int, int, int]:
+    """The planes, height and width that `read_image` would give."""
+    with _opened(path) as image:
+        # A TIFF reports its size as it will be once upright.
+        turned = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in _TURNED_SIDEWAYS
+        height, width = image.size if turned else image.size[::-1]
+        return 1 if _is_grey(image) else 3, height, width
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
     try:
         with (
             warnings.catch_warnings(action="error", category=Image.DecompressionBombWarning),
-            Image.open(path, formats=_FORMATS) as stored,
+            Image.open(path, formats=_FORMATS) as image,
         ):
-            upright = ImageOps.exif_transpose(stored)
-            deep = stored.mode.startswith("I") or stored.mode == "F"  # Pillow would clip these at 255
-            return _deep_plane(upright, stored) if deep else _planes(upright)
+            yield image
     except UnidentifiedImageError as error:
         raise FileError(f"{path} is neither an image nor a NumPy .npy or .npz file.") from error
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
@@ -37,11 +63,11 @@ def read_image(path: Path) -> HostArray:
         raise FileError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from error
 
 
-def _deep_plane(image: Image.Image, stored: Image.Image) -> HostArray:
+def _deep_plane(image: Image.Image) -> HostArray:
     pixels = np.asarray(image)
     white = _WHITE if image.mode == "F" else 2**16 - 1
-    if image.mode == "I" and isinstance(stored, TiffImagePlugin.TiffImageFile):
-        if stored.tag_v2.get(TiffImagePlugin.SAMPLEFORMAT, (1,))[0] == 1:
+    if image.mode == "I" and isinstance(image, TiffImagePlugin.TiffImageFile):
+        if image.tag_v2.get(TiffImagePlugin.SAMPLEFORMAT, (1,))[0] == 1:
             pixels = pixels.view(np.uint32)  # Pillow reads unsigned values as signed
         # Such a file is mostly an array of ordinary pixels that was saved in a wide type.
         white = next(top for top in (_WHITE, white, np.iinfo(pixels.dtype).max) if pixels.max() <= top)
@@ -51,40 +77,56 @@ def _deep_plane(image: Image.Image, stored: Image.Image) -> HostArray:
     return np.asarray(plane[None])
 
 
-def _planes(image: Image.Image) -> HostArray:
-    grey = image.mode in ("1", "L", "LA")
+def _is_grey(image: Image.Image) -> bool:
+    return image.mode in ("1", "L", "LA", "F") or image.mode.startswith("I")
+
+
+def _planes(image: Image.Image, reduction: int) -> HostArray:
+    mode = "L" if _is_grey(image) else "RGB"
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    pixels = np.atleast_3d(np.asarray(image.convert("L" if grey else "RGB")))
-    return np.ascontiguousarray(pixels.transpose(2, 0, 1), np.float32)
+    if image.mode != mode:
+        image = image.convert(mode)
+    if reduction > 1:
+        image = image.reduce(reduction)
+    return np.atleast_3d(np.asarray(image)).transpose(2, 0, 1)
+
+
+def resized_image(
+    path: Path, shape: tuple[int, int, int], fit: Fit, uncropped: tuple[int, int] | None
+) -> HostArray:
+    """The image at the height and width of `shape`, as one grey plane or as red, green and blue.
+
+    With `uncropped` it is brought to that size as in Caffe, and its middle is cut out.
+    """
+    channels, height, width = shape
+    if uncropped:
+        whole = read_image(path)
+        planes = _middle(_resized_as_in_caffe(whole, uncropped), height, width).astype(np.float32)
+    else:
+        whole = read_image(path, max(_OVERSAMPLING * max(height, width), _LEAST_DECODED_SIDE))
+        resize = ImageOps.fit if fit is Fit.CROP else Image.Image.resize
+        pictures = (Image.fromarray(plane.astype(np.float32)) for plane in whole)
+        planes = np.stack(
+            [np.asarray(resize(picture, (width, height), Image.Resampling.BILINEAR)) for picture in pictures]
+        )
+    return np.tensordot(_LUMA, planes, 1)[None] if channels == 1 and len(planes) == 3 else planes
 
 
 def image_blob(planes: HostArray, shape: tuple[int, ...], steps: Preprocessing) -> HostArray:
-    """`shape` is batch, 1 or 3 channels, height and width. Every item of the batch is the image."""
-    _, channels, height, width = shape
-    if channels == 1 and len(planes) == 3:
-        planes = np.tensordot(_LUMA, planes, 1)[None]
-    elif steps.bgr:
-        planes = planes[::-1]
-    if size := size_before_crop(planes, shape, steps):
-        resized = _middle(_resized_as_in_caffe(planes, size), height, width)
-    else:
-        fit = ImageOps.fit if steps.fit is Fit.CROP else Image.Image.resize
-        pictures = map(Image.fromarray, planes)
-        resized = np.stack(
-            [np.asarray(fit(one, (width, height), Image.Resampling.BILINEAR)) for one in pictures]
-        )
-    values = (resized - _mean(steps, channels, height, width)) * np.float32(steps.scale)
+    """From `resized_image`. `shape` is batch, 1 or 3 channels, height and width; every item is the image."""
+    ordered = planes[::-1] if steps.bgr else planes
+    values = (ordered - _mean(steps, *shape[1:])) * np.float32(steps.scale)
     return np.broadcast_to(values, shape).copy()
 
 
 def size_before_crop(
-    planes: HostArray, shape: tuple[int, ...], steps: Preprocessing
+    own_size: tuple[int, int], shape: tuple[int, ...], steps: Preprocessing
 ) -> tuple[int, int] | None:
     """None where the net does not tell it, or the input cannot be cut from it."""
     if steps.uncropped is None:
         return None
-    height, width = steps.uncropped if all(steps.uncropped) else planes.shape[1:]
+    height, width = steps.uncropped if all(steps.uncropped) else own_size
     fits = (
         (height >= shape[2] and width >= shape[3]) if steps.fit is Fit.CROP else (height, width) == shape[2:]
     )
@@ -104,7 +146,11 @@ def _resized_as_in_caffe(planes: HostArray, size: tuple[int, int]) -> HostArray:
         places = np.clip((np.arange(new) + 0.5) * old / new - 0.5, 0, old - 1)
         before = places.astype(int)
         share = (places - before).astype(np.float32).reshape(-1, *[1] * (2 - axis))
-        planes = planes.take(before, axis) * (1 - share) + planes.take(before + 1, axis, mode="clip") * share
+        # Indexing, since `take` would first copy the whole image into contiguous planes.
+        first, second = (
+            planes[(*[slice(None)] * axis, at)] for at in (before, np.minimum(before + 1, old - 1))
+        )
+        planes = first * (1 - share) + second * share
     return np.asarray(np.floor(planes + 0.5))
 
 

@@ -32,9 +32,9 @@ class Memo:
         """Arrays are told apart by identity. Each is kept with its result, so no other can take its id."""
         return self.get((function, id(array), *arguments), lambda: (function(array, *arguments), array))[0]
 
-    def read(self, reader: Callable[[Path], Kept], path: Path) -> Kept:
+    def read(self, reader: Callable[..., Kept], path: Path, *arguments: Hashable) -> Kept:
         """A file is read again once it has changed."""
-        return self.get((reader, path, stamp(path)), partial(reader, path))
+        return self.get((reader, path, stamp(path), *arguments), partial(reader, path, *arguments))
 
 
 def stamp(path: Path) -> tuple[int, int] | None:

@@ -6,13 +6,14 @@ import numpy as np
 
 from compute.arrays import HostArray
 from compute.inputs.choices import Pattern
+from compute.pieces import drawn
 
 _GOLDEN_ANGLE = 2.399963  # successive multiples never line up, so no two channels are alike
 
 
 def unit_pattern(pattern: Pattern, shape: tuple[int, ...], seed: int = 0) -> HostArray:
     if pattern is Pattern.NOISE:
-        return np.random.default_rng(seed).random(shape, np.float32)
+        return drawn(np.random.default_rng(seed).random, shape)
     pictorial = len(shape) > 2 and min(shape[-2:]) > 1
     width = next((size for size in reversed(shape) if size > 1), 1)
     height = shape[-2] if pictorial else 1

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from compute.inputs.choices import Preprocessing
 from compute.preview.request import Look, Shown
 
 if TYPE_CHECKING:
@@ -76,6 +77,7 @@ class Number(Card, frozen=True, kw_only=True):
 
 class Ranking(Card, frozen=True, kw_only=True):
     entries: tuple[tuple[int, float], ...]  # index and value, the largest first
+    names: tuple[str, ...] = ()  # of the entries' classes, where they are known
 
 
 class Histogram(Card, frozen=True, kw_only=True):
@@ -128,6 +130,8 @@ class Extents(Struct, frozen=True):
 class Preview(Struct, frozen=True, kw_only=True):
     cards: tuple[Card, ...] = ()
     fault: str = ""  # why there are no cards
+    # Set where the fault is that nobody has said how to prepare the image; it holds what is known of that.
+    incomplete_preprocessing: Preprocessing | None = None
     notes: tuple[str, ...] = ()  # what the picture rests on
     look: Look = Look()  # with a subject that the layer has
     extents: Extents = Extents()

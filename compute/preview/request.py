@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
-from compute.inputs.choices import Preprocessing, Signal
+from compute.inputs.choices import ImageOptions, Signal
 from params.net.layer import Layer
 from params.net.snapshot import Snapshot
 from params.syntax.paths import FieldPath
@@ -31,7 +31,7 @@ class Source(Struct, frozen=True):
     files: tuple[tuple[str | None, Path], ...] = ()  # images and arrays, each with its input or None
     size: tuple[int, int] | None = None  # height and width; None takes the net's
     batch: int = 1
-    preprocessing: Preprocessing | None = None  # None follows transform_param
+    image_options: ImageOptions | None = None  # None follows what the net or its weights state
 
 
 class Subject(Enum):

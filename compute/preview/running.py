@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from compute.arrays import HostArray
 from compute.errors import Cancelled, ComputeError
+from compute.inputs.arrays import holds_arrays
 from compute.inputs.choices import Preprocessing
 from compute.inputs.feeding import affordable, feed_net, file_tensor
 from compute.inputs.memo import Memo
+from compute.inputs.preprocessing import find_preprocessing, require_known, uses_weights
 from compute.inputs.signals import (
     has_meaning,
     meaningful_tensor,
@@ -20,8 +23,11 @@ from compute.inputs.signals import (
 )
 from compute.inputs.sizes import Sizes, filled, net_inputs, shape_at, sized, time_axis
 from compute.job import Job, LayerResult
+from compute.labels import nearby_labels
 from compute.plan import is_fed, needed_inputs, obstacle
+from compute.preview.cards import Preview, Ranking
 from compute.preview.request import Request, Route, Subject
+from compute.reporting import class_count
 from compute.runner import Runner
 from compute.weights import Weights
 from compute.weights.matching import misfit
@@ -72,7 +78,34 @@ def run_request(request: Request, runner: Runner, memo: Memo, watch: Watch) -> R
             raise _with_assumptions(error, notes[1:]) from error
         needed = (snapshot.outcomes[index] for index in snapshot.wiring.ancestors(request.layer))
         learned = any(outcome and outcome.weights for outcome in needed)
-    return Run(result, (*notes[:1], *[weights_note(result, request.weights)] * learned, *notes[1:]))
+    if learned:
+        notes.insert(1, weights_note(result, request.weights))
+    return Run(result, tuple(notes))
+
+
+def with_class_names(preview: Preview, request: Request, result: LayerResult, memo: Memo) -> Preview:
+    """Name the top five of a net's output, where a label file that fits is near the net or its weights."""
+    model = request.weights.path if request.weights else None
+    if (
+        model is None
+        or request.source.route is Route.ALONE
+        or result.snapshot.wiring.readers.get(result.index)
+    ):
+        return preview
+    top = result.tops[0]
+    folders = (request.folder or model.parent, model.parent)
+    if (
+        top is None
+        or not (classes := class_count(top))
+        or not (labels := memo.call(nearby_labels, folders, classes))
+    ):
+        return preview
+
+    def named(card: Ranking) -> Ranking:
+        names = tuple(labels.names.get(index, "") for index, _ in card.entries)
+        return replace(card, names=names, detail=labels.path.name)
+
+    return replace(preview, cards=tuple(named(c) if isinstance(c, Ranking) else c for c in preview.cards))
 
 
 def _inputs(request: Request, memo: Memo) -> tuple[Snapshot, dict[str, HostArray], list[str]]:
@@ -90,7 +123,8 @@ def _inputs(request: Request, memo: Memo) -> tuple[Snapshot, dict[str, HostArray
         request.layer,
         source.files,
         signal=source.signal,
-        preprocessing=source.preprocessing,
+        options=source.image_options,
+        weights=request.weights,
         folder=request.folder,
         batch=source.batch,
         misfits=partial(_misfits, request),
@@ -99,7 +133,9 @@ def _inputs(request: Request, memo: Memo) -> tuple[Snapshot, dict[str, HostArray
     blobs = (needed.blob for needed in needed_inputs(snapshot, request.layer))
     origins = ", ".join(f"{blob}: {feed.origins[blob]}" for blob in blobs)
     fed = origins if is_fed(snapshot.layers[request.layer]) else f"Through the net from {origins}"
-    return feed.snapshot, feed.tensors, [*[fed] * bool(origins), *feed.notes]
+    # One note, so that the preparation comes before whatever the caption has no room for.
+    fed = " · ".join([fed, *feed.preprocessing_notes()])
+    return feed.snapshot, feed.tensors, [fed, *feed.notes] if origins else list(feed.notes)
 
 
 def _bottoms(request: Request, memo: Memo) -> tuple[Snapshot, list[HostArray], list[str]]:
@@ -108,8 +144,8 @@ def _bottoms(request: Request, memo: Memo) -> tuple[Snapshot, list[HostArray], l
     given = {}
     origin = f"the {source.signal.pattern.value.lower()}"
     for slot, (_, path) in enumerate(source.files[: len(shapes)]):
-        steps = source.preprocessing or Preprocessing()
-        given[slot] = file_tensor(path, layer.bottoms[slot], shapes[slot], steps, memo)
+        steps = _preprocessing_alone(request, snapshot, slot, shapes[slot], path)
+        given[slot] = file_tensor(path, layer.bottoms[slot], shapes[slot], steps, notes, memo)
         shapes[slot], origin = given[slot].shape, path.name
     # Labels and indices can be made only for shapes that the layer accepts.
     accepted_outcome(request, shapes, notes)
@@ -126,6 +162,21 @@ def _bottoms(request: Request, memo: Memo) -> tuple[Snapshot, list[HostArray], l
         else:
             bottoms.append(memo.call(signal_tensor, source.signal, shape, natural, slot))
     return snapshot, bottoms, [f"This layer alone, fed {origin}", *notes]
+
+
+def _preprocessing_alone(
+    request: Request, snapshot: Snapshot, slot: int, shape: Sizes, path: Path
+) -> Preprocessing:
+    """A layer that reads an input of the net gets the image as the net would give it."""
+    ports = snapshot.wiring.sources[request.layer]
+    port = ports[slot] if ports else None
+    if port and not is_fed(snapshot.layers[port[0]]):
+        port = None
+    options = request.source.image_options
+    steps = find_preprocessing(snapshot, port, shape, options, request.weights, request.folder)
+    if port and not holds_arrays(path) and uses_weights(snapshot, request.layer, request.weights):
+        require_known(steps, path)
+    return steps
 
 
 def accepted_outcome(request: Request, shapes: Sequence[Sizes], assumed: Sequence[str]) -> Outcome:

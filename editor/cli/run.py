@@ -1,38 +1,42 @@
 """netwright run"""
 
-import io
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from zipfile import ZipFile
 
 import click
 from msgspec.structs import replace
 from numpy.lib.format import write_array
 
 from compute.arrays import HostArray
-from compute.comparing import DEFAULT_TOLERANCE, difference
+from compute.comparing import DEFAULT_TOLERANCE, first_difference
 from compute.device import Preference, choose_device
 from compute.errors import ComputeError
-from compute.inputs.arrays import by_blob, member_name, read_arrays
-from compute.inputs.choices import Signal
-from compute.inputs.faults import check_fed_layers
-from compute.inputs.feeding import Feed, InputFile, feed_net
-from compute.job import Job, LayerResult
-from compute.runner import Runner
+from compute.forward_pass import ForwardPass, Keep, listed, run_forward_pass
+from compute.inputs.arrays import by_blob, member_name, read_arrays, write_arrays
+from compute.inputs.choices import ImageOptions, parse_number
+from compute.inputs.feeding import InputFile
+from compute.inputs.preprocessing import UnknownPreprocessing
+from compute.labels import Labels, nearby_labels, read_labels
+from compute.reporting import class_count, report
 from compute.step import DEFAULT_BUDGET
 from compute.weights import load_weights
-from editor.cli.options import FILE, Failure, NetOptions, Unreadable, failing_on, net_options, tell
-from params.files import FileError, write_atomically
-from params.net.shapes import format_shape
-from params.net.snapshot import Snapshot
-from params.schema.findings import Severity
-from params.schema.schema import FileKind
-from params.syntax.literals import printable, shown
+from editor.cli.options import (
+    FILE,
+    OUTPUT,
+    Failure,
+    NetOptions,
+    Unreadable,
+    failing_on,
+    guard_output,
+    net_options,
+    tell,
+)
+from params.files import Content, FileError, descriptor_named, open_atomically
+from params.syntax.literals import printable
 
-_FORMATS = (".npz", ".npy", ".png")
-_MOST_NAMES = 5
-_LONGEST_MEMBER = 2**16 - 1  # bytes in a name in a zip file
+_FORMATS = {".npz": Content.ARRAY, ".npy": Content.ARRAY, ".png": Content.IMAGE}
+_BLOBS_NEEDED: dict[str, Keep] = {"": "outputs", ".npz": "all", ".npy": "last", ".png": "last"}
 
 
 @click.command()
@@ -45,6 +49,14 @@ _LONGEST_MEMBER = 2**16 - 1  # bytes in a name in a zip file
     metavar="[BLOB=]FILE",
     help="An image, an .npy, or an .npz that names its blobs. Repeatable.",
 )
+@click.option(
+    "--mean",
+    metavar="V[,V,V]|FILE",
+    help="Subtract these values, in the blob's order, or this .binaryproto from an image. 0 is none.",
+)
+@click.option("--scale", metavar="S", help="Then multiply by this, such as 0.017 or 1/255.")
+@click.option("--rgb", is_flag=True, help="Feed an image as RGB, not as Caffe's BGR.")
+@click.option("--labels", type=FILE, help="Class names: one a line, or a label map. Found if nearby.")
 @click.option("--layer", metavar="NAME", help="Run only this layer and what it needs.")
 @click.option("--device", type=click.Choice(["auto", "cpu", "gpu"]), default="auto", show_default=True)
 @click.option(
@@ -59,7 +71,7 @@ _LONGEST_MEMBER = 2**16 - 1  # bytes in a name in a zip file
     help="The most that one tensor may take.",
 )
 @click.option(
-    "-o", "--output", type=FILE, help=".npz for every blob, .npy for the last, .png for its picture."
+    "-o", "--output", type=OUTPUT, help=".npz for every blob, .npy for the last, .png for its picture."
 )
 @click.option("--compare", type=FILE, metavar="REF.npz", help="Name the first blob that differs from these.")
 @click.option(
@@ -74,6 +86,10 @@ def run_command(
     file: Path,
     weights: Path | None,
     inputs: tuple[str, ...],
+    mean: str | None,
+    scale: str | None,
+    rgb: bool,
+    labels: Path | None,
     layer: str | None,
     device: Preference,
     seed: int,
@@ -83,58 +99,56 @@ def run_command(
     tolerance: float,
     options: NetOptions,
 ) -> None:
-    """Run the net, or the net up to a layer.
+    """Run the net, or the net up to a layer. Without -o or --compare it prints the result.
 
-    An input that is not given gets a test pattern. A blob that is written in place has its last value.
+    An input that is not given gets a test pattern. An image is prepared as --mean, --scale and --rgb say
+    or, without any of them, as the net or its weights say.
     """
-    if not (output or compare):
-        raise click.UsageError("Give -o, --compare or both.")
-    if output and output.suffix.lower() not in _FORMATS:
-        raise click.BadParameter(f"it must end in {', '.join(_FORMATS)}.", param_hint="-o")
-    snapshot = options.open(file)
-    _require_net(file, snapshot)
-    target = None if layer is None else options.layer(snapshot, layer)
     files = list(map(_input_file, inputs))
-    with failing_on(ComputeError):
-        try:
-            stored = load_weights(weights) if weights else None
-            references = read_arrays(compare) if compare else None
-            feed = feed_net(snapshot, target, files, signal=Signal(seed=seed), folder=file.parent)
-        except FileError as error:
-            raise Unreadable(error) from error
-        _require_given_shapes(snapshot, feed)
-        tolerated = check_fed_layers(snapshot, target, feed.arrays)
-        runner = Runner(choose_device(device), memory * 10**6)
-        results = runner.run_each(Job(feed.snapshot, feed.tensors, stored, seed), target)
-        blobs, last, generated = _gathered(feed, results)
-    if last is None:
-        raise Failure(f"{file} has no layer that gives a top." if layer is None else f"{layer} gives no top.")
-    notes = tolerated + _notes(feed, files, generated, weights)
-    for note in notes:
+    image_options = _image_options(mean, scale, rgb)
+    suffix = _format_of(output) if output else ""
+    if output:
+        guard_output(output, _FORMATS[suffix], [path for _, path in files])
+    snapshot = options.open(file)
+    target = None if layer is None else options.layer(snapshot, layer)
+    try:
+        names = read_labels(labels) if labels else None
+        references = read_arrays(compare) if compare else None
+        result = run_forward_pass(
+            snapshot,
+            choose_device(device),
+            layer=target,
+            files=files,
+            weights=load_weights(weights) if weights else None,
+            image_options=image_options,
+            folder=file.parent,
+            seed=seed,
+            budget=memory * 10**6,
+            keep="all" if compare else _BLOBS_NEEDED[suffix],
+        )
+    except FileError as error:
+        raise Unreadable(error) from error
+    except UnknownPreprocessing as error:
+        raise Failure(f"{error} {_advice(error)}") from error
+    except ComputeError as error:
+        raise Failure(error) from error
+    for note in result.notes:
         tell(f"Note: {note}.")
     if output:
-        write_atomically(output, _encoded(output.suffix.lower(), blobs, last, notes))
+        guard_output(output, _FORMATS[suffix], [s.mean_file for s in result.feed.preprocessing.values()])
+        _write(output, suffix, result)
     if references is not None:
-        named = {name or _main_top(last): values for name, values in by_blob(references, blobs).items()}
-        _compare(feed.snapshot, blobs, named, tolerance)
+        _compare(result, references, tolerance)
+    if not (output or compare):
+        _print(result, names, [file.parent, (weights or file).parent])
 
 
-def _require_net(file: Path, snapshot: Snapshot) -> None:
-    if snapshot.kind is not FileKind.NET:
-        raise Failure(f"{file} is a {snapshot.kind.value}, so there is nothing to run.")
-    # A layer's own errors are told when it is reached. These can mean that whole layers were not read.
-    for problem in snapshot.problems_by_layer.get(None, ()):
-        if problem.severity is Severity.ERROR:
-            raise Failure(f"{file}:{snapshot.document.position(problem.start)[0]}: {problem.message}")
-
-
-def _require_given_shapes(snapshot: Snapshot, feed: Feed) -> None:
-    for blob, given in snapshot.shapes.items():
-        if blob in feed.arrays and blob in feed.tensors and (own := feed.tensors[blob].shape) != given:
-            raise Unreadable(
-                f"--shape makes {blob} {format_shape(given)}, "
-                f"but {feed.origins[blob]} makes it {format_shape(own)}."
-            )
+def _format_of(output: Path) -> str:
+    if descriptor_named(output) is not None:
+        return ".npy"
+    if output.suffix.lower() not in _FORMATS:
+        raise click.BadParameter(f"it must end in {', '.join(_FORMATS)}.", param_hint="-o")
+    return output.suffix.lower()
 
 
 def _input_file(argument: str) -> InputFile:
@@ -143,81 +157,73 @@ def _input_file(argument: str) -> InputFile:
     return (blob, Path(path)) if equals and not is_file else (None, Path(argument))
 
 
-def _gathered(
-    feed: Feed, results: Iterable[LayerResult]
-) -> tuple[dict[str, HostArray], LayerResult | None, list[str]]:
-    """The blobs in the order of their last writing, the last result, and where weights were generated."""
-    blobs = dict(feed.tensors)
-    last, generated = None, []
-    for result in results:
-        last = result if result.tops and result.tops[0] is not None else None
-        generated += [result.layer.name] * result.generated
-        for name, top in zip(result.layer.tops, result.tops, strict=True):
-            if top is not None:
-                blobs.pop(name, None)
-                blobs[name] = result.device.to_host(top)
-    return blobs, last, generated
+def _image_options(mean: str | None, scale: str | None, rgb: bool) -> ImageOptions | None:
+    if mean is None and scale is None and not rgb:
+        return None
+    try:
+        options = ImageOptions(scale=1 if scale is None else parse_number(scale), bgr=False if rgb else None)
+    except ValueError as error:
+        raise click.BadParameter(printable(str(error)), param_hint="--scale") from error
+    if mean is None:
+        return options
+    try:
+        return replace(options, mean=tuple(map(parse_number, mean.split(","))))
+    except ValueError as error:
+        if os.path.isfile(mean):  # noqa: PTH113 (never raises)
+            return replace(options, mean_file=mean)
+        message = f"'{mean}' is neither a file nor numbers such as 104,117,123."
+        raise click.BadParameter(printable(message), param_hint="--mean") from error
 
 
-def _main_top(result: LayerResult) -> str:
-    return result.layer.tops[0]
+def _advice(error: UnknownPreprocessing) -> str:
+    if error.stated.mean_file is None:
+        return (
+            "Give --mean (values such as 104,117,123, or a .binaryproto), with --scale and --rgb if training "
+            "used them. --mean 0 feeds the image as it is."
+        )
+    scale = "" if error.stated.scale == 1 else f" together with --scale {error.stated.scale:.8g}"
+    return f"Put it beside the net, or give --mean FILE or --mean V,V,V{scale}. --mean 0 subtracts nothing."
 
 
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:_MOST_NAMES]) + f" and {len(names) - _MOST_NAMES} more" * (
-        len(names) > _MOST_NAMES
-    )
+def _write(output: Path, suffix: str, result: ForwardPass) -> None:
+    with open_atomically(output) as file:
+        if suffix == ".png":
+            file.write(_picture(result))
+        elif suffix == ".npy":
+            write_array(file, result.blobs[result.last_top], allow_pickle=False)
+        else:
+            write_arrays(file, result.blobs)
 
 
-def _notes(feed: Feed, files: list[InputFile], generated: list[str], weights: Path | None) -> list[str]:
-    notes = list(feed.notes)
-    names = {path.name for _, path in files}
-    if made_up := [f"{blob} ({origin})" for blob, origin in feed.origins.items() if origin not in names]:
-        notes.append(f"no --input was given for {_listed(made_up)}")
-    if generated:
-        cause = f"{weights.name} holds none for them" if weights else "no --weights were given"
-        notes.append(f"the output rests on random or filler weights in {_listed(generated)}, because {cause}")
-    return notes
-
-
-def _encoded(suffix: str, blobs: Mapping[str, HostArray], last: LayerResult, notes: list[str]) -> bytes:
-    if suffix == ".png":
-        return _picture(last, notes)
-    stream = io.BytesIO()
-    if suffix == ".npy":
-        write_array(stream, blobs[_main_top(last)], allow_pickle=False)
-        return stream.getvalue()
-    # numpy.savez takes names as keywords, and so cannot save a blob named file.
-    with ZipFile(stream, "w") as archive:
-        for name, values in blobs.items():
-            if len((member := f"{member_name(name)}.npy").encode()) > _LONGEST_MEMBER:
-                raise Failure(f"The blob {shown(name)} has too long a name for an .npz file.")
-            with archive.open(member, "w", force_zip64=True) as file:
-                write_array(file, values, allow_pickle=False)
-    return stream.getvalue()
-
-
-def _picture(result: LayerResult, notes: list[str]) -> bytes:
+def _picture(result: ForwardPass) -> bytes:
     from compute.preview.previewer import compose
     from compute.preview.request import Look
     from editor.preview.drawing import png_bytes
 
     with failing_on(ComputeError):
-        return png_bytes(replace(compose(result, Look()), notes=tuple(notes)))
+        return png_bytes(replace(compose(result.last, Look()), notes=result.notes))
 
 
-def _compare(
-    snapshot: Snapshot, blobs: Mapping[str, HostArray], references: Mapping[str, HostArray], tolerance: float
-) -> None:
+def _print(result: ForwardPass, given: Labels | None, folders: list[Path]) -> None:
+    for blob in result.outputs:
+        values, labels = result.blobs[blob], given
+        if (classes := class_count(values)) and given is None:
+            if labels := nearby_labels(folders, classes):
+                tell(f"Note: class names are from {labels.path}.")
+        elif classes and given and len(given.names) != classes:
+            tell(f"Note: {given.path.name} names {len(given.names)} classes, but {blob} has {classes}.")
+        for line in report(blob, values, labels):
+            click.echo(printable(line))
+
+
+def _compare(result: ForwardPass, held: Mapping[str, HostArray], tolerance: float) -> None:
+    blobs = result.blobs
+    references = {name or result.last_top: values for name, values in by_blob(held, blobs).items()}
     if not (shared := [name for name in blobs if name in references]):
-        raise Failure(f"The reference holds {_listed(list(references))}, but this run gave no such blob.")
+        raise Failure(f"The reference holds {listed(list(references))}, but this run gave no such blob.")
     if strays := [name for name in references if name not in blobs]:
-        tell(f"Note: this run gave no {_listed(strays)} to compare.")
-    layers = (snapshot.layers[index] for index in snapshot.wiring.active)
-    made_from = {top: layer.bottoms for layer in layers for top in layer.tops if top not in layer.bottoms}
-    for name in shared:
-        bottoms = [blobs[bottom] for bottom in made_from.get(name, ()) if bottom in blobs]
-        if found := difference(blobs[name], references[name], tolerance, bottoms):
-            click.echo(printable(f"{member_name(name)} is the first blob that differs: {found}."))
-            raise SystemExit(1)
+        tell(f"Note: this run gave no {listed(strays)} to compare.")
+    if found := first_difference(result.feed.snapshot, blobs, references, tolerance):
+        click.echo(printable(f"{member_name(found[0])} is the first blob that differs: {found[1]}."))
+        raise SystemExit(1)
     click.echo(f"Every blob agrees with the reference ({len(shared)} compared, tolerance {tolerance:g}).")

@@ -115,7 +115,8 @@ def draw_ranking(pen: Pen, body: QRectF, card: Ranking) -> None:
         row = QRectF(body.left() + indent, body.top() + place * step, body.width() - indent, step - 3)
         share = (value - start) / span if abs(value) < HUGE else 0
         pen.painter.fillRect(row.adjusted(0, 0, row.width() * (share - 1), 0), QColor(pen.colours.selection))
-        pen.write(row.adjusted(5, 0, 0, 0), format_value(value), face, pen.colours.text)
+        text = f"{card.names[place]}  {format_value(value)}" if card.names else format_value(value)
+        pen.write(row.adjusted(5, 0, 0, 0), text, face, pen.colours.text)
         pen.write(
             QRectF(body.left(), row.top(), indent - 8, row.height()),
             str(index),

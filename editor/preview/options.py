@@ -1,6 +1,5 @@
 """The pop-up form for the size and values of the input, and for how an image is prepared."""
 
-from math import isfinite
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from compute.inputs.choices import Fit, Preprocessing
+from compute.inputs.choices import Fit, ImageOptions, Preprocessing, parse_number
 from compute.preview.request import Source
 from editor.markup import menu_text, plain_label
 from params.net.shapes import parse_shape
@@ -34,7 +33,7 @@ class OptionsForm(QWidget):
         self._amplitude = self._line("Amplitude", "suited to the layer")
         self._batch = self._count("Batch", 1, 1024)
         self._seed = self._count("Seed", 0, 999_999)
-        self._stated = QCheckBox("Prepare images as transform_param says")
+        self._stated = QCheckBox("Prepare images as the net or its weights say")
         self._stated.setAccessibleName(self._stated.text())
         self._stated.clicked.connect(self.commit)
         self._form.addRow(self._stated)
@@ -85,15 +84,16 @@ class OptionsForm(QWidget):
         return True
 
     def open_on(self, source: Source, stated: Preprocessing) -> None:
-        """The fields keep what the user gave. While they follow transform_param, they show `stated`."""
-        self._source = source
-        self._stated.setChecked(source.preprocessing is None)
-        if source.preprocessing is None:
-            self._fit.setCurrentText(stated.fit.value)
-            self._order.setCurrentIndex(int(not stated.bgr))
-            self._mean.setText(" ".join(f"{value:g}" for value in stated.mean))
-            self._scale.setText(f"{stated.scale:.9g}")
-            self._mean_file = stated.mean_file
+        """Show the user's own preparation or, while there is none, the one that the files state."""
+        self._source, own = source, source.image_options
+        self._stated.setChecked(own is None)
+        if own is None:
+            own = ImageOptions(stated.mean, str(stated.mean_file or ""), stated.scale)
+        self._fit.setCurrentText((own.fit or stated.fit).value)
+        self._order.setCurrentText("BGR" if own.bgr or (own.bgr is None and stated.bgr) else "RGB")
+        self._mean.setText(" ".join(f"{value:.9g}" for value in own.mean))
+        self._scale.setText(f"{own.scale:.9g}")
+        self._mean_file = Path(own.mean_file) if own.mean_file else None
         self.commit()
 
     def _refresh(self, refusal: str) -> None:
@@ -123,17 +123,17 @@ class OptionsForm(QWidget):
             self._refresh("Size is a height and a width, such as 32×48, or one number for both.")
             return
         try:
-            amplitude, scale = (_numbers(line, 1) for line in (self._amplitude, self._scale))
-            mean = _numbers(self._mean, 3)
+            amplitude, scale = (read_numbers(line, 1) for line in (self._amplitude, self._scale))
+            mean = read_numbers(self._mean, 3)
         except ValueError as error:
             self._refresh(str(error))
             return
-        steps = Preprocessing(
-            Fit(self._fit.currentText()),
-            not self._order.currentIndex(),
-            scale[0] if scale else 1,
+        image_options = ImageOptions(
             mean,
-            self._mean_file,
+            str(self._mean_file or ""),
+            scale[0] if scale else 1,
+            self._order.currentText() == "BGR",
+            Fit(self._fit.currentText()),
         )
         self._source = replace(
             self._source,
@@ -142,20 +142,20 @@ class OptionsForm(QWidget):
             ),
             size=(size[0], size[-1]) if size else None,
             batch=self._batch.value(),
-            preprocessing=None if self._stated.isChecked() else steps,
+            image_options=None if self._stated.isChecked() else image_options,
         )
         self._refresh("")
         self.edited.emit(self._source)
 
 
-def _numbers(line: QLineEdit, most: int) -> tuple[float, ...]:
+def read_numbers(line: QLineEdit, most: int) -> tuple[float, ...]:
     """A comma without a space after it could be a decimal comma, so it is refused."""
     wanted = "a number" if most == 1 else f"up to {most} numbers, with spaces between"
     refusal = ValueError(f"{line.accessibleName()} takes {wanted}. Write fractions with a point.")
     try:
-        numbers = tuple(map(float, line.text().replace(", ", " ").split()))
+        numbers = tuple(map(parse_number, line.text().replace(", ", " ").split()))
     except ValueError:
         raise refusal from None
-    if len(numbers) > most or not all(map(isfinite, numbers)):
+    if len(numbers) > most:
         raise refusal
     return numbers

@@ -14,7 +14,8 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from compute.errors import Cancelled
-from compute.inputs.choices import Preprocessing, stated_preprocessing
+from compute.inputs.choices import ImageOptions, Preprocessing
+from compute.inputs.preprocessing import find_preprocessing
 from compute.preview.cards import Kept, Preview
 from compute.preview.filler_field import filler_path
 from compute.preview.request import Request
@@ -23,11 +24,12 @@ from editor.preview.canvas import Canvas
 from editor.preview.controls import Controls
 from editor.preview.drawing import png_bytes
 from editor.preview.jobs import Jobs
+from editor.preview.preprocessing_dialog import PreprocessingDialog
 from editor.preview.progress import ProgressStrip
 from editor.session import Session
 from editor.widgets import stack
 from editor.window.dialogs import choose_destination, complain
-from params.files import FileError, write_atomically
+from params.files import Content, FileError, check_output, write_atomically
 from params.net.layer import Layer
 from params.schema.schema import FileKind
 
@@ -55,6 +57,7 @@ class PreviewPane(QWidget):
         self._as_selected: Layer | None = None
         self._asked: Request | None = None
         self._answered: Request | None = None
+        self._asked_about: Path | None = None  # the weights whose preprocessing the user was asked for
         self._started = self._closed = False
         self._due = QTimer(self, singleShot=True, interval=_FIRST_DELAY_MS)
         self._due.timeout.connect(self._start)
@@ -96,11 +99,22 @@ class PreviewPane(QWidget):
         self.controls.open_file(path)
         self._refresh()
 
+    def files_read(self) -> list[Path]:
+        """The files that the preview rests on, which no output may replace."""
+        source, weights = self.controls.source, self.session.weights
+        own_mean = source.image_options.mean_file if source.image_options else ""
+        mean = Path(own_mean) if own_mean else self._stated_preprocessing().mean_file
+        paths = (weights.path if weights else None, mean, *(path for _, path in source.files))
+        return [path for path in paths if path]
+
     def shutdown(self) -> None:
         self._closed = True
         self._due.stop()
         self._progress.finish()
         self._jobs.close()
+        # Qt's connections can keep a closed window's Python objects alive, so let go of its tensors now.
+        self._pinned = self._asked = self._answered = None
+        self.canvas.show_preview(Preview())
 
     def export_tensor(self) -> None:
         if kept := self._exportable():
@@ -123,6 +137,8 @@ class PreviewPane(QWidget):
         suggestion = (self._folder() or Path()) / (re.sub(r"[^\w.-]+", "_", plain(name))[:80] + suffix)
         if chosen := choose_destination(self, title, suggestion, kinds):
             try:
+                kind = Content.IMAGE if suffix == ".png" else Content.ARRAY
+                check_output(chosen, kind, read=self.files_read(), net=self.session.path)
                 write_atomically(chosen, content())
             except FileError as error:
                 complain(self, error)
@@ -142,10 +158,24 @@ class PreviewPane(QWidget):
 
     def _stated_preprocessing(self) -> Preprocessing:
         snapshot = self.session.snapshot
-        first = next(iter(snapshot.wiring.active), None)
-        return (
-            Preprocessing() if first is None else stated_preprocessing(snapshot.layers[first], self._folder())
-        )
+        first = next((index for index in snapshot.wiring.active if snapshot.layers[index].tops), None)
+        if first is None:
+            return Preprocessing()
+        shape = outcome.tops[0] if (outcome := snapshot.outcomes[first]) else None
+        return find_preprocessing(snapshot, (first, 0), shape, None, self.session.weights, self._folder())
+
+    def set_image_options(self, options: ImageOptions | None) -> None:
+        self.controls.set_source(replace(self.controls.source, image_options=options))
+
+    def _ask_for_preprocessing(self, reason: str, stated: Preprocessing) -> None:
+        """Once for each file of weights. After that, Options is the place."""
+        weights = self.session.weights
+        if weights is None or weights.path is None or weights.path == self._asked_about:
+            return
+        self._asked_about = weights.path
+        dialog = PreprocessingDialog(self, reason, stated, [self._folder() or Path(), weights.path.parent])
+        dialog.chosen.connect(self.set_image_options)
+        dialog.open()
 
     def _follow_selection(self) -> None:
         self._jobs.cancel()
@@ -240,6 +270,9 @@ class PreviewPane(QWidget):
         if not is_latest:
             self._progress.expect()
             self._mark_if_stale()
+        elif (stated := preview.incomplete_preprocessing) is not None:
+            self.canvas.show_preview(Preview(), hint=f"{preview.fault} Set the mean and scale under Options.")
+            self._ask_for_preprocessing(preview.fault, stated)
         if preview.device and preview.device != self._device_line:
             self._device_line = preview.device
             self.device_changed.emit(preview.device)

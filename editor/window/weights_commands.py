@@ -94,3 +94,4 @@ class WeightsCommands(QObject):
     def close(self) -> None:
         self._abandon.set()
         self._worker.close()
+        self._session.weights = None  # Qt's connections can keep a closed window's session alive

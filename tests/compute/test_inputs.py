@@ -6,7 +6,7 @@ from compute.errors import ComputeError
 from compute.inputs.arrays import UNNAMED, read_arrays
 from compute.inputs.choices import Fit, Pattern, Preprocessing, Signal
 from compute.inputs.feeding import feed_net
-from compute.inputs.images import image_blob, read_image
+from compute.inputs.images import image_blob, read_image, resized_image
 from compute.inputs.memo import Memo
 from compute.inputs.patterns import unit_pattern
 from compute.inputs.signals import meaningful_tensor
@@ -128,9 +128,10 @@ def test_a_file_that_is_no_image_says_so(tmp_path):
         read_image(tmp_path / "a.jpg")
 
 
-def test_cropping_keeps_the_middle_and_grey_fills_three_channels():
-    wide = np.array([[[0, 0, 0, 9, 9, 9, 9, 0, 0, 0]] * 2], np.float32)
-    assert (image_blob(wide, (2, 3, 2, 2), Preprocessing(Fit.CROP)) == np.full((2, 3, 2, 2), 9)).all()
+def test_cropping_keeps_the_middle_and_grey_fills_three_channels(tmp_path):
+    wide = saved(Image.fromarray(np.uint8([[0, 0, 0, 9, 9, 9, 9, 0, 0, 0]] * 2)), tmp_path / "a.png")
+    planes = resized_image(wide, (3, 2, 2), Fit.CROP, None)
+    assert (image_blob(planes, (2, 3, 2, 2), Preprocessing(Fit.CROP)) == np.full((2, 3, 2, 2), 9)).all()
 
 
 def test_an_image_is_prepared_as_transform_param_says(tmp_path):

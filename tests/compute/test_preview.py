@@ -206,7 +206,7 @@ def test_an_image_is_carried_through_the_net(tmp_path):
     )
     preview = preview_of(net, source=Source(Route.NET, files=((None, tmp_path / "photo.png"),)))
     assert preview.kept.values()[:, :, 0, 0].tolist() == [[60, 40, 20]]
-    assert preview.notes == ("Through the net from in0: photo.png",)
+    assert preview.notes[0].startswith("Through the net from in0: photo.png · photo.png is prepared as BGR")
 
 
 def test_size_batch_and_amplitude_shape_the_test_tensor():

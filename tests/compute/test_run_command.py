@@ -104,7 +104,8 @@ def test_compare_names_the_first_blob_that_differs_and_by_how_much():
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
-        ([], 2, "Give -o"),
+        (["--mean", "absent.binaryproto"], 2, "neither a file nor numbers"),
+        (["--scale", "1/0"], 2, "not a number"),
         (["-o", "out.txt"], 2, "must end in"),
         (["-o", "out.npz", "--weights", "net.prototxt"], 2, "is text"),
         (["-o", "out.npz", "--input", "absent.npy"], 2, "cannot be read"),

@@ -1,0 +1,136 @@
+"""One pass through a net, from the user's files to blobs on the host."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from compute.arrays import HostArray
+from compute.device import Device
+from compute.errors import ComputeError
+from compute.inputs.choices import ImageOptions, Signal
+from compute.inputs.faults import check_fed_layers
+from compute.inputs.feeding import Feed, InputFile, feed_net
+from compute.job import Job, LayerResult
+from compute.runner import Runner
+from compute.step import DEFAULT_BUDGET
+from compute.weights import Weights
+from params.files import FileError
+from params.net.shapes import format_shape
+from params.net.snapshot import Snapshot
+from params.schema.findings import Severity
+from params.schema.schema import FileKind
+
+Keep = Literal["all", "outputs", "last"]
+_MOST_NAMES = 5
+
+
+@dataclass(frozen=True)
+class ForwardPass:
+    """What a net computed. A blob that is written in place has its last value."""
+
+    feed: Feed
+    blobs: Mapping[str, HostArray]  # those that were kept, in the order of their last writing
+    outputs: tuple[str, ...]  # the computed blobs that no later layer reads
+    last: LayerResult
+    notes: tuple[str, ...]  # what the result rests on, such as random weights
+
+    @property
+    def last_top(self) -> str:
+        return self.last.layer.tops[0]
+
+
+def run_forward_pass(
+    snapshot: Snapshot,
+    device: Device,
+    *,
+    layer: int | None = None,
+    files: Sequence[InputFile] = (),
+    weights: Weights | None = None,
+    image_options: ImageOptions | None = None,
+    folder: Path | None = None,
+    seed: int = 0,
+    budget: int = DEFAULT_BUDGET,
+    keep: Keep = "all",
+) -> ForwardPass:
+    """Run the net, or the net up to a layer. Raises ComputeError, or FileError for an input that is unfit.
+
+    `keep` says which blobs are wanted: all, the net's outputs, or the last layer's. The others are freed.
+    """
+    _require_net(snapshot)
+    feed = feed_net(
+        snapshot,
+        layer,
+        files,
+        signal=Signal(seed=seed),
+        options=image_options,
+        weights=weights,
+        folder=folder,
+    )
+    _require_given_shapes(snapshot, feed)
+    notes = check_fed_layers(snapshot, layer, feed.arrays)
+    blobs = dict(feed.tensors)
+    outputs: dict[str, None] = {}
+    last, generated = None, []
+    for result in Runner(device, budget).run_each(Job(feed.snapshot, feed.tensors, weights, seed), layer):
+        last = result if result.tops and result.tops[0] is not None else None
+        if result.generated:
+            generated.append(result.layer.name)
+        for name in result.layer.bottoms:
+            outputs.pop(name, None)
+            if keep == "outputs":
+                blobs.pop(name, None)
+        if keep == "last":
+            blobs.clear()
+        for name, top in zip(result.layer.tops, result.tops, strict=True):
+            if top is not None:
+                blobs.pop(name, None)
+                blobs[name] = device.to_host(top)
+                if result.layer.bottoms or name not in feed.tensors:
+                    outputs[name] = None
+    if last is None:
+        raise ComputeError(
+            "The net has no layer that gives a top."
+            if layer is None
+            else f"{snapshot.layers[layer].name} gives no top."
+        )
+    notes += _notes(feed, files, generated, weights)
+    return ForwardPass(feed, blobs, tuple(outputs) or last.layer.tops[:1], last, tuple(notes))
+
+
+def _require_net(snapshot: Snapshot) -> None:
+    if snapshot.kind is not FileKind.NET:
+        raise ComputeError(f"This file is a {snapshot.kind.value}, so there is nothing to run.")
+    # A layer's own errors are raised when it is reached. These can mean that whole layers were not read.
+    for problem in snapshot.problems_by_layer.get(None, ()):
+        if problem.severity is Severity.ERROR:
+            raise ComputeError(f"Line {snapshot.document.position(problem.start)[0]}: {problem.message}")
+
+
+def _require_given_shapes(snapshot: Snapshot, feed: Feed) -> None:
+    for blob, given in snapshot.shapes.items():
+        if blob in feed.arrays and blob in feed.tensors and (own := feed.tensors[blob].shape) != given:
+            raise FileError(
+                f"--shape makes {blob} {format_shape(given)}, "
+                f"but {feed.origins[blob]} makes it {format_shape(own)}."
+            )
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+    return ", ".join(names[:_MOST_NAMES]) + more
+
+
+def _notes(
+    feed: Feed, files: Sequence[InputFile], generated: list[str], weights: Weights | None
+) -> list[str]:
+    notes = [*feed.preprocessing_notes(), *feed.notes]
+    names = {path.name for _, path in files}
+    if made_up := [f"{blob} ({origin})" for blob, origin in feed.origins.items() if origin not in names]:
+        notes.append(f"no --input was given for {listed(made_up)}")
+    if generated:
+        cause = "no --weights were given"
+        if weights:
+            cause = f"{weights.path.name if weights.path else 'the weights file'} holds none for them"
+        notes.append(f"the output rests on random or filler weights in {listed(generated)}, because {cause}")
+    return notes
