@@ -1,7 +1,8 @@
 """What a forward function sees of one layer, and the register of those functions."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from copy import copy
+from functools import cached_property, wraps
 from typing import NoReturn
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from compute.arrays import Array
 from compute.device import Device
 from compute.errors import ComputeError
-from compute.pieces import check_cancelled, drawn
+from compute.pieces import FORMULA_STEPS, check_cancelled, drawn, mapped, piece_steps
 from compute.seeds import generator
 from params.net.costs import BYTES_PER_VALUE, format_bytes
 from params.net.layer import Block, Layer
@@ -124,3 +125,22 @@ def forward(*type_names: str, sized_by_data: bool = False) -> Callable[[Forward]
         return function
 
     return register
+
+
+def value_by_value(function: Forward) -> Forward:
+    """Run a forward function that treats each value of its bottom alike on pieces of a large bottom."""
+
+    @wraps(function)
+    def in_pieces(step: Step) -> Sequence[Array]:
+        if step.bottom.size * FORMULA_STEPS <= piece_steps():
+            return function(step)
+        partial_step = copy(step)
+
+        def top_of(values: Array) -> Array:
+            partial_step.bottoms = [values]
+            return function(partial_step)[0]
+
+        top = mapped(step.xp, top_of, step.bottom.reshape(-1), FORMULA_STEPS)
+        return [top.reshape(step.bottom.shape)]
+
+    return in_pieces

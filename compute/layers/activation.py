@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from compute.arrays import Array
-from compute.layers.functions import erf, lined_up, sigmoid, softmax, softplus
+from compute.layers.functions import around, erf, sigmoid, softmax, softplus
+from compute.pieces import FORMULA_STEPS, mapped_lines
 from compute.seeds import generator
-from compute.step import Step, forward
+from compute.step import Step, forward, value_by_value
 from params.schema.declarations.activation import (
     ClipParameter,
     DropoutParameter,
@@ -30,6 +31,7 @@ from params.schema.declarations.mycaffe.activation import (
     ScalarParameter,
 )
 
+_LEAK_STEPS = 8
 # The types that have no settings which change their result.
 _CURVES: dict[str, Callable[[Any, Array], Array]] = {
     "Sigmoid": sigmoid,
@@ -45,12 +47,19 @@ _CURVES: dict[str, Callable[[Any, Array], Array]] = {
 
 
 @forward(*_CURVES)
+@value_by_value
 def curve(step: Step) -> list[Array]:
     return [_CURVES[step.layer.type_name](step.xp, step.bottom)]
 
 
 def _leaky(step: Step, slope: Array) -> Array:
-    return step.xp.where(step.bottom < 0, step.bottom * slope, step.bottom)
+    """`slope` is one number, or a column with one for each channel."""
+
+    def leak(values: Array) -> Array:
+        return step.xp.where(values < 0, values * slope, values)
+
+    lines = around(step.bottom, 1) if step.bottom.ndim > 1 else step.bottom.reshape(-1, 1, 1)
+    return mapped_lines(step.xp, leak, lines, _LEAK_STEPS)
 
 
 def _rectified(step: Step, slope: float) -> Array:
@@ -69,21 +78,24 @@ def relu6(step: Step) -> list[Array]:
 
 @forward("PReLU")
 def parametric_relu(step: Step) -> list[Array]:
-    return [_leaky(step, lined_up(step.weights[0], step.bottom.ndim))]
+    return [_leaky(step, step.weights[0].reshape(-1, 1))]
 
 
 @forward("ELU")
+@value_by_value
 def elu(step: Step) -> list[Array]:
     xp, alpha = step.xp, step.settings(ELUParameter).alpha
     return [xp.maximum(step.bottom, 0) + alpha * xp.expm1(xp.minimum(step.bottom, 0))]
 
 
 @forward("Swish")
+@value_by_value
 def swish(step: Step) -> list[Array]:
     return [step.bottom * sigmoid(step.xp, step.settings(SwishParameter).beta * step.bottom)]
 
 
 @forward("GELU")
+@value_by_value
 def gelu(step: Step) -> list[Array]:
     xp, x = step.xp, step.bottom
     if step.settings(GeluParameter).enable_bert_version:
@@ -92,6 +104,7 @@ def gelu(step: Step) -> list[Array]:
 
 
 @forward("Clip")
+@value_by_value
 def clip(step: Step) -> list[Array]:
     settings = step.settings(ClipParameter)
     # As in Caffe, the floor wins over a lower ceiling, and over NaN.
@@ -104,6 +117,7 @@ def threshold(step: Step) -> list[Array]:
 
 
 @forward("Power")
+@value_by_value
 def power(step: Step) -> list[Array]:
     settings = step.settings(PowerParameter)
     values = step.bottom if settings.scale else step.xp.zeros_like(step.bottom)
@@ -115,12 +129,14 @@ def _log_of_base(base: float) -> float:
 
 
 @forward("Exp")
+@value_by_value
 def exponential(step: Step) -> list[Array]:
     settings = step.settings(ExpParameter)
     return [step.xp.exp((step.bottom * settings.scale + settings.shift) * _log_of_base(settings.base))]
 
 
 @forward("Log")
+@value_by_value
 def logarithm(step: Step) -> list[Array]:
     settings = step.settings(LogParameter)
     return [step.xp.log(step.bottom * settings.scale + settings.shift) / _log_of_base(settings.base)]
@@ -141,13 +157,21 @@ def probabilities(step: Step) -> list[Array]:
     # MyCaffe's own engine does not read algorithm_train, and always guards against overflow.
     if on_cudnn := step.mycaffe and settings.use_cudnn(step.dialect):
         algorithm = (settings.algorithm_train if step.training else None) or algorithm
+
+    def logarithms(values: Array) -> Array:
+        shifted = values - values.max(1, keepdims=True)
+        return shifted - xp.log(xp.exp(shifted).sum(1, keepdims=True))
+
+    def unguarded(values: Array) -> Array:
+        powers = xp.exp(values)
+        return powers / powers.sum(1, keepdims=True)
+
+    scores = around(step.bottom, settings.axis % step.bottom.ndim)
     if algorithm is SoftmaxAlgorithm.LOG:
-        shifted = step.bottom - step.bottom.max(settings.axis, keepdims=True)
-        return [shifted - xp.log(xp.exp(shifted).sum(settings.axis, keepdims=True))]
+        return [mapped_lines(xp, logarithms, scores, FORMULA_STEPS)]
     if algorithm is SoftmaxAlgorithm.FAST and on_cudnn:
-        powers = xp.exp(step.bottom)
-        return [powers / powers.sum(settings.axis, keepdims=True)]
-    return [softmax(xp, step.bottom, settings.axis)]
+        return [mapped_lines(xp, unguarded, scores, FORMULA_STEPS)]
+    return [softmax(xp, scores)]
 
 
 def dropped(step: Step, values: Array, ratio: float, own_seed: int, *purpose: int) -> Array:

@@ -1,6 +1,5 @@
 """Layers that join, cut, reorder or reduce their bottoms."""
 
-from functools import reduce
 from itertools import accumulate, pairwise
 from math import prod
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from compute.arrays import Array
 from compute.layers.functions import around
+from compute.pieces import mapped_lines, piece_steps, pieces
 from compute.step import Step, forward
 from params.net.rules.arrangement import chosen_axis, crop_offsets, old_slice_axis, permutation
 from params.schema.declarations.arrangement import (
@@ -25,6 +25,7 @@ from params.schema.declarations.arrangement import (
     TileParameter,
 )
 
+_SORT_STEPS = 128  # for each value
 _JOINS = {
     EltwiseOp.SUM: "add",
     EltwiseOp.SUB: "subtract",
@@ -98,7 +99,11 @@ def elementwise(step: Step) -> list[Array]:
                     "Netwright computes coeff_blob only for SUM, with one factor for each bottom and item"
                 )
             operands = [a * b for a, b in zip(operands, factors.reshape(-1, batch, 1), strict=True)]
-    return [reduce(getattr(step.xp, _JOINS[settings.operation]), operands)]
+    join, top = getattr(step.xp, _JOINS[settings.operation]), operands[0]
+    for operand in operands[1:]:
+        step.check_cancelled()
+        top = join(top, operand)
+    return [top]
 
 
 @forward("Reduction")
@@ -131,14 +136,30 @@ def argmax(step: Step) -> list[Array]:
         if settings.axis is None
         else around(step.bottom, settings.axis)
     )
+    smallest = settings.operation is CompareOperator.MIN
+    kept = slice(settings.top_k) if smallest else slice(-settings.top_k, None)
+    order = mapped_lines(xp, lambda lines: _ranked(step, lines, kept), values, _SORT_STEPS)
     # Among equals the last is the largest, as in Caffe, and so the first is the smallest.
-    order = xp.argsort(values, 1, kind="stable")
-    best = (order if settings.operation is CompareOperator.MIN else order[:, ::-1])[:, : settings.top_k]
+    best = order if smallest else order[:, ::-1]
     places = best.astype(np.float32)
     if not settings.out_max_val:
         return [places]
     winners = xp.take_along_axis(values, best, 1)
     return [xp.concatenate([places, winners], 1) if settings.axis is None else winners]
+
+
+def _ranked(step: Step, lines: Array, kept: slice) -> Array:
+    """One end of the stable rising order along axis 1. A long line is first narrowed down piece by piece."""
+    xp = step.xp
+
+    def end_of_order(values: Array) -> Array:
+        return xp.argsort(values, 1, kind="stable")[:, kept]
+
+    if lines.shape[1] * _SORT_STEPS <= piece_steps():
+        return end_of_order(lines)
+    parts = pieces(lines.shape[1], _SORT_STEPS)
+    candidates = xp.concatenate([end_of_order(lines[:, part]) + part.start for part in parts], 1)
+    return xp.take_along_axis(candidates, end_of_order(xp.take_along_axis(lines, candidates, 1)), 1)
 
 
 @forward("BatchReindex")

@@ -4,6 +4,7 @@ from math import prod
 from typing import Any
 
 from compute.arrays import Array
+from compute.pieces import FORMULA_STEPS, check_cancelled, mapped_lines
 
 # Abramowitz and Stegun, formula 7.1.26, which is within 1.5e-7. NumPy has no erf.
 _ERF_SCALE = 0.3275911
@@ -27,9 +28,17 @@ def erf(xp: Any, values: Array) -> Array:
     return xp.sign(values) * (1 - series * xp.exp(-values * values))
 
 
-def softmax(xp: Any, values: Array, axis: int) -> Array:
-    powers = xp.exp(values - values.max(axis, keepdims=True))
-    return powers / powers.sum(axis, keepdims=True)
+def softmax(xp: Any, scores: Array) -> Array:
+    """Of items × classes × places."""
+
+    def chances(values: Array) -> Array:
+        shifted = values - values.max(1, keepdims=True)
+        check_cancelled()
+        powers = xp.exp(shifted)
+        check_cancelled()
+        return powers / powers.sum(1, keepdims=True)
+
+    return mapped_lines(xp, chances, scores, FORMULA_STEPS)
 
 
 def lined_up(values: Array, axes: int, axis: int = 1) -> Array:
@@ -39,4 +48,4 @@ def lined_up(values: Array, axes: int, axis: int = 1) -> Array:
 
 def around(values: Array, axis: int) -> Array:
     """With three axes: all before this one, itself, and all after."""
-    return values.reshape(prod(values.shape[:axis]), values.shape[axis], -1)
+    return values.reshape(prod(values.shape[:axis]), values.shape[axis], prod(values.shape[axis:][1:]))

@@ -72,7 +72,7 @@ def _scores(step: Step, axis: int) -> Array:
 def softmax_loss(step: Step) -> list[Array]:
     settings, xp = step.settings(SoftmaxParameter), step.xp
     step.refuse_changed(settings, "algorithm", "algorithm_train")
-    chances = softmax(xp, _scores(step, settings.axis), 1)
+    chances = softmax(xp, _scores(step, settings.axis))
     labels, counted = _labels(step, chances, step.settings(LossParameter).ignore_label)
     losses = -xp.log(xp.maximum(xp.take_along_axis(chances, labels, 1), FLT_MIN))
     return [_normalized(step, losses, counted), chances]
@@ -85,7 +85,7 @@ def infogain_loss(step: Step) -> list[Array]:
             "Netwright opens no file that a net names, so give the matrix of source as a third bottom"
         )
     xp = step.xp
-    chances = softmax(xp, _scores(step, step.settings(InfogainLossParameter).axis), 1)
+    chances = softmax(xp, _scores(step, step.settings(InfogainLossParameter).axis))
     labels, counted = _labels(step, chances, step.settings(LossParameter).ignore_label)
     gains = _matching(step, 2, chances.shape[1:2] * 2)[labels[:, 0]].transpose(0, 2, 1)
     losses = -(gains * xp.log(xp.maximum(chances, _LOG_THRESHOLD))).sum(1, keepdims=True)

@@ -28,7 +28,9 @@ def batch_norm(step: Step) -> list[Array]:
         top = values - mean[:, None]
     else:
         top = values - _channel_means(values)[:, None]
+        step.check_cancelled()
         variance = _channel_means(top * top)
+    step.check_cancelled()
     top /= xp.sqrt(variance + settings.eps)[:, None]
     if scales_and_shifts(settings, step.dialect):
         top *= step.weights[3][:, None]
@@ -64,6 +66,7 @@ def mean_variance(step: Step) -> list[Array]:
     values = step.bottom.reshape(prod(step.bottom.shape[: 1 if settings.across_channels else 2]), -1)
     top = values - values.mean(1, keepdims=True)
     if settings.normalize_variance:
+        step.check_cancelled()
         top /= step.xp.sqrt((top * top).mean(1, keepdims=True)) + settings.eps
     return [top]
 
@@ -73,7 +76,10 @@ def normalize(step: Step) -> list[Array]:
     settings = step.settings(NormalizeParameter)
     values = around(step.bottom, 1)
     squares = (values * values).sum((1, 2) if settings.across_spatial else 1, keepdims=True)
-    return [values / step.xp.sqrt(squares + settings.eps) * lined_up(step.weights[0], values.ndim)]
+    step.check_cancelled()
+    top = values / step.xp.sqrt(squares + settings.eps)
+    top *= lined_up(step.weights[0], values.ndim)
+    return [top]
 
 
 @forward("Axpy")

@@ -9,10 +9,12 @@ from msgspec import Struct
 
 from compute.arrays import Array, HostArray
 from compute.device import Device
+from compute.pieces import pieces
 from compute.preview.cards import HUGE, Histogram, Scale, format_value
 
 _SAMPLE_SIZE = 16_384
 _BINS = 32
+_VALUE_STEPS = 8
 
 
 class Statistics(Struct, frozen=True, eq=False):
@@ -42,23 +44,40 @@ def statistics(tensor: Array, device: Device) -> Statistics:
     def number(scalar: Array) -> float:
         return float(device.to_host(scalar))
 
-    values = tensor.reshape(-1)
-    low, high = (number(values.min()), number(values.max())) if values.size else (0, 0)
-    if not -HUGE < low <= high < HUGE:
-        values = ordinary(values)
-        low, high = (number(values.min()), number(values.max())) if values.size else (0, 0)
-    total = number(values.sum())
-    if not isfinite(total):
-        total = number(values.sum(dtype=np.float64))
-    sample = sample_of(values, device)
-    return Statistics(low, total / max(values.size, 1), high, tensor.size - values.size, sample)
+    flat = tensor.reshape(-1)
+    lows, highs, total, counted = [], [], 0.0, 0
+    step = _sample_step(flat.size)
+    samples = []
+    for part in pieces(flat.size, _VALUE_STEPS):
+        values = flat[part]
+        low, high = number(values.min()), number(values.max())
+        if -HUGE < low <= high < HUGE:
+            samples.append(device.to_host(values[-part.start % step :: step]))
+        elif (values := ordinary(values)).size:
+            low, high = number(values.min()), number(values.max())
+            # Sampled as if every piece had this share of ordinary values.
+            own_step = _sample_step(flat.size * values.size // (part.stop - part.start))
+            samples.append(device.to_host(values[::own_step]).copy())
+        else:
+            continue
+        own_total = number(values.sum())
+        total += own_total if isfinite(own_total) else number(values.sum(dtype=np.float64))
+        counted += values.size
+        lows.append(low)
+        highs.append(high)
+    if not counted:
+        return Statistics(0, 0, 0, flat.size, np.empty(0, np.float32))
+    return Statistics(min(lows), total / counted, max(highs), flat.size - counted, np.concatenate(samples))
 
 
 def sample_of(tensor: Array, device: Device) -> HostArray:
     """Evenly spread values. Tensors of one size give those of the same places."""
+    return device.to_host(tensor.reshape(-1)[:: _sample_step(tensor.size)]).copy()
+
+
+def _sample_step(size: int) -> int:
     # A step that shares a factor with the sizes would meet the same columns again and again.
-    step = next(step for step in count(tensor.size // _SAMPLE_SIZE or 1) if gcd(step, tensor.size or 1) == 1)
-    return device.to_host(tensor.reshape(-1)[::step]).copy()
+    return next(step for step in count(size // _SAMPLE_SIZE or 1) if gcd(step, size or 1) == 1)
 
 
 def ordinary(values: Array) -> Array:
