@@ -12,6 +12,7 @@ from compute.inputs.images import image_shape, read_image
 from compute.inputs.memo import Memo
 from compute.labels import read_labels
 from params.net.snapshot import Snapshot
+from params.rewrites.deploy import deploy
 from tests.compute.nets import input_layer, layer
 from tests.compute.test_run_command import run
 from tests.compute.test_weights import counted, legacy_shape, shape, varint
@@ -92,9 +93,7 @@ def test_the_first_source_that_exists_decides(folder, net, stored, options, want
 
 
 def test_the_comment_that_deploy_writes_is_followed(folder):
-    from params.rewrites.deploy import deploy
-
-    training = Snapshot.parse(TRAINING + DENSE + layer("SoftmaxWithLoss", "loss", "fc fc"))
+    training = Snapshot.parse(TRAINING + DENSE, shapes={"data": (1, 3, 1, 1)})
     write_model(folder, training.edited(deploy(training).edits).text)
     assert scores("--layer", "fc")[0] == [120, 60, 30]
 
@@ -191,10 +190,10 @@ def peak_bytes(work):
 
 
 def test_a_run_for_the_last_blob_frees_the_others(folder):
-    chain = [layer("ReLU", f"b{n + 1}", f"b{n}") for n in range(60)]
+    chain = [layer("ReLU", f"b{n + 1}", f"b{n}") for n in range(150)]
     (folder / "net.prototxt").write_text(input_layer("b0", 1, 1, 500, 500) + "".join(chain))
     assert run("-o", "warm.npy", "--layer", "b1").exit_code == 0
-    assert peak_bytes(lambda: run("-o", "out.npy")) < 20 * 10**6  # each blob is 1 MB
+    assert peak_bytes(lambda: run("-o", "out.npy")) < 50 * 10**6  # each blob is 1 MB
     assert np.load("out.npy").shape == (1, 1, 500, 500)
 
 
