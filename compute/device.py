@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ctypes
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -48,6 +50,9 @@ class Device:
 
     def release(self) -> None:
         """Give the memory of tensors that are gone back to the system."""
+        # glibc keeps freed blocks of up to 32 MB for reuse, which is most of a net's blobs.
+        if platform.libc_ver()[0] == "glibc":
+            ctypes.CDLL(None).malloc_trim(0)
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -87,6 +92,7 @@ class Gpu(Device):
 
     def release(self) -> None:
         self.xp.get_default_memory_pool().free_all_blocks()
+        super().release()
 
 
 def choose_device(preference: Preference = "auto") -> Device:
