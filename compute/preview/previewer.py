@@ -7,6 +7,7 @@ from compute.device import Device, Preference, choose_device
 from compute.errors import Cancelled, ComputeError
 from compute.inputs.feeding import affordable
 from compute.inputs.memo import Memo
+from compute.inputs.preprocessing import UnknownPreprocessing
 from compute.inputs.sizes import filled
 from compute.job import LayerResult
 from compute.pieces import Cancellable, Pace
@@ -16,7 +17,7 @@ from compute.preview.filler_field import filler_at, filler_path
 from compute.preview.insides import filler_cards, gate_cards, weight_cards
 from compute.preview.outputs import output_cards
 from compute.preview.request import Look, Request, Shown, Subject
-from compute.preview.running import Watch, accepted_outcome, bottom_shapes, run_request
+from compute.preview.running import Watch, accepted_outcome, bottom_shapes, run_request, with_class_names
 from compute.preview.viewing import Viewer
 from compute.runner import Runner
 from compute.step import DEFAULT_BUDGET
@@ -66,8 +67,11 @@ class Previewer:
                 run = run_request(request, runner, self._memo, watch)
                 viewer = Viewer(runner.device, self._memo, request.snapshot.outcomes[request.layer])
                 preview = replace(compose(run.result, request.look, request.pinned, viewer), notes=run.notes)
+                preview = with_class_names(preview, request, run.result, self._memo)
         except Cancelled:
             raise
+        except UnknownPreprocessing as error:
+            preview = Preview(fault=str(error), incomplete_preprocessing=error.stated)
         except (ComputeError, FileError) as error:
             preview = Preview(fault=f"{str(error).rstrip('.')}.")
         device = runner.device
