@@ -7,6 +7,7 @@ from compute.weights.stored import StoredBlob, Weights
 from params.net.layer import Format, Layer
 from params.net.problems import Problem, place
 from params.net.shapes import Shape, count, format_shape
+from params.net.site import counted
 from params.net.snapshot import Snapshot
 from params.rewrites.naming import fresh_name
 from params.schema.dialect import Dialect
@@ -22,6 +23,10 @@ _MOST_GUESSES = 20  # each compares a name with many; beyond this, the file belo
 
 def misfit(stored: Sequence[StoredBlob], wanted: Sequence[Shape], dialect: Dialect) -> str:
     """Why the framework would refuse these blobs for a layer; empty if it would load them."""
+    if wanted and not stored:
+        return f"it needs {counted(len(wanted), 'learned blob')}, but the stored layer of that name has none"
+    if stored and not wanted:
+        return f"it learns nothing, but the stored layer of that name has {counted(len(stored), 'blob')}"
     if len(stored) != len(wanted):
         return f"its learned blobs number {len(wanted)}, but the stored ones {len(stored)}"
     for slot, (blob, shape) in enumerate(zip(stored, wanted, strict=True)):
@@ -30,6 +35,25 @@ def misfit(stored: Sequence[StoredBlob], wanted: Sequence[Shape], dialect: Diale
             which = _ORDINALS.get(slot, "later")
             return f"its {which} learned blob is {format_shape(shape)}, but the stored one is {found}"
     return ""
+
+
+def matched_blobs(snapshot: Snapshot, weights: Weights) -> dict[int, tuple[StoredBlob, ...]]:
+    """By layer index, the blobs that the framework would load: none, where the stored layer has none.
+
+    Of several layers with one name, only the first is loaded.
+    """
+    matched: dict[int, tuple[StoredBlob, ...]] = {}
+    seen = set()
+    for index, (layer, outcome) in enumerate(zip(snapshot.layers, snapshot.outcomes, strict=True)):
+        if outcome is None or layer.name in seen:
+            continue
+        seen.add(layer.name)
+        # A file can hold a name both with and without blobs, and then each must fit.
+        if layer.name in weights.layers_without_blobs and outcome.weights:
+            matched[index] = ()
+        elif layer.name in weights.layers:
+            matched[index] = weights.layers[layer.name]
+    return matched
 
 
 def shared_names(layer: Layer, blobs: int) -> list[str]:
@@ -51,15 +75,17 @@ def _findings(snapshot: Snapshot, weights: Weights) -> Iterator[tuple[int | None
     absent: dict[int, tuple[Shape, ...]] = {}
     supplied: set[str] = set()
     names = {layer.name for layer in snapshot.layers}
-    taken = names | weights.layers.keys()
+    taken = names | weights.layers.keys() | weights.layers_without_blobs
+    matched = matched_blobs(snapshot, weights)
     for index, (layer, outcome) in enumerate(zip(snapshot.layers, snapshot.outcomes, strict=True)):
         if outcome is None or outcome.weights is None:
             continue
-        if (stored := weights.layers.get(layer.name)) is None:
+        if (stored := matched.get(index)) is None:
             if outcome.weights and not layer.parameter.blobs:
                 absent[index] = outcome.weights
         elif reason := misfit(stored, outcome.weights, snapshot.dialect):
-            message = f"{shown(layer.name)} does not fit {source}: {reason}. To train it afresh, rename it."
+            remedy = "To train it afresh" if outcome.weights else "To load the rest"
+            message = f"{shown(layer.name)} does not fit {source}: {reason}. {remedy}, rename it."
             name = fresh_name(f"{layer.name}_new", taken)
             fix = Fix(f"Rename to {name}", changes=((layer.name_path, spell_string(name)),))
             path = _culprit(layer, stored)

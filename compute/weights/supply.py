@@ -9,7 +9,7 @@ from compute.arrays import HostArray
 from compute.errors import ComputeError
 from compute.fillers import fill
 from compute.seeds import generator
-from compute.weights.matching import misfit, shared_names
+from compute.weights.matching import matched_blobs, misfit, shared_names
 from compute.weights.stored import StoredBlob, Weights, stored_blob
 from params.net.geometry import convolution_axes
 from params.net.layer import Layer
@@ -53,7 +53,7 @@ class Supply:
         self, snapshot: Snapshot, weights: Weights | None, seed: int, generate_misfits: bool
     ) -> None:
         self._snapshot = snapshot
-        self._weights = weights
+        self._matched = matched_blobs(snapshot, weights) if weights else {}
         self._seed = seed
         self._generate_misfits = generate_misfits
 
@@ -92,7 +92,8 @@ class Supply:
 
     def _own_sources(self, index: int, outcome: Outcome) -> tuple[Source, ...]:
         layer, wanted = self._snapshot.layers[index], outcome.weights or ()
-        if stored := (self._weights and self._weights.layers.get(layer.name)) or _written_blobs(layer):
+        stored = self._matched[index] if index in self._matched else _written_blobs(layer)
+        if stored or index in self._matched:
             if not (reason := misfit(stored, wanted, self._snapshot.dialect)):
                 return stored
             if not self._generate_misfits:
