@@ -137,9 +137,11 @@ def _on_cudnn(step: Step, settings: RecurrentParameter, sequence: Array) -> tupl
 
 
 def _first_state(step: Step, settings: RecurrentParameter, slot: int, streams: int) -> Array:
-    shape = (settings.num_layers * (1 + settings.bidirectional), streams, settings.num_output)
+    """MyCaffe takes a state for one direction only, so with two the second half stays zero."""
+    shape = (settings.num_layers, streams, settings.num_output)
+    state = step.xp.zeros((shape[0] * (1 + settings.bidirectional), *shape[1:]), np.float32)
     if slot >= len(step.bottoms):
-        return step.xp.zeros(shape, np.float32)
+        return state
     given, one = step.bottoms[slot], streams * settings.num_output
     if given.size != shape[0] * one and not (
         given.size == one and settings.auto_repeat_hidden_states_across_layers
@@ -147,7 +149,8 @@ def _first_state(step: Step, settings: RecurrentParameter, slot: int, streams: i
         step.refuse(
             f"the first state {step.layer.bottoms[slot]} must hold {'×'.join(map(str, shape))} values"
         )
-    return step.xp.broadcast_to(given.reshape(-1, *shape[1:]), shape)
+    state[: shape[0]] = given.reshape(-1, *shape[1:])
+    return state
 
 
 def _cudnn_weights(
@@ -170,13 +173,15 @@ def _cudnn_weights(
 def _as_mycaffe_shows(
     step: Step, settings: RecurrentParameter, outputs: Array, state: _State
 ) -> tuple[Array, _State]:
-    """MyCaffe's tops have room for one direction, and it does not define what they then hold.
+    """MyCaffe sizes its tops for one direction, so each shows the first half of the memory that cuDNN fills.
 
-    Here they hold the forward direction, and the extras hold both.
+    The extras hold the whole output.
     """
     if step.wants_extras:
         step.extras["both directions"] = outputs.swapaxes(0, 1) if settings.batch_first else outputs
-    return outputs[..., : settings.num_output], [last[::2] for last in state]
+    steps, streams, _ = outputs.shape
+    first_half = outputs.ravel()[: outputs.size // 2].reshape(steps, streams, -1)
+    return first_half, [last[: settings.num_layers] for last in state]
 
 
 @forward("LSTMUnit")

@@ -51,9 +51,26 @@ def test_cudnn_stacks_layers_in_both_directions(device):
     result = run_one(device, "LSTM", text, SEQUENCE, CONT, tops=3, weights=cudnn_blob(*sets), extras=True)
     output, hidden, _ = map(device.to_host, result.tops)
     assert_close(device.to_host(result.extras["both directions"]), wanted)
-    assert_close(output[..., 0], wanted[..., :UNITS])
-    assert_close(hidden[1, ..., 0], wanted[-1, :, :UNITS])
+    assert output.shape == (STEPS, STREAMS, UNITS, 1)
+    assert_close(output.ravel(), wanted.ravel()[: output.size])
+    # The states' first half is both directions of the first layer.
+    assert_close(hidden[0, ..., 0], plain(device, SEQUENCE, sets[0])[-1])
+    assert_close(hidden[1, ..., 0], plain(device, SEQUENCE[::-1], sets[1])[-1])
     assert "forget gate, layer 2, backwards" in result.extras
+    assert [problem.code for problem in result.snapshot.problems] == ["half-result"]
+
+
+def test_a_given_state_starts_only_the_first_of_two_directions(device):
+    sets, state = [own_weights(INPUTS, seed) for seed in (1, 2)], [noise(1, STREAMS, UNITS)] * 2
+    text = settings("engine: CUDNN bidirectional: true expose_hidden: true")
+    result = run_one(
+        device, "LSTM", text, SEQUENCE, CONT, *state, tops=3, weights=cudnn_blob(*sets), extras=True
+    )
+    forwards = top_of(
+        device, "LSTM", settings("expose_hidden: true"), SEQUENCE, CONT, *state, tops=3, weights=sets[0]
+    )
+    wanted = np.dstack([forwards, plain(device, SEQUENCE[::-1], sets[1])[::-1]])
+    assert_close(device.to_host(result.extras["both directions"]), wanted)
 
 
 def test_cudnn_carries_on_from_a_given_state(device):

@@ -35,6 +35,13 @@ def recurrent(site: Site) -> list[Shape]:
         )
     streams, inputs = dims[not settings.batch_first], count(dims[2:])
     if on_cudnn:
+        if settings.bidirectional:
+            site.warn(
+                "half-result",
+                "MyCaffe sizes the top for one direction, so it holds only half of this layer's result: "
+                "both directions of the first half of the steps, in alternating rows.",
+                ".bidirectional",
+            )
         _learn_for_cudnn(site, settings, gates, inputs, hidden)
         site.multiply_adds = count((*dims[:2], count((site.weights or [None])[0])))
         return [(*dims[:2], hidden, 1), *[(settings.num_layers, streams, hidden, 1)] * states]

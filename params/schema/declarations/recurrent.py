@@ -62,7 +62,10 @@ class RecurrentParameter(EngineParameter, frozen=True, kw_only=True):
     ] = 1
     bidirectional: Annotated[
         bool,
-        Description("Also run through the sequence backwards. Ignored without engine: CUDNN."),
+        Description(
+            "Also run through the sequence backwards. MyCaffe's top stays sized for one direction, and so "
+            "holds half of the result. Ignored without engine: CUDNN."
+        ),
         Only(MYCAFFE),
         _CUDNN,
     ] = False
