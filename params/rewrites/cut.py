@@ -3,7 +3,7 @@
 from params.net.layer import Format
 from params.net.shapes import Shape, format_shape
 from params.net.snapshot import Snapshot
-from params.rewrites.porting.inputs import Sizes, all_known, new_input, restate_input
+from params.rewrites.porting.inputs import Sizes, all_known, new_input, resizing_notes, restate_input
 from params.rewrites.porting.steps import Steps, listed, remove_layers, require_net
 from params.rewrites.rewrite import Rewrite, Rewriter
 from params.rewrites.upgrade import upgrade_old_layers_in
@@ -45,6 +45,7 @@ def _cut_in(steps: Steps, last: int, first: int) -> None:
         if layer.type_name == "Input" and (index in kept or layer.format is Format.TOP_LEVEL_INPUT):
             slots = [slot for slot, top in enumerate(layer.tops) if top in read and index in kept]
             restate_input(reviser, snapshot, index, slots)
+            steps.notes += resizing_notes(snapshot, index, slots)
     if gone := [index for index, layer in enumerate(layers) if index not in kept and layer.entry]:
         remove_layers(rewriter, gone)
         steps.notes.append(f"Removed {listed(layers[index].name for index in gone)}.")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from params.net.layer import Format
-from params.net.shapes import Shape, known
+from params.net.layer import Format, Layer
+from params.net.shapes import Shape, format_shape, known
 from params.net.snapshot import Snapshot
 from params.rewrites.naming import fresh_name
 from params.rewrites.rewrite import UnknownSizes
@@ -43,21 +43,40 @@ def new_input(snapshot: Snapshot, blob: str, sizes: Sizes, layer_names: set[str]
     return Draft("layer", (*wiring, input_settings([sizes])))
 
 
+def resizing_notes(snapshot: Snapshot, index: int, slots: list[int]) -> list[str]:
+    """A note for each of these tops that `restate_input` gives another size than the file states."""
+    layer = snapshot.layers[index]
+    each = _stated_shapes(layer)
+    if len(each) != len(layer.tops):
+        return []
+    notes = []
+    for slot in slots:
+        blob, old = layer.tops[slot], each[slot]
+        if (new := snapshot.shapes.get(blob, old)) != old:
+            notes.append(f"{blob} is now an Input of {format_shape(new)}, not {format_shape(old)}.")
+    return notes
+
+
+def _stated_shapes(layer: Layer) -> list[Sizes]:
+    """One for each top, unless the layer is faulty."""
+    stated = [shape.dim for shape in layer.settings(InputParameter).shape]
+    return stated * len(layer.tops) if len(stated) == 1 else stated
+
+
 def restate_input(reviser: Reviser, snapshot: Snapshot, index: int, slots: list[int]) -> None:
     """Keep only these tops of an Input or of the top-level input, with any sizes that the user gave."""
     layer, node = snapshot.layers[index], snapshot.node(index)
     top_level = layer.format is Format.TOP_LEVEL_INPUT
-    stated = [shape.dim for shape in layer.settings(InputParameter).shape]
     for slot, top in enumerate(node.values("input" if top_level else "top")):
         if slot not in slots:
             reviser.remove(top)
-    each = stated * len(layer.tops) if len(stated) == 1 else stated
+    each = _stated_shapes(layer)
     if len(each) != len(layer.tops):
         return  # it was faulty, and `check` says how
     wanted = {slot: snapshot.shapes.get(layer.tops[slot], each[slot]) for slot in slots}
     blocks = node.find_all("input_shape" if top_level else "input_param.shape")
-    if len(stated) < len(each):
-        if set(wanted.values()) - {stated[0]}:
+    if len(layer.settings(InputParameter).shape) < len(each):
+        if set(wanted.values()) - {each[0]}:
             reviser.replace(blocks[0], [_shape("shape", sizes) for sizes in wanted.values()])
     elif blocks:
         for slot, block in enumerate(blocks):

@@ -3,6 +3,7 @@
 from params.net.layer import Layer
 from params.net.rules.learned import scales_and_shifts
 from params.rewrites.porting.heads import bottoms_when_run
+from params.rewrites.porting.old_layers import word_of
 from params.schema.declarations.filler import FillerParameter
 from params.schema.declarations.normalization import BatchNormParameter
 from params.schema.declarations.state import Phase
@@ -48,7 +49,9 @@ def _strip_block(reviser: Reviser, layer: Layer, block: Node, field: Field, note
         return
     fields = field.message.by_key
     for entry in block.children() if "filler" in block.text else ():
-        if (own := fields.get(entry.key)) and own.nested and own.message.cls is FillerParameter:
+        is_filler = (own := fields.get(entry.key)) and own.nested and own.message.cls is FillerParameter
+        # A bilinear filler defines what the layer does, so it must outlast weights that lack the layer.
+        if is_filler and word_of(entry, "type") != "bilinear":
             reviser.remove(entry)
     if field.message.cls is not BatchNormParameter or layer.type_name != "BatchNorm":
         return

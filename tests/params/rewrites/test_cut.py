@@ -92,3 +92,10 @@ def test_refusals():
         cut(Snapshot.parse(NET), 4, 3)
     with pytest.raises(EditError, match="not in the net in this phase"):
         cut(Snapshot.parse(data("TRAIN")), 0)
+
+
+def test_a_given_size_is_written_into_a_kept_input_with_a_note():
+    new, notes = result(cut, NET, 1, shapes={"data": (2, 3, 4, 4)})
+    assert sizes((2, 3, 4, 4)) in new
+    assert "data is now an Input of 2×3×4×4, not 1×3×8×8." in notes
+    assert "Input of" not in result(cut, NET, 1, shapes={"data": (1, 3, 8, 8)})[1]

@@ -240,3 +240,11 @@ def test_a_softmax_over_another_axis_is_not_the_prediction():
     text = data() + layer("map", "ReLU", "data") + layer("other", "Softmax", "map")
     new = Snapshot.parse(deployed(text + loss("loss", "map label", more="softmax_param { axis: 2 }"))[0])
     assert (new.layers[-1].name, new.layers[-1].parameter.softmax_param.axis) == ("prob", 2)
+
+
+def test_a_bilinear_filler_stays_since_it_defines_its_layer():
+    fillers = 'weight_filler { type: "bilinear" } bias_filler { value: 1 }'
+    settings = f"param {{ lr_mult: 0 }} convolution_param {{ num_output: 3 kernel_size: 4 {fillers} }}"
+    new, _ = result(deploy, INPUT + layer("up", "Deconvolution", "data", more=settings))
+    assert 'weight_filler { type: "bilinear" }' in new
+    assert "bias_filler" not in new
