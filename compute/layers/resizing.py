@@ -14,14 +14,10 @@ _ROI_VALUES = 5
 @forward("Interp")
 def interpolate(step: Step) -> list[Array]:
     settings = step.settings(InterpParameter)
-    _, _, height, width = step.bottom.shape
-    values = step.bottom[
-        ...,
-        -settings.pad_beg : max(height + settings.pad_end, 0),
-        -settings.pad_beg : max(width + settings.pad_end, 0),
-    ]
-    if not values.size:
-        step.refuse("pad_beg and pad_end leave nothing of its input")
+    image = step.bottom.reshape((*step.bottom.shape, 1, 1, 1, 1)[:4])
+    _, _, height, width = image.shape
+    first = -settings.pad_beg
+    values = image[..., first : height + settings.pad_end, first : width + settings.pad_end]
     rows, columns = step.top_shape()[2:]
     step.require_room("its widened input", (*values.shape[:3], columns))
     return [_stretched(step, _stretched(step, values, columns).swapaxes(2, 3), rows).swapaxes(2, 3)]

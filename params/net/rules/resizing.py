@@ -36,10 +36,15 @@ def interpolate(site: Site) -> list[Shape]:
             "Interp can only crop, so pad_beg and pad_end cannot be above 0.",
             ".pad_beg" if settings.pad_beg > 0 else ".pad_end",
         )
-    if site.mycaffe and (zoom, shrink, settings.height).count(None) < 2:
+    sized = settings.height is not None and settings.width is not None
+    if site.mycaffe and sum((zoom is not None, shrink is not None, sized)) > 1:
         site.refuse(
             "both-forms", "MyCaffe takes only one of zoom_factor, shrink_factor, and height with width.", "."
         )
+    _, _, height, width = site.padded_to_four()
+    cropped = -(settings.pad_beg + settings.pad_end)
+    if any(size is not None and size <= cropped for size in (height, width)):
+        site.refuse("empty-output", f"pad_beg and pad_end leave nothing of {site.describe(0)}.", ".")
     if (zoom is None and shrink is None) or (
         zoom is not None and shrink is not None and settings.height and settings.width
     ):
@@ -55,10 +60,13 @@ def interpolate(site: Site) -> list[Shape]:
             ".zoom_factor" if zoom is not None and zoom < 1 else ".shrink_factor",
         )
 
-    def resized(size: Size) -> Size:  # the corner cells keep their places
-        return size and (size + settings.pad_beg + settings.pad_end - 1) // (shrink or 1) * (zoom or 1) + 1
+    def resized(size: Size) -> Size:
+        if size is None:
+            return None
+        if site.mycaffe and zoom:
+            return (size - cropped) * zoom
+        return (size - cropped - 1) // (shrink or 1) * (zoom or 1) + 1
 
-    _, _, height, width = site.padded_to_four()
     return _resized(site, (resized(height), resized(width)))
 
 

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from msgspec import Struct
 
+from params.net.snapshot import Snapshot
 from params.rewrites.porting.steps import listed
 from params.schema.dialect import Dialect
 from params.schema.fields import Message
@@ -58,7 +59,7 @@ def read_block(node: Node, message: Message) -> Any:
 class Job(Struct, frozen=True):
     """What all the blocks of one conversion share."""
 
-    source: Schema
+    snapshot: Snapshot
     target: Schema
     reviser: Reviser
     report: Report
@@ -68,7 +69,8 @@ class Job(Struct, frozen=True):
 class Block:
     def __init__(self, node: Node, message: Message, changes: Changes, place: str, job: Job) -> None:
         self.node, self.message, self.changes = node, message, changes
-        self.source, self.target, self.reviser, self.names = job.source, job.target, job.reviser, job.names
+        self.snapshot, self.source, self.target = job.snapshot, job.snapshot.schema, job.target
+        self.reviser, self.names = job.reviser, job.names
         self.from_mycaffe = self.source.dialect is Dialect.MYCAFFE
         self.to_mycaffe = self.target.dialect is Dialect.MYCAFFE
         self._place, self._report = place, job.report

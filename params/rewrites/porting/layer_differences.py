@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from params.net.rules.learned import scales_and_shifts
 from params.net.rules.recurrent import NEED_CUDNN
+from params.net.shapes import format_shape, known
 from params.rewrites.naming import fresh_name
 from params.rewrites.porting.block import Block
 from params.rewrites.porting.old_layers import word_of
@@ -107,6 +108,39 @@ def _lrn(layer: Block, _: LayerType) -> None:
         misled = layer.to_mycaffe and settings.local_size > _LARGEST_CUDNN_LRN
     if misled:
         layer.put("lrn_param.engine", "CAFFE")
+
+
+@_rule("Interp")
+def _interp(layer: Block, _: LayerType) -> None:
+    """The frameworks zoom to different sizes, but read a height and a width alike."""
+    settings = layer.settings("interp_param")
+    if settings.zoom_factor in (None, 1):
+        return
+    if (size := _output_size(layer)) is None:
+        layer.refuse(
+            "zoom_factor gives n · factor in MyCaffe and (n − 1) · factor + 1 in the forks, and the input "
+            "has no one known size. Give its size, or use height and width"
+        )
+        return
+    layer.omit("interp_param.zoom_factor", "interp_param.shrink_factor")
+    layer.put("interp_param.height", str(size[0]))
+    layer.put("interp_param.width", str(size[1]))
+    layer.tell(
+        f"zoom_factor became a fixed size of {format_shape(size)}, since the frameworks zoom differently. "
+        "Change it if the input's size changes"
+    )
+
+
+def _output_size(layer: Block) -> tuple[int, ...] | None:
+    """The top's height and width, if they are known and the same in each phase that has the layer."""
+    snapshot = layer.snapshot
+    index = snapshot.layer_at(layer.node.start)
+    assert index is not None
+    outcomes = [
+        analysis.outcomes[index] for analysis in (snapshot.analysis, snapshot.other_phase) if analysis
+    ]
+    sizes = {known(top and top[2:]) for outcome in outcomes if outcome for top in outcome.tops}
+    return sizes.pop() if len(sizes) == 1 else None
 
 
 @_rule("BatchNorm")

@@ -36,7 +36,7 @@ class Translation:
     def __init__(self, snapshot: Snapshot, target: Schema, report: Report) -> None:
         self._snapshot, self._target, self._report = snapshot, target, report
         self._reviser = Reviser(snapshot.document)
-        self._job = Job(snapshot.schema, target, self._reviser, report, all_names(snapshot))
+        self._job = Job(snapshot, target, self._reviser, report, all_names(snapshot))
         self._from_mycaffe = snapshot.dialect is Dialect.MYCAFFE
         self._to_mycaffe = target.dialect is Dialect.MYCAFFE
 

@@ -49,7 +49,9 @@ class InterpParameter(Parameter, frozen=True, kw_only=True):
     ] = None
     zoom_factor: Annotated[
         int | None,
-        Description("Enlarges a side of n to (n − 1) · factor + 1, not to n · factor."),
+        Description(
+            "Enlarges a side of n to (n − 1) · factor + 1 in the forks, and to n · factor in MyCaffe."
+        ),
         AtLeast(1),
         Unset(1),
     ] = None
