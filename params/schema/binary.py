@@ -3,6 +3,29 @@
 from typing import BinaryIO
 
 _MOST_LENGTH_BYTES = 5
+SAVED_AS_RAW_FIELDS = frozenset(
+    (
+        "BatchSampler",
+        "BlobProto",
+        "BlobShape",
+        "LayerParameter",
+        "NetParameter",
+        "NetState",
+        "NetStateRule",
+        "ParamSpec",
+        "Sampler",
+        "SampleConstraint",
+    )
+)
+
+
+def require_text_form(class_name: str) -> None:
+    """Raises ValueError for a class that MyCaffe does not save as text."""
+    if class_name in SAVED_AS_RAW_FIELDS:
+        raise ValueError(
+            f"MyCaffe saves a {class_name} as raw fields, which Netwright neither reads nor writes. "
+            "Use to_text and parse."
+        )
 
 
 def write_string(stream: BinaryIO, text: str) -> None:

@@ -48,11 +48,26 @@ class Parameter(Declaration, frozen=True, kw_only=True):
         ]
         if faults:
             raise ValueError(" ".join(faults))
-        return cast(Self, assemble(message, values))
+        return cast(Self, assemble(message, values))._as_read(dialect)
 
     def to_text(self, dialect: Dialect = Dialect.CAFFE) -> str:
         """The values that differ from the dialect's defaults, one a line."""
-        return Style().text(drafts_for(self, message_of(type(self), dialect)))
+        return Style().text(self._drafts(dialect))
+
+    def _drafts(self, dialect: Dialect) -> tuple[Draft, ...]:
+        return drafts_for(self._for_writing(dialect), message_of(type(self), dialect))
+
+    def _as_read(self, dialect: Dialect) -> Self:
+        """A missing block stands for Caffe's defaults, so those that MyCaffe implies are filled in."""
+        return self.with_own_blocks(Dialect.MYCAFFE) if dialect is Dialect.MYCAFFE else self
+
+    def _for_writing(self, dialect: Dialect) -> Self:
+        """MyCaffe must be told the Caffe defaults that a missing block stands for."""
+        return self.with_own_blocks(Dialect.FORKS) if dialect is Dialect.MYCAFFE else self
+
+    def with_own_blocks(self, dialect: Dialect) -> Self:
+        """Give each layer in this its type's block, where it has none and the frameworks' defaults differ."""
+        return self
 
     def write(self, block: Node, dialect: Dialect = Dialect.CAFFE) -> list[TextEdit]:
         """The edits that make an existing block say this, leaving all else in it as it is."""
@@ -63,7 +78,8 @@ class Parameter(Declaration, frozen=True, kw_only=True):
             Reader(block.document.text[child.base : child.end]).entry(
                 message, child.entry, entries, (), values
             )
-        write_changes(patch, (), assemble(message, values), self, message)
+        old = assemble(message, values)._as_read(dialect)
+        write_changes(patch, (), old, self._for_writing(dialect), message)
         return patch.edits()
 
     def clone(self, **changes: Any) -> Self:
@@ -78,12 +94,14 @@ class Parameter(Declaration, frozen=True, kw_only=True):
 
     def save(self, stream: BinaryIO, *, wrapped: bool = False) -> None:
         """Write MyCaffe's binary form. MyCaffe writes it `wrapped`, but loads only the plain one rightly."""
-        drafts = drafts_for(self, message_of(type(self), Dialect.MYCAFFE))
+        binary.require_text_form(type(self).__name__)
+        drafts = self._drafts(Dialect.MYCAFFE)
         binary.write_string(stream, MYCAFFE_STYLE.text([Draft(_WRAPPER, drafts)] if wrapped else drafts))
 
     @classmethod
     def load(cls, stream: BinaryIO) -> Self:
         """Read MyCaffe's binary form, wrapped or not."""
+        binary.require_text_form(cls.__name__)
         text = binary.read_string(stream)
         first = Document(text).items[0]
         if first.entry and first.entry.key == _WRAPPER and not first.flaws:

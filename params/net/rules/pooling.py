@@ -234,10 +234,8 @@ def local_response(site: Site) -> list[Shape]:
             site.fix("Remove k", {".k": None}),
         )
     limit = settings.broken_cudnn_limit()
-    on_cudnn = settings.use_cudnn(site.layer.schema.dialect) or (
-        settings.engine is not Engine.CAFFE and not within and site.mycaffe
-    )
-    if limit and (on_cudnn or settings.engine is Engine.CUDNN):
+    on_cudnn = settings.use_cudnn(site.layer.schema.dialect)
+    if limit and (on_cudnn or (settings.engine is Engine.CUDNN and not site.mycaffe)):
         outcome = "fails there" if on_cudnn else "runs on Caffe's own code instead"
         site.warn(
             "cudnn-limit",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Annotated, ClassVar
 
 from params.schema.choice import Choice, naming
-from params.schema.declarations.engine import Engine, EngineParameter, MyCaffeEngine
+from params.schema.declarations.engine import Engine, EngineParameter, MyCaffeEngine, OwnCodeParameter
 from params.schema.declarations.filler import FillerParameter
 from params.schema.dialect import CAFFE, FORKS, MYCAFFE, Dialect
 from params.schema.markers import (
@@ -93,7 +93,7 @@ class SwishParameter(EngineParameter, frozen=True, kw_only=True):
         return "" if dialect is Dialect.MYCAFFE else "Caffe has no cuDNN code for Swish"
 
 
-class ClipParameter(Parameter, frozen=True, kw_only=True):
+class ClipParameter(OwnCodeParameter, frozen=True, kw_only=True):
     min: Annotated[
         Real, Description("The floor: smaller inputs are raised to it and pass no gradient."), Required(CAFFE)
     ] = 0.0

@@ -9,6 +9,8 @@ from params.schema.dialect import MYCAFFE, Dialect
 from params.schema.markers import Description, Only
 from params.schema.parameter import Parameter
 
+NO_CUDNN_CODE = "this layer has no cuDNN code"
+
 
 @naming(mycaffe="EngineParameter.Engine")
 class Engine(Choice):
@@ -24,8 +26,25 @@ MyCaffeEngine = Annotated[
 ]
 
 
-class EngineParameter(Parameter, frozen=True, kw_only=True):
-    """The base of blocks whose layer has a cuDNN implementation."""
+class OwnCodeParameter(Parameter, frozen=True, kw_only=True):
+    """The base of blocks that tell which code runs their layer. Unless overridden, it is never cuDNN."""
+
+    def use_caffe_reason(
+        self, dialect: Dialect = Dialect.CAFFE, *, tops: int = 1, spatial_axes: int = 2
+    ) -> str:
+        """Why the framework's own code runs in a build that has cuDNN; empty when cuDNN runs."""
+        return self._cudnn_obstacle(dialect, tops, spatial_axes)
+
+    def use_cudnn(self, dialect: Dialect = Dialect.CAFFE, *, tops: int = 1, spatial_axes: int = 2) -> bool:
+        """Whether the layer is handed to cuDNN, which may still refuse its settings."""
+        return not self.use_caffe_reason(dialect, tops=tops, spatial_axes=spatial_axes)
+
+    def _cudnn_obstacle(self, dialect: Dialect, tops: int, spatial_axes: int) -> str:
+        return NO_CUDNN_CODE
+
+
+class EngineParameter(OwnCodeParameter, frozen=True, kw_only=True):
+    """The base of blocks that offer a choice of engine."""
 
     engine: Annotated[
         Engine,
@@ -37,13 +56,9 @@ class EngineParameter(Parameter, frozen=True, kw_only=True):
     def use_caffe_reason(
         self, dialect: Dialect = Dialect.CAFFE, *, tops: int = 1, spatial_axes: int = 2
     ) -> str:
-        """Why the framework's own code runs in a build that has cuDNN; empty when cuDNN runs."""
         if self.engine is Engine.CAFFE:
             return "engine is CAFFE"
         return self._cudnn_obstacle(dialect, tops, spatial_axes)
-
-    def use_cudnn(self, dialect: Dialect = Dialect.CAFFE, *, tops: int = 1, spatial_axes: int = 2) -> bool:
-        return not self.use_caffe_reason(dialect, tops=tops, spatial_axes=spatial_axes)
 
     def _cudnn_obstacle(self, dialect: Dialect, tops: int, spatial_axes: int) -> str:
         return ""

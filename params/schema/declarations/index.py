@@ -5,10 +5,11 @@ from pkgutil import walk_packages
 
 from params.schema import declarations
 from params.schema.declarations.blocks import LayerBlocks
+from params.schema.declarations.engine import OwnCodeParameter
 from params.schema.declarations.mycaffe.blocks import MyCaffeBlocks
 from params.schema.parameter import Parameter
 
-_PARTS_OF_A_LAYER = (LayerBlocks, MyCaffeBlocks)  # no framework has messages of these names
+_BASES = (LayerBlocks, MyCaffeBlocks, OwnCodeParameter)  # no framework has messages of these names
 
 
 def all_classes() -> list[type[Parameter]]:
@@ -21,6 +22,6 @@ def all_classes() -> list[type[Parameter]]:
             if isinstance(value, type)
             and issubclass(value, Parameter)
             and value.__module__ == module.name
-            and value not in _PARTS_OF_A_LAYER
+            and value not in _BASES
         )
     return sorted(found, key=lambda cls: cls.__name__)

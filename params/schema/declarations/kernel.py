@@ -181,11 +181,11 @@ class PoolingParameter(KernelParameter, frozen=True, kw_only=True):
         )
 
     def _cudnn_obstacle(self, dialect: Dialect, tops: int, spatial_axes: int) -> str:
-        if dialect is Dialect.MYCAFFE and self.pool is PoolMethod.STOCHASTIC:
-            return "cuDNN has no STOCHASTIC pooling"
+        if dialect is Dialect.MYCAFFE:
+            return "cuDNN has no STOCHASTIC pooling" if self.pool is PoolMethod.STOCHASTIC else ""
         if tops > 1:
             return "cuDNN cannot write the mask top"
-        if dialect is not Dialect.MYCAFFE and self.pool is PoolMethod.MAX:
+        if self.pool is PoolMethod.MAX:
             return "Caffe never gives MAX pooling to cuDNN"
         return ""
 

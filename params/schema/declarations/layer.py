@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import Annotated, Self
 
 from params.schema.declarations.blob import StoredBlobs
 from params.schema.declarations.blocks import LayerBlocks
 from params.schema.declarations.learning import ParamSpec, WeightAdapterParameter
 from params.schema.declarations.state import MaxBottomCount, NetStateRule, Phase
-from params.schema.dialect import MYCAFFE
+from params.schema.dialect import MYCAFFE, Dialect
+from params.schema.fields import message_of
 from params.schema.markers import (
     Category,
     Description,
@@ -178,3 +179,15 @@ class LayerParameter(LayerBlocks, frozen=True, kw_only=True):
         InMyCaffe(ignored=True),
         OTHER,
     ] = 0
+
+    def with_own_blocks(self, dialect: Dialect) -> Self:
+        from params.schema.schema import schema_of  # which is built from this class
+
+        mycaffe, forks = schema_of(Dialect.MYCAFFE), schema_of(Dialect.FORKS)
+        kind = mycaffe.layer_type(self.type) or forks.layer_type(self.type)
+        for attribute in forks.blocks(kind)[:1] if kind else ():
+            ours, theirs = (schema.layer.by_attribute.get(attribute) for schema in (forks, mycaffe))
+            missing = getattr(self, attribute) is None
+            if missing and ours and theirs and ours.message.defaults != theirs.message.defaults:
+                return self.clone(**{attribute: message_of(ours.message.cls, dialect).defaults})
+        return self

@@ -66,10 +66,10 @@ class LRNParameter(EngineParameter, frozen=True, kw_only=True):
 
     def _cudnn_obstacle(self, dialect: Dialect, tops: int, spatial_axes: int) -> str:
         within = self.norm_region is NormRegion.WITHIN_CHANNEL
-        if dialect is Dialect.MYCAFFE and within:
-            return "MyCaffe gives no WITHIN_CHANNEL normalisation to cuDNN"
+        if dialect is Dialect.MYCAFFE:
+            return "MyCaffe gives no WITHIN_CHANNEL normalisation to cuDNN" if within else ""
         limit = self.broken_cudnn_limit()
-        # Caffe falls back for one limit only and fails on the others. MyCaffe cannot run past any.
-        if limit and (dialect is Dialect.MYCAFFE or (limit[0] == "local_size" and not within)):
+        # Caffe falls back for this one limit and fails on the others. MyCaffe fails on all.
+        if limit and limit[0] == "local_size" and not within:
             return limit[1]
         return ""

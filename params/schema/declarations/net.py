@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import Annotated, Self
 
 from params.schema.choice import Choice, naming
 from params.schema.declarations.blob import BlobShape
 from params.schema.declarations.layer import LayerParameter
 from params.schema.declarations.legacy import V1LayerParameter
 from params.schema.declarations.state import NetState
-from params.schema.dialect import CAFFE, MYCAFFE
+from params.schema.dialect import CAFFE, MYCAFFE, Dialect
 from params.schema.markers import (
     Category,
     Description,
@@ -167,3 +167,6 @@ class NetParameter(Parameter, frozen=True, kw_only=True):
         InMyCaffe(ignored=True),
         _OTHER,
     ] = 0
+
+    def with_own_blocks(self, dialect: Dialect) -> Self:
+        return self.clone(layer=tuple(layer.with_own_blocks(dialect) for layer in self.layer))

@@ -1,15 +1,19 @@
 """What every parameter class gets from its declaration."""
 
 import io
+import struct
 
 import pytest
 
+from params.schema.binary import SAVED_AS_RAW_FIELDS
 from params.schema.declarations.debug import DebugParameter
 from params.schema.declarations.engine import Engine
 from params.schema.declarations.filler import FillerParameter
 from params.schema.declarations.index import all_classes
 from params.schema.declarations.kernel import ConvolutionParameter, PoolingParameter, PoolMethod, RoundMode
+from params.schema.declarations.layer import LayerParameter
 from params.schema.declarations.lrn import LRNParameter, NormRegion
+from params.schema.declarations.net import NetParameter
 from params.schema.declarations.recurrent import RecurrentParameter
 from params.schema.dialect import Dialect
 from params.schema.fields import Kind, message_of
@@ -52,6 +56,8 @@ def test_every_class_survives_its_text_with_every_field_set(dialect):
 def test_every_mycaffe_class_survives_the_binary_form(wrapped):
     stream, saved = io.BytesIO(), []
     for cls in (cls for cls in all_classes() if MYCAFFE in cls.known_to):
+        if cls.__name__ in SAVED_AS_RAW_FIELDS:
+            continue
         saved.append(unusual(message_of(cls, MYCAFFE)))
         saved[-1].save(stream, wrapped=wrapped)
     stream.seek(0)
@@ -137,7 +143,7 @@ def test_a_setting_has_one_form_or_the_other():
     ("parameter", "tops", "in_caffe", "in_mycaffe"),
     [
         (PoolingParameter(), 1, "MAX", ""),
-        (PoolingParameter(), 2, "mask", "mask"),
+        (PoolingParameter(), 2, "mask", ""),
         (PoolingParameter(pool=PoolMethod.AVE), 1, "", ""),
         (PoolingParameter(pool=PoolMethod.STOCHASTIC, engine=Engine.CUDNN), 1, "", "STOCHASTIC"),
         (
@@ -147,7 +153,8 @@ def test_a_setting_has_one_form_or_the_other():
             "engine is CAFFE",
         ),
         (LRNParameter(), 1, "", ""),
-        (LRNParameter(local_size=17), 1, "at most 16", "at most 16"),
+        (LRNParameter(local_size=17), 1, "at most 16", ""),
+        (LRNParameter(k=0, beta=0), 1, "", ""),
         (LRNParameter(norm_region=NormRegion.WITHIN_CHANNEL), 1, "", "WITHIN_CHANNEL"),
         (ConvolutionParameter(dilation=(2,)), 1, "dilated", ""),
         (RecurrentParameter(), 1, "no cuDNN code", "DEFAULT"),
@@ -164,3 +171,22 @@ def test_caffes_unset_fillers_stay_zeros_in_mycaffe():
     text = ConvolutionParameter.parse("num_output: 3", CAFFE).to_text(MYCAFFE)
     read = ConvolutionParameter.parse(text, MYCAFFE)
     assert read.weight_filler == read.bias_filler == FillerParameter(type="constant", value=0)
+
+
+@pytest.mark.parametrize("name", sorted(SAVED_AS_RAW_FIELDS))
+def test_a_class_that_mycaffe_saves_as_raw_fields_is_refused(name):
+    (cls,) = (cls for cls in all_classes() if cls.__name__ == name)
+    unnamed_param_spec = b"\0" + struct.pack("<idd", 0, 10.0, 0.0)
+    with pytest.raises(ValueError, match="raw fields"):
+        cls.load(io.BytesIO(unnamed_param_spec))
+    with pytest.raises(ValueError, match="raw fields"):
+        cls().save(io.BytesIO())
+
+
+@pytest.mark.parametrize(("source", "target"), [(CAFFE, MYCAFFE), (MYCAFFE, CAFFE)])
+def test_a_layer_without_its_block_keeps_its_meaning(source, target):
+    wanted, bare = LRNParameter.defaults(source), 'name: "n" type: "LRN"'
+    layer = LayerParameter.parse(LayerParameter.parse(bare, source).to_text(target), target)
+    assert layer.lrn_param == wanted
+    net = NetParameter.parse(NetParameter.parse(f"layer {{ {bare} }}", source).to_text(target), target)
+    assert net.layer[0].lrn_param == wanted

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Annotated, ClassVar
 
 from params.schema.choice import Choice, naming
-from params.schema.declarations.engine import EngineParameter
-from params.schema.dialect import MYCAFFE
+from params.schema.declarations.engine import NO_CUDNN_CODE, EngineParameter
+from params.schema.dialect import MYCAFFE, Dialect
 from params.schema.markers import Description, Double, InMyCaffe
 from params.schema.parameter import Parameter
 
@@ -44,11 +44,17 @@ class MishParameter(EngineParameter, frozen=True, kw_only=True):
         ),
     ] = 0
 
+    def _cudnn_obstacle(self, dialect: Dialect, tops: int, spatial_axes: int) -> str:
+        return NO_CUDNN_CODE
+
 
 class SerfParameter(EngineParameter, frozen=True, kw_only=True):
     known_to: ClassVar = MYCAFFE
 
     threshold: _ExpLimit = 20.0
+
+    def _cudnn_obstacle(self, dialect: Dialect, tops: int, spatial_axes: int) -> str:
+        return NO_CUDNN_CODE
 
 
 @naming(mycaffe=".MATH_FUNCTION", fallback="NOP")

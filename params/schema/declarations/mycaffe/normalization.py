@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar
 
 from params.schema.choice import Choice, naming
 from params.schema.declarations.data import ScoreNormalization
+from params.schema.declarations.engine import OwnCodeParameter
 from params.schema.dialect import MYCAFFE
 from params.schema.markers import Description, Double, InMyCaffe
 from params.schema.parameter import Parameter
@@ -100,7 +101,7 @@ class RevINParameter(Parameter, frozen=True, kw_only=True):
     ] = False
 
 
-class ZScoreParameter(Parameter, frozen=True, kw_only=True):
+class ZScoreParameter(OwnCodeParameter, frozen=True, kw_only=True):
     """The statistics are not given here, but looked up by name beside a data source's mean image."""
 
     known_to: ClassVar = MYCAFFE
