@@ -12,6 +12,7 @@ import numpy as np
 from compute.arrays import Array
 from compute.layers.activation import dropped
 from compute.layers.functions import sigmoid
+from compute.products import matmul
 from compute.step import Step, forward
 from params.schema.declarations.recurrent import RecurrentParameter
 
@@ -49,7 +50,7 @@ def _unrolled(
     outputs, history = [], []
     for summed, carried in zip(driven, cont[..., None], strict=True):
         step.check_cancelled()
-        state, gates = cell(summed + (state[0] * carried) @ feedback.T, state, carried)
+        state, gates = cell(summed + matmul(step.xp, state[0] * carried, feedback.T), state, carried)
         outputs.append(state[0])
         if step.wants_extras:
             history.append(gates)
@@ -64,7 +65,7 @@ def _unrolled(
 def _projected(step: Step, sequence: Array, matrix: Array) -> Array:
     steps, streams, _ = sequence.shape
     step.require_room("its gate inputs", (steps, streams, len(matrix)))
-    return (sequence.reshape(steps * streams, -1) @ matrix.T).reshape(steps, streams, -1)
+    return matmul(step.xp, sequence.reshape(steps * streams, -1), matrix.T).reshape(steps, streams, -1)
 
 
 @forward("LSTM", "RNN")
@@ -97,7 +98,7 @@ def _on_own_engine(
         static = others.pop(0)
         if static.size != streams * weights[0].shape[1]:
             step.refuse(f"its static input must have one row for each of the {streams} streams")
-        driven += static.reshape(streams, -1) @ weights.pop(0).T
+        driven += matmul(xp, static.reshape(streams, -1), weights.pop(0).T)
     state = [first[0] for first in others]
     state += [xp.zeros((streams, settings.num_output), np.float32)] * (states - len(state))
     cell = _lstm_cell(xp, _CAFFE_GATES) if is_lstm else _plain_cell(xp.tanh)

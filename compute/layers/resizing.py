@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from compute.arrays import Array, HostArray
+from compute.pieces import mapped
 from compute.step import Step, forward
 from params.schema.declarations.resizing import InterpParameter, PSROIPoolingParameter, ROIPoolingParameter
 
@@ -20,7 +21,12 @@ def interpolate(step: Step) -> list[Array]:
     values = image[..., first : height + settings.pad_end, first : width + settings.pad_end]
     rows, columns = step.top_shape()[2:]
     step.require_room("its widened input", (*values.shape[:3], columns))
-    return [_stretched(step, _stretched(step, values, columns).swapaxes(2, 3), rows).swapaxes(2, 3)]
+
+    def resized(planes: Array) -> Array:
+        return _stretched(step, _stretched(step, planes, columns).swapaxes(1, 2), rows).swapaxes(1, 2)
+
+    planes = values.reshape(-1, *values.shape[2:])
+    return [mapped(step.xp, resized, planes, 32 * max(rows, height) * max(columns, width))]
 
 
 def _stretched(step: Step, values: Array, cells: int) -> Array:
@@ -84,9 +90,11 @@ def roi_pooling(step: Step) -> list[Array]:
         width, height = np.maximum(last - first + 1, 1)
         columns = _bins(np.float32(0), width, settings.pooled_w, image.shape[2], first[0])
         for y, rows in enumerate(_bins(np.float32(0), height, settings.pooled_h, image.shape[1], first[1])):
+            step.check_cancelled()
             if rows.start < rows.stop:
                 band = image[:, rows].max(1)
                 for x, cells in enumerate(columns):
+                    step.check_cancelled()
                     if cells.start < cells.stop:
                         pooled[:, y, x] = band[:, cells].max(1)
     return [top]
@@ -103,7 +111,9 @@ def position_sensitive_pooling(step: Step) -> list[Array]:
         by_bin = image.reshape(-1, side, side, *image.shape[1:])
         columns = _bins(start[0], width, side, image.shape[2])
         for y, rows in enumerate(_bins(start[1], height, side, image.shape[1])):
+            step.check_cancelled()
             for x, cells in enumerate(columns):
+                step.check_cancelled()
                 if rows.start < rows.stop and cells.start < cells.stop:
                     pooled[:, y, x] = by_bin[:, y, x, rows, cells].mean((1, 2))
     return [top]
