@@ -30,7 +30,7 @@ _PIECE = re.compile(rf"""(?:"((?:[^"\\]++|\\.)*+)"|'((?:[^'\\]++|\\.)*+)'){GAP}"
 _ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{4})|U(00[01][0-9a-fA-F]{5})|(.))")
 _ESCAPED = dict(zip(b"abfnrtv\\?'\"", b"\a\b\f\n\r\t\v\\?'\"", strict=True))
 _BOOLEANS = {"true": True, "True": True, "t": True, "false": False, "False": False, "f": False}
-_DOUBLE_QUOTED = re.compile(r'"(?:[^"\\]++|\\.)*+\\?"')  # MyCaffe's text may end in a backslash
+_DOUBLE_QUOTED = re.compile(r'"(?:[^"\\]++|\\.)*\\?"')  # MyCaffe's text may end in a backslash
 _REQUOTED = {'\\"': '"', "'": "\\'"}
 _CURLY_QUOTES = "“”„‘’"
 _ANY_QUOTES = _CURLY_QUOTES + "\"'"
