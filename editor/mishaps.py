@@ -10,6 +10,7 @@ from types import TracebackType
 from PySide6.QtCore import QCoreApplication, QTimer
 
 from editor import __version__
+from editor.callbacks import guard_callbacks
 from editor.storage.settings import home
 from editor.window.main_window import MainWindow
 
@@ -32,6 +33,7 @@ def report_exceptions(windows: list[MainWindow]) -> None:
         assert app is not None
         QTimer.singleShot(0, app, lambda: _show(windows, f"{kind.__name__}: {error}"))
 
+    guard_callbacks()
     sys.excepthook = report
     threading.excepthook = lambda raised: report(raised.exc_type, raised.exc_value, raised.exc_traceback)
 
