@@ -11,12 +11,11 @@ from editor.markup import menu_text, plain, tooltip
 from editor.panes.table import TOP, Index, Table
 from editor.session import Session
 from editor.theme import theme
+from params.net.problem_limit import SEVERITY_RANKS, limited
 from params.net.problems import Problem
-from params.schema.findings import Severity
 
 _TITLES = ("Kind", "Line", "Layer", "Problem", "Fix")
 KIND, LINE, LAYER, MESSAGE, FIX = range(5)
-_RANKS = {severity: rank for rank, severity in enumerate(Severity)}
 _Role = Qt.ItemDataRole
 
 
@@ -89,7 +88,9 @@ class _ProblemsModel(QAbstractTableModel):
 
     def refresh(self) -> None:
         """Errors first, each kind in file order."""
-        problems = sorted(self._session.problems, key=lambda problem: _RANKS[problem.severity])
+        problems = sorted(
+            limited(self._session.problems), key=lambda problem: SEVERITY_RANKS[problem.severity]
+        )
         if problems != self.problems:
             self.beginResetModel()
             self.problems = problems
