@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QStyledItemDelegate, QStyleOptionVie
 from editor.grid.editing import Editing, Refusal
 from editor.grid.editors import FieldEditor, PathEditor, TextEditor, editor_for, starting_text
 from editor.grid.model import GridModel, Index
+from editor.grid.stepping import Value
 from editor.markup import plain, plain_label
 from editor.session import Session
 from editor.theme import theme
@@ -48,7 +49,9 @@ class GridDelegate(QStyledItemDelegate):
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
         row, path = self._model.row_at(index), self._session.path
         self._row, self._given = row, starting_text(row) if row.is_set else None
-        self.editor = editor = editor_for(row, path.parent if path else None, parent)
+        self.editor = editor = editor_for(
+            row, path.parent if path else None, parent, self._editing.own_values(row)
+        )
         if editor is not None:
             editor.setAccessibleName(plain(row.label))
             words = self._editing.suggestions(row) if isinstance(editor, TextEditor) else ()
@@ -128,12 +131,12 @@ class GridDelegate(QStyledItemDelegate):
             with suppress(RuntimeError):  # its row went with the change
                 self.closeEditor.emit(editor, hint)
 
-    def _try(self, typed: str, completions: Sequence[str] = ()) -> bool:
+    def _try(self, typed: Value, completions: Sequence[str] = ()) -> bool:
         try:
             self._editing.try_out(self._row, None if typed == self._given else typed)
         except Refusal as refusal:
             self._session.try_out(())
-            under_way = any(typed.lower() in word.lower() for word in completions)
+            under_way = any(str(typed).lower() in word.lower() for word in completions)
             self._show_reason("" if under_way else sentence(refusal))
             return False
         self._show_reason("")

@@ -1,9 +1,11 @@
 """What the grid's gestures do to the selected layers."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from editor.grid.row import Role, Row
+from editor.grid.row import MIXED, Role, Row
+from editor.grid.rows import distinct_layers
+from editor.grid.stepping import OwnValues, Value
 from editor.session import Session
 from params.net.layer import Format
 from params.net.snapshot import Snapshot
@@ -60,19 +62,30 @@ class Editing:
         earlier = snapshot.layers[: self._layers[0]] if key == "bottom" else ()
         return list(dict.fromkeys(top for layer in reversed(earlier) for top in layer.tops))
 
-    def try_out(self, row: Row, typed: str | None) -> None:
+    def own_values(self, row: Row) -> OwnValues:
+        """What each selected layer has in this row, set or by default. Empty where they all agree."""
+        if row.text != MIXED or len(row.texts) < 2:
+            return {}
+        snapshot, layers = self._session.snapshot, [index for index in self._layers if index is not None]
+        texts = dict(zip(distinct_layers(snapshot, layers), row.texts, strict=True))
+        return {index: texts[snapshot.layers[index].signature] for index in layers}
+
+    def try_out(self, row: Row, typed: Value | None) -> None:
         """Show a value without committing it; None goes back. Names are only checked."""
         edits = [] if typed is None else self._edits(row, typed)
         self._session.try_out(() if self.wiring_key(row) else edits)
 
-    def commit(self, row: Row, typed: str) -> None:
+    def commit(self, row: Row, typed: Value) -> None:
         self._session.apply(f"Set {row.path[-1][0]}", self._edits(row, typed))
 
-    def reset(self, row: Row) -> None:
-        self._apply(
-            f"{'Remove' if row.is_element else 'Reset'} {row.path[-1][0]}",
-            lambda patch, _: patch.remove(row.path),
-        )
+    def reset(self, row: Row, parts: Sequence[Row]) -> None:
+        """Unset `parts`, which are `row` itself or some of the rows below it."""
+
+        def remove(patch: Patch, layer: int | None) -> None:
+            for part in reversed(parts):  # from the back, so that the indices of a list stay right
+                patch.remove(part.path)
+
+        self._apply(f"{'Remove' if row.is_element else 'Reset'} {row.path[-1][0]}", remove)
 
     def add(self, row: Row) -> None:
         """One more value for a list, like its last."""
@@ -90,11 +103,16 @@ class Editing:
     def move(self, row: Row, to: int) -> None:
         self._apply(f"Reorder {row.path[-1][0]}", lambda patch, _: patch.move(row.path, to))
 
-    def copied(self, row: Row) -> str:
-        """A block as prototxt, or a value as it is shown."""
-        if row.role is Role.BLOCK and row.field:
-            return f"{row.field.key} {row.nodes[0].value_text if row.nodes else '{ }'}\n"
-        return row.text
+    def copied(self, row: Row, hidden: Sequence[Row]) -> str:
+        """A block as prototxt, without the `hidden` rows below it, or a value as it is shown."""
+        if row.role is not Role.BLOCK or row.field is None:
+            return row.text
+        if not row.nodes:
+            return f"{row.field.key} {{ }}\n"
+        patch = Patch(row.nodes[0])
+        for part in reversed(hidden):
+            patch.remove(part.path[len(row.path) :])
+        return f"{row.field.key} {patch.block.value_text}\n"
 
     def paste(self, row: Row | None, text: str) -> None:
         if row and is_editable(row) and "{" not in text:
@@ -127,7 +145,18 @@ class Editing:
             edits += patch.edits()
         return edits
 
-    def _edits(self, row: Row, typed: str) -> list[TextEdit]:
+    def _own_edits(self, row: Row, values: OwnValues) -> list[TextEdit]:
+        snapshot, edits = self._session.committed, []
+        assert row.field is not None
+        for layer, text in values.items():
+            patch = Patch(snapshot.node(layer))
+            set_literal(patch, snapshot.message(layer), row.path, literal_from_input(row.field, text))
+            edits += patch.edits()
+        return edits
+
+    def _edits(self, row: Row, typed: Value) -> list[TextEdit]:
+        if not isinstance(typed, str):
+            return self._own_edits(row, typed)
         snapshot, field = self._session.committed, row.field
         if field is None:
             literal = checked_literal(typed)

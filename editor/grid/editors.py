@@ -9,12 +9,13 @@ from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QFileDialog, QLineEdit, QStyle, QWidget
 
 from editor.grid.row import MIXED, Row
-from editor.grid.stepping import stepped
+from editor.grid.stepping import OwnValues, Value, differing, each_stepped, stepped
 from editor.markup import plain, tooltip
 from params.schema.fields import Field, Kind
 from params.schema.reference import NOT_SET
 
 _STEPS = {Qt.Key.Key_Up: 1, Qt.Key.Key_Down: -1, Qt.Key.Key_PageUp: 10, Qt.Key.Key_PageDown: -10}
+_MOST_LISTED = 20  # more than the box has room for
 
 
 def starting_text(row: Row) -> str:
@@ -22,7 +23,7 @@ def starting_text(row: Row) -> str:
 
 
 class TextEditor(QLineEdit):
-    changing = Signal(str)
+    changing = Signal(object)  # a Value
     chosen = Signal()
 
     def __init__(self, row: Row, parent: QWidget) -> None:
@@ -41,7 +42,7 @@ class TextEditor(QLineEdit):
         self.touched = True
         self.changing.emit(self.value())
 
-    def value(self) -> str:
+    def value(self) -> Value:
         # What Qt could not hold comes back unharmed unless it was changed.
         return self._original if self.text() == self._shown else self.text()
 
@@ -65,10 +66,23 @@ class TextEditor(QLineEdit):
 
 
 class NumberEditor(TextEditor):
-    def __init__(self, row: Row, field: Field, parent: QWidget) -> None:
+    """Where the layers differ, the box is empty, and a step moves each from its own value."""
+
+    def __init__(self, row: Row, field: Field, own_values: OwnValues, parent: QWidget) -> None:
         super().__init__(row, parent)
         self._field = field
         self._wheel_turn = 0
+        self._start = self._own_values = own_values
+        self._list_own_values()
+
+    def value(self) -> Value:
+        if self._start and not self.text().strip():
+            return differing(self._own_values, self._start)
+        return super().value()
+
+    def _list_own_values(self) -> None:
+        texts = list(dict.fromkeys(self._own_values.values()))
+        self.setPlaceholderText(plain(", ".join(texts[:_MOST_LISTED])))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if steps := _STEPS.get(Qt.Key(event.key())):
@@ -84,8 +98,13 @@ class NumberEditor(TextEditor):
         event.accept()
 
     def _step(self, steps: int) -> None:
-        self.take(stepped(self._field, self.text().strip(), steps))
-        self.selectAll()
+        if self._start and not self.text().strip():
+            self._own_values = each_stepped(self._field, self._own_values, steps)
+            self._list_own_values()
+            self.take("")
+        else:
+            self.take(stepped(self._field, self.text().strip(), steps))
+            self.selectAll()
 
 
 class PathEditor(TextEditor):
@@ -126,10 +145,12 @@ class ChoiceEditor(QComboBox):
         super().__init__(parent)
         self.touched = False
         self.setMaxVisibleItems(16)
-        for index, option in enumerate(field.options):
+        if row.text == MIXED:  # the list opens on this entry, which leaves each layer as it is
+            self.addItem(MIXED, "")
+        for index, option in enumerate(field.options, self.count()):
             self.addItem(plain(option.spellings[0]), option.spellings[0])
             self.setItemData(index, tooltip(option.description or option.name), Qt.ItemDataRole.ToolTipRole)
-        self._first = self.findData(row.text)
+        self._first = self.findData(starting_text(row))
         self.setCurrentIndex(self._first)
         self.highlighted.connect(self._passed)
         self.activated.connect(self._activated)
@@ -178,7 +199,9 @@ class ChoiceEditor(QComboBox):
 FieldEditor = TextEditor | ChoiceEditor
 
 
-def editor_for(row: Row, folder: Path | None, parent: QWidget) -> FieldEditor | None:
+def editor_for(
+    row: Row, folder: Path | None, parent: QWidget, own_values: OwnValues | None = None
+) -> FieldEditor | None:
     """None for a flag, which a click or the space bar turns over."""
     field = row.scalar
     if field and field.kind is Kind.BOOL:
@@ -186,7 +209,7 @@ def editor_for(row: Row, folder: Path | None, parent: QWidget) -> FieldEditor | 
     if field and field.options:
         return ChoiceEditor(row, field, parent)
     if field and field.kind in (Kind.INT, Kind.FLOAT):
-        return NumberEditor(row, field, parent)
+        return NumberEditor(row, field, own_values or {}, parent)
     if field and field.is_path:
         return PathEditor(row, folder, parent)
     return TextEditor(row, parent)

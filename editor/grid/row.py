@@ -29,6 +29,7 @@ class Row:
         label: str,
         text: str = "",
         *,
+        texts: Sequence[str] = (),
         path: FieldPath = (),
         field: Field | None = None,
         owner: Message | None = None,
@@ -40,6 +41,7 @@ class Row:
         self.role = role
         self.label = label
         self.text = text
+        self.texts = texts  # what `text` sums up: one for each of `distinct_layers`
         self.path = path
         self.field = field
         self.owner = owner  # the message that has the field

@@ -36,9 +36,13 @@ def root_row(snapshot: Snapshot, selection: Sequence[int]) -> Row:
     return Row(Role.HEADING, "", build=partial(_layer_rows, snapshot, layers))
 
 
+def distinct_layers(snapshot: Snapshot, indices: Sequence[int]) -> dict[str, int]:
+    """One layer for each signature, since layers with equal settings give equal rows."""
+    return {snapshot.layers[index].signature: index for index in indices}
+
+
 def _layer_rows(snapshot: Snapshot, indices: list[int]) -> Iterator[Row]:
-    # Layers with equal settings give equal rows, so one of each is enough.
-    distinct = list({snapshot.layers[index].signature: index for index in indices}.values())
+    distinct = list(distinct_layers(snapshot, indices).values())
     layers, blocks = (
         [snapshot.layers[index] for index in distinct],
         [snapshot.node(index) for index in distinct],
@@ -180,7 +184,7 @@ def _row(owner: Message, field: Field, blocks: Blocks, above: FieldPath, inherit
         return _single_row(
             owner, field, field.key, path, [found[0] if found else None for found in values], inherited
         )
-    texts = {_list_text(field, found) for found in values}
+    texts = [_list_text(field, found) for found in values]
 
     def build() -> Iterator[Row]:
         for index in range(min(map(len, values))):
@@ -192,7 +196,8 @@ def _row(owner: Message, field: Field, blocks: Blocks, above: FieldPath, inherit
     return Row(
         Role.LIST,
         field.key,
-        texts.pop() if len(texts) == 1 else MIXED,
+        _common_text(texts),
+        texts=texts,
         path=path,
         field=field,
         owner=owner,
@@ -202,6 +207,10 @@ def _row(owner: Message, field: Field, blocks: Blocks, above: FieldPath, inherit
     )
 
 
+def _common_text(texts: Sequence[str]) -> str:
+    return texts[0] if len(set(texts)) == 1 else MIXED
+
+
 def _holds_shapes(field: Field) -> bool:
     return field.kind is Kind.MESSAGE and field.message.name == "BlobShape"
 
@@ -209,10 +218,10 @@ def _holds_shapes(field: Field) -> bool:
 def _single_row(
     owner: Message, field: Field, label: str, path: FieldPath, found: Blocks, inherited: object
 ) -> Row:
-    texts = {_text(field, node, inherited) for node in found}
-    text, nodes = texts.pop() if len(texts) == 1 else MIXED, [node for node in found if node][:1]
+    texts = [_text(field, node, inherited) for node in found]
+    text, nodes = _common_text(texts), [node for node in found if node][:1]
     if field.kind is not Kind.MESSAGE:
-        return Row(Role.VALUE, label, text, path=path, field=field, owner=owner, nodes=nodes)
+        return Row(Role.VALUE, label, text, texts=texts, path=path, field=field, owner=owner, nodes=nodes)
     blocks = [node if node and node.entry.is_block else None for node in found]
     build = partial(
         _field_rows,

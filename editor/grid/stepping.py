@@ -6,6 +6,9 @@ from params.schema.fields import Field, Kind
 from params.schema.values import read_value
 from params.syntax.literals import BadLiteral
 
+OwnValues = dict[int, str]  # by layer, where the selected layers differ in one field
+Value = str | OwnValues
+
 _TENTH = Decimal("0.1")
 _FARTHEST_EXPONENT = 30
 
@@ -13,9 +16,7 @@ _FARTHEST_EXPONENT = 30
 def stepped(field: Field, text: str, steps: int) -> str:
     """`text` moved by `steps`, stopping at the ends of the field's range."""
     low = 0 if field.minimum is None and field.type_name.startswith("uint") else field.minimum
-    try:
-        value = Decimal(read_value(field, text) if field.kind is Kind.INT else text.rstrip("fF"))
-    except (BadLiteral, InvalidOperation, IndexError):
+    if (value := _number(field, text)) is None:
         return f"{low or 0:g}"
     if not value.is_finite() or (value and abs(value.adjusted()) > _FARTHEST_EXPONENT):
         return text
@@ -36,6 +37,26 @@ def stepped(field: Field, text: str, steps: int) -> str:
         if "e" in text.lower() and field.kind is Kind.FLOAT and value
         else f"{value:f}"
     )
+
+
+def each_stepped(field: Field, values: OwnValues, steps: int) -> OwnValues:
+    """Each layer's value moved by `steps`. A layer that has no number to start from is left as it is."""
+    moved = {
+        text: stepped(field, text, steps) for text in set(values.values()) if _number(field, text) is not None
+    }
+    return {layer: moved.get(text, text) for layer, text in values.items()}
+
+
+def differing(values: OwnValues, start: OwnValues) -> OwnValues:
+    """Those that have moved. The others are not written, so that a default stays unset."""
+    return {layer: text for layer, text in values.items() if text != start[layer]}
+
+
+def _number(field: Field, text: str) -> Decimal | None:
+    try:
+        return Decimal(read_value(field, text) if field.kind is Kind.INT else text.rstrip("fF"))
+    except (BadLiteral, InvalidOperation, IndexError):
+        return None
 
 
 def _next(value: Decimal, direction: int) -> Decimal:

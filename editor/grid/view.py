@@ -14,7 +14,7 @@ from editor.grid.editors import TextEditor, starting_text
 from editor.grid.model import NAME, VALUE, GridModel, Index
 from editor.grid.painting import ADD, RESET, buttons, paint_row
 from editor.grid.row import Role, Row
-from editor.grid.stepping import stepped
+from editor.grid.stepping import Value, differing, each_stepped, stepped
 from editor.markup import menu_text
 from editor.session import Session
 from params.net.problems import Problem
@@ -24,6 +24,12 @@ from params.schema.findings import Severity
 _PIXELS_PER_STEP = 10
 _DEEPEST_FILTERED = 5
 _Key = Qt.Key
+
+
+def _settings_in(row: Row) -> list[Row]:
+    """The row if the file sets it or, for a heading, those under it that the file sets."""
+    rows = row.children if row.role is Role.HEADING else [row]
+    return [row for row in rows if row.is_set]
 
 
 class GridView(QTreeView):
@@ -38,8 +44,8 @@ class GridView(QTreeView):
         self._opened: dict[tuple[str, ...], bool] = {}  # the user's own choices
         self._arranging = False
         self._filter = ""
-        self._press: tuple[Row, QPoint, str] | None = None
-        self._dragged_to: str | None = None
+        self._press: tuple[Row, QPoint, Value] | None = None
+        self._dragged_to: Value | None = None
         self.setAccessibleName("Properties")
         self.setModel(self.rows)
         self.setItemDelegate(self.delegate)
@@ -95,6 +101,22 @@ class GridView(QTreeView):
         self._arranging = True
         self._arrange_below(self.rows.root, not self._filter, 0)
         self._arranging = False
+        if self._filter and self.current_row and self.current_row not in self.visible_rows():
+            self.setCurrentIndex(QModelIndex())  # keys must not change a row that is hidden
+
+    def _split_by_filter(self, row: Row) -> tuple[list[Row], list[Row]]:
+        """The parts of `row` that the filter shows whole, and those that it hides."""
+        shown: list[Row] = []
+        hidden: list[Row] = []
+        index = self.rows.index_of(row)
+        if self._filter and "children" in vars(row):  # rows that were never built are not hidden
+            for child in row.children:
+                below: tuple[list[Row], list[Row]] = ([], _settings_in(child))
+                if not self.isRowHidden(child.position, index):
+                    below = self._split_by_filter(child)
+                shown += below[0]
+                hidden += below[1]
+        return (shown, hidden) if hidden else (_settings_in(row), [])
 
     def _arrange_below(self, above: Row, all_shown: bool, depth: int) -> bool:
         """Open and hide rows as the filter and the user want. Returns whether any matches the filter."""
@@ -197,7 +219,7 @@ class GridView(QTreeView):
         elif row.build and (on_arrow or not is_editable(row)):
             self.setExpanded(self.rows.index_of(row), not self.isExpanded(self.rows.index_of(row)))
         else:
-            self._press = row, point, starting_text(row)
+            self._press = row, point, self.editing.own_values(row) or starting_text(row)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         row = self.rows.row_at(self.indexAt(event.position().toPoint()))
@@ -214,16 +236,20 @@ class GridView(QTreeView):
                 Qt.CursorShape.SizeHorCursor if draggable else Qt.CursorShape.ArrowCursor
             )
             return
-        row, start, text = self._press
+        row, start, given = self._press
         steps = int((point.x() - start.x()) / _PIXELS_PER_STEP)
         if (
             row.scalar
             and row.scalar.kind in (Kind.INT, Kind.FLOAT)
             and (steps or self._dragged_to is not None)
         ):
-            value = stepped(row.scalar, text, steps) if steps else text
+            value: Value
+            if isinstance(given, str):
+                value = stepped(row.scalar, given, steps) if steps else given
+            else:
+                value = differing(each_stepped(row.scalar, given, steps), given)
             if value != self._dragged_to and self._attempt(
-                lambda: self.editing.try_out(row, None if value == text else value)
+                lambda: self.editing.try_out(row, None if value == given else value)
             ):
                 self._dragged_to = value
 
@@ -325,7 +351,7 @@ class GridView(QTreeView):
     def delete(self) -> None:
         if (row := self.current_row) and row.is_set:
             above = row.parent
-            self._attempt(lambda: self.editing.reset(row))
+            self._attempt(lambda: self.editing.reset(row, self._split_by_filter(row)[0]))
             if self.current_row is None and above and above.parent:
                 self.go_to(above)
 
@@ -355,7 +381,7 @@ class GridView(QTreeView):
 
     def copy(self) -> None:
         if row := self.current_row:
-            copy_text(self.editing.copied(row))
+            copy_text(self.editing.copied(row, self._split_by_filter(row)[1]))
 
     def cut(self) -> None:
         self.copy()

@@ -32,7 +32,7 @@ class LayersPane(QWidget):
         self.view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.view.setItemDelegate(_LayerDelegate(self))
         stack(self, self.filter, self.view)
-        self.filter.textChanged.connect(self._refresh)
+        self.filter.textChanged.connect(self._apply_filter)
         self.filter.accepted.connect(self._go_to_first)
         session.loaded.connect(self._start_afresh)
         session.changed.connect(self._refresh)
@@ -44,6 +44,11 @@ class LayersPane(QWidget):
     def _start_afresh(self) -> None:
         self.filter.clear()
         self.view.scrollToTop()
+
+    def _apply_filter(self) -> None:
+        self._refresh()
+        shown = set(self.view.layers)
+        self.session.select(index for index in self.session.selection if index in shown)
 
     def _refresh(self) -> None:
         snapshot, text, view = self.session.snapshot, self.filter.text(), self.view

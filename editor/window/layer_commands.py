@@ -6,10 +6,10 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from editor.clipboard import copy_text, pasted_text
-from editor.graph.view import GraphView
 from editor.session import Session
 from editor.window.dialogs import Form, complain
 from editor.window.palette import Palette
+from editor.window.workspace import Workspace
 from params.net.layer import Layer
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
@@ -19,16 +19,25 @@ from params.syntax.patch import EditError
 
 
 class LayerCommands(QObject):
-    def __init__(self, session: Session, graph: GraphView, window: QWidget) -> None:
+    def __init__(self, session: Session, panes: Workspace, window: QWidget) -> None:
         super().__init__(window)
-        self._session, self._graph, self._window = session, graph, window
-        graph.connection_asked.connect(self.connect_to)
-        graph.layer_asked.connect(self.add)
+        self._session, self._panes, self._window = session, panes, window
+        self._graph = panes.graph.view
+        self._graph.connection_asked.connect(self.connect_to)
+        self._graph.layer_asked.connect(self.add)
 
     @property
     def layer(self) -> Layer | None:
         current = self._session.current
         return None if current is None else self._session.snapshot.layers[current]
+
+    def deselect_hidden(self) -> bool:
+        """Keep a command off the layers that the pane in use does not show. True if any stay selected."""
+        selection, shown = self._session.selection, set(self._panes.shown_layers())
+        self._session.select(index for index in selection if index in shown)
+        if selection and not self._session.selection:
+            self._session.told.emit("None of the selected layers is shown in this pane.")
+        return bool(self._session.selection)
 
     def _make(self, rewrite: Callable[[Snapshot], Rewrite]) -> None:
         self._session.settling.emit()
@@ -59,6 +68,8 @@ class LayerCommands(QObject):
             )
 
     def change_type(self) -> None:
+        if not self.deselect_hidden():
+            return
         if kind := Palette(self._window, "Change Type", self._session.snapshot.schema).choose():
             self._make(lambda snapshot: adding.change_type(snapshot, self._session.selection, kind))
 
@@ -83,11 +94,12 @@ class LayerCommands(QObject):
     def delete(self) -> None:
         if self._graph.edge:
             self.disconnect_edge()
-        elif self._session.selection:
+        elif self.deselect_hidden():
             self._make(lambda snapshot: connecting.delete(snapshot, self._session.selection))
 
     def duplicate(self) -> None:
-        self._make(lambda snapshot: copying.duplicate(snapshot, self._session.selection))
+        if self.deselect_hidden():
+            self._make(lambda snapshot: copying.duplicate(snapshot, self._session.selection))
 
     def toggle_in_place(self) -> None:
         if (current := self._session.current) is not None:
@@ -96,6 +108,7 @@ class LayerCommands(QObject):
             )
 
     def copy(self) -> bool:
+        self.deselect_hidden()
         blocks = [index for index in self._session.selection if self._session.snapshot.layers[index].entry]
         try:
             if blocks:
@@ -111,6 +124,7 @@ class LayerCommands(QObject):
 
     def paste(self) -> None:
         """Layers go after the selection. A parameter block goes into the selected layers."""
+        self.deselect_hidden()
         text, selection = pasted_text(), self._session.selection
         if selection and copying.is_parameter_block(text):
             self._make(
@@ -120,7 +134,7 @@ class LayerCommands(QObject):
             self._make(lambda snapshot: copying.paste_layers(snapshot, text, max(selection, default=None)))
 
     def select_all(self) -> None:
-        self._session.select(range(len(self._session.snapshot.layers)))
+        self._session.select(self._panes.shown_layers())
 
     def rename(self) -> None:
         self._session.settling.emit()

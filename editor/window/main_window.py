@@ -47,7 +47,7 @@ class MainWindow(QMainWindow):
         self.notices = Notices()
         self.panes = Workspace(session)
         self.files = FileCommands(session, self.notices, self)
-        self.layer_commands = LayerCommands(session, self.panes.graph.view, self)
+        self.layer_commands = LayerCommands(session, self.panes, self)
         self.net_commands = NetCommands(session, editor.settings, self)
         self.weights = WeightsCommands(session, self.notices, self)
         self.recent_menu, self.examples_menu = QMenu("Open &Recent", self), QMenu("Open &Example", self)

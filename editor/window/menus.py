@@ -224,6 +224,10 @@ def _net(window: MainWindow) -> Submenu:
             checked=lambda: session.snapshot.schema is schema_of(which),
         )
 
+    def cut_to_selection() -> None:
+        if window.layer_commands.deselect_hidden():
+            net.cut()
+
     return Submenu(
         "&Net",
         [
@@ -245,7 +249,7 @@ def _net(window: MainWindow) -> Submenu:
             Action("&Fix Problems…", net.fix_all),
             Action("&Upgrade…", net.upgrade),
             Action("&Deploy…", net.deploy, (), is_net),
-            Action("&Cut to Selection…", net.cut, (), lambda: session.selection),
+            Action("&Cut to Selection…", cut_to_selection, (), lambda: session.selection),
             Submenu(
                 "Con&vert To", [Action(f"{which.title}…", partial(net.convert, which)) for which in Dialect]
             ),

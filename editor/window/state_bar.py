@@ -70,6 +70,7 @@ class StateBar(QObject):
         self.stages.clicked.connect(net.choose_stages)
         self.weights.clicked.connect(weights.choose)
         session.changed.connect(self._refresh)
+        session.selection_changed.connect(self._timer.start)
         self._refresh()
 
     def _dialect_chosen(self, index: int) -> None:
@@ -120,6 +121,8 @@ class StateBar(QObject):
         for severity in (Severity.ERROR, Severity.WARNING):
             if count := sum(problem.severity is severity for problem in self._session.problems):
                 parts.append(_counted(count, severity.value))
+        if selected := len(self._session.selection):
+            parts.append(f"{selected:,} selected")
         self.totals.setText(" · ".join(parts))
 
 

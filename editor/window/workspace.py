@@ -71,6 +71,17 @@ class Workspace(QSplitter):
                 splitter.setSizes([100 * share for share in shares])
         pane.setFocus()
 
+    def shown_layers(self) -> list[int]:
+        """The layers in the pane that has the focus or, if that shows none, in the list or the graph."""
+        focus, snapshot = self.window().focusWidget(), self._session.snapshot
+        if focus and self.layers.isAncestorOf(focus):
+            return self.layers.view.layers
+        if focus and self.summary.isAncestorOf(focus):
+            return self.summary.view.layers
+        if focus and self.graph.isAncestorOf(focus):
+            return list(snapshot.wiring.active)
+        return sorted({*self.layers.view.layers, *snapshot.wiring.active})
+
     @property
     def sizes_of_all(self) -> list[list[int]]:
         return [splitter.sizes() for splitter in self._splitters]
@@ -103,4 +114,4 @@ class Workspace(QSplitter):
 
     def _count_problems(self) -> None:
         count = sum(problem.severity is not Severity.NOTE for problem in self._session.problems)
-        self.below.setTabText(self.below.indexOf(self.problems), f"Problems ({count})")
+        self.below.setTabText(self.below.indexOf(self.problems), f"Problems ({count:,})")
