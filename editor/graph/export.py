@@ -18,9 +18,9 @@ _MOST_PNG_PIXELS = 64_000_000
 _LONGEST_PDF_SIDE = 14_400  # points
 
 
-def export_graph(snapshot: Snapshot, path: Path) -> float:
-    """The suffix picks the format. Returns the scale, below 1 where the format's limits force that."""
-    suffix = path.suffix.lower()
+def export_graph(snapshot: Snapshot, path: Path, suffix: str = "") -> float:
+    """`suffix`, or else the path's, picks the format. Returns the scale, below 1 if the format needs it."""
+    suffix = suffix or path.suffix.lower()
     if suffix not in FORMATS:
         raise FileError(f"{path} must end in {', '.join(FORMATS)}.")
     drawing = Drawing(snapshot)

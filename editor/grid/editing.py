@@ -73,7 +73,7 @@ class Editing:
     def try_out(self, row: Row, typed: Value | None) -> None:
         """Show a value without committing it; None goes back. Names are only checked."""
         edits = [] if typed is None else self._edits(row, typed)
-        self._session.try_out(() if self.wiring_key(row) else edits)
+        self._session.try_out(edits, show=not self.wiring_key(row))
 
     def commit(self, row: Row, typed: Value) -> None:
         self._session.apply(f"Set {row.path[-1][0]}", self._edits(row, typed))

@@ -11,6 +11,7 @@ from PySide6.QtCore import QByteArray, QEvent, QPoint, QSize, Qt
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu, QMessageBox, QTextEdit, QWidget
 
+from compute.inputs.choices import ARRAY_SUFFIXES, IMAGE_SUFFIXES
 from editor import __version__
 from editor.markup import menu_text, plain
 from editor.session import Session
@@ -23,6 +24,7 @@ from editor.window.gestures import GESTURES
 from editor.window.layer_commands import LayerCommands
 from editor.window.net_commands import NetCommands
 from editor.window.notices import Notices
+from editor.window.preview_memory import PreviewMemory
 from editor.window.state_bar import StateBar
 from editor.window.weights_commands import WeightsCommands
 from editor.window.workspace import Workspace
@@ -35,7 +37,6 @@ if TYPE_CHECKING:
 _USUAL_SIZE = QSize(1440, 900)
 _ROOM_FOR_FRAME = QSize(16, 48)
 _TOLD_MS = 8000
-_INPUT_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".gif", ".npy", ".npz")
 _TEXT_BOX_METHODS = {"select_all": "selectAll", "delete": "del_"}
 
 
@@ -50,6 +51,7 @@ class MainWindow(QMainWindow):
         self.layer_commands = LayerCommands(session, self.panes, self)
         self.net_commands = NetCommands(session, editor.settings, self)
         self.weights = WeightsCommands(session, self.notices, self)
+        self.preview_memory = PreviewMemory(session, self.panes.preview, editor.settings)
         self.recent_menu, self.examples_menu = QMenu("Open &Recent", self), QMenu("Open &Example", self)
         self._actions: dict[QAction, menus.Action] = {}
         self._menus: dict[str, QMenu] = {}
@@ -67,6 +69,7 @@ class MainWindow(QMainWindow):
         self.net_commands.derived.connect(self._open_derived)
         self.files.renamed.connect(self._renamed)
         self.files.renamed.connect(self.net_commands.carry_choices)
+        self.files.renamed.connect(self.preview_memory.remember)
         session.told.connect(self._tell)
         session.changed.connect(self._offer_named_net)
         for signal in (
@@ -294,7 +297,7 @@ class MainWindow(QMainWindow):
         for path in (Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()):
             if path.suffix.lower() == ".caffemodel":
                 self.weights.load(path)
-            elif path.suffix.lower() in _INPUT_SUFFIXES:
+            elif path.suffix.lower() in IMAGE_SUFFIXES + ARRAY_SUFFIXES:
                 self.panes.show_pane(self.panes.preview)
                 self.panes.preview.open_input(path)
             else:
