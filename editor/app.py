@@ -12,12 +12,12 @@ from PySide6.QtWidgets import QApplication
 
 from editor.mishaps import report_exceptions
 from editor.storage.opening import FIRST_EXAMPLE, read_example, read_file, schema_named
-from editor.storage.recovery import Slot, Unsaved, orphans
+from editor.storage.recovery import RecoveryFile, Unsaved, orphans
 from editor.storage.settings import Settings
 from editor.theme import follow_system
 from editor.window.dialogs import ask, complain
 from editor.window.main_window import MainWindow
-from params.files import FileError, read_text
+from params.files import FileError, read_text, same_file
 from params.net.snapshot import Snapshot
 from params.syntax.edits import difference
 
@@ -48,13 +48,16 @@ class Editor:
     def new_net(self) -> MainWindow:
         return self.show(Snapshot.parse(""), None)
 
+    def window_of(self, path: Path) -> MainWindow | None:
+        """The window that has a file open, under whatever name."""
+        return next((w for w in self.windows if w.session.path and same_file(w.session.path, path)), None)
+
     def open(self, path: Path, near: MainWindow | None = None) -> MainWindow | None:
         path = path.absolute()
-        for window in self.windows:
-            if window.session.path and os.path.realpath(window.session.path) == os.path.realpath(path):
-                window.raise_()
-                window.activateWindow()
-                return window
+        if window := self.window_of(path):
+            window.raise_()
+            window.activateWindow()
+            return window
         try:
             window = self.show(read_file(path, self.settings), path, near=near)
         except FileError as error:
@@ -96,19 +99,21 @@ class Editor:
         return window
 
     def offer_recovery(self) -> None:
-        for slot, unsaved in list(orphans()):
+        for file, unsaved in list(orphans()):
             near, name = next(iter(self.windows), None), unsaved.path or "an untitled net"
-            answer = ask(
-                near,
-                f"Netwright was stopped with unsaved edits to {name}.",
-                ["Recover", "Discard", "Ask Next Time"],
-            )
-            if answer == "Recover":
-                self._recover(slot, unsaved, near)
+            if host := file.other_host:
+                text = f"Netwright on {host} has unsaved edits to {name}. It may still be running there."
             else:
-                slot.discard() if answer == "Discard" else slot.release()
+                text = f"Netwright was stopped with unsaved edits to {name}."
+            answer = ask(near, text, ["Recover", "Discard", "Ask Next Time"])
+            if answer == "Recover":
+                self._recover(file, unsaved, near)
+            elif answer == "Discard":
+                file.discard()
+            else:
+                file.release()
 
-    def _recover(self, slot: Slot, unsaved: Unsaved, near: MainWindow | None) -> None:
+    def _recover(self, file: RecoveryFile, unsaved: Unsaved, near: MainWindow | None) -> None:
         """The edits come back as one undo step on top of the file as it is now."""
         path = Path(unsaved.path) if unsaved.path else None
         try:
@@ -116,18 +121,16 @@ class Editor:
         except FileError:
             on_disk = ""
         snapshot = Snapshot.parse(on_disk, schema_named(unsaved.dialect))
-        window = next(
-            (w for w in self.windows if path and w.session.path == path and w.session.history.isClean()), None
-        )
-        if window:
-            window.load(snapshot, path)
-        window = window or self.show(snapshot, path, near=near)
+        window = self.window_of(path) if path else None
+        if window and window.session.history.isClean():
+            window.load(snapshot, window.session.path)
+        else:  # other edits to the same file must not be replaced
+            window = self.show(snapshot, path, near=near)
         window.session.apply("Recover unsaved edits", difference(on_disk, unsaved.text))
-        window.files.recovery.adopt(slot)
+        # So that a change made since is not overwritten unasked, even after another crash.
+        window.files.watcher.known = unsaved.checksum
+        window.files.recovery.adopt(file)
         window.files.recovery.write()
-        window.files.watcher.known = (
-            unsaved.checksum
-        )  # so that a change made since is not overwritten unasked
         window.files.look_at_disk()
 
 
@@ -157,8 +160,9 @@ def run(nets: Sequence[tuple[Snapshot, Path]]) -> int:
     app, editor = start_application(), Editor()
     report_exceptions(editor.windows)
     for snapshot, path in nets:
-        editor.show(snapshot, path)
-        editor.settings.note_recent(path)
+        if not editor.window_of(path):
+            editor.show(snapshot, path)
+            editor.settings.note_recent(path)
     if not nets:
         editor.welcome()
     QTimer.singleShot(0, editor.offer_recovery)

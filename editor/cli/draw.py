@@ -4,21 +4,28 @@ from pathlib import Path
 
 import click
 
-from editor.cli.options import FILE, Failure, NetOptions, net_options, tell
+from editor.cli.options import FILE, OUTPUT, Failure, NetOptions, guard_output, net_options, tell
+from params.files import Content, is_stream
 from params.schema.schema import FileKind
 
 
 @click.command()
 @click.argument("file", type=FILE)
-@click.option("-o", "--output", type=FILE, required=True, help="The picture: .svg, .png or .pdf.")
+@click.option(
+    "-o", "--output", type=OUTPUT, required=True, help="The picture: .svg, .png or .pdf; - prints SVG."
+)
 @net_options
 def draw_command(file: Path, output: Path, options: NetOptions) -> None:
     """Draw the graph, with its shapes and problems. It needs no display."""
     from editor.graph.export import FORMATS, export_graph
     from editor.offscreen import ensure_application
 
-    if output.suffix.lower() not in FORMATS:
+    suffix = output.suffix.lower()
+    if suffix not in FORMATS and is_stream(output):
+        suffix = ".svg"
+    if suffix not in FORMATS:
         raise click.BadParameter(f"it must end in {', '.join(FORMATS)}.", param_hint="-o")
+    guard_output(output, Content.of_picture(suffix))
     snapshot = options.open(file)
     if snapshot.kind is not FileKind.NET:
         raise Failure(f"{file} is a {snapshot.kind.value}, so it has no graph.")

@@ -8,12 +8,12 @@ from contextlib import suppress
 from functools import partial
 
 import msgspec
-from PySide6.QtCore import QLockFile, QObject, QTimer
+from PySide6.QtCore import QLockFile, QObject, QSysInfo, QTimer
 
 from editor.background import Worker
 from editor.session import Session
 from editor.storage.settings import home
-from params.files import FileError, write_atomically
+from params.files import FileError, remove_abandoned, write_atomically
 
 FORMAT_VERSION = 1
 _DELAY_MS = 400
@@ -27,7 +27,7 @@ class Unsaved(msgspec.Struct, frozen=True):
     text: str
 
 
-class Slot:
+class RecoveryFile:
     """One recovery file, and the lock that says whose it is."""
 
     def __init__(self, name: str = "") -> None:
@@ -39,6 +39,21 @@ class Slot:
         with suppress(OSError):
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         return self._lock.isLocked() or self._lock.tryLock(0)
+
+    def claim_if_abandoned(self) -> bool:
+        if self.claim():
+            return True
+        # The number of a dead editor's process may be in use again. Qt removes no lock that is really held.
+        return not self.other_host and self._lock.removeStaleLockFile() and self.claim()
+
+    @property
+    def other_host(self) -> str:
+        """The machine that the lock names, unless it is this one. Its editor may or may not still run."""
+        try:
+            _process, _program, host, *_ = self.path.with_suffix(".lock").read_text("utf-8").splitlines()
+        except (OSError, ValueError):
+            return ""
+        return "" if host == QSysInfo.machineHostName() else host
 
     def write(self, unsaved: Unsaved | None) -> None:
         if unsaved is None:
@@ -60,17 +75,21 @@ class Slot:
     def discard(self) -> None:
         with suppress(OSError):
             self.write(None)
-        self.release()
-
-
-def orphans() -> Iterator[tuple[Slot, Unsaved]]:
-    """What editors that are no longer running left behind. Each slot is now ours."""
-    for path in sorted((home() / "recovery").glob("*.json")):
-        slot = Slot(path.stem)
-        if slot.claim() and (unsaved := slot.read()):
-            yield slot, unsaved
+        if self._lock.isLocked():
+            self.release()
         else:
-            slot.release()
+            self._lock.removeStaleLockFile()
+
+
+def orphans() -> Iterator[tuple[RecoveryFile, Unsaved]]:
+    """What was left by editors that no longer run, which is now ours, and by those of other machines."""
+    remove_abandoned(home() / "recovery")
+    for path in sorted((home() / "recovery").glob("*.json")):
+        file = RecoveryFile(path.stem)
+        if (file.claim_if_abandoned() or file.other_host) and (unsaved := file.read()):
+            yield file, unsaved
+        else:
+            file.release()
 
 
 class Recovery(QObject):
@@ -79,7 +98,7 @@ class Recovery(QObject):
     def __init__(self, session: Session, checksum: Callable[[], str], parent: QObject) -> None:
         super().__init__(parent)
         self._session, self._checksum = session, checksum
-        self._slot = Slot()
+        self._file = RecoveryFile()
         self._written = False
         self._worker = Worker(self)
         self._worker.ready.connect(self._report)
@@ -87,29 +106,40 @@ class Recovery(QObject):
         self._timer.timeout.connect(self.write)
         session.history.indexChanged.connect(self._schedule)
         session.history.cleanChanged.connect(self._schedule)
+        session.changed.connect(self._schedule)
 
-    def adopt(self, slot: Slot) -> None:
-        """Carry on in a recovered slot, so that its edits are on disk at every moment."""
-        self._slot, self._written = slot, True
+    def adopt(self, old: RecoveryFile) -> None:
+        """Take over a recovered file, so that its edits are on disk at every moment.
+
+        It gets our name, since an editor that still runs on another machine would remove it when it closes.
+        """
+        self._file.claim()
+        with suppress(OSError):
+            old.path.replace(self._file.path)
+        old.discard()
+        self._written = True
+
+    def _is_clean(self) -> bool:
+        return self._session.history.isClean() and self._session.snapshot is self._session.committed
 
     def _schedule(self) -> None:
-        if self._session.history.isClean():
+        if self._is_clean():
             self.write()
         elif not self._timer.isActive():  # not restarted, or steady typing would never be kept
             self._timer.start()
 
     def write(self) -> None:
-        session, clean = self._session, self._session.history.isClean()
+        """A value that is still being typed is kept with the rest."""
+        session, clean = self._session, self._is_clean()
         self._timer.stop()
         if clean and not self._written:
             return
-        self._slot.claim()
+        self._file.claim()
         self._written = not clean
         path = os.fspath(session.path) if session.path else None
-        unsaved = Unsaved(
-            FORMAT_VERSION, path, self._checksum(), session.committed.schema.id, session.committed.text
-        )
-        self._worker.submit(partial(self._slot.write, None if clean else unsaved))
+        text = session.snapshot.text
+        unsaved = Unsaved(FORMAT_VERSION, path, self._checksum(), session.committed.schema.id, text)
+        self._worker.submit(partial(self._file.write, None if clean else unsaved))
 
     def _report(self, result: object) -> None:
         if isinstance(result, FileError | OSError):
@@ -118,6 +148,7 @@ class Recovery(QObject):
     def close(self) -> None:
         self._session.history.indexChanged.disconnect(self._schedule)
         self._session.history.cleanChanged.disconnect(self._schedule)
+        self._session.changed.disconnect(self._schedule)
         self._timer.stop()
         self._worker.close()
-        self._slot.discard()
+        self._file.discard()

@@ -1,6 +1,7 @@
 """Questions for the user. None of them takes a file's text for HTML."""
 
 import os
+import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -81,7 +82,23 @@ def choose_destination(parent: QWidget, title: str, suggestion: Path, kinds: str
     dialog.filterSelected.connect(
         lambda kind: dialog.setDefaultSuffix(Path(kind.rstrip(")").split()[-1]).suffix)
     )
-    return Path(dialog.selectedFiles()[0]) if run(dialog) else None
+    asked_at = time.time()
+    if not run(dialog):
+        return None
+    path = Path(dialog.selectedFiles()[0])
+    while _modified_since(path, asked_at):
+        asked_at = time.time()
+        question = f"{path.name} was changed by another program while you were choosing."
+        if ask(parent, question, ["Replace", "Cancel"]) != "Replace":
+            return None
+    return path
+
+
+def _modified_since(path: Path, moment: float) -> bool:
+    try:
+        return path.is_file() and moment < path.stat().st_mtime <= time.time()
+    except OSError:
+        return False
 
 
 def review(

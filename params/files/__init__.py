@@ -10,7 +10,7 @@ from params.files.reading import (
     read_text,
     weights_beside,
 )
-from params.files.streams import STANDARD_OUTPUT, descriptor_named
+from params.files.streams import STANDARD_OUTPUT, descriptor_named, is_stream
 from params.files.temporaries import remove_abandoned
 from params.files.writing import open_atomically, write_atomically
 
@@ -23,6 +23,7 @@ __all__ = [
     "decode",
     "descriptor_named",
     "encode",
+    "is_stream",
     "open_atomically",
     "read_document",
     "read_text",

@@ -15,18 +15,23 @@ class Content(Enum):
 
     NET = "prototxt text"
     TEXT = "text"
+    SVG = "an SVG drawing"
     IMAGE = "an image"
     ARRAY = "an array"
     WEIGHTS = "weights"
+
+    @classmethod
+    def of_picture(cls, suffix: str) -> "Content":
+        return cls.SVG if suffix.lower() == ".svg" else cls.IMAGE
 
 
 _WEIGHTS_SUFFIXES = (".caffemodel", ".mycaffemodel", ".solverstate", ".binaryproto", ".h5", ".hdf5")
 _ARRAY = re.compile(rb"\x93NUMPY|PK\x03\x04|PK\x05\x06")
 _IMAGE = re.compile(
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|II\*\0|MM\0\*|RIFF.{4}WEBP|P[1-6]\s+[#\d]|/\* XPM|%PDF-"
-    rb"|(?:\xef\xbb\xbf)?\s*(?:<[?!].*)?<svg\b",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|II\*\0|MM\0\*|RIFF.{4}WEBP|P[1-6]\s+[#\d]|/\* XPM|%PDF-",
     re.DOTALL,
 )
+_SVG = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<[?!].*)?<svg\b", re.DOTALL)
 
 
 def same_file(one: Path, other: Path) -> bool:
@@ -73,6 +78,8 @@ def _why_not(target: Path, content: Content, read: list[Path], net: Path | None)
     if held not in (content, Content.TEXT):
         what = "weights or other binary data" if held is Content.WEIGHTS else held.value
         return f"it holds {what}, which {content.value} must not replace"
+    if net and same_file(target, net):
+        return ""
     named_like_weights = any(path.name.lower().endswith(_WEIGHTS_SUFFIXES) for path in (target, real))
     if named_like_weights and content is not Content.WEIGHTS:
         return f"it is named like weights, but would hold {content.value}"
@@ -86,10 +93,9 @@ def _content_of(path: Path) -> Content:
             head = file.read(HEAD_BYTES)
     except FileNotFoundError:
         return Content.TEXT
-    if _ARRAY.match(head):
-        return Content.ARRAY
-    if _IMAGE.match(head):
-        return Content.IMAGE
+    for signature, content in ((_ARRAY, Content.ARRAY), (_IMAGE, Content.IMAGE), (_SVG, Content.SVG)):
+        if signature.match(head):
+            return content
     if is_utf16(head):
         head = head.decode("utf-16", "replace").encode()
     return Content.WEIGHTS if is_binary(head) else Content.TEXT
