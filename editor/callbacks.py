@@ -36,7 +36,7 @@ def guard_callbacks() -> None:
                 setattr(cls, name, _guarded(getattr(method, "__wrapped__", method), _FALLBACKS.get(name)))
 
 
-def editor_classes(base: type = QObject) -> Iterator[type]:
+def editor_classes(base: type[QObject] = QObject) -> Iterator[type[QObject]]:
     """The editor's own subclasses of Qt's classes."""
     for cls in base.__subclasses__():
         if cls.__module__.startswith("editor."):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 
 from editor.grid.facts import engine_fact, shape_facts
@@ -36,7 +36,7 @@ def root_row(snapshot: Snapshot, selection: Sequence[int]) -> Row:
     return Row(Role.HEADING, "", build=partial(_layer_rows, snapshot, layers))
 
 
-def distinct_layers(snapshot: Snapshot, indices: Sequence[int]) -> dict[str, int]:
+def distinct_layers(snapshot: Snapshot, indices: Sequence[int]) -> dict[Hashable, int]:
     """One layer for each signature, since layers with equal settings give equal rows."""
     return {snapshot.layers[index].signature: index for index in indices}
 
