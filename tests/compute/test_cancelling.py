@@ -36,6 +36,7 @@ LAYERS = [
     ("Convolution", "convolution_param { num_output: 9 kernel_size: 1 }", IMAGES),
     ("Deconvolution", "convolution_param { num_output: 4 kernel_size: 3 stride: 2 }", IMAGES),
     ("InnerProduct", "inner_product_param { num_output: 17 }", IMAGES),
+    ("Interp", "interp_param { zoom_factor: 2 }", IMAGES),
     ("Softmax", "", IMAGES),
     ("ELU", "", IMAGES),
     ("BNLL", "", IMAGES),
