@@ -9,7 +9,7 @@ from compute.arrays import HostArray
 from compute.device import Device
 from compute.errors import ComputeError
 from compute.inputs.choices import ImageOptions, Signal
-from compute.inputs.faults import check_fed_layers
+from compute.inputs.faults import check_fed_layers, result_warnings
 from compute.inputs.feeding import Feed, InputFile, feed_net
 from compute.job import Job, LayerResult
 from compute.runner import Runner
@@ -74,6 +74,7 @@ def run_forward_pass(
     last, generated = None, []
     for result in Runner(device, budget).run_each(Job(feed.snapshot, feed.tensors, weights, seed), layer):
         last = result if result.tops and result.tops[0] is not None else None
+        notes += result_warnings(result.layer, result.outcome)
         if result.generated:
             generated.append(result.layer.name)
         for name in result.layer.bottoms:

@@ -10,6 +10,7 @@ from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessag
 from PySide6.QtGui import QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QApplication
 
+from editor.interrupts import exit_on_interrupt
 from editor.mishaps import report_exceptions
 from editor.storage.opening import FIRST_EXAMPLE, read_example, read_file, schema_named
 from editor.storage.recovery import RecoveryFile, Unsaved, orphans
@@ -159,6 +160,7 @@ def start_application() -> QApplication:
 def run(nets: Sequence[tuple[Snapshot, Path]]) -> int:
     app, editor = start_application(), Editor()
     report_exceptions(editor.windows)
+    exit_on_interrupt(app, editor.windows)
     for snapshot, path in nets:
         if not editor.window_of(path):
             editor.show(snapshot, path)

@@ -6,6 +6,7 @@ from compute.errors import ComputeError
 from compute.inputs.sizes import net_inputs, shape_at
 from params.net.layer import Layer
 from params.net.shapes import known
+from params.net.site import Outcome
 from params.net.snapshot import Snapshot
 from params.schema.findings import Finding, Severity
 
@@ -34,6 +35,13 @@ def check_fed_layers(snapshot: Snapshot, target: int | None, arrays: Container[s
                     raise ComputeError(f"{cause} An array or --shape can give the size of {blob}.", index)
             notes[index] = f"layer {name} has an error that does not affect this run; check lists it"
     return list(notes.values())
+
+
+def result_warnings(layer: Layer, outcome: Outcome | None) -> list[str]:
+    """What a reader of this layer's top must know, since it is not what the settings suggest."""
+    if outcome and any(finding.code == "half-result" for finding in outcome.findings):
+        return [f"{layer.name} holds only half of its bidirectional result, as it does in MyCaffe"]
+    return []
 
 
 def _bears_on_feeding(finding: Finding) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from compute.arrays import HostArray
 from compute.inputs.choices import Pattern
-from compute.pieces import drawn
+from compute.pieces import FORMULA_STEPS, drawn, mapped
 
 _GOLDEN_ANGLE = 2.399963  # successive multiples never line up, so no two channels are alike
 
@@ -26,8 +26,12 @@ def unit_pattern(pattern: Pattern, shape: tuple[int, ...], seed: int = 0) -> Hos
         values = (row // side + column // side) % 2
     elif pattern is Pattern.IMPULSE:
         values = (row == height // 2) * (column == width // 2) * _gain(plane)
+    elif pictorial:
+        values = mapped(np, lambda some: _scene(some, row, column), plane, FORMULA_STEPS * height * width)
     else:
-        values = _scene(plane, row, column) if pictorial else _waves(plane, column / np.float32(width))
+        values = mapped(
+            np, lambda some: _waves(some, column / np.float32(width)), plane, FORMULA_STEPS * width
+        )
     return np.ascontiguousarray(values, np.float32).reshape(shape)
 
 

@@ -11,6 +11,7 @@ from compute.arrays import HostArray
 from compute.errors import Cancelled, ComputeError
 from compute.inputs.arrays import holds_arrays
 from compute.inputs.choices import Preprocessing
+from compute.inputs.faults import result_warnings
 from compute.inputs.feeding import affordable, feed_net, file_tensor
 from compute.inputs.memo import Memo
 from compute.inputs.preprocessing import find_preprocessing, require_known, uses_weights
@@ -68,6 +69,7 @@ def run_request(request: Request, runner: Runner, memo: Memo, watch: Watch) -> R
         snapshot, bottoms, notes = _bottoms(request, memo)
         result = runner.run_layer(job(snapshot), request.layer, bottoms)
         learned = bool(result.weights)
+        notes += result_warnings(layer, result.outcome)
     else:
         snapshot, inputs, notes = _inputs(request, memo)
         try:
@@ -76,8 +78,11 @@ def run_request(request: Request, runner: Runner, memo: Memo, watch: Watch) -> R
             raise
         except ComputeError as error:
             raise _with_assumptions(error, notes[1:]) from error
-        needed = (snapshot.outcomes[index] for index in snapshot.wiring.ancestors(request.layer))
-        learned = any(outcome and outcome.weights for outcome in needed)
+        learned = False
+        for index in sorted(snapshot.wiring.ancestors(request.layer)):
+            outcome = snapshot.outcomes[index]
+            learned = learned or bool(outcome and outcome.weights)
+            notes += result_warnings(snapshot.layers[index], outcome)
     if learned:
         notes.insert(1, weights_note(result, request.weights))
     return Run(result, tuple(notes))

@@ -9,9 +9,10 @@ import click
 
 from editor.cli.options import FILE, Destination, NetOptions, Unreadable, net_options, output_options, tell
 from params.files import FileError
+from params.net.problem_limit import MOST_PROBLEMS, limited
 from params.net.problems import Problem
 from params.net.snapshot import Snapshot
-from params.rewrites.fixing import with_certain_fixes
+from params.rewrites.fixing import unapplied_notes, with_certain_fixes
 from params.schema.findings import Severity
 from params.syntax.literals import printable
 
@@ -53,7 +54,8 @@ def check_command(
             snapshot = _fixed(path, snapshot, destination)
         if not snapshot.text.strip():
             tell(f"{path} is empty.")
-        problems = sorted([*snapshot.problems, *weight_problems(snapshot)], key=lambda problem: problem.start)
+        found = [*snapshot.problems, *weight_problems(snapshot)]
+        problems = limited(sorted(found, key=lambda problem: problem.start))
         status = status or int(any(problem.severity is Severity.ERROR for problem in problems))
         records = [_record(snapshot, problem) for problem in problems]
         reports.append({"file": str(path), "dialect": snapshot.schema.id, "problems": records})
@@ -71,8 +73,12 @@ def check_command(
 def _fixed(path: Path, snapshot: Snapshot, destination: Destination) -> Snapshot:
     fixed, mended = with_certain_fixes(snapshot)
     destination.write(path, snapshot.text, fixed.text)
-    for problem in mended:
+    for problem in mended[:MOST_PROBLEMS]:
         tell(f"{path}: fixed: {problem.message}")
+    if len(mended) > MOST_PROBLEMS:
+        tell(f"{path}: fixed {len(mended) - MOST_PROBLEMS:,} more.")
+    for note in unapplied_notes(fixed):
+        tell(f"{path}: {note}")
     return fixed
 
 

@@ -30,5 +30,5 @@ def draw_command(file: Path, output: Path, options: NetOptions) -> None:
     if snapshot.kind is not FileKind.NET:
         raise Failure(f"{file} is a {snapshot.kind.value}, so it has no graph.")
     ensure_application()
-    if (scale := export_graph(snapshot, output)) < 1:
+    if (scale := export_graph(snapshot, output, suffix)) < 1:
         tell(f"The graph was shrunk to {scale:.0%} to fit in a PNG. SVG and PDF keep all its detail.")

@@ -23,7 +23,7 @@ from params.net.shapes import parse_shape
 from params.net.snapshot import Snapshot
 from params.net.state import State
 from params.schema.declarations.state import Phase
-from params.schema.dialect import DIALECTS_BY_ID
+from params.schema.dialect import DIALECTS_BY_ID, Dialect
 from params.schema.schema import Schema, schema_of
 from params.syntax.diff import unified_diff
 from params.syntax.literals import printable
@@ -46,10 +46,8 @@ class Unreadable(Failure):
     exit_code = 2
 
 
-class _OutputPath(click.ParamType):
+class _OutputPath(click.Path):
     """A file to write, where - is standard output."""
-
-    name = "file"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
         text = os.fspath(value)
@@ -59,7 +57,7 @@ class _OutputPath(click.ParamType):
         return STANDARD_OUTPUT if text == "-" else Path(text)
 
 
-OUTPUT = _OutputPath()
+OUTPUT = _OutputPath(dir_okay=False)
 
 
 def guard_output(target: Path, content: Content, also_read: Iterable[Path | None] = ()) -> None:
@@ -125,6 +123,8 @@ class NetOptions:
             top for layer in snapshot.layers for top in layer.tops
         }:
             raise Unreadable(f"--shape names {', '.join(sorted(strays))}, but {path} has no such blob.")
+        if self.schema is None and snapshot.dialect is Dialect.MYCAFFE:
+            tell(f"{path} is read as MyCaffe's, with its defaults. --dialect chooses otherwise.")
         return snapshot
 
     def layer(self, snapshot: Snapshot, reference: str) -> int:

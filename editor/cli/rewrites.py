@@ -17,6 +17,7 @@ from editor.cli.options import (
     tell,
 )
 from params.files import FileError, weights_beside
+from params.net.problem_limit import limited
 from params.net.snapshot import Snapshot
 from params.rewrites.convert import convert
 from params.rewrites.cut import cut
@@ -90,11 +91,13 @@ def deploy_command(file: Path, destination: Destination, options: NetOptions) ->
     _finish(file, snapshot, rewrite, destination)
     # A Reshape, say, can count on the batch size that the training net had.
     deployed = snapshot.edited(rewrite.edits).viewed(shapes={})
-    for problem in deployed.problems:
+    for problem in limited(deployed.problems):
         if problem.severity is Severity.ERROR:
             tell(
                 f"An error remains on line {deployed.document.position(problem.start)[0]}: {problem.message}"
             )
+        elif problem.code == "problems-left-out":
+            tell(problem.message)
 
 
 @click.command(epilog="A layer is a name or @INDEX, counted from 0.")

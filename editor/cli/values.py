@@ -6,6 +6,7 @@ import click
 
 from editor.cli.options import FILE, Destination, NetOptions, net_options, output_options, tell
 from params.net.detection import detect
+from params.net.problem_limit import limited
 from params.net.snapshot import Snapshot
 from params.rewrites.effective import effective_values
 from params.rewrites.values import set_fields
@@ -79,8 +80,16 @@ def set_command(
     detected_mycaffe = options.schema is None and snapshot.dialect is Dialect.MYCAFFE
     if detected_mycaffe and detect(changed.document).schema.dialect is not Dialect.MYCAFFE:
         tell("Nothing in the result shows that it is MyCaffe's. From now on, read it with --dialect mycaffe.")
-    if errors := [problem for problem in changed.problems if problem.severity is Severity.ERROR]:
-        known = {(problem.layer, problem.code) for problem in snapshot.problems}
-        for problem in errors:
-            if (problem.layer, problem.code) not in known:
-                tell(f"Now an error on line {changed.document.position(problem.start)[0]}: {problem.message}")
+    _tell_new_errors(snapshot, changed)
+
+
+def _tell_new_errors(before: Snapshot, after: Snapshot) -> None:
+    errors = [problem for problem in after.problems if problem.severity is Severity.ERROR]
+    if not errors:
+        return
+    known = {(problem.layer, problem.code) for problem in before.problems}
+    for problem in limited([error for error in errors if (error.layer, error.code) not in known]):
+        if problem.severity is Severity.ERROR:
+            tell(f"Now an error on line {after.document.position(problem.start)[0]}: {problem.message}")
+        else:
+            tell(problem.message)  # how many were left out

@@ -123,9 +123,7 @@ class FileCommands(QObject):
     def _check(self, path: Path, content: Content) -> None:
         """Raises FileError if the output would destroy something, such as a file that this window reads."""
         session = self._session
-        read = [file for _, file in self._window.panes.preview.controls.source.files]
-        if session.weights and session.weights.path:
-            read.append(session.weights.path)
+        read = self._window.panes.preview.files_read()
         if proto := session.committed.schema.proto:
             read.append(Path(proto))
         check_output(path, content, read=read, net=session.path)

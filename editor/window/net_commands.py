@@ -12,7 +12,7 @@ from editor.window.dialogs import Form, ask, choose_file, complain, review
 from params.net.shapes import Shape, format_shape, known, parse_shape
 from params.net.snapshot import Snapshot
 from params.net.state import State
-from params.rewrites.fixing import with_certain_fixes
+from params.rewrites.fixing import unapplied_notes, with_certain_fixes
 from params.rewrites.rewrite import Rewrite, UnknownSizes
 from params.schema.declarations.state import Phase
 from params.schema.dialect import Dialect
@@ -129,7 +129,7 @@ class NetCommands(QObject):
     def fix_all(self) -> None:
         def fixes(snapshot: Snapshot) -> Rewrite:
             fixed, problems = with_certain_fixes(snapshot)
-            notes = tuple(problem.message for problem in problems) or (
+            notes = (*(problem.message for problem in problems), *unapplied_notes(fixed)) or (
                 "No problem has a fix that is the one right answer.",
             )
             return Rewrite("Fix problems", difference(snapshot.text, fixed.text), notes=notes)

@@ -11,8 +11,9 @@ from params.net.shapes import MAX_AXES, MAX_COUNT, Shape, clash, count, format_s
 from params.net.site import RULES, Outcome, Site, Undecided, counted
 from params.schema.declarations.state import Phase
 from params.schema.dialect import Dialect
+from params.schema.forks import FORK_OF_TYPE
 from params.schema.layer_type import Count, Family, LayerType
-from params.schema.misreadings import OWN_FORK_HINT, switch_to, who_knows
+from params.schema.misreadings import LOAD_PROTO_HINT, OWN_FORK_HINT, switch_to, who_knows
 from params.schema.schema import Schema, schema_of
 from params.syntax.literals import shown, spell_string
 
@@ -113,6 +114,10 @@ def _report_unknown_type(site: Site) -> None:
             site.fix(f"Write {meant.word}", {key: spell_string(meant.word)}, certain=meant.certain),
             *fixes,
         )
+    elif written in FORK_OF_TYPE and not site.mycaffe:
+        hint = f" It is a layer of {FORK_OF_TYPE[written]}. {LOAD_PROTO_HINT}"
+    elif owners is Dialect.MYCAFFE:
+        hint = f" MyCaffe has it. {OWN_FORK_HINT}"
     elif owners:
         hint = f" It belongs to {who_knows(owners)}."
     else:

@@ -17,12 +17,13 @@ from params.schema.declarations.state import Phase
 from params.schema.dialect import Dialect
 from params.schema.fields import Field, Kind, Message, message_of
 from params.schema.findings import Finding, Fix, Severity
+from params.schema.forks import FORK_OF_TYPE
 from params.schema.layer_type import LayerType
 from params.schema.misreadings import from_flaws
 from params.schema.parameter import Parameter
 from params.schema.reading import Reader
 from params.schema.schema import Schema, schema_of
-from params.schema.spelling import Guess, guess
+from params.schema.spelling import Guess, guess_slip
 from params.syntax.document import LINE_END
 from params.syntax.edits import TextEdit
 from params.syntax.paths import FieldPath, Step
@@ -211,9 +212,14 @@ def _nested_message(message: Message, step: Step) -> Message:
 def guess_type(written: str, schema: Schema) -> Guess | None:
     if any(schema_of(dialect).layer_types.get(written) for dialect in Dialect):
         return None  # no slip, but another dialect's type
+    if written in FORK_OF_TYPE and schema.dialect is not Dialect.MYCAFFE:
+        return None
     if (modern := legacy.V1_TYPES.get(written)) and schema.layer_type(modern):
         return Guess(modern, True)
-    return guess(written, _type_names(schema), coined=True)
+    meant = guess_slip(written, _type_names(schema), coined=True)
+    if meant and schema.dialect is Dialect.FORKS and not schema_of(Dialect.CAFFE).layer_type(meant.word):
+        return Guess(meant.word, False)  # each fork spells the types that it adds in its own way
+    return meant
 
 
 @lru_cache(maxsize=16)

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from params.net.analysis import Analysis
 from params.net.echoes import unread_words, without_echoes
 from params.net.file_checks import layer_findings, top_level_findings
+from params.net.fork_signs import with_safe_fixes
 from params.net.layer import Format, Layer
 from params.net.site import MOST_PLACED
 from params.net.wiring_checks import Found, missing_bottoms, net_findings
@@ -47,9 +48,8 @@ def find_problems(snapshot: Snapshot) -> list[Problem]:
     problems = [
         place(snapshot, None, finding, snapshot.document.starts[item]) for item, finding in contents.findings
     ]
-    problems += [
-        place(snapshot, None, finding) for finding in islice(top_level_findings(contents), MOST_PLACED)
-    ]
+    top_level = list(islice(top_level_findings(contents), MOST_PLACED))
+    problems += [place(snapshot, None, finding) for finding in top_level]
     found = [
         (index, finding) for index in contents.census.notable for finding in contents.layers[index].findings
     ]
@@ -57,7 +57,9 @@ def find_problems(snapshot: Snapshot) -> list[Problem]:
     here = list(_state_findings(snapshot, snapshot.analysis))
     found += here + list(_other_phase_findings(snapshot, here))
     problems += [place(snapshot, index, _with_sizes(snapshot, index, finding)) for index, finding in found]
-    return without_echoes(sorted(problems, key=lambda problem: problem.start), snapshot.document, contents)
+    problems.sort(key=lambda problem: problem.start)
+    findings = chain(top_level, (finding for _, finding in chain(contents.findings, found)))
+    return with_safe_fixes(without_echoes(problems, snapshot.document, contents), findings, contents.schema)
 
 
 def _state_findings(snapshot: Snapshot, analysis: Analysis) -> Iterator[Found]:

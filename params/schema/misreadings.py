@@ -7,7 +7,8 @@ from functools import lru_cache
 from params.schema.dialect import Dialect
 from params.schema.fields import Field, Kind, Message, message_of
 from params.schema.findings import Finding, Fix, Severity
-from params.schema.spelling import Guess, guess
+from params.schema.forks import FORK_OF_CHOICE, fork_of_key
+from params.schema.spelling import Guess, guess_slip
 from params.schema.values import UnknownChoice, read_value, spell_value
 from params.syntax.edits import TextEdit
 from params.syntax.literals import BadLiteral, shown
@@ -20,10 +21,11 @@ _HARMLESS_TO_MYCAFFE = ("byte-order-mark", "comment-cr")
 _BLANK_REPAIRS = {"": "Remove it", "\r\n": "End the line with CRLF"}
 _TOP_LEVELS = {"NetParameter": "a net", "SolverParameter": "a solver", "LabelMap": "a label map"}
 _OLD_RATES = {"blobs_lr": "lr_mult", "weight_decay": "decay_mult"}
-_IN_NVIDIAS_BATCH_NORM = ("scale_bias", "scale_filler", "bias_filler", "engine")
+_FIELD_TYPE_FAULTS = ("bad-value", "unknown-choice", "unquoted-text")  # right for a field of another type
 MOST_FINDINGS = 500  # in one layer, or outside layers
 _MOST_SIBLINGS = 200  # looking further for each of thousands of faults would take minutes
 OWN_FORK_HINT = "If it comes from a fork, load that fork's caffe.proto."
+LOAD_PROTO_HINT = "Load your fork's caffe.proto to have it accepted."
 # Each dialect's way to say that pooling rounds down, and that it rounds up.
 ROUNDING_SPELLINGS = {
     "round_mode": ("FLOOR", "CEIL"),
@@ -48,7 +50,7 @@ def _repairs(flaw: Flaw) -> tuple[Fix, ...]:
     sign = flaw.repair.strip()[-1:] if flaw.code == "missing-colon" else flaw.repair.strip()[:1]
     title = f"Write {sign!r}" if sign else _BLANK_REPAIRS.get(flaw.repair, "Use plain spaces")
     certain = flaw.code not in ("missing-brace", "stray-brace")
-    return (Fix(title, certain, (TextEdit(flaw.start, flaw.end, flaw.repair),)),)
+    return (Fix(title, certain, (TextEdit(flaw.start, flaw.end, flaw.repair),), mends_syntax=True),)
 
 
 def switch_to(dialects: Dialect) -> tuple[Fix, ...]:
@@ -90,9 +92,9 @@ def unknown_key(
         return None if _is_default(real, entry) else _miswritten_key(real, entry, path), None
     siblings = siblings[:_MOST_SIBLINGS]
     owners, meant = _lookalikes(message, key)
-    evidence, fixes, stand_in, home = owners, _translation(message, entry, siblings), None, None
-    if message.name == "BatchNormParameter" and key in _IN_NVIDIAS_BATCH_NORM:
-        hint, evidence = "; it belongs to MyCaffe and to NVIDIA's fork.", _NONE
+    fixes, stand_in, home = _translation(message, entry, siblings), None, None
+    if not loose and (fork := _fork_of(message, entry)):
+        hint, fixes = f"; it belongs to {fork}.", ()
     elif message.name == "LayerParameter" and key in _OLD_RATES:
         hint = (
             "; it is from the old layers format. "
@@ -104,12 +106,13 @@ def unknown_key(
         hint = f"; it belongs in {home}."
         moved = (_at(path, entry), None), ((*path, (home, None), (key, None)), entry.literal)
         alone = sum(sibling.key == key for sibling in siblings) == 1
-        fixes += (Fix(f"Move it into {home}", True, changes=moved),) * alone
+        if alone:
+            certain = _can_hold(message.by_key[home].message.by_key[key], entry)
+            fixes += (Fix(f"Move it into {home}", certain, changes=moved),)
     elif meant:
         hint, target = f". Did you mean {meant.word}?", message.by_key[meant.word]
         free = target.repeated or all(sibling.key != meant.word for sibling in siblings)
-        fits = all(value.is_block == (target.kind is Kind.MESSAGE) for value in entry.values())
-        certain = meant.certain and free and fits
+        certain = meant.certain and free and _can_hold(target, entry)
         fixes += (_renaming(entry, meant.word, certain),)
         stand_in = target if certain and not loose else None
     else:
@@ -124,7 +127,28 @@ def unknown_key(
         severity, code, text = Severity.ERROR, "unknown-field", f"{shown(key)} is not a field of"
     fixes += (*switch_to(owners), _removal(path, entry))
     where = _at(path, entry), _key_span(entry)
-    return Finding(severity, code, f"{text} {place}{hint}", *where, fixes, damaging, evidence), stand_in
+    return Finding(severity, code, f"{text} {place}{hint}", *where, fixes, damaging, owners), stand_in
+
+
+def _fork_of(message: Message, entry: Entry) -> str | None:
+    # Intel's engine of a layer is text. A bare choice there has strayed from the layer's own block.
+    if (message.name, entry.key) == ("LayerParameter", "engine") and (entry.literal or "").isalnum():
+        return None
+    return fork_of_key(message.name, entry.key)
+
+
+def _can_hold(field: Field, entry: Entry) -> bool:
+    """Whether the field takes the entry's values, as they are or once a plain slip in them is mended."""
+    for value in entry.values():
+        if value.is_block != (field.kind is Kind.MESSAGE):
+            return False
+        try:
+            if value.literal:
+                read_value(field, value.literal)
+        except BadLiteral as bad:
+            if bad_literal(field, value, bad, ())[1] is None:
+                return False
+    return True
 
 
 @lru_cache(maxsize=256)
@@ -152,7 +176,7 @@ def _lookalikes(message: Message, key: str) -> tuple[Dialect, Guess | None]:
         field = theirs.by_key.get(key) or _miswritten(theirs).get(key)
         if field and not field.ignored and other is not message.dialect:
             owners |= other
-    return owners, guess(key, _keys(message))
+    return owners, guess_slip(key, _keys(message))
 
 
 def _is_default(field: Field, entry: Entry) -> bool:
@@ -178,7 +202,8 @@ def _translation(message: Message, entry: Entry, siblings: Sequence[Entry]) -> t
     for other in Dialect:
         foreign = message_of(message.cls, other).by_key.get(entry.key)
         if foreign and (field := message.by_attribute.get(foreign.attribute or "")):
-            return (_renaming(entry, field.key, True),)
+            # A fork may have one of MyCaffe's keys, and mean something else by it.
+            return (_renaming(entry, field.key, other is not Dialect.MYCAFFE),)
     return ()
 
 
@@ -284,8 +309,12 @@ def bad_literal(field: Field, entry: Entry, bad: BadLiteral, path: FieldPath) ->
     elif bad.code == "unquoted-text" and field.attribute == "type" and len(path) == 1 and field.options:
         owners = Dialect.MYCAFFE  # it writes a solver's type bare
     text, span, fixes = f"{entry.key}: {bad}.", (entry.value_start, entry.end), switch_to(owners)
-    if bad.repair is not None:
-        fixes = Fix(f"Write {shown(bad.repair)}", certain, (TextEdit(*span, bad.repair),)), *fixes
+    fork = FORK_OF_CHOICE.get(entry.literal or "") if isinstance(bad, UnknownChoice) else None
+    if fork and field.dialect is not Dialect.MYCAFFE:
+        text, certain = f"{text} It belongs to {fork}.", False
+    elif bad.repair is not None:
+        edits, mends_syntax = (TextEdit(*span, bad.repair),), bad.code not in _FIELD_TYPE_FAULTS
+        fixes = Fix(f"Write {shown(bad.repair)}", certain, edits, mends_syntax=mends_syntax), *fixes
     if owners:
         text += f" It would be right for {who_knows(owners)}."
     if bad.tolerated:

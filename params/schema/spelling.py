@@ -9,6 +9,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 _LONGEST_WORD = 80
+_SHORTEST_SURE_NAME = 5
 
 
 class Guess(Struct, frozen=True):
@@ -44,6 +45,19 @@ def guess(word: str, candidates: Iterable[str], *, coined: bool = False) -> Gues
         (s for s in stems if _extends(s, stem)), key=len
     )
     return Guess(by_fold[stems[close[0]]][0], False) if close else None
+
+
+def guess_slip(word: str, candidates: Iterable[str], *, coined: bool = False) -> Guess | None:
+    """A guess only for a misspelt or shortened word. One that is merely alike may be a fork's own name."""
+    meant = guess(word, candidates, coined=coined)
+    if meant is None:
+        return None
+    written, wanted = (folded(name).removesuffix("param") for name in (word, meant.word))
+    if len(written) < _SHORTEST_SURE_NAME and coined and sorted(written) != sorted(wanted):
+        meant = Guess(meant.word, False)  # as Tan is not surely TanH
+    return (
+        meant if meant.certain or abs(len(written) - len(wanted)) < 2 or _extends(wanted, written) else None
+    )
 
 
 @lru_cache(maxsize=64)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import partial
 
 from params.syntax.gaps import GAP
 
@@ -106,12 +107,13 @@ def read_string(literal: str, loose: bool = False) -> str:
         )
     pieces, position = [], 0
     while match := _PIECE.match(literal, position):
-        pieces.append(_ESCAPE.sub(_unescape, (match[1] or match[2] or "").encode("utf-8", "surrogateescape")))
+        piece = (match[1] or match[2] or "").encode("utf-8", "surrogateescape")
+        pieces.append(_ESCAPE.sub(partial(_unescape, literal), piece))
         position = match.end()
     if position < len(literal):
         curly = literal[-1] in _CURLY_QUOTES
         bare = literal.strip(_ANY_QUOTES)
-        repair = None if '"' in bare or literal[0] in bare else spell_string(bare)
+        repair = None if '"' in bare or literal[0] in bare else in_quotes_of(literal, spell_string(bare))
         raise BadLiteral(
             "curly-quotes" if curly else "unclosed-text",
             "the text is not closed by a plain quote on its line",
@@ -120,7 +122,7 @@ def read_string(literal: str, loose: bool = False) -> str:
     return b"".join(pieces).decode("utf-8", "surrogateescape")
 
 
-def _unescape(match: re.Match[bytes]) -> bytes:
+def _unescape(literal: str, match: re.Match[bytes]) -> bytes:
     octal, hexadecimal, short, long, letter = match.groups()
     if octal or hexadecimal:
         return bytes([(int(octal, 8) if octal else int(hexadecimal, 16)) & 0xFF])
@@ -133,7 +135,7 @@ def _unescape(match: re.Match[bytes]) -> bytes:
         f"\\{letter.decode(errors='replace')} is not an escape; write each backslash twice, "
         "or use / in a path"
     )
-    raise BadLiteral("bad-escape", message, spell_string(meant.replace("\\\\", "\\")))
+    raise BadLiteral("bad-escape", message, in_quotes_of(literal, spell_string(meant.replace("\\\\", "\\"))))
 
 
 def _unquoted(literal: str) -> str:

@@ -37,6 +37,16 @@ def test_every_type_of_caffes_that_computes_has_a_forward_and_every_forward_a_sh
         ("Clip", "clip_param { min: 3 max: 2 }", np.full_like(X, 3)),
         ("ReLU6", "", X.clip(0, 6)),
         ("Power", "power_param { power: 0 scale: 0 }", np.ones_like(X)),
+        ("Dropout", "dropout_param { scale_train: false dropout_ratio: 0.25 }", X * 0.75),
+    ],
+)
+def test_a_layer_of_one_bottom(device, kind, settings, wanted):
+    assert_close(top_of(device, kind, settings, X), wanted)
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "wanted"),
+    [
         ("GELU", "", X / 2 * (1 + ERF(X / 2**0.5))),
         (
             "GELU",
@@ -51,14 +61,13 @@ def test_every_type_of_caffes_that_computes_has_a_forward_and_every_forward_a_sh
         ("Scalar", "scalar_param { operation: ADD value: 2 }", X + 2),
         ("GSL", "", X),
         ("Softmax", "softmax_param { algorithm: LOG }", X - np.logaddexp.reduce(X, 1)),
-        ("Dropout", "dropout_param { scale_train: false dropout_ratio: 0.25 }", X * 0.75),
         ("Reduction", "reduction_param { operation: MIN axis: 1 coeff: 2 }", [-100]),
         ("Reduction", "reduction_param { operation: MAX }", 90),
         ("ArgMax", "argmax_param { operation: MIN top_k: 2 axis: 1 }", [[0, 1]]),
     ],
 )
-def test_a_layer_of_one_bottom(device, kind, settings, wanted):
-    assert_close(top_of(device, kind, settings, X), wanted)
+def test_a_layer_of_one_bottom_in_mycaffe(device, kind, settings, wanted):
+    assert_close(top_of(device, kind, settings, X, **MYCAFFE), wanted)
 
 
 def test_a_blob_without_axes(device):
@@ -115,7 +124,7 @@ def test_lrn_takes_its_dialects_defaults(device):
 
 
 def test_debug_passes_its_data_through(device):
-    assert_close(top_of(device, "Debug", "", A, [0, 1]), A)
+    assert_close(top_of(device, "Debug", "", A, [0, 1], **MYCAFFE), A)
 
 
 def test_filter_keeps_the_chosen_items(device):
@@ -234,7 +243,7 @@ def test_dummy_data_and_parameter_need_no_input(device):
             (X,),
             "weight_adapter",
         ),
-        ("LayerNorm", "", (X,), "does not compute layers of type LayerNorm"),
+        ("RevIN", "", (X,), "does not compute layers of type RevIN"),
     ],
 )
 def test_what_cannot_be_computed_is_refused_by_name(device, kind, settings, bottoms, reason):

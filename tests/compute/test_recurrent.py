@@ -37,7 +37,13 @@ def cudnn_blob(*sets):
 def test_batch_first_swaps_steps_and_streams(device):
     weights = own_weights(INPUTS, 1)
     top = top_of(
-        device, "LSTM", settings("batch_first: true"), SEQUENCE.swapaxes(0, 1), CONT.T, weights=weights
+        device,
+        "LSTM",
+        settings("batch_first: true"),
+        SEQUENCE.swapaxes(0, 1),
+        CONT.T,
+        weights=weights,
+        dialect=Dialect.MYCAFFE,
     )
     assert_close(top.swapaxes(0, 1), plain(device, SEQUENCE, weights))
 

@@ -232,3 +232,8 @@ def test_a_name_too_long_for_an_npz_is_refused(folder):
 def test_a_suggestion_is_punctuated_once(folder):
     write_net(folder, input_layer("x", 1), layer("Swsh", "y", "x"))
     assert run("-o", "out.npz").stderr.endswith(" (did you mean Swish?).\n")
+
+
+def test_half_of_a_bidirectional_result_is_announced():
+    result = run("--layer", "lstm", "-o", "x.npy", net=DATA / "cases" / "bidirectional.prototxt")
+    assert (result.exit_code, "only half" in result.stderr) == (0, True)

@@ -96,8 +96,8 @@ def test_fix_prints_the_net_and_leaves_the_file(write, tmp_path):
 
 
 def test_fix_in_place_reports_what_is_left(write, tmp_path):
-    result = call("check", "--fix", "--in-place", write(SLIPPED + layer("Nonesuch", tops="b")))
-    assert (result.exit_code, result.stdout.count("error")) == (1, 1)
+    result = call("check", "--fix", "--in-place", write(SLIPPED + layer("Convolution", tops="b")))
+    assert (result.exit_code, "kernal" in result.stdout, "error" in result.stdout) == (1, False, True)
     assert (tmp_path / "net").read_bytes().startswith(GOOD.encode())
 
 

@@ -82,6 +82,11 @@ def test_a_folder_is_refused(folder, command, name):
     assert [path.name for path in folder.iterdir()] == ["net"]
 
 
+def test_a_drawing_is_printed_as_svg(capfd):
+    assert call("draw", "net", "-o", "-").exit_code == 0
+    assert "<svg" in capfd.readouterr().out
+
+
 def test_a_dash_is_standard_output(folder):
     assert call(*SET, "-o", "-").stdout == call(*SET).stdout
     assert not (folder / "-").exists()

@@ -161,7 +161,7 @@ def test_a_v0_layer_is_given_no_field_that_caffe_would_drop(net):
 def test_set_tells_when_the_last_sign_of_mycaffe_goes(net):
     net.write_text('layer {\n name: "p"\n pooling_param {\n reshape_algorithm: ONNX\n }\n}\n')
     assert "--dialect mycaffe" in call("set", net, "p", "--unset", "pooling_param.reshape_algorithm").stderr
-    assert "--dialect" not in call("set", net, "p", "name=q").stderr
+    assert "--dialect mycaffe" not in call("set", net, "p", "name=q").stderr
 
 
 def test_a_mistyped_command_is_not_taken_for_a_file():

@@ -49,7 +49,7 @@ def test_a_lock_that_nobody_holds_hides_nothing(user, emptied):
     assert user.editor.windows[0].session.committed.text == EDITED
 
 
-@pytest.mark.parametrize(("row", "typed", "kept"), [("stride", "3", "stride: 3")])
+@pytest.mark.parametrize(("row", "typed", "kept"), [("stride", "3", "stride: 3"), ("name", "q", 'name: "q"')])
 def test_a_value_still_being_typed_is_kept_until_it_is_cancelled(user, qtbot, row, typed, kept):
     user.open(NET).select_layer("pool").click_value(row).press("Ctrl+A").type(typed)
     qtbot.waitUntil(lambda: any(kept in text for text in recovery_texts()))

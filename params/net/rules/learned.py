@@ -12,6 +12,7 @@ from params.schema.declarations.normalization import (
     ScaleParameter,
 )
 from params.schema.dialect import Dialect
+from params.schema.schema import Schema
 
 _ONES = FillerParameter(value=1.0)
 BATCH_NORM_STATISTICS = 3
@@ -61,6 +62,12 @@ def scales_and_shifts(settings: BatchNormParameter, dialect: Dialect) -> bool:
     return dialect is Dialect.MYCAFFE and asked and settings.use_cudnn(dialect)
 
 
+def _batch_norm_can_learn(schema: Schema) -> bool:
+    """Whether BatchNorm can hold a scale and a shift, as in MyCaffe and in NVIDIA's fork."""
+    block = schema.layer.by_key.get("batch_norm_param")
+    return block is not None and "scale_filler" in block.message.by_key
+
+
 @shape_rule("BatchNorm")
 def batch_norm(site: Site) -> list[Shape]:
     settings = site.settings(BatchNormParameter)
@@ -74,9 +81,11 @@ def batch_norm(site: Site) -> list[Shape]:
     elif settings.scale_bias:
         site.warn("ignored-key", "MyCaffe silently ignores scale_bias with engine: CAFFE.", ".scale_bias")
     # Given exactly three param blocks, Caffe zeroes their rates by itself.
-    if len(specs) < BATCH_NORM_STATISTICS and not site.mycaffe:
+    if len(specs) < BATCH_NORM_STATISTICS and not _batch_norm_can_learn(site.layer.schema):
+        # Forks give the rates of a learned scale and shift in two blocks, and a rate of 0 would freeze them.
+        certain = len(specs) == 1
         for index in (index for index, spec in enumerate(specs) if spec.lr_mult != 0):
-            fix = site.fix("Set lr_mult to 0", {f"param[{index}].lr_mult": 0}, certain=True)
+            fix = site.fix("Set lr_mult to 0", {f"param[{index}].lr_mult": 0}, certain=certain)
             site.error(
                 "learned-statistics",
                 "BatchNorm's blobs are statistics, which cannot be learned: lr_mult must be 0.",

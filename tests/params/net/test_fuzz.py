@@ -4,7 +4,7 @@ import pytest
 
 from params.net.snapshot import Snapshot
 from params.net.summary import Summary
-from params.rewrites.fixing import with_certain_fixes
+from params.rewrites.fixing import unapplied_notes, with_certain_fixes
 from params.schema.catalog import LAYER_TYPES
 from params.schema.dialect import Dialect
 from params.schema.fields import Kind
@@ -94,7 +94,9 @@ def exercise(seed, schema):
                 assert (with_fix(edited, problem, fix).text != edited.text) or not fix.certain
         net = edited if dice.chance(0.7) else net
     fixed = with_certain_fixes(net)[0]
-    assert not [problem for problem in fixed.problems for fix in problem.fixes if fix.certain]
+    # A fix that would leave a new error is not applied, and the user is told.
+    if any(fix.certain for problem in fixed.problems for fix in problem.fixes):
+        assert "would leave a new error" in unapplied_notes(fixed)[-1]
 
 
 @pytest.mark.parametrize("dialect", Dialect, ids=lambda dialect: dialect.id)

@@ -280,7 +280,8 @@ def test_a_forks_lines_are_named_but_are_no_faults():
     [
         (DATA + layer("relu"), Dialect.CAFFE),
         (DATA + layer("BatchNorm", "batch_norm_param { scale_bias: true }"), Dialect.CAFFE),
-        (DATA + layer("Mish"), Dialect.MYCAFFE),
+        (DATA + layer("Mish"), Dialect.CAFFE),
+        (DATA + layer("Serf"), Dialect.MYCAFFE),
         (DATA + layer("ReLU", "include { phase: RUN }"), Dialect.MYCAFFE),
         ('layer \n{\n   type: "Relu"\n}\n', Dialect.MYCAFFE),
         ("base_lr: 0.1 type: ADAM", Dialect.MYCAFFE),

@@ -1,0 +1,44 @@
+"""A fork changes Caffe's keys and rules, so a fix that is sure for stock Caffe can break a fork's file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from params.schema.dialect import Dialect
+from params.schema.findings import Finding, Fix
+from params.schema.schema import Schema
+
+if TYPE_CHECKING:
+    from params.net.problems import Problem
+
+# The codes of faults that follow from the declared fields alone, which a user's caffe.proto replaces.
+_FIELD_FAULTS = frozenset(("unknown-field", "unknown-choice", "given-twice", "bad-value", "unquoted-text"))
+_SIGNS = _FIELD_FAULTS | {"unknown-type", "unknown-filler", "bottom-count", "top-count"}
+
+
+def with_safe_fixes(problems: list[Problem], findings: Iterable[Finding], schema: Schema) -> list[Problem]:
+    """The problems, with no fix marked certain that rests on rules which the file's fork may not have."""
+    if schema.dialect is Dialect.MYCAFFE:
+        return problems
+    if any(map(_is_sign_of_fork, findings)):
+        trusted = {"unknown-bottom"}  # every fork wires its layers alike
+    elif schema.proto:
+        trusted = {"unknown-bottom", *_FIELD_FAULTS}
+    else:
+        return problems
+    return [
+        problem if problem.code in trusted else replace(problem, fixes=tuple(map(_withheld, problem.fixes)))
+        for problem in problems
+    ]
+
+
+def _is_sign_of_fork(finding: Finding) -> bool:
+    """Whether it is about something that a fork could have added, and that is no plain slip."""
+    return finding.code in _SIGNS and not any(fix.certain for fix in finding.fixes)
+
+
+def _withheld(fix: Fix) -> Fix:
+    return replace(fix, certain=False, withheld=True) if fix.certain and not fix.mends_syntax else fix
