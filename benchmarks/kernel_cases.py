@@ -8,7 +8,7 @@ import numpy as np
 import compute.layers  # noqa: F401 (registers the forward functions)
 from compute.arrays import Array
 from compute.device import Device
-from compute.step import FORWARDS, Step
+from compute.engine.forward_context import FORWARDS, ForwardContext
 from compute.weights import Weights
 from params.net.shapes import format_shape
 from params.net.snapshot import Snapshot
@@ -61,5 +61,5 @@ def forward_pass(case: Case, device: Device) -> Callable[[], Array]:
     snapshot, bottom = case.snapshot, device.to_device(case.inputs["x"])
     layer, outcome = snapshot.layers[-1], snapshot.outcomes[-1]
     assert outcome is not None
-    step = Step(layer, outcome, [bottom], [], device=device, phase=snapshot.state.phase)
+    step = ForwardContext(layer, outcome, [bottom], [], device=device, phase=snapshot.state.phase)
     return lambda: FORWARDS[layer.type_name](step)[0]

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from compute.arrays import Array, HostArray
+from compute.cancellation import Pace
 from compute.errors import ComputeError
 from compute.kernels.operations import Kernels
-from compute.pieces import Pace
 from params.net.geometry import Axis, PoolGeometry
 
 Preference = Literal["auto", "cpu", "gpu"]

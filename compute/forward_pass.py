@@ -7,13 +7,13 @@ from typing import Literal
 
 from compute.arrays import HostArray
 from compute.device import Device
+from compute.engine.forward_context import DEFAULT_BUDGET
 from compute.errors import ComputeError
-from compute.inputs.choices import ImageOptions, Signal
 from compute.inputs.faults import check_fed_layers, result_warnings
 from compute.inputs.feeding import Feed, InputFile, feed_net
+from compute.inputs.options import ImageOptions, TestPattern
 from compute.job import Job, LayerResult
 from compute.runner import Runner
-from compute.step import DEFAULT_BUDGET
 from compute.weights import Weights
 from params.files import FileError
 from params.net.shapes import format_shape
@@ -62,7 +62,7 @@ def run_forward_pass(
         snapshot,
         layer,
         files,
-        signal=Signal(seed=seed),
+        signal=TestPattern(seed=seed),
         options=image_options,
         weights=weights,
         folder=folder,

@@ -9,7 +9,7 @@ from compute.arrays import Array
 from compute.device import Device
 from compute.weights.stored import Weights
 from params.net.layer import Layer
-from params.net.site import Outcome
+from params.net.shape_context import LayerInference
 from params.net.snapshot import Snapshot
 
 
@@ -34,7 +34,7 @@ class LayerResult:
     snapshot: Snapshot  # the job's, seen with the shapes of its inputs
     index: int
     device: Device
-    outcome: Outcome  # for the bottoms that it really had
+    outcome: LayerInference  # for the bottoms that it really had
     bottoms: Sequence[Array]
     tops: Sequence[Array | None]  # None only for a data layer's top that was not fed
     weights: Sequence[Array]

@@ -9,14 +9,20 @@ from msgspec import Struct
 from numpy.typing import ArrayLike
 
 from compute.arrays import Array
-from compute.cache import Budget
+from compute.cancellation import Cancellable, check_cancelled
 from compute.device import Device
+from compute.engine.cache import Budget
+from compute.engine.forward_context import (
+    DEFAULT_BUDGET,
+    FORWARDS,
+    SIZED_BY_DATA,
+    ForwardContext,
+    require_room,
+)
+from compute.engine.tasks import Task, TaskGraph, refusal
+from compute.engine.tensor_store import InputTensor, TensorStore, frozen
 from compute.errors import Cancelled, ComputeError
 from compute.job import Job, LayerResult
-from compute.pieces import Cancellable, check_cancelled
-from compute.schedule import Schedule, Task, refusal
-from compute.step import DEFAULT_BUDGET, FORWARDS, SIZED_BY_DATA, Step, require_room
-from compute.store import Given, Store, frozen
 
 
 class Runner:
@@ -29,7 +35,7 @@ class Runner:
 
     def __init__(self, device: Device, budget: int = DEFAULT_BUDGET, shared: Budget | None = None) -> None:
         self.device = device
-        self.store = Store(device, budget, shared or Budget(budget))
+        self.store = TensorStore(device, budget, shared or Budget(budget))
 
     def release(self) -> None:
         """Give back the memory of all that is cached."""
@@ -47,7 +53,7 @@ class Runner:
 
         This is a one-off pass. It caches nothing, and holds a tensor only until its last reader has run.
         """
-        run = _Run(Store(self.device, self.store.largest, Budget(0)), job)
+        run = _Run(TensorStore(self.device, self.store.largest, Budget(0)), job)
         run.schedule.add_net(layer)
         return map(run.result, run.perform([[task] for task in run.schedule.tasks.values()], layer))
 
@@ -71,9 +77,9 @@ class _Done(Struct, frozen=True, gc=False):
 
 
 class _Run:
-    def __init__(self, store: Store, job: Job) -> None:
+    def __init__(self, store: TensorStore, job: Job) -> None:
         self.store, self.job, self.device = store, job, store.device
-        self.schedule = Schedule(store, job)
+        self.schedule = TaskGraph(store, job)
         self._computed: dict[int, _Computed] = {}
 
     def last(self, target: int) -> LayerResult:
@@ -142,7 +148,7 @@ class _Run:
 
     def _bottom(self, task: Task, slot: int) -> Array:
         origin = task.bottoms[slot]
-        if isinstance(origin, Given):
+        if isinstance(origin, InputTensor):
             return origin.tensor
         if origin is None:
             raise ComputeError(f"no layer before it writes its bottom {task.layer.bottoms[slot]}")
@@ -161,7 +167,7 @@ class _Run:
         layer, cache, kind = task.layer, self.store.cache, task.layer.type_name
         for name, shape in zip(layer.tops, task.outcome.tops, strict=True):
             require_room(f"its top {name}", shape, self.store.largest)
-        step = Step(
+        context = ForwardContext(
             layer,
             task.outcome,
             bottoms,
@@ -173,11 +179,11 @@ class _Run:
             wants_extras=with_extras,
         )
         tops = []
-        for slot, top in enumerate(FORWARDS[kind](step)[: len(layer.tops)]):
+        for slot, top in enumerate(FORWARDS[kind](context)[: len(layer.tops)]):
             dense = self.device.xp.asarray(top, np.float32, order="C")
-            tops.append(frozen(dense if kind in SIZED_BY_DATA else dense.reshape(step.top_shape(slot))))
+            tops.append(frozen(dense if kind in SIZED_BY_DATA else dense.reshape(context.top_shape(slot))))
         if len(tops) < len(layer.tops):
             raise ComputeError(f"Netwright does not compute its top {layer.tops[len(tops)]}")
-        self._computed[task.index] = computed = _Computed(tops, step.extras if with_extras else None)
-        size = sum([tensor.nbytes for tensor in (*tops, *map(frozen, step.extras.values()))])
+        self._computed[task.index] = computed = _Computed(tops, context.extras if with_extras else None)
+        size = sum([tensor.nbytes for tensor in (*tops, *map(frozen, context.extras.values()))])
         cache.put(task.key, computed, size, ("result", task.index))

@@ -10,10 +10,10 @@ from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessag
 from PySide6.QtGui import QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QApplication
 
+from editor.excepthook import report_exceptions
 from editor.interrupts import exit_on_interrupt
-from editor.mishaps import report_exceptions
 from editor.storage.opening import FIRST_EXAMPLE, read_example, read_file, schema_named
-from editor.storage.recovery import RecoveryFile, Unsaved, orphans
+from editor.storage.recovery import RecoveryFile, UnsavedEdits, orphans
 from editor.storage.settings import Settings
 from editor.theme import follow_system
 from editor.window.dialogs import ask, complain
@@ -114,7 +114,7 @@ class Editor:
             else:
                 file.release()
 
-    def _recover(self, file: RecoveryFile, unsaved: Unsaved, near: MainWindow | None) -> None:
+    def _recover(self, file: RecoveryFile, unsaved: UnsavedEdits, near: MainWindow | None) -> None:
         """The edits come back as one undo step on top of the file as it is now."""
         path = Path(unsaved.path) if unsaved.path else None
         try:

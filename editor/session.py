@@ -35,8 +35,8 @@ class Session(QObject):
     weights_changed = Signal()
     loaded = Signal()  # another file has taken this one's place; the other signals follow
     revealed = Signal(object)  # a Problem that the user wants to go to
-    settling = Signal()  # an editor that holds a half-made value must commit it now
-    told = Signal(str)  # a line for the status bar
+    commit_requested = Signal()  # an editor that holds a half-made value must commit it now
+    status_message = Signal(str)  # a line for the status bar
 
     def __init__(self, snapshot: Snapshot, path: Path | None = None, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -67,7 +67,7 @@ class Session(QObject):
         return self._problems
 
     def load(self, snapshot: Snapshot, path: Path | None) -> None:
-        self.settling.emit()
+        self.commit_requested.emit()
         self.history.clear()
         self.trial = ()
         self.snapshot = self.committed = snapshot
@@ -77,7 +77,7 @@ class Session(QObject):
 
     def select(self, layers: Iterable[int]) -> None:
         if (selection := tuple(dict.fromkeys(layers))) != self.selection:
-            self.settling.emit()
+            self.commit_requested.emit()
             self.selection = selection
             self.selection_changed.emit()
 
@@ -90,7 +90,7 @@ class Session(QObject):
         self.select(() if problem.layer is None else (problem.layer,))
         self.revealed.emit(problem)
 
-    def try_out(self, edits: Sequence[TextEdit], *, show: bool = True) -> None:
+    def preview_edits(self, edits: Sequence[TextEdit], *, show: bool = True) -> None:
         """Try edits to the committed text without making them. No edits ends the trial."""
         self.trial = edits
         self._show(self.committed.edited(edits) if edits and show else self.committed, self.selection)
@@ -109,7 +109,7 @@ class Session(QObject):
         if edits:
             self.history.push(_Step(self, printable(title).replace("&", "&&"), edits, selection, run))
         else:
-            self.try_out(())
+            self.preview_edits(())
 
     def rewrite(self, rewrite: Rewrite) -> None:
         if rewrite.dialect is None:
@@ -134,7 +134,7 @@ class Session(QObject):
         shapes: GivenShapes | None = None,
     ) -> None:
         """Read the same text in another dialect or state, or with other sizes given."""
-        self.settling.emit()
+        self.commit_requested.emit()
         self.committed = self.committed.viewed(dialect=dialect, state=state, shapes=shapes)
         self._show(self.committed, self._followed(self.committed))
 

@@ -18,8 +18,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from compute.device import Device
+from compute.engine.dependencies import needed_inputs
 from compute.errors import ComputeError
-from compute.plan import needed_inputs
 from compute.runner import Runner
 from compute.weights import StoredBlob, Weights
 from params.net.shapes import known

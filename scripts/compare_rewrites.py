@@ -19,9 +19,9 @@ import numpy as np
 from click.testing import CliRunner
 
 from compute.device import Device
+from compute.engine.dependencies import needed_inputs
 from compute.errors import ComputeError
 from compute.job import Job
-from compute.plan import needed_inputs
 from compute.runner import Runner
 from compute.weights import StoredBlob, Weights
 from editor.cli import netwright

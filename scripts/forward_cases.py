@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from compute.arrays import HostArray
-from compute.inputs.signals import has_meaning, meaningful_tensor
-from compute.plan import needed_inputs
+from compute.engine.dependencies import needed_inputs
+from compute.inputs.test_tensors import has_meaning, meaningful_tensor
 from params.net.shapes import known
 from params.net.snapshot import Snapshot
 from params.schema.dialect import Dialect

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from compute.arrays import HostArray
-from compute.inputs.choices import ARRAY_SUFFIXES
+from compute.inputs.options import ARRAY_SUFFIXES
 from params.files import FileError, encode
 from params.net.costs import BYTES_PER_VALUE, format_bytes
 from params.net.shapes import format_shape

@@ -12,41 +12,45 @@ from params.net.shapes import Dims, Shape, format_shape, known
 _PICTURE_CHANNELS = (1, 3, 4)
 
 
-class Layout(Struct, frozen=True):
+class AxisMapping(Struct, frozen=True):
     shape: Sizes  # the array's own, with the input's number of axes
     channels_last: bool = False
     note: str = ""
 
 
-def laid_out(array: HostArray, layout: Layout) -> HostArray:
+def laid_out(array: HostArray, layout: AxisMapping) -> HostArray:
     array = array.reshape(layout.shape)
     return array.transpose(0, 3, 1, 2).copy() if layout.channels_last else array
 
 
-def layout_for(file: str, own: Sizes, blob: str, stated: Shape) -> Layout:
+def layout_for(file: str, own: Sizes, blob: str, stated: Shape) -> AxisMapping:
     """Raises FileError where it cannot be told which axis holds the channels."""
     if not stated or stated == (0,):
-        return Layout(own)
+        return AxisMapping(own)
     # One image is often saved without its batch axis, and a grey one without its channel.
     for whole in map(known, (stated, (1, *stated[1:]))):
         if whole and len(own) != len(whole) and _same_order(own, whole):
-            return Layout(whole)
+            return AxisMapping(whole)
     shape = (1,) * (len(stated) - len(own)) + own
     if len(shape) == len(stated) and _fits(shape[1:], stated[1:]) and None not in stated[1:2]:
-        return Layout(shape)
+        return AxisMapping(shape)
     given = f"{file} is {format_shape(own)}"
     if len(shape) == len(stated) == 4 and len(own) > 2:
         if _has_channels_last(shape, stated):
             turned = format_shape((shape[0], shape[3], *shape[1:3]))
-            return Layout(shape, True, f"{given}, with its channels last, so it is transposed to {turned}")
+            return AxisMapping(
+                shape, True, f"{given}, with its channels last, so it is transposed to {turned}"
+            )
         if _may_have_channels_last(shape, stated):
             raise FileError(
                 f"{given} and may have its channels last, but {blob} is {format_shape(stated)}. "
                 "Save it as batch, channels, height and width, with the input's channels."
             )
     if len(shape) == len(stated) and _fits(shape[1:], stated[1:]):
-        return Layout(shape)
-    return Layout(shape, note=f"{given}, so {blob} is {format_shape(shape)} and not {format_shape(stated)}")
+        return AxisMapping(shape)
+    return AxisMapping(
+        shape, note=f"{given}, so {blob} is {format_shape(shape)} and not {format_shape(stated)}"
+    )
 
 
 def _same_order(own: Sizes, whole: Sizes) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Container
 from compute.errors import ComputeError
 from compute.inputs.sizes import net_inputs, shape_at
 from params.net.layer import Layer
+from params.net.shape_context import LayerInference
 from params.net.shapes import known
-from params.net.site import Outcome
 from params.net.snapshot import Snapshot
 from params.schema.findings import Finding, Severity
 
@@ -37,7 +37,7 @@ def check_fed_layers(snapshot: Snapshot, target: int | None, arrays: Container[s
     return list(notes.values())
 
 
-def result_warnings(layer: Layer, outcome: Outcome | None) -> list[str]:
+def result_warnings(layer: Layer, outcome: LayerInference | None) -> list[str]:
     """What a reader of this layer's top must know, since it is not what the settings suggest."""
     if outcome and any(finding.code == "half-result" for finding in outcome.findings):
         return [f"{layer.name} holds only half of its bidirectional result, as it does in MyCaffe"]

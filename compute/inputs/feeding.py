@@ -8,9 +8,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from compute.arrays import HostArray
+from compute.engine.forward_context import require_room
 from compute.inputs.arrays import UNNAMED, by_blob, holds_arrays, member_name, read_arrays
 from compute.inputs.axes import laid_out, layout_for
-from compute.inputs.choices import Fit, ImageOptions, Preprocessing, Signal
 from compute.inputs.images import (
     MAX_INPUT_BYTES,
     image_blob,
@@ -20,10 +20,10 @@ from compute.inputs.images import (
     size_before_crop,
 )
 from compute.inputs.memo import Memo, stamp
+from compute.inputs.options import Fit, ImageOptions, Preprocessing, TestPattern
 from compute.inputs.preprocessing import describe, find_preprocessing, require_known, uses_weights
-from compute.inputs.signals import PIXELS, UNIT, has_meaning, meaningful_tensor, signal_tensor
 from compute.inputs.sizes import Misfits, Sizes, filled, net_inputs, shape_at, sized
-from compute.step import require_room
+from compute.inputs.test_tensors import PIXELS, UNIT, has_meaning, meaningful_tensor, signal_tensor
 from compute.weights.stored import Weights
 from params.files import FileError
 from params.net.shapes import Shape, format_shape
@@ -45,8 +45,8 @@ class Feed(Struct, frozen=True):
     def preprocessing_notes(self) -> list[str]:
         """For each image, how it was prepared and who says so."""
         return [
-            describe(self.origins[blob], steps, self.tensors[blob].shape)
-            for blob, steps in self.preprocessing.items()
+            describe(self.origins[blob], preprocessing, self.tensors[blob].shape)
+            for blob, preprocessing in self.preprocessing.items()
         ]
 
 
@@ -55,7 +55,7 @@ def feed_net(
     layer: int | None = None,
     files: Sequence[InputFile] = (),
     *,
-    signal: Signal = Signal(),  # noqa: B008 (frozen)
+    signal: TestPattern = TestPattern(),  # noqa: B008 (frozen)
     options: ImageOptions | None = None,
     weights: Weights | None = None,
     folder: Path | None = None,
@@ -91,19 +91,19 @@ def feed_net(
         shape = affordable(blob, filled(shape_at(snapshot, port)))
         if blob in images:
             _require_image_shape(blob, images[blob], shape)
-            steps = find_preprocessing(snapshot, port, shape, options, weights, folder)
+            preprocessing = find_preprocessing(snapshot, port, shape, options, weights, folder)
             if uses_weights(snapshot, layer, weights):
-                require_known(steps, images[blob])
-            tensors[blob], prepared[blob] = _image(images[blob], shape, steps, notes, memo)
+                require_known(preprocessing, images[blob])
+            tensors[blob], prepared[blob] = _image(images[blob], shape, preprocessing, notes, memo)
         else:
-            steps = find_preprocessing(snapshot, port, shape, options, None, folder)
-            tensors[blob], origins[blob] = _test_input(snapshot, port, shape, signal, steps, memo)
+            preprocessing = find_preprocessing(snapshot, port, shape, options, None, folder)
+            tensors[blob], origins[blob] = _test_input(snapshot, port, shape, signal, preprocessing, memo)
     origins = {blob: origins[blob] for blob in ports}
     return Feed(snapshot, tensors, origins, tuple(notes), frozenset(arrays), prepared)
 
 
 def file_tensor(
-    path: Path, blob: str, shape: Sizes, steps: Preprocessing, notes: list[str], memo: Memo
+    path: Path, blob: str, shape: Sizes, preprocessing: Preprocessing, notes: list[str], memo: Memo
 ) -> HostArray:
     """A file as one layer's bottom. An array keeps its shape; an image brings its own channels."""
     if holds_arrays(path):
@@ -111,11 +111,11 @@ def file_tensor(
         return _array(path.name, held.get(blob, next(iter(held.values()))), blob, shape, [], memo)
     if len(shape) == 4:
         planes, *own_size = memo.read(image_shape, path)
-        size = own_size if steps.fit is Fit.OWN_SIZE else shape[2:]
+        size = own_size if preprocessing.fit is Fit.OWN_SIZE else shape[2:]
         shape = affordable(blob, (shape[0], shape[1] if takes_image(shape) else planes, *size))
     _require_image_shape(blob, path, shape)
-    tensor, steps = _image(path, shape, steps, notes, memo)
-    notes.insert(0, describe(path.name, steps, shape))
+    tensor, preprocessing = _image(path, shape, preprocessing, notes, memo)
+    notes.insert(0, describe(path.name, preprocessing, shape))
     return tensor
 
 
@@ -190,28 +190,33 @@ def _require_image_shape(blob: str, path: Path, shape: Sizes) -> None:
 
 
 def _image(
-    path: Path, shape: Sizes, steps: Preprocessing, notes: list[str], memo: Memo
+    path: Path, shape: Sizes, preprocessing: Preprocessing, notes: list[str], memo: Memo
 ) -> tuple[HostArray, Preprocessing]:
     """The blob, and the steps that were really taken."""
-    if steps.mean_file and stamp(steps.mean_file) is None:
-        instead = "only the mean values are" if steps.mean else "no mean is"
-        notes.append(f"{steps.mean_file.name} is not found, so {instead} subtracted")
-        steps = replace(steps, mean_file=None)
-    if steps.fit is Fit.CROP and steps.mean_file and not steps.uncropped:
+    if preprocessing.mean_file and stamp(preprocessing.mean_file) is None:
+        instead = "only the mean values are" if preprocessing.mean else "no mean is"
+        notes.append(f"{preprocessing.mean_file.name} is not found, so {instead} subtracted")
+        preprocessing = replace(preprocessing, mean_file=None)
+    if preprocessing.fit is Fit.CROP and preprocessing.mean_file and not preprocessing.uncropped:
         # A mean image has the size of a database's images before they are cropped.
-        _, height, width = memo.read(read_mean, steps.mean_file).shape
-        steps = replace(steps, uncropped=(height, width))
+        _, height, width = memo.read(read_mean, preprocessing.mean_file).shape
+        preprocessing = replace(preprocessing, uncropped=(height, width))
     own_size = memo.read(image_shape, path)[1:]
-    uncropped = size_before_crop(own_size, shape, steps)
-    if steps.fit is Fit.CROP and own_size != shape[2:] and not uncropped:
+    uncropped = size_before_crop(own_size, shape, preprocessing)
+    if preprocessing.fit is Fit.CROP and own_size != shape[2:] and not uncropped:
         notes.append(f"{path.name} is scaled to fill the crop, as the net gives no size to cut it from")
     # Only the resized image is kept, since a photo can be a thousand times as large.
-    planes = memo.read(resized_image, path, shape[1:], steps.fit, uncropped)
-    return memo.derive(image_blob, planes, shape, steps), steps
+    planes = memo.read(resized_image, path, shape[1:], preprocessing.fit, uncropped)
+    return memo.derive(image_blob, planes, shape, preprocessing), preprocessing
 
 
 def _test_input(
-    snapshot: Snapshot, port: Port, shape: Sizes, signal: Signal, steps: Preprocessing, memo: Memo
+    snapshot: Snapshot,
+    port: Port,
+    shape: Sizes,
+    signal: TestPattern,
+    preprocessing: Preprocessing,
+    memo: Memo,
 ) -> tuple[HostArray, str]:
     if reader := _meaningful_reader(snapshot, port):
         layer, outcome = snapshot.layers[reader[0]], snapshot.outcomes[reader[0]]
@@ -223,8 +228,8 @@ def _test_input(
                 return meaningful_tensor(layer, reader[1], shapes, signal.seed).reshape(shape)
 
             return memo.get((layer.signature, reader[1], shapes, shape, signal.seed), make), "valid values"
-    centre = sum(steps.mean) / max(len(steps.mean), 1)
-    low, high = ((end - centre) * steps.scale for end in PIXELS) if takes_image(shape) else UNIT
+    centre = sum(preprocessing.mean) / max(len(preprocessing.mean), 1)
+    low, high = ((end - centre) * preprocessing.scale for end in PIXELS) if takes_image(shape) else UNIT
     # Without scores to go by, zeros are the only labels sure to be valid.
     natural = (0, 0) if reader else (low, high)
     return memo.call(signal_tensor, signal, shape, natural, port[1]), signal.pattern.value.lower()

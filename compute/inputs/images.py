@@ -9,8 +9,8 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from compute.arrays import HostArray
-from compute.inputs.choices import Fit, Preprocessing
-from compute.step import require_room
+from compute.engine.forward_context import require_room
+from compute.inputs.options import Fit, Preprocessing
 from params.files import FileError
 
 MAX_INPUT_BYTES = 10**9
@@ -113,22 +113,24 @@ def resized_image(
     return np.tensordot(_LUMA, planes, 1)[None] if channels == 1 and len(planes) == 3 else planes
 
 
-def image_blob(planes: HostArray, shape: tuple[int, ...], steps: Preprocessing) -> HostArray:
+def image_blob(planes: HostArray, shape: tuple[int, ...], preprocessing: Preprocessing) -> HostArray:
     """From `resized_image`. `shape` is batch, 1 or 3 channels, height and width; every item is the image."""
-    ordered = planes[::-1] if steps.bgr else planes
-    values = (ordered - _mean(steps, *shape[1:])) * np.float32(steps.scale)
+    ordered = planes[::-1] if preprocessing.bgr else planes
+    values = (ordered - _mean(preprocessing, *shape[1:])) * np.float32(preprocessing.scale)
     return np.broadcast_to(values, shape).copy()
 
 
 def size_before_crop(
-    own_size: tuple[int, int], shape: tuple[int, ...], steps: Preprocessing
+    own_size: tuple[int, int], shape: tuple[int, ...], preprocessing: Preprocessing
 ) -> tuple[int, int] | None:
     """None where the net does not tell it, or the input cannot be cut from it."""
-    if steps.uncropped is None:
+    if preprocessing.uncropped is None:
         return None
-    height, width = steps.uncropped if all(steps.uncropped) else own_size
+    height, width = preprocessing.uncropped if all(preprocessing.uncropped) else own_size
     fits = (
-        (height >= shape[2] and width >= shape[3]) if steps.fit is Fit.CROP else (height, width) == shape[2:]
+        (height >= shape[2] and width >= shape[3])
+        if preprocessing.fit is Fit.CROP
+        else (height, width) == shape[2:]
     )
     if not fits:
         return None
@@ -168,14 +170,14 @@ def read_mean(path: Path) -> HostArray:
     return stored.reshape(-1, *stored.shape[-2:]) if stored.ndim > 2 else stored.reshape(-1, 1, 1)
 
 
-def _mean(steps: Preprocessing, channels: int, height: int, width: int) -> HostArray:
-    if steps.mean_file is None:
-        mean = np.array(steps.mean or (0,), np.float32).reshape(-1, 1, 1)
+def _mean(preprocessing: Preprocessing, channels: int, height: int, width: int) -> HostArray:
+    if preprocessing.mean_file is None:
+        mean = np.array(preprocessing.mean or (0,), np.float32).reshape(-1, 1, 1)
     else:
-        mean = read_mean(steps.mean_file)
+        mean = read_mean(preprocessing.mean_file)
     if len(mean) not in (1, channels):
         raise FileError(
-            f"{steps.mean_file or 'The mean'} has {len(mean)} channels, but the input has {channels}."
+            f"{preprocessing.mean_file or 'The mean'} has {len(mean)} channels, but the input has {channels}."
         )
     if mean.shape[1] < height or mean.shape[2] < width:
         return np.asarray(mean.mean((1, 2), keepdims=True))

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 
 from compute.arrays import Array
 
-Kept = TypeVar("Kept")
+Value = TypeVar("Value")
 
 
 class Memo:
@@ -20,19 +20,19 @@ class Memo:
     def next_round(self) -> None:
         self._before, self._now = self._now or self._before, {}
 
-    def get(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
+    def get(self, key: Hashable, make: Callable[[], Value]) -> Value:
         if key not in self._now:
             self._now[key] = self._before[key] if key in self._before else make()
-        return cast(Kept, self._now[key])
+        return cast(Value, self._now[key])
 
-    def call(self, function: Callable[..., Kept], *arguments: Hashable) -> Kept:
+    def call(self, function: Callable[..., Value], *arguments: Hashable) -> Value:
         return self.get((function, *arguments), partial(function, *arguments))
 
-    def derive(self, function: Callable[..., Kept], array: Array, *arguments: Hashable) -> Kept:
+    def derive(self, function: Callable[..., Value], array: Array, *arguments: Hashable) -> Value:
         """Arrays are told apart by identity. Each is kept with its result, so no other can take its id."""
         return self.get((function, id(array), *arguments), lambda: (function(array, *arguments), array))[0]
 
-    def read(self, reader: Callable[..., Kept], path: Path, *arguments: Hashable) -> Kept:
+    def read(self, reader: Callable[..., Value], path: Path, *arguments: Hashable) -> Value:
         """A file is read again once it has changed."""
         return self.get((reader, path, stamp(path), *arguments), partial(reader, path, *arguments))
 

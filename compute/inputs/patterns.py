@@ -5,8 +5,8 @@ from math import prod
 import numpy as np
 
 from compute.arrays import HostArray
-from compute.inputs.choices import Pattern
-from compute.pieces import FORMULA_STEPS, drawn, mapped
+from compute.cancellation import FORMULA_STEPS, drawn, mapped
+from compute.inputs.options import Pattern
 
 _GOLDEN_ANGLE = 2.399963  # successive multiples never line up, so no two channels are alike
 

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from compute.errors import ComputeError
-from compute.inputs.choices import Fit, ImageOptions, Preprocessing, Transform
+from compute.inputs.options import Fit, ImageOptions, Preprocessing, Transform
 from params.net.layer import Layer
 from params.net.shapes import Shape
 from params.net.snapshot import Snapshot
@@ -51,20 +51,24 @@ def find_preprocessing(
     folder: Path | None = None,
 ) -> Preprocessing:
     """How to prepare an image of `shape` for the input at `port`. `folder` is where the net lies."""
-    steps = Preprocessing() if port is None else _stated(snapshot, port, shape, weights, folder or Path())
+    preprocessing = (
+        Preprocessing() if port is None else _stated(snapshot, port, shape, weights, folder or Path())
+    )
     if options is None:
-        return steps
-    if options.fit not in (None, steps.fit):
-        steps = replace(steps, fit=options.fit, uncropped=None)
+        return preprocessing
+    if options.fit not in (None, preprocessing.fit):
+        preprocessing = replace(preprocessing, fit=options.fit, uncropped=None)
     dropped = []
-    if (steps.mean_file or any(steps.mean)) and not (options.mean or options.mean_file):
+    if (preprocessing.mean_file or any(preprocessing.mean)) and not (options.mean or options.mean_file):
         dropped.append("the mean")
-    if steps.scale != 1 and options.scale == 1:
-        dropped.append(f"the scale of {steps.scale:.8g}")
-    origin = f"as you chose, without {' and '.join(dropped)} {steps.origin}" if dropped else "as you chose"
+    if preprocessing.scale != 1 and options.scale == 1:
+        dropped.append(f"the scale of {preprocessing.scale:.8g}")
+    origin = (
+        f"as you chose, without {' and '.join(dropped)} {preprocessing.origin}" if dropped else "as you chose"
+    )
     return replace(
-        steps,
-        bgr=steps.bgr if options.bgr is None else options.bgr,
+        preprocessing,
+        bgr=preprocessing.bgr if options.bgr is None else options.bgr,
         scale=options.scale,
         mean=options.mean,
         mean_file=Path(options.mean_file) if options.mean_file else None,
@@ -78,37 +82,37 @@ def uses_weights(snapshot: Snapshot, layer: int | None, weights: Weights | None)
     return weights is not None and any(snapshot.layers[index].name in weights.layers for index in needed)
 
 
-def require_known(steps: Preprocessing, image: Path) -> None:
+def require_known(preprocessing: Preprocessing, image: Path) -> None:
     """Raises UnknownPreprocessing where trained weights would give a wrong answer with these steps."""
-    if not steps.origin:
+    if not preprocessing.origin:
         raise UnknownPreprocessing(
             f"Neither the net nor its weights say how images were prepared in training, "
             f"and {image.name} would give a wrong answer unless it is prepared the same way.",
-            steps,
+            preprocessing,
         )
-    if steps.mean_file and not os.path.isfile(steps.mean_file):  # noqa: PTH113 (never raises)
+    if preprocessing.mean_file and not os.path.isfile(preprocessing.mean_file):  # noqa: PTH113 (never raises)
         raise UnknownPreprocessing(
-            f"The mean file {steps.mean_file} ({steps.origin}) is not found, "
+            f"The mean file {preprocessing.mean_file} ({preprocessing.origin}) is not found, "
             f"and {image.name} would give a wrong answer without it.",
-            steps,
+            preprocessing,
         )
 
 
-def describe(image: str, steps: Preprocessing, shape: Sequence[int]) -> str:
+def describe(image: str, preprocessing: Preprocessing, shape: Sequence[int]) -> str:
     """Such as "cat.png is prepared as BGR, minus 104, 117, 123 (from model.caffemodel)"."""
-    order = "BGR" if steps.bgr else "RGB"
+    order = "BGR" if preprocessing.bgr else "RGB"
     parts = ["grey" if shape[1] == 1 else order]
-    if steps.fit is Fit.CROP:
+    if preprocessing.fit is Fit.CROP:
         parts.append("cropped")
-    if steps.mean_file:
-        parts.append(f"minus {steps.mean_file.name}")
-    elif any(steps.mean):
-        parts.append("minus " + ", ".join(f"{value:g}" for value in steps.mean))
+    if preprocessing.mean_file:
+        parts.append(f"minus {preprocessing.mean_file.name}")
+    elif any(preprocessing.mean):
+        parts.append("minus " + ", ".join(f"{value:g}" for value in preprocessing.mean))
     else:
         parts.append("0–255 with no mean")
-    if steps.scale != 1:
-        parts.append(f"times {steps.scale:.8g}")
-    return f"{image} is prepared as {', '.join(parts)} ({steps.origin or 'nothing states otherwise'})"
+    if preprocessing.scale != 1:
+        parts.append(f"times {preprocessing.scale:.8g}")
+    return f"{image} is prepared as {', '.join(parts)} ({preprocessing.origin or 'nothing states otherwise'})"
 
 
 def _stated(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from itertools import product
 
-from compute.plan import is_fed, needed_layers
+from compute.engine.dependencies import is_fed, needed_layers
 from params.net.shapes import Shape, format_shape, known
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
@@ -24,7 +24,7 @@ def _needed(snapshot: Snapshot, layer: int | None) -> list[int]:
 
 def time_axis(snapshot: Snapshot) -> int | None:
     """Where a recurrent net's blobs have their steps; None for any other net."""
-    for layer in (snapshot.layers[indices[0]] for indices in snapshot.contents.census.of_type.values()):
+    for layer in (snapshot.layers[indices[0]] for indices in snapshot.contents.layer_index.of_type.values()):
         if layer.type and layer.type.family is Family.RECURRENT:
             return int(layer.settings(RecurrentParameter).batch_first)
     return None

@@ -12,11 +12,11 @@ from numba import types
 from numba.extending import register_jitable
 
 from compute.arrays import Array
-from compute.kernels import cells, lanes, rows
+from compute.cancellation import piece_steps
+from compute.kernels import cells, rows, simd
 from compute.kernels.cells import LrnFactors, LrnSizes, PoolSizes
 from compute.kernels.operations import Cell, Kernels, lrn_cell_steps, pool_cell_steps, spans
 from compute.kernels.threads import CORES, split
-from compute.pieces import piece_steps
 from params.net import geometry
 from params.net.geometry import Axis
 
@@ -24,7 +24,7 @@ _Kernel = Callable[..., None]
 
 # numba's cache watches only the file that a kernel is in, and would return stale numbers otherwise.
 _VERSION = hashlib.sha256(
-    b"".join(Path(str(module.__file__)).read_bytes() for module in (geometry, cells, lanes, rows))
+    b"".join(Path(str(module.__file__)).read_bytes() for module in (geometry, cells, simd, rows))
 ).hexdigest()
 
 for _function in (*cells.HELPERS, *cells.POOL_CELLS, *cells.LRN_CELLS, *rows.HELPERS):
@@ -127,7 +127,7 @@ class CellKernels(Kernels):
             _cell_kernel(cell),
             top.size,
             cell_steps,
-            source.size * lanes.WIDTH,
+            source.size * simd.WIDTH,
             self.threads,
             source,
             top,
@@ -145,7 +145,7 @@ class CpuKernels(CellKernels):
         line = rows.line_length(sizes)
         row_steps = _row_steps(width, min(kernel_h, height), line, kernel_w)
         # Lines hold their padding, which only an absurd kernel or stride makes much longer than a row.
-        if mode is None or line > 8 * (width + lanes.WIDTH):
+        if mode is None or line > 8 * (width + simd.WIDTH):
             super().run_pool(cell, source, top, side, sizes)
         elif (out_h, out_w, kernel_h, kernel_w, pad_h, pad_w) == (1, 1, height, width, 0, 0):
             self._run(_whole_plane_kernel(), top.size, area, source, top, area, mode)

@@ -10,10 +10,10 @@ import numpy as np
 from cupyx import jit
 
 from compute.arrays import Array
+from compute.cancellation import pieces
 from compute.kernels import cells
 from compute.kernels.cells import LrnFactors, LrnSizes, PoolSizes, pool_window
 from compute.kernels.operations import Cell, Kernels, lrn_cell_steps, pool_cell_steps
-from compute.pieces import pieces
 
 _BLOCK_THREADS = 256
 int32: Callable[[Any], Any] = np.int32  # 64-bit division is slow on a GPU

@@ -12,9 +12,9 @@ import numpy as np
 from numpy import float32
 
 from compute.arrays import FLT_MAX, Array
-from compute.kernels import lanes
+from compute.kernels import simd
 from compute.kernels.cells import LrnFactors, LrnSizes, PoolSizes, pool_window, window_span
-from compute.kernels.lanes import RUN, WIDTH
+from compute.kernels.simd import RUN, WIDTH
 
 MAX, AVERAGE, LRN_WITHIN = range(3)
 LARGEST_SAME_SIZE_PLANE = 2**23  # that kernel counts cells in floats, up to twice a plane's
@@ -37,21 +37,21 @@ def damping(squares: Any, factors: LrnFactors, safe: tuple[Any, Any]) -> Any:
     """LRN's (k + weight·squares)^−beta, by series: the library's power takes one value at a time."""
     k, weight, beta = factors
     base = squares * weight + k
-    if not lanes.all_between(base, safe[0], safe[1]):
+    if not simd.all_between(base, safe[0], safe[1]):
         return base**-beta
-    exponent = lanes.nearest_exponent(base)
-    mantissa = lanes.times_power_of_two(base, 0 - exponent)
+    exponent = simd.nearest_exponent(base)
+    mantissa = simd.times_power_of_two(base, 0 - exponent)
     t = (mantissa - 1) / (mantissa + 1)
     tt = t * t
     power = (exponent + t * (_LOG_1 + tt * (_LOG_3 + tt * (_LOG_5 + tt * _LOG_7)))) * -beta
-    whole = lanes.rounded(power)
+    whole = simd.rounded(power)
     x = power - whole
     series = 1 + x * (_EXP_1 + x * (_EXP_2 + x * (_EXP_3 + x * (_EXP_4 + x * (_EXP_5 + x * _EXP_6)))))
-    return lanes.times_power_of_two(series, whole)
+    return simd.times_power_of_two(series, whole)
 
 
 def joined(so_far: Any, values: Any, mode: int) -> Any:
-    return lanes.greater(so_far, values) if mode == MAX else so_far + values
+    return simd.greater(so_far, values) if mode == MAX else so_far + values
 
 
 def scratch(size: int, aligned: int) -> Array:
@@ -65,7 +65,7 @@ def remainders(period: int) -> Any:
     values = np.empty(WIDTH, float32)
     for lane in range(WIDTH):
         values[lane] = lane % period
-    return lanes.load(values, 0)
+    return simd.load(values, 0)
 
 
 def same_size_kernel(mode: int, version: str) -> Callable[..., None]:
@@ -88,39 +88,39 @@ def same_size_kernel(mode: int, version: str) -> Callable[..., None]:
         place_step, column_step = WIDTH % area, WIDTH % width
         for start in range(first * width, stop * width, band):
             length = min(band, stop * width - start)
-            places = lanes.wrapped(first_places + start % area, area)
+            places = simd.wrapped(first_places + start % area, area)
             for x in range(0, length, WIDTH):
                 at = start + x
-                lanes.prefetch(source, at + reach_h * width + _AHEAD)
+                simd.prefetch(source, at + reach_h * width + _AHEAD)
                 # How many cells of its plane lie before and after each lane; none for a lane past the end.
-                before = lanes.first(places, length - x)
-                after = lanes.first(area - 1 - places, length - x)
-                own = lanes.load_first(source, at, length - x, blank)
-                so_far = own * own if mode == LRN_WITHIN else joined(lanes.spread(blank), own, mode)
+                before = simd.first(places, length - x)
+                after = simd.first(area - 1 - places, length - x)
+                own = simd.load_first(source, at, length - x, blank)
+                so_far = own * own if mode == LRN_WITHIN else joined(simd.spread(blank), own, mode)
                 for row in range(1, reach_h + 1):
-                    above = lanes.load_where(source, at - row * width, before, row * width, blank)
-                    below = lanes.load_where(source, at + row * width, after, row * width, blank)
+                    above = simd.load_where(source, at - row * width, before, row * width, blank)
+                    below = simd.load_where(source, at + row * width, after, row * width, blank)
                     if mode == LRN_WITHIN:
                         above, below = above * above, below * below
                     so_far = joined(joined(so_far, above, mode), below, mode)
-                lanes.store(lines, x, so_far)
-                places = lanes.wrapped(places + place_step, area)
+                simd.store(lines, x, so_far)
+                places = simd.wrapped(places + place_step, area)
             before = first_columns
             for x in range(0, length, WIDTH):
-                lanes.prefetch(top, start + x + _AHEAD)
+                simd.prefetch(top, start + x + _AHEAD)
                 after = width - 1 - before
-                so_far = lanes.load(lines, x)
+                so_far = simd.load(lines, x)
                 for column in range(1, reach_w + 1):
-                    so_far = joined(so_far, lanes.load_where(lines, x - column, before, column, blank), mode)
-                    so_far = joined(so_far, lanes.load_where(lines, x + column, after, column, blank), mode)
+                    so_far = joined(so_far, simd.load_where(lines, x - column, before, column, blank), mode)
+                    so_far = joined(so_far, simd.load_where(lines, x + column, after, column, blank), mode)
                 if mode == AVERAGE:
                     so_far = so_far / (kernel_h * kernel_w)
                 if mode == LRN_WITHIN:
                     # What lies past the end must not send the whole vector the slow way.
-                    scales = damping(lanes.first(so_far, length - x), factors, safe)
-                    so_far = lanes.load_first(source, start + x, length - x, 0) * scales
-                lanes.store_first(top, start + x, length - x, so_far)
-                before = lanes.wrapped(before + column_step, width)
+                    scales = damping(simd.first(so_far, length - x), factors, safe)
+                    so_far = simd.load_first(source, start + x, length - x, 0) * scales
+                simd.store_first(top, start + x, length - x, so_far)
+                before = simd.wrapped(before + column_step, width)
 
     return kernel
 
@@ -147,7 +147,7 @@ def window_kernel(mode: int, version: str) -> Callable[..., None]:
         room = (band + 1) * length + 2 * WIDTH
         lines, slid = scratch(room + WIDTH, pad_w), scratch(room, 0)
         for x in range(0, room, WIDTH):
-            lanes.store(lines, x, lanes.spread(blank))
+            simd.store(lines, x, simd.spread(blank))
         divisors = np.empty(rows * columns if mode == AVERAGE else 0, float32)
         if mode == AVERAGE:
             for row in range(first, min(stop, first + rows)):
@@ -160,28 +160,28 @@ def window_kernel(mode: int, version: str) -> Callable[..., None]:
                 for line in range(band_rows):
                     first_y, stop_y, _ = window_span(band_start + line, kernel_h, stride_h, pad_h, height)
                     for x in range(0, width, WIDTH):
-                        so_far = lanes.spread(blank)
+                        so_far = simd.spread(blank)
                         at = (plane * height + first_y) * width + x
                         for _ in range(first_y, stop_y):
-                            so_far = joined(so_far, lanes.load_first(source, at, width - x, blank), mode)
+                            so_far = joined(so_far, simd.load_first(source, at, width - x, blank), mode)
                             at += width
                         for row in range(fresh_rows):
-                            lanes.prefetch(source, at + row * width + _AHEAD)
-                        lanes.store(lines, line * length + pad_w + x, so_far)
+                            simd.prefetch(source, at + row * width + _AHEAD)
+                        simd.store(lines, line * length + pad_w + x, so_far)
                 for x in range(0, band_rows * length, WIDTH):
-                    so_far = lanes.load(lines, x)
+                    so_far = simd.load(lines, x)
                     for step in range(1, kernel_w):
-                        so_far = joined(so_far, lanes.load(lines, x + step), mode)
-                    lanes.store(slid, x, so_far)
+                        so_far = joined(so_far, simd.load(lines, x + step), mode)
+                    simd.store(slid, x, so_far)
                 out = (plane * rows + band_start) * columns
                 for line in range(band_rows):
                     keep_each(stride_w, columns, slid, line * length, top, out + line * columns)
                 if mode == AVERAGE:
                     for x in range(0, band_rows * columns, WIDTH):
                         count = band_rows * columns - x
-                        sums = lanes.load_first(top, out + x, count, 0)
-                        areas = lanes.load_first(divisors, band_start * columns + x, count, 1)
-                        lanes.store_first(top, out + x, count, sums / areas)
+                        sums = simd.load_first(top, out + x, count, 0)
+                        areas = simd.load_first(divisors, band_start * columns + x, count, 1)
+                        simd.store_first(top, out + x, count, sums / areas)
 
     return kernel
 
@@ -189,7 +189,7 @@ def window_kernel(mode: int, version: str) -> Callable[..., None]:
 def keep_each(stride: int, count: int, line: Array, start: int, top: Array, out: int) -> None:
     if stride <= 2:
         for x in range(0, count, RUN):
-            lanes.copy_run(top, out + x, line, start + x * stride, count - x, stride == 2)
+            simd.copy_run(top, out + x, line, start + x * stride, count - x, stride == 2)
     else:
         for x in range(count):  # unsigned, or numba would test each index for a negative one
             top[np.uintp(out + x)] = line[np.uintp(start + x * stride)]
@@ -202,19 +202,19 @@ def whole_plane_kernel(version: str) -> Callable[..., None]:
         version  # noqa: B018
         for plane in range(first, stop):
             if mode == MAX:
-                best = lanes.spread(-FLT_MAX)
+                best = simd.spread(-FLT_MAX)
                 for x in range(0, area, WIDTH):
-                    best = lanes.greater(best, lanes.load_first(source, plane * area + x, area - x, -FLT_MAX))
-                top[plane] = lanes.greatest(best)
+                    best = simd.greater(best, simd.load_first(source, plane * area + x, area - x, -FLT_MAX))
+                top[plane] = simd.greatest(best)
             else:
-                total = lanes.load_first(source, plane * area, area, 0)
+                total = simd.load_first(source, plane * area, area, 0)
                 for x in range(WIDTH, area, WIDTH):
-                    total = total + lanes.load_first(source, plane * area + x, area - x, 0)
-                top[np.uintp(plane)] = lanes.total(total)
+                    total = total + simd.load_first(source, plane * area + x, area - x, 0)
+                top[np.uintp(plane)] = simd.total(total)
         if mode == AVERAGE:
             for plane in range(first, stop, WIDTH):
-                lanes.store_first(
-                    top, plane, stop - plane, lanes.load_first(top, plane, stop - plane, 0) / area
+                simd.store_first(
+                    top, plane, stop - plane, simd.load_first(top, plane, stop - plane, 0) / area
                 )
 
     return kernel
@@ -235,14 +235,14 @@ def across_kernel(version: str) -> Callable[..., None]:
                 first_c, stop_c, _ = window_span(channel, 2 * reach + 1, 1, reach, channels)
                 for x in range(tile, min(tile + _TILE_VALUES, area), WIDTH):
                     at, count = plane * area + x, area - x
-                    lanes.prefetch(source, at + (reach + 1) * area)
-                    lanes.prefetch(top, at + area)
-                    squares = lanes.spread(0)
+                    simd.prefetch(source, at + (reach + 1) * area)
+                    simd.prefetch(top, at + area)
+                    squares = simd.spread(0)
                     for other in range(first_c - channel, stop_c - channel):
-                        values = lanes.load_first(source, at + other * area, count, 0)
+                        values = simd.load_first(source, at + other * area, count, 0)
                         squares = squares + values * values
-                    own = lanes.load_first(source, at, count, 0)
-                    lanes.store_first(top, at, count, own * damping(squares, factors, safe))
+                    own = simd.load_first(source, at, count, 0)
+                    simd.store_first(top, at, count, own * damping(squares, factors, safe))
 
     return kernel
 
@@ -260,14 +260,14 @@ def unroll_kernel(version: str) -> Callable[..., None]:
             for y in range(max(-pad_h, 0), min(height, span_h - pad_h)):
                 for x in range(0, kept, WIDTH):
                     at = (plane * height + y) * width + x
-                    lanes.prefetch(source, at + _AHEAD)
-                    values = lanes.load_first(source, at, kept - x, 0)
-                    lanes.store_first(padded, (y + pad_h) * span_w + pad_w + x, kept - x, values)
+                    simd.prefetch(source, at + _AHEAD)
+                    values = simd.load_first(source, at, kept - x, 0)
+                    simd.store_first(padded, (y + pad_h) * span_w + pad_w + x, kept - x, values)
             for tap_y in range(kernel_h):
                 for tap_x in range(kernel_w):
                     at = tap_y * dilation_h * span_w + tap_x * dilation_w
                     for _ in range(rows):
-                        lanes.prefetch(top, out + _AHEAD)
+                        simd.prefetch(top, out + _AHEAD)
                         keep_each(stride_w, columns, padded, at, top, out)
                         at, out = at + stride_h * span_w, out + columns
 
@@ -284,10 +284,10 @@ def shift_kernel(version: str) -> Callable[..., None]:
         for plane in range(first, stop):
             offset, end = offsets[plane % offsets.size], (plane + 1) * area
             for at in range(plane * area, end, WIDTH):
-                lanes.prefetch(top, at + _AHEAD)
+                simd.prefetch(top, at + _AHEAD)
                 count = min(end - at, WIDTH)
-                values = lanes.load_first(source, at, count, 0) + offset
-                lanes.store_first(top, at, count, lanes.greater(values, floor))
+                values = simd.load_first(source, at, count, 0) + offset
+                simd.store_first(top, at, count, simd.greater(values, floor))
 
     return kernel
 

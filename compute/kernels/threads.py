@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any
 
-from compute.pieces import piece_steps, pieces
+from compute.cancellation import piece_steps, pieces
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # Waking a thread costs about as much as working through this many values.

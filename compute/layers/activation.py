@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from compute.arrays import Array
+from compute.cancellation import FORMULA_STEPS, mapped_lines
+from compute.engine.forward_context import ForwardContext, forward, value_by_value
 from compute.layers.functions import around, erf, sigmoid, softmax, softplus
-from compute.pieces import FORMULA_STEPS, mapped_lines
 from compute.seeds import generator
-from compute.step import Step, forward, value_by_value
 from params.schema.declarations.activation import (
     ClipParameter,
     DropoutParameter,
@@ -48,80 +48,80 @@ _CURVES: dict[str, Callable[[Any, Array], Array]] = {
 
 @forward(*_CURVES)
 @value_by_value
-def curve(step: Step) -> list[Array]:
-    return [_CURVES[step.layer.type_name](step.xp, step.bottom)]
+def curve(context: ForwardContext) -> list[Array]:
+    return [_CURVES[context.layer.type_name](context.xp, context.bottom)]
 
 
-def _leaky(step: Step, slope: Array) -> Array:
+def _leaky(context: ForwardContext, slope: Array) -> Array:
     """`slope` is one number, or a column with one for each channel."""
 
     def leak(values: Array) -> Array:
-        return step.xp.where(values < 0, values * slope, values)
+        return context.xp.where(values < 0, values * slope, values)
 
-    lines = around(step.bottom, 1) if step.bottom.ndim > 1 else step.bottom.reshape(-1, 1, 1)
-    return mapped_lines(step.xp, leak, lines, _LEAK_STEPS)
+    lines = around(context.bottom, 1) if context.bottom.ndim > 1 else context.bottom.reshape(-1, 1, 1)
+    return mapped_lines(context.xp, leak, lines, _LEAK_STEPS)
 
 
-def _rectified(step: Step, slope: float) -> Array:
-    return _leaky(step, slope) if slope else step.device.kernels.rectified(step.bottom)
+def _rectified(context: ForwardContext, slope: float) -> Array:
+    return _leaky(context, slope) if slope else context.device.kernels.rectified(context.bottom)
 
 
 @forward("ReLU")
-def relu(step: Step) -> list[Array]:
-    return [_rectified(step, step.settings(ReLUParameter).negative_slope)]
+def relu(context: ForwardContext) -> list[Array]:
+    return [_rectified(context, context.settings(ReLUParameter).negative_slope)]
 
 
 @forward("ReLU6")
-def relu6(step: Step) -> list[Array]:
-    return [step.xp.minimum(_rectified(step, step.settings(ReLU6Parameter).negative_slope), 6)]
+def relu6(context: ForwardContext) -> list[Array]:
+    return [context.xp.minimum(_rectified(context, context.settings(ReLU6Parameter).negative_slope), 6)]
 
 
 @forward("PReLU")
-def parametric_relu(step: Step) -> list[Array]:
-    return [_leaky(step, step.weights[0].reshape(-1, 1))]
+def parametric_relu(context: ForwardContext) -> list[Array]:
+    return [_leaky(context, context.weights[0].reshape(-1, 1))]
 
 
 @forward("ELU")
 @value_by_value
-def elu(step: Step) -> list[Array]:
-    xp, alpha = step.xp, step.settings(ELUParameter).alpha
-    return [xp.maximum(step.bottom, 0) + alpha * xp.expm1(xp.minimum(step.bottom, 0))]
+def elu(context: ForwardContext) -> list[Array]:
+    xp, alpha = context.xp, context.settings(ELUParameter).alpha
+    return [xp.maximum(context.bottom, 0) + alpha * xp.expm1(xp.minimum(context.bottom, 0))]
 
 
 @forward("Swish")
 @value_by_value
-def swish(step: Step) -> list[Array]:
-    return [step.bottom * sigmoid(step.xp, step.settings(SwishParameter).beta * step.bottom)]
+def swish(context: ForwardContext) -> list[Array]:
+    return [context.bottom * sigmoid(context.xp, context.settings(SwishParameter).beta * context.bottom)]
 
 
 @forward("GELU")
 @value_by_value
-def gelu(step: Step) -> list[Array]:
-    xp, x = step.xp, step.bottom
-    if step.settings(GeluParameter).enable_bert_version:
+def gelu(context: ForwardContext) -> list[Array]:
+    xp, x = context.xp, context.bottom
+    if context.settings(GeluParameter).enable_bert_version:
         return [x / 2 * (1 + xp.tanh(sqrt(2 / pi) * (x + 0.044715 * x * x * x)))]
     return [x / 2 * (1 + erf(xp, x / sqrt(2)))]
 
 
 @forward("Clip")
 @value_by_value
-def clip(step: Step) -> list[Array]:
-    settings = step.settings(ClipParameter)
+def clip(context: ForwardContext) -> list[Array]:
+    settings = context.settings(ClipParameter)
     # As in Caffe, the floor wins over a lower ceiling, and over NaN.
-    return [step.xp.fmax(step.xp.minimum(step.bottom, settings.max), settings.min)]
+    return [context.xp.fmax(context.xp.minimum(context.bottom, settings.max), settings.min)]
 
 
 @forward("Threshold")
-def threshold(step: Step) -> list[Array]:
-    return [(step.bottom > step.settings(ThresholdParameter).threshold).astype(np.float32)]
+def threshold(context: ForwardContext) -> list[Array]:
+    return [(context.bottom > context.settings(ThresholdParameter).threshold).astype(np.float32)]
 
 
 @forward("Power")
 @value_by_value
-def power(step: Step) -> list[Array]:
-    settings = step.settings(PowerParameter)
-    values = step.bottom if settings.scale else step.xp.zeros_like(step.bottom)
-    return [step.xp.power(values * settings.scale + settings.shift, settings.power)]
+def power(context: ForwardContext) -> list[Array]:
+    settings = context.settings(PowerParameter)
+    values = context.bottom if settings.scale else context.xp.zeros_like(context.bottom)
+    return [context.xp.power(values * settings.scale + settings.shift, settings.power)]
 
 
 def _log_of_base(base: float) -> float:
@@ -130,33 +130,35 @@ def _log_of_base(base: float) -> float:
 
 @forward("Exp")
 @value_by_value
-def exponential(step: Step) -> list[Array]:
-    settings = step.settings(ExpParameter)
-    return [step.xp.exp((step.bottom * settings.scale + settings.shift) * _log_of_base(settings.base))]
+def exponential(context: ForwardContext) -> list[Array]:
+    settings = context.settings(ExpParameter)
+    return [context.xp.exp((context.bottom * settings.scale + settings.shift) * _log_of_base(settings.base))]
 
 
 @forward("Log")
 @value_by_value
-def logarithm(step: Step) -> list[Array]:
-    settings = step.settings(LogParameter)
-    return [step.xp.log(step.bottom * settings.scale + settings.shift) / _log_of_base(settings.base)]
+def logarithm(context: ForwardContext) -> list[Array]:
+    settings = context.settings(LogParameter)
+    return [context.xp.log(context.bottom * settings.scale + settings.shift) / _log_of_base(settings.base)]
 
 
 @forward("Scalar")
-def scalar(step: Step) -> list[Array]:
-    settings = step.settings(ScalarParameter)
+def scalar(context: ForwardContext) -> list[Array]:
+    settings = context.settings(ScalarParameter)
     return [
-        step.bottom * settings.value if settings.operation is ScalarOp.MUL else step.bottom + settings.value
+        context.bottom * settings.value
+        if settings.operation is ScalarOp.MUL
+        else context.bottom + settings.value
     ]
 
 
 @forward("Softmax")
-def probabilities(step: Step) -> list[Array]:
-    settings, xp = step.settings(SoftmaxParameter), step.xp
+def probabilities(context: ForwardContext) -> list[Array]:
+    settings, xp = context.settings(SoftmaxParameter), context.xp
     algorithm = settings.algorithm
     # MyCaffe's own engine does not read algorithm_train, and always guards against overflow.
-    if on_cudnn := step.mycaffe and settings.use_cudnn(step.dialect):
-        algorithm = (settings.algorithm_train if step.training else None) or algorithm
+    if on_cudnn := context.mycaffe and settings.use_cudnn(context.dialect):
+        algorithm = (settings.algorithm_train if context.training else None) or algorithm
 
     def logarithms(values: Array) -> Array:
         shifted = values - values.max(1, keepdims=True)
@@ -166,7 +168,7 @@ def probabilities(step: Step) -> list[Array]:
         powers = xp.exp(values)
         return powers / powers.sum(1, keepdims=True)
 
-    scores = around(step.bottom, settings.axis % step.bottom.ndim)
+    scores = around(context.bottom, settings.axis % context.bottom.ndim)
     if algorithm is SoftmaxAlgorithm.LOG:
         return [mapped_lines(xp, logarithms, scores, FORMULA_STEPS)]
     if algorithm is SoftmaxAlgorithm.FAST and on_cudnn:
@@ -174,17 +176,17 @@ def probabilities(step: Step) -> list[Array]:
     return [softmax(xp, scores)]
 
 
-def dropped(step: Step, values: Array, ratio: float, own_seed: int, *purpose: int) -> Array:
+def dropped(context: ForwardContext, values: Array, ratio: float, own_seed: int, *purpose: int) -> Array:
     """Each value becomes 0 with probability `ratio`. A seed in the layer's settings outranks the job's."""
-    random = generator(own_seed, *purpose) if own_seed else step.random
-    return values * (step.uniform(values.shape, random) >= ratio)
+    random = generator(own_seed, *purpose) if own_seed else context.random
+    return values * (context.uniform(values.shape, random) >= ratio)
 
 
 @forward("Dropout")
-def dropout(step: Step) -> list[Array]:
-    settings = step.settings(DropoutParameter)
+def dropout(context: ForwardContext) -> list[Array]:
+    settings = context.settings(DropoutParameter)
     kept = 1 - settings.dropout_ratio
-    if not (step.training and settings.active):
-        return [step.bottom if settings.scale_train else step.bottom * kept]
-    thinned = dropped(step, step.bottom, settings.dropout_ratio, settings.seed)
+    if not (context.training and settings.active):
+        return [context.bottom if settings.scale_train else context.bottom * kept]
+    thinned = dropped(context, context.bottom, settings.dropout_ratio, settings.seed)
     return [thinned / kept if settings.scale_train else thinned]

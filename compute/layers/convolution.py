@@ -9,10 +9,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from compute.arrays import Array
+from compute.cancellation import end_piece
+from compute.engine.forward_context import ForwardContext, forward
+from compute.kernels.matmul import matmul
 from compute.kernels.operations import spans
-from compute.pieces import end_piece
-from compute.products import matmul
-from compute.step import Step, forward
 from params.net.costs import BYTES_PER_VALUE
 from params.net.geometry import Axis, convolution_axes
 from params.schema.declarations.kernel import ConvolutionParameter
@@ -25,33 +25,33 @@ _axes = lru_cache(1024)(convolution_axes)
 
 
 @forward("Convolution", "ConvolutionDepthwise", "DepthwiseConvolution")
-def convolution(step: Step) -> list[Array]:
-    return [_with_bias(step, _convolved(step, bottom)) for bottom in step.bottoms]
+def convolution(context: ForwardContext) -> list[Array]:
+    return [_with_bias(context, _convolved(context, bottom)) for bottom in context.bottoms]
 
 
 @forward("Deconvolution")
-def deconvolution(step: Step) -> list[Array]:
-    return [_with_bias(step, _deconvolved(step, bottom)) for bottom in step.bottoms]
+def deconvolution(context: ForwardContext) -> list[Array]:
+    return [_with_bias(context, _deconvolved(context, bottom)) for bottom in context.bottoms]
 
 
 @forward("Im2col")
-def im2col(step: Step) -> list[Array]:
-    return [_unrolled(step, *_layout(step, step.bottom))]
+def im2col(context: ForwardContext) -> list[Array]:
+    return [_unrolled(context, *_layout(context, context.bottom))]
 
 
-def _layout(step: Step, bottom: Array) -> tuple[Array, tuple[Axis, ...], tuple[int, ...]]:
+def _layout(context: ForwardContext, bottom: Array) -> tuple[Array, tuple[Axis, ...], tuple[int, ...]]:
     """The bottom as images × channels × sizes, the window along each of those, and the output's sizes."""
-    settings = step.settings(ConvolutionParameter)
+    settings = context.settings(ConvolutionParameter)
     channel_axis = settings.axis % bottom.ndim
     images = bottom.reshape(-1, *bottom.shape[channel_axis:])
     if not (spatial := images.ndim - 2):
         return images[..., None], (_POINT,), (1,)
-    return images, _axes(settings, spatial), step.top_shape()[-spatial:]
+    return images, _axes(settings, spatial), context.top_shape()[-spatial:]
 
 
-def _unrolled(step: Step, images: Array, axes: Sequence[Axis], sizes: Sequence[int]) -> Array:
-    step.require_room("its padded input", images.shape[:2] + spans(axes, sizes))
-    return step.device.kernels.unrolled(images, axes, sizes)
+def _unrolled(context: ForwardContext, images: Array, axes: Sequence[Axis], sizes: Sequence[int]) -> Array:
+    context.require_room("its padded input", images.shape[:2] + spans(axes, sizes))
+    return context.device.kernels.unrolled(images, axes, sizes)
 
 
 def _unpadded(axes: Sequence[Axis], sizes: Sequence[int]) -> tuple[slice, ...]:
@@ -62,63 +62,69 @@ def _unpadded(axes: Sequence[Axis], sizes: Sequence[int]) -> tuple[slice, ...]:
     )
 
 
-def _pieces(step: Step, images: int, rows: int, row_values: int, most: int) -> Iterator[tuple[slice, slice]]:
+def _pieces(
+    context: ForwardContext, images: int, rows: int, row_values: int, most: int
+) -> Iterator[tuple[slice, slice]]:
     """Runs of whole images or, where one is too large, runs of its rows."""
-    step.require_room("one row of its unrolled windows", (row_values,))
-    band = max(min(most, step.budget // BYTES_PER_VALUE) // row_values, 1)
+    context.require_room("one row of its unrolled windows", (row_values,))
+    band = max(min(most, context.budget // BYTES_PER_VALUE) // row_values, 1)
     batch = max(band // rows, 1)
     band = ceil(rows / ceil(rows / band))  # evenly, or the last could be a sliver
     for image, row in product(range(0, images, batch), range(0, rows, band)):
-        step.check_cancelled()
+        context.check_cancelled()
         yield slice(image, image + batch), slice(row, min(row + band, rows))
 
 
-def _convolved(step: Step, bottom: Array) -> Array:
-    images, axes, sizes = _layout(step, bottom)
-    weights = step.weights[0]
+def _convolved(context: ForwardContext, bottom: Array) -> Array:
+    images, axes, sizes = _layout(context, bottom)
+    weights = context.weights[0]
     groups = images.shape[1] // weights.shape[1]
     filters = weights.reshape(groups, len(weights) // groups, -1)
     # Most of a modern net's windows are single cells. Only a long job needs pieces, to be cancellable.
     if axes.count(_POINT) == len(axes) and images.size <= _PIECE_VALUES:
         columns = images.reshape(len(images), groups, filters.shape[2], -1)
-        return matmul(step.xp, filters, columns).reshape(len(images), len(weights), -1)
+        return matmul(context.xp, filters, columns).reshape(len(images), len(weights), -1)
     row_cells, depth = prod(sizes[1:]), groups * filters.shape[2]
-    most = min(max(step.device.kernels.cached_values, _FEWEST_CELLS * depth), _PIECE_VALUES)
-    top = step.xp.empty((len(images), *filters.shape[:2], prod(sizes)), np.float32)
-    for batch, rows in _pieces(step, len(images), sizes[0], depth * row_cells, most):
+    most = min(max(context.device.kernels.cached_values, _FEWEST_CELLS * depth), _PIECE_VALUES)
+    top = context.xp.empty((len(images), *filters.shape[:2], prod(sizes)), np.float32)
+    for batch, rows in _pieces(context, len(images), sizes[0], depth * row_cells, most):
         shifted = replace(axes[0], pad=axes[0].pad - rows.start * axes[0].stride)
-        columns = _unrolled(step, images[batch], (shifted, *axes[1:]), (rows.stop - rows.start, *sizes[1:]))
+        columns = _unrolled(
+            context, images[batch], (shifted, *axes[1:]), (rows.stop - rows.start, *sizes[1:])
+        )
         columns = columns.reshape(len(columns), groups, filters.shape[2], -1)
         matmul(
-            step.xp, filters, columns, out=top[batch, :, :, rows.start * row_cells : rows.stop * row_cells]
+            context.xp, filters, columns, out=top[batch, :, :, rows.start * row_cells : rows.stop * row_cells]
         )
         del columns  # so that the next piece takes its place in the cache
     return top.reshape(len(images), len(weights), -1)
 
 
-def _deconvolved(step: Step, bottom: Array) -> Array:
+def _deconvolved(context: ForwardContext, bottom: Array) -> Array:
     """Each input cell adds its weights to a window of the padded output."""
-    images, axes, sizes = _layout(step, bottom)
-    groups, given = step.settings(ConvolutionParameter).group, images.shape[2:]
-    filters = step.weights[0].reshape(groups, images.shape[1] // groups, -1).transpose(0, 2, 1)
-    outputs = groups * step.weights[0].shape[1]
+    images, axes, sizes = _layout(context, bottom)
+    groups, given = context.settings(ConvolutionParameter).group, images.shape[2:]
+    filters = context.weights[0].reshape(groups, images.shape[1] // groups, -1).transpose(0, 2, 1)
+    outputs = groups * context.weights[0].shape[1]
     shape = (len(images), outputs, *(size + 2 * axis.pad for axis, size in zip(axes, sizes, strict=True)))
-    step.require_room("its padded output", shape)
-    padded = step.xp.zeros(shape, np.float32)
+    context.require_room("its padded output", shape)
+    padded = context.xp.zeros(shape, np.float32)
     row_values = groups * filters.shape[1] * prod(given[1:])
     if row_values > _PIECE_VALUES and prod(given) < prod(axis.kernel for axis in axes):
-        _add_by_cell(step, padded, images, filters, axes)
+        _add_by_cell(context, padded, images, filters, axes)
     else:
-        _add_by_tap(step, padded, images, filters, axes)
+        _add_by_tap(context, padded, images, filters, axes)
     return padded[_unpadded(axes, sizes)].reshape(len(images), outputs, -1)
 
 
-def _add_by_cell(step: Step, padded: Array, images: Array, filters: Array, axes: Sequence[Axis]) -> None:
+def _add_by_cell(
+    context: ForwardContext, padded: Array, images: Array, filters: Array, axes: Sequence[Axis]
+) -> None:
     """A whole window at a time, for a huge kernel on a small input."""
     kernel = [axis.kernel for axis in axes]
     for image, *cell in np.ndindex(len(images), *images.shape[2:]):
         end_piece()
-        values = matmul(step.xp, filters, images[image, :, *cell].reshape(len(filters), -1, 1))
+        values = matmul(context.xp, filters, images[image, :, *cell].reshape(len(filters), -1, 1))
         window = (
             slice(place * axis.stride, place * axis.stride + axis.extent, axis.dilation)
             for place, axis in zip(cell, axes, strict=True)
@@ -126,18 +132,20 @@ def _add_by_cell(step: Step, padded: Array, images: Array, filters: Array, axes:
         padded[image, :, *window] += values.reshape(-1, *kernel)
 
 
-def _add_by_tap(step: Step, padded: Array, images: Array, filters: Array, axes: Sequence[Axis]) -> None:
+def _add_by_tap(
+    context: ForwardContext, padded: Array, images: Array, filters: Array, axes: Sequence[Axis]
+) -> None:
     """One cell of the kernel at a time, for many input cells at once."""
     (groups, _, per_group), outputs, given = filters.shape, padded.shape[1], images.shape[2:]
     taps = [range(0, axis.extent, axis.dilation) for axis in axes]
     row_values = groups * filters.shape[1] * prod(given[1:])
-    for batch, rows in _pieces(step, len(images), given[0], row_values, _PIECE_VALUES):
+    for batch, rows in _pieces(context, len(images), given[0], row_values, _PIECE_VALUES):
         piece = images[batch, :, rows]
-        columns = matmul(step.xp, filters, piece.reshape(len(piece), groups, per_group, -1))
+        columns = matmul(context.xp, filters, piece.reshape(len(piece), groups, per_group, -1))
         columns = columns.reshape(len(piece), outputs, -1, *piece.shape[2:])
         runs = [(rows.start, rows.stop), *((0, size) for size in given[1:])]
         for place, offsets in enumerate(product(*taps)):
-            step.check_cancelled()
+            context.check_cancelled()
             cells = (
                 slice(offset + first * axis.stride, offset + (stop - 1) * axis.stride + 1, axis.stride)
                 for offset, (first, stop), axis in zip(offsets, runs, axes, strict=True)
@@ -145,6 +153,6 @@ def _add_by_tap(step: Step, padded: Array, images: Array, filters: Array, axes: 
             padded[batch, :, *cells] += columns[:, :, place]
 
 
-def _with_bias(step: Step, top: Array) -> Array:
+def _with_bias(context: ForwardContext, top: Array) -> Array:
     """`top` is this layer's own, with three axes."""
-    return step.device.kernels.biased(top, step.weights[1]) if len(step.weights) > 1 else top
+    return context.device.kernels.biased(top, context.weights[1]) if len(context.weights) > 1 else top

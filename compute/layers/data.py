@@ -1,23 +1,23 @@
 """The data layers that need no file. All others are fed."""
 
 from compute.arrays import Array
-from compute.fillers import fill
-from compute.step import Step, forward
+from compute.engine.forward_context import ForwardContext, forward
+from compute.weights.fillers import fill
 from params.schema.declarations.data import DummyDataParameter
 from params.schema.declarations.filler import FillerParameter
 
 
 @forward("DummyData")
-def dummy_data(step: Step) -> list[Array]:
-    fillers = step.settings(DummyDataParameter).data_filler or (FillerParameter(),)
+def dummy_data(context: ForwardContext) -> list[Array]:
+    fillers = context.settings(DummyDataParameter).data_filler or (FillerParameter(),)
     return [
-        step.device.to_device(
-            fill(fillers[slot % len(fillers)], step.top_shape(slot), step.random, step.dialect)
+        context.device.to_device(
+            fill(fillers[slot % len(fillers)], context.top_shape(slot), context.random, context.dialect)
         )
-        for slot in range(len(step.layer.tops))
+        for slot in range(len(context.layer.tops))
     ]
 
 
 @forward("Parameter")
-def parameter(step: Step) -> list[Array]:
-    return [step.weights[0]]
+def parameter(context: ForwardContext) -> list[Array]:
+    return [context.weights[0]]

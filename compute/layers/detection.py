@@ -5,7 +5,7 @@ from math import sqrt
 import numpy as np
 
 from compute.arrays import Array
-from compute.step import Step, forward
+from compute.engine.forward_context import ForwardContext, forward
 from params.net.rules.detection import aspect_ratios
 from params.schema.declarations.detection import PriorBoxParameter
 
@@ -13,13 +13,13 @@ _DEFAULT_VARIANCE = 0.1
 
 
 @forward("PriorBox")
-def prior_box(step: Step) -> list[Array]:
+def prior_box(context: ForwardContext) -> list[Array]:
     """It depends on its bottoms' sizes alone, so it is worked out on the host. Pairs are (x, y)."""
-    settings = step.settings(PriorBoxParameter)
-    rows, columns = step.bottom.shape[2:]
+    settings = context.settings(PriorBoxParameter)
+    rows, columns = context.bottom.shape[2:]
     image = (
         _pair(settings.img_size, settings.img_w, settings.img_h)
-        or (*step.bottoms[1].shape, 1, 1, 1, 1)[3:1:-1]
+        or (*context.bottoms[1].shape, 1, 1, 1, 1)[3:1:-1]
     )
     spacing = _pair(settings.step, settings.step_w, settings.step_h) or np.divide(image, (columns, rows))
     centres = (np.dstack(np.meshgrid(np.arange(columns), np.arange(rows))) + settings.offset) * spacing
@@ -28,7 +28,7 @@ def prior_box(step: Step) -> list[Array]:
         image, 2
     )
     variances = np.broadcast_to(settings.variance or _DEFAULT_VARIANCE, corners.shape)
-    return [step.device.to_device([corners.clip(0, 1) if settings.clip else corners, variances])]
+    return [context.device.to_device([corners.clip(0, 1) if settings.clip else corners, variances])]
 
 
 def _pair(both: float | None, x: float | None, y: float | None) -> tuple[float, float] | None:

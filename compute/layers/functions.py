@@ -4,7 +4,7 @@ from math import prod
 from typing import Any
 
 from compute.arrays import Array
-from compute.pieces import FORMULA_STEPS, check_cancelled, mapped_lines
+from compute.cancellation import FORMULA_STEPS, check_cancelled, mapped_lines
 
 # Abramowitz and Stegun, formula 7.1.26, which is within 1.5e-7. NumPy has no erf.
 _ERF_SCALE = 0.3275911

@@ -7,8 +7,8 @@ from math import prod
 import numpy as np
 
 from compute.arrays import FLT_MIN, Array
+from compute.engine.forward_context import ForwardContext, forward
 from compute.layers.functions import around, softmax, softplus
-from compute.step import Step, forward
 from params.net.rules.loss import normalization_of
 from params.schema.declarations.activation import SoftmaxParameter
 from params.schema.declarations.loss import (
@@ -25,103 +25,103 @@ from params.schema.declarations.loss import (
 _LOG_THRESHOLD = 1e-20
 
 
-def _counted(step: Step, labels: Array, ignored: Sequence[int | None]) -> Array:
-    counted = step.xp.ones(labels.shape, bool)
+def _counted(context: ForwardContext, labels: Array, ignored: Sequence[int | None]) -> Array:
+    counted = context.xp.ones(labels.shape, bool)
     for label in ignored:
         if label is not None:
-            counted = counted & (step.xp.trunc(labels) != label)
+            counted = counted & (context.xp.trunc(labels) != label)
     return counted
 
 
-def _matching(step: Step, slot: int, shape: tuple[int, ...]) -> Array:
+def _matching(context: ForwardContext, slot: int, shape: tuple[int, ...]) -> Array:
     """A bottom in this shape. MyCaffe takes further forms of label, which the shape rules let pass."""
-    if step.bottoms[slot].size != prod(shape):
-        step.refuse(
-            f"{step.layer.bottoms[slot]} must hold {prod(shape)} values, not {step.bottoms[slot].size}"
+    if context.bottoms[slot].size != prod(shape):
+        context.refuse(
+            f"{context.layer.bottoms[slot]} must hold {prod(shape)} values, not {context.bottoms[slot].size}"
         )
-    return step.bottoms[slot].reshape(shape)
+    return context.bottoms[slot].reshape(shape)
 
 
-def _labels(step: Step, scores: Array, *ignored: int | None) -> tuple[Array, Array]:
+def _labels(context: ForwardContext, scores: Array, *ignored: int | None) -> tuple[Array, Array]:
     """For scores of items × classes × places: each place's class, and whether it counts."""
     items, classes, places = scores.shape
-    labels = _matching(step, 1, (items, 1, places))
-    counted = _counted(step, labels, ignored)
-    return step.indices(step.xp.where(counted, labels, 0), classes, "label"), counted
+    labels = _matching(context, 1, (items, 1, places))
+    counted = _counted(context, labels, ignored)
+    return context.indices(context.xp.where(counted, labels, 0), classes, "label"), counted
 
 
-def _normalized(step: Step, losses: Array, counted: Array) -> Array:
+def _normalized(context: ForwardContext, losses: Array, counted: Array) -> Array:
     """The sum of the losses that count, divided as loss_param says. Their first axis is the batch."""
-    xp = step.xp
+    xp = context.xp
     fixed = {
         NormalizationMode.FULL: losses.size,
         NormalizationMode.BATCH_SIZE: len(losses),
         NormalizationMode.NONE: 1,
     }
-    divisor = fixed.get(normalization_of(step.layer)) or xp.maximum(counted.sum(), 1).astype(np.float32)
+    divisor = fixed.get(normalization_of(context.layer)) or xp.maximum(counted.sum(), 1).astype(np.float32)
     return xp.where(counted, losses, 0).sum() / divisor
 
 
-def _scores(step: Step, axis: int) -> Array:
-    if not -step.bottom.ndim <= axis < step.bottom.ndim:
-        step.refuse(f"{step.layer.bottoms[0]} has no axis {axis}")
-    return around(step.bottom, axis)
+def _scores(context: ForwardContext, axis: int) -> Array:
+    if not -context.bottom.ndim <= axis < context.bottom.ndim:
+        context.refuse(f"{context.layer.bottoms[0]} has no axis {axis}")
+    return around(context.bottom, axis)
 
 
 @forward("SoftmaxWithLoss")
-def softmax_loss(step: Step) -> list[Array]:
-    settings, xp = step.settings(SoftmaxParameter), step.xp
-    step.refuse_changed(settings, "algorithm", "algorithm_train")
-    chances = softmax(xp, _scores(step, settings.axis))
-    labels, counted = _labels(step, chances, step.settings(LossParameter).ignore_label)
+def softmax_loss(context: ForwardContext) -> list[Array]:
+    settings, xp = context.settings(SoftmaxParameter), context.xp
+    context.refuse_changed(settings, "algorithm", "algorithm_train")
+    chances = softmax(xp, _scores(context, settings.axis))
+    labels, counted = _labels(context, chances, context.settings(LossParameter).ignore_label)
     losses = -xp.log(xp.maximum(xp.take_along_axis(chances, labels, 1), FLT_MIN))
-    return [_normalized(step, losses, counted), chances]
+    return [_normalized(context, losses, counted), chances]
 
 
 @forward("InfogainLoss")
-def infogain_loss(step: Step) -> list[Array]:
-    if len(step.bottoms) < 3:
-        step.refuse(
+def infogain_loss(context: ForwardContext) -> list[Array]:
+    if len(context.bottoms) < 3:
+        context.refuse(
             "Netwright opens no file that a net names, so give the matrix of source as a third bottom"
         )
-    xp = step.xp
-    chances = softmax(xp, _scores(step, step.settings(InfogainLossParameter).axis))
-    labels, counted = _labels(step, chances, step.settings(LossParameter).ignore_label)
-    gains = _matching(step, 2, chances.shape[1:2] * 2)[labels[:, 0]].transpose(0, 2, 1)
+    xp = context.xp
+    chances = softmax(xp, _scores(context, context.settings(InfogainLossParameter).axis))
+    labels, counted = _labels(context, chances, context.settings(LossParameter).ignore_label)
+    gains = _matching(context, 2, chances.shape[1:2] * 2)[labels[:, 0]].transpose(0, 2, 1)
     losses = -(gains * xp.log(xp.maximum(chances, _LOG_THRESHOLD))).sum(1, keepdims=True)
-    return [_normalized(step, losses, counted), chances]
+    return [_normalized(context, losses, counted), chances]
 
 
 @forward("SigmoidCrossEntropyLoss")
-def sigmoid_cross_entropy_loss(step: Step) -> list[Array]:
-    logits = _by_item(step.bottom)
-    targets = _matching(step, 1, logits.shape)
-    counted = _counted(step, targets, [step.settings(LossParameter).ignore_label])
-    return [_normalized(step, softplus(step.xp, logits) - logits * targets, counted)]
+def sigmoid_cross_entropy_loss(context: ForwardContext) -> list[Array]:
+    logits = _by_item(context.bottom)
+    targets = _matching(context, 1, logits.shape)
+    counted = _counted(context, targets, [context.settings(LossParameter).ignore_label])
+    return [_normalized(context, softplus(context.xp, logits) - logits * targets, counted)]
 
 
 def _by_item(values: Array) -> Array:
     return values.reshape(prod(values.shape[:1]), -1)
 
 
-def _differences(step: Step) -> Array:
-    first = _by_item(step.bottom)
-    return first - _matching(step, 1, first.shape)
+def _differences(context: ForwardContext) -> Array:
+    first = _by_item(context.bottom)
+    return first - _matching(context, 1, first.shape)
 
 
 @forward("EuclideanLoss")
-def euclidean_loss(step: Step) -> list[Array]:
-    differences = _differences(step)
+def euclidean_loss(context: ForwardContext) -> list[Array]:
+    differences = _differences(context)
     return [(differences * differences).sum() / (2 * len(differences))]
 
 
 @forward("SmoothL1Loss")
-def smooth_l1_loss(step: Step) -> list[Array]:
+def smooth_l1_loss(context: ForwardContext) -> list[Array]:
     """A third bottom weights the differences, and a fourth the losses."""
-    xp, steepness = step.xp, step.settings(SmoothL1LossParameter).sigma ** 2
-    differences = _differences(step)
+    xp, steepness = context.xp, context.settings(SmoothL1LossParameter).sigma ** 2
+    differences = _differences(context)
     inside, outside, *_ = (
-        *(_matching(step, slot, differences.shape) for slot in range(2, len(step.bottoms))),
+        *(_matching(context, slot, differences.shape) for slot in range(2, len(context.bottoms))),
         1,
         1,
     )
@@ -132,34 +132,36 @@ def smooth_l1_loss(step: Step) -> list[Array]:
 
 
 @forward("MultinomialLogisticLoss")
-def multinomial_logistic_loss(step: Step) -> list[Array]:
-    xp, chances = step.xp, _by_item(step.bottom)[..., None]
-    labels, _ = _labels(step, chances)
+def multinomial_logistic_loss(context: ForwardContext) -> list[Array]:
+    xp, chances = context.xp, _by_item(context.bottom)[..., None]
+    labels, _ = _labels(context, chances)
     return [-xp.log(xp.maximum(xp.take_along_axis(chances, labels, 1), _LOG_THRESHOLD)).mean()]
 
 
 @forward("HingeLoss")
-def hinge_loss(step: Step) -> list[Array]:
-    xp, scores = step.xp, _by_item(step.bottom)
+def hinge_loss(context: ForwardContext) -> list[Array]:
+    xp, scores = context.xp, _by_item(context.bottom)
     items, classes = scores.shape
-    labels = step.indices(step.bottoms[1].ravel()[:items], classes, "label")
+    labels = context.indices(context.bottoms[1].ravel()[:items], classes, "label")
     misses = xp.maximum(1 + xp.where(labels[:, None] == xp.arange(classes), -scores, scores), 0)
-    return [(misses * misses if step.settings(HingeLossParameter).norm is Norm.L2 else misses).sum() / items]
+    return [
+        (misses * misses if context.settings(HingeLossParameter).norm is Norm.L2 else misses).sum() / items
+    ]
 
 
 @forward("ContrastiveLoss")
-def contrastive_loss(step: Step) -> list[Array]:
-    settings, xp = step.settings(ContrastiveLossParameter), step.xp
-    step.refuse_changed(
+def contrastive_loss(context: ForwardContext) -> list[Array]:
+    settings, xp = context.settings(ContrastiveLossParameter), context.xp
+    context.refuse_changed(
         settings, "distance_calculation", "matching_distance_scale", "centroid_learning", "output_matches"
     )
-    differences = _differences(step)
+    differences = _differences(context)
     squares = (differences * differences).sum(1)
-    labels = _by_item(step.bottoms[2])
-    if step.mycaffe and labels.shape == (len(squares), 2):  # each item's own label
+    labels = _by_item(context.bottoms[2])
+    if context.mycaffe and labels.shape == (len(squares), 2):  # each item's own label
         alike = labels[:, 0] == labels[:, 1]
     else:
-        alike = xp.trunc(_matching(step, 2, squares.shape)) != 0
+        alike = xp.trunc(_matching(context, 2, squares.shape)) != 0
     if settings.legacy_version:
         apart = xp.maximum(settings.margin - squares, 0)
     else:
@@ -168,21 +170,21 @@ def contrastive_loss(step: Step) -> list[Array]:
 
 
 @forward("Accuracy")
-def accuracy(step: Step) -> list[Array]:
-    settings, xp = step.settings(AccuracyParameter), step.xp
-    step.refuse_changed(settings, "enable_simple_accuracy", "enable_last_element_only")
-    scores = _scores(step, settings.axis)
+def accuracy(context: ForwardContext) -> list[Array]:
+    settings, xp = context.settings(AccuracyParameter), context.xp
+    context.refuse_changed(settings, "enable_simple_accuracy", "enable_last_element_only")
+    scores = _scores(context, settings.axis)
     listed: list[int | None] = [int(label) for label in re.findall(r"-?\d{1,10}", settings.ignore_labels)]
-    labels, counted = _labels(step, scores, *(listed or [settings.ignore_label]))
+    labels, counted = _labels(context, scores, *(listed or [settings.ignore_label]))
     # A tie counts against the true class, which is among these itself.
     as_good = (scores >= xp.take_along_axis(scores, labels, 1)).sum(1, keepdims=True)
     right = counted & (as_good <= settings.top_k)
-    tops = [_share(step, right.sum(), counted.sum())]
-    if len(step.layer.tops) > 1:
+    tops = [_share(context, right.sum(), counted.sum())]
+    if len(context.layer.tops) > 1:
         of_class = labels == xp.arange(scores.shape[1])[:, None]
-        tops.append(_share(step, (of_class & right).sum((0, 2)), (of_class & counted).sum((0, 2))))
+        tops.append(_share(context, (of_class & right).sum((0, 2)), (of_class & counted).sum((0, 2))))
     return tops
 
 
-def _share(step: Step, part: Array, whole: Array) -> Array:
-    return part / step.xp.maximum(whole, 1)
+def _share(context: ForwardContext, part: Array, whole: Array) -> Array:
+    return part / context.xp.maximum(whole, 1)

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from compute.arrays import Array
+from compute.engine.forward_context import ForwardContext, forward
+from compute.kernels.matmul import matmul
 from compute.layers.activation import dropped
 from compute.layers.functions import sigmoid
-from compute.products import matmul
-from compute.step import Step, forward
 from params.schema.declarations.recurrent import RecurrentParameter
 
 _State = list[Array]  # h and, for an LSTM, c; each is streams × units
@@ -44,90 +44,99 @@ def _plain_cell(activation: Callable[[Array], Array]) -> _Cell:
 
 
 def _unrolled(
-    step: Step, cell: _Cell, driven: Array, feedback: Array, cont: Array, state: _State
+    context: ForwardContext, cell: _Cell, driven: Array, feedback: Array, cont: Array, state: _State
 ) -> tuple[Array, _State, _Gates]:
     """Every step's h, the last state, and on request the gates. `driven` is the inputs' share of the sums."""
     outputs, history = [], []
     for summed, carried in zip(driven, cont[..., None], strict=True):
-        step.check_cancelled()
-        state, gates = cell(summed + matmul(step.xp, state[0] * carried, feedback.T), state, carried)
+        context.check_cancelled()
+        state, gates = cell(summed + matmul(context.xp, state[0] * carried, feedback.T), state, carried)
         outputs.append(state[0])
-        if step.wants_extras:
+        if context.wants_extras:
             history.append(gates)
     names = history[0] if history else ()
     return (
-        step.xp.stack(outputs),
+        context.xp.stack(outputs),
         state,
-        {name: step.xp.stack([gates[name] for gates in history]) for name in names},
+        {name: context.xp.stack([gates[name] for gates in history]) for name in names},
     )
 
 
-def _projected(step: Step, sequence: Array, matrix: Array) -> Array:
+def _projected(context: ForwardContext, sequence: Array, matrix: Array) -> Array:
     steps, streams, _ = sequence.shape
-    step.require_room("its gate inputs", (steps, streams, len(matrix)))
-    return matmul(step.xp, sequence.reshape(steps * streams, -1), matrix.T).reshape(steps, streams, -1)
+    context.require_room("its gate inputs", (steps, streams, len(matrix)))
+    return matmul(context.xp, sequence.reshape(steps * streams, -1), matrix.T).reshape(steps, streams, -1)
 
 
 @forward("LSTM", "RNN")
-def recurrent(step: Step) -> list[Array]:
-    settings = step.settings(RecurrentParameter)
+def recurrent(context: ForwardContext) -> list[Array]:
+    settings = context.settings(RecurrentParameter)
 
     def swapped(tensor: Array) -> Array:
         return tensor.swapaxes(0, 1) if settings.batch_first else tensor
 
-    leading = step.bottom.shape[:2]
-    sequence, cont = swapped(step.bottom.reshape(*leading, -1)), swapped(step.bottoms[1].reshape(leading))
-    if settings.use_cudnn(step.dialect):
-        outputs, state, gates = _on_cudnn(step, settings, sequence)
+    leading = context.bottom.shape[:2]
+    sequence, cont = (
+        swapped(context.bottom.reshape(*leading, -1)),
+        swapped(context.bottoms[1].reshape(leading)),
+    )
+    if settings.use_cudnn(context.dialect):
+        outputs, state, gates = _on_cudnn(context, settings, sequence)
     else:
-        outputs, state, gates = _on_own_engine(step, settings, sequence, cont)
-    step.extras.update((name, swapped(values)) for name, values in gates.items())
-    if settings.bidirectional and settings.use_cudnn(step.dialect):
-        outputs, state = _as_mycaffe_shows(step, settings, outputs, state)
+        outputs, state, gates = _on_own_engine(context, settings, sequence, cont)
+    context.extras.update((name, swapped(values)) for name, values in gates.items())
+    if settings.bidirectional and settings.use_cudnn(context.dialect):
+        outputs, state = _as_mycaffe_shows(context, settings, outputs, state)
     return [swapped(outputs), *state]
 
 
 def _on_own_engine(
-    step: Step, settings: RecurrentParameter, sequence: Array, cont: Array
+    context: ForwardContext, settings: RecurrentParameter, sequence: Array, cont: Array
 ) -> tuple[Array, _State, _Gates]:
-    xp, is_lstm = step.xp, step.layer.type_name == "LSTM"
+    xp, is_lstm = context.xp, context.layer.type_name == "LSTM"
     streams, states = sequence.shape[1], 1 + is_lstm
-    others, weights = list(step.bottoms[2:]), list(step.weights)
-    driven = _projected(step, sequence, weights.pop(0)) + weights.pop(0)
+    others, weights = list(context.bottoms[2:]), list(context.weights)
+    driven = _projected(context, sequence, weights.pop(0)) + weights.pop(0)
     if len(others) > states * settings.takes_state:
         static = others.pop(0)
         if static.size != streams * weights[0].shape[1]:
-            step.refuse(f"its static input must have one row for each of the {streams} streams")
+            context.refuse(f"its static input must have one row for each of the {streams} streams")
         driven += matmul(xp, static.reshape(streams, -1), weights.pop(0).T)
     state = [first[0] for first in others]
     state += [xp.zeros((streams, settings.num_output), np.float32)] * (states - len(state))
     cell = _lstm_cell(xp, _CAFFE_GATES) if is_lstm else _plain_cell(xp.tanh)
-    outputs, state, gates = _unrolled(step, cell, driven, weights[0], cont, state)
-    return outputs if is_lstm else xp.tanh(_projected(step, outputs, weights[1]) + weights[2]), state, gates
+    outputs, state, gates = _unrolled(context, cell, driven, weights[0], cont, state)
+    return (
+        outputs if is_lstm else xp.tanh(_projected(context, outputs, weights[1]) + weights[2]),
+        state,
+        gates,
+    )
 
 
-def _on_cudnn(step: Step, settings: RecurrentParameter, sequence: Array) -> tuple[Array, _State, _Gates]:
+def _on_cudnn(
+    context: ForwardContext, settings: RecurrentParameter, sequence: Array
+) -> tuple[Array, _State, _Gates]:
     """Directions lie side by side in the outputs. States are (layers · directions) × streams × units."""
-    xp, is_lstm = step.xp, step.layer.type_name == "LSTM"
+    xp, is_lstm = context.xp, context.layer.type_name == "LSTM"
     directions = 1 + settings.bidirectional
     cell = _lstm_cell(xp, _CUDNN_GATES) if is_lstm else _plain_cell(lambda summed: xp.maximum(summed, 0))
-    firsts = [_first_state(step, settings, slot, sequence.shape[1]) for slot in range(2, 3 + is_lstm)]
+    firsts = [_first_state(context, settings, slot, sequence.shape[1]) for slot in range(2, 3 + is_lstm)]
     weights = _cudnn_weights(
-        step.weights[0].ravel(), settings, sequence.shape[2], len(_CUDNN_GATES) if is_lstm else 1
+        context.weights[0].ravel(), settings, sequence.shape[2], len(_CUDNN_GATES) if is_lstm else 1
     )
     cont = xp.ones(sequence.shape[:2], np.float32)  # cuDNN never resets in mid-sequence
     lasts: list[_State] = []
     all_gates: _Gates = {}
     for layer in range(settings.num_layers):
-        if layer and step.training and settings.dropout_ratio:
-            sequence = dropped(step, sequence, settings.dropout_ratio, settings.dropout_seed, layer)
+        if layer and context.training and settings.dropout_ratio:
+            sequence = dropped(context, sequence, settings.dropout_ratio, settings.dropout_seed, layer)
             sequence = sequence / (1 - settings.dropout_ratio or 1)
         halves = []
         for way, title in ((1, "forwards"), (-1, "backwards"))[:directions]:
             entry, feedback, offsets = next(weights)
-            driven = _projected(step, sequence, entry) + offsets
+            driven = _projected(context, sequence, entry) + offsets
             outputs, last, gates = _unrolled(
-                step, cell, driven[::way], feedback, cont, [first[len(lasts)] for first in firsts]
+                context, cell, driven[::way], feedback, cont, [first[len(lasts)] for first in firsts]
             )
             halves.append(outputs[::way])
             lasts.append(last)
@@ -137,18 +146,18 @@ def _on_cudnn(step: Step, settings: RecurrentParameter, sequence: Array) -> tupl
     return sequence, [xp.stack(parts) for parts in zip(*lasts, strict=True)], all_gates
 
 
-def _first_state(step: Step, settings: RecurrentParameter, slot: int, streams: int) -> Array:
+def _first_state(context: ForwardContext, settings: RecurrentParameter, slot: int, streams: int) -> Array:
     """MyCaffe takes a state for one direction only, so with two the second half stays zero."""
     shape = (settings.num_layers, streams, settings.num_output)
-    state = step.xp.zeros((shape[0] * (1 + settings.bidirectional), *shape[1:]), np.float32)
-    if slot >= len(step.bottoms):
+    state = context.xp.zeros((shape[0] * (1 + settings.bidirectional), *shape[1:]), np.float32)
+    if slot >= len(context.bottoms):
         return state
-    given, one = step.bottoms[slot], streams * settings.num_output
+    given, one = context.bottoms[slot], streams * settings.num_output
     if given.size != shape[0] * one and not (
         given.size == one and settings.auto_repeat_hidden_states_across_layers
     ):
-        step.refuse(
-            f"the first state {step.layer.bottoms[slot]} must hold {'×'.join(map(str, shape))} values"
+        context.refuse(
+            f"the first state {context.layer.bottoms[slot]} must hold {'×'.join(map(str, shape))} values"
         )
     state[: shape[0]] = given.reshape(-1, *shape[1:])
     return state
@@ -172,23 +181,23 @@ def _cudnn_weights(
 
 
 def _as_mycaffe_shows(
-    step: Step, settings: RecurrentParameter, outputs: Array, state: _State
+    context: ForwardContext, settings: RecurrentParameter, outputs: Array, state: _State
 ) -> tuple[Array, _State]:
     """MyCaffe sizes its tops for one direction, so each shows the first half of the memory that cuDNN fills.
 
     The extras hold the whole output.
     """
-    if step.wants_extras:
-        step.extras["both directions"] = outputs.swapaxes(0, 1) if settings.batch_first else outputs
+    if context.wants_extras:
+        context.extras["both directions"] = outputs.swapaxes(0, 1) if settings.batch_first else outputs
     steps, streams, _ = outputs.shape
     first_half = outputs.ravel()[: outputs.size // 2].reshape(steps, streams, -1)
     return first_half, [last[: settings.num_layers] for last in state]
 
 
 @forward("LSTMUnit")
-def lstm_unit(step: Step) -> list[Array]:
-    memory, summed, cont = (bottom[0] for bottom in step.bottoms)
-    (hidden, memory), gates = _lstm_cell(step.xp, _CAFFE_GATES)(summed, [memory], cont[:, None])
-    if step.wants_extras:
-        step.extras.update((name, values[None]) for name, values in gates.items())
+def lstm_unit(context: ForwardContext) -> list[Array]:
+    memory, summed, cont = (bottom[0] for bottom in context.bottoms)
+    (hidden, memory), gates = _lstm_cell(context.xp, _CAFFE_GATES)(summed, [memory], cont[:, None])
+    if context.wants_extras:
+        context.extras.update((name, values[None]) for name, values in gates.items())
     return [memory, hidden]

@@ -5,33 +5,33 @@ from collections.abc import Iterator
 import numpy as np
 
 from compute.arrays import Array, HostArray
-from compute.pieces import mapped
-from compute.step import Step, forward
+from compute.cancellation import mapped
+from compute.engine.forward_context import ForwardContext, forward
 from params.schema.declarations.resizing import InterpParameter, PSROIPoolingParameter, ROIPoolingParameter
 
 _ROI_VALUES = 5
 
 
 @forward("Interp")
-def interpolate(step: Step) -> list[Array]:
-    settings = step.settings(InterpParameter)
-    image = step.bottom.reshape((*step.bottom.shape, 1, 1, 1, 1)[:4])
+def interpolate(context: ForwardContext) -> list[Array]:
+    settings = context.settings(InterpParameter)
+    image = context.bottom.reshape((*context.bottom.shape, 1, 1, 1, 1)[:4])
     _, _, height, width = image.shape
     first = -settings.pad_beg
     values = image[..., first : height + settings.pad_end, first : width + settings.pad_end]
-    rows, columns = step.top_shape()[2:]
-    step.require_room("its widened input", (*values.shape[:3], columns))
+    rows, columns = context.top_shape()[2:]
+    context.require_room("its widened input", (*values.shape[:3], columns))
 
     def resized(planes: Array) -> Array:
-        return _stretched(step, _stretched(step, planes, columns).swapaxes(1, 2), rows).swapaxes(1, 2)
+        return _stretched(context, _stretched(context, planes, columns).swapaxes(1, 2), rows).swapaxes(1, 2)
 
     planes = values.reshape(-1, *values.shape[2:])
-    return [mapped(step.xp, resized, planes, 32 * max(rows, height) * max(columns, width))]
+    return [mapped(context.xp, resized, planes, 32 * max(rows, height) * max(columns, width))]
 
 
-def _stretched(step: Step, values: Array, cells: int) -> Array:
+def _stretched(context: ForwardContext, values: Array, cells: int) -> Array:
     """Linearly along the last axis, with the first and last cells in their places."""
-    xp, last = step.xp, values.shape[-1] - 1
+    xp, last = context.xp, values.shape[-1] - 1
     places = xp.arange(cells, dtype=np.float32) * (last / max(cells - 1, 1))
     before = xp.minimum(places.astype(np.int64), last)
     share = places - before.astype(np.float32)
@@ -39,33 +39,33 @@ def _stretched(step: Step, values: Array, cells: int) -> Array:
 
 
 @forward("Upsample")
-def upsample(step: Step) -> list[Array]:
-    xp = step.xp
-    batch, channels, height, width = step.bottom.shape
-    rows, columns = step.top_shape()[2:]
-    if len(step.bottoms) == 1:
-        return [step.bottom[:, :, _nearest(step, height, rows)][..., _nearest(step, width, columns)]]
+def upsample(context: ForwardContext) -> list[Array]:
+    xp = context.xp
+    batch, channels, height, width = context.bottom.shape
+    rows, columns = context.top_shape()[2:]
+    if len(context.bottoms) == 1:
+        return [context.bottom[:, :, _nearest(context, height, rows)][..., _nearest(context, width, columns)]]
     # SegNet's form puts each value back where MAX pooling found it.
-    places = step.indices(step.bottoms[1], rows * columns, "mask value").reshape(batch * channels, -1)
+    places = context.indices(context.bottoms[1], rows * columns, "mask value").reshape(batch * channels, -1)
     top = xp.zeros((len(places), rows * columns), np.float32)
-    top[xp.arange(len(places))[:, None], places] = step.bottom.reshape(places.shape)
+    top[xp.arange(len(places))[:, None], places] = context.bottom.reshape(places.shape)
     return [top]
 
 
-def _nearest(step: Step, size: int, cells: int) -> Array:
-    return step.xp.arange(cells) * size // cells
+def _nearest(context: ForwardContext, size: int, cells: int) -> Array:
+    return context.xp.arange(cells) * size // cells
 
 
-def _regions(step: Step) -> Iterator[tuple[Array, HostArray]]:
+def _regions(context: ForwardContext) -> Iterator[tuple[Array, HostArray]]:
     """Each region's image, and its corners as [[x1, y1], [x2, y2]]. They decide slices: on the host."""
-    regions = step.bottoms[1]
+    regions = context.bottoms[1]
     if not regions.ndim or regions.size != len(regions) * _ROI_VALUES:
-        step.refuse("each region must be five values: a batch index and two corners")
+        context.refuse("each region must be five values: a batch index and two corners")
     regions = regions.reshape(-1, _ROI_VALUES)
-    step.indices(regions[:, 0], len(step.bottom), "region's batch index")
-    for region in step.device.to_host(regions):
-        step.check_cancelled()
-        yield step.bottom[int(region[0])], region[1:].reshape(2, 2)
+    context.indices(regions[:, 0], len(context.bottom), "region's batch index")
+    for region in context.device.to_host(regions):
+        context.check_cancelled()
+        yield context.bottom[int(region[0])], region[1:].reshape(2, 2)
 
 
 def _rounded(values: HostArray) -> HostArray:
@@ -83,37 +83,37 @@ def _bins(start: np.float32, length: np.float32, bins: int, size: int, origin: f
 
 
 @forward("ROIPooling")
-def roi_pooling(step: Step) -> list[Array]:
-    settings, top = step.settings(ROIPoolingParameter), step.xp.zeros(step.top_shape(), np.float32)
-    for pooled, (image, corners) in zip(top, _regions(step), strict=True):
+def roi_pooling(context: ForwardContext) -> list[Array]:
+    settings, top = context.settings(ROIPoolingParameter), context.xp.zeros(context.top_shape(), np.float32)
+    for pooled, (image, corners) in zip(top, _regions(context), strict=True):
         first, last = _rounded(corners * settings.spatial_scale)
         width, height = np.maximum(last - first + 1, 1)
         columns = _bins(np.float32(0), width, settings.pooled_w, image.shape[2], first[0])
         for y, rows in enumerate(_bins(np.float32(0), height, settings.pooled_h, image.shape[1], first[1])):
-            step.check_cancelled()
+            context.check_cancelled()
             if rows.start < rows.stop:
                 band = image[:, rows].max(1)
                 for x, cells in enumerate(columns):
-                    step.check_cancelled()
+                    context.check_cancelled()
                     if cells.start < cells.stop:
                         pooled[:, y, x] = band[:, cells].max(1)
     return [top]
 
 
 @forward("PSROIPooling")
-def position_sensitive_pooling(step: Step) -> list[Array]:
-    settings, top = step.settings(PSROIPoolingParameter), step.xp.zeros(step.top_shape(), np.float32)
+def position_sensitive_pooling(context: ForwardContext) -> list[Array]:
+    settings, top = context.settings(PSROIPoolingParameter), context.xp.zeros(context.top_shape(), np.float32)
     side = settings.group_size
-    for pooled, (image, corners) in zip(top, _regions(step), strict=True):
+    for pooled, (image, corners) in zip(top, _regions(context), strict=True):
         first, last = _rounded(corners)
         start = first * settings.spatial_scale
         width, height = np.maximum((last + 1) * settings.spatial_scale - start, 0.1)
         by_bin = image.reshape(-1, side, side, *image.shape[1:])
         columns = _bins(start[0], width, side, image.shape[2])
         for y, rows in enumerate(_bins(start[1], height, side, image.shape[1])):
-            step.check_cancelled()
+            context.check_cancelled()
             for x, cells in enumerate(columns):
-                step.check_cancelled()
+                context.check_cancelled()
                 if rows.start < rows.stop and cells.start < cells.stop:
                     pooled[:, y, x] = by_bin[:, y, x, rows, cells].mean((1, 2))
     return [top]

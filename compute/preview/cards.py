@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from compute.inputs.choices import Preprocessing
-from compute.preview.request import Look, Shown
+from compute.inputs.options import Preprocessing
+from compute.preview.request import Shown, ViewOptions
 
 if TYPE_CHECKING:
     from compute.arrays import Array, HostArray
@@ -91,7 +91,7 @@ class Curve(Card, frozen=True, kw_only=True):
     up: Scale
 
 
-class Table(Struct, frozen=True):
+class CellTable(Struct, frozen=True):
     """Numbers in a window."""
 
     rows: tuple[tuple[float | str, ...], ...]
@@ -99,12 +99,12 @@ class Table(Struct, frozen=True):
 
 
 class Explanation(Card, frozen=True, kw_only=True):
-    tables: tuple[Table, ...] = ()  # two are multiplied cell by cell
+    tables: tuple[CellTable, ...] = ()  # two are multiplied cell by cell
     lines: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()  # muted, and the first to go where room is short
 
 
-class Kept(Struct, frozen=True, eq=False):
+class PinnedTensor(Struct, frozen=True, eq=False):
     """A whole tensor, still on its device, for pinning and export."""
 
     tensor: Array
@@ -133,11 +133,11 @@ class Preview(Struct, frozen=True, kw_only=True):
     # Set where the fault is that nobody has said how to prepare the image; it holds what is known of that.
     incomplete_preprocessing: Preprocessing | None = None
     notes: tuple[str, ...] = ()  # what the picture rests on
-    look: Look = Look()  # with a subject that the layer has
+    view_options: ViewOptions = ViewOptions()  # with a subject that the layer has
     extents: Extents = Extents()
     offered: tuple[tuple[Shown, str], ...] = ()  # what else could be shown, each with its name
     inputs: tuple[str, ...] = ()  # the blobs that the net is fed
-    kept: Kept | None = None
+    kept: PinnedTensor | None = None
     device: str = ""  # where it ran, and why there
 
     def card(self, title: str) -> Card:

@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from compute.arrays import HostArray
 from compute.job import LayerResult
-from compute.preview.cards import OVERHANG, PADDING, Box, Explanation, Table, format_value
+from compute.preview.cards import OVERHANG, PADDING, Box, CellTable, Explanation, format_value
 from params.net.costs import BYTES_PER_VALUE, format_bytes, ring_values
 from params.net.geometry import Axis, PoolGeometry, convolution_axes, pool_geometry, window_start, window_stop
+from params.net.shape_context import LayerInference
 from params.net.shapes import format_shape
-from params.net.site import Outcome
 from params.schema.declarations.debug import DebugParameter
 from params.schema.declarations.engine import EngineParameter
 from params.schema.declarations.kernel import ConvolutionParameter, PoolingParameter, PoolMethod
@@ -156,27 +156,27 @@ def _convolution(result: LayerResult, cell: Cell) -> Explained | None:
     card = Explanation(
         title=cell.title,
         detail=f"channel {first + shown} × filter",
-        tables=tables and (*tables, Table(tuple(map(tuple, kernel[shown].tolist())))),
+        tables=tables and (*tables, CellTable(tuple(map(tuple, kernel[shown].tolist())))),
         lines=(f"{' + '.join(terms).replace('+ −', '− ')} = {_text(cell.value)}",),
         remarks=(*_size_lines(*formulas), _engine(result, settings)),
     )
     return Explained(card, _box(rows, columns), first + shown)
 
 
-def debug_ring(result: LayerResult, stated: Outcome | None) -> Explanation:
+def debug_ring(result: LayerResult, stated: LayerInference | None) -> Explanation:
     """Its memory is that for the net's `stated` batch, whatever batch was previewed."""
     settings = result.layer.settings(DebugParameter)
     data, labels = bottoms = tuple(
         ((own and own[0]) or bottom.shape[0], *bottom.shape[1:]) if bottom.shape else ()
         for own, bottom in zip(stated.bottoms if stated else (None, None), result.bottoms[:2], strict=False)
     )
-    slots, values = settings.max_stored_batches, ring_values(settings, Outcome(bottoms, ())) or 0
+    slots, values = settings.max_stored_batches, ring_values(settings, LayerInference(bottoms, ())) or 0
     filled = min(slots, 1 if settings.item_index >= 0 else (*labels, 1, 1, 1)[2])
     names = (*range(slots),) if slots <= 6 else (0, 1, 2, 3, "…", slots - 1)
     return Explanation(
         title="Ring",
         detail=f"{slots:,} slot{'s' * (slots > 1)}",
-        tables=(Table((tuple(map(str, names)),), (0, 0)),),
+        tables=(CellTable((tuple(map(str, names)),), (0, 0)),),
         lines=(
             f"A slot holds data {format_shape(data)} and labels {format_shape(labels)}.",
             f"{slots:,} × {values // slots:,} values = {format_bytes(values * BYTES_PER_VALUE)}, "
@@ -210,7 +210,7 @@ def _tables(
     axes: Sequence[Axis],
     sizes: Sequence[int],
     highlighted: tuple[int, int] | None = None,
-) -> tuple[Table, ...]:
+) -> tuple[CellTable, ...]:
     """The whole window around the `values` that lie inside the input; nothing if it is too large to read."""
     if max(len(rows), len(columns)) > _LARGEST_TABLE:
         return ()
@@ -222,7 +222,7 @@ def _tables(
         padded = all(at < size + axis.pad for at, size, axis in zip(place, sizes, axes, strict=True))
         return PADDING if padded else OVERHANG
 
-    return (Table(tuple(tuple(entry(row, column) for column in columns) for row in rows), highlighted),)
+    return (CellTable(tuple(tuple(entry(row, column) for column in columns) for row in rows), highlighted),)
 
 
 def _box(rows: range, columns: range) -> Box:

@@ -21,7 +21,7 @@ from compute.preview.cards import (
     Ranking,
     Scale,
 )
-from compute.preview.slicing import Form, Sliced, mosaic
+from compute.preview.slicing import Sliced, TensorForm, mosaic
 from compute.preview.statistics import joined, scale_of, steps_along
 from params.net.shapes import format_shape
 
@@ -31,9 +31,9 @@ _CURVE_POINTS = 256
 
 def picture(title: str, sliced: Sliced, scale: Scale, footers: tuple[str, ...] = ()) -> Card:
     detail, values = format_shape(sliced.tensor.shape), sliced.values
-    if sliced.form is Form.NUMBER:
+    if sliced.form is TensorForm.NUMBER:
         return Number(title=title, detail=detail, value=float(values[0]))
-    if sliced.form is Form.VECTOR:
+    if sliced.form is TensorForm.VECTOR:
         return _bars(title, detail, footers, values, scale)
     pixels = steps_along(values, scale, LEVELS)
     marks = []
@@ -57,7 +57,7 @@ def picture(title: str, sliced: Sliced, scale: Scale, footers: tuple[str, ...] =
         scale=scale,
         marks=tuple(marks),
         tiles=tiles,
-        axes=("units", "time") if sliced.form is Form.SEQUENCE else None,
+        axes=("units", "time") if sliced.form is TensorForm.SEQUENCE else None,
     )
 
 

@@ -2,25 +2,31 @@
 
 from msgspec.structs import replace
 
-from compute.cache import Budget
+from compute.cancellation import Cancellable, Pace
 from compute.device import Device, Preference, choose_device
+from compute.engine.cache import Budget
+from compute.engine.dependencies import all_inputs
+from compute.engine.forward_context import DEFAULT_BUDGET
 from compute.errors import Cancelled, ComputeError
 from compute.inputs.feeding import affordable
 from compute.inputs.memo import Memo
 from compute.inputs.preprocessing import UnknownPreprocessing
 from compute.inputs.sizes import filled
 from compute.job import LayerResult
-from compute.pieces import Cancellable, Pace
-from compute.plan import all_inputs
-from compute.preview.cards import Kept, Preview
+from compute.preview.card_context import CardContext
+from compute.preview.cards import PinnedTensor, Preview
 from compute.preview.filler_field import filler_at, filler_path
-from compute.preview.insides import filler_cards, gate_cards, weight_cards
-from compute.preview.outputs import output_cards
-from compute.preview.request import Look, Request, Shown, Subject
-from compute.preview.running import Watch, accepted_outcome, bottom_shapes, run_request, with_class_names
-from compute.preview.viewing import Viewer
+from compute.preview.output_cards import output_cards
+from compute.preview.request import Request, Shown, Subject, ViewOptions
+from compute.preview.run_request import (
+    RunCallbacks,
+    accepted_outcome,
+    bottom_shapes,
+    run_request,
+    with_class_names,
+)
+from compute.preview.weight_cards import filler_cards, gate_cards, weight_cards
 from compute.runner import Runner
-from compute.step import DEFAULT_BUDGET
 from params.files import FileError
 from params.schema.declarations.filler import FillerParameter
 from params.syntax.paths import FieldPath, format_path
@@ -43,10 +49,10 @@ class Previewer:
         self._memo = Memo()
         self._host = Device()
 
-    def preview(self, request: Request, watch: Watch = Watch()) -> Preview:  # noqa: B008 (frozen)
+    def preview(self, request: Request, callbacks: RunCallbacks = RunCallbacks()) -> Preview:  # noqa: B008 (frozen)
         """Whatever the user can mend comes back as the preview's `fault`. Raises Cancelled."""
-        with Cancellable(watch.cancelled, Pace()):
-            return self._preview(request, watch)
+        with Cancellable(callbacks.cancelled, Pace()):
+            return self._preview(request, callbacks)
 
     def close(self) -> None:
         """Free every input, weight and result that it holds."""
@@ -54,7 +60,7 @@ class Previewer:
         if self._runner:
             self._runner.release()
 
-    def _preview(self, request: Request, watch: Watch) -> Preview:
+    def _preview(self, request: Request, callbacks: RunCallbacks) -> Preview:
         self._memo.next_round()
         try:
             runner = self._runner_on(request.device)
@@ -64,9 +70,11 @@ class Previewer:
             if path := filler_path(request.snapshot.layers[request.layer], request.field):
                 preview = self._filler(request, path)
             else:
-                run = run_request(request, runner, self._memo, watch)
-                viewer = Viewer(runner.device, self._memo, request.snapshot.outcomes[request.layer])
-                preview = replace(compose(run.result, request.look, request.pinned, viewer), notes=run.notes)
+                run = run_request(request, runner, self._memo, callbacks)
+                context = CardContext(runner.device, self._memo, request.snapshot.outcomes[request.layer])
+                preview = replace(
+                    compose(run.result, request.view_options, request.pinned, context), notes=run.notes
+                )
                 preview = with_class_names(preview, request, run.result, self._memo)
         except Cancelled:
             raise
@@ -104,48 +112,51 @@ class Previewer:
             raise ComputeError(f"With these settings, layer {layer.name} has no blob that {key} fills")
         if filler is None:
             notes.append("it is not set, so this is its default")
-        viewer, shape = Viewer(self._host, self._memo), affordable(key, filled(blobs[0]))
+        context, shape = CardContext(self._host, self._memo), affordable(key, filled(blobs[0]))
         earlier = filler_at(request.as_selected, path) if request.as_selected else None
         with self._host.guarded():
-            drawn = filler_cards(viewer, filler or FillerParameter(), earlier, shape, request)
+            drawn = filler_cards(context, filler or FillerParameter(), earlier, shape, request)
         return Preview(
             cards=tuple(drawn.cards),
             notes=(f"What {format_path(path)} draws", *notes),
-            look=request.look,
+            view_options=request.view_options,
             extents=drawn.extents,
-            kept=Kept(drawn.tensor, self._host, f"{layer.name} {key}", layer),
+            kept=PinnedTensor(drawn.tensor, self._host, f"{layer.name} {key}", layer),
         )
 
 
 def compose(
-    result: LayerResult, look: Look, pinned: Kept | None = None, viewer: Viewer | None = None
+    result: LayerResult,
+    view_options: ViewOptions,
+    pinned: PinnedTensor | None = None,
+    context: CardContext | None = None,
 ) -> Preview:
     """The cards for a result."""
-    layer, viewer = result.layer, viewer or Viewer(result.device, Memo())
+    layer, context = result.layer, context or CardContext(result.device, Memo())
     pinned = pinned if pinned and pinned.device.xp is result.device.xp else None
     if not (offered := _offered(result, pinned)):
         return Preview(fault=f"Layer {layer.name} has no top, so there is nothing to show.")
-    if look.shown not in offered:
-        look = replace(look, shown=next(iter(offered)))
-    subject, slot, title = look.shown.subject, look.shown.slot, offered[look.shown]
+    if view_options.shown not in offered:
+        view_options = replace(view_options, shown=next(iter(offered)))
+    subject, slot, title = view_options.shown.subject, view_options.shown.slot, offered[view_options.shown]
     with result.device.guarded():
         if subject is Subject.WEIGHTS:
-            composition = weight_cards(viewer, result.weights[slot], look, title)
+            composition = weight_cards(context, result.weights[slot], view_options, title)
         elif subject is Subject.GATES:
-            composition = gate_cards(viewer, result, look)
+            composition = gate_cards(context, result, view_options)
         else:
-            composition = output_cards(viewer, result, look, title, pinned)
+            composition = output_cards(context, result, view_options, title, pinned)
     name = layer.tops[slot] if subject is Subject.OUTPUT else f"{layer.name} {subject.name.lower()}"
     return Preview(
         cards=tuple(composition.cards),
-        look=look,
+        view_options=view_options,
         extents=composition.extents,
         offered=tuple(offered.items()),
-        kept=Kept(composition.tensor, result.device, name, layer),
+        kept=PinnedTensor(composition.tensor, result.device, name, layer),
     )
 
 
-def _offered(result: LayerResult, pinned: Kept | None) -> dict[Shown, str]:
+def _offered(result: LayerResult, pinned: PinnedTensor | None) -> dict[Shown, str]:
     tops = {slot: top for slot, top in enumerate(result.tops) if top is not None}
     offered = {Shown(slot=slot): result.layer.tops[slot] if len(tops) > 1 else "Output" for slot in tops}
     if 0 in tops:

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
-from compute.inputs.choices import ImageOptions, Signal
+from compute.inputs.options import ImageOptions, TestPattern
 from params.net.layer import Layer
 from params.net.snapshot import Snapshot
 from params.syntax.paths import FieldPath
 
 if TYPE_CHECKING:
-    from compute.preview.cards import Kept
+    from compute.preview.cards import PinnedTensor
     from compute.weights import Weights
 
 
@@ -23,11 +23,11 @@ class Route(Enum):
     NET = "Through the net"
 
 
-class Source(Struct, frozen=True):
+class InputOptions(Struct, frozen=True):
     """What the layer is run on."""
 
     route: Route = Route.ALONE
-    signal: Signal = Signal()
+    signal: TestPattern = TestPattern()
     files: tuple[tuple[str | None, Path], ...] = ()  # images and arrays, each with its input or None
     size: tuple[int, int] | None = None  # height and width; None takes the net's
     batch: int = 1
@@ -48,7 +48,7 @@ class Shown(Struct, frozen=True):
     slot: int = 0  # which top, or which learned blob
 
 
-class Look(Struct, frozen=True):
+class ViewOptions(Struct, frozen=True):
     """Which part of a run is on show. A position past a tensor's end means its last."""
 
     shown: Shown = Shown()
@@ -64,12 +64,12 @@ class Look(Struct, frozen=True):
 class Request(Struct, frozen=True):
     snapshot: Snapshot
     layer: int
-    source: Source = Source()
-    look: Look = Look()
+    source: InputOptions = InputOptions()
+    view_options: ViewOptions = ViewOptions()
     weights: Weights | None = None
     field: FieldPath = ()  # within a filler, that filler is previewed instead of the layer
     folder: Path | None = None  # where the net lies
     device: Literal["auto", "cpu", "gpu"] = "auto"
-    pinned: Kept | None = None
+    pinned: PinnedTensor | None = None
     # The layer as it was when selected. The test tensor suits that one, so it holds still during an edit.
     as_selected: Layer | None = None

@@ -9,13 +9,13 @@ import numpy as np
 from compute.arrays import Array, HostArray
 from compute.device import Device
 from compute.preview.cards import Extents, Tiles
-from compute.preview.request import Look
+from compute.preview.request import ViewOptions
 
 _LONGEST_SIDE = 1024  # of a picture; a screen shows no more
 _MOST_TILES = 4096
 
 
-class Form(Enum):
+class TensorForm(Enum):
     NUMBER = 1
     VECTOR = 2
     PLANES = 3
@@ -25,30 +25,34 @@ class Form(Enum):
 class Sliced:
     """A tensor seen as items, channels, slices, rows and columns, and the place that a look picks in it."""
 
-    def __init__(self, tensor: Array, device: Device, look: Look, time_axis: int | None = None) -> None:
+    def __init__(
+        self, tensor: Array, device: Device, view_options: ViewOptions, time_axis: int | None = None
+    ) -> None:
         self.tensor, self._device = tensor, device
         shape = tensor.shape
         if tensor.size == 1:
-            self.form, self._view = Form.NUMBER, tensor.reshape(1, 1, 1, 1, 1)
+            self.form, self._view = TensorForm.NUMBER, tensor.reshape(1, 1, 1, 1, 1)
         elif time_axis is not None and len(shape) > 1 and prod(shape[3:]) == 1 and shape[time_axis] > 1:
             streams = tensor.reshape(*shape[:2], -1).transpose(1 - time_axis, 2, time_axis)
-            self.form, self._view = Form.SEQUENCE, streams[:, None, None]
+            self.form, self._view = TensorForm.SEQUENCE, streams[:, None, None]
         elif prod(shape[2:]) == 1 or (len(shape) == 3 and shape[1] == 1) or not tensor.size:
             items = shape[0] if prod(shape[1:]) > 1 and tensor.size else 1
-            self.form, self._view = Form.VECTOR, tensor.reshape(items, 1, 1, 1, tensor.size // items)
+            self.form, self._view = TensorForm.VECTOR, tensor.reshape(items, 1, 1, 1, tensor.size // items)
         else:
             channels = shape[1] if len(shape) > 3 else 1
-            self.form, self._view = Form.PLANES, tensor.reshape(shape[0], channels, -1, *shape[-2:])
+            self.form, self._view = TensorForm.PLANES, tensor.reshape(shape[0], channels, -1, *shape[-2:])
         items, channels, slices, rows, columns = self._view.shape
-        self.extents = Extents(items, channels, slices, "Stream" if self.form is Form.SEQUENCE else "Item")
+        self.extents = Extents(
+            items, channels, slices, "Stream" if self.form is TensorForm.SEQUENCE else "Item"
+        )
         self.cells = rows, columns
-        self.item, self.slice = min(look.item, items - 1), min(look.slice, slices - 1)
-        self.channel = min(look.channel, channels - 1)
-        self.tiled = look.all_channels and channels > 1
+        self.item, self.slice = min(view_options.item, items - 1), min(view_options.slice, slices - 1)
+        self.channel = min(view_options.channel, channels - 1)
+        self.tiled = view_options.all_channels and channels > 1
 
     @property
     def is_map(self) -> bool:
-        return self.form in (Form.PLANES, Form.SEQUENCE)
+        return self.form in (TensorForm.PLANES, TensorForm.SEQUENCE)
 
     def cell_at(self, fractions: tuple[float, float]) -> tuple[int, int]:
         row, column = (

@@ -8,8 +8,8 @@ import numpy as np
 from msgspec import Struct
 
 from compute.arrays import Array, HostArray
+from compute.cancellation import pieces
 from compute.device import Device
-from compute.pieces import pieces
 from compute.preview.cards import HUGE, Histogram, Scale, format_value
 
 _SAMPLE_SIZE = 16_384

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from compute.weights.stored import StoredBlob, Weights
 from params.net.layer import Format, Layer
 from params.net.problems import Problem, place
+from params.net.shape_context import counted
 from params.net.shapes import Shape, count, format_shape
-from params.net.site import counted
 from params.net.snapshot import Snapshot
 from params.rewrites.naming import fresh_name
 from params.schema.dialect import Dialect

@@ -7,7 +7,15 @@ from typing import Any
 
 import click
 
-from editor.cli.options import FILE, Destination, NetOptions, Unreadable, net_options, output_options, tell
+from editor.cli.options import (
+    FILE,
+    Destination,
+    NetOptions,
+    Unreadable,
+    net_options,
+    output_options,
+    print_note,
+)
 from params.files import FileError
 from params.net.problem_limit import MOST_PROBLEMS, limited
 from params.net.problems import Problem
@@ -53,7 +61,7 @@ def check_command(
         if fix:
             snapshot = _fixed(path, snapshot, destination)
         if not snapshot.text.strip():
-            tell(f"{path} is empty.")
+            print_note(f"{path} is empty.")
         found = [*snapshot.problems, *weight_problems(snapshot)]
         problems = limited(sorted(found, key=lambda problem: problem.start))
         status = status or int(any(problem.severity is Severity.ERROR for problem in problems))
@@ -74,11 +82,11 @@ def _fixed(path: Path, snapshot: Snapshot, destination: Destination) -> Snapshot
     fixed, mended = with_certain_fixes(snapshot)
     destination.write(path, snapshot.text, fixed.text)
     for problem in mended[:MOST_PROBLEMS]:
-        tell(f"{path}: fixed: {problem.message}")
+        print_note(f"{path}: fixed: {problem.message}")
     if len(mended) > MOST_PROBLEMS:
-        tell(f"{path}: fixed {len(mended) - MOST_PROBLEMS:,} more.")
+        print_note(f"{path}: fixed {len(mended) - MOST_PROBLEMS:,} more.")
     for note in unapplied_notes(fixed):
-        tell(f"{path}: {note}")
+        print_note(f"{path}: {note}")
     return fixed
 
 

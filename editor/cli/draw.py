@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from editor.cli.options import FILE, OUTPUT, Failure, NetOptions, guard_output, net_options, tell
+from editor.cli.options import FILE, OUTPUT, Failure, NetOptions, guard_output, net_options, print_note
 from params.files import Content, is_stream
 from params.schema.schema import FileKind
 
@@ -31,4 +31,4 @@ def draw_command(file: Path, output: Path, options: NetOptions) -> None:
         raise Failure(f"{file} is a {snapshot.kind.value}, so it has no graph.")
     ensure_application()
     if (scale := export_graph(snapshot, output, suffix)) < 1:
-        tell(f"The graph was shrunk to {scale:.0%} to fit in a PNG. SVG and PDF keep all its detail.")
+        print_note(f"The graph was shrunk to {scale:.0%} to fit in a PNG. SVG and PDF keep all its detail.")

@@ -78,7 +78,7 @@ def guard_output(target: Path, content: Content, also_read: Iterable[Path | None
         raise Failure(error) from error
 
 
-def tell(message: str) -> None:
+def print_note(message: str) -> None:
     """A line for the person, apart from the result."""
     click.echo(printable(message), err=True)
 
@@ -124,7 +124,7 @@ class NetOptions:
         }:
             raise Unreadable(f"--shape names {', '.join(sorted(strays))}, but {path} has no such blob.")
         if self.schema is None and snapshot.dialect is Dialect.MYCAFFE:
-            tell(f"{path} is read as MyCaffe's, with its defaults. --dialect chooses otherwise.")
+            print_note(f"{path} is read as MyCaffe's, with its defaults. --dialect chooses otherwise.")
         return snapshot
 
     def layer(self, snapshot: Snapshot, reference: str) -> int:

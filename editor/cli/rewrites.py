@@ -14,7 +14,7 @@ from editor.cli.options import (
     Unreadable,
     net_options,
     output_options,
-    tell,
+    print_note,
 )
 from params.files import FileError, weights_beside
 from params.net.problem_limit import limited
@@ -33,9 +33,9 @@ from params.syntax.edits import apply_edits
 def _finish(file: Path, snapshot: Snapshot, rewrite: Rewrite, destination: Destination) -> None:
     destination.write(file, snapshot.text, apply_edits(snapshot.text, rewrite.edits))
     for note in rewrite.notes:
-        tell(note)
+        print_note(note)
     if not rewrite.edits:
-        tell("There was nothing to change.")
+        print_note("There was nothing to change.")
 
 
 @contextmanager
@@ -73,7 +73,7 @@ def upgrade_command(file: Path, weights: Path | None, destination: Destination, 
     old = [path for path in ([weights] if weights else beside) if _is_v1(path, required=bool(weights))]
     _finish(file, snapshot, upgrade(snapshot), destination)
     for path in old:
-        tell(
+        print_note(
             f"{path} is itself in the V1 format, which converters refuse too. "
             "Caffe's upgrade_net_proto_binary rewrites it."
         )
@@ -93,11 +93,11 @@ def deploy_command(file: Path, destination: Destination, options: NetOptions) ->
     deployed = snapshot.edited(rewrite.edits).viewed(shapes={})
     for problem in limited(deployed.problems):
         if problem.severity is Severity.ERROR:
-            tell(
+            print_note(
                 f"An error remains on line {deployed.document.position(problem.start)[0]}: {problem.message}"
             )
         elif problem.code == "problems-left-out":
-            tell(problem.message)
+            print_note(problem.message)
 
 
 @click.command(epilog="A layer is a name or @INDEX, counted from 0.")

@@ -9,17 +9,17 @@ from msgspec.structs import replace
 from numpy.lib.format import write_array
 
 from compute.arrays import HostArray
-from compute.comparing import DEFAULT_TOLERANCE, first_difference
 from compute.device import Preference, choose_device
+from compute.engine.forward_context import DEFAULT_BUDGET
 from compute.errors import ComputeError
 from compute.forward_pass import ForwardPass, Keep, listed, run_forward_pass
 from compute.inputs.arrays import by_blob, member_name, read_arrays, write_arrays
-from compute.inputs.choices import ImageOptions, parse_number
 from compute.inputs.feeding import InputFile
+from compute.inputs.options import ImageOptions, parse_number
 from compute.inputs.preprocessing import UnknownPreprocessing
-from compute.labels import Labels, nearby_labels, read_labels
-from compute.reporting import class_count, report
-from compute.step import DEFAULT_BUDGET
+from compute.results.comparing import DEFAULT_TOLERANCE, first_difference
+from compute.results.labels import Labels, nearby_labels, read_labels
+from compute.results.reporting import class_count, report
 from compute.weights import load_weights
 from editor.cli.options import (
     FILE,
@@ -30,7 +30,7 @@ from editor.cli.options import (
     failing_on,
     guard_output,
     net_options,
-    tell,
+    print_note,
 )
 from params.files import Content, FileError, descriptor_named, open_atomically
 from params.syntax.literals import printable
@@ -133,7 +133,7 @@ def run_command(
     except ComputeError as error:
         raise Failure(error) from error
     for note in result.notes:
-        tell(f"Note: {note}.")
+        print_note(f"Note: {note}.")
     if output:
         guard_output(output, _FORMATS[suffix], [s.mean_file for s in result.feed.preprocessing.values()])
         _write(output, suffix, result)
@@ -197,11 +197,11 @@ def _write(output: Path, suffix: str, result: ForwardPass) -> None:
 
 def _picture(result: ForwardPass) -> bytes:
     from compute.preview.previewer import compose
-    from compute.preview.request import Look
+    from compute.preview.request import ViewOptions
     from editor.preview.drawing import png_bytes
 
     with failing_on(ComputeError):
-        return png_bytes(replace(compose(result.last, Look()), notes=result.notes))
+        return png_bytes(replace(compose(result.last, ViewOptions()), notes=result.notes))
 
 
 def _print(result: ForwardPass, given: Labels | None, folders: list[Path]) -> None:
@@ -209,9 +209,9 @@ def _print(result: ForwardPass, given: Labels | None, folders: list[Path]) -> No
         values, labels = result.blobs[blob], given
         if (classes := class_count(values)) and given is None:
             if labels := nearby_labels(folders, classes):
-                tell(f"Note: class names are from {labels.path}.")
+                print_note(f"Note: class names are from {labels.path}.")
         elif classes and given and len(given.names) != classes:
-            tell(f"Note: {given.path.name} names {len(given.names)} classes, but {blob} has {classes}.")
+            print_note(f"Note: {given.path.name} names {len(given.names)} classes, but {blob} has {classes}.")
         for line in report(blob, values, labels):
             click.echo(printable(line))
 
@@ -222,7 +222,7 @@ def _compare(result: ForwardPass, held: Mapping[str, HostArray], tolerance: floa
     if not (shared := [name for name in blobs if name in references]):
         raise Failure(f"The reference holds {listed(list(references))}, but this run gave no such blob.")
     if strays := [name for name in references if name not in blobs]:
-        tell(f"Note: this run gave no {listed(strays)} to compare.")
+        print_note(f"Note: this run gave no {listed(strays)} to compare.")
     if found := first_difference(result.feed.snapshot, blobs, references, tolerance):
         click.echo(printable(f"{member_name(found[0])} is the first blob that differs: {found[1]}."))
         raise SystemExit(1)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from editor.cli.options import FILE, Failure, NetOptions, net_options, tell, write_stdout
-from params.net.site import counted
+from editor.cli.options import FILE, Failure, NetOptions, net_options, print_note, write_stdout
+from params.net.shape_context import counted
 from params.net.summary import COLUMNS, Summary
 from params.schema.findings import Severity
 from params.schema.schema import FileKind
@@ -33,7 +33,7 @@ def summary_command(file: Path, as_json: bool, as_csv: bool, options: NetOptions
     else:
         click.echo(json.dumps(summary.as_json()) if as_json else _table(summary))
     if errors := sum(problem.severity is Severity.ERROR for problem in snapshot.problems):
-        tell(f"{file} has {counted(errors, 'error')}; see 'netwright check'.")
+        print_note(f"{file} has {counted(errors, 'error')}; see 'netwright check'.")
 
 
 def _table(summary: Summary) -> str:

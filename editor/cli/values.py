@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from editor.cli.options import FILE, Destination, NetOptions, net_options, output_options, tell
-from params.net.detection import detect
+from editor.cli.options import FILE, Destination, NetOptions, net_options, output_options, print_note
+from params.net.dialect_detection import detect
 from params.net.problem_limit import limited
 from params.net.snapshot import Snapshot
 from params.rewrites.effective import effective_values
@@ -79,7 +79,9 @@ def set_command(
     destination.write(file, snapshot.text, changed.text)
     detected_mycaffe = options.schema is None and snapshot.dialect is Dialect.MYCAFFE
     if detected_mycaffe and detect(changed.document).schema.dialect is not Dialect.MYCAFFE:
-        tell("Nothing in the result shows that it is MyCaffe's. From now on, read it with --dialect mycaffe.")
+        print_note(
+            "Nothing in the result shows that it is MyCaffe's. From now on, read it with --dialect mycaffe."
+        )
     _tell_new_errors(snapshot, changed)
 
 
@@ -90,6 +92,6 @@ def _tell_new_errors(before: Snapshot, after: Snapshot) -> None:
     known = {(problem.layer, problem.code) for problem in before.problems}
     for problem in limited([error for error in errors if (error.layer, error.code) not in known]):
         if problem.severity is Severity.ERROR:
-            tell(f"Now an error on line {after.document.position(problem.start)[0]}: {problem.message}")
+            print_note(f"Now an error on line {after.document.position(problem.start)[0]}: {problem.message}")
         else:
-            tell(problem.message)  # how many were left out
+            print_note(problem.message)  # how many were left out

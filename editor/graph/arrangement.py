@@ -15,7 +15,7 @@ _SWEEPS = 4
 _LARGE_PIECE = 1500
 _LARGE_STACK = 2**29
 Link = tuple[int, int, int]  # a node, which of its tops, and the node that reads it
-Step = tuple[int, int]  # two vertices in neighbouring rows
+Segment = tuple[int, int]  # two vertices in neighbouring rows
 
 
 class Arrangement(Struct, frozen=True):
@@ -30,7 +30,7 @@ class Arrangement(Struct, frozen=True):
 def arrange(rows: tuple[int, ...], links: tuple[Link, ...]) -> Arrangement:
     """`rows` gives each node's row, from 0. A lone node in the first row stands at 0."""
     row_of = list(rows)
-    steps: list[Step] = []
+    steps: list[Segment] = []
     chains: dict[tuple[int, int], list[int]] = {}  # the links of one top share their way as far as it goes
     for start, top, end in links:
         chain = chains.setdefault((start, top), [start])
@@ -53,7 +53,7 @@ def arrange(rows: tuple[int, ...], links: tuple[Link, ...]) -> Arrangement:
     )
 
 
-def _left_to_right(count: int, steps: list[Step], row_of: list[int]) -> list[int]:
+def _left_to_right(count: int, steps: list[Segment], row_of: list[int]) -> list[int]:
     """An order with few crossings. Every step spans one row, so the library keeps our rows."""
     if len(set(row_of)) == count:
         return list(range(count))
@@ -68,7 +68,7 @@ def _left_to_right(count: int, steps: list[Step], row_of: list[int]) -> list[int
     return sorted(range(count), key=keys.__getitem__)
 
 
-def _library_layout(steps: list[Step]) -> list[dict[int, float]]:
+def _library_layout(steps: list[Segment]) -> list[dict[int, float]]:
     def run() -> list[dict[int, float]]:
         layouts = from_edges(
             steps,
@@ -89,7 +89,7 @@ def _library_layout(steps: list[Step]) -> list[dict[int, float]]:
         return job.result()
 
 
-def _positions(order: list[list[int]], steps: list[Step], nodes: int) -> list[float]:
+def _positions(order: list[list[int]], steps: list[Segment], nodes: int) -> list[float]:
     """Each vertex as near as can be to the middle of its neighbours. Vertices from `nodes` on are lanes."""
     count = sum(map(len, order))
     above: list[list[int]] = [[] for _ in range(count)]

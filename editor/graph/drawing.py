@@ -18,7 +18,7 @@ from PySide6.QtGui import (
 )
 
 from editor.graph.arrangement import NODE_WIDTH
-from editor.graph.layout import CAPTION_HEIGHT, LABEL_HEIGHT, TITLE_HEIGHT, Layout, Point
+from editor.graph.layout import CAPTION_HEIGHT, LABEL_HEIGHT, TITLE_HEIGHT, GraphLayout, Point
 from editor.markup import plain
 from editor.theme import Theme, family_colour
 from params.net.captions import layer_caption
@@ -92,7 +92,7 @@ class Drawing:
     """Lays a snapshot out, and paints any later one that the layout still fits."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self.layout = Layout(snapshot)
+        self.layout = GraphLayout(snapshot)
         self._bold, self._plain, self._small = _Type(12, bold=True), _Type(11), _Type(10)
         # Names are bold, unless this net's are so long that many would be cut.
         sample = snapshot.layers[:: len(snapshot.layers) // _SAMPLED_NAMES + 1]

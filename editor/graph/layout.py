@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 
 from editor.graph.arrangement import NODE_WIDTH, Link, arrange
 from params.net.captions import has_caption
-from params.net.census import differing
+from params.net.layer_index import differing
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
 
@@ -24,7 +24,7 @@ MARGIN = 40
 Point = tuple[float, float]
 
 
-class Layout:
+class GraphLayout:
     def __init__(self, snapshot: Snapshot) -> None:
         self.wiring = snapshot.wiring
         self.types = [layer.type for layer in snapshot.layers]

@@ -15,9 +15,9 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
-from editor.graph.canvas import Canvas
 from editor.graph.drawing import Drawing, edge_path, worst_by_layer
-from editor.graph.layout import Layout
+from editor.graph.layout import GraphLayout
+from editor.graph.zoomable_view import ZoomableView
 from editor.markup import html, layer_tooltip
 from editor.session import Session
 from editor.theme import theme
@@ -31,7 +31,7 @@ _ADDING = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifie
 _READABLE_SCALE = 0.75
 
 
-class GraphView(Canvas):
+class GraphView(ZoomableView):
     connection_asked = Signal(object, int)  # a top, and the layer that should read it
     layer_asked = Signal()  # for the selected edge or, with none, a free one
 
@@ -56,7 +56,7 @@ class GraphView(Canvas):
         session.selection_changed.connect(self._follow_selection)
 
     @property
-    def graph(self) -> Layout:
+    def graph(self) -> GraphLayout:
         """Laid out when first needed, so a hidden graph costs nothing."""
         self._lay_out()
         assert self._drawing is not None
@@ -77,7 +77,7 @@ class GraphView(Canvas):
             self._keep_place(old.layout, self._drawing.layout, names)
         self._drawn_names, self._anchor = names, self._session.current
 
-    def _keep_place(self, old: Layout, new: Layout, names: list[str]) -> None:
+    def _keep_place(self, old: GraphLayout, new: GraphLayout, names: list[str]) -> None:
         """Hold still the layer that was current or, failing that, one that is in sight."""
         area = self.visible_area
         in_sight = [
@@ -221,7 +221,7 @@ class GraphView(Canvas):
         return None
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._session.settling.emit()
+        self._session.commit_requested.emit()
         self._press = self._pointer = event.position()
         self._gesture = ""
         self._dragged_top = (

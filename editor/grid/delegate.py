@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QObject, QRect, QSize, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QStyledItemDelegate, QStyleOptionViewItem, QTreeView, QWidget
 
-from editor.grid.editing import Editing, Refusal
+from editor.grid.commands import GridCommands, Refusal
 from editor.grid.editors import FieldEditor, PathEditor, TextEditor, editor_for, starting_text
 from editor.grid.model import GridModel, Index
 from editor.grid.stepping import Value
@@ -31,7 +31,7 @@ def sentence(refusal: Exception) -> str:
 
 
 class GridDelegate(QStyledItemDelegate):
-    def __init__(self, session: Session, model: GridModel, editing: Editing, view: QTreeView) -> None:
+    def __init__(self, session: Session, model: GridModel, editing: GridCommands, view: QTreeView) -> None:
         super().__init__(view)
         self._session, self._model, self._editing, self._view = session, model, editing, view
         self.editor: FieldEditor | None = None
@@ -41,7 +41,7 @@ class GridDelegate(QStyledItemDelegate):
         self.reason.setParent(view.viewport())
         self.reason.setAccessibleName("Why the value is refused")
         self.reason.hide()
-        session.settling.connect(self.settle)
+        session.commit_requested.connect(self.settle)
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(80, self._view.fontMetrics().height() + 9)
@@ -100,20 +100,22 @@ class GridDelegate(QStyledItemDelegate):
     def settle(self) -> None:
         """Commit what is being typed. What cannot be committed is dropped, and the reason told."""
         if not self._finish(_Hint.NoHint):
-            self._session.told.emit(f"{plain(self._row.label)} was left as it was: {self.reason.text()}")
+            self._session.status_message.emit(
+                f"{plain(self._row.label)} was left as it was: {self.reason.text()}"
+            )
             self.cancel()
 
     def cancel(self) -> None:
         if self.editor is not None:
             self._close(_Hint.NoHint)
-            self._session.try_out(())
+            self._session.preview_edits(())
 
     def _finish(self, hint: QStyledItemDelegate.EndEditHint) -> bool:
         editor, row = self.editor, self._row
         if editor is None:
             return True
         if not editor.touched or editor.value() == self._given:
-            self._session.try_out(())
+            self._session.preview_edits(())
             self._close(hint)
             return True
         if not self._try(editor.value()):
@@ -133,9 +135,9 @@ class GridDelegate(QStyledItemDelegate):
 
     def _try(self, typed: Value, completions: Sequence[str] = ()) -> bool:
         try:
-            self._editing.try_out(self._row, None if typed == self._given else typed)
+            self._editing.preview_edits(self._row, None if typed == self._given else typed)
         except Refusal as refusal:
-            self._session.try_out(())
+            self._session.preview_edits(())
             under_way = any(str(typed).lower() in word.lower() for word in completions)
             self._show_reason("" if under_way else sentence(refusal))
             return False

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QFileDialog, QLineEdit, QStyle, QWidget
 
-from editor.grid.row import MIXED, Row
+from editor.grid.row import MIXED, GridRow
 from editor.grid.stepping import OwnValues, Value, differing, each_stepped, stepped
 from editor.markup import plain, tooltip
 from params.schema.fields import Field, Kind
@@ -18,7 +18,7 @@ _STEPS = {Qt.Key.Key_Up: 1, Qt.Key.Key_Down: -1, Qt.Key.Key_PageUp: 10, Qt.Key.K
 _MOST_LISTED = 20  # more than the box has room for
 
 
-def starting_text(row: Row) -> str:
+def starting_text(row: GridRow) -> str:
     return "" if row.text == MIXED or (row.text == NOT_SET and not row.is_set) else row.text
 
 
@@ -26,7 +26,7 @@ class TextEditor(QLineEdit):
     changing = Signal(object)  # a Value
     chosen = Signal()
 
-    def __init__(self, row: Row, parent: QWidget) -> None:
+    def __init__(self, row: GridRow, parent: QWidget) -> None:
         super().__init__(parent)
         self.setMaxLength(2**30)
         self._original = starting_text(row)
@@ -68,7 +68,7 @@ class TextEditor(QLineEdit):
 class NumberEditor(TextEditor):
     """Where the layers differ, the box is empty, and a step moves each from its own value."""
 
-    def __init__(self, row: Row, field: Field, own_values: OwnValues, parent: QWidget) -> None:
+    def __init__(self, row: GridRow, field: Field, own_values: OwnValues, parent: QWidget) -> None:
         super().__init__(row, parent)
         self._field = field
         self._wheel_turn = 0
@@ -108,7 +108,7 @@ class NumberEditor(TextEditor):
 
 
 class PathEditor(TextEditor):
-    def __init__(self, row: Row, folder: Path | None, parent: QWidget) -> None:
+    def __init__(self, row: GridRow, folder: Path | None, parent: QWidget) -> None:
         super().__init__(row, parent)
         self._folder = folder
         self.browsing = False
@@ -141,7 +141,7 @@ class ChoiceEditor(QComboBox):
     changing = Signal(str)
     chosen = Signal()
 
-    def __init__(self, row: Row, field: Field, parent: QWidget) -> None:
+    def __init__(self, row: GridRow, field: Field, parent: QWidget) -> None:
         super().__init__(parent)
         self.touched = False
         self.setMaxVisibleItems(16)
@@ -200,7 +200,7 @@ FieldEditor = TextEditor | ChoiceEditor
 
 
 def editor_for(
-    row: Row, folder: Path | None, parent: QWidget, own_values: OwnValues | None = None
+    row: GridRow, folder: Path | None, parent: QWidget, own_values: OwnValues | None = None
 ) -> FieldEditor | None:
     """None for a flag, which a click or the space bar turns over."""
     field = row.scalar

@@ -4,8 +4,8 @@ from typing import Any, cast
 
 from PySide6.QtCore import QAbstractItemModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
-from editor.grid.editing import is_editable
-from editor.grid.row import Role, Row
+from editor.grid.commands import is_editable
+from editor.grid.row import GridRow, Role
 from editor.grid.rows import root_row
 from editor.markup import coloured, field_html, html, plain, type_html
 from editor.session import Session
@@ -22,11 +22,11 @@ class GridModel(QAbstractItemModel):
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
         self._session = session
-        self.root = Row(Role.HEADING, "")
+        self.root = GridRow(Role.HEADING, "")
         self._problems: list[Problem] = []
-        self._changed: list[Row] | None = None
+        self._changed: list[GridRow] | None = None
 
-    def refresh(self) -> list[Row] | None:
+    def refresh(self) -> list[GridRow] | None:
         """The rows that look different now; None where rows or problems came or went."""
         session, marks = self._session, [(p.path, p.severity) for p in self._problems]
         self._changed = []
@@ -39,7 +39,7 @@ class GridModel(QAbstractItemModel):
         self._sync(self.root, root_row(session.snapshot, session.selection), _TOP)
         return self._changed if marks == [(p.path, p.severity) for p in self._problems] else None
 
-    def _sync(self, old: Row, new: Row, index: QModelIndex) -> None:
+    def _sync(self, old: GridRow, new: GridRow, index: QModelIndex) -> None:
         if (old.role, old.opens, old.build is None) != (new.role, new.opens, new.build is None):
             self._changed = None
         elif self._changed is not None and (old.text, len(old.nodes), old.field) != (
@@ -77,13 +77,13 @@ class GridModel(QAbstractItemModel):
                 old.adopt(rows)
             self.endInsertRows()
 
-    def row_at(self, index: Index) -> Row:
-        return cast(Row, index.internalPointer()) if index.isValid() else self.root
+    def row_at(self, index: Index) -> GridRow:
+        return cast(GridRow, index.internalPointer()) if index.isValid() else self.root
 
-    def index_of(self, row: Row, column: int = NAME) -> QModelIndex:
+    def index_of(self, row: GridRow, column: int = NAME) -> QModelIndex:
         return self.createIndex(row.position, column, row) if row.parent else QModelIndex()
 
-    def problems_of(self, row: Row, *, with_children: bool = True) -> list[Problem]:
+    def problems_of(self, row: GridRow, *, with_children: bool = True) -> list[Problem]:
         if not self._problems or row.role is Role.FACT:
             return []
         if row.role is Role.HEADING:
@@ -96,7 +96,7 @@ class GridModel(QAbstractItemModel):
         deepest = len(row.path) + 100 * (with_children or row.role is not Role.BLOCK)
         return [p for p in self._problems if starts_with(p.path, row.path) and len(p.path) <= deepest]
 
-    def describe(self, row: Row, *, with_line: bool = False) -> str:
+    def describe(self, row: GridRow, *, with_line: bool = False) -> str:
         """What the row means, as HTML."""
         snapshot = self._session.snapshot
         if row.field is None or row.owner is None:

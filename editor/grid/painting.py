@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPen, QPolygonF
 
-from editor.grid.row import MIXED, Role, Row
+from editor.grid.row import MIXED, GridRow, Role
 from editor.markup import plain
 from editor.theme import theme
 from params.schema.fields import Kind
@@ -14,11 +14,11 @@ RESET, ADD = "↺", "+"
 _LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
 
 
-def is_band(row: Row) -> bool:
+def is_band(row: GridRow) -> bool:
     return row.parent is not None and row.parent.parent is None and row.role in (Role.HEADING, Role.BLOCK)
 
 
-def buttons(row: Row, line: QRect, current: bool) -> dict[str, QRect]:
+def buttons(row: GridRow, line: QRect, current: bool) -> dict[str, QRect]:
     """The little buttons at the right end of a row. A list shows its + while it is current or empty."""
     signs = [RESET] * row.is_set
     if row.role is Role.LIST and (current or (not row.is_set and row.scalar is None)):
@@ -31,7 +31,7 @@ def buttons(row: Row, line: QRect, current: bool) -> dict[str, QRect]:
 
 def paint_row(
     painter: QPainter,
-    row: Row,
+    row: GridRow,
     line: QRect,
     name_left: int,
     value_left: int,

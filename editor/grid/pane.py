@@ -4,8 +4,8 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QFocusEvent, QPalette
 from PySide6.QtWidgets import QTextBrowser, QWidget
 
-from editor.grid.editing import is_editable
-from editor.grid.row import Role, Row
+from editor.grid.commands import is_editable
+from editor.grid.row import GridRow, Role
 from editor.grid.view import GridView
 from editor.markup import coloured, html, type_html
 from editor.session import Session
@@ -49,7 +49,7 @@ class PropertiesPane(QWidget):
     def _go_to_match(self) -> None:
         wanted = self.filter.text().strip().lower()
 
-        def remoteness(row: Row) -> tuple[bool, ...]:
+        def remoteness(row: GridRow) -> tuple[bool, ...]:
             return row.role is Role.HEADING, row.label.lower() != wanted, not is_editable(row)
 
         if match := min(self.view.visible_rows(), key=remoteness, default=None):

@@ -22,7 +22,7 @@ class Role(Enum):
     FACT = auto()  # derived, and so read-only
 
 
-class Row:
+class GridRow:
     def __init__(
         self,
         role: Role,
@@ -36,7 +36,7 @@ class Row:
         nodes: Sequence[Node] = (),
         explanation: str = "",
         opens: bool = False,
-        build: Callable[[], Iterator[Row]] | None = None,
+        build: Callable[[], Iterator[GridRow]] | None = None,
     ) -> None:
         self.role = role
         self.label = label
@@ -49,14 +49,14 @@ class Row:
         self.explanation = explanation
         self.opens = opens  # expanded until the user says otherwise
         self.build = build
-        self.parent: Row | None = None
+        self.parent: GridRow | None = None
         self.position = 0
 
     @cached_property
-    def children(self) -> list[Row]:
+    def children(self) -> list[GridRow]:
         return self.adopt(list(self.build()) if self.build else [])
 
-    def adopt(self, children: list[Row]) -> list[Row]:
+    def adopt(self, children: list[GridRow]) -> list[GridRow]:
         for position, child in enumerate(children):
             child.parent, child.position = self, position
         return children

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 
-from editor.grid.facts import engine_fact, shape_facts
-from editor.grid.row import MIXED, Role, Row
+from editor.grid.derived_rows import engine_fact, shape_facts
+from editor.grid.row import MIXED, GridRow, Role
 from params.net.captions import caption
 from params.net.layer import Layer
 from params.net.snapshot import Snapshot
@@ -24,7 +24,7 @@ _MOST_SUMMARISED = 8
 Blocks = Sequence[Node | None]  # one for each selected layer; None where it lacks the block
 
 
-def root_row(snapshot: Snapshot, selection: Sequence[int]) -> Row:
+def root_row(snapshot: Snapshot, selection: Sequence[int]) -> GridRow:
     layers = [index for index in selection if snapshot.layers[index].entry]
     if not layers:
         message = snapshot.message(None)
@@ -32,8 +32,8 @@ def root_row(snapshot: Snapshot, selection: Sequence[int]) -> Row:
         rows = partial(
             _field_rows, message, fields, [snapshot.node(None)], (), None, snapshot.kind.value.capitalize()
         )
-        return Row(Role.HEADING, "", build=rows)
-    return Row(Role.HEADING, "", build=partial(_layer_rows, snapshot, layers))
+        return GridRow(Role.HEADING, "", build=rows)
+    return GridRow(Role.HEADING, "", build=partial(_layer_rows, snapshot, layers))
 
 
 def distinct_layers(snapshot: Snapshot, indices: Sequence[int]) -> dict[Hashable, int]:
@@ -41,7 +41,7 @@ def distinct_layers(snapshot: Snapshot, indices: Sequence[int]) -> dict[Hashable
     return {snapshot.layers[index].signature: index for index in indices}
 
 
-def _layer_rows(snapshot: Snapshot, indices: list[int]) -> Iterator[Row]:
+def _layer_rows(snapshot: Snapshot, indices: list[int]) -> Iterator[GridRow]:
     distinct = list(distinct_layers(snapshot, indices).values())
     layers, blocks = (
         [snapshot.layers[index] for index in distinct],
@@ -49,7 +49,7 @@ def _layer_rows(snapshot: Snapshot, indices: list[int]) -> Iterator[Row]:
     )
     message, single = layers[0].message, len(indices) == 1
     if any(layer.message is not message for layer in layers):
-        yield Row(
+        yield GridRow(
             Role.FACT,
             "format",
             "mixed",
@@ -80,7 +80,7 @@ def _layer_rows(snapshot: Snapshot, indices: list[int]) -> Iterator[Row]:
     yield from _unknown_rows(message, blocks, ())
     if single:  # below the fields, since these rows come and go while a value is dragged
         facts = partial(shape_facts, snapshot, indices[0])
-        yield Row(
+        yield GridRow(
             Role.HEADING,
             "Shapes",
             next((row.text for row in facts() if row.label == "output"), ""),
@@ -90,7 +90,7 @@ def _layer_rows(snapshot: Snapshot, indices: list[int]) -> Iterator[Row]:
     yield from rest
 
 
-def _followed_by(build: Callable[[], Iterator[Row]], last: Row) -> Iterator[Row]:
+def _followed_by(build: Callable[[], Iterator[GridRow]], last: GridRow) -> Iterator[GridRow]:
     yield from build()
     yield last
 
@@ -118,7 +118,7 @@ def _field_rows(
     path: FieldPath,
     inherited: object,
     heading: str = "",
-) -> Iterator[Row]:
+) -> Iterator[GridRow]:
     rows = list(_grouped(message, fields, blocks, path, inherited, heading))
     if heading and rows:
         rows[0].opens = True
@@ -133,7 +133,7 @@ def _grouped(
     path: FieldPath,
     inherited: object,
     heading: str,
-) -> Iterator[Row]:
+) -> Iterator[GridRow]:
     """Fields without a category go under `heading` or, with none, stand first."""
     groups: dict[str, list[Field]] = {} if heading else {"": []}
     present = {child.key for block in blocks if block for child in _entries(block)}
@@ -142,14 +142,14 @@ def _grouped(
             groups.setdefault(field.category or heading, []).append(field)
     for title, members in groups.items():
 
-        def build(members: list[Field] = members) -> Iterator[Row]:
+        def build(members: list[Field] = members) -> Iterator[GridRow]:
             return (_row(message, field, blocks, path, inherited) for field in members)
 
         if not title:
             yield from build()
             continue
         given = [field.key for field in members if field.key in present]
-        yield Row(
+        yield GridRow(
             Role.HEADING,
             title,
             ", ".join(given) or "defaults",
@@ -169,7 +169,7 @@ def _entries(block: Node) -> Sequence[Node]:
     return list(block.children())
 
 
-def _row(owner: Message, field: Field, blocks: Blocks, above: FieldPath, inherited: object) -> Row:
+def _row(owner: Message, field: Field, blocks: Blocks, above: FieldPath, inherited: object) -> GridRow:
     key = (
         next(
             (k for k in (field.key, *field.aliases) for block in blocks if block and block.values(k)),
@@ -186,14 +186,14 @@ def _row(owner: Message, field: Field, blocks: Blocks, above: FieldPath, inherit
         )
     texts = [_list_text(field, found) for found in values]
 
-    def build() -> Iterator[Row]:
+    def build() -> Iterator[GridRow]:
         for index in range(min(map(len, values))):
             yield _single_row(
                 owner, field, f"[{index}]", (*above, (key, index)), [found[index] for found in values], None
             )
 
     nodes = max(values, key=len)
-    return Row(
+    return GridRow(
         Role.LIST,
         field.key,
         _common_text(texts),
@@ -217,11 +217,11 @@ def _holds_shapes(field: Field) -> bool:
 
 def _single_row(
     owner: Message, field: Field, label: str, path: FieldPath, found: Blocks, inherited: object
-) -> Row:
+) -> GridRow:
     texts = [_text(field, node, inherited) for node in found]
     text, nodes = _common_text(texts), [node for node in found if node][:1]
     if field.kind is not Kind.MESSAGE:
-        return Row(Role.VALUE, label, text, texts=texts, path=path, field=field, owner=owner, nodes=nodes)
+        return GridRow(Role.VALUE, label, text, texts=texts, path=path, field=field, owner=owner, nodes=nodes)
     blocks = [node if node and node.entry.is_block else None for node in found]
     build = partial(
         _field_rows,
@@ -231,7 +231,7 @@ def _single_row(
         path,
         None if nodes else field.default or None,
     )
-    return Row(
+    return GridRow(
         Role.BLOCK,
         label,
         text,
@@ -267,7 +267,7 @@ def _list_text(field: Field, nodes: list[Node]) -> str:
     return ("; " if field.kind is Kind.MESSAGE else ", ").join(texts)
 
 
-def _unknown_rows(message: Message | None, blocks: Blocks, above: FieldPath) -> Iterator[Row]:
+def _unknown_rows(message: Message | None, blocks: Blocks, above: FieldPath) -> Iterator[GridRow]:
     """What the file holds and the dialect does not know."""
     block = blocks[0] if len(blocks) == 1 else None
     keys = (
@@ -283,7 +283,7 @@ def _unknown_rows(message: Message | None, blocks: Blocks, above: FieldPath) -> 
             explanation = (
                 "This dialect has no such field. It is kept as it is, and its value can be edited as text."
             )
-            yield Row(
+            yield GridRow(
                 Role.UNKNOWN,
                 key + f"[{index}]" * (len(nodes) > 1),
                 " ".join(node.value_text[:400].split()) if build else node.value_text,

@@ -8,12 +8,12 @@ from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence, QMouseEven
 from PySide6.QtWidgets import QAbstractItemView, QMenu, QStyleOptionViewItem, QTreeView, QWidget
 
 from editor.clipboard import copy_text, pasted_text
+from editor.grid.commands import GridCommands, Refusal, is_editable
 from editor.grid.delegate import GridDelegate, sentence
-from editor.grid.editing import Editing, Refusal, is_editable
 from editor.grid.editors import TextEditor, starting_text
 from editor.grid.model import NAME, VALUE, GridModel, Index
 from editor.grid.painting import ADD, RESET, buttons, paint_row
-from editor.grid.row import Role, Row
+from editor.grid.row import GridRow, Role
 from editor.grid.stepping import Value, differing, each_stepped, stepped
 from editor.markup import menu_text
 from editor.session import Session
@@ -26,7 +26,7 @@ _DEEPEST_FILTERED = 5
 _Key = Qt.Key
 
 
-def _settings_in(row: Row) -> list[Row]:
+def _settings_in(row: GridRow) -> list[GridRow]:
     """The row if the file sets it or, for a heading, those under it that the file sets."""
     rows = row.children if row.role is Role.HEADING else [row]
     return [row for row in rows if row.is_set]
@@ -39,12 +39,12 @@ class GridView(QTreeView):
         super().__init__(parent)
         self._session = session
         self.rows = GridModel(session, self)
-        self.editing = Editing(session)
+        self.editing = GridCommands(session)
         self.delegate = GridDelegate(session, self.rows, self.editing, self)
         self._opened: dict[tuple[str, ...], bool] = {}  # the user's own choices
         self._arranging = False
         self._filter = ""
-        self._press: tuple[Row, QPoint, Value] | None = None
+        self._press: tuple[GridRow, QPoint, Value] | None = None
         self._dragged_to: Value | None = None
         self.setAccessibleName("Properties")
         self.setModel(self.rows)
@@ -62,11 +62,11 @@ class GridView(QTreeView):
         session.changed.connect(self.refresh)
         session.selection_changed.connect(self.refresh)
         session.revealed.connect(self._reveal)
-        session.settling.connect(self._end_drag)
+        session.commit_requested.connect(self._end_drag)
         self.refresh()
 
     @property
-    def current_row(self) -> Row | None:
+    def current_row(self) -> GridRow | None:
         return self.rows.row_at(self.currentIndex()) if self.currentIndex().isValid() else None
 
     def refresh(self) -> None:
@@ -86,14 +86,14 @@ class GridView(QTreeView):
         self._filter = text.strip().lower()
         self._arrange()
 
-    def visible_rows(self, above: Row | None = None) -> Iterator[Row]:
+    def visible_rows(self, above: GridRow | None = None) -> Iterator[GridRow]:
         for row in (above or self.rows.root).children:
             if not self.isRowHidden(row.position, self.rows.index_of(above or self.rows.root)):
                 yield row
                 if self.isExpanded(self.rows.index_of(row)):
                     yield from self.visible_rows(row)
 
-    def go_to(self, row: Row) -> None:
+    def go_to(self, row: GridRow) -> None:
         self.setCurrentIndex(self.rows.index_of(row, VALUE))
         self.scrollTo(self.rows.index_of(row))
 
@@ -104,21 +104,21 @@ class GridView(QTreeView):
         if self._filter and self.current_row and self.current_row not in self.visible_rows():
             self.setCurrentIndex(QModelIndex())  # keys must not change a row that is hidden
 
-    def _split_by_filter(self, row: Row) -> tuple[list[Row], list[Row]]:
+    def _split_by_filter(self, row: GridRow) -> tuple[list[GridRow], list[GridRow]]:
         """The parts of `row` that the filter shows whole, and those that it hides."""
-        shown: list[Row] = []
-        hidden: list[Row] = []
+        shown: list[GridRow] = []
+        hidden: list[GridRow] = []
         index = self.rows.index_of(row)
         if self._filter and "children" in vars(row):  # rows that were never built are not hidden
             for child in row.children:
-                below: tuple[list[Row], list[Row]] = ([], _settings_in(child))
+                below: tuple[list[GridRow], list[GridRow]] = ([], _settings_in(child))
                 if not self.isRowHidden(child.position, index):
                     below = self._split_by_filter(child)
                 shown += below[0]
                 hidden += below[1]
         return (shown, hidden) if hidden else (_settings_in(row), [])
 
-    def _arrange_below(self, above: Row, all_shown: bool, depth: int) -> bool:
+    def _arrange_below(self, above: GridRow, all_shown: bool, depth: int) -> bool:
         """Open and hide rows as the filter and the user want. Returns whether any matches the filter."""
         any_match, parent = False, self.rows.index_of(above)
         for row in above.children:
@@ -194,7 +194,7 @@ class GridView(QTreeView):
         places = buttons(row, self._line(self.visualRect(index)), row is self.current_row)
         return next((sign for sign, place in places.items() if place.contains(point)), None)
 
-    def _number_at(self, point: QPoint) -> Row | None:
+    def _number_at(self, point: QPoint) -> GridRow | None:
         row = self.rows.row_at(self.indexAt(point))
         return (
             row
@@ -249,7 +249,7 @@ class GridView(QTreeView):
             else:
                 value = differing(each_stepped(row.scalar, given, steps), given)
             if value != self._dragged_to and self._attempt(
-                lambda: self.editing.try_out(row, None if value == given else value)
+                lambda: self.editing.preview_edits(row, None if value == given else value)
             ):
                 self._dragged_to = value
 
@@ -311,7 +311,7 @@ class GridView(QTreeView):
         )
         if key == _Key.Key_Escape and self._press:
             self._press = self._dragged_to = None
-            self._session.try_out(())
+            self._session.preview_edits(())
         elif self.delegate.editor or self._press:
             event.ignore()
         elif key in (_Key.Key_Return, _Key.Key_Enter, _Key.Key_F2, _Key.Key_Space):
@@ -333,7 +333,7 @@ class GridView(QTreeView):
         else:
             super().keyPressEvent(event)
 
-    def _fold(self, row: Row, opening: bool) -> None:
+    def _fold(self, row: GridRow, opening: bool) -> None:
         index = self.rows.index_of(row)
         if row.build and self.isExpanded(index) != opening:
             self.setExpanded(index, opening)
@@ -344,7 +344,7 @@ class GridView(QTreeView):
         try:
             change()
         except Refusal as refusal:
-            self._session.told.emit(sentence(refusal))
+            self._session.status_message.emit(sentence(refusal))
             return False
         return True
 

@@ -11,7 +11,7 @@ from editor.markup import plain, plain_label
 from editor.panes.table import TOP, Index, LayerTable
 from editor.session import Session
 from editor.widgets import stack
-from params.net.summary import COLUMNS, Row, Summary
+from params.net.summary import COLUMNS, Summary, SummaryRow
 
 _Role = Qt.ItemDataRole
 _SAMPLED_ROWS = 60
@@ -66,7 +66,7 @@ class SummaryPane(QWidget):
         if resized != len(summary.rows):
             self._fit_columns(summary.rows[:: len(summary.rows) // _SAMPLED_ROWS + 1])
 
-    def _fit_columns(self, rows: list[Row]) -> None:
+    def _fit_columns(self, rows: list[SummaryRow]) -> None:
         width = self.fontMetrics().horizontalAdvance
         for number, column in enumerate(COLUMNS):
             widest = max((width(plain(column.text(row))) for row in rows), default=0)
@@ -83,7 +83,7 @@ class SummaryPane(QWidget):
         self.view.viewport().update()
 
 
-def _sort_key(section: int) -> Callable[[Row], Any]:
+def _sort_key(section: int) -> Callable[[SummaryRow], Any]:
     column = COLUMNS[section]
     number = column.number
     return (
@@ -96,7 +96,7 @@ def _sort_key(section: int) -> Callable[[Row], Any]:
 class _SummaryModel(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
-        self.rows: dict[int, Row] = {}
+        self.rows: dict[int, SummaryRow] = {}
         self.layers: list[int] = []
 
     def rowCount(self, parent: Index = TOP) -> int:

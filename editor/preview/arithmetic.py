@@ -3,7 +3,7 @@
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor
 
-from compute.preview.cards import HUGE, LEVELS, PADDING, Explanation, Table, format_value
+from compute.preview.cards import HUGE, LEVELS, PADDING, CellTable, Explanation, format_value
 from editor.preview.colours import colour_table
 from editor.preview.pen import CENTRE, Pen
 
@@ -31,7 +31,7 @@ def draw_explanation(pen: Pen, body: QRectF, card: Explanation) -> None:
         top += height
 
 
-def _draw_tables(pen: Pen, room: QRectF, tables: tuple[Table, ...]) -> float:
+def _draw_tables(pen: Pen, room: QRectF, tables: tuple[CellTable, ...]) -> float:
     """As numbers where they fit, and otherwise as colours. Gives the height that it took."""
     face, rows, columns = pen.faces.small, len(tables[0].rows), len(tables[0].rows[0])
     free = (room.width() - _BETWEEN_TABLES * (len(tables) - 1) - 1) // columns  # for one column of each
@@ -59,7 +59,7 @@ def _label(value: float | str, digits: int) -> str:
     return value if isinstance(value, str) else format_value(value, digits)
 
 
-def _draw_table(pen: Pen, first: QRectF, table: Table, labels: list[list[str]] | None) -> None:
+def _draw_table(pen: Pen, first: QRectF, table: CellTable, labels: list[list[str]] | None) -> None:
     painter, colours = pen.painter, pen.colours
     numbers = [
         value for row in table.rows for value in row if not isinstance(value, str) and abs(value) < HUGE

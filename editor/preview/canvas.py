@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from compute.preview.cards import ColourPicture, Explanation, HeatMap, Preview
 from editor.markup import plain
-from editor.preview.arranging import Placed
+from editor.preview.card_layout import Placed
 from editor.preview.drawing import draw_message, draw_preview, lay_out, notes_box
 from editor.preview.pen import CENTRE, Faces, Pen
 from editor.preview.zoom import Zoom
@@ -31,7 +31,7 @@ _ZOOM_KEYS = {
 _PAGES = {Qt.Key.Key_PageUp: -1, Qt.Key.Key_PageDown: 1}
 
 
-class Canvas(QWidget):
+class PreviewCanvas(QWidget):
     pointed = Signal(tuple)  # the middle of an output cell, as fractions down and across
     tile_chosen = Signal(int)
     channel_stepped = Signal(int)
@@ -187,7 +187,7 @@ class Canvas(QWidget):
             (down, across), (row, column) = _ARROWS[key], self._cell or card.window[:2]
             self._set_zoom(self.zoom.showing(*self._point(card, row + down, column + across)))
         elif key in _ZOOM_KEYS:
-            self._set_zoom(self.zoom.scaled(_ZOOM_KEYS[key], *self.preview.look.cell))
+            self._set_zoom(self.zoom.scaled(_ZOOM_KEYS[key], *self.preview.view_options.cell))
         elif key in _PAGES:
             self.channel_stepped.emit(_PAGES[key])
         else:

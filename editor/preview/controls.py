@@ -19,9 +19,9 @@ from PySide6.QtWidgets import (
     QWidgetAction,
 )
 
-from compute.inputs.choices import ARRAY_SUFFIXES, IMAGE_SUFFIXES, Pattern, Preprocessing
+from compute.inputs.options import ARRAY_SUFFIXES, IMAGE_SUFFIXES, Pattern, Preprocessing
 from compute.preview.cards import Preview
-from compute.preview.request import Look, Route, Shown, Source
+from compute.preview.request import InputOptions, Route, Shown, ViewOptions
 from editor.markup import menu_text, plain
 from editor.preview.options import OptionsForm
 
@@ -36,7 +36,7 @@ class Controls(QWidget):
 
     def __init__(self, stated: Callable[[], Preprocessing]) -> None:
         super().__init__()
-        self.source, self.look = Source(), Look()
+        self.source, self.view_options = InputOptions(), ViewOptions()
         self._stated = stated
         self._route_chosen = False
         self._offered: tuple[tuple[Shown, str], ...] = ()
@@ -65,7 +65,7 @@ class Controls(QWidget):
 
         self._shown = QComboBox()
         self._shown.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self._shown.activated.connect(lambda index: self.set_look(shown=self._offered[index][0]))
+        self._shown.activated.connect(lambda index: self.set_view_options(shown=self._offered[index][0]))
         self._add(self._shown, "Show", "What to show of this layer")
         self._item = self._picker("item", "Which item of the batch")
         self._slice = self._picker(
@@ -73,7 +73,7 @@ class Controls(QWidget):
         )
         self.channel = self._picker("channel", "Page Up and Page Down in the picture step it too")
         self._all = self._toggle("All channels", "Every channel side by side; click one to choose it")
-        self._all.toggled.connect(lambda on: self.set_look(all_channels=on))
+        self._all.toggled.connect(lambda on: self.set_view_options(all_channels=on))
         self.pin = self._toggle("Pin to compare", "Keep this result beside the next ones")
         self._show_source()
         self.follow(Preview())
@@ -95,15 +95,15 @@ class Controls(QWidget):
     def _picker(self, attribute: str, tip: str) -> QSpinBox:
         box = QSpinBox(prefix=f"{attribute.capitalize()} ")
         box.setKeyboardTracking(False)
-        box.valueChanged.connect(lambda value: self.set_look(**{attribute: value}))
+        box.valueChanged.connect(lambda value: self.set_view_options(**{attribute: value}))
         self._add(box, attribute.capitalize(), tip)
         return box
 
-    def set_look(self, **changes: Any) -> None:
-        self.look = replace(self.look, **changes)
+    def set_view_options(self, **changes: Any) -> None:
+        self.view_options = replace(self.view_options, **changes)
         self.changed.emit()
 
-    def set_source(self, source: Source) -> None:
+    def set_source(self, source: InputOptions) -> None:
         if source != self.source:
             self.source = source
             self._show_source()
@@ -127,13 +127,13 @@ class Controls(QWidget):
             self._shown.addItems([plain(name)[:24] for _, name in preview.offered])
         self._shown.setVisible(len(self._offered) > 1)
         self._shown.setCurrentIndex(
-            next((i for i, (shown, _) in enumerate(self._offered) if shown == preview.look.shown), 0)
+            next((i for i, (shown, _) in enumerate(self._offered) if shown == preview.view_options.shown), 0)
         )
         extents = preview.extents
         for box, name, size, value in (
-            (self._item, extents.item_name, extents.items, self.look.item),
-            (self._slice, extents.slice_name, extents.slices, self.look.slice),
-            (self.channel, "Channel", extents.channels, self.look.channel),
+            (self._item, extents.item_name, extents.items, self.view_options.item),
+            (self._slice, extents.slice_name, extents.slices, self.view_options.slice),
+            (self.channel, "Channel", extents.channels, self.view_options.channel),
         ):
             box.setVisible(size > 1)
             if (box.prefix(), box.maximum()) != (f"{name} ", size - 1):

@@ -19,7 +19,7 @@ from compute.preview.cards import (
 from editor.offscreen import ensure_application
 from editor.preview import charts
 from editor.preview.arithmetic import draw_explanation
-from editor.preview.arranging import Placed, arrange
+from editor.preview.card_layout import Placed, arrange
 from editor.preview.maps import draw_colour_picture, draw_map
 from editor.preview.pen import CENTRE, Faces, Pen
 from editor.preview.zoom import Zoom
@@ -47,7 +47,7 @@ def draw_preview(pen: Pen, area: QRectF, preview: Preview, cards: Sequence[Place
         _draw_captions(pen, placed)
         match card := placed.card:
             case HeatMap():
-                draw_map(pen, placed, card, zoom, preview.look.channel)
+                draw_map(pen, placed, card, zoom, preview.view_options.channel)
             case ColourPicture():
                 draw_colour_picture(pen, placed, card, zoom)
             case Explanation():

@@ -33,7 +33,7 @@ class Jobs(QObject):
 
     def submit(self, request: Request) -> None:
         # Another look at the same result needs the work that is under way.
-        if self._latest and replace(self._latest, look=request.look) != request:
+        if self._latest and replace(self._latest, view_options=request.view_options) != request:
             self._outdated.set()
             self._outdated = Event()
         self._latest = request
@@ -54,7 +54,7 @@ class Jobs(QObject):
 
     def _preview(self, request: Request, stop: Event, outdated: Event) -> tuple[Request, Preview]:
         from compute.preview.previewer import SHARED_BUDGET, Previewer
-        from compute.preview.running import Watch
+        from compute.preview.run_request import RunCallbacks
 
         frame_due = monotonic() + _FRAME_SECONDS
 
@@ -62,4 +62,4 @@ class Jobs(QObject):
             return stop.is_set() or (outdated.is_set() and monotonic() > frame_due)
 
         self._previewer = self._previewer or Previewer(SHARED_BUDGET)
-        return request, self._previewer.preview(request, Watch(self.progressed.emit, cancelled))
+        return request, self._previewer.preview(request, RunCallbacks(self.progressed.emit, cancelled))

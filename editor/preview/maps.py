@@ -4,7 +4,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QLinearGradient, QPainter, QPen
 
 from compute.preview.cards import ColourPicture, HeatMap, format_value
-from editor.preview.arranging import Placed
+from editor.preview.card_layout import Placed
 from editor.preview.colours import MARKS, colour_table, stops
 from editor.preview.pen import CENTRE, Pen
 from editor.preview.zoom import Zoom

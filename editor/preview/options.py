@@ -15,8 +15,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from compute.inputs.choices import Fit, ImageOptions, Preprocessing, parse_number
-from compute.preview.request import Source
+from compute.inputs.options import Fit, ImageOptions, Preprocessing, parse_number
+from compute.preview.request import InputOptions
 from editor.markup import menu_text, plain_label
 from params.net.shapes import parse_shape
 
@@ -26,7 +26,7 @@ class OptionsForm(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._source = Source()
+        self._source = InputOptions()
         self._mean_file: Path | None = None
         self._form = QFormLayout(self)
         self._size = self._line("Size", "the net's, or such as 32×48")
@@ -83,7 +83,7 @@ class OptionsForm(QWidget):
         stops[(here + 1) % len(stops)].setFocus(Qt.FocusReason.TabFocusReason)
         return True
 
-    def open_on(self, source: Source, stated: Preprocessing) -> None:
+    def open_on(self, source: InputOptions, stated: Preprocessing) -> None:
         """Show the user's own preparation or, while there is none, the one that the files state."""
         self._source, own = source, source.image_options
         self._stated.setChecked(own is None)

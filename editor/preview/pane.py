@@ -14,13 +14,13 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from compute.errors import Cancelled
-from compute.inputs.choices import ImageOptions, Preprocessing
+from compute.inputs.options import ImageOptions, Preprocessing
 from compute.inputs.preprocessing import find_preprocessing
-from compute.preview.cards import Kept, Preview
+from compute.preview.cards import PinnedTensor, Preview
 from compute.preview.filler_field import filler_path
 from compute.preview.request import Request
 from editor.markup import plain
-from editor.preview.canvas import Canvas
+from editor.preview.canvas import PreviewCanvas
 from editor.preview.controls import Controls
 from editor.preview.drawing import png_bytes
 from editor.preview.jobs import Jobs
@@ -47,13 +47,13 @@ class PreviewPane(QWidget):
         self.setAccessibleName("Preview")
         self.session = session
         self.controls = Controls(self._stated_preprocessing)
-        self.canvas = Canvas()
+        self.canvas = PreviewCanvas()
         self._progress = ProgressStrip(self.canvas)
         stack(self, self.controls, self.canvas)
         self._jobs = Jobs(self)
         self._device: Literal["auto", "cpu", "gpu"] = "auto"
         self._device_line = ""
-        self._pinned: Kept | None = None
+        self._pinned: PinnedTensor | None = None
         self._as_selected: Layer | None = None
         self._asked: Request | None = None
         self._answered: Request | None = None
@@ -71,7 +71,7 @@ class PreviewPane(QWidget):
         ):
             signal.connect(self._refresh)
         self.controls.pin.toggled.connect(self._pin)
-        self.canvas.pointed.connect(lambda cell: self.controls.set_look(cell=tuple(cell)))
+        self.canvas.pointed.connect(lambda cell: self.controls.set_view_options(cell=tuple(cell)))
         self.canvas.tile_chosen.connect(self.controls.channel.setValue)
         self.canvas.channel_stepped.connect(self.controls.channel.stepBy)
         self.canvas.painted.connect(self._painted)
@@ -127,9 +127,11 @@ class PreviewPane(QWidget):
             picture = partial(png_bytes, self.preview, self.canvas.zoom)
             self._export("Export picture", kept.name, "PNG images (*.png)", ".png", picture)
 
-    def _exportable(self) -> Kept | None:
+    def _exportable(self) -> PinnedTensor | None:
         if self.canvas.stale or self.preview.kept is None:
-            self.session.told.emit("There is nothing to export until the Preview tab shows a layer's result.")
+            self.session.status_message.emit(
+                "There is nothing to export until the Preview tab shows a layer's result."
+            )
             return None
         return self.preview.kept
 
@@ -143,7 +145,7 @@ class PreviewPane(QWidget):
             except FileError as error:
                 complain(self, error)
             else:
-                self.session.told.emit(f"Exported {chosen.name}")
+                self.session.status_message.emit(f"Exported {chosen.name}")
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
@@ -198,7 +200,7 @@ class PreviewPane(QWidget):
             session.snapshot,
             index,
             self.controls.source,
-            self.controls.look,
+            self.controls.view_options,
             session.weights,
             filler_path(layer, session.field),
             self._folder(),
@@ -237,7 +239,8 @@ class PreviewPane(QWidget):
         if not (
             asked
             and answered
-            and replace(answered, look=replace(answered.look, cell=asked.look.cell)) == asked
+            and replace(answered, view_options=replace(answered.view_options, cell=asked.view_options.cell))
+            == asked
         ):
             self.canvas.mark_stale()
             self.canvas.forget_cell()
@@ -288,7 +291,7 @@ class PreviewPane(QWidget):
         self._progress.offer_retry()
 
 
-def _npy_bytes(kept: Kept) -> bytes:
+def _npy_bytes(kept: PinnedTensor) -> bytes:
     import numpy as np  # the worker has loaded it by now
 
     np.save(buffer := BytesIO(), kept.values())

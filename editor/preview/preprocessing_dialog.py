@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from compute.inputs.choices import ImageOptions, Preprocessing
+from compute.inputs.options import ImageOptions, Preprocessing
 from editor.markup import menu_text, plain, plain_label
 from editor.preview.options import read_numbers
 from editor.theme import theme

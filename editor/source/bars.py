@@ -9,7 +9,7 @@ from PySide6.QtGui import QHideEvent, QKeyEvent, QKeySequence, QRegularExpressio
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QToolButton, QWidget
 
 from editor.markup import plain_label
-from editor.source.marked import MarkedText
+from editor.source.decorations import DecoratedText
 from params.syntax.document import Document
 from params.syntax.edits import TextEdit
 
@@ -51,7 +51,7 @@ def _button(label: str, name: str, action: Callable[[], object], *, checkable: b
 class _Bar(QWidget):
     """Escape closes it."""
 
-    def __init__(self, text: MarkedText) -> None:
+    def __init__(self, text: DecoratedText) -> None:
         super().__init__()
         self.hide()
         self._text = text
@@ -80,7 +80,7 @@ class _Bar(QWidget):
 
 
 class LineBar(_Bar):
-    def __init__(self, text: MarkedText) -> None:
+    def __init__(self, text: DecoratedText) -> None:
         super().__init__(text)
         self._line = _field("Go to line")
         self._line.setValidator(QRegularExpressionValidator(QRegularExpression("[0-9]{1,9}"), self))
@@ -89,20 +89,20 @@ class LineBar(_Bar):
         self._add_row(self._line, self._range)
 
     def open(self) -> None:
-        mirror = self._text.mirror
-        self._line.setText(str(mirror.line_at(self._text.caret)))
-        self._range.setText(f"Go to a line from 1 to {mirror.line_count:,}")
+        offset_map = self._text.offset_map
+        self._line.setText(str(offset_map.line_at(self._text.caret)))
+        self._range.setText(f"Go to a line from 1 to {offset_map.line_count:,}")
         self.show()
         self._line.setFocus()
         self._line.selectAll()
 
     def _go(self) -> None:
         self.dismiss()
-        self._text.go_to(self._text.mirror.line_start(int(self._line.text())))
+        self._text.go_to(self._text.offset_map.line_start(int(self._line.text())))
 
 
 class FindBar(_Bar):
-    def __init__(self, text: MarkedText) -> None:
+    def __init__(self, text: DecoratedText) -> None:
         super().__init__(text)
         self._sought, self._replacement = _field("Find"), _field("Replace with")
         self._case = _button("Aa", "Match case", self._search_anew, checkable=True)

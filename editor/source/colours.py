@@ -4,7 +4,7 @@ from functools import cache
 
 from PySide6.QtGui import QColor, QTextBlock, QTextCharFormat, QTextLayout
 
-from editor.source.mirror import units
+from editor.source.offset_map import units
 from editor.source.tokens import TOKEN
 from editor.theme import theme
 

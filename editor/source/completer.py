@@ -5,7 +5,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QFrame, QLabel, QListWidget, QVBoxLayout
 
 from editor.markup import plain
-from editor.source.bearings import Bearings, bearings_at
+from editor.source.cursor_context import CursorContext, bearings_at
 from editor.source.editing import EditableText
 from editor.source.suggestions import Suggestion, completion, suggestions, typed_part
 
@@ -59,10 +59,10 @@ class Completer(QFrame):
         """Returns whether there is anything to offer. Unasked, it keeps quiet once a word is complete."""
         snapshot, caret = self._text.session.snapshot, self._text.caret
         self._offered = []
-        if bearings := bearings_at(snapshot, caret):
-            typed = typed_part(snapshot.text, bearings, caret)
-            self._offered = suggestions(snapshot, bearings, typed)
-            if not asked and self._offered and self._would_intrude(bearings, typed):
+        if context := bearings_at(snapshot, caret):
+            typed = typed_part(snapshot.text, context, caret)
+            self._offered = suggestions(snapshot, context, typed)
+            if not asked and self._offered and self._would_intrude(context, typed):
                 self._offered = []
         if self._offered:
             self._list.clear()
@@ -92,11 +92,11 @@ class Completer(QFrame):
         event.accept()  # also keeps the key from the window's shortcuts
         return True
 
-    def _would_intrude(self, bearings: Bearings, typed: str) -> bool:
+    def _would_intrude(self, context: CursorContext, typed: str) -> bool:
         """An open list takes the Return key, so it must not be there when the user means a new line."""
-        if bearings.field is None:
+        if context.field is None:
             return not typed
-        return self._offered[0].word == typed or bearings.field.key == "top"
+        return self._offered[0].word == typed or context.field.key == "top"
 
     def _edited(self, typed: str | None) -> None:
         if (typed and typed.isalnum()) or typed in ("_", '"') or (not self.isHidden() and typed in _GOING_ON):
@@ -113,8 +113,8 @@ class Completer(QFrame):
         list_height = self._list.sizeHintForRow(0) * min(len(self._offered), _ROWS)
         self._list.setFixedHeight(list_height)
         height = self._layout.totalHeightForWidth(width)
-        bearings = bearings_at(text.session.snapshot, text.caret)
-        word = text.cursorRect(text.cursor_at(bearings.start if bearings else text.caret))
+        context = bearings_at(text.session.snapshot, text.caret)
+        word = text.cursorRect(text.cursor_at(context.start if context else text.caret))
         word.translate(text.viewport().pos())
         room_below = text.height() - word.bottom() - 2
         # Judged by the list alone, so that it does not change sides as descriptions come and go.
@@ -129,8 +129,8 @@ class Completer(QFrame):
         text, chosen = self._text, self._offered[self._list.currentRow()]
         self.hide()
         document = text.settle()
-        if bearings := bearings_at(text.session.snapshot, text.caret):
-            edit, caret = completion(document, bearings, text.caret, chosen)
+        if context := bearings_at(text.session.snapshot, text.caret):
+            edit, caret = completion(document, context, text.caret, chosen)
             text.commit(f"Complete {chosen.word}", [edit], caret)
             if chosen.field and edit.text != chosen.word:
                 self.offer(asked=False)

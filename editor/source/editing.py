@@ -52,8 +52,8 @@ class EditableText(TextView):
 
     def settle(self) -> Document:
         """Make sure that the text on show is the one that edits will apply to."""
-        self.session.settling.emit()
-        self.session.try_out(())
+        self.session.commit_requested.emit()
+        self.session.preview_edits(())
         self.follow(self.session.committed.document)
         return self.source
 
@@ -97,7 +97,7 @@ class EditableText(TextView):
         cursor, (start, end) = self.textCursor(), self.span
         # The break between two rows of one long line is no character, so it takes a second move.
         while start == end and cursor.movePosition(reach, QTextCursor.MoveMode.KeepAnchor):
-            start, end = map(self.mirror.offset, (cursor.selectionStart(), cursor.selectionEnd()))
+            start, end = map(self.offset_map.offset, (cursor.selectionStart(), cursor.selectionEnd()))
             if reach == _Move.EndOfBlock:
                 break
         self._put("Delete text", TextEdit(start, end), "")
@@ -135,7 +135,7 @@ class EditableText(TextView):
             document, (start, end) = self.settle(), self.span
             if event.replacementLength():
                 first = max(self.textCursor().position() + event.replacementStart(), 0)
-                start, end = map(self.mirror.offset, (first, first + event.replacementLength()))
+                start, end = map(self.offset_map.offset, (first, first + event.replacementLength()))
             edit = typing_edits.insertion(document, start, end, event.commitString())
             self._put("Typing", edit, event.commitString())
         if composing or not self.selected:  # Qt only gets to draw what is still being composed

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from editor.markup import coloured, field_html, html, type_html
-from editor.source.bearings import bearings_at
+from editor.source.cursor_context import bearings_at
 from editor.source.suggestions import candidates
 from editor.theme import theme
 from params.net.problems import Problem
@@ -31,16 +31,16 @@ def problems_html(problems: Sequence[Problem]) -> list[str]:
 
 def word_html(snapshot: Snapshot, offset: int) -> list[str]:
     """The description of the key, choice, type or blob whose character is at `offset`, if there is one."""
-    bearings = bearings_at(snapshot, offset + 1)
-    if bearings is None or not bearings.start <= offset < bearings.end:
+    context = bearings_at(snapshot, offset + 1)
+    if context is None or not context.start <= offset < context.end:
         return []
-    word = snapshot.text[bearings.start : bearings.end].strip("\"'")
-    field, layer = bearings.field, bearings.layer
+    word = snapshot.text[context.start : context.end].strip("\"'")
+    field, layer = context.field, context.layer
     if field and field.key == "type" and layer is not None and (kind := snapshot.layers[layer].type):
         return [type_html(kind)]
     if field and field.key != "top":
-        for suggestion in candidates(snapshot, bearings, word.lower()):
+        for suggestion in candidates(snapshot, context, word.lower()):
             if suggestion.word == word:
                 return [suggestion.describe()]
-    field = field or bearings.message.by_key.get(word)
-    return [field_html(field, bearings.message)] if field else []
+    field = field or context.message.by_key.get(word)
+    return [field_html(field, context.message)] if field else []

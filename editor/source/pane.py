@@ -11,8 +11,8 @@ from editor.markup import menu_text
 from editor.session import Session
 from editor.source.bars import FindBar, LineBar
 from editor.source.completer import Completer
+from editor.source.decorations import DecoratedText, layer_span, problems_between
 from editor.source.hints import hint_html, problems_html, word_html
-from editor.source.marked import MarkedText, layer_span, problems_between
 from editor.source.typing_edits import comments_toggled
 from params.net.problems import Problem
 from params.net.snapshot import Snapshot
@@ -28,7 +28,7 @@ class SourcePane(QWidget):
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self._session = session
-        self.text = text = MarkedText(session)
+        self.text = text = DecoratedText(session)
         text.setAccessibleName("Source")
         text.setAccessibleDescription("Tab indents. To move on, press Escape and then Tab.")
         text.setPlaceholderText("Type a net here. Ctrl+Space suggests what can come next.")
@@ -78,13 +78,13 @@ class SourcePane(QWidget):
         self.text.setFocus()
         self.text.ensureCursorVisible()
         if not self._completer.offer():
-            self._session.told.emit("There is nothing to suggest here.")
+            self._session.status_message.emit("There is nothing to suggest here.")
 
     def show_fixes(self) -> None:
         menu = self._menu_of_fixes(self.text.caret)
         if menu.isEmpty():
             menu.deleteLater()
-            self._session.told.emit("There is no fix for this line.")
+            self._session.status_message.emit("There is no fix for this line.")
         else:
             self.text.ensureCursorVisible()
             menu.popup(self.text.viewport().mapToGlobal(self.text.cursorRect().bottomLeft()))
@@ -210,7 +210,7 @@ class SourcePane(QWidget):
     def _menu_of_fixes(self, offset: int) -> QMenu:
         """Those of the problems at an offset, and then of the others in its row."""
         session, block = self._session, self.text.cursor_at(offset).block()
-        row = map(self.text.mirror.offset, (block.position(), block.position() + block.length() - 1))
+        row = map(self.text.offset_map.offset, (block.position(), block.position() + block.length() - 1))
         problems = sorted(problems_between(session, *row), key=lambda one: not one.start <= offset <= one.end)
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -7,7 +7,7 @@ from functools import partial
 from msgspec import Struct
 
 from editor.markup import field_html, html, type_html
-from editor.source.bearings import Bearings
+from editor.source.cursor_context import CursorContext
 from editor.source.typing_edits import insertion, margin_at
 from params.net.layer import Layer
 from params.net.snapshot import Snapshot
@@ -17,7 +17,7 @@ from params.schema.values import spell_value
 from params.syntax.document import Document
 from params.syntax.edits import TextEdit
 from params.syntax.literals import in_quotes_of, spell_string
-from params.syntax.style import Draft, margin_of, style_near
+from params.syntax.style import NewEntry, margin_of, style_near
 
 _MOST = 200
 _VALUE_FOLLOWS = re.compile(r"[ \t]*:|\s*[{<]")
@@ -31,15 +31,15 @@ class Suggestion(Struct, frozen=True):
     field: Field | None = None  # set for a key
 
 
-def typed_part(text: str, bearings: Bearings, caret: int) -> str:
-    return text[bearings.start : caret].lstrip("\"'")
+def typed_part(text: str, context: CursorContext, caret: int) -> str:
+    return text[context.start : caret].lstrip("\"'")
 
 
-def suggestions(snapshot: Snapshot, bearings: Bearings, typed: str) -> list[Suggestion]:
+def suggestions(snapshot: Snapshot, context: CursorContext, typed: str) -> list[Suggestion]:
     """An exact match first, then those that start with what is typed, then those that contain it."""
     typed = typed.lower()
     found = []
-    for suggestion in candidates(snapshot, bearings, typed):
+    for suggestion in candidates(snapshot, context, typed):
         if typed in suggestion.word.lower():
             found.append(suggestion)
             if len(found) == _MOST:
@@ -47,10 +47,10 @@ def suggestions(snapshot: Snapshot, bearings: Bearings, typed: str) -> list[Sugg
     return sorted(found, key=lambda one: (one.word.lower() != typed, not one.word.lower().startswith(typed)))
 
 
-def candidates(snapshot: Snapshot, bearings: Bearings, typed: str = "") -> Iterator[Suggestion]:
-    field, message, schema = bearings.field, bearings.message, snapshot.schema
+def candidates(snapshot: Snapshot, context: CursorContext, typed: str = "") -> Iterator[Suggestion]:
+    field, message, schema = context.field, context.message, snapshot.schema
     if field is None:
-        for each in _keys(snapshot, bearings):
+        for each in _keys(snapshot, context):
             yield Suggestion(each.key, partial(field_html, each, message), field=each)
     elif field.options:
         for option in field.options:
@@ -63,34 +63,34 @@ def candidates(snapshot: Snapshot, bearings: Bearings, typed: str = "") -> Itera
         for name, kind in sorted(schema.layer_types.items()):
             word = name if schema.layer_type(name) is kind else schema.spelling(kind)
             yield Suggestion(word, partial(type_html, kind), spell_string(word))
-    elif bearings.layer is not None and field.key in _BLOB_KEYS:
-        yield from _blobs(snapshot, bearings.layer, field, typed)
+    elif context.layer is not None and field.key in _BLOB_KEYS:
+        yield from _blobs(snapshot, context.layer, field, typed)
 
 
-def _keys(snapshot: Snapshot, bearings: Bearings) -> list[Field]:
+def _keys(snapshot: Snapshot, context: CursorContext) -> list[Field]:
     """In a layer, the blocks that its type reads come before all other blocks."""
-    kind = None if bearings.layer is None else snapshot.layers[bearings.layer].type
+    kind = None if context.layer is None else snapshot.layers[context.layer].type
     own = snapshot.schema.blocks(kind) if kind else ()
     return sorted(
-        bearings.message.fields, key=lambda field: field.key.endswith("_param") and field.attribute not in own
+        context.message.fields, key=lambda field: field.key.endswith("_param") and field.attribute not in own
     )
 
 
 def _blobs(snapshot: Snapshot, layer: int, field: Field, typed: str) -> Iterator[Suggestion]:
     """For a bottom, what earlier layers write, nearest first. For a top, the usual two names."""
-    loose, own = snapshot.dialect is Dialect.MYCAFFE, snapshot.layers[layer]
+    mycaffe, own = snapshot.dialect is Dialect.MYCAFFE, snapshot.layers[layer]
     if field.key == "top":
         notes = dict.fromkeys(own.bottoms, "Work in place.") | {own.name: "Name the top after its layer."}
         for blob, note in reversed(notes.items()):
             if blob:
-                yield Suggestion(blob, partial(html, note), spell_string(blob, loose))
+                yield Suggestion(blob, partial(html, note), spell_string(blob, mycaffe))
         return
     seen = {""}
     for writer in reversed(snapshot.layers[:layer]):
         for blob in writer.parameter.top:
             if typed in blob.lower() and blob not in seen:
                 seen.add(blob)
-                yield Suggestion(blob, partial(_blob_html, blob, writer), spell_string(blob, loose))
+                yield Suggestion(blob, partial(_blob_html, blob, writer), spell_string(blob, mycaffe))
 
 
 def _option_html(option: Option) -> str:
@@ -102,10 +102,10 @@ def _blob_html(blob: str, writer: Layer) -> str:
 
 
 def completion(
-    document: Document, bearings: Bearings, caret: int, chosen: Suggestion
+    document: Document, context: CursorContext, caret: int, chosen: Suggestion
 ) -> tuple[TextEdit, int]:
     """The edit, and where the cursor goes: into the block or quotes that a new key brings."""
-    text, start, end, field = document.text, bearings.start, bearings.end, chosen.field
+    text, start, end, field = document.text, context.start, context.end, chosen.field
     word = text[start:end]
     if word[:1] in ("'", '"') and not word[1:].endswith(word[0]):
         end = caret  # a quote that is still open runs on over the rest of the line
@@ -126,5 +126,5 @@ def _new_entry(document: Document, start: int, field: Field) -> tuple[str, str]:
     if margin_of(document.text, start) is None:
         return f"{field.key} {{ ", " }"
     style, margin = style_near(document, start), margin_at(document.text, start)
-    opening, _, closing = style.lines(Draft(field.key, ()), margin).rpartition(style.newline)
+    opening, _, closing = style.lines(NewEntry(field.key, ()), margin).rpartition(style.newline)
     return f"{opening}\n{margin}{style.indent}", f"\n{closing}"

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
 
 from editor.source.changes import changes, moved
 from editor.source.colours import SELECTION, UNCOLOURED, colour
-from editor.source.mirror import Mirror, units
+from editor.source.offset_map import OffsetMap, units
 from editor.theme import theme
 from params.syntax.document import Document
 from params.syntax.edits import TextEdit, difference
@@ -21,7 +21,7 @@ _TAB_COLUMNS = 4
 _ROWS_ABOVE = 3  # kept in view above a place that is scrolled to
 
 
-class Row(Struct, frozen=True):
+class VisualLine(Struct, frozen=True):
     """A line on screen, or one part of a very long line."""
 
     block: QTextBlock
@@ -41,7 +41,7 @@ class TextView(QPlainTextEdit):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.source = Document("")
-        self.mirror = Mirror()
+        self.offset_map = OffsetMap()
         self._quiet = False
         self.setUndoRedoEnabled(False)
         self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
@@ -67,11 +67,11 @@ class TextView(QPlainTextEdit):
 
     @property
     def caret(self) -> int:
-        return self.mirror.offset(self.textCursor().position())
+        return self.offset_map.offset(self.textCursor().position())
 
     @property
     def anchor(self) -> int:
-        return self.mirror.offset(self.textCursor().anchor())
+        return self.offset_map.offset(self.textCursor().anchor())
 
     @property
     def span(self) -> tuple[int, int]:
@@ -84,13 +84,13 @@ class TextView(QPlainTextEdit):
 
     def cursor_at(self, anchor: int, caret: int | None = None) -> QTextCursor:
         cursor = QTextCursor(self.document())
-        cursor.setPosition(self.mirror.position(anchor))
+        cursor.setPosition(self.offset_map.position(anchor))
         if caret is not None:
-            cursor.setPosition(self.mirror.position(caret), QTextCursor.MoveMode.KeepAnchor)
+            cursor.setPosition(self.offset_map.position(caret), QTextCursor.MoveMode.KeepAnchor)
         return cursor
 
     def offset_at(self, point: QPoint) -> int:
-        return self.mirror.offset(self.cursorForPosition(point).position())
+        return self.offset_map.offset(self.cursorForPosition(point).position())
 
     def place(self, anchor: int, caret: int | None = None) -> None:
         self.setTextCursor(self.cursor_at(anchor, caret))
@@ -119,14 +119,14 @@ class TextView(QPlainTextEdit):
         if not edits:
             return edits
         anchor, caret, left = self.anchor, self.caret, self.horizontalScrollBar().value()
-        top = self.mirror.offset(self.firstVisibleBlock().position())
+        top = self.offset_map.offset(self.firstVisibleBlock().position())
         with self.quietly():
             if was_empty or len(edits) > _MOST_SINGLE_EDITS:
-                self.mirror = Mirror(document.text)
-                self.setPlainText(self.mirror.shown)
+                self.offset_map = OffsetMap(document.text)
+                self.setPlainText(self.offset_map.shown)
             else:
                 for edit in reversed(edits):
-                    if change := self.mirror.edit(edit):
+                    if change := self.offset_map.edit(edit):
                         self._replace(change)
             self.place(moved(anchor, edits), moved(caret, edits))
             self.verticalScrollBar().setValue(self.cursor_at(moved(top, edits)).blockNumber())
@@ -134,31 +134,31 @@ class TextView(QPlainTextEdit):
         self.colour_rows(self.rows())  # now, since doing it while painting asks for a second paint
         return edits
 
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[VisualLine]:
         rows = []
-        block, height, offset = self.firstVisibleBlock(), self.viewport().height(), self.mirror.offset
+        block, height, offset = self.firstVisibleBlock(), self.viewport().height(), self.offset_map.offset
         corner = self.blockBoundingGeometry(block).translated(self.contentOffset()).topLeft()
         while block.isValid() and corner.y() < height:
             box = QRectF(corner, self.blockBoundingRect(block).size())
             if not block.next().isValid():  # Qt counts the page's margin as part of the last line
                 box.setHeight(box.height() - self.document().documentMargin())
             position = block.position()
-            rows.append(Row(block, box, offset(position), offset(position + block.length() - 1)))
+            rows.append(VisualLine(block, box, offset(position), offset(position + block.length() - 1)))
             block, corner = block.next(), box.bottomLeft()
         return rows
 
-    def box_of(self, row: Row, start: int, end: int) -> QRectF:
+    def box_of(self, row: VisualLine, start: int, end: int) -> QRectF:
         """Where the part of a span that lies in a row is painted."""
         # Colouring a line drops the layouts of those below too, and Qt crashes on a line without one.
         self.blockBoundingRect(row.block)
         line, origin = row.block.layout().lineAt(0), row.block.position()
         left, right = (
-            _x_of(line, min(self.mirror.position(offset) - origin, row.block.length() - 1))
+            _x_of(line, min(self.offset_map.position(offset) - origin, row.block.length() - 1))
             for offset in (max(start, row.start), min(end, row.end))
         )
         return QRectF(row.box.left() + left, row.box.top(), right - left, line.height())
 
-    def colour_rows(self, rows: Sequence[Row]) -> None:
+    def colour_rows(self, rows: Sequence[VisualLine]) -> None:
         dark = theme().dark
         for row in rows:
             if colour(row.block, dark):
@@ -173,14 +173,14 @@ class TextView(QPlainTextEdit):
             block.setUserState(UNCOLOURED)
 
     def _cursor_moved(self) -> None:
-        if not self._quiet and self.document().characterCount() == self.mirror.length + 1:
+        if not self._quiet and self.document().characterCount() == self.offset_map.length + 1:
             self.navigated.emit()
 
     def _take_back(self) -> None:
         """Qt edits by itself for a screen reader, or when text is dragged out to another program."""
         if self._quiet:
             return
-        meant, found = self.mirror.shown, self.document().toRawText().replace("\u2029", "\n")
+        meant, found = self.offset_map.shown, self.document().toRawText().replace("\u2029", "\n")
         for change in difference(meant, found):
             start, end, found_end = (
                 units(text)
@@ -188,4 +188,6 @@ class TextView(QPlainTextEdit):
             )
             with self.quietly():
                 self._replace(TextEdit(start, found_end, meant[change.start : change.end]))
-            self.strayed.emit(TextEdit(self.mirror.offset(start), self.mirror.offset(end), change.text))
+            self.strayed.emit(
+                TextEdit(self.offset_map.offset(start), self.offset_map.offset(end), change.text)
+            )

@@ -20,7 +20,7 @@ FORMAT_VERSION = 1
 _DELAY_MS = 400
 
 
-class Unsaved(msgspec.Struct, frozen=True):
+class UnsavedEdits(msgspec.Struct, frozen=True):
     format: int
     path: str | None
     checksum: str  # of the file that the edits began from
@@ -56,16 +56,16 @@ class RecoveryFile:
             return ""
         return "" if host == QSysInfo.machineHostName() else host
 
-    def write(self, unsaved: Unsaved | None) -> None:
+    def write(self, unsaved: UnsavedEdits | None) -> None:
         if unsaved is None:
             self.path.unlink(missing_ok=True)
         else:  # json, unlike msgspec, can write the lone surrogates that stand for foreign bytes
             write_atomically(self.path, json.dumps(msgspec.structs.asdict(unsaved)).encode(), private=True)
 
-    def read(self) -> Unsaved | None:
+    def read(self) -> UnsavedEdits | None:
         """None for a file that this version cannot read; that is left where it is."""
         try:
-            unsaved = msgspec.convert(json.loads(self.path.read_bytes()), Unsaved)
+            unsaved = msgspec.convert(json.loads(self.path.read_bytes()), UnsavedEdits)
         except (OSError, ValueError):
             return None
         return unsaved if unsaved.format <= FORMAT_VERSION else None
@@ -82,7 +82,7 @@ class RecoveryFile:
             self._lock.removeStaleLockFile()
 
 
-def orphans() -> Iterator[tuple[RecoveryFile, Unsaved]]:
+def orphans() -> Iterator[tuple[RecoveryFile, UnsavedEdits]]:
     """What was left by editors that no longer run, which is now ours, and by those of other machines."""
     remove_abandoned(home() / "recovery")
     for path in sorted((home() / "recovery").glob("*.json")):
@@ -139,12 +139,12 @@ class Recovery(QObject):
         self._written = not clean
         path = os.fspath(session.path) if session.path else None
         text = apply_edits(session.committed.text, session.trial)
-        unsaved = Unsaved(FORMAT_VERSION, path, self._checksum(), session.committed.schema.id, text)
+        unsaved = UnsavedEdits(FORMAT_VERSION, path, self._checksum(), session.committed.schema.id, text)
         self._worker.submit(partial(self._file.write, None if clean else unsaved))
 
     def _report(self, result: object) -> None:
         if isinstance(result, FileError | OSError):
-            self._session.told.emit(f"Edits are not being kept for recovery: {result}")
+            self._session.status_message.emit(f"Edits are not being kept for recovery: {result}")
 
     def close(self) -> None:
         self._session.history.indexChanged.disconnect(self._schedule)

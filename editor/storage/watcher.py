@@ -27,8 +27,8 @@ class Watcher(QObject):
         self._system = QFileSystemWatcher(self)
         self._timer = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._timer.timeout.connect(self._settled)
-        self._system.fileChanged.connect(self.stir)
-        self._system.directoryChanged.connect(self.stir)
+        self._system.fileChanged.connect(self.schedule_check)
+        self._system.directoryChanged.connect(self.schedule_check)
 
     def watch(self, path: Path | None, known: str) -> None:
         self.path, self.known = path, known
@@ -42,7 +42,7 @@ class Watcher(QObject):
         text = read_text(self.path)
         return None if checksum(text) == self.known else text
 
-    def stir(self) -> None:
+    def schedule_check(self) -> None:
         if not self._timer.isActive():
             self._timer.start()
 

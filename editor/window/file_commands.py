@@ -74,8 +74,8 @@ class FileCommands(QObject):
             self._notices.post("refused", reason)
 
         self._notices.withdraw("refused")
-        connection = self._session.told.connect(post)
-        self._session.settling.emit()
+        connection = self._session.status_message.connect(post)
+        self._session.commit_requested.emit()
         QObject.disconnect(connection)
 
     def save(self) -> bool:
@@ -117,7 +117,7 @@ class FileCommands(QObject):
         if own != path:
             self.renamed.emit(own)
         self._session.history.setClean()
-        self._session.told.emit(f"Saved {path.name}")
+        self._session.status_message.emit(f"Saved {path.name}")
         return True
 
     def _check(self, path: Path, content: Content) -> None:
@@ -161,7 +161,7 @@ class FileCommands(QObject):
             self._asking = False
 
     def may_discard(self) -> bool:
-        self._session.settling.emit()
+        self._session.commit_requested.emit()
         self.look_at_disk()
         if self._session.history.isClean():
             return True
@@ -171,7 +171,7 @@ class FileCommands(QObject):
     def look_at_disk(self) -> None:
         session = self._session
         if self._asking:
-            self.watcher.stir()
+            self.watcher.schedule_check()
             return
         try:
             if session.path and not session.path.exists():
@@ -190,7 +190,7 @@ class FileCommands(QObject):
                 session.history.setClean()
         if theirs is None or checksum(theirs) == self._told_of:
             return
-        session.settling.emit()
+        session.commit_requested.emit()
         if session.history.isClean() or theirs == session.committed.text:
             self._take(theirs)
         else:
@@ -220,7 +220,7 @@ class FileCommands(QObject):
         self._session.apply("Reload", difference(self._session.committed.text, theirs))
         self._session.history.setClean()
         self._watch()
-        self._session.told.emit(f"Reloaded {self.name}, which changed on disk")
+        self._session.status_message.emit(f"Reloaded {self.name}, which changed on disk")
 
     def export_graph(self) -> None:
         from editor.graph.export import export_graph
@@ -230,7 +230,7 @@ class FileCommands(QObject):
                 self._check(path, Content.of_picture(path.suffix))
                 shrunk = export_graph(self._session.snapshot, path) < 1
                 note = ", shrunk to fit; SVG and PDF keep all detail" if shrunk else ""
-                self._session.told.emit(f"Exported {path.name}{note}")
+                self._session.status_message.emit(f"Exported {path.name}{note}")
         except FileError as error:
             complain(self._window, error)
 
@@ -240,12 +240,12 @@ class FileCommands(QObject):
                 self._check(path, Content.TEXT)
                 # The mark makes spreadsheets read it as UTF-8.
                 write_atomically(path, encode("\ufeff" + Summary(self._session.snapshot).as_csv()))
-                self._session.told.emit(f"Exported {path.name}")
+                self._session.status_message.emit(f"Exported {path.name}")
         except FileError as error:
             complain(self._window, error)
 
     def _destination(self, title: str, suffix: str, kinds: str) -> Path | None:
-        self._session.settling.emit()
+        self._session.commit_requested.emit()
         return choose_destination(
             self._window, title, (self._session.path or Path(self.name)).with_suffix(suffix), kinds
         )

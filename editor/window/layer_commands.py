@@ -36,11 +36,11 @@ class LayerCommands(QObject):
         selection, shown = self._session.selection, set(self._panes.shown_layers())
         self._session.select(index for index in selection if index in shown)
         if selection and not self._session.selection:
-            self._session.told.emit("None of the selected layers is shown in this pane.")
+            self._session.status_message.emit("None of the selected layers is shown in this pane.")
         return bool(self._session.selection)
 
     def _make(self, rewrite: Callable[[Snapshot], Rewrite]) -> None:
-        self._session.settling.emit()
+        self._session.commit_requested.emit()
         try:
             self._session.rewrite(rewrite(self._session.committed))
         except EditError as error:
@@ -137,7 +137,7 @@ class LayerCommands(QObject):
         self._session.select(self._panes.shown_layers())
 
     def rename(self) -> None:
-        self._session.settling.emit()
+        self._session.commit_requested.emit()
         current, layer = self._session.current, self.layer
         if current is None or layer is None:
             return
@@ -153,7 +153,7 @@ class LayerCommands(QObject):
         )
 
     def rename_blob(self) -> None:
-        self._session.settling.emit()
+        self._session.commit_requested.emit()
         edge, layers = self._graph.edge, self._session.snapshot.layers
         blobs = [layers[edge[0]].bottoms[edge[1]]] if edge else self.layer.tops if self.layer else ()
         if blobs:

@@ -11,7 +11,7 @@ from PySide6.QtCore import QByteArray, QEvent, QPoint, QSize, Qt
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu, QMessageBox, QTextEdit, QWidget
 
-from compute.inputs.choices import ARRAY_SUFFIXES, IMAGE_SUFFIXES
+from compute.inputs.options import ARRAY_SUFFIXES, IMAGE_SUFFIXES
 from editor import __version__
 from editor.markup import menu_text, plain
 from editor.session import Session
@@ -70,7 +70,7 @@ class MainWindow(QMainWindow):
         self.files.renamed.connect(self._renamed)
         self.files.renamed.connect(self.net_commands.carry_choices)
         self.files.renamed.connect(self.preview_memory.remember)
-        session.told.connect(self._tell)
+        session.status_message.connect(self._tell)
         session.changed.connect(self._offer_named_net)
         for signal in (
             session.changed,
@@ -198,11 +198,11 @@ class MainWindow(QMainWindow):
                 complain(self, f"{name} was not found beside the solver, nor from any folder above it.")
 
     def undo(self) -> None:
-        self.session.settling.emit()
+        self.session.commit_requested.emit()
         self.session.history.undo()
 
     def redo(self) -> None:
-        self.session.settling.emit()
+        self.session.commit_requested.emit()
         self.session.history.redo()
 
     def in_focused_pane(self, command: str) -> None:
@@ -306,7 +306,7 @@ class MainWindow(QMainWindow):
     def changeEvent(self, event: QEvent) -> None:
         # Not every file system reports changes, so coming back to the window looks too.
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow() and self.session.path:
-            self.files.watcher.stir()
+            self.files.watcher.schedule_check()
         super().changeEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:

@@ -170,7 +170,7 @@ class NetCommands(QObject):
     def _review(self, make: Callable[[Snapshot], Rewrite], note: str = "", ending: str = "") -> None:
         """With an `ending`, the result is another net rather than a better one, and can have its own file."""
         session = self._session
-        session.settling.emit()
+        session.commit_requested.emit()
         before = session.committed
         try:
             rewrite = make(before)

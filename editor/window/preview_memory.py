@@ -5,7 +5,7 @@ import os
 import msgspec
 from PySide6.QtCore import QObject
 
-from compute.inputs.choices import ImageOptions
+from compute.inputs.options import ImageOptions
 from editor.preview.pane import PreviewPane
 from editor.session import Session
 from editor.storage.settings import Settings

@@ -7,12 +7,12 @@ from heapq import heappop, heappush
 
 from msgspec.structs import replace
 
-from params.net.census import differing
-from params.net.contents import Contents
 from params.net.inference import infer
 from params.net.layer import Layer
+from params.net.layer_index import differing
+from params.net.parsed_net import ParsedNet
+from params.net.shape_context import LayerInference
 from params.net.shapes import Shape
-from params.net.site import Outcome
 from params.net.state import State
 from params.net.wiring import Wiring
 from params.schema.dialect import Dialect
@@ -27,21 +27,21 @@ _SHAPED_ONCE = ("Input", "DummyData", "Parameter", "HDF5Data")
 
 class Analysis:
     def __init__(
-        self, contents: Contents, state: State, given: GivenShapes, previous: "Analysis | None" = None
+        self, contents: ParsedNet, state: State, given: GivenShapes, previous: "Analysis | None" = None
     ) -> None:
         self.layers = layers = contents.layers
-        self.census = contents.census
+        self.layer_index = contents.layer_index
         self.state = state
         self.given = given
         self._schema = contents.schema
         if previous and (previous.state != state or previous._schema is not contents.schema):
             previous = None
         # Nets repeat themselves, and an edit leaves most layers with the bottoms that they had.
-        self._remembered: dict[Hashable, Outcome] = {}
+        self._remembered: dict[Hashable, LayerInference] = {}
         if previous and len(previous._remembered) < _MOST_REMEMBERED:
             self._remembered = previous._remembered
         self.wiring: Wiring
-        self.outcomes: list[Outcome | None]  # by layer; None for one that is left out
+        self.outcomes: list[LayerInference | None]  # by layer; None for one that is left out
         self.faulty: list[int]  # the layers whose outcomes have findings
         changed = differing(previous.layers, layers) if previous else None
         if previous is None or changed is None:
@@ -50,13 +50,13 @@ class Analysis:
             visited: Iterable[int] = self._sweep(0)
         else:
             self.wiring, rewired = previous.wiring.rewired(
-                previous.layers, layers, changed, self.census, state
+                previous.layers, layers, changed, self.layer_index, state
             )
             self.outcomes = previous.outcomes.copy()
             resized = (
                 blob for blob in {*given, *previous.given} if given.get(blob) != previous.given.get(blob)
             )
-            regiven = (index for blob in resized for index in self.census.users.get(blob, ()))
+            regiven = (index for blob in resized for index in self.layer_index.by_blob.get(blob, ()))
             # A finding can name other layers, so it is always made afresh.
             visited = self._spread({*changed, *rewired, *regiven, *previous.faulty})
         self.faulty = [index for index in visited if (outcome := self.outcomes[index]) and outcome.findings]
@@ -87,20 +87,20 @@ class Analysis:
     def later_users(self, index: int) -> Iterator[int]:
         """The layers that name one of a layer's tops, up to the one that writes it again."""
         for blob in self.layers[index].parameter.top:
-            users = self.census.users[blob]
-            for place in range(bisect_right(users, index), len(users)):
-                yield (user := users[place])
+            by_blob = self.layer_index.by_blob[blob]
+            for place in range(bisect_right(by_blob, index), len(by_blob)):
+                yield (user := by_blob[place])
                 if self.wiring.sources[user] is not None and blob in self.layers[user].parameter.top:
                     break
 
-    def _outcome(self, index: int) -> Outcome:
+    def _outcome(self, index: int) -> LayerInference:
         layer, outcomes = self.layers[index], self.outcomes
         shapes = []
         for port in self.wiring.sources[index] or ():
             source = port and outcomes[port[0]]
             shapes.append(source.tops[port[1]] if port and source else None)
         bottoms = tuple(shapes)
-        key = layer.signature, layer.damaged, bottoms
+        key = layer.signature, layer.has_bad_values, bottoms
         outcome = self._remembered.get(key)
         if outcome is None:
             history, refilled = partial(self._history, index), partial(self._is_refilled, index)
@@ -109,7 +109,7 @@ class Analysis:
                 self._remembered[key] = outcome
         return self._with_given_shapes(layer, outcome) if self.given and not layer.in_place else outcome
 
-    def _with_given_shapes(self, layer: Layer, outcome: Outcome) -> Outcome:
+    def _with_given_shapes(self, layer: Layer, outcome: LayerInference) -> LayerInference:
         given = [self.given.get(top) for top in layer.tops]
         if not (first := next(filter(None, given), None)):
             return outcome

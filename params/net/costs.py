@@ -5,8 +5,8 @@ from math import ceil
 
 from msgspec import Struct
 
+from params.net.shape_context import POINTWISE, LayerInference, ReceptiveField
 from params.net.shapes import MAX_COUNT, Size, count, total
-from params.net.site import POINTWISE, Outcome, Reach
 from params.net.snapshot import Snapshot
 from params.schema.declarations.debug import DebugParameter
 
@@ -22,7 +22,7 @@ class Costs(Struct, frozen=True, gc=False):
 
 def layer_costs(snapshot: Snapshot) -> dict[int, Costs]:
     """For each layer that is in the net."""
-    reaches: dict[int, Reach | None] = {}
+    reaches: dict[int, ReceptiveField | None] = {}
     costs = {}
     for index, parameters in _parameter_counts(snapshot):
         outcome = snapshot.outcomes[index]
@@ -76,7 +76,7 @@ def _parameter_counts(snapshot: Snapshot) -> Iterator[tuple[int, Size]]:
             yield index, by_outcome[id(outcome)]
 
 
-def _memory(snapshot: Snapshot, index: int, outcome: Outcome) -> Size:
+def _memory(snapshot: Snapshot, index: int, outcome: LayerInference) -> Size:
     layer = snapshot.layers[index]
     values = [
         count(shape)
@@ -88,12 +88,12 @@ def _memory(snapshot: Snapshot, index: int, outcome: Outcome) -> Size:
     return count((total(values), BYTES_PER_VALUE))
 
 
-def ring_values(settings: DebugParameter, outcome: Outcome) -> Size:
+def ring_values(settings: DebugParameter, outcome: LayerInference) -> Size:
     """How many values a Debug layer's ring of data and labels holds."""
     return count((settings.max_stored_batches, total(map(count, outcome.bottoms[:2]))))
 
 
-def _reach(outcome: Outcome, parents: list[Reach | None]) -> Reach | None:
+def _reach(outcome: LayerInference, parents: list[ReceptiveField | None]) -> ReceptiveField | None:
     if not outcome.bottoms:
         return POINTWISE if outcome.tops and len(outcome.tops[0] or ()) == 4 else None
     known = [parent for parent in parents if parent]

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from params.net.contents import Contents
 from params.net.layer import Format
-from params.net.site import counted
+from params.net.parsed_net import ParsedNet
+from params.net.shape_context import counted
 from params.schema.declarations.label_map import LabelMap
 from params.schema.declarations.net import NetParameter
 from params.schema.declarations.solver import SolverParameter
@@ -22,7 +22,7 @@ def _finding(severity: Severity, code: str, message: str, key: str, *fixes: Fix)
     return Finding(severity, code, message, parse_path(key) if key else (), None, fixes)
 
 
-def top_level_findings(contents: Contents) -> Iterator[Finding]:
+def top_level_findings(contents: ParsedNet) -> Iterator[Finding]:
     if any(finding.damaging for _, finding in contents.findings):
         return
     top = contents.top_level
@@ -38,14 +38,18 @@ def top_level_findings(contents: Contents) -> Iterator[Finding]:
         yield from _label_findings(top)
 
 
-def layer_findings(contents: Contents) -> Iterator[tuple[int, Finding]]:
+def layer_findings(contents: ParsedNet) -> Iterator[tuple[int, Finding]]:
     layers, dialect = contents.layers, contents.schema.dialect
-    notable = [(index, layers[index]) for index in contents.census.notable]
-    for index, layer in notable:
+    needs_checks = [(index, layers[index]) for index in contents.layer_index.needs_checks]
+    for index, layer in needs_checks:
         if layer.parameter.exclude and layer.parameter.include:
             message = "A layer may have include rules or exclude rules, not both."
             yield index, _finding(_ERROR, "include-and-exclude", message, "exclude")
-    old = [index for index, layer in notable if layer.format in (Format.V1, Format.V0) and not layer.garbled]
+    old = [
+        index
+        for index, layer in needs_checks
+        if layer.format in (Format.V1, Format.V0) and not layer.has_bad_wiring
+    ]
     if not old or dialect is Dialect.MYCAFFE:
         return
     modern = [index for index, layer in enumerate(layers) if layer.format is Format.MODERN]

@@ -19,17 +19,17 @@ from params.schema.fields import Field, Kind, Message, message_of
 from params.schema.findings import Finding, Fix, Severity
 from params.schema.forks import FORK_OF_TYPE
 from params.schema.layer_type import LayerType
-from params.schema.misreadings import from_flaws
 from params.schema.parameter import Parameter
+from params.schema.read_errors import syntax_findings
 from params.schema.reading import Reader
 from params.schema.schema import Schema, schema_of
 from params.schema.spelling import Guess, guess_slip
 from params.syntax.document import LINE_END
 from params.syntax.edits import TextEdit
-from params.syntax.paths import FieldPath, Step
+from params.syntax.paths import FieldPath, PathStep
 from params.syntax.tree import Entry, Item
 
-Block = TypeVar("Block", bound=Parameter)
+ParameterT = TypeVar("ParameterT", bound=Parameter)
 _TYPE: FieldPath = (("type", 0),)
 _UNCLOSED = "unclosed-block"
 _IDENTITY_KEYS = ("type", "bottom", "top", "layer")
@@ -50,7 +50,7 @@ class Layer(Struct, frozen=True, eq=False, gc=False):
     format: Format
     entry: Entry | None = None
     findings: tuple[Finding, ...] = ()
-    damaged: bool = False  # its settings could not all be read, so nothing is derived from them
+    has_bad_values: bool = False  # its settings could not all be read, so nothing is derived from them
     signature: Hashable = None  # equal for layers that do the same to equal bottoms
     padding: int | None = None  # set on a V0 padding layer, which is folded into its readers
 
@@ -75,9 +75,9 @@ class Layer(Struct, frozen=True, eq=False, gc=False):
         return bool(self.tops) and self.tops[:1] == self.bottoms[:1]
 
     @property
-    def garbled(self) -> bool:
+    def has_bad_wiring(self) -> bool:
         """Whether not even its type and its blobs can be trusted."""
-        return self.damaged and any(
+        return self.has_bad_values and any(
             finding.damaging
             and (not finding.path or finding.path[0][0] in _IDENTITY_KEYS or finding.code == _UNCLOSED)
             for finding in self.findings
@@ -96,13 +96,13 @@ class Layer(Struct, frozen=True, eq=False, gc=False):
         """A layer's own `phase` overrides the net's."""
         return self.parameter.phase if self.parameter.phase in (Phase.TRAIN, Phase.TEST) else net_phase
 
-    def settings(self, cls: builtins.type[Block]) -> Block:
+    def settings(self, cls: builtins.type[ParameterT]) -> ParameterT:
         """The layer's block of this class or, where it has none, the dialect's defaults."""
         attribute = block_attribute(cls)
         if (block := getattr(self.parameter, attribute)) is not None:
-            return cast(Block, block)
+            return cast(ParameterT, block)
         field = self.schema.layer.by_attribute.get(attribute)
-        return cast(Block, field.message.defaults) if field else cls.defaults(self.schema.dialect)
+        return cast(ParameterT, field.message.defaults) if field else cls.defaults(self.schema.dialect)
 
 
 @cache
@@ -117,26 +117,39 @@ def block_attribute(cls: type[Parameter]) -> str:
 def read_layers(item: Item, field: Field, schema: Schema) -> tuple[Layer, ...]:
     """The layers of a top-level item: one, unless they are written as a list."""
     assert item.entry is not None
-    own = [flaw for flaw in item.flaws if flaw.start >= item.entry.start] if item.flaws else ()
-    flaws = tuple(from_flaws(own, schema.dialect)) if own else ()
+    own = (
+        [
+            syntax_problem
+            for syntax_problem in item.syntax_problems
+            if syntax_problem.start >= item.entry.start
+        ]
+        if item.syntax_problems
+        else ()
+    )
+    syntax_problems = tuple(syntax_findings(own, schema.dialect)) if own else ()
     if not item.entry.is_list:
-        return (_read_layer(item, item.entry, field, schema, flaws),)
+        return (_read_layer(item, item.entry, field, schema, syntax_problems),)
     return tuple(
-        _read_layer(item, entry, field, schema, flaws * (not index))
+        _read_layer(item, entry, field, schema, syntax_problems * (not index))
         for index, entry in enumerate(item.entry.children)
     )
 
 
-def _read_layer(item: Item, entry: Entry, field: Field, schema: Schema, flaws: tuple[Finding, ...]) -> Layer:
+def _read_layer(
+    item: Item, entry: Entry, field: Field, schema: Schema, syntax_problems: tuple[Finding, ...]
+) -> Layer:
     reader = Reader(item.text)
     reader.check_layout(field.message, entry, ())
     parameter = reader.block(field.message, entry.children)
     findings = reader.findings
-    if flaws and flaws[-1].code == _UNCLOSED:
-        findings = [*flaws[:-1], _where_unclosed(flaws[-1], item, findings, field.message)]
-    elif flaws:
+    if syntax_problems and syntax_problems[-1].code == _UNCLOSED:
+        findings = [
+            *syntax_problems[:-1],
+            _where_unclosed(syntax_problems[-1], item, findings, field.message),
+        ]
+    elif syntax_problems:
         # Past a broken brace, entries lie in the wrong blocks and their faults are only echoes.
-        findings = [*flaws] if flaws[-1].damaging else [*flaws, *findings]
+        findings = [*syntax_problems] if syntax_problems[-1].damaging else [*syntax_problems, *findings]
     layout, padding = Format.MODERN, None
     if type(parameter) is V1LayerParameter:
         layout = Format.V0 if parameter.layer else Format.V1
@@ -159,8 +172,8 @@ def _read_layer(item: Item, entry: Entry, field: Field, schema: Schema, flaws: t
     in_place = [*map(str.__eq__, parameter.top, parameter.bottom)]
     # One shared string, because its hash is kept and each look-up then compares by identity.
     signature = intern(f"{entry.key} {len(parameter.top)} {in_place} {settings}")
-    damaged = bool(findings) and any(finding.damaging for finding in findings)
-    return Layer(parameter, kind, schema, layout, entry, tuple(findings), damaged, signature, padding)
+    has_bad_values = bool(findings) and any(finding.damaging for finding in findings)
+    return Layer(parameter, kind, schema, layout, entry, tuple(findings), has_bad_values, signature, padding)
 
 
 def _with_modern_type(finding: Finding, written: str, meant: str) -> Finding:
@@ -187,7 +200,9 @@ def _misnamed_block(entry: Entry, findings: list[Finding], schema: Schema) -> li
     return [replace(refused, message=text, fixes=fixes, damaging=True)]
 
 
-def _where_unclosed(flaw: Finding, item: Item, findings: list[Finding], message: Message) -> Finding:
+def _where_unclosed(
+    syntax_problem: Finding, item: Item, findings: list[Finding], message: Message
+) -> Finding:
     """The layer is a '}' short. A key that has fallen into an inner block shows which block lacks it."""
     assert item.entry is not None
     for finding in findings:
@@ -200,10 +215,10 @@ def _where_unclosed(flaw: Finding, item: Item, findings: list[Finding], message:
                 return replace(finding, code=_UNCLOSED, message=text, fixes=(fix,), damaging=True)
     line_end = found[0] if (found := LINE_END.search(item.text)) else " "
     closing = TextEdit(item.entry.end, item.entry.end, line_end + "}")
-    return replace(flaw, fixes=(Fix("Close it", edits=(closing,)),))
+    return replace(syntax_problem, fixes=(Fix("Close it", edits=(closing,)),))
 
 
-def _nested_message(message: Message, step: Step) -> Message:
+def _nested_message(message: Message, step: PathStep) -> Message:
     field = message.by_key.get(step[0])
     return field.message if field and field.kind is Kind.MESSAGE else message
 

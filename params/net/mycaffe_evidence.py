@@ -6,7 +6,7 @@ has too. So a name counts only if it is listed here.
 
 import re
 
-from params.net.contents import Contents
+from params.net.parsed_net import ParsedNet
 from params.schema.dialect import Dialect
 from params.schema.findings import Finding
 from params.schema.schema import schema_of
@@ -48,7 +48,7 @@ OWN_KEYS = frozenset(_KEYS.split())
 _OWN_KEY_GROUPS = {"recurrent_param": ({"engine", "bidirectional"}, {"engine", "num_layers"})}
 
 
-def shows_mycaffe(document: Document, stock: Contents, findings: list[Finding]) -> bool:
+def shows_mycaffe(document: Document, stock: ParsedNet, findings: list[Finding]) -> bool:
     """`stock` is the document as stock Caffe reads it, and `findings` are what it refuses."""
     mycaffe = schema_of(Dialect.MYCAFFE)
     types = map(mycaffe.layer_type, {layer.parameter.type for layer in stock.layers})

@@ -11,17 +11,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from params.net.analysis import Analysis
-from params.net.echoes import unread_words, without_echoes
+from params.net.cascades import unread_words, without_echoes
 from params.net.file_checks import layer_findings, top_level_findings
 from params.net.fork_signs import with_safe_fixes
 from params.net.layer import Format, Layer
-from params.net.site import MOST_PLACED
+from params.net.shape_context import MOST_PLACED
 from params.net.wiring_checks import Found, missing_bottoms, net_findings
 from params.schema.declarations.net import NetParameter
 from params.schema.declarations.state import Phase
 from params.schema.findings import Finding, Fix, Severity
 from params.schema.layer_type import Family
-from params.schema.misreadings import ROUNDING_SPELLINGS
+from params.schema.read_errors import ROUNDING_SPELLINGS
 from params.syntax.edits import TextEdit
 from params.syntax.nodes import Node
 from params.syntax.patch import Patch
@@ -51,7 +51,9 @@ def find_problems(snapshot: Snapshot) -> list[Problem]:
     top_level = list(islice(top_level_findings(contents), MOST_PLACED))
     problems += [place(snapshot, None, finding) for finding in top_level]
     found = [
-        (index, finding) for index in contents.census.notable for finding in contents.layers[index].findings
+        (index, finding)
+        for index in contents.layer_index.needs_checks
+        for finding in contents.layers[index].findings
     ]
     found += layer_findings(contents)
     here = list(_state_findings(snapshot, snapshot.analysis))
@@ -97,7 +99,7 @@ def _other_phase_findings(snapshot: Snapshot, here: list[Found]) -> Iterator[Fou
 
 def _is_meant_for(other: Analysis, chosen: Analysis) -> bool:
     """A net that has no layer of its own for a phase, and lacks data or a loss there, is never run in it."""
-    if any(other.outcomes[index] and not chosen.outcomes[index] for index in other.census.notable):
+    if any(other.outcomes[index] and not chosen.outcomes[index] for index in other.layer_index.needs_checks):
         return True
     layers = [other.layers[index] for index in other.wiring.active]
     learns = any(layer.type and layer.type.family is Family.LOSS for layer in layers)

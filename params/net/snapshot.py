@@ -11,11 +11,11 @@ from msgspec.structs import replace
 
 from params.files import encode, read_document, write_atomically
 from params.net.analysis import Analysis, GivenShapes
-from params.net.contents import Contents
-from params.net.detection import detect
+from params.net.dialect_detection import detect
 from params.net.layer import Layer
+from params.net.parsed_net import ParsedNet
 from params.net.problems import Problem, find_problems
-from params.net.site import Outcome
+from params.net.shape_context import LayerInference
 from params.net.state import State
 from params.net.wiring import Wiring
 from params.schema.declarations.net import NetParameter
@@ -38,7 +38,7 @@ class Snapshot:
     def __init__(
         self,
         document: Document,
-        contents: Contents,
+        contents: ParsedNet,
         state: State,
         shapes: GivenShapes,
         previous: Snapshot | None = None,
@@ -64,7 +64,7 @@ class Snapshot:
     ) -> Snapshot:
         """Without a dialect, the text's own is detected."""
         document = Document(text) if isinstance(text, str) else text
-        contents = detect(document) if dialect is None else Contents(document, _as_schema(dialect))
+        contents = detect(document) if dialect is None else ParsedNet(document, _as_schema(dialect))
         return cls(document, contents, state, shapes or {})
 
     @classmethod
@@ -84,7 +84,7 @@ class Snapshot:
     def edited(self, edits: Iterable[TextEdit]) -> Snapshot:
         document = self.document.edited(edits)
         return Snapshot(
-            document, Contents(document, self.schema, self.contents), self.state, self.shapes, self
+            document, ParsedNet(document, self.schema, self.contents), self.state, self.shapes, self
         )
 
     def viewed(
@@ -96,7 +96,7 @@ class Snapshot:
     ) -> Snapshot:
         """The same text in another dialect or state, or with other sizes given."""
         contents = (
-            self.contents if dialect is None else Contents(self.document, _as_schema(dialect), self.contents)
+            self.contents if dialect is None else ParsedNet(self.document, _as_schema(dialect), self.contents)
         )
         return Snapshot(
             self.document, contents, state or self.state, self.shapes if shapes is None else shapes, self
@@ -134,8 +134,8 @@ class Snapshot:
     def other_phase(self) -> Analysis | None:
         """The net in TRAIN while TEST is chosen and the reverse; None if no layer has a phase rule."""
         earlier = self._earlier.pop("other_phase", None)
-        notable = (self.layers[index].parameter for index in self.contents.census.notable)
-        if not any(parameter.include or parameter.exclude for parameter in notable):
+        checked = (self.layers[index].parameter for index in self.contents.layer_index.needs_checks)
+        if not any(parameter.include or parameter.exclude for parameter in checked):
             return None
         phase = Phase.TEST if self.state.phase is Phase.TRAIN else Phase.TRAIN
         return Analysis(self.contents, replace(self.analysis.state, phase=phase), self.shapes, earlier)
@@ -145,7 +145,7 @@ class Snapshot:
         return self.analysis.wiring
 
     @property
-    def outcomes(self) -> list[Outcome | None]:
+    def outcomes(self) -> list[LayerInference | None]:
         """Shapes and costs by layer; None for a layer that the state leaves out."""
         return self.analysis.outcomes
 

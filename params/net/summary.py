@@ -9,23 +9,23 @@ from msgspec import Struct
 
 from params.net.costs import Costs, format_bytes, format_count, layer_costs, totals
 from params.net.layer import Layer
+from params.net.shape_context import LayerInference
 from params.net.shapes import Shape, count, format_shape
-from params.net.site import Outcome
 from params.net.snapshot import Snapshot
 from params.syntax.literals import printable
 
 
-class Row(Struct, frozen=True, gc=False):
+class SummaryRow(Struct, frozen=True, gc=False):
     index: int
     layer: Layer
-    outcome: Outcome
+    outcome: LayerInference
     costs: Costs
 
 
 class Column(Struct, frozen=True):
     title: str
-    text: Callable[[Row], str]
-    number: Callable[[Row], int | None] | None = None  # what it sorts by, where that is not its text
+    text: Callable[[SummaryRow], str]
+    number: Callable[[SummaryRow], int | None] | None = None  # what it sorts by, where that is not its text
     total: Callable[[Costs], int | None] | None = None
     format: Callable[[int | None], str] = format_count
 
@@ -69,7 +69,7 @@ class Summary:
         self._snapshot = snapshot
         costs = layer_costs(snapshot)
         self.rows = [
-            Row(i, snapshot.layers[i], outcome, own)
+            SummaryRow(i, snapshot.layers[i], outcome, own)
             for i, own in costs.items()
             if (outcome := snapshot.outcomes[i])
         ]

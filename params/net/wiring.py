@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from heapq import heappop, heappush
 
-from params.net.census import Census
 from params.net.layer import Layer
+from params.net.layer_index import LayerIndex
 from params.net.state import State
 
 Port = tuple[int, int]  # a layer's index, and which of its tops or bottoms
@@ -43,7 +43,12 @@ class Wiring:
                 reads[index, slot] = int(weight != 0)
 
     def rewired(
-        self, old: Sequence[Layer], new: Sequence[Layer], changed: Sequence[int], census: Census, state: State
+        self,
+        old: Sequence[Layer],
+        new: Sequence[Layer],
+        changed: Sequence[int],
+        layer_index: LayerIndex,
+        state: State,
     ) -> tuple["Wiring", list[int]]:
         """The wiring of `new`, and the layers that may read otherwise in it.
 
@@ -55,10 +60,12 @@ class Wiring:
         blobs = {
             blob for i in changed for layer in (old[i], new[i]) for blob in (*layer.bottoms, *layer.tops)
         }
-        users = sorted({*changed, *(index for blob in blobs for index in census.users.get(blob, ()))})
-        part, wiring = Wiring(((index, new[index]) for index in users), state), Wiring((), state)
+        by_blob = sorted(
+            {*changed, *(index for blob in blobs for index in layer_index.by_blob.get(blob, ()))}
+        )
+        part, wiring = Wiring(((index, new[index]) for index in by_blob), state), Wiring((), state)
         wiring.sources = self.sources.copy()
-        for index, fresh in zip(users, part.sources, strict=True):
+        for index, fresh in zip(by_blob, part.sources, strict=True):
             kept = self.sources[index] or ()
             wiring.sources[index] = fresh and tuple(
                 fresh[slot] if blob in blobs else kept[slot] for slot, blob in enumerate(new[index].bottoms)
@@ -71,7 +78,7 @@ class Wiring:
             [((i, slot), first) for (i, slot), first in self.rewritten if old[i].tops[slot] not in blobs]
             + [((i, slot), first) for (i, slot), first in part.rewritten if new[i].tops[slot] in blobs]
         )
-        return wiring, users
+        return wiring, by_blob
 
     @cached_property
     def active(self) -> list[int]:

@@ -36,7 +36,8 @@ def missing_bottoms(
     layers = analysis.layers
     readers = Counter(layers[index].bottoms[slot] for index, slot in analysis.wiring.missing)
     writers = {
-        blob: [i for i in analysis.census.users[blob] if blob not in layers[i].bottoms] for blob in readers
+        blob: [i for i in analysis.layer_index.by_blob[blob] if blob not in layers[i].bottoms]
+        for blob in readers
     }
     told: set[object] = set()
     for index, slot in analysis.wiring.missing:
@@ -45,7 +46,7 @@ def missing_bottoms(
         left_out = [layers[writer] for writer in others if writer < index]
         stages = _needed_stages(left_out, analysis.state)
         cause: object = stages or tuple(left_out) or blob
-        if cause in told or (blob in unread_words and not others) or layers[index].garbled:
+        if cause in told or (blob in unread_words and not others) or layers[index].has_bad_wiring:
             continue
         told.add(cause)
         path = (("bottom", slot),)
@@ -126,7 +127,7 @@ def _rewritten_tops(analysis: Analysis) -> Iterator[Found]:
         layer, blob = layers[index], layers[index].tops[slot]
         outcome, sources = analysis.outcomes[index], analysis.wiring.sources[index] or ()
         miscounted = outcome and any(f.code in ("top-count", "bottom-count") for f in outcome.findings)
-        if layer.garbled or miscounted or None in sources[slot : slot + 1]:
+        if layer.has_bad_wiring or miscounted or None in sources[slot : slot + 1]:
             continue  # it may be meant to work in place, and has its error
         if layer.bottoms[slot : slot + 1] == (blob,):
             reader = next((i for i, _ in analysis.wiring.readers_of(earlier) if i < index), None)
@@ -139,7 +140,7 @@ def _rewritten_tops(analysis: Analysis) -> Iterator[Found]:
                 f"This layer cannot work in place on {blob}, because {other}. Give its top a name of its own."
             )
         elif earlier[0] == index and layer.entry is None:
-            if layer.damaged:
+            if layer.has_bad_values:
                 continue
             message = f"Two inputs are named {blob}."
         elif earlier[0] == index:
@@ -157,11 +158,11 @@ def _rewritten_tops(analysis: Analysis) -> Iterator[Found]:
 
 
 def _repeated_names(analysis: Analysis) -> Iterator[Found]:
-    layers, outcomes, bearers = analysis.layers, analysis.outcomes, analysis.census.bearers
-    if len(bearers) == len(layers):
+    layers, outcomes, by_name = analysis.layers, analysis.outcomes, analysis.layer_index.by_name
+    if len(by_name) == len(layers):
         return
     shared = (
-        [i for i in indices if outcomes[i]] for name, indices in bearers.items() if len(indices) > 1 and name
+        [i for i in indices if outcomes[i]] for name, indices in by_name.items() if len(indices) > 1 and name
     )
     for indices in sorted(indices for indices in shared if len(indices) > 1):
         layer, outcome = layers[indices[1]], outcomes[indices[1]]
@@ -179,7 +180,7 @@ def _shared_weights(analysis: Analysis) -> Iterator[Found]:
     layers = analysis.layers
     owners: dict[str, tuple[int, int]] = {}
     rates: dict[tuple[str, str], tuple[float, int]] = {}  # the first that is given, and its layer
-    for index in analysis.census.notable:
+    for index in analysis.layer_index.needs_checks:
         outcome = analysis.outcomes[index]
         learned = len(outcome.weights or ()) if outcome else 0
         for slot, spec in enumerate(layers[index].parameter.param[:learned]):
@@ -212,7 +213,6 @@ def _sharing_complaint(analysis: Analysis, spec: ParamSpec, *users: tuple[int, i
         if spec.share_mode is DimCheckMode.PERMISSIVE
         else clash(theirs, mine)
     ):
-        return (
-            f"is {format_shape(mine)} here but {format_shape(theirs)} in {analysis.layers[users[0][0]].name}"
-        )
+        owner = analysis.layers[users[0][0]].name
+        return f"is {format_shape(mine)} here but {format_shape(theirs)} in {owner}"
     return ""

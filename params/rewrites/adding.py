@@ -14,12 +14,12 @@ from params.rewrites.naming import (
     rival_reader,
     set_blob,
 )
-from params.rewrites.rewrite import START, Rewrite, Rewriter
+from params.rewrites.rewrite import START, LayerEditor, Rewrite
 from params.schema.layer_type import Family, LayerType
 from params.schema.schema import FileKind
 from params.syntax.literals import spell_string
 from params.syntax.patch import EditError
-from params.syntax.style import Draft, parse_drafts
+from params.syntax.style import NewEntry, parse_drafts
 
 _USUAL_NAMES = {
     "Convolution": "conv",
@@ -52,9 +52,9 @@ def add_free(snapshot: Snapshot, kind: LayerType) -> Rewrite:
     """At the end of the net, unconnected; a source of data goes before the first layer that reads."""
     readers = [index for index, layer in enumerate(snapshot.layers) if layer.bottoms]
     after = readers[0] - 1 if readers and snapshot.schema.bottoms(kind)[1] == 0 else len(snapshot.layers) - 1
-    rewriter = Rewriter(snapshot)
-    _insert(rewriter, kind, after, None)
-    return rewriter.finish(f"Add {kind.name}")
+    layer_editor = LayerEditor(snapshot)
+    _insert(layer_editor, kind, after, None)
+    return layer_editor.finish(f"Add {kind.name}")
 
 
 def add_after(snapshot: Snapshot, kind: LayerType, index: int) -> Rewrite:
@@ -62,7 +62,7 @@ def add_after(snapshot: Snapshot, kind: LayerType, index: int) -> Rewrite:
     layers, layer = snapshot.layers, snapshot.layers[index]
     if not layer.tops or snapshot.schema.bottoms(kind)[1] == 0:
         return add_free(snapshot, kind)
-    blob, rewriter = layer.tops[0], Rewriter(snapshot)
+    blob, layer_editor = layer.tops[0], LayerEditor(snapshot)
     makers = [
         i
         for i, other in enumerate(layers)
@@ -72,25 +72,25 @@ def add_after(snapshot: Snapshot, kind: LayerType, index: int) -> Rewrite:
     if _passes_on(snapshot, kind):
         after = max([index, *makers])  # past its twin in the other phase
         if (
-            top := _insert(rewriter, kind, after, blob, _overwrites(snapshot, kind, index), rules_from)
+            top := _insert(layer_editor, kind, after, blob, _overwrites(snapshot, kind, index), rules_from)
         ) != blob:
-            rename_onward(rewriter, after + 1, blob, top)
+            rename_onward(layer_editor, after + 1, blob, top)
     else:
         _insert(
-            rewriter,
+            layer_editor,
             kind,
             max(last_writer(snapshot, blob), last_writer(snapshot, "label")),
             blob,
             False,
             rules_from,
         )
-    return rewriter.finish(f"Add {kind.name}")
+    return layer_editor.finish(f"Add {kind.name}")
 
 
 def add_on_edge(snapshot: Snapshot, kind: LayerType, bottom: Port) -> Rewrite:
     """Between one bottom and the layer that it reads."""
     index, slot = bottom
-    layer, rewriter = snapshot.layers[index], Rewriter(snapshot)
+    layer, layer_editor = snapshot.layers[index], LayerEditor(snapshot)
     blob = layer.bottoms[slot]
     if not _passes_on(snapshot, kind):
         raise EditError(f"{kind.name} does not pass its input on, so it cannot stand on an edge.")
@@ -98,12 +98,12 @@ def add_on_edge(snapshot: Snapshot, kind: LayerType, bottom: Port) -> Rewrite:
     alone = layer.bottoms.count(blob) == 1 and (blob in layer.tops or not rival_reader(snapshot, index, blob))
     in_place = alone and source is not None and _overwrites(snapshot, kind, source[0])
     rules_from = None if blob in layer.tops else index
-    if (top := _insert(rewriter, kind, index - 1, blob, in_place, rules_from)) != blob:
+    if (top := _insert(layer_editor, kind, index - 1, blob, in_place, rules_from)) != blob:
         if blob in layer.tops:
-            rename_onward(rewriter, index, blob, top)
+            rename_onward(layer_editor, index, blob, top)
         else:
-            set_blob(rewriter, index, "bottom", slot, top)
-    return rewriter.finish(f"Add {kind.name}")
+            set_blob(layer_editor, index, "bottom", slot, top)
+    return layer_editor.finish(f"Add {kind.name}")
 
 
 def _passes_on(snapshot: Snapshot, kind: LayerType) -> bool:
@@ -126,7 +126,7 @@ def _overwrites(snapshot: Snapshot, kind: LayerType, source: int) -> bool:
 
 
 def _insert(
-    rewriter: Rewriter,
+    layer_editor: LayerEditor,
     kind: LayerType,
     after: int,
     bottom: str | None,
@@ -134,7 +134,7 @@ def _insert(
     rules_from: int | None = None,
 ) -> str:
     """Returns the name of the new layer's first top."""
-    snapshot = rewriter.snapshot
+    snapshot = layer_editor.snapshot
     schema, taken = snapshot.schema, all_names(snapshot)
     usual = (
         "data"
@@ -150,26 +150,28 @@ def _insert(
     tops = [bottom if in_place and bottom else name][: schema.tops(kind)[1]]
     while len(tops) < schema.tops(kind)[0]:
         tops.append(fresh_name("label" if usual == "data" else name, {*taken, *tops}))
-    rules: Sequence[Draft] = ()
+    rules: Sequence[NewEntry] = ()
     if rules_from is not None and snapshot.layers[rules_from].entry:
         rules = [
             draft
             for node in snapshot.node(rules_from).values("include", "exclude")
-            for draft in Draft.of(node.entry)
+            for draft in NewEntry.of(node.entry)
         ]
     wiring = [
-        Draft(key, name_literal(snapshot, blob))
+        NewEntry(key, name_literal(snapshot, blob))
         for key, blobs in (("bottom", bottoms), ("top", tops))
         for blob in blobs
     ]
     body = (
-        Draft("name", spell_string(name)),
-        Draft("type", _type_literal(snapshot, kind)),
+        NewEntry("name", spell_string(name)),
+        NewEntry("type", _type_literal(snapshot, kind)),
         *wiring,
         *rules,
         *_starter(snapshot, kind),
     )
-    rewriter.insert(after, Draft("layer" if file_format(snapshot) is Format.MODERN else "layers", body))
+    layer_editor.insert(
+        after, NewEntry("layer" if file_format(snapshot) is Format.MODERN else "layers", body)
+    )
     return tops[0] if tops else ""
 
 
@@ -185,11 +187,11 @@ def _type_literal(snapshot: Snapshot, kind: LayerType) -> str:
     return kind.v1
 
 
-def _starter(snapshot: Snapshot, kind: LayerType) -> list[Draft]:
+def _starter(snapshot: Snapshot, kind: LayerType) -> list[NewEntry]:
     """The type's starting blocks, under this dialect's keys."""
     fields = snapshot.schema.layer.by_attribute
     return [
-        Draft(fields[draft.key].key, draft.value)
+        NewEntry(fields[draft.key].key, draft.value)
         for draft in parse_drafts(kind.starter)
         if draft.key in fields
     ]
@@ -197,19 +199,19 @@ def _starter(snapshot: Snapshot, kind: LayerType) -> list[Draft]:
 
 def change_type(snapshot: Snapshot, indices: Sequence[int], kind: LayerType) -> Rewrite:
     """Blocks that both types read stay; those of the old type alone go."""
-    rewriter = Rewriter(snapshot)
+    layer_editor = LayerEditor(snapshot)
     for index in sorted(indices):
         if snapshot.layers[index].entry is None:
             raise EditError("The net's top-level input has no type. Upgrade the net to make it a layer.")
-        rewriter.patch(index).set("type", _type_literal(snapshot, kind))
+        layer_editor.patch(index).set("type", _type_literal(snapshot, kind))
         if snapshot.layers[index].type is not kind:
-            _refit(rewriter, index, kind)
-    return Rewrite(f"Change type to {kind.name}", rewriter.edits())
+            _refit(layer_editor, index, kind)
+    return Rewrite(f"Change type to {kind.name}", layer_editor.edits())
 
 
-def _refit(rewriter: Rewriter, index: int, kind: LayerType) -> None:
-    snapshot = rewriter.snapshot
-    layer, schema, patch = snapshot.layers[index], snapshot.schema, rewriter.patch(index)
+def _refit(layer_editor: LayerEditor, index: int, kind: LayerType) -> None:
+    snapshot = layer_editor.snapshot
+    layer, schema, patch = snapshot.layers[index], snapshot.schema, layer_editor.patch(index)
     for block in schema.blocks(layer.type) if layer.type else ():
         if block not in schema.blocks(kind) and block in schema.layer.by_attribute:
             patch.remove(schema.layer.by_attribute[block].key)
@@ -220,4 +222,4 @@ def _refit(rewriter: Rewriter, index: int, kind: LayerType) -> None:
         for key in ("param", "blobs_lr", "weight_decay"):
             patch.remove(key)
     if layer.in_place and not kind.in_place:
-        give_own_top(rewriter, index)
+        give_own_top(layer_editor, index)

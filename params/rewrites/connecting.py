@@ -7,7 +7,7 @@ from params.net.snapshot import Snapshot
 from params.net.wiring import Port
 from params.rewrites.adding import last_writer
 from params.rewrites.naming import give_own_top, rival_reader, set_blob
-from params.rewrites.rewrite import Rewrite, Rewriter
+from params.rewrites.rewrite import LayerEditor, Rewrite
 from params.schema.layer_type import Family
 from params.syntax.patch import EditError
 
@@ -19,7 +19,7 @@ def connect(snapshot: Snapshot, top: Port, target: int, slot: int | None = None)
     slot = _open_slot(snapshot, target) if slot is None else slot
     if target == top[0] or (top[0] > target and top[0] in _dependants(snapshot, target, top[0])):
         raise EditError(f"{layers[top[0]].name} depends on {layer.name}, so this would make a cycle.")
-    rewriter, title = Rewriter(snapshot), f"Connect {blob} to {layer.name}"
+    layer_editor, title = LayerEditor(snapshot), f"Connect {blob} to {layer.name}"
     if layer.bottoms[slot : slot + 1] == (blob,) and (blob in layer.tops or top[0] < target):
         return Rewrite(title, [])
     if blob in layer.tops:
@@ -29,11 +29,11 @@ def connect(snapshot: Snapshot, top: Port, target: int, slot: int | None = None)
     late = _dependants(snapshot, target, writer) if writer > target else []
     if writer in late:
         raise EditError(f"{layers[writer].name} depends on {layer.name}, so this would make a cycle.")
-    _leave_place(rewriter, target, slot)
-    set_blob(rewriter, target, "bottom", slot, blob)
+    _leave_place(layer_editor, target, slot)
+    set_blob(layer_editor, target, "bottom", slot, blob)
     for index in late:
-        rewriter.move(index, writer)
-    return rewriter.finish(title, [target])
+        layer_editor.move(index, writer)
+    return layer_editor.finish(title, [target])
 
 
 def _open_slot(snapshot: Snapshot, index: int) -> int:
@@ -61,23 +61,23 @@ def _dependants(snapshot: Snapshot, index: int, last: int) -> list[int]:
     return found
 
 
-def _leave_place(rewriter: Rewriter, index: int, slot: int) -> None:
-    layer = rewriter.snapshot.layers[index]
+def _leave_place(layer_editor: LayerEditor, index: int, slot: int) -> None:
+    layer = layer_editor.snapshot.layers[index]
     if slot < len(layer.bottoms) and layer.tops[slot : slot + 1] == layer.bottoms[slot : slot + 1]:
-        give_own_top(rewriter, index, slot)
+        give_own_top(layer_editor, index, slot)
 
 
 def disconnect(snapshot: Snapshot, bottom: Port) -> Rewrite:
     index, slot = bottom
-    layer, rewriter = snapshot.layers[index], Rewriter(snapshot)
-    _leave_place(rewriter, index, slot)
-    rewriter.patch(index).remove((("bottom", slot),))
-    return rewriter.finish(f"Disconnect {layer.bottoms[slot]} from {layer.name}", [index])
+    layer, layer_editor = snapshot.layers[index], LayerEditor(snapshot)
+    _leave_place(layer_editor, index, slot)
+    layer_editor.patch(index).remove((("bottom", slot),))
+    return layer_editor.finish(f"Disconnect {layer.bottoms[slot]} from {layer.name}", [index])
 
 
 def delete(snapshot: Snapshot, indices: Collection[int]) -> Rewrite:
     """Where a deleted layer had one bottom and one top, its readers now read its bottom."""
-    layers, doomed, rewriter = snapshot.layers, set(indices), Rewriter(snapshot)
+    layers, doomed, layer_editor = snapshot.layers, set(indices), LayerEditor(snapshot)
     makers = Counter(
         top
         for i, layer in enumerate(layers)
@@ -89,18 +89,18 @@ def delete(snapshot: Snapshot, indices: Collection[int]) -> Rewrite:
     for index in range(min(doomed), len(layers)):
         bottoms, tops = layers[index].parameter.bottom, layers[index].parameter.top
         if index in doomed:
-            rewriter.remove(index)
+            layer_editor.remove(index)
             if len(bottoms) == len(tops) == 1 and bottoms != tops and not makers[tops[0]]:
                 stand_ins[tops[0]] = stand_ins.get(bottoms[0], bottoms[0])
             continue
         for slot in (slot for slot, blob in enumerate(bottoms) if blob in stand_ins):
-            set_blob(rewriter, index, "bottom", slot, stand_ins[bottoms[slot]])
+            set_blob(layer_editor, index, "bottom", slot, stand_ins[bottoms[slot]])
         for slot in (slot for slot, blob in enumerate(tops) if blob in stand_ins):
             blob = stand_ins[tops[slot]]
             ruled = layers[index].parameter.include or layers[index].parameter.exclude
             shared = list(stand_ins.values()).count(blob) > 1 or rival_reader(snapshot, index, blob, doomed)
             if tops[slot] in bottoms and (ruled or not shared):
-                set_blob(rewriter, index, "top", slot, blob)  # it goes on working in place
+                set_blob(layer_editor, index, "top", slot, blob)  # it goes on working in place
             else:
                 del stand_ins[tops[slot]]
     survivors = (
@@ -109,4 +109,4 @@ def delete(snapshot: Snapshot, indices: Collection[int]) -> Rewrite:
         if index not in doomed
     )
     title = f"Delete {layers[min(doomed)].name}" if len(doomed) == 1 else f"Delete {len(doomed)} layers"
-    return rewriter.finish(title, [index for index in [next(survivors, None)] if index is not None])
+    return layer_editor.finish(title, [index for index in [next(survivors, None)] if index is not None])

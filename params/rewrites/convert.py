@@ -4,8 +4,8 @@ from params.net.analysis import Analysis
 from params.net.problems import Problem, fix_edits
 from params.net.shapes import Shape, clash, format_shape
 from params.net.snapshot import Snapshot
-from params.rewrites.porting.block import Changes, Report
-from params.rewrites.porting.steps import MYCAFFE_MARKS, Steps
+from params.rewrites.porting.conversion import Changes, Report
+from params.rewrites.porting.pipeline import MYCAFFE_MARKS, RewritePipeline
 from params.rewrites.porting.translation import Translation
 from params.rewrites.rewrite import Rewrite
 from params.rewrites.upgrade import upgrade_in, upgrade_old_layers_in
@@ -20,29 +20,31 @@ _MOST_REASONS = 8
 
 
 def convert(snapshot: Snapshot, target: Dialect) -> Rewrite:
-    title, steps = f"Convert to {target.title}", Steps(snapshot)
+    title, pipeline = f"Convert to {target.title}", RewritePipeline(snapshot)
     contained = snapshot.dialect is target or (snapshot.dialect, target) == (Dialect.CAFFE, Dialect.FORKS)
     if (contained and not snapshot.schema.proto) or snapshot.kind is FileKind.LABEL_MAP:
         _refuse(target, _signs_of_mycaffe(snapshot))
-        return steps.finish(title, target)
+        return pipeline.finish(title, target)
     changes: Changes = {}
     if target is Dialect.MYCAFFE:
-        upgrade_old_layers_in(steps, "MyCaffe reads only part of the old format")
-        if steps.snapshot.node(None).find("solver_type"):
-            upgrade_in(steps)
+        upgrade_old_layers_in(pipeline, "MyCaffe reads only part of the old format")
+        if pipeline.snapshot.node(None).find("solver_type"):
+            upgrade_in(pipeline)
         changes[MYCAFFE_MARKS[snapshot.kind].key] = MYCAFFE_MARKS[snapshot.kind]
     if Dialect.MYCAFFE in (snapshot.dialect, target):
-        steps.spread_lists()
-    before, report = steps.snapshot, Report()
+        pipeline.spread_lists()
+    before, report = pipeline.snapshot, Report()
     edits = Translation(before, schema_of(target), report).edits(changes)
     _refuse(target, report.refusals)
-    steps.apply_and_read_as(target, edits)
-    steps.notes += report.notes
-    faults = [problem for problem in steps.snapshot.problems if problem.code in _LAYOUT_FAULTS]
-    steps.apply({edit for p in faults for fix in p.fixes[:1] for edit in fix_edits(steps.snapshot, p, fix)})
-    _refuse(target, _new_errors(before, steps.snapshot, steps.notes))
-    _refuse(target, _changed_shapes(before, steps.snapshot))
-    return steps.finish(title, target)
+    pipeline.apply_and_read_as(target, edits)
+    pipeline.notes += report.notes
+    faults = [problem for problem in pipeline.snapshot.problems if problem.code in _LAYOUT_FAULTS]
+    pipeline.apply(
+        {edit for p in faults for fix in p.fixes[:1] for edit in fix_edits(pipeline.snapshot, p, fix)}
+    )
+    _refuse(target, _new_errors(before, pipeline.snapshot, pipeline.notes))
+    _refuse(target, _changed_shapes(before, pipeline.snapshot))
+    return pipeline.finish(title, target)
 
 
 def _refuse(target: Dialect, reasons: list[str]) -> None:

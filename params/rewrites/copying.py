@@ -6,30 +6,32 @@ from params.net.rules.convolution import LIST_KEYS
 from params.net.snapshot import Snapshot
 from params.rewrites.adding import file_format, last_writer
 from params.rewrites.naming import fresh_name, name_literal, set_blob
-from params.rewrites.rewrite import Rewrite, Rewriter
+from params.rewrites.rewrite import LayerEditor, Rewrite
 from params.rewrites.values import drafts_from_text, fields_along
 from params.schema.fields import Kind
 from params.syntax.document import Document
 from params.syntax.edits import TextEdit
 from params.syntax.patch import EditError, Patch
 from params.syntax.paths import FieldPath
-from params.syntax.style import Draft, drafts_of, inline, style_near
+from params.syntax.style import NewEntry, copies_of, inline, style_near
 
 
 def copy_layers(snapshot: Snapshot, indices: Collection[int]) -> str:
     """The layers with their comments, in file order."""
-    rewriter, newline = (
-        Rewriter(snapshot),
+    layer_editor, newline = (
+        LayerEditor(snapshot),
         style_near(snapshot.document, snapshot.node(min(indices)).start).newline,
     )
-    return "".join(rewriter.text_of(index) + newline for index in sorted(indices))
+    return "".join(layer_editor.text_of(index) + newline for index in sorted(indices))
 
 
 def paste_layers(snapshot: Snapshot, text: str, after: int | None = None) -> Rewrite:
     """Names that clash get a number. A bottom that this net lacks reads the layer `after` instead."""
     pasted = Snapshot.parse(text, snapshot.schema)
     indices = [index for index, layer in enumerate(pasted.layers) if layer.entry]
-    if not indices or any(flaw.damaging for item in pasted.document.items for flaw in item.flaws):
+    if not indices or any(
+        syntax_problem.damaging for item in pasted.document.items for syntax_problem in item.syntax_problems
+    ):
         raise EditError("The clipboard holds no whole layers.")
     if (
         snapshot.layers
@@ -40,7 +42,7 @@ def paste_layers(snapshot: Snapshot, text: str, after: int | None = None) -> Rew
             "These layers are in another format than this file's. Upgrade the older of the two nets first."
         )
     file_format(snapshot)  # refuses a solver
-    copies = Rewriter(pasted)
+    copies = LayerEditor(pasted)
     names = _rename_layers(snapshot, copies, indices)
     outside = _rename_blobs(
         snapshot,
@@ -56,10 +58,10 @@ def paste_layers(snapshot: Snapshot, text: str, after: int | None = None) -> Rew
             *(last_writer(snapshot, blob) for blob in {*outside, *near}),
         ]
     )
-    rewriter = Rewriter(snapshot)
+    layer_editor = LayerEditor(snapshot)
     for index in indices:
-        rewriter.insert(place, copies.text_of(index))
-    return rewriter.finish(f"Paste {len(indices)} layers" if len(indices) > 1 else "Paste a layer")
+        layer_editor.insert(place, copies.text_of(index))
+    return layer_editor.finish(f"Paste {len(indices)} layers" if len(indices) > 1 else "Paste a layer")
 
 
 def duplicate(snapshot: Snapshot, indices: Collection[int]) -> Rewrite:
@@ -67,7 +69,7 @@ def duplicate(snapshot: Snapshot, indices: Collection[int]) -> Rewrite:
     return Rewrite("Duplicate", pasting.edits, pasting.selection)
 
 
-def _rename_layers(snapshot: Snapshot, copies: Rewriter, indices: list[int]) -> dict[int, str]:
+def _rename_layers(snapshot: Snapshot, copies: LayerEditor, indices: list[int]) -> dict[int, str]:
     """Returns the name that each layer now has."""
     present = {layer.name for layer in snapshot.layers}
     taken = present | {layer.name for layer in copies.snapshot.layers}
@@ -81,7 +83,9 @@ def _rename_layers(snapshot: Snapshot, copies: Rewriter, indices: list[int]) -> 
     return {i: renamed.get(name := copies.snapshot.layers[i].name, name) for i in indices}
 
 
-def _rename_blobs(snapshot: Snapshot, copies: Rewriter, names: dict[int, str], spare: str | None) -> set[str]:
+def _rename_blobs(
+    snapshot: Snapshot, copies: LayerEditor, names: dict[int, str], spare: str | None
+) -> set[str]:
     """Returns the blobs of this net that the pasted layers read."""
     present = {top for layer in snapshot.layers for top in layer.parameter.top}
     taken = present | {
@@ -122,8 +126,8 @@ def paste_block(
     Into a block of another class go only the fields that both have.
     """
     items = Document(text).items
-    drafts = drafts_of(item.entry for item in items)
-    if len(drafts) != 1 or isinstance(drafts[0].value, str) or any(item.flaws for item in items):
+    drafts = copies_of(item.entry for item in items)
+    if len(drafts) != 1 or isinstance(drafts[0].value, str) or any(item.syntax_problems for item in items):
         raise EditError("The clipboard holds no parameter block.")
     key, children = drafts[0].key, drafts[0].value
     edits = []
@@ -144,7 +148,7 @@ def paste_block(
     return edits
 
 
-def _merge(patch: Patch, path: FieldPath, drafts: Sequence[Draft]) -> None:
+def _merge(patch: Patch, path: FieldPath, drafts: Sequence[NewEntry]) -> None:
     """A window's setting that is pasted in one form replaces the other."""
     patch.merge(path, drafts)
     pasted = {draft.key for draft in drafts}

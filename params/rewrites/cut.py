@@ -4,18 +4,18 @@ from params.net.layer import Format
 from params.net.shapes import Shape, format_shape
 from params.net.snapshot import Snapshot
 from params.rewrites.porting.inputs import Sizes, all_known, new_input, resizing_notes, restate_input
-from params.rewrites.porting.steps import Steps, listed, remove_layers, require_net
-from params.rewrites.rewrite import Rewrite, Rewriter
+from params.rewrites.porting.pipeline import RewritePipeline, listed, remove_layers, require_net
+from params.rewrites.rewrite import LayerEditor, Rewrite
 from params.rewrites.upgrade import upgrade_old_layers_in
+from params.syntax.batch_editor import BatchEditor
 from params.syntax.literals import read_string
 from params.syntax.patch import EditError
-from params.syntax.reviser import Reviser
 
 
 def cut(snapshot: Snapshot, layer: int, start: int | None = None) -> Rewrite:
     """With `start`, the layers before that one go too, and Inputs stand for what they gave."""
     require_net(snapshot, "cut")
-    steps, layers = Steps(snapshot), snapshot.layers
+    pipeline, layers = RewritePipeline(snapshot), snapshot.layers
     for index in (layer, layer if start is None else start):
         if snapshot.outcomes[index] is None:
             raise EditError(f"{layers[index].name} is not in the net in this phase and with these stages.")
@@ -23,33 +23,33 @@ def cut(snapshot: Snapshot, layer: int, start: int | None = None) -> Rewrite:
     if start is not None:
         if start not in snapshot.wiring.ancestors(layer):
             raise EditError(f"{layers[layer].name} does not depend on {layers[start].name}.")
-        upgrade_old_layers_in(steps, "old layers have no Input type")
-        if len(steps.snapshot.layers) < len(layers):  # V0 padding layers are gone
+        upgrade_old_layers_in(pipeline, "old layers have no Input type")
+        if len(pipeline.snapshot.layers) < len(layers):  # V0 padding layers are gone
             start, layer = (sum(old.padding is None for old in layers[:index]) for index in (start, layer))
-    steps.spread_listed_layers()
-    _cut_in(steps, layer, start or 0)
-    steps.keep_recognisable()
-    return steps.finish(title)
+    pipeline.spread_listed_layers()
+    _cut_in(pipeline, layer, start or 0)
+    pipeline.keep_recognisable()
+    return pipeline.finish(title)
 
 
-def _cut_in(steps: Steps, last: int, first: int) -> None:
-    snapshot = steps.snapshot
-    layers, rewriter, reviser = snapshot.layers, Rewriter(snapshot), Reviser(snapshot.document)
+def _cut_in(pipeline: RewritePipeline, last: int, first: int) -> None:
+    snapshot = pipeline.snapshot
+    layers, layer_editor, editor = snapshot.layers, LayerEditor(snapshot), BatchEditor(snapshot.document)
     kept, read = _needed(snapshot, last, first)
     severed = _severed(snapshot, kept, first)
     # The net's own inputs need no stand-in.
     kept |= {source for source, _ in severed.values() if layers[source].type_name == "Input"}
     sizes = all_known({blob: shape for blob, (source, shape) in severed.items() if source not in kept})
-    _add_inputs(rewriter, sizes, first, steps.notes)
+    _add_inputs(layer_editor, sizes, first, pipeline.notes)
     for index, layer in enumerate(layers[:last]):
         if layer.type_name == "Input" and (index in kept or layer.format is Format.TOP_LEVEL_INPUT):
             slots = [slot for slot, top in enumerate(layer.tops) if top in read and index in kept]
-            restate_input(reviser, snapshot, index, slots)
-            steps.notes += resizing_notes(snapshot, index, slots)
+            restate_input(editor, snapshot, index, slots)
+            pipeline.notes += resizing_notes(snapshot, index, slots)
     if gone := [index for index, layer in enumerate(layers) if index not in kept and layer.entry]:
-        remove_layers(rewriter, gone)
-        steps.notes.append(f"Removed {listed(layers[index].name for index in gone)}.")
-    steps.apply([*rewriter.edits(), *reviser.finish()])
+        remove_layers(layer_editor, gone)
+        pipeline.notes.append(f"Removed {listed(layers[index].name for index in gone)}.")
+    pipeline.apply([*layer_editor.edits(), *editor.finish()])
 
 
 def _needed(snapshot: Snapshot, last: int, first: int) -> tuple[set[int], set[str]]:
@@ -67,7 +67,7 @@ def _written_bottoms(snapshot: Snapshot, index: int) -> tuple[str, ...]:
     if snapshot.layers[index].format is not Format.V0:
         return snapshot.layers[index].bottoms
     nodes = snapshot.node(index).values("bottom")
-    return tuple(read_string(node.literal, loose=True) for node in nodes if node.literal)
+    return tuple(read_string(node.literal, mycaffe=True) for node in nodes if node.literal)
 
 
 def _severed(snapshot: Snapshot, kept: set[int], first: int) -> dict[str, tuple[int, Shape]]:
@@ -85,8 +85,8 @@ def _severed(snapshot: Snapshot, kept: set[int], first: int) -> dict[str, tuple[
     return severed
 
 
-def _add_inputs(rewriter: Rewriter, sizes: dict[str, Sizes], first: int, notes: list[str]) -> None:
-    names = {layer.name for layer in rewriter.snapshot.layers}
+def _add_inputs(layer_editor: LayerEditor, sizes: dict[str, Sizes], first: int, notes: list[str]) -> None:
+    names = {layer.name for layer in layer_editor.snapshot.layers}
     for blob, shape in sizes.items():
-        rewriter.insert(first - 1, new_input(rewriter.snapshot, blob, shape, names))
+        layer_editor.insert(first - 1, new_input(layer_editor.snapshot, blob, shape, names))
         notes.append(f"{blob} is now an Input of {format_shape(shape)}.")

@@ -11,16 +11,16 @@ from params.net.wiring import Port
 from params.rewrites.naming import all_names, fresh_name
 from params.rewrites.porting.heads import Heads, inference_state
 from params.rewrites.porting.inputs import Sizes, all_known, input_settings, new_input, quoted, restate_input
-from params.rewrites.porting.steps import Steps, listed, remove_layers, require_net
+from params.rewrites.porting.pipeline import RewritePipeline, listed, remove_layers, require_net
 from params.rewrites.porting.training import preprocessing, strip_training
-from params.rewrites.rewrite import Rewrite, Rewriter
+from params.rewrites.rewrite import LayerEditor, Rewrite
 from params.rewrites.upgrade import upgrade_old_layers_in
 from params.schema.declarations.loss import InfogainLossParameter
 from params.schema.declarations.state import Phase
+from params.syntax.batch_editor import BatchEditor
 from params.syntax.edits import TextEdit
 from params.syntax.patch import EditError
-from params.syntax.reviser import Reviser
-from params.syntax.style import COMMENT, Draft
+from params.syntax.style import COMMENT, NewEntry
 
 _NOT_LOADERS = ("Input", "Parameter", "Constant")
 
@@ -28,12 +28,14 @@ _NOT_LOADERS = ("Input", "Parameter", "Constant")
 def deploy(snapshot: Snapshot) -> Rewrite:
     """Raises UnknownSizes unless `snapshot.shapes` gives every size that only the data could tell."""
     require_net(snapshot, "deployed")
-    steps = Steps(snapshot)
-    upgrade_old_layers_in(steps, "old layers have no Input type")
-    steps.spread_listed_layers()
-    steps.apply(_Deployment(steps.snapshot, _heads(steps.snapshot, steps.notes), steps.notes).edits())
-    steps.keep_recognisable()
-    return steps.finish("Deploy")
+    pipeline = RewritePipeline(snapshot)
+    upgrade_old_layers_in(pipeline, "old layers have no Input type")
+    pipeline.spread_listed_layers()
+    pipeline.apply(
+        _Deployment(pipeline.snapshot, _heads(pipeline.snapshot, pipeline.notes), pipeline.notes).edits()
+    )
+    pipeline.keep_recognisable()
+    return pipeline.finish("Deploy")
 
 
 def _heads(snapshot: Snapshot, notes: list[str]) -> Heads:
@@ -64,7 +66,7 @@ def _stages(layers: list[Layer]) -> list[str]:
 class _Deployment:
     def __init__(self, snapshot: Snapshot, heads: Heads, notes: list[str]) -> None:
         self._snapshot, self._layers, self._heads, self._notes = snapshot, snapshot.layers, heads, notes
-        self._reviser, self._rewriter = Reviser(snapshot.document), Rewriter(snapshot)
+        self._editor, self._layer_editor = BatchEditor(snapshot.document), LayerEditor(snapshot)
         self._names = all_names(snapshot)
         self._read: set[Port] = set()
         for index in filter(heads.computes, heads.kept):
@@ -84,11 +86,11 @@ class _Deployment:
                 self._activate(index, heads.activations[index])
             elif not self._keep(index) and layer.format is not Format.TOP_LEVEL_INPUT:
                 gone.append(index)
-        remove_layers(self._rewriter, gone)
+        remove_layers(self._layer_editor, gone)
         for state in self._snapshot.node(None).children("state"):
-            self._reviser.remove(state)
+            self._editor.remove(state)
         self._tell_of_removed(gone)
-        return [*self._rewriter.edits(), *self._reviser.finish()]
+        return [*self._layer_editor.edits(), *self._editor.finish()]
 
     def _fed_layers(self) -> set[int]:
         """The layers that give way to Inputs."""
@@ -130,21 +132,21 @@ class _Deployment:
         layer, node = self._layers[index], self._snapshot.node(index)
         self._notes += (f"{blob} is now an Input of {format_shape(dims)}." for blob, dims in sizes.items())
         if layer.bottoms:
-            remove_layers(self._rewriter, [index])
+            remove_layers(self._layer_editor, [index])
             for blob, dims in sizes.items():
-                self._rewriter.insert(index, new_input(self._snapshot, blob, dims, self._names))
+                self._layer_editor.insert(index, new_input(self._snapshot, blob, dims, self._names))
             return
         for slot, top in enumerate(node.values("top")):
             if (index, slot) not in self._read:
-                self._reviser.remove(top)
+                self._editor.remove(top)
         self._retype(index, "Input", keeping=("name", "top"))
-        self._reviser.add(node, input_settings(sizes.values()))
+        self._editor.add(node, input_settings(sizes.values()))
         if settings := preprocessing(layer, node):
-            self._reviser.insert_before(node, Draft(COMMENT, f" Preprocessing: {settings}"))
+            self._editor.insert_before(node, NewEntry(COMMENT, f" Preprocessing: {settings}"))
             self._notes.append(f"Your program must now do the preprocessing of {listed(sizes)}: {settings}")
 
     def _activate(self, index: int, kind: str) -> None:
-        layer, node, reviser = self._layers[index], self._snapshot.node(index), self._reviser
+        layer, node, editor = self._layers[index], self._snapshot.node(index), self._editor
         name = fresh_name(
             "prob" if len(self._heads.activations) == 1 else f"{layer.bottoms[0]}_prob", self._names
         )
@@ -153,24 +155,24 @@ class _Deployment:
         own = ("softmax_param",) * (kind == "Softmax" and not infogain)
         self._retype(index, kind, keeping=("name", "bottom", "top", *own))
         for bottom in node.values("bottom")[1:]:
-            reviser.remove(bottom)
+            editor.remove(bottom)
         for key in ("name", "top"):
             if written := node.values(key):
-                reviser.set(written[0], quoted(self._snapshot, name))
+                editor.set(written[0], quoted(self._snapshot, name))
             else:
-                reviser.add(node, Draft(key, quoted(self._snapshot, name)))
+                editor.add(node, NewEntry(key, quoted(self._snapshot, name)))
             for other in written[1:]:
-                reviser.remove(other)
+                editor.remove(other)
         if infogain and (axis := layer.settings(InfogainLossParameter).axis) != 1:
-            reviser.add(node, Draft("softmax_param", (Draft("axis", str(axis)),)))
+            editor.add(node, NewEntry("softmax_param", (NewEntry("axis", str(axis)),)))
         self._notes.append(f"Replaced {listed([layer.name])} with a {kind} named {name}.")
 
     def _retype(self, index: int, kind: str, keeping: tuple[str, ...]) -> None:
         for child in self._snapshot.node(index).children():
             if child.key == "type":
-                self._reviser.set(child, f'"{kind}"')
+                self._editor.set(child, f'"{kind}"')
             elif child.key not in keeping:
-                self._reviser.remove(child)
+                self._editor.remove(child)
 
     def _keep(self, index: int) -> bool:
         """Strip a layer that stays, and say whether it does."""
@@ -180,7 +182,7 @@ class _Deployment:
             slots = [slot for slot in range(len(layer.tops)) if (index, slot) not in heads.labels]
             stays = bool(slots) and (stays or not layer.parameter.include)
             if stays or layer.entry is None:
-                restate_input(self._reviser, self._snapshot, index, slots)
+                restate_input(self._editor, self._snapshot, index, slots)
         elif layer.type_name == "Silence" and index in heads.active:
             # Without it, what it hides of a kept layer would become an output.
             hides = [
@@ -189,9 +191,9 @@ class _Deployment:
             stays = any(hides)
             for bottom, hidden in zip(node.values("bottom") if stays else (), hides, strict=False):
                 if not hidden:
-                    self._reviser.remove(bottom)
+                    self._editor.remove(bottom)
         if stays and layer.entry:
-            strip_training(self._reviser, layer, node, self._notes)
+            strip_training(self._editor, layer, node, self._notes)
         return stays
 
     def _tell_of_removed(self, gone: list[int]) -> None:

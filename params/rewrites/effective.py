@@ -19,7 +19,7 @@ from params.syntax.literals import BadLiteral
 from params.syntax.nodes import Node
 from params.syntax.patch import EditError
 from params.syntax.paths import as_path, format_path
-from params.syntax.style import drafts_of, inline
+from params.syntax.style import copies_of, inline
 
 
 def effective_values(snapshot: Snapshot, layer: int | None, written: str) -> list[str]:
@@ -89,7 +89,7 @@ def _other_form(window: KernelParameter, key: str) -> Sequence[int]:
 
 def _shown(field: Field, node: Node) -> str:
     if not node.literal:
-        return " ".join(map(inline, drafts_of(node.entry.children)))
+        return " ".join(map(inline, copies_of(node.entry.children)))
     try:
         value = read_value(field, node.literal)
     except BadLiteral as bad:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Container
 
 from params.net.problems import Problem, fix_edits
-from params.net.site import counted
+from params.net.shape_context import counted
 from params.net.snapshot import Snapshot
 from params.schema.findings import Severity
 from params.syntax.edits import TextEdit
@@ -27,7 +27,7 @@ def with_certain_fixes(snapshot: Snapshot) -> tuple[Snapshot, list[Problem]]:
             return result, [problem for _, problem in mended + fixed]
         changed = {layer for layer, _ in fixed}
         # An error in another layer comes from one whose tops had no known size before its fix.
-        unsized = {layer.name for layer in readable.layers if layer.damaged}
+        unsized = {layer.name for layer in readable.layers if layer.has_bad_values}
         spared |= (changed & faulty) or (changed & unsized) or changed
     return readable, [problem for _, problem in mended]
 

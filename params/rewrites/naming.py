@@ -6,7 +6,7 @@ from itertools import count
 
 from params.net.layer import Format
 from params.net.snapshot import Snapshot
-from params.rewrites.rewrite import Rewrite, Rewriter
+from params.rewrites.rewrite import LayerEditor, Rewrite
 from params.schema.values import literal_from_input
 from params.syntax.literals import BadLiteral
 from params.syntax.patch import EditError
@@ -46,25 +46,25 @@ def name_literal(snapshot: Snapshot, name: str) -> str:
         raise EditError(f"{bad}.") from bad
 
 
-def set_blob(rewriter: Rewriter, index: int, key: str, slot: int, name: str) -> None:
+def set_blob(layer_editor: LayerEditor, index: int, key: str, slot: int, name: str) -> None:
     """Set one of a layer's tops or bottoms."""
-    snapshot = rewriter.snapshot
+    snapshot = layer_editor.snapshot
     own_key = "input" if snapshot.layers[index].format is Format.TOP_LEVEL_INPUT else key
-    rewriter.patch(index).set(((own_key, slot),), name_literal(snapshot, name))
+    layer_editor.patch(index).set(((own_key, slot),), name_literal(snapshot, name))
 
 
-def rename_onward(rewriter: Rewriter, first: int, old: str, new: str) -> None:
+def rename_onward(layer_editor: LayerEditor, first: int, old: str, new: str) -> None:
     """Rename a blob in the layer `first` and all that follow it."""
-    layers = rewriter.snapshot.layers
+    layers = layer_editor.snapshot.layers
     for index in range(first, len(layers)):
         parameter = layers[index].parameter
         if old in parameter.bottom or old in parameter.top:
             for key, blobs in (("bottom", parameter.bottom), ("top", parameter.top)):
                 for slot in (slot for slot, blob in enumerate(blobs) if blob == old):
                     if layers[index].format is not Format.V0 or _is_written(
-                        rewriter.snapshot, index, key, slot, old
+                        layer_editor.snapshot, index, key, slot, old
                     ):
-                        set_blob(rewriter, index, key, slot, new)
+                        set_blob(layer_editor, index, key, slot, new)
 
 
 def _is_written(snapshot: Snapshot, index: int, key: str, slot: int, blob: str) -> bool:
@@ -76,9 +76,9 @@ def _is_written(snapshot: Snapshot, index: int, key: str, slot: int, blob: str) 
 def rename_blob(snapshot: Snapshot, old: str, new: str) -> Rewrite:
     if new != old and any(new in layer.tops for layer in snapshot.layers):
         raise EditError(f"There already is a blob named {new}.")
-    rewriter = Rewriter(snapshot)
-    rename_onward(rewriter, 0, old, new)
-    return Rewrite(f"Rename blob {old}", rewriter.edits())
+    layer_editor = LayerEditor(snapshot)
+    rename_onward(layer_editor, 0, old, new)
+    return Rewrite(f"Rename blob {old}", layer_editor.edits())
 
 
 def rename_layer(snapshot: Snapshot, index: int, new: str, *, with_top: bool = False) -> Rewrite:
@@ -91,22 +91,22 @@ def rename_layer(snapshot: Snapshot, index: int, new: str, *, with_top: bool = F
         for other, outcome in zip(snapshot.layers, snapshot.outcomes, strict=True)
     ):
         raise EditError(f"There already is a layer named {new}.")
-    rewriter, rules = Rewriter(snapshot), (layer.parameter.include, layer.parameter.exclude)
+    layer_editor, rules = LayerEditor(snapshot), (layer.parameter.include, layer.parameter.exclude)
     for twin, other in enumerate(snapshot.layers):
         other_rules = other.parameter.include, other.parameter.exclude
         if twin == index or (
             other.name == layer.name != "" and any(rules) and any(other_rules) and other_rules != rules
         ):
-            rewriter.patch(twin).set(other.name_path, name_literal(snapshot, new))
+            layer_editor.patch(twin).set(other.name_path, name_literal(snapshot, new))
     if with_top and layer.tops and not layer.in_place and layer.tops[0] != new:
         rename_blob(snapshot, layer.tops[0], new)  # for its check alone
-        rename_onward(rewriter, 0, layer.tops[0], new)
-    return Rewrite(f"Rename {layer.name}", rewriter.edits())
+        rename_onward(layer_editor, 0, layer.tops[0], new)
+    return Rewrite(f"Rename {layer.name}", layer_editor.edits())
 
 
-def give_own_top(rewriter: Rewriter, index: int, slot: int = 0, name: str = "") -> str:
+def give_own_top(layer_editor: LayerEditor, index: int, slot: int = 0, name: str = "") -> str:
     """Make a layer write a blob of its own, which the layers after it then use."""
-    snapshot = rewriter.snapshot
+    snapshot = layer_editor.snapshot
     layer, old = snapshot.layers[index], snapshot.layers[index].tops[slot]
     if (layer.parameter.include or layer.parameter.exclude) and any(
         old in later.bottoms and later.parameter.include != layer.parameter.include
@@ -116,17 +116,17 @@ def give_own_top(rewriter: Rewriter, index: int, slot: int = 0, name: str = "") 
             f"{layer.name} is not in every phase, so the layers after it must go on reading {old}."
         )
     name = name or fresh_name(layer.name or old, blob_names(snapshot))
-    set_blob(rewriter, index, "top", slot, name)
-    rename_onward(rewriter, index + 1, old, name)
+    set_blob(layer_editor, index, "top", slot, name)
+    rename_onward(layer_editor, index + 1, old, name)
     return name
 
 
 def set_in_place(snapshot: Snapshot, index: int, in_place: bool) -> Rewrite:
-    layer, rewriter = snapshot.layers[index], Rewriter(snapshot)
+    layer, layer_editor = snapshot.layers[index], LayerEditor(snapshot)
     if not (layer.tops and layer.bottoms):
         raise EditError("Only a layer with a bottom and a top can work in place.")
     if layer.in_place and not in_place:
-        give_own_top(rewriter, index)
+        give_own_top(layer_editor, index)
     elif in_place and not layer.in_place:
         if layer.type and not layer.type.in_place:
             raise EditError(f"{layer.type_name} cannot work in place.")
@@ -134,8 +134,8 @@ def set_in_place(snapshot: Snapshot, index: int, in_place: bool) -> Rewrite:
             raise EditError(
                 f"{layer.name} cannot overwrite {layer.bottoms[0]}, because {rival} reads it too."
             )
-        rename_onward(rewriter, index, layer.tops[0], layer.bottoms[0])
-    return Rewrite(f"Switch in-place {'on' if in_place else 'off'}", rewriter.edits())
+        rename_onward(layer_editor, index, layer.tops[0], layer.bottoms[0])
+    return Rewrite(f"Switch in-place {'on' if in_place else 'off'}", layer_editor.edits())
 
 
 def rival_reader(snapshot: Snapshot, index: int, blob: str, ignoring: Container[int] = ()) -> str:
@@ -158,6 +158,6 @@ def rename_top(snapshot: Snapshot, index: int, slot: int, new: str) -> Rewrite:
     renaming = rename_blob(snapshot, old, new)
     if new == old or not (written_twice or old in layer.bottoms):
         return renaming
-    rewriter = Rewriter(snapshot)
-    give_own_top(rewriter, index, slot, new)
-    return Rewrite(f"Rename the top of {layer.name}", rewriter.edits())
+    layer_editor = LayerEditor(snapshot)
+    give_own_top(layer_editor, index, slot, new)
+    return Rewrite(f"Rename the top of {layer.name}", layer_editor.edits())

@@ -12,7 +12,7 @@ from params.syntax.edits import TextEdit, in_order
 from params.syntax.nodes import Node
 from params.syntax.patch import EditError, Patch
 from params.syntax.placement import extent
-from params.syntax.style import Draft, margin_of, style_near
+from params.syntax.style import NewEntry, margin_of, style_near
 
 _BLANK_LINE = re.compile(r"[ \t]*(?:\r\n|\r|\n)")
 _ENDS_WITH_BLANK_LINE = re.compile(r"(?:\n|\r(?!\n))[ \t]*(?:\r\n|\r|\n)\Z")
@@ -36,7 +36,7 @@ class UnknownSizes(EditError):
         self.shapes = shapes  # as much of each as is known
 
 
-class Rewriter:
+class LayerEditor:
     """Collects changes to a net's layers, all addressed as in the snapshot, and turns them into edits."""
 
     def __init__(self, snapshot: Snapshot) -> None:
@@ -44,7 +44,7 @@ class Rewriter:
         self._patches: dict[int, Patch] = {}
         self._removed: dict[int, bool] = {}  # and whether its comments go too
         self._inserted: dict[
-            int, list[str | Draft | int]
+            int, list[str | NewEntry | int]
         ] = {}  # by the layer they follow; an int is a moved layer
 
     def patch(self, index: int) -> Patch:
@@ -56,7 +56,7 @@ class Rewriter:
         self._own_block(index)
         self._removed[index] = with_comments
 
-    def insert(self, after: int, layer: str | Draft) -> None:
+    def insert(self, after: int, layer: str | NewEntry) -> None:
         """Add one layer, as a draft or as text with its comments."""
         self._inserted.setdefault(after, []).append(layer)
 
@@ -118,7 +118,7 @@ class Rewriter:
             _ENDS_WITH_BLANK_LINE.search(self.snapshot.text[max(line_start - 80, 0) : line_start]) is not None
         )
 
-    def _insertion(self, after: int, layers: list[str | Draft | int]) -> TextEdit:
+    def _insertion(self, after: int, layers: list[str | NewEntry | int]) -> TextEdit:
         snapshot, text = self.snapshot, self.snapshot.text
         blocks = [
             index
@@ -138,7 +138,7 @@ class Rewriter:
         style = style_near(snapshot.document, at)
         pieces = [
             margin + style.lines(layer, margin)
-            if isinstance(layer, Draft)
+            if isinstance(layer, NewEntry)
             else style.relined(layer)
             if isinstance(layer, str)
             else self.text_of(layer)

@@ -2,7 +2,7 @@
 
 from params.net.snapshot import Snapshot
 from params.rewrites.porting.old_layers import OldLayers, word_of
-from params.rewrites.porting.steps import Steps
+from params.rewrites.porting.pipeline import RewritePipeline
 from params.rewrites.rewrite import Rewrite
 from params.schema.declarations.net import NetParameter
 from params.schema.declarations.solver import SolverParameter
@@ -10,43 +10,43 @@ from params.schema.dialect import Dialect
 from params.schema.fields import message_of
 from params.schema.schema import FileKind
 from params.schema.values import read_value
+from params.syntax.batch_editor import BatchEditor
 from params.syntax.literals import BadLiteral
 from params.syntax.nodes import Node
 from params.syntax.patch import EditError
-from params.syntax.reviser import Reviser
-from params.syntax.style import Draft, drafts_of
+from params.syntax.style import NewEntry, copies_of
 
 _OLD_INPUT_KEYS = ("input", "input_shape", "input_dim")
 _OLD_AXES = 4
 
 
 def upgrade(snapshot: Snapshot) -> Rewrite:
-    steps = Steps(snapshot)
-    upgrade_in(steps)
-    return steps.finish("Upgrade")
+    pipeline = RewritePipeline(snapshot)
+    upgrade_in(pipeline)
+    return pipeline.finish("Upgrade")
 
 
-def upgrade_in(steps: Steps) -> None:
+def upgrade_in(pipeline: RewritePipeline) -> None:
     if any(
         node.key in ("layers", *_OLD_INPUT_KEYS) and _holds_list(node)
-        for node in _net_entries(steps.snapshot)
+        for node in _net_entries(pipeline.snapshot)
     ):
-        steps.spread_lists()
-    snapshot = steps.snapshot
-    reviser = Reviser(snapshot.document)
+        pipeline.spread_lists()
+    snapshot = pipeline.snapshot
+    editor = BatchEditor(snapshot.document)
     for net in _nets(snapshot):
-        OldLayers(reviser, snapshot.schema, steps.notes).upgrade(net)
-        _make_input_layer(reviser, net, steps.notes)
+        OldLayers(editor, snapshot.schema, pipeline.notes).upgrade(net)
+        _make_input_layer(editor, net, pipeline.notes)
     if snapshot.kind is FileKind.SOLVER:
-        _name_solver_type(reviser, snapshot, steps.notes)
-    steps.apply(reviser.finish())
+        _name_solver_type(editor, snapshot, pipeline.notes)
+    pipeline.apply(editor.finish())
 
 
-def upgrade_old_layers_in(steps: Steps, reason: str) -> None:
+def upgrade_old_layers_in(pipeline: RewritePipeline, reason: str) -> None:
     """Upgrade a file that has V0 or V1 layers, as the first step of something that these cannot express."""
-    if any(node.key == "layers" for node in _net_entries(steps.snapshot)):
-        steps.notes.append(f"The net was upgraded first, since {reason}.")
-        upgrade_in(steps)
+    if any(node.key == "layers" for node in _net_entries(pipeline.snapshot)):
+        pipeline.notes.append(f"The net was upgraded first, since {reason}.")
+        upgrade_in(pipeline)
 
 
 def _nets(snapshot: Snapshot) -> list[Node]:
@@ -66,35 +66,35 @@ def _holds_list(node: Node) -> bool:
     return "[" in node.text and any(entry.is_list for entry in node.entry.walk())
 
 
-def _make_input_layer(reviser: Reviser, net: Node, notes: list[str]) -> None:
+def _make_input_layer(editor: BatchEditor, net: Node, notes: list[str]) -> None:
     old = [node for node in net.children() if node.key in _OLD_INPUT_KEYS]
     names, blocks, sizes = ([node for node in old if node.key == key] for key in _OLD_INPUT_KEYS)
     if not names:
         return
-    shapes = [Draft("shape", drafts_of(block.entry.children)) for block in blocks]
+    shapes = [NewEntry("shape", copies_of(block.entry.children)) for block in blocks]
     for at in () if blocks else range(0, min(len(sizes) - _OLD_AXES + 1, _OLD_AXES * len(names)), _OLD_AXES):
-        dims: list[Draft] = []
+        dims: list[NewEntry] = []
         for size in sizes[at : at + _OLD_AXES]:
-            dims += [*reviser.take(size), Draft("dim", size.literal or "")]
+            dims += [*editor.take(size), NewEntry("dim", size.literal or "")]
             old.remove(size)
-        shapes.append(Draft("shape", tuple(dims)))
+        shapes.append(NewEntry("shape", tuple(dims)))
     if len(shapes) < len(names):
         raise EditError(
             f"The input {names[len(shapes)].literal} needs an input_shape, or four input_dim values, first."
         )
     if len(shapes) > len(names) or len(sizes) != (0 if blocks else _OLD_AXES * len(names)):
         notes.append("Dropped input sizes that belong to no input, as Caffe does.")
-    tops = (Draft("top", name.literal or "") for name in names)
-    settings = Draft("input_param", tuple(shapes[: len(names)]))
-    layer = Draft("layer", (Draft("name", '"input"'), Draft("type", '"Input"'), *tops, settings))
+    tops = (NewEntry("top", name.literal or "") for name in names)
+    settings = NewEntry("input_param", tuple(shapes[: len(names)]))
+    layer = NewEntry("layer", (NewEntry("name", '"input"'), NewEntry("type", '"Input"'), *tops, settings))
     first_layer = next((node for node in net.children() if node.key in ("layer", "layers")), None)
     if first_layer and first_layer.start < names[0].start:
-        reviser.insert_before(first_layer, layer)
+        editor.insert_before(first_layer, layer)
     else:
-        reviser.replace(names[0], [layer])
+        editor.replace(names[0], [layer])
         old.remove(names[0])
     for node in old:
-        reviser.remove(node)
+        editor.remove(node)
 
 
 def solver_type_name(node: Node) -> str:
@@ -107,17 +107,17 @@ def solver_type_name(node: Node) -> str:
     return next(option.name for option in fields["type"].options if option.name.upper() == old)
 
 
-def _name_solver_type(reviser: Reviser, snapshot: Snapshot, notes: list[str]) -> None:
+def _name_solver_type(editor: BatchEditor, snapshot: Snapshot, notes: list[str]) -> None:
     root = snapshot.node(None)
     if (node := root.find("solver_type")) is None:
         return
     name = solver_type_name(node)
     if root.find("type") is None:
-        reviser.replace(node, [Draft("type", f'"{name}"')])
+        editor.replace(node, [NewEntry("type", f'"{name}"')])
         if snapshot.dialect is Dialect.MYCAFFE:
             notes.append("MyCaffe ignored solver_type. As type it takes effect.")
     elif word_of(root, "type").upper() == name.upper():
-        reviser.remove(node)
+        editor.remove(node)
     else:
         raise EditError(
             f"type is {word_of(root, 'type')} but solver_type is {name.upper()}. Remove one of them."

@@ -9,7 +9,7 @@ from params.net.snapshot import Snapshot
 from params.schema.dialect import Dialect
 from params.schema.fields import Field, Kind, Message
 from params.schema.findings import Severity
-from params.schema.misreadings import from_flaws
+from params.schema.read_errors import syntax_findings
 from params.schema.reading import Reader
 from params.schema.spelling import guess
 from params.schema.values import literal_from_input, spell_value
@@ -18,7 +18,7 @@ from params.syntax.edits import TextEdit
 from params.syntax.literals import BadLiteral, read_string
 from params.syntax.patch import EditError, Patch
 from params.syntax.paths import FieldPath, as_path
-from params.syntax.style import Draft, drafts_of, inline
+from params.syntax.style import NewEntry, copies_of, inline
 
 _COMMA_OUTSIDE_QUOTES = re.compile(r',(?=(?:[^"]*"[^"]*")*[^"]*$)')
 
@@ -55,13 +55,13 @@ def set_literal(patch: Patch, message: Message, path: FieldPath, literal: str) -
     patch.set(path, literal)
 
 
-def drafts_from_text(field: Field, text: str) -> tuple[Draft, ...]:
+def drafts_from_text(field: Field, text: str) -> tuple[NewEntry, ...]:
     """What a person typed for a whole block, with or without its braces."""
     inside = text.strip()
     items = Document(inside[1:-1] if inside[:1] == "{" and inside[-1:] == "}" else inside).items
-    findings = [finding for item in items for finding in from_flaws(item.flaws, field.dialect)]
-    drafts = drafts_of(item.entry for item in items)
-    tidy = Document(inline(Draft(field.key, drafts))).items[0]
+    findings = [finding for item in items for finding in syntax_findings(item.syntax_problems, field.dialect)]
+    drafts = copies_of(item.entry for item in items)
+    tidy = Document(inline(NewEntry(field.key, drafts))).items[0]
     reader = Reader(tidy.text)
     reader.block(field.message, tidy.entry.children if tidy.entry else (), ((field.key, None),))
     if faults := [finding for finding in (*findings, *reader.findings) if finding.severity is Severity.ERROR]:
@@ -115,7 +115,12 @@ def _set_field(patch: Patch, message: Message, path: FieldPath, typed: str) -> N
 def checked_literal(typed: str) -> str:
     """Text for a field that no declaration describes: any one literal."""
     items = Document(f"key: {typed.strip()}").items
-    if len(items) != 2 or items[0].flaws or not items[0].entry or items[0].entry.literal != typed.strip():
+    if (
+        len(items) != 2
+        or items[0].syntax_problems
+        or not items[0].entry
+        or items[0].entry.literal != typed.strip()
+    ):
         raise BadLiteral("bad-value", "this is not one value; put text in double quotes")
     return typed.strip()
 

@@ -8,14 +8,14 @@ from params.schema import binary
 from params.schema.dialect import Dialect
 from params.schema.fields import Declaration, message_of
 from params.schema.findings import Finding, Severity
-from params.schema.misreadings import from_flaws
+from params.schema.read_errors import syntax_findings
 from params.schema.reading import Reader, assemble
-from params.schema.writing import drafts_for, write_changes
+from params.schema.writing import entries_for, write_changes
 from params.syntax.document import Document
 from params.syntax.edits import TextEdit
 from params.syntax.nodes import Node
 from params.syntax.patch import Patch
-from params.syntax.style import MYCAFFE_STYLE, Draft, Style
+from params.syntax.style import MYCAFFE_STYLE, NewEntry, Style
 
 _WRAPPER = "layer_param"
 _LOSSY = ("ignored-key", "given-twice", "unknown-choice")
@@ -41,7 +41,7 @@ class Parameter(Declaration, frozen=True, kw_only=True):
             reader = Reader(item.text)
             if item.entry:
                 reader.entry(message, item.entry, entries, ((message.name, None),), values)
-            findings += *from_flaws(item.flaws, dialect), *reader.findings
+            findings += *syntax_findings(item.syntax_problems, dialect), *reader.findings
         faults = [f.message for f in findings if f.severity is Severity.ERROR or f.code in _LOSSY]
         faults += [
             f"{message.name} must give {field.key}." for field in message.required if field not in values
@@ -54,8 +54,8 @@ class Parameter(Declaration, frozen=True, kw_only=True):
         """The values that differ from the dialect's defaults, one a line."""
         return Style().text(self._drafts(dialect))
 
-    def _drafts(self, dialect: Dialect) -> tuple[Draft, ...]:
-        return drafts_for(self._for_writing(dialect), message_of(type(self), dialect))
+    def _drafts(self, dialect: Dialect) -> tuple[NewEntry, ...]:
+        return entries_for(self._for_writing(dialect), message_of(type(self), dialect))
 
     def _as_read(self, dialect: Dialect) -> Self:
         """A missing block stands for Caffe's defaults, so those that MyCaffe implies are filled in."""
@@ -96,7 +96,7 @@ class Parameter(Declaration, frozen=True, kw_only=True):
         """Write MyCaffe's binary form. MyCaffe writes it `wrapped`, but loads only the plain one rightly."""
         binary.require_text_form(type(self).__name__)
         drafts = self._drafts(Dialect.MYCAFFE)
-        binary.write_string(stream, MYCAFFE_STYLE.text([Draft(_WRAPPER, drafts)] if wrapped else drafts))
+        binary.write_string(stream, MYCAFFE_STYLE.text([NewEntry(_WRAPPER, drafts)] if wrapped else drafts))
 
     @classmethod
     def load(cls, stream: BinaryIO) -> Self:
@@ -104,6 +104,6 @@ class Parameter(Declaration, frozen=True, kw_only=True):
         binary.require_text_form(cls.__name__)
         text = binary.read_string(stream)
         first = Document(text).items[0]
-        if first.entry and first.entry.key == _WRAPPER and not first.flaws:
+        if first.entry and first.entry.key == _WRAPPER and not first.syntax_problems:
             text = text[first.entry.value_start + 1 : first.entry.end - 1]
         return cls.parse(text, Dialect.MYCAFFE)

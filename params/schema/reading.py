@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from params.schema import misreadings
+from params.schema import read_errors
 from params.schema.dialect import Dialect
 from params.schema.fields import Declaration, Field, Kind, Message
 from params.schema.findings import Finding
-from params.schema.misreadings import MOST_FINDINGS
 from params.schema.mycaffe_syntax import layout_findings
+from params.schema.read_errors import MOST_FINDINGS
 from params.schema.values import range_complaint, read_value
 from params.syntax.literals import BadLiteral
 from params.syntax.paths import FieldPath
@@ -35,12 +35,12 @@ class Reader:
         values: dict[Field, list[Any]] = {}
         for entry in entries:
             if len(self.findings) >= MOST_FINDINGS:
-                self.findings[MOST_FINDINGS:] = [misreadings.too_many(entry)]
+                self.findings[MOST_FINDINGS:] = [read_errors.too_many(entry)]
                 return assemble(message, values)
             self.entry(message, entry, entries, path, values)
         for field in message.required:
             if field not in values:
-                self.findings.append(misreadings.missing_field(field, path))
+                self.findings.append(read_errors.missing_field(field, path))
         return assemble(message, values)
 
     def entry(
@@ -56,7 +56,7 @@ class Reader:
             self.check_layout(message, entry, path)
         field = message.by_key.get(entry.key)
         if field is None:
-            finding, field = misreadings.unknown_key(message, entry, siblings, path)
+            finding, field = read_errors.unknown_key(message, entry, siblings, path)
             self.findings += [finding] if finding else []
             if field is None:
                 return
@@ -64,10 +64,10 @@ class Reader:
         if given is None:
             given = values[field] = []
         elif not field.repeated:
-            self.findings.append(misreadings.given_twice(field, entry, siblings, path))
+            self.findings.append(read_errors.given_twice(field, entry, siblings, path))
             return
         if entry.is_list and not field.repeated:
-            self.findings.append(misreadings.list_for_single(field, entry, path))
+            self.findings.append(read_errors.list_for_single(field, entry, path))
             return
         for element in entry.children if entry.is_list else (entry,):
             value = self._value(field, element, path, len(given))
@@ -76,7 +76,7 @@ class Reader:
             if not field.ignored:
                 given.append(value)
             elif value != field.default:
-                self.findings.append(misreadings.ignored_key(entry, path))
+                self.findings.append(read_errors.ignored_key(entry, path))
 
     def check_layout(self, message: Message, entry: Entry, path: FieldPath) -> None:
         if message.dialect is Dialect.MYCAFFE:
@@ -91,16 +91,16 @@ class Reader:
         try:
             value = read_value(field, literal)
         except BadLiteral as bad:
-            finding, repair = misreadings.bad_literal(field, entry, bad, (*path, (entry.key, index)))
+            finding, repair = read_errors.bad_literal(field, entry, bad, (*path, (entry.key, index)))
             self.findings.append(finding)
             return _repaired(field, repair)
         if field.minimum is not None and (complaint := range_complaint(field, value)):
-            self.findings.append(misreadings.out_of_range(complaint, entry, (*path, (entry.key, index))))
+            self.findings.append(read_errors.out_of_range(complaint, entry, (*path, (entry.key, index))))
         return value
 
     def _nested(self, field: Field, entry: Entry, path: FieldPath) -> Any:
         if field.kind is not Kind.MESSAGE:
-            self.findings.append(misreadings.block_for_scalar(field, entry, path))
+            self.findings.append(read_errors.block_for_scalar(field, entry, path))
             return _UNREAD
         key = field, self.text[entry.value_start : entry.end]
         if (known := _KNOWN_BLOCKS.get(key)) is not None:

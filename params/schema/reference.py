@@ -6,7 +6,7 @@ from typing import Any
 from params.schema.dialect import Dialect
 from params.schema.fields import Field, Kind, Message, message_of
 from params.schema.values import display_value, range_text
-from params.schema.writing import drafts_for
+from params.schema.writing import entries_for
 from params.syntax.style import inline
 
 NOT_SET = "not set"
@@ -23,7 +23,7 @@ def default_text(field: Field) -> str:
     if default is None or default == () or default == "":
         return NOT_SET
     if field.kind is Kind.MESSAGE:
-        return " ".join(map(inline, drafts_for(default, field.message))) or NOT_SET
+        return " ".join(map(inline, entries_for(default, field.message))) or NOT_SET
     return display_value(field, default)
 
 

@@ -40,18 +40,18 @@ class UnknownChoice(BadLiteral):
 
 def read_value(field: Field, literal: str) -> Any:
     """Raises BadLiteral where the field's dialect would not read the literal."""
-    loose = field.dialect is Dialect.MYCAFFE
+    mycaffe = field.dialect is Dialect.MYCAFFE
     kind = field.kind
     if kind is Kind.STRING:
-        return literals.read_string(literal, loose)
+        return literals.read_string(literal, mycaffe)
     if kind is Kind.INT:
-        return _within_type(field, literals.read_int(literal, loose))
+        return _within_type(field, literals.read_int(literal, mycaffe))
     if kind is Kind.FLOAT:
-        return literals.read_float(literal, loose)
+        return literals.read_float(literal, mycaffe)
     if kind is Kind.BOOL:
-        return literals.read_bool(literal, loose)
+        return literals.read_bool(literal, mycaffe)
     if kind is Kind.ENUM:
-        return _read_option(field, literal, loose).value
+        return _read_option(field, literal, mycaffe).value
     raise BadLiteral("bad-value", "a block in braces must stand here")
 
 
@@ -67,12 +67,12 @@ def _within_type(field: Field, number: int) -> int:
     )
 
 
-def _read_option(field: Field, literal: str, loose: bool) -> Option:
-    word = literal.strip("\"'") if loose else literal
+def _read_option(field: Field, literal: str, mycaffe: bool) -> Option:
+    word = literal.strip("\"'") if mycaffe else literal
     for option in field.options:
         if word in option.spellings or (field.any_case and word.lower() in map(str.lower, option.spellings)):
             return option
-    if not loose and (word[0].isdigit() or word[0] == "-"):
+    if not mycaffe and (word[0].isdigit() or word[0] == "-"):
         number = literals.read_int(word)
         if numbered := next((option for option in field.options if option.number == number), None):
             return numbered
@@ -84,11 +84,11 @@ def _read_option(field: Field, literal: str, loose: bool) -> Option:
 
 def spell_value(field: Field, value: Any) -> str:
     """A literal that both frameworks read as `value`, wherever there is one."""
-    loose = field.dialect is Dialect.MYCAFFE
+    mycaffe = field.dialect is Dialect.MYCAFFE
     if field.kind is Kind.STRING:
-        return literals.spell_string(value, loose)
+        return literals.spell_string(value, mycaffe)
     if field.kind is Kind.FLOAT:
-        return literals.spell_float(float(value), loose)
+        return literals.spell_float(float(value), mycaffe)
     if field.kind is Kind.ENUM:
         if option := option_for(field, value):
             return option.spellings[0]
@@ -126,7 +126,9 @@ def literal_from_input(field: Field, typed: str) -> str:
     if not word:
         raise BadLiteral("bad-value", f"{field.key} needs a value")
     if field.kind is Kind.BOOL:
-        return spell_value(field, literals.read_bool({"1": "true", "0": "false"}.get(word, word), loose=True))
+        return spell_value(
+            field, literals.read_bool({"1": "true", "0": "false"}.get(word, word), mycaffe=True)
+        )
     if field.kind is Kind.ENUM:
         named = (
             option

@@ -8,10 +8,10 @@ from params.schema.fields import Declaration, Field, Kind, Message, message_of
 from params.schema.values import spell_value
 from params.syntax.patch import Patch
 from params.syntax.paths import FieldPath
-from params.syntax.style import Draft
+from params.syntax.style import NewEntry
 
 
-def drafts_for(parameter: Declaration, message: Message) -> tuple[Draft, ...]:
+def entries_for(parameter: Declaration, message: Message) -> tuple[NewEntry, ...]:
     """The entries that say how `parameter` differs from the dialect's defaults."""
     always = {
         field.attribute for field in (*message.required, *message_of(message.cls, Dialect.MYCAFFE).required)
@@ -22,7 +22,7 @@ def drafts_for(parameter: Declaration, message: Message) -> tuple[Draft, ...]:
         if value is None and field.default and field.key in ("weight_filler", "bias_filler"):
             value = field.message.cls()  # Caffe's zeros, which MyCaffe must be told
         if value != field.unset or (field.attribute in always and value != ""):
-            drafts += [Draft(field.key, _written(field, element)) for element in _elements(field, value)]
+            drafts += [NewEntry(field.key, _written(field, element)) for element in _elements(field, value)]
     return tuple(drafts)
 
 
@@ -65,5 +65,5 @@ def _elements(field: Field, value: Any) -> tuple[Any, ...]:
     return elements
 
 
-def _written(field: Field, value: Any) -> str | tuple[Draft, ...]:
-    return drafts_for(value, field.message) if field.kind is Kind.MESSAGE else spell_value(field, value)
+def _written(field: Field, value: Any) -> str | tuple[NewEntry, ...]:
+    return entries_for(value, field.message) if field.kind is Kind.MESSAGE else spell_value(field, value)

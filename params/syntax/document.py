@@ -71,7 +71,11 @@ class Document:
                 old = self.items[self.item_at(max(position - shift, 0))]
                 # New text that copies an old item must not share it: an item stands in one place only.
                 untouched = done == target and position + len(item.text) <= pending[done].start + shift
-                same = untouched and (old.text, old.entry, old.flaws) == (item.text, item.entry, item.flaws)
+                same = untouched and (old.text, old.entry, old.syntax_problems) == (
+                    item.text,
+                    item.entry,
+                    item.syntax_problems,
+                )
                 items.append(old if same else item)
                 lengths.append(len(item.text))
                 if item.entry is None:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import islice
 
-from params.syntax.tree import Entry, Flaw
+from params.syntax.tree import Entry, SyntaxProblem
 
 MOST_FLAWS = 500  # in one item; a megabyte of junk must not give a million
 _WIDE_SPACE = r"\x85\xa0\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
@@ -28,7 +28,7 @@ _COMMENTS_ON_THE_LINE = re.compile(r"(?:[ \t\r]++|#[^\r\n]*+)*+")
 _SWALLOWED = "This comment ends with a lone carriage return, so Caffe takes what follows as part of it."
 
 
-def gap_flaws(text: str, entry: Entry | None) -> list[Flaw]:
+def gap_flaws(text: str, entry: Entry | None) -> list[SyntaxProblem]:
     """The flaws between the tokens of one item."""
     lone_cr = "\r" in text and "#" in text
     if text.isascii() and not (lone_cr or "//" in text or "/*" in text):
@@ -36,7 +36,7 @@ def gap_flaws(text: str, entry: Entry | None) -> list[Flaw]:
     return list(islice(_gap_flaws(text, entry), MOST_FLAWS))
 
 
-def _gap_flaws(text: str, entry: Entry | None) -> Iterator[Flaw]:
+def _gap_flaws(text: str, entry: Entry | None) -> Iterator[SyntaxProblem]:
     position = 0
     comments_end = 0
     literals = [(e.value_start, e.end) for e in entry.walk() if e.literal] if entry else []
@@ -50,25 +50,29 @@ def _gap_flaws(text: str, entry: Entry | None) -> Iterator[Flaw]:
                 ):
                     comments_end = comments.end()
                 if text[comments_end : comments_end + 1] != "\n":
-                    yield Flaw("comment-cr", _SWALLOWED, *match.span("cr"), "\r\n")
+                    yield SyntaxProblem("comment-cr", _SWALLOWED, *match.span("cr"), "\r\n")
         position = end
 
 
-def _flaw(match: re.Match[str], text: str) -> Flaw | None:
+def _flaw(match: re.Match[str], text: str) -> SyntaxProblem | None:
     kind = match.lastgroup
     if kind == "slashes":
-        return Flaw("slash-comment", "Only '#' starts a comment; '//' does not.", *match.span("slashes"), "#")
+        return SyntaxProblem(
+            "slash-comment", "Only '#' starts a comment; '//' does not.", *match.span("slashes"), "#"
+        )
     if kind == "block":
         message = "Only '#' starts a comment; '/*' does not."
-        return Flaw("slash-comment", message, *match.span(), _as_hash_comment(match, text))
+        return SyntaxProblem("slash-comment", message, *match.span(), _as_hash_comment(match, text))
     if kind != "space":
         return None
     if match[0] == "\ufeff":
-        return Flaw("byte-order-mark", "Caffe cannot read past this byte order mark.", *match.span(), "")
+        return SyntaxProblem(
+            "byte-order-mark", "Caffe cannot read past this byte order mark.", *match.span(), ""
+        )
     name = unicodedata.name(match[0][0], "control character").lower()
     message = f"This looks like a space but is a {name} (U+{ord(match[0][0]):04X})."
     spaces = " " * sum(character not in _NO_WIDTH for character in match[0])
-    return Flaw("odd-space", message, *match.span(), spaces)
+    return SyntaxProblem("odd-space", message, *match.span(), spaces)
 
 
 def _as_hash_comment(match: re.Match[str], text: str) -> str | None:

@@ -42,8 +42,8 @@ def shown(literal: str) -> str:
     return literal if len(literal) <= 40 else literal[:37] + "…"
 
 
-def read_int(literal: str, loose: bool = False) -> int:
-    if loose:
+def read_int(literal: str, mycaffe: bool = False) -> int:
+    if mycaffe:
         if _PLAIN_INTEGER.fullmatch(word := _unquoted(literal)):
             return int(word)
     elif _INTEGER.fullmatch(word := _MINUS_GAP.sub("-", literal)):
@@ -56,8 +56,8 @@ def read_int(literal: str, loose: bool = False) -> int:
     raise BadLiteral("bad-value", f"{shown(literal)} is not a whole number", whole and str(int(whole[1])))
 
 
-def read_float(literal: str, loose: bool = False) -> float:
-    if loose:
+def read_float(literal: str, mycaffe: bool = False) -> float:
+    if mycaffe:
         if _PLAIN_FLOAT.fullmatch(word := _unquoted(literal)):
             return float(word)
     elif _FLOAT.fullmatch(word := _MINUS_GAP.sub("-", literal)):
@@ -66,21 +66,21 @@ def read_float(literal: str, loose: bool = False) -> float:
     if _DECIMAL_COMMA.fullmatch(bare):
         meant = bare.replace(",", ".")
         effect = (
-            f", which MyCaffe reads as {shown(bare.replace(',', ''))} on an English system" if loose else ""
+            f", which MyCaffe reads as {shown(bare.replace(',', ''))} on an English system" if mycaffe else ""
         )
         raise BadLiteral(
             "decimal-comma",
             f"{shown(literal)} has a decimal comma{effect}; write {shown(meant)}",
             meant,
-            tolerated=loose,
+            tolerated=mycaffe,
         )
-    repair = spell_float(float(bare), loose) if _PLAIN_FLOAT.fullmatch(bare) else None
+    repair = spell_float(float(bare), mycaffe) if _PLAIN_FLOAT.fullmatch(bare) else None
     raise BadLiteral("bad-value", f"{shown(literal)} is not a number", repair)
 
 
-def read_bool(literal: str, loose: bool = False) -> bool:
+def read_bool(literal: str, mycaffe: bool = False) -> bool:
     word = literal.strip(_ANY_QUOTES).lower()
-    if loose:
+    if mycaffe:
         if word in ("true", "false"):
             return word == "true"
     elif literal in _BOOLEANS:
@@ -91,12 +91,12 @@ def read_bool(literal: str, loose: bool = False) -> bool:
     raise BadLiteral("bad-value", f"{shown(literal)} is neither true nor false", repair)
 
 
-def read_string(literal: str, loose: bool = False) -> str:
+def read_string(literal: str, mycaffe: bool = False) -> str:
     if literal[0] in _CURLY_QUOTES:
         raise BadLiteral(
             "curly-quotes", "text needs plain quotes, not typographic ones", f'"{literal.strip(_ANY_QUOTES)}"'
         )
-    if loose:
+    if mycaffe:
         return _unquoted(literal)
     inner = literal[1:-1]
     if literal[0] == '"' == literal[1:][-1:] and '"' not in inner and "\\" not in inner:
@@ -142,14 +142,14 @@ def _unquoted(literal: str) -> str:
     return literal.strip("\"'")
 
 
-def spell_float(value: float, loose: bool = False) -> str:
+def spell_float(value: float, mycaffe: bool = False) -> str:
     if math.isfinite(value):
         return repr(value).removesuffix(".0")
-    return repr(value).replace("inf", "Infinity").replace("nan", "NaN") if loose else repr(value)
+    return repr(value).replace("inf", "Infinity").replace("nan", "NaN") if mycaffe else repr(value)
 
 
-def spell_string(value: str, loose: bool = False) -> str:
-    if loose:
+def spell_string(value: str, mycaffe: bool = False) -> str:
+    if mycaffe:
         return f'"{value}"'
     escaped = value.replace("\\", "\\\\").replace('"', '\\"')
     return '"' + re.sub(r"[\x00-\x1f\x7f]", lambda match: f"\\{ord(match[0]):03o}", escaped) + '"'

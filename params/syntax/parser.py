@@ -7,7 +7,7 @@ items that it returns join to exactly that text.
 import re
 
 from params.syntax.gaps import GAP, GAP_BEFORE_VALUE, MOST_FLAWS, gap_flaws
-from params.syntax.tree import Entry, Flaw, Item
+from params.syntax.tree import Entry, Item, SyntaxProblem
 
 MAX_DEPTH = 100
 
@@ -62,12 +62,16 @@ def parse_item(text: str, start: int) -> Item:
         entries, end = parser.entries(start, "", 0)
     except _GivenUp as stop:
         message, at = f"{stop.reason}, so the rest of the file was not read.", stop.at - start
-        return Item(text[start:], None, (*parser.flaws[:1], Flaw(stop.code, message, at, at + 1, None, True)))
+        return Item(
+            text[start:],
+            None,
+            (*parser.syntax_problems[:1], SyntaxProblem(stop.code, message, at, at + 1, None, True)),
+        )
     entry = entries[0] if entries else None
     if entry is not None and (separator := _TRAILING_SEPARATOR.match(text, end)):
         end = separator.end()
     own_text = text[start:end]
-    return Item(own_text, entry, tuple(parser.flaws + gap_flaws(own_text, entry)))
+    return Item(own_text, entry, tuple(parser.syntax_problems + gap_flaws(own_text, entry)))
 
 
 class _GivenUp(Exception):
@@ -76,12 +80,12 @@ class _GivenUp(Exception):
 
 
 class _Parser:
-    __slots__ = ("base", "flaws", "layer_depth", "left_open", "text", "top_key")
+    __slots__ = ("base", "layer_depth", "left_open", "syntax_problems", "text", "top_key")
 
     def __init__(self, text: str, base: int) -> None:
         self.text = text
         self.base = base
-        self.flaws: list[Flaw] = []
+        self.syntax_problems: list[SyntaxProblem] = []
         self.top_key = ""
         self.layer_depth = 1  # 2 where the layers are written as a list
         self.left_open = False
@@ -146,8 +150,10 @@ class _Parser:
         return Entry(key, start - base, inside - 1 - base, end - base, None, tuple(children), opener == "[")
 
     def _report_left_open(self, key: str, start: int, inside: int) -> None:
-        if self.flaws and self.flaws[-1].code == "missing-brace":  # so that was a wrong guess
-            at = self.base + self.flaws.pop().start
+        if (
+            self.syntax_problems and self.syntax_problems[-1].code == "missing-brace"
+        ):  # so that was a wrong guess
+            at = self.base + self.syntax_problems.pop().start
             self._flaw("no-value", "A colon and a value, or a block, must follow here.", at, at, None, True)
         else:
             message = f"This {key} block is never closed: a '}}' is missing."
@@ -231,6 +237,8 @@ class _Parser:
     def _flaw(
         self, code: str, message: str, start: int, end: int, repair: str | None = None, damaging: bool = False
     ) -> None:
-        if len(self.flaws) == MOST_FLAWS:
+        if len(self.syntax_problems) == MOST_FLAWS:
             raise _GivenUp("too-many-faults", f"There are more than {MOST_FLAWS} faults in a row", start)
-        self.flaws.append(Flaw(code, message, start - self.base, end - self.base, repair, damaging))
+        self.syntax_problems.append(
+            SyntaxProblem(code, message, start - self.base, end - self.base, repair, damaging)
+        )

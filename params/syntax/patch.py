@@ -10,7 +10,7 @@ from params.syntax.literals import in_quotes_of
 from params.syntax.nodes import Node
 from params.syntax.paths import FieldPath, as_path, format_path
 from params.syntax.placement import extent, insertion, removal
-from params.syntax.style import Draft, margin_of, style_near
+from params.syntax.style import NewEntry, margin_of, style_near
 
 
 class EditError(ValueError):
@@ -52,7 +52,7 @@ class Patch:
         self._document = self._document.edited(edits)
         return self
 
-    def set(self, path: FieldPath | str, value: str | tuple[Draft, ...]) -> Self:
+    def set(self, path: FieldPath | str, value: str | tuple[NewEntry, ...]) -> Self:
         """Give a literal, or the children of a block, making the blocks on the way to it."""
         node, missing = self.block.trace(path)
         if not missing:
@@ -62,7 +62,7 @@ class Patch:
             return (
                 self._refill(path, value)
                 if node.entry.is_block
-                else self.replace(path, [Draft(node.key, value)])
+                else self.replace(path, [NewEntry(node.key, value)])
             )
         if not node.entry.is_block:
             raise EditError(f"{node.key} is not a block, so it cannot hold {missing[0][0]}.")
@@ -71,7 +71,7 @@ class Patch:
             if (index or 0) > present:
                 raise EditError(f"There is no {key}[{index}]: the next free place is {key}[{present}].")
         for key, _ in reversed(missing):
-            value = (Draft(key, value),)
+            value = (NewEntry(key, value),)
         assert not isinstance(value, str)
         return self._insert(node, value, self._usual_neighbour(node, value[0]))
 
@@ -86,7 +86,7 @@ class Patch:
                 self.set((*above, (key, index)), literal)
         return self
 
-    def merge(self, path: FieldPath, drafts: Sequence[Draft]) -> Self:
+    def merge(self, path: FieldPath, drafts: Sequence[NewEntry]) -> Self:
         """Give a block these entries in place of those with the same keys. Its others stay."""
         placed = Counter[str]()
         for draft in drafts:
@@ -97,19 +97,19 @@ class Patch:
                 self.remove((*path, (key, index)))
         return self
 
-    def add(self, path: FieldPath | str, value: str | tuple[Draft, ...]) -> Self:
+    def add(self, path: FieldPath | str, value: str | tuple[NewEntry, ...]) -> Self:
         """Give a repeated key one more value."""
         *above, (key, _) = as_path(path)
         return self.set((*above, (key, len(self.block.find_all((*above, (key, None)))))), value)
 
-    def insert_after(self, path: FieldPath | str, drafts: Sequence[Draft]) -> Self:
+    def insert_after(self, path: FieldPath | str, drafts: Sequence[NewEntry]) -> Self:
         node = self._existing(path)
         if node.in_list and any(draft.key != node.key for draft in drafts):
             assert node.parent is not None
             node = node.parent
         return self._insert(self._holder(node), drafts, node)
 
-    def replace(self, path: FieldPath | str, drafts: Sequence[Draft]) -> Self:
+    def replace(self, path: FieldPath | str, drafts: Sequence[NewEntry]) -> Self:
         """Put other entries where one stands."""
         *above, (key, index) = as_path(path)
         first = (*above, (key, index or 0))
@@ -150,7 +150,7 @@ class Patch:
         values.insert(to, values.pop(index or 0))
         return self.apply(*(TextEdit(*span, value) for span, value in zip(spans, values, strict=True)))
 
-    def _refill(self, path: FieldPath | str, drafts: Sequence[Draft]) -> Self:
+    def _refill(self, path: FieldPath | str, drafts: Sequence[NewEntry]) -> Self:
         """Make a block hold exactly these entries, in the places and with the comments of those it has."""
         path, wanted = as_path(path), {draft.key for draft in drafts}
         self.merge(path, drafts)
@@ -169,11 +169,11 @@ class Patch:
         assert holder is not None
         return holder
 
-    def _insert(self, block: Node, drafts: Sequence[Draft], after: Node | None) -> Self:
+    def _insert(self, block: Node, drafts: Sequence[NewEntry], after: Node | None) -> Self:
         style = style_near(self._source.document, self._source.start)
         return self.apply(insertion(block, drafts, after, style))
 
-    def _usual_neighbour(self, block: Node, draft: Draft) -> Node | None:
+    def _usual_neighbour(self, block: Node, draft: NewEntry) -> Node | None:
         """After its own kind; else wiring in the usual order, and values before blocks."""
         if same := block.values(draft.key):
             return same[-1]

@@ -2,8 +2,8 @@
 
 import re
 
-Step = tuple[str, int | None]  # a key and which of its values; None stands for all, or the only one
-FieldPath = tuple[Step, ...]
+PathStep = tuple[str, int | None]  # a key and which of its values; None stands for all, or the only one
+FieldPath = tuple[PathStep, ...]
 
 _STEP = re.compile(r"([A-Za-z_]\w*)(?:\[([0-9]{1,9})\])?")
 

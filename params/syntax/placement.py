@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from params.syntax.document import LINE_END
 from params.syntax.edits import TextEdit
 from params.syntax.nodes import Node
-from params.syntax.style import Draft, Style, inline, margin_of, rest_of_line
+from params.syntax.style import NewEntry, Style, inline, margin_of, rest_of_line
 
 _SEPARATOR = re.compile(r"(?:[ \t\r\n]*+[,;])?")
 _BLANKS = re.compile(r"[ \t]*")
 
 
-def insertion(block: Node, drafts: Sequence[Draft], after: Node | None, style: Style) -> TextEdit:
+def insertion(block: Node, drafts: Sequence[NewEntry], after: Node | None, style: Style) -> TextEdit:
     """Put `drafts` into `block`, after one of its values or, with None, at its start."""
     text = block.document.text
     if after is not None and after.in_list:
@@ -45,7 +45,7 @@ def _margin(block: Node, neighbour: Node) -> str | None:
     return next((margin for margin in margins if margin is not None), None)
 
 
-def _into_empty(block: Node, drafts: Sequence[Draft], style: Style) -> TextEdit:
+def _into_empty(block: Node, drafts: Sequence[NewEntry], style: Style) -> TextEdit:
     text = block.document.text
     if block.parent is None:
         lead = style.newline if text.strip("\ufeff") and text[-1] not in "\r\n" else ""
@@ -61,7 +61,7 @@ def _into_empty(block: Node, drafts: Sequence[Draft], style: Style) -> TextEdit:
     )
 
 
-def _bare(draft: Draft) -> str:
+def _bare(draft: NewEntry) -> str:
     return inline(draft).removeprefix(draft.key).lstrip(": ")
 
 

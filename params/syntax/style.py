@@ -16,27 +16,27 @@ _NEARBY_ITEMS = 12
 COMMENT = "#"  # as a draft's key, it makes a comment line, which cannot be written inline
 
 
-class Draft(Struct, frozen=True):
+class NewEntry(Struct, frozen=True):
     """An entry that is yet to be written: a key with a literal or with children."""
 
     key: str
-    value: str | tuple[Draft, ...]
+    value: str | tuple[NewEntry, ...]
 
     @classmethod
-    def of(cls, entry: Entry) -> list[Draft]:
+    def of(cls, entry: Entry) -> list[NewEntry]:
         """An entry's content without its layout or comments. A list becomes repeated keys."""
         return [
-            cls(value.key, drafts_of(value.children) if value.literal is None else value.literal)
+            cls(value.key, copies_of(value.children) if value.literal is None else value.literal)
             for value in entry.values()
         ]
 
 
-def drafts_of(entries: Iterable[Entry | None]) -> tuple[Draft, ...]:
-    return tuple(draft for entry in entries if entry for draft in Draft.of(entry))
+def copies_of(entries: Iterable[Entry | None]) -> tuple[NewEntry, ...]:
+    return tuple(draft for entry in entries if entry for draft in NewEntry.of(entry))
 
 
-def parse_drafts(text: str) -> tuple[Draft, ...]:
-    return drafts_of(item.entry for item in Document(text).items)
+def parse_drafts(text: str) -> tuple[NewEntry, ...]:
+    return copies_of(item.entry for item in Document(text).items)
 
 
 class Style(Struct, frozen=True):
@@ -44,7 +44,7 @@ class Style(Struct, frozen=True):
     indent: str = "  "
     brace_below: bool = False  # `{` stands on its own line, as MyCaffe writes it
 
-    def lines(self, draft: Draft, margin: str = "") -> str:
+    def lines(self, draft: NewEntry, margin: str = "") -> str:
         """The entry, one value a line. Its first line bears no margin and its last no line end."""
         if draft.key == COMMENT:
             return f"{COMMENT}{draft.value}" + "\n" * (self.newline == "\r")  # a lone CR ends no comment
@@ -61,14 +61,14 @@ class Style(Struct, frozen=True):
             return LINE_END.sub("\n", text) + "\n"
         return LINE_END.sub(self.newline, text)
 
-    def text(self, drafts: Iterable[Draft]) -> str:
+    def text(self, drafts: Iterable[NewEntry]) -> str:
         return "".join(self.lines(draft) + self.newline for draft in drafts)
 
 
 MYCAFFE_STYLE = Style("\r\n", "   ", brace_below=True)
 
 
-def inline(draft: Draft) -> str:
+def inline(draft: NewEntry) -> str:
     if isinstance(draft.value, str):
         return f"{draft.key}: {draft.value}"
     return " ".join((draft.key, "{", *map(inline, draft.value), "}"))

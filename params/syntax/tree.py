@@ -33,7 +33,7 @@ class Entry(Struct, frozen=True, gc=False):
             yield from child.walk()
 
 
-class Flaw(Struct, frozen=True, gc=False):
+class SyntaxProblem(Struct, frozen=True, gc=False):
     """A place where the text is not protobuf's format."""
 
     code: str
@@ -49,4 +49,4 @@ class Item(Struct, frozen=True, gc=False, eq=False):
 
     text: str
     entry: Entry | None
-    flaws: tuple[Flaw, ...] = ()
+    syntax_problems: tuple[SyntaxProblem, ...] = ()

@@ -5,18 +5,18 @@ from itertools import count
 import numpy as np
 import pytest
 
-from compute import pieces
+from compute import cancellation
+from compute.cancellation import Cancellable, Pace
 from compute.device import Device
+from compute.engine.dependencies import all_inputs
 from compute.errors import Cancelled
-from compute.fillers import fill
 from compute.job import Job
 from compute.kernels.cpu import CpuKernels
+from compute.kernels.matmul import matmul
 from compute.layers import convolution
-from compute.pieces import Cancellable, Pace
-from compute.plan import all_inputs
 from compute.preview.statistics import statistics
-from compute.products import matmul
 from compute.runner import Runner
+from compute.weights.fillers import fill
 from params.net.snapshot import Snapshot
 from params.schema.declarations.filler import FillerParameter
 from tests.compute.nets import assert_close, noise, run_one, top_of
@@ -53,7 +53,7 @@ def after(checks):
 
 
 def use_tiny_pieces(monkeypatch):
-    monkeypatch.setattr(pieces, "PIECE_STEPS", 600)
+    monkeypatch.setattr(cancellation, "PIECE_STEPS", 600)
 
 
 @pytest.mark.parametrize("case", ["pool_k999", "deconv_k4444"])
@@ -132,5 +132,5 @@ def test_statistics_are_gathered_in_pieces(monkeypatch):
 def test_a_queue_is_emptied_after_each_piece():
     events = []
     with Cancellable(None, Pace(2, lambda: events.append("finish"))):
-        events.extend(pieces.pieces(3, pieces.PIECE_STEPS))
+        events.extend(cancellation.pieces(3, cancellation.PIECE_STEPS))
     assert events == [slice(0, 2), "finish", slice(2, 3)]

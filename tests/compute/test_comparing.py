@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from compute.arrays import FLT_MAX
-from compute.comparing import difference
+from compute.results.comparing import difference
 from tests.compute.nets import noise
 
 

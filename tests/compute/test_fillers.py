@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from compute.errors import ComputeError
-from compute.fillers import fill
 from compute.seeds import generator
+from compute.weights.fillers import fill
 from params.schema.declarations.filler import FillerParameter, FillerType
 from params.schema.dialect import Dialect
 

@@ -4,12 +4,12 @@ from PIL import Image
 
 from compute.errors import ComputeError
 from compute.inputs.arrays import UNNAMED, read_arrays
-from compute.inputs.choices import Fit, Pattern, Preprocessing, Signal
 from compute.inputs.feeding import feed_net
 from compute.inputs.images import image_blob, read_image, resized_image
 from compute.inputs.memo import Memo
+from compute.inputs.options import Fit, Pattern, Preprocessing, TestPattern
 from compute.inputs.patterns import unit_pattern
-from compute.inputs.signals import meaningful_tensor
+from compute.inputs.test_tensors import meaningful_tensor
 from params.files import FileError
 from params.net.snapshot import Snapshot
 from tests.compute.nets import layer
@@ -67,7 +67,7 @@ def test_regions_lie_in_the_image_at_the_layers_scale(kind, settings):
 def test_noise_follows_its_seed_and_amplitude():
     net = inputs_net(x=(1, 500))
     first, again, other = (
-        feed_net(net, signal=Signal(Pattern.NOISE, 7, seed)).tensors["x"] for seed in (1, 1, 2)
+        feed_net(net, signal=TestPattern(Pattern.NOISE, 7, seed)).tensors["x"] for seed in (1, 1, 2)
     )
     assert (first == again).all() and (first != other).any()
     assert 6.9 < abs(first).max() <= 7

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import compute.layers.convolution
+from compute.engine.forward_context import FORWARDS
 from compute.errors import ComputeError
-from compute.step import FORWARDS
-from params.net.site import RULES
+from params.net.shape_context import SHAPE_RULES
 from params.schema.catalog import LAYER_TYPES
 from params.schema.declarations.state import Phase
 from params.schema.dialect import Dialect
@@ -26,7 +26,7 @@ def test_every_type_of_caffes_that_computes_has_a_forward_and_every_forward_a_sh
         kind.name for kind in LAYER_TYPES if Dialect.CAFFE in kind.known_to and kind.family is not Family.DATA
     }
     assert stock - set(FORWARDS) == {"Python"}
-    assert set(FORWARDS) <= set(RULES)
+    assert set(FORWARDS) <= set(SHAPE_RULES)
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
-from compute.cache import VERSIONS, Budget, Cache
 from compute.device import Device
+from compute.engine.cache import VERSIONS, Budget, Cache
 from compute.job import Job
 from compute.runner import Runner
 from params.net.snapshot import Snapshot

@@ -10,7 +10,7 @@ from PIL import Image
 from compute.inputs.feeding import feed_net
 from compute.inputs.images import image_shape, read_image
 from compute.inputs.memo import Memo
-from compute.labels import read_labels
+from compute.results.labels import read_labels
 from params.net.snapshot import Snapshot
 from params.rewrites.deploy import deploy
 from tests.compute.nets import input_layer, layer

@@ -6,19 +6,19 @@ from PIL import Image
 
 from compute.device import Device
 from compute.errors import Cancelled
-from compute.inputs.choices import Pattern, Signal
+from compute.inputs.options import Pattern, TestPattern
 from compute.job import Job
 from compute.preview.cards import NOT_A_NUMBER, TOO_LOW, Bars, HeatMap, Number, format_value
 from compute.preview.previewer import Previewer, compose
-from compute.preview.request import Look, Request, Route, Shown, Source, Subject
-from compute.preview.running import Watch
+from compute.preview.request import InputOptions, Request, Route, Shown, Subject, ViewOptions
+from compute.preview.run_request import RunCallbacks
 from compute.runner import Runner
 from params.net.snapshot import Snapshot
 from params.syntax.paths import parse_path
 from tests.compute.nets import CASES, input_layer, layer, noise, stored
 from tests.shared import CORPUS, needs_shared
 
-LAST_CELL = Look(cell=(0.999, 0.999))
+LAST_CELL = ViewOptions(cell=(0.999, 0.999))
 CONVOLUTION = "convolution_param { num_output: 4 kernel_size: 3 %s }"
 
 
@@ -38,7 +38,7 @@ def one(kind, settings, *shapes, **options):
 
 def fed(tmp_path, values, route=Route.ALONE):
     np.save(tmp_path / "in.npy", values)
-    return Source(route, files=((None, tmp_path / "in.npy"),))
+    return InputOptions(route, files=((None, tmp_path / "in.npy"),))
 
 
 def brightness(card):
@@ -49,11 +49,11 @@ def brightness(card):
 def test_every_layer_of_the_reference_nets_previews_in_every_way(case):
     snapshot, previewer = Snapshot.open(case / "net.prototxt"), Previewer()
     for index in (index for index in snapshot.wiring.active if snapshot.layers[index].tops):
-        first = previewer.preview(Request(snapshot, index, Source(Route.NET), device="cpu"))
+        first = previewer.preview(Request(snapshot, index, InputOptions(Route.NET), device="cpu"))
         assert first.cards, first.fault
         for shown, _ in first.offered:
-            look = Look(shown, 9, 99, 9, all_channels=True)
-            assert previewer.preview(Request(snapshot, index, look=look, device="cpu")).cards
+            view_options = ViewOptions(shown, 9, 99, 9, all_channels=True)
+            assert previewer.preview(Request(snapshot, index, view_options=view_options, device="cpu")).cards
 
 
 @pytest.mark.parametrize(
@@ -70,8 +70,8 @@ def test_every_device_gives_the_same_cards(device, kind, settings, shapes):
     snapshot = net_of(kind, settings, *shapes)
     job = Job(snapshot, {f"in{slot}": noise(*shape) for slot, shape in enumerate(shapes)}, extras=True)
     here, there = (Runner(each).run_to(job, len(shapes)) for each in (Device(), device))
-    for shown, _ in compose(here, Look()).offered:
-        first, second = (compose(result, Look(shown)).cards for result in (here, there))
+    for shown, _ in compose(here, ViewOptions()).offered:
+        first, second = (compose(result, ViewOptions(shown)).cards for result in (here, there))
         assert [(card.title, card.footers) for card in first] == [
             (card.title, card.footers) for card in second
         ]
@@ -80,7 +80,11 @@ def test_every_device_gives_the_same_cards(device, kind, settings, shapes):
 def test_max_pooling_shows_its_window_and_the_winner(tmp_path):
     source = fed(tmp_path, np.arange(25).reshape(5, 5))
     preview = one(
-        "Pooling", "pooling_param { kernel_size: 3 stride: 2 }", (8, 1, 9, 9), source=source, look=LAST_CELL
+        "Pooling",
+        "pooling_param { kernel_size: 3 stride: 2 }",
+        (8, 1, 9, 9),
+        source=source,
+        view_options=LAST_CELL,
     )
     card = preview.card("Output cell (1, 1)")
     assert preview.card("Input").window == (2, 2, 5, 5)
@@ -94,7 +98,7 @@ def test_an_average_counts_padding_but_not_overhang(tmp_path):
         "pooling_param { pool: AVE kernel_size: 3 stride: 2 pad: 1 }",
         fed(tmp_path, np.full((4, 4), 8)),
     )
-    card = one("Pooling", settings, (1, 1, 4, 4), source=source, look=LAST_CELL).card("Output cell")
+    card = one("Pooling", settings, (1, 1, 4, 4), source=source, view_options=LAST_CELL).card("Output cell")
     assert card.tables[0].rows == ((8, "pad", "out"), ("pad", "pad", "out"), ("out", "out", "out"))
     assert card.lines[1] == "÷ (2×2) = 2; padding counts; overhang does not count"
 
@@ -102,7 +106,7 @@ def test_an_average_counts_padding_but_not_overhang(tmp_path):
 @pytest.mark.parametrize(("region", "alpha", "k"), [("ACROSS_CHANNELS", 0.3, 2), ("WITHIN_CHANNEL", 0.1, 1)])
 def test_the_sums_shown_for_lrn_give_its_result(region, alpha, k):
     settings = f"lrn_param {{ local_size: 3 alpha: 0.9 k: 2 norm_region: {region} }}"
-    line = one("LRN", settings, (1, 4, 9, 9), look=LAST_CELL).card("Output cell").lines[1]
+    line = one("LRN", settings, (1, 4, 9, 9), view_options=LAST_CELL).card("Output cell").lines[1]
     x, shown_k, shown_alpha, squares, beta, y = map(float, re.findall(r"[\d.]+", line))
     assert (shown_alpha, shown_k) == (alpha, k)
     assert x / (k + alpha * squares) ** beta == pytest.approx(y, rel=2e-3)
@@ -113,7 +117,9 @@ def test_the_sums_shown_for_lrn_give_its_result(region, alpha, k):
 def test_the_terms_shown_for_a_convolution_add_up(settings, cell):
     block = CONVOLUTION % f"{settings} bias_filler {{ value: 0.5 }}"
     line = (
-        one("Convolution", block, (1, 4, 9, 9), look=Look(channel=3, cell=cell)).card("Output cell").lines[0]
+        one("Convolution", block, (1, 4, 9, 9), view_options=ViewOptions(channel=3, cell=cell))
+        .card("Output cell")
+        .lines[0]
     )
     *terms, total = map(
         float, re.findall(r"-?[\d.]+(?:e-\d+)?", re.sub(r"\(.*?\)| (?=\d)", "", line).replace("−", "-"))
@@ -125,7 +131,10 @@ def test_the_terms_shown_for_a_convolution_add_up(settings, cell):
 @pytest.mark.parametrize("opening_alpha", [1e-4, 1])
 def test_alpha_visibly_changes_the_picture(subject, opening_alpha):
     nets = [net_of("LRN", f"lrn_param {{ alpha: {opening_alpha * by} }}", (1, 8, 27, 27)) for by in (0, 1, 3)]
-    previews = [preview_of(net, look=Look(Shown(subject)), as_selected=nets[1].layers[1]) for net in nets]
+    previews = [
+        preview_of(net, view_options=ViewOptions(Shown(subject)), as_selected=nets[1].layers[1])
+        for net in nets
+    ]
     none, some, more = (brightness(preview.card("Output")) for preview in previews)
     assert none - 10 > some > more + 5
 
@@ -153,8 +162,8 @@ def test_a_loss_is_a_number_on_valid_labels():
 
 def test_pickers_reach_every_plane_of_five_axes(tmp_path):
     values = noise(2, 3, 4, 5, 6)
-    look = Look(item=1, channel=2, slice=3, cell=(0, 0))
-    preview = one("Power", "", values.shape, source=fed(tmp_path, values), look=look)
+    view_options = ViewOptions(item=1, channel=2, slice=3, cell=(0, 0))
+    preview = one("Power", "", values.shape, source=fed(tmp_path, values), view_options=view_options)
     assert (preview.extents.items, preview.extents.channels, preview.extents.slices) == (2, 3, 4)
     assert preview.card("Output").reading.endswith(format_value(values[1, 2, 3, 0, 0]))
 
@@ -164,7 +173,7 @@ def test_an_lstm_shows_units_against_time_and_its_gates():
     output = preview_of(net).card("Output")
     assert (output.cells, output.axes) == ((6, 20), ("units", "time"))
     assert preview_of(net).card("in1").cells == (1, 20)
-    gates = preview_of(net, look=Look(Shown(Subject.GATES))).cards
+    gates = preview_of(net, view_options=ViewOptions(Shown(Subject.GATES))).cards
     assert [card.title for card in gates] == ["Input gate", "Forget gate", "Output gate", "Candidate", "Cell"]
 
 
@@ -193,7 +202,9 @@ def test_a_filler_of_the_oldest_format_is_found():
 def test_the_picture_says_whose_weights_it_rests_on():
     net, filters = net_of("Convolution", CONVOLUTION % "", (1, 3, 5, 5)), noise(4, 3, 3, 3)
     assert "random weights, as none are loaded" in preview_of(net).notes
-    loaded = preview_of(net, weights=stored(it=[filters, noise(4)]), look=Look(Shown(Subject.WEIGHTS)))
+    loaded = preview_of(
+        net, weights=stored(it=[filters, noise(4)]), view_options=ViewOptions(Shown(Subject.WEIGHTS))
+    )
     assert "weights from the loaded file" in loaded.notes
     assert (loaded.kept.values() == filters).all() and loaded.card("Filters").tiles.count == 4
     assert preview_of(net, weights=stored(it=[noise(9)])).notes[1].startswith("random weights for it")
@@ -204,14 +215,14 @@ def test_an_image_is_carried_through_the_net(tmp_path):
     net = Snapshot.parse(
         net_of("Power", "power_param { scale: 2 }", (9, 3, 4, 4)).text + layer("ReLU", "last", "it")
     )
-    preview = preview_of(net, source=Source(Route.NET, files=((None, tmp_path / "photo.png"),)))
+    preview = preview_of(net, source=InputOptions(Route.NET, files=((None, tmp_path / "photo.png"),)))
     assert preview.kept.values()[:, :, 0, 0].tolist() == [[60, 40, 20]]
     assert preview.notes[0].startswith("Through the net from in0: photo.png · photo.png is prepared as BGR")
 
 
 def test_size_batch_and_amplitude_shape_the_test_tensor():
     for route in Route:
-        source = Source(route, Signal(Pattern.IMPULSE, 5), size=(6, 7), batch=2)
+        source = InputOptions(route, TestPattern(Pattern.IMPULSE, 5), size=(6, 7), batch=2)
         values = one("ReLU", "", (10, 3, 50, 50), source=source).kept.values()
         assert (values.shape, values.max(), np.count_nonzero(values)) == ((2, 3, 6, 7), 5, 6)
 
@@ -224,7 +235,7 @@ def test_unknown_sizes_get_a_stand_in_that_is_named():
 
 def test_a_layer_that_cannot_run_is_named_and_those_before_it_still_preview():
     text = net_of("LRN", "lrn_param { local_size: 4 }", (1, 3, 4, 4)).text + layer("ReLU", "last", "it")
-    net, source = Snapshot.parse(text), Source(Route.NET)
+    net, source = Snapshot.parse(text), InputOptions(Route.NET)
     assert preview_of(net, source=source).fault.startswith("Layer it cannot run: local_size must be odd")
     assert isinstance(preview_of(net, 0, source=source).card("Output"), HeatMap)
 
@@ -232,7 +243,11 @@ def test_a_layer_that_cannot_run_is_named_and_those_before_it_still_preview():
 def test_a_pinned_result_is_compared_with_the_next():
     pinned = one("Power", "power_param { shift: 1 }", (1, 2, 4, 4)).kept
     preview = one(
-        "Power", "power_param { shift: 3 }", (1, 2, 4, 4), pinned=pinned, look=Look(Shown(Subject.CHANGE))
+        "Power",
+        "power_param { shift: 3 }",
+        (1, 2, 4, 4),
+        pinned=pinned,
+        view_options=ViewOptions(Shown(Subject.CHANGE)),
     )
     assert preview.card("Pinned").detail.startswith("shift 1")
     assert preview.kept.values() == pytest.approx(2)
@@ -241,7 +256,8 @@ def test_a_pinned_result_is_compared_with_the_next():
 def test_a_run_can_be_cancelled():
     with pytest.raises(Cancelled):
         Previewer().preview(
-            Request(net_of("ReLU", "", (1, 4)), 1, Source(Route.NET)), Watch(cancelled=lambda: True)
+            Request(net_of("ReLU", "", (1, 4)), 1, InputOptions(Route.NET)),
+            RunCallbacks(cancelled=lambda: True),
         )
 
 
@@ -249,4 +265,4 @@ def test_a_run_can_be_cancelled():
 def test_a_training_net_previews_without_its_database():
     net = Snapshot.open(CORPUS / "BVLC__caffe" / "mnist__lenet_train_test.prototxt")
     for route in Route:
-        assert all(preview_of(net, index, source=Source(route)).cards for index in net.wiring.active)
+        assert all(preview_of(net, index, source=InputOptions(route)).cards for index in net.wiring.active)

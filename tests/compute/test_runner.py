@@ -3,11 +3,11 @@ import sys
 import numpy as np
 import pytest
 
+from compute.engine.dependencies import NetInput, needed_inputs
+from compute.engine.forward_context import FORWARDS
 from compute.errors import Cancelled, ComputeError
 from compute.job import Job
-from compute.plan import NetInput, needed_inputs
 from compute.runner import Runner
-from compute.step import FORWARDS
 from params.net.snapshot import Snapshot
 from params.net.state import State
 from params.schema.declarations.state import Phase

@@ -12,7 +12,7 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDropEvent
 
 from editor.app import Editor
-from editor.mishaps import report_exceptions
+from editor.excepthook import report_exceptions
 from editor.storage.recovery import orphans
 from editor.storage.settings import Settings, home
 from tests.editor.test_grid import NET

@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage, QPainter, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
 from editor.graph.drawing import Drawing, edge_path
-from editor.graph.layout import Layout
+from editor.graph.layout import GraphLayout
 from editor.theme import LIGHT
 from params.files import read_text
 from params.net.snapshot import Snapshot
@@ -61,7 +61,7 @@ def test_two_long_towers_do_not_overflow_the_layout_library():
         for n in range(6000)
         for side in "ab"
     )
-    layout = Layout(Snapshot.parse('layer { type: "Input" top: "a0" top: "b0" }' + "".join(towers)))
+    layout = GraphLayout(Snapshot.parse('layer { type: "Input" top: "a0" top: "b0" }' + "".join(towers)))
     assert len(layout.rows) == 6001
 
 

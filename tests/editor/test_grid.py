@@ -6,7 +6,7 @@ from PySide6.QtTest import QAbstractItemModelTester
 
 from editor.grid.editors import editor_for
 from editor.grid.painting import ADD, RESET, buttons
-from editor.grid.row import Role, Row
+from editor.grid.row import GridRow, Role
 from editor.grid.stepping import stepped
 from params.schema.declarations.activation import DropoutParameter
 from params.schema.declarations.kernel import PoolingParameter
@@ -256,7 +256,7 @@ def test_every_kind_has_an_editor(user, kind):
     fields = (*user.session.snapshot.schema.layer.fields, *message_of(LRNParameter, Dialect.CAFFE).fields)
     field = next(field for field in fields if field.kind is kind)
     text = field.options[0].name if field.options else "1"
-    assert editor_for(Row(Role.VALUE, field.key, text, field=field), None, user.grid).value() == text
+    assert editor_for(GridRow(Role.VALUE, field.key, text, field=field), None, user.grid).value() == text
 
 
 @pytest.mark.parametrize(

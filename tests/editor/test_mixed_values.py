@@ -97,5 +97,5 @@ def test_opening_and_leaving_changes_nothing(user, qtbot, label, keys):
     if label == "pool":
         qtbot.waitUntil(lambda: QApplication.activePopupWidget() is not None)
         keys = [{"Up": "Down", "Down": "Up"}.get(key, key) for key in keys]
-    user.press(*keys).session.settling.emit()
+    user.press(*keys).session.commit_requested.emit()
     assert (user.text, user.session.history.count()) == (text, 0)

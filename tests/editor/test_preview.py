@@ -9,7 +9,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
-from compute.step import FORWARDS
+from compute.engine.forward_context import FORWARDS
 from editor.preview.pane import PreviewPane
 from editor.session import Session
 from params.net.snapshot import Snapshot
@@ -47,10 +47,10 @@ class Viewer:
         self.choose(name)
         return self.settled()
 
-    def try_out(self, old, new):
+    def preview_edits(self, old, new):
         session = self.session
         start = session.committed.text.index(old, session.committed.node(session.current).start)
-        session.try_out([TextEdit(start, start + len(old), new)])
+        session.preview_edits([TextEdit(start, start + len(old), new)])
 
     def control(self, name):
         return next(child for child in self.pane.findChildren(QWidget) if child.accessibleName() == name)
@@ -90,7 +90,7 @@ def test_it_says_what_to_do_and_then_draws_the_selection(viewer, qtbot):
 def test_a_tried_value_is_drawn_before_it_is_committed(viewer, qtbot):
     viewer.select("pool1")
     with qtbot.waitSignal(viewer.pane.drawn):
-        viewer.try_out("stride: 2", "stride: 3")
+        viewer.preview_edits("stride: 2", "stride: 3")
     assert viewer.pane.preview.card("Output").detail == "1×16×16×16"
 
 
@@ -98,7 +98,7 @@ def test_alpha_changes_the_pixels_on_screen(viewer):
     viewer.select("norm1")
     ball = viewer.spot("Output", 0.3, 0.3)
     before = viewer.canvas.grab().toImage().pixelColor(ball)
-    viewer.try_out("1e-4", "5e-4")
+    viewer.preview_edits("1e-4", "5e-4")
     viewer.settled()
     assert viewer.canvas.grab().toImage().pixelColor(ball).green() < before.green() - 25
 
@@ -128,7 +128,7 @@ def test_a_click_among_all_channels_chooses_one(viewer, qtbot):
     viewer.click("All channels")
     assert viewer.settled().card("Output").tiles.count == 16
     qtbot.mouseClick(viewer.canvas, LEFT, pos=viewer.spot("Output", 0.4, 0.6))
-    assert viewer.settled().look.channel == 6
+    assert viewer.settled().view_options.channel == 6
     qtbot.keyClick(viewer.canvas, Qt.Key.Key_PageDown)
     assert viewer.control("Channel").text() == "Channel 7 of 16"
 
@@ -136,7 +136,7 @@ def test_a_click_among_all_channels_chooses_one(viewer, qtbot):
 def test_a_pinned_result_stays_beside_the_next(viewer):
     viewer.select("pool1")
     viewer.click("Pin to compare")
-    viewer.try_out("stride: 2", "stride: 3")
+    viewer.preview_edits("stride: 2", "stride: 3")
     assert viewer.settled().card("Pinned").detail == "stride 2 1×16×24×24"
     viewer.click("Pin to compare")
     assert "Pinned" not in [card.title for card in viewer.settled().cards]
@@ -180,7 +180,7 @@ def test_tab_goes_from_one_option_to_the_next(viewer, qtbot):
 
 def test_an_invalid_setting_shows_its_cause_and_no_picture(viewer):
     viewer.select("norm1")
-    viewer.try_out("local_size: 5", "local_size: 4")
+    viewer.preview_edits("local_size: 5", "local_size: 4")
     assert not viewer.settled().cards
     assert "local_size must be odd" in viewer.canvas.accessibleDescription()
 

@@ -26,7 +26,7 @@ def test_any_text_reads_back(value):
 
 
 def test_mycaffe_has_no_escapes():
-    assert in_quotes_of("'old'", spell_string("C:\\data\\", loose=True)) == "'C:\\data\\'"
+    assert in_quotes_of("'old'", spell_string("C:\\data\\", mycaffe=True)) == "'C:\\data\\'"
 
 
 def test_set(tmp_path):
@@ -39,7 +39,7 @@ def test_set(tmp_path):
 
 def test_the_grid(user):
     user.open(NET).select_layer("relu").type_into("name", "act").type_into("type", "TanH")
-    user.session.settling.emit()
+    user.session.commit_requested.emit()
     assert user.text == NET.replace("relu", "act").replace("ReLU", "TanH")
 
 

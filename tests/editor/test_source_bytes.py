@@ -8,8 +8,8 @@ from PySide6.QtCore import QMimeData, QPointF, Qt
 from PySide6.QtGui import QDropEvent, QInputMethodEvent
 from PySide6.QtWidgets import QApplication
 
-from editor.source import mirror
-from editor.source.mirror import Mirror, units
+from editor.source import offset_map
+from editor.source.offset_map import OffsetMap, units
 from params.files import decode, encode
 from params.syntax.edits import TextEdit, apply_edits
 from tests.editor.source_support import Typist
@@ -93,25 +93,25 @@ def test_random_keys_do_what_they_do_to_a_plain_string(qtbot, seed):
             typist.press(move)
             model.erase(-1 if move == "Backspace" else 1)
         assert (typist.text, typist.view.caret) == (model.text, model.caret), move
-        assert typist.view.toPlainText() == Mirror(model.text).shown
+        assert typist.view.toPlainText() == OffsetMap(model.text).shown
     history = typist.session.history
     history.setIndex(0)
     assert encode(typist.text) == original
-    assert typist.view.toPlainText() == Mirror(decode(original)).shown
+    assert typist.view.toPlainText() == OffsetMap(decode(original)).shown
     history.setIndex(history.count())
     assert typist.text == model.text
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_the_mirror_follows_any_edit_across_its_pieces(monkeypatch, seed):
-    monkeypatch.setattr(mirror, "LONGEST_ROW", 12)
+    monkeypatch.setattr(offset_map, "LONGEST_ROW", 12)
     chance = random.Random(seed)
 
     def scrap(most):
         return "".join(chance.choices("\r\n😀\udcbe a", (2, 2, 2, 1, 2, 9), k=chance.randrange(most)))
 
     text = scrap(200)
-    mirrored = Mirror(text)
+    mirrored = OffsetMap(text)
     shown = mirrored.shown.encode("utf-16-le")
     for _ in range(150):
         start = chance.randrange(len(text) + 1)
@@ -140,7 +140,7 @@ def test_cutting_and_pasting_keeps_bytes_that_are_not_utf8(qtbot):
 def test_a_long_line_is_shown_in_rows_that_are_no_line_ends(qtbot):
     line = "input_dim: 1 " * 400
     typist = Typist(qtbot, line).press("Down")
-    assert typist.view.blockCount() > typist.view.mirror.line_count == 1
+    assert typist.view.blockCount() > typist.view.offset_map.line_count == 1
     at = typist.view.caret
     assert typist.press("Backspace").text == line[: at - 1] + line[at:]
     typist.press("Ctrl+A", "Ctrl+C")
@@ -190,4 +190,4 @@ def test_an_edit_that_qt_makes_by_itself_reaches_the_document(qtbot):
     typist = Typist(qtbot, "# 😀\udcbe\r\n# ‸\udcbe\r\n")
     typist.view.insertPlainText("a\n# ")
     assert typist.marked == "# 😀\udcbe\r\n# a\r\n# ‸\udcbe\r\n"
-    assert typist.view.toPlainText() == Mirror(typist.text).shown
+    assert typist.view.toPlainText() == OffsetMap(typist.text).shown

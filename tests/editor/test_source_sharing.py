@@ -49,9 +49,11 @@ def test_undo_and_redo_go_to_the_change_but_a_new_step_does_not(qtbot):
 def test_a_tried_value_is_shown_and_settled_before_typing(qtbot):
     typist = Typist(qtbot, NET + "‸")
     session = typist.session
-    session.try_out(edits := kernel(session, "444"))
+    session.preview_edits(edits := kernel(session, "444"))
     assert "kernel_size: 444" in typist.view.toPlainText()
-    session.settling.connect(lambda: session.snapshot is session.committed or session.apply("Set", edits))
+    session.commit_requested.connect(
+        lambda: session.snapshot is session.committed or session.apply("Set", edits)
+    )
     assert typist.type("#").text == NET.replace("size: 2", "size: 444") + "#"
 
 

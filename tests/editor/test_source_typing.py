@@ -99,7 +99,7 @@ def test_completion_in_half_typed_text(qtbot, ending, first, completed):
 @pytest.mark.parametrize("text", ["# lay‸", "unknown { ‸ }", "input_dim: ‸", "name { ‸"])
 def test_nothing_is_suggested_where_nothing_is_known(qtbot, text):
     typist = Typist(qtbot, text)
-    with qtbot.waitSignal(typist.session.told, timeout=500):
+    with qtbot.waitSignal(typist.session.status_message, timeout=500):
         typist.pane.complete()
     assert offered(typist) == []
 

@@ -8,9 +8,9 @@ from threading import Event
 
 import pytest
 
+from compute.engine.forward_context import FORWARDS
 from compute.errors import Cancelled
 from compute.preview.previewer import SHARED_BUDGET
-from compute.step import FORWARDS
 from editor.preview import jobs
 from tests.editor.test_preview import PATIENCE, viewer  # noqa: F401 (a fixture)
 from tests.shared import DATA, ROOT
@@ -18,7 +18,7 @@ from tests.shared import DATA, ROOT
 # Runs the command line, and says when the slow layer has begun.
 ANNOUNCING = """
 import compute.layers
-from compute.step import FORWARDS
+from compute.engine.forward_context import FORWARDS
 from editor.cli import main
 
 deconvolution = FORWARDS["Deconvolution"]
@@ -64,13 +64,13 @@ def slow(viewer, monkeypatch, qtbot):  # noqa: F811
 
 
 def test_a_newer_edit_stops_the_run(viewer, slow):  # noqa: F811
-    viewer.try_out("stride: 2", "stride: 3")
+    viewer.preview_edits("stride: 2", "stride: 3")
     assert viewer.settled().card("Output").detail == "1×16×16×16"
     assert slow.cancelled.is_set()
 
 
 def test_another_look_lets_the_run_go_on(viewer, slow):  # noqa: F811
-    viewer.pane.controls.set_look(cell=(0.1, 0.1))
+    viewer.pane.controls.set_view_options(cell=(0.1, 0.1))
     slow.let_go.set()
     assert viewer.settled().cards and not slow.cancelled.is_set()
 

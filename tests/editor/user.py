@@ -29,7 +29,7 @@ class User:
     def leave(self):
         self._porter.stop()
         for window in list(self.editor.windows):
-            window.session.settling.emit()
+            window.session.commit_requested.emit()
             window.session.history.setClean()
             window.close()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -2,8 +2,8 @@
 
 from itertools import pairwise
 
+from params.net.shape_context import ShapeContext, Undecided, shape_rule
 from params.net.shapes import Dims, Shape, Size, clash, count, differ, format_shape, merged, total
-from params.net.site import Site, Undecided, shape_rule
 from params.schema.declarations.arrangement import (
     ArgMaxParameter,
     ConcatParameter,
@@ -31,95 +31,97 @@ def old_slice_axis(settings: SliceParameter, mycaffe: bool) -> int | None:
     return (settings.slice_dim or None) if mycaffe else settings.slice_dim
 
 
-def _one_axis(site: Site, axis: int | None, old_axis: int | None, old_key: str, bottom: int = 0) -> int:
-    if axis is not None and old_axis is not None and not site.mycaffe:
-        site.refuse(
+def _one_axis(
+    context: ShapeContext, axis: int | None, old_axis: int | None, old_key: str, bottom: int = 0
+) -> int:
+    if axis is not None and old_axis is not None and not context.mycaffe:
+        context.refuse(
             "both-forms",
             f"Give axis or the older {old_key}, not both.",
             f".{old_key}",
-            site.fix(f"Remove {old_key}", {f".{old_key}": None}, certain=axis == old_axis),
+            context.fix(f"Remove {old_key}", {f".{old_key}": None}, certain=axis == old_axis),
         )
-    return site.axis(chosen_axis(axis, old_axis), ".axis" if old_axis is None else f".{old_key}", bottom)
+    return context.axis(chosen_axis(axis, old_axis), ".axis" if old_axis is None else f".{old_key}", bottom)
 
 
 @shape_rule("Concat")
-def concat(site: Site) -> list[Shape]:
-    settings = site.settings(ConcatParameter)
-    first = next((index for index, shape in enumerate(site.bottoms) if shape is not None), 0)
-    axis = _one_axis(site, settings.axis, settings.concat_dim, "concat_dim", first)
-    common: Shape = _with(site.dims(first), axis, None)
-    for index, shape in enumerate(site.bottoms):
+def concat(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(ConcatParameter)
+    first = next((index for index, shape in enumerate(context.bottoms) if shape is not None), 0)
+    axis = _one_axis(context, settings.axis, settings.concat_dim, "concat_dim", first)
+    common: Shape = _with(context.dims(first), axis, None)
+    for index, shape in enumerate(context.bottoms):
         if shape is None:
             continue
-        if len(shape) != len(site.dims(first)):
-            site.mismatch(first, index, "cannot be joined: they differ in their number of axes")
+        if len(shape) != len(context.dims(first)):
+            context.mismatch(first, index, "cannot be joined: they differ in their number of axes")
             raise Undecided
         if clash(common, _with(shape, axis, None)):
-            site.mismatch(
+            context.mismatch(
                 first, index, f"cannot be joined along axis {axis}: all their other sizes must match"
             )
             return [merged(common, _with(shape, axis, None))]
         common = merged(common, _with(shape, axis, None))
-    return [_with(common or (), axis, total(shape[axis] if shape else None for shape in site.bottoms))]
+    return [_with(common or (), axis, total(shape[axis] if shape else None for shape in context.bottoms))]
 
 
 @shape_rule("Slice")
-def slices(site: Site) -> list[Shape]:
-    settings = site.settings(SliceParameter)
-    points, tops = settings.slice_point, site.top_count
+def slices(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(SliceParameter)
+    points, tops = settings.slice_point, context.top_count
     if points and len(points) != tops - 1:
-        site.refuse(
+        context.refuse(
             "list-length",
             f"{len(points)} slice points make {len(points) + 1} pieces, but there are {tops} tops.",
             ".slice_point",
         )
     if any(later <= earlier for earlier, later in pairwise((0, *points))):
-        site.refuse(
+        context.refuse(
             "bad-slice", "Each slice_point must be above 0 and above the one before it.", ".slice_point"
         )
-    axis = _one_axis(site, settings.axis, old_slice_axis(settings, site.mycaffe), "slice_dim")
-    size = site.dims()[axis]
+    axis = _one_axis(context, settings.axis, old_slice_axis(settings, context.mycaffe), "slice_dim")
+    size = context.dims()[axis]
     pieces: list[Size] = [size and size // tops] * tops
     if points:
         pieces = [*(later - earlier for earlier, later in pairwise((0, *points))), size and size - points[-1]]
         if size and points[-1] >= size:
-            site.error(
+            context.error(
                 "bad-slice",
                 f"The slice_point {points[-1]} leaves nothing of the {size} "
-                f"along axis {axis} of {site.describe(0)}.",
+                f"along axis {axis} of {context.describe(0)}.",
                 f".slice_point[{len(points) - 1}]",
             )
             pieces[-1] = None
     elif size and size % tops:
-        site.error(
+        context.error(
             "bad-slice",
-            f"The {size} along axis {axis} of {site.describe(0)} do not split evenly among {tops} tops. "
+            f"The {size} along axis {axis} of {context.describe(0)} do not split evenly among {tops} tops. "
             "Give slice points.",
             "top",
         )
         pieces = [None] * tops
-    return [_with(site.dims(), axis, piece) for piece in pieces]
+    return [_with(context.dims(), axis, piece) for piece in pieces]
 
 
 @shape_rule("Crop")
-def crop(site: Site) -> list[Shape]:
-    settings = site.settings(CropParameter)
-    dims, axis = site.dims(), site.axis(settings.axis)
+def crop(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(CropParameter)
+    dims, axis = context.dims(), context.axis(settings.axis)
     if len(settings.offset) not in (0, 1, len(dims) - axis):
-        site.refuse(
+        context.refuse(
             "list-length",
             f"There are {len(settings.offset)} offsets for the {len(dims) - axis} axes from axis {axis} on; "
             "give one, or one each.",
             ".offset",
         )
-    model = (None,) * len(dims) if site.bottoms[1] is None else site.at_least(len(dims), 1)
+    model = (None,) * len(dims) if context.bottoms[1] is None else context.at_least(len(dims), 1)
     for index, offset in enumerate(crop_offsets(settings, len(dims) - axis), axis):
         have, want = dims[index], model[index]
         if have and want and offset + want > have:
-            site.error(
+            context.error(
                 "bad-crop",
                 f"Along axis {index}, an offset of {offset} and the {want} of "
-                f"{site.describe(1)} run past the {have} of {site.describe(0)}.",
+                f"{context.describe(1)} run past the {have} of {context.describe(0)}.",
                 ".offset",
             )
             break
@@ -131,28 +133,28 @@ def crop_offsets(settings: CropParameter, axes: int) -> tuple[int, ...]:
 
 
 @shape_rule("Reshape")
-def reshape(site: Site) -> list[Shape]:
-    settings = site.settings(ReshapeParameter)
+def reshape(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(ReshapeParameter)
     wanted = settings.shape.dim if settings.shape else ()
-    site.reach = None
-    site.forbid_in_place()
+    context.reach = None
+    context.forbid_in_place()
     if wanted.count(-1) > 1 or any(size < -1 for size in wanted):
-        site.refuse("bad-reshape", "A new shape can have one −1, and no other negative size.", ".shape")
-    if site.bottoms[0] is None and (settings.axis, settings.num_axes) == (0, -1):
+        context.refuse("bad-reshape", "A new shape can have one −1, and no other negative size.", ".shape")
+    if context.bottoms[0] is None and (settings.axis, settings.num_axes) == (0, -1):
         return [tuple(size if size > 0 else None for size in wanted)]
-    dims = site.dims()
+    dims = context.dims()
     start = settings.axis if settings.axis >= 0 else len(dims) + settings.axis + 1
     end = len(dims) if settings.num_axes == -1 else start + settings.num_axes
     if not 0 <= start <= end <= len(dims):
-        site.refuse(
+        context.refuse(
             "bad-axis",
-            f"axis {settings.axis} and num_axes {settings.num_axes} reach outside {site.describe(0)}.",
+            f"axis {settings.axis} and num_axes {settings.num_axes} reach outside {context.describe(0)}.",
             ".axis",
         )
     if 0 in wanted[len(dims) - start :]:
-        site.refuse(
+        context.refuse(
             "bad-reshape",
-            f"A 0 copies the size at its position, but {site.describe(0)} has too few axes.",
+            f"A 0 copies the size at its position, but {context.describe(0)} has too few axes.",
             ".shape",
         )
     # Copied sizes cancel out, so an unknown batch leaves the rest known.
@@ -172,33 +174,37 @@ def reshape(site: Site) -> list[Shape]:
             (*dims[:start], *(-1 if w == -1 else n for w, n in zip(wanted, new, strict=True)), *dims[end:])
         )
         holds = f"its {all_values:,} values" if (all_values := count(dims)) else "its values"
-        site.error(
-            "bad-reshape", f"{site.describe(0)} cannot become {asked}: {holds} do not fit that.", ".shape"
+        context.error(
+            "bad-reshape", f"{context.describe(0)} cannot become {asked}: {holds} do not fit that.", ".shape"
         )
         new = (None,) * len(new)
     return [(*dims[:start], *new, *dims[end:])]
 
 
 @shape_rule("Flatten")
-def flatten(site: Site) -> list[Shape]:
-    settings = site.settings(FlattenParameter)
-    site.reach = None
-    site.forbid_in_place()
-    if site.bottoms[0] is None and settings.end_axis == -1 and 0 <= settings.axis < 32:
+def flatten(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(FlattenParameter)
+    context.reach = None
+    context.forbid_in_place()
+    if context.bottoms[0] is None and settings.end_axis == -1 and 0 <= settings.axis < 32:
         return [(None,) * (settings.axis + 1)]
-    dims, start, end = site.dims(), site.axis(settings.axis), site.axis(settings.end_axis, ".end_axis") + 1
+    dims, start, end = (
+        context.dims(),
+        context.axis(settings.axis),
+        context.axis(settings.end_axis, ".end_axis") + 1,
+    )
     if start > end:
-        site.refuse(
+        context.refuse(
             "bad-axis", f"end_axis {settings.end_axis} lies before axis {settings.axis}.", ".end_axis"
         )
     return [(*dims[:start], count(dims[start:end]), *dims[end:])]
 
 
 @shape_rule("Tile")
-def tile(site: Site) -> list[Shape]:
-    settings = site.settings(TileParameter)
-    tiles, axis = site.positive(settings.tiles, ".tiles"), site.axis(settings.axis)
-    return [_with(site.dims(), axis, count((site.dims()[axis], tiles)))]
+def tile(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(TileParameter)
+    tiles, axis = context.positive(settings.tiles, ".tiles"), context.axis(settings.axis)
+    return [_with(context.dims(), axis, count((context.dims()[axis], tiles)))]
 
 
 def permutation(settings: PermuteParameter, axes: int) -> tuple[int, ...]:
@@ -207,65 +213,66 @@ def permutation(settings: PermuteParameter, axes: int) -> tuple[int, ...]:
 
 
 @shape_rule("Permute")
-def permute(site: Site) -> list[Shape]:
-    settings = site.settings(PermuteParameter)
-    dims, site.reach = site.dims(), None
+def permute(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(PermuteParameter)
+    dims, context.reach = context.dims(), None
     order = permutation(settings, len(dims))
     if sorted(order) != list(range(len(dims))):
-        site.refuse(
+        context.refuse(
             "bad-axis",
-            f"order must name each axis at most once, and {site.describe(0)} has axes 0 to {len(dims) - 1}.",
+            f"order must name each axis at most once, "
+            f"and {context.describe(0)} has axes 0 to {len(dims) - 1}.",
             ".order",
         )
     return [tuple(dims[axis] for axis in order)]
 
 
 @shape_rule("Reduction")
-def reduction(site: Site) -> list[Shape]:
-    site.reach = None
-    return [site.dims()[: site.axis(site.settings(ReductionParameter).axis)]]
+def reduction(context: ShapeContext) -> list[Shape]:
+    context.reach = None
+    return [context.dims()[: context.axis(context.settings(ReductionParameter).axis)]]
 
 
 @shape_rule("ArgMax")
-def argmax(site: Site) -> list[Shape]:
-    settings = site.settings(ArgMaxParameter)
-    wanted, dims = site.positive(settings.top_k, ".top_k"), site.at_least(1)
-    axis = None if settings.axis is None else site.axis(settings.axis)
+def argmax(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(ArgMaxParameter)
+    wanted, dims = context.positive(settings.top_k, ".top_k"), context.at_least(1)
+    axis = None if settings.axis is None else context.axis(settings.axis)
     choices = count(dims[1:]) if axis is None else dims[axis]
     if wanted and choices and wanted > choices:
-        site.error(
+        context.error(
             "top-k",
-            f"top_k is {wanted}, but {site.describe(0)} has only {choices} values to choose from.",
+            f"top_k is {wanted}, but {context.describe(0)} has only {choices} values to choose from.",
             ".top_k",
         )
     if axis is not None:
         return [_with(dims, axis, wanted)]
-    site.reach = None
+    context.reach = None
     return [(dims[0], 1 + settings.out_max_val, wanted) + (1,) * (len(dims) - 3)]
 
 
 @shape_rule("BatchReindex")
-def batch_reindex(site: Site) -> list[Shape]:
-    return [(*site.ranked(1, 1, "a list of batch indices"), *site.at_least(1)[1:])]
+def batch_reindex(context: ShapeContext) -> list[Shape]:
+    return [(*context.ranked(1, 1, "a list of batch indices"), *context.at_least(1)[1:])]
 
 
 @shape_rule("Filter")
-def filter_items(site: Site) -> list[Shape]:
-    last = len(site.bottoms) - 1
-    if site.top_count != last:
-        site.refuse(
+def filter_items(context: ShapeContext) -> list[Shape]:
+    last = len(context.bottoms) - 1
+    if context.top_count != last:
+        context.refuse(
             "top-count",
-            f"Filter needs one top for each bottom but the last: {last}, not {site.top_count}.",
+            f"Filter needs one top for each bottom but the last: {last}, not {context.top_count}.",
             "top",
         )
-    selector = site.at_least(1, last)
+    selector = context.at_least(1, last)
     if count(selector[1:]) not in (1, None):
-        site.error(
+        context.error(
             "shape-mismatch",
-            f"The selector {site.describe(last)} must hold one value for each batch item.",
+            f"The selector {context.describe(last)} must hold one value for each batch item.",
             f"bottom[{last}]",
         )
     for index in range(last):
-        if differ(site.at_least(1, index)[0], selector[0]):
-            site.mismatch(index, last, "must have the same batch size")
-    return list(site.bottoms[:last])
+        if differ(context.at_least(1, index)[0], selector[0]):
+            context.mismatch(index, last, "must have the same batch size")
+    return list(context.bottoms[:last])

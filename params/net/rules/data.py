@@ -2,8 +2,8 @@
 
 from params.net.legacy import OLD_TRANSFORM_KEYS
 from params.net.rules.fillers import check_filler, learn
+from params.net.shape_context import ShapeContext, counted, shape_rule
 from params.net.shapes import Dims, Shape, Size, differ
-from params.net.site import Site, counted, shape_rule
 from params.schema.declarations.blob import BlobShape
 from params.schema.declarations.data import (
     DummyDataParameter,
@@ -20,17 +20,17 @@ _FileSettings = DataParameter | ImageDataParameter | WindowDataParameter | HDF5D
 _OLD_SIZES = ("num", "channels", "height", "width")
 
 
-def _stated(site: Site, shape: BlobShape, key: str) -> Dims:
+def _stated(context: ShapeContext, shape: BlobShape, key: str) -> Dims:
     for index, size in enumerate(shape.dim):
         if size < 0:
-            site.error(
+            context.error(
                 "negative-size",
                 f"A size cannot be {size}. Caffe has no open sizes: give a number, such as 1 for the batch.",
                 f"{key}.dim[{index}]",
-                site.fix("Use 1", {f"{key}.dim[{index}]": 1}),
+                context.fix("Use 1", {f"{key}.dim[{index}]": 1}),
             )
         elif size == 0:
-            site.warn(
+            context.warn(
                 "empty-blob",
                 "With a size of 0 this blob holds no values until a program reshapes it.",
                 f"{key}.dim[{index}]",
@@ -38,87 +38,89 @@ def _stated(site: Site, shape: BlobShape, key: str) -> Dims:
     return tuple(size if size >= 0 else None for size in shape.dim)
 
 
-def _one_or_each(site: Site, given: int, key: str) -> None:
-    if given not in (1, site.top_count):
-        site.refuse(
+def _one_or_each(context: ShapeContext, given: int, key: str) -> None:
+    if given not in (1, context.top_count):
+        context.refuse(
             "list-length",
-            f"{key[1:]} is given {counted(given, 'time')} for {counted(site.top_count, 'top')}; "
+            f"{key[1:]} is given {counted(given, 'time')} for {counted(context.top_count, 'top')}; "
             "give it once, or once for each.",
             key,
         )
 
 
-def _shapes(site: Site, shapes: tuple[BlobShape, ...]) -> list[Shape]:
-    _one_or_each(site, len(shapes), ".shape")
-    stated: list[Shape] = [_stated(site, shape, f".shape[{index}]") for index, shape in enumerate(shapes)]
-    return stated * site.top_count if len(stated) == 1 else stated
+def _shapes(context: ShapeContext, shapes: tuple[BlobShape, ...]) -> list[Shape]:
+    _one_or_each(context, len(shapes), ".shape")
+    stated: list[Shape] = [_stated(context, shape, f".shape[{index}]") for index, shape in enumerate(shapes)]
+    return stated * context.top_count if len(stated) == 1 else stated
 
 
 @shape_rule("Input")
-def net_input(site: Site) -> list[Shape]:
-    if shapes := site.settings(InputParameter).shape:
-        return _shapes(site, shapes)
-    site.warn(
+def net_input(context: ShapeContext) -> list[Shape]:
+    if shapes := context.settings(InputParameter).shape:
+        return _shapes(context, shapes)
+    context.warn(
         "empty-blob", "This Input has no shape, so it holds no values until a program reshapes it.", ".shape"
     )
-    return [(0,)] * site.top_count
+    return [(0,)] * context.top_count
 
 
 @shape_rule("DummyData")
-def dummy_data(site: Site) -> list[Shape]:
-    settings = site.settings(DummyDataParameter)
+def dummy_data(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(DummyDataParameter)
     old = [getattr(settings, key) for key in _OLD_SIZES]
     tops: list[Shape]
     if any(old):
         if settings.shape:
-            site.refuse(
+            context.refuse(
                 "both-forms", "Give shape or the older num, channels, height and width, not both.", ".shape"
             )
         for key, sizes in zip(_OLD_SIZES, old, strict=True):
-            _one_or_each(site, len(sizes), f".{key}")
-        tops = [tuple(sizes[top % len(sizes)] for sizes in old) for top in range(site.top_count)]
+            _one_or_each(context, len(sizes), f".{key}")
+        tops = [tuple(sizes[top % len(sizes)] for sizes in old) for top in range(context.top_count)]
     else:
-        tops = _shapes(site, settings.shape)
+        tops = _shapes(context, settings.shape)
     if fillers := settings.data_filler:
-        _one_or_each(site, len(fillers), ".data_filler")
+        _one_or_each(context, len(fillers), ".data_filler")
         for top, shape in enumerate(tops):
-            if not site.errors:
-                check_filler(site, fillers[top % len(fillers)], f".data_filler[{top % len(fillers)}]", shape)
+            if not context.errors:
+                check_filler(
+                    context, fillers[top % len(fillers)], f".data_filler[{top % len(fillers)}]", shape
+                )
     if any(shape and 0 in shape for shape in tops):
-        site.error("empty-blob", "DummyData cannot fill a blob that has a size of 0.", ".")
+        context.error("empty-blob", "DummyData cannot fill a blob that has a size of 0.", ".")
         return []
     return tops
 
 
 @shape_rule("Parameter")
-def parameter(site: Site) -> list[Shape]:
-    shape = _stated(site, site.settings(ParameterParameter).shape or BlobShape(), ".shape")
-    learn(site, shape)
+def parameter(context: ShapeContext) -> list[Shape]:
+    shape = _stated(context, context.settings(ParameterParameter).shape or BlobShape(), ".shape")
+    learn(context, shape)
     return [shape]
 
 
-def _transformed(site: Site, channels: Size, height: Size, width: Size) -> Dims:
+def _transformed(context: ShapeContext, channels: Size, height: Size, width: Size) -> Dims:
     """One image after transform_param."""
-    transform = site.settings(TransformationParameter)
-    if transform.mean_file and transform.mean_value and not site.mycaffe:
-        site.error("both-forms", "Give mean_file or mean_value, not both.", ".mean_value")
+    transform = context.settings(TransformationParameter)
+    if transform.mean_file and transform.mean_value and not context.mycaffe:
+        context.error("both-forms", "Give mean_file or mean_value, not both.", ".mean_value")
     if channels and len(transform.mean_value) not in (0, 1, channels):
-        site.error(
+        context.error(
             "list-length",
             f"There are {len(transform.mean_value)} mean values for {channels} channels; give one, "
             "or one each.",
             ".mean_value",
         )
     if transform.force_color and transform.force_gray:
-        site.error("both-forms", "force_color and force_gray cannot both be true.", ".force_gray")
+        context.error("both-forms", "force_color and force_gray cannot both be true.", ".force_gray")
     resize = transform.resize_param
-    active = resize and (not site.mycaffe or resize.active or (resize.option and resize.option.active))
+    active = resize and (not context.mycaffe or resize.active or (resize.option and resize.option.active))
     if resize and active and resize.height and resize.width:
         keeps_aspect = resize.resize_mode.name == "FIT_SMALL_SIZE"
         height, width = (None, None) if keeps_aspect else (resize.height, resize.width)
     rows, columns = transform.crop_h or transform.crop_size, transform.crop_w or transform.crop_size
     if (height and rows > height) or (width and columns > width):
-        site.error(
+        context.error(
             "bad-crop",
             f"A crop of {rows}×{columns} does not fit in images of {height}×{width}.",
             ".crop_size",
@@ -126,87 +128,89 @@ def _transformed(site: Site, channels: Size, height: Size, width: Size) -> Dims:
     return channels, rows or height, columns or width
 
 
-def _batch_size(site: Site, settings: _FileSettings) -> Size:
+def _batch_size(context: ShapeContext, settings: _FileSettings) -> Size:
     """The batch size, of a layer that must also say where its data lies."""
-    if not settings.source and not site.mycaffe and site.layer.type_name != "VideoData":
-        site.error(
+    if not settings.source and not context.mycaffe and context.layer.type_name != "VideoData":
+        context.error(
             "missing-value",
-            f"{site.layer.type_name} needs {site.path('.source')}, the path of its data.",
+            f"{context.layer.type_name} needs {context.path('.source')}, the path of its data.",
             ".source",
         )
-    return site.positive(settings.batch_size, ".batch_size")
+    return context.positive(settings.batch_size, ".batch_size")
 
 
-def _warn_of_old_transform(site: Site, settings: DataParameter | ImageDataParameter) -> None:
+def _warn_of_old_transform(context: ShapeContext, settings: DataParameter | ImageDataParameter) -> None:
     for key in OLD_TRANSFORM_KEYS:
         if getattr(settings, key) is not None:
-            site.warn("ignored-key", f"{key} has no effect here; it belongs in transform_param.", f".{key}")
+            context.warn(
+                "ignored-key", f"{key} has no effect here; it belongs in transform_param.", f".{key}"
+            )
 
 
 @shape_rule("Data", "AnnotatedData", "VideoData")
-def database(site: Site) -> list[Shape]:
-    settings = site.settings(DataParameter)
-    batch = _batch_size(site, settings)
-    _warn_of_old_transform(site, settings)
-    images = (batch, *_transformed(site, None, None, None))
-    if site.layer.type_name == "AnnotatedData":
+def database(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(DataParameter)
+    batch = _batch_size(context, settings)
+    _warn_of_old_transform(context, settings)
+    images = (batch, *_transformed(context, None, None, None))
+    if context.layer.type_name == "AnnotatedData":
         return [images, None]
-    return [images, None if site.mycaffe else (batch,)]
+    return [images, None if context.mycaffe else (batch,)]
 
 
 @shape_rule("ImageData")
-def image_data(site: Site) -> list[Shape]:
+def image_data(context: ShapeContext) -> list[Shape]:
     batch = _batch_size(
-        site, site.settings(DataParameter) if site.mycaffe else site.settings(ImageDataParameter)
+        context, context.settings(DataParameter) if context.mycaffe else context.settings(ImageDataParameter)
     )
-    settings = site.settings(ImageDataParameter)
-    _warn_of_old_transform(site, settings)
+    settings = context.settings(ImageDataParameter)
+    _warn_of_old_transform(context, settings)
     if bool(settings.new_height) != bool(settings.new_width):
-        site.error(
+        context.error(
             "half-a-pair",
             "new_height and new_width must be given together.",
             ".new_height" if settings.new_height else ".new_width",
         )
     image = _transformed(
-        site, 3 if settings.is_color else 1, settings.new_height or None, settings.new_width or None
+        context, 3 if settings.is_color else 1, settings.new_height or None, settings.new_width or None
     )
     return [(batch, *image), (batch,)]
 
 
 @shape_rule("WindowData")
-def window_data(site: Site) -> list[Shape]:
-    batch = _batch_size(site, site.settings(WindowDataParameter))
-    side = site.positive(site.settings(TransformationParameter).crop_size, ".crop_size")
+def window_data(context: ShapeContext) -> list[Shape]:
+    batch = _batch_size(context, context.settings(WindowDataParameter))
+    side = context.positive(context.settings(TransformationParameter).crop_size, ".crop_size")
     return [(batch, None, side, side), (batch,)]
 
 
 @shape_rule("MemoryData")
-def memory_data(site: Site) -> list[Shape]:
-    settings = site.settings(MemoryDataParameter)
+def memory_data(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(MemoryDataParameter)
     dims = tuple(
-        site.positive(getattr(settings, key), f".{key}")
+        context.positive(getattr(settings, key), f".{key}")
         for key in ("batch_size", "channels", "height", "width")
     )
-    return [dims, None if site.mycaffe else dims[:1]]
+    return [dims, None if context.mycaffe else dims[:1]]
 
 
 @shape_rule("HDF5Output")
-def hdf5_output(site: Site) -> list[Shape]:
-    if not site.settings(HDF5OutputParameter).file_name:
-        site.error("missing-value", "HDF5Output needs hdf5_output_param.file_name.", ".file_name")
-    if differ(site.padded_to_four()[0], site.padded_to_four(1)[0]):
-        site.mismatch(0, 1, "must have the same batch size")
+def hdf5_output(context: ShapeContext) -> list[Shape]:
+    if not context.settings(HDF5OutputParameter).file_name:
+        context.error("missing-value", "HDF5Output needs hdf5_output_param.file_name.", ".file_name")
+    if differ(context.padded_to_four()[0], context.padded_to_four(1)[0]):
+        context.mismatch(0, 1, "must have the same batch size")
     return []
 
 
 @shape_rule("HDF5Data")
-def hdf5_data(site: Site) -> list[Shape]:
-    _batch_size(site, site.settings(HDF5DataParameter))
-    if site.layer.parameter.transform_param:
-        site.error(
+def hdf5_data(context: ShapeContext) -> list[Shape]:
+    _batch_size(context, context.settings(HDF5DataParameter))
+    if context.layer.parameter.transform_param:
+        context.error(
             "unused-block",
             "HDF5Data does not transform its data, and refuses a transform_param.",
             "transform_param",
-            site.fix("Remove transform_param", {"transform_param": None}),
+            context.fix("Remove transform_param", {"transform_param": None}),
         )
     return []

@@ -1,7 +1,7 @@
 """SSD's layers."""
 
+from params.net.shape_context import ShapeContext, shape_rule
 from params.net.shapes import Shape, count, differ
-from params.net.site import Site, shape_rule
 from params.schema.declarations.detection import (
     DetectionEvaluateParameter,
     DetectionOutputParameter,
@@ -22,66 +22,66 @@ def aspect_ratios(settings: PriorBoxParameter) -> list[float]:
 
 
 @shape_rule("PriorBox")
-def prior_box(site: Site) -> list[Shape]:
-    settings, site.reach = site.settings(PriorBoxParameter), None
+def prior_box(context: ShapeContext) -> list[Shape]:
+    settings, context.reach = context.settings(PriorBoxParameter), None
     smallest, largest = settings.min_size, settings.max_size
     if not smallest or min(smallest) <= 0:
-        site.refuse(
+        context.refuse(
             "missing-value", "PriorBox needs at least one min_size, and each must be above 0.", ".min_size"
         )
     if largest and (
         len(largest) != len(smallest) or any(high <= low for low, high in zip(smallest, largest, strict=True))
     ):
-        site.refuse(
+        context.refuse(
             "list-length", "Give one max_size for each min_size, and larger than it, or none.", ".max_size"
         )
     if len(settings.variance) not in (0, 1, _CORNERS) or any(variance <= 0 for variance in settings.variance):
-        site.error("list-length", "Give one variance or four, each above 0.", ".variance")
-    if not site.mycaffe:
-        _check_pair(site, "img_size", "img", settings.img_size, settings.img_h, settings.img_w)
-        _check_pair(site, "step", "step", settings.step, settings.step_h, settings.step_w)
+        context.error("list-length", "Give one variance or four, each above 0.", ".variance")
+    if not context.mycaffe:
+        _check_pair(context, "img_size", "img", settings.img_size, settings.img_h, settings.img_w)
+        _check_pair(context, "step", "step", settings.step, settings.step_h, settings.step_w)
     boxes = len(aspect_ratios(settings)) * len(smallest) + len(largest)
-    return [(1, 2, count((*site.padded_to_four()[2:], boxes, _CORNERS)))]
+    return [(1, 2, count((*context.padded_to_four()[2:], boxes, _CORNERS)))]
 
 
-def _check_pair(site: Site, key: str, stem: str, both: float | None, *pair: float | None) -> None:
+def _check_pair(context: ShapeContext, key: str, stem: str, both: float | None, *pair: float | None) -> None:
     names, given = f"{stem}_h and {stem}_w", [value for value in (both, *pair) if value is not None]
     place = f".{key}" if both is not None else f".{stem}_{'w' if pair[0] is None else 'h'}"
     if both is not None and len(given) > 1:
-        site.error("both-forms", f"Give {key} or {names}, not both.", place)
+        context.error("both-forms", f"Give {key} or {names}, not both.", place)
     elif pair.count(None) == 1:
-        site.error("half-a-pair", f"{names} must be given together.", place)
+        context.error("half-a-pair", f"{names} must be given together.", place)
     elif given and min(given) <= 0:
-        site.error("zero-size", f"{names if both is None else key} must be above 0.", place)
+        context.error("zero-size", f"{names if both is None else key} must be above 0.", place)
 
 
-def check_predictions(site: Site, classes: int | None, share_location: bool) -> None:
+def check_predictions(context: ShapeContext, classes: int | None, share_location: bool) -> None:
     """For each prior of the third bottom, the others must hold four offsets and the class scores."""
-    classes = site.positive(classes, ".num_classes")
-    corners = site.padded_to_four(2)[2]
+    classes = context.positive(classes, ".num_classes")
+    corners = context.padded_to_four(2)[2]
     priors = corners and corners // _CORNERS
     needs = (
         (count((priors, _CORNERS, 1 if share_location else classes)), "box offsets"),
         (count((priors, classes)), "class scores"),
     )
     for bottom, (needed, what) in enumerate(needs):
-        if differ(needed, site.padded_to_four(bottom)[1]):
+        if differ(needed, context.padded_to_four(bottom)[1]):
             message = (
                 f"{priors} prior boxes and {classes} classes need {needed} {what} for each image, "
-                f"not {site.describe(bottom)}."
+                f"not {context.describe(bottom)}."
             )
-            site.error("shape-mismatch", message, f"bottom[{bottom}]")
+            context.error("shape-mismatch", message, f"bottom[{bottom}]")
 
 
 @shape_rule("DetectionOutput")
-def detection_output(site: Site) -> list[Shape]:
-    settings, site.reach = site.settings(DetectionOutputParameter), None
-    check_predictions(site, settings.num_classes, settings.share_location)
+def detection_output(context: ShapeContext) -> list[Shape]:
+    settings, context.reach = context.settings(DetectionOutputParameter), None
+    check_predictions(context, settings.num_classes, settings.share_location)
     return [(1, 1, None, 7)]
 
 
 @shape_rule("DetectionEvaluate")
-def detection_evaluate(site: Site) -> list[Shape]:
-    site.positive(site.settings(DetectionEvaluateParameter).num_classes, ".num_classes")
-    site.reach = None
+def detection_evaluate(context: ShapeContext) -> list[Shape]:
+    context.positive(context.settings(DetectionEvaluateParameter).num_classes, ".num_classes")
+    context.reach = None
     return [(1, 1, None, 5)]

@@ -1,8 +1,8 @@
 """Dense layers, and those that learn one value for each channel."""
 
 from params.net.rules.fillers import learn
+from params.net.shape_context import ShapeContext, shape_rule
 from params.net.shapes import Dims, Shape, clash, count, format_shape
-from params.net.site import Site, shape_rule
 from params.schema.declarations.dense import EmbedParameter, InnerProductParameter
 from params.schema.declarations.filler import FillerParameter
 from params.schema.declarations.normalization import (
@@ -19,41 +19,41 @@ BATCH_NORM_STATISTICS = 3
 
 
 @shape_rule("InnerProduct")
-def inner_product(site: Site) -> list[Shape]:
-    settings = site.settings(InnerProductParameter)
+def inner_product(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(InnerProductParameter)
     # MyCaffe can take the number of outputs from a second bottom.
-    outputs = None if len(site.bottoms) > 1 else site.positive(settings.num_output, ".num_output")
-    if site.bottoms[0] is None and 0 <= settings.axis < 32:
+    outputs = None if len(context.bottoms) > 1 else context.positive(settings.num_output, ".num_output")
+    if context.bottoms[0] is None and 0 <= settings.axis < 32:
         leading: Dims = (None,) * settings.axis
         inputs = None
     else:
-        axis = site.axis(settings.axis)
-        leading, inputs = site.dims()[:axis], count(site.dims()[axis:])
+        axis = context.axis(settings.axis)
+        leading, inputs = context.dims()[:axis], count(context.dims()[axis:])
     weights = (inputs, outputs) if settings.transpose else (outputs, inputs)
-    learn(site, weights, settings.weight_filler, ".weight_filler")
+    learn(context, weights, settings.weight_filler, ".weight_filler")
     if settings.bias_term:
-        learn(site, (outputs,), settings.bias_filler, ".bias_filler")
+        learn(context, (outputs,), settings.bias_filler, ".bias_filler")
     if settings.enable_noise:
-        for shape in list(site.weights or ()):
-            learn(site, shape)
-    site.multiply_adds = count((*leading, *weights))
-    shape = site.bottoms[0] or ()
+        for shape in list(context.weights or ()):
+            learn(context, shape)
+    context.multiply_adds = count((*leading, *weights))
+    shape = context.bottoms[0] or ()
     height, width = shape[2:] if len(shape) == 4 and len(leading) < 2 else (1, 1)
-    site.reach_over(height, width)
+    context.reach_over(height, width)
     return [(*leading, outputs) + (1,) * (min(settings.min_top_axes, 32) - len(leading) - 1)]
 
 
 @shape_rule("Embed")
-def embed(site: Site) -> list[Shape]:
-    settings = site.settings(EmbedParameter)
-    outputs = site.positive(settings.num_output, ".num_output")
+def embed(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(EmbedParameter)
+    outputs = context.positive(settings.num_output, ".num_output")
     # MyCaffe can take the size of the vocabulary from a second bottom.
-    entries = None if len(site.bottoms) > 1 else site.positive(settings.input_dim, ".input_dim")
-    learn(site, (entries, outputs), settings.weight_filler, ".weight_filler")
+    entries = None if len(context.bottoms) > 1 else context.positive(settings.input_dim, ".input_dim")
+    learn(context, (entries, outputs), settings.weight_filler, ".weight_filler")
     if settings.bias_term:
-        learn(site, (outputs,), settings.bias_filler, ".bias_filler")
-    site.reach = None
-    return [None if site.bottoms[0] is None else (*site.dims(), outputs)]
+        learn(context, (outputs,), settings.bias_filler, ".bias_filler")
+    context.reach = None
+    return [None if context.bottoms[0] is None else (*context.dims(), outputs)]
 
 
 def scales_and_shifts(settings: BatchNormParameter, dialect: Dialect) -> bool:
@@ -69,92 +69,95 @@ def _batch_norm_can_learn(schema: Schema) -> bool:
 
 
 @shape_rule("BatchNorm")
-def batch_norm(site: Site) -> list[Shape]:
-    settings = site.settings(BatchNormParameter)
-    channels = None if site.bottoms[0] is None else site.at_least(2)[1]
+def batch_norm(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(BatchNormParameter)
+    channels = None if context.bottoms[0] is None else context.at_least(2)[1]
     for shape in ((channels,), (channels,), (1,)):
-        learn(site, shape)
-    specs = site.layer.parameter.param
-    if scales_and_shifts(settings, site.layer.schema.dialect):
-        learn(site, (channels,), settings.scale_filler or _ONES, ".scale_filler")
-        learn(site, (channels,), settings.bias_filler, ".bias_filler")
+        learn(context, shape)
+    specs = context.layer.parameter.param
+    if scales_and_shifts(settings, context.layer.schema.dialect):
+        learn(context, (channels,), settings.scale_filler or _ONES, ".scale_filler")
+        learn(context, (channels,), settings.bias_filler, ".bias_filler")
     elif settings.scale_bias:
-        site.warn("ignored-key", "MyCaffe silently ignores scale_bias with engine: CAFFE.", ".scale_bias")
+        context.warn("ignored-key", "MyCaffe silently ignores scale_bias with engine: CAFFE.", ".scale_bias")
     # Given exactly three param blocks, Caffe zeroes their rates by itself.
-    if len(specs) < BATCH_NORM_STATISTICS and not _batch_norm_can_learn(site.layer.schema):
+    if len(specs) < BATCH_NORM_STATISTICS and not _batch_norm_can_learn(context.layer.schema):
         # Forks give the rates of a learned scale and shift in two blocks, and a rate of 0 would freeze them.
         certain = len(specs) == 1
         for index in (index for index, spec in enumerate(specs) if spec.lr_mult != 0):
-            fix = site.fix("Set lr_mult to 0", {f"param[{index}].lr_mult": 0}, certain=certain)
-            site.error(
+            fix = context.fix("Set lr_mult to 0", {f"param[{index}].lr_mult": 0}, certain=certain)
+            context.error(
                 "learned-statistics",
                 "BatchNorm's blobs are statistics, which cannot be learned: lr_mult must be 0.",
                 f"param[{index}].lr_mult",
                 fix,
             )
-    return [site.bottoms[0]]
+    return [context.bottoms[0]]
 
 
 @shape_rule("Bias")
-def bias(site: Site) -> list[Shape]:
-    settings = site.settings(BiasParameter)
-    shape = _broadcast_shape(site, settings.axis, settings.num_axes)
-    if len(site.bottoms) == 1:
-        learn(site, shape, settings.filler, ".filler")
-    return [site.bottoms[0]]
+def bias(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(BiasParameter)
+    shape = _broadcast_shape(context, settings.axis, settings.num_axes)
+    if len(context.bottoms) == 1:
+        learn(context, shape, settings.filler, ".filler")
+    return [context.bottoms[0]]
 
 
 @shape_rule("Scale")
-def scale(site: Site) -> list[Shape]:
-    settings = site.settings(ScaleParameter)
-    shape = _broadcast_shape(site, settings.axis, settings.num_axes)
-    if len(site.bottoms) == 1:
-        learn(site, shape, settings.filler or _ONES, ".filler")
+def scale(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(ScaleParameter)
+    shape = _broadcast_shape(context, settings.axis, settings.num_axes)
+    if len(context.bottoms) == 1:
+        learn(context, shape, settings.filler or _ONES, ".filler")
     if settings.bias_term:
         if shape == ():
-            site.axis(settings.axis)
-        learn(site, shape, settings.bias_filler, ".bias_filler")
-    return [site.bottoms[0]]
+            context.axis(settings.axis)
+        learn(context, shape, settings.bias_filler, ".bias_filler")
+    return [context.bottoms[0]]
 
 
-def _broadcast_shape(site: Site, axis: int, axes: int) -> Shape:
+def _broadcast_shape(context: ShapeContext, axis: int, axes: int) -> Shape:
     """The shape of what is multiplied or added: a run of the first bottom's axes."""
-    given = site.bottoms[1] if len(site.bottoms) > 1 else None
-    if given == () or (len(site.bottoms) > 1 and given is None):
+    given = context.bottoms[1] if len(context.bottoms) > 1 else None
+    if given == () or (len(context.bottoms) > 1 and given is None):
         return given
     if given is None and axes < -1:
-        site.refuse("bad-axis", f"num_axes must be at least 0, or −1 for all, not {axes}.", ".num_axes")
-    if site.bottoms[0] is None:
+        context.refuse("bad-axis", f"num_axes must be at least 0, or −1 for all, not {axes}.", ".num_axes")
+    if context.bottoms[0] is None:
         return given or (None if axes < 0 else (None,) * min(axes, 32))
-    rest: Dims = site.dims()[site.axis(axis) :]
+    rest: Dims = context.dims()[context.axis(axis) :]
     if given is not None:
         compared = given
-        while site.mycaffe and site.layer.type_name == "Scale" and compared[-1:] in ((1,), (None,)):
+        while context.mycaffe and context.layer.type_name == "Scale" and compared[-1:] in ((1,), (None,)):
             compared = compared[:-1]  # there, last axes of size 1 do not count
         if clash(compared, rest[: len(compared)]):
             need = (
                 f"from axis {axis} on, the first is {format_shape(rest)}, "
                 "and the second must repeat its first sizes"
             )
-            site.mismatch(
+            context.mismatch(
                 0, 1, f"do not fit: {need}" + ". Flatten away its last axes of size 1" * (given[-1] == 1)
             )
         return given
     if axes > len(rest):
-        site.refuse(
+        context.refuse(
             "bad-axis",
-            f"num_axes is {axes}, but {site.describe(0)} has only {len(rest)} from axis {axis} on.",
+            f"num_axes is {axes}, but {context.describe(0)} has only {len(rest)} from axis {axis} on.",
             ".num_axes",
         )
     return rest if axes < 0 else rest[:axes]
 
 
 @shape_rule("Normalize")
-def normalize(site: Site) -> list[Shape]:
-    settings = site.settings(NormalizeParameter)
-    channels = None if site.bottoms[0] is None else site.at_least(2)[1]
-    site.padded_to_four()
+def normalize(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(NormalizeParameter)
+    channels = None if context.bottoms[0] is None else context.at_least(2)[1]
+    context.padded_to_four()
     learn(
-        site, () if settings.channel_shared else (channels,), settings.scale_filler or _ONES, ".scale_filler"
+        context,
+        () if settings.channel_shared else (channels,),
+        settings.scale_filler or _ONES,
+        ".scale_filler",
     )
-    return [site.bottoms[0]]
+    return [context.bottoms[0]]

@@ -2,8 +2,8 @@
 
 from params.net.layer import Layer
 from params.net.rules.detection import check_predictions
+from params.net.shape_context import ShapeContext, shape_rule
 from params.net.shapes import Shape, Size, count, differ
-from params.net.site import Site, shape_rule
 from params.schema.declarations.activation import SoftmaxParameter
 from params.schema.declarations.loss import (
     AccuracyParameter,
@@ -29,128 +29,134 @@ def normalization_of(layer: Layer) -> NormalizationMode:
     return NormalizationMode.BATCH_SIZE if by_batch else NormalizationMode.VALID
 
 
-def _comparable(site: Site) -> bool:
+def _comparable(context: ShapeContext) -> bool:
     """Whether the first two bottoms are known and agree on their batch, so that more can be asked."""
-    site.reach = None
-    if site.mycaffe and site.settings(LossParameter).normalize:
-        site.error(
+    context.reach = None
+    if context.mycaffe and context.settings(LossParameter).normalize:
+        context.error(
             "bad-value",
             "MyCaffe fails on normalize: true. Use normalization: VALID.",
             ".normalize",
-            site.fix("Use normalization: VALID", {".normalization": "VALID", ".normalize": None}),
+            context.fix("Use normalization: VALID", {".normalization": "VALID", ".normalize": None}),
         )
-    if site.mycaffe or None in site.bottoms[:2]:
+    if context.mycaffe or None in context.bottoms[:2]:
         return False
-    if differ(site.at_least(1)[0], site.at_least(1, 1)[0]):
-        site.mismatch(0, 1, "must have the same batch size")
+    if differ(context.at_least(1)[0], context.at_least(1, 1)[0]):
+        context.mismatch(0, 1, "must have the same batch size")
         return False
     return True
 
 
-def _one_label_each(site: Site, axis: int) -> Size:
+def _one_label_each(context: ShapeContext, axis: int) -> Size:
     """Check the labels against the scores, and give the number of classes."""
-    dims, index = site.dims(), site.axis(axis)
+    dims, index = context.dims(), context.axis(axis)
     places = (*dims[:index], *dims[index + 1 :])
-    if differ(count(places), labels := count(site.bottoms[1])):
+    if differ(count(places), labels := count(context.bottoms[1])):
         message = (
-            f"{site.describe(0)} holds {count(places)} predictions and needs one class index for each, "
-            f"but {site.describe(1)} holds {labels} values."
+            f"{context.describe(0)} holds {count(places)} predictions and needs one class index for each, "
+            f"but {context.describe(1)} holds {labels} values."
         )
-        site.error("label-count", message, "bottom[1]")
+        context.error("label-count", message, "bottom[1]")
     return dims[index]
 
 
 @shape_rule("SoftmaxWithLoss")
-def softmax_loss(site: Site) -> list[Shape]:
-    if _comparable(site):
-        _one_label_each(site, site.settings(SoftmaxParameter).axis)
-    if site.top_count > 1 and not site.mycaffe:
-        site.error(
+def softmax_loss(context: ShapeContext) -> list[Shape]:
+    if _comparable(context):
+        _one_label_each(context, context.settings(SoftmaxParameter).axis)
+    if context.top_count > 1 and not context.mycaffe:
+        context.error(
             "top-count",
             "Caffe cannot set up SoftmaxWithLoss with a second top. "
             "Add a Softmax layer for the probabilities.",
             "top[1]",
         )
-    return [(), site.bottoms[0]]
+    return [(), context.bottoms[0]]
 
 
 @shape_rule("InfogainLoss")
-def infogain_loss(site: Site) -> list[Shape]:
-    if site.settings(LossParameter).normalize is not None and not site.mycaffe:
-        site.error("bad-value", "InfogainLoss refuses normalize. Use normalization.", ".normalize")
-    comparable, settings = _comparable(site), site.settings(InfogainLossParameter)
-    if len(site.bottoms) < 3 and not settings.source:
-        site.error(
+def infogain_loss(context: ShapeContext) -> list[Shape]:
+    if context.settings(LossParameter).normalize is not None and not context.mycaffe:
+        context.error("bad-value", "InfogainLoss refuses normalize. Use normalization.", ".normalize")
+    comparable, settings = _comparable(context), context.settings(InfogainLossParameter)
+    if len(context.bottoms) < 3 and not settings.source:
+        context.error(
             "missing-value",
             "InfogainLoss needs its matrix: as a third bottom, or as a source file.",
             ".source",
         )
-    classes = _one_label_each(site, settings.axis) if comparable else None
-    if classes and len(site.bottoms) > 2 and differ(count(site.bottoms[2]), classes**2):
-        site.error(
+    classes = _one_label_each(context, settings.axis) if comparable else None
+    if classes and len(context.bottoms) > 2 and differ(count(context.bottoms[2]), classes**2):
+        context.error(
             "shape-mismatch",
-            f"For {classes} classes the matrix must be {classes}×{classes}, not {site.describe(2)}.",
+            f"For {classes} classes the matrix must be {classes}×{classes}, not {context.describe(2)}.",
             "bottom[2]",
         )
-    if site.top_count > 1 and not site.layer.parameter.loss_weight:
-        site.error("list-length", "With a second top, InfogainLoss needs a loss_weight for each.", "top[1]")
-    return [(), site.bottoms[0]]
+    if context.top_count > 1 and not context.layer.parameter.loss_weight:
+        context.error(
+            "list-length", "With a second top, InfogainLoss needs a loss_weight for each.", "top[1]"
+        )
+    return [(), context.bottoms[0]]
 
 
 @shape_rule("EuclideanLoss", "SigmoidCrossEntropyLoss", "SmoothL1Loss")
-def elementwise_loss(site: Site) -> list[Shape]:
-    if _comparable(site) and differ(count(site.dims(0)[1:]), count(site.dims(1)[1:])):
-        site.mismatch(0, 1, "must hold the same number of values")
-    elif site.layer.type_name != "SigmoidCrossEntropyLoss" and not site.errors:
-        site.padded_to_four()
+def elementwise_loss(context: ShapeContext) -> list[Shape]:
+    if _comparable(context) and differ(count(context.dims(0)[1:]), count(context.dims(1)[1:])):
+        context.mismatch(0, 1, "must hold the same number of values")
+    elif context.layer.type_name != "SigmoidCrossEntropyLoss" and not context.errors:
+        context.padded_to_four()
     return [()]
 
 
 @shape_rule("HingeLoss", "MultinomialLogisticLoss")
-def class_loss(site: Site) -> list[Shape]:
-    if _comparable(site):
-        site.padded_to_four()
-        if site.layer.type_name == "MultinomialLogisticLoss" and count(site.padded_to_four(1)[1:]) not in (
+def class_loss(context: ShapeContext) -> list[Shape]:
+    if _comparable(context):
+        context.padded_to_four()
+        if context.layer.type_name == "MultinomialLogisticLoss" and count(
+            context.padded_to_four(1)[1:]
+        ) not in (
             1,
             None,
         ):
-            site.error(
+            context.error(
                 "label-count",
-                f"{site.describe(1)} must hold one class index for each batch item.",
+                f"{context.describe(1)} must hold one class index for each batch item.",
                 "bottom[1]",
             )
     return [()]
 
 
 @shape_rule("ContrastiveLoss")
-def contrastive_loss(site: Site) -> list[Shape]:
-    if _comparable(site):
-        first, second, similar = map(site.padded_to_four, range(3))
+def contrastive_loss(context: ShapeContext) -> list[Shape]:
+    if _comparable(context):
+        first, second, similar = map(context.padded_to_four, range(3))
         if differ(first[1], second[1]) or any(count(dims[2:]) not in (1, None) for dims in (first, second)):
-            site.mismatch(0, 1, "must each be one vector, of the same length, for each batch item")
+            context.mismatch(0, 1, "must each be one vector, of the same length, for each batch item")
         if count(similar[1:]) not in (1, None):
-            site.error("label-count", f"{site.describe(2)} must hold one value for each pair.", "bottom[2]")
+            context.error(
+                "label-count", f"{context.describe(2)} must hold one value for each pair.", "bottom[2]"
+            )
     return [()]
 
 
 @shape_rule("MultiBoxLoss")
-def multibox_loss(site: Site) -> list[Shape]:
-    _comparable(site)
-    settings = site.settings(MultiBoxLossParameter)
-    check_predictions(site, settings.num_classes, settings.share_location)
+def multibox_loss(context: ShapeContext) -> list[Shape]:
+    _comparable(context)
+    settings = context.settings(MultiBoxLossParameter)
+    check_predictions(context, settings.num_classes, settings.share_location)
     return [()]
 
 
 @shape_rule("Accuracy")
-def accuracy(site: Site) -> list[Shape]:
-    settings, site.reach = site.settings(AccuracyParameter), None
-    if site.bottoms[0] is None or site.mycaffe:
+def accuracy(context: ShapeContext) -> list[Shape]:
+    settings, context.reach = context.settings(AccuracyParameter), None
+    if context.bottoms[0] is None or context.mycaffe:
         return [(), (None,)]
-    classes = _one_label_each(site, settings.axis)
+    classes = _one_label_each(context, settings.axis)
     if classes and settings.top_k > classes:
-        site.error(
+        context.error(
             "top-k",
-            f"top_k is {settings.top_k}, but {site.describe(0)} has only {classes} classes.",
+            f"top_k is {settings.top_k}, but {context.describe(0)} has only {classes} classes.",
             ".top_k",
         )
     return [(), (classes,)]

@@ -4,8 +4,8 @@ from msgspec.structs import replace
 
 from params.net.geometry import PoolGeometry, pool_geometry, pyramid_geometry, window_start
 from params.net.rules.convolution import LIST_KEYS, form_fixes, pair_fixes
+from params.net.shape_context import ShapeContext, Undecided, shape_rule
 from params.net.shapes import Dims, Shape, count, format_shape, total
-from params.net.site import Site, Undecided, shape_rule
 from params.schema.declarations.engine import Engine
 from params.schema.declarations.kernel import PoolingParameter, PoolMethod
 from params.schema.declarations.lrn import LRNParameter, NormRegion
@@ -15,68 +15,72 @@ _TALLEST_PYRAMID = 31
 
 
 @shape_rule("Pooling")
-def pooling(site: Site) -> list[Shape]:
-    settings = site.settings(PoolingParameter)
-    _check_method(site, settings)
-    before = site.errors
-    _check_forms(site, settings)
-    usable = before == site.errors
-    batch, channels, height, width = site.image()
+def pooling(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(PoolingParameter)
+    _check_method(context, settings)
+    before = context.errors
+    _check_forms(context, settings)
+    usable = before == context.errors
+    batch, channels, height, width = context.image()
     sizes: Dims = (None, None)
     if settings.global_pooling:
         sizes = 1, 1
-        site.reach_over(height, width)
-    elif usable and _check_window(site, settings, geometry := pool_geometry(settings, 0, 0, site.mycaffe)):
-        sizes = _output_sizes(site, geometry, (height, width))
-        site.reach = (
+        context.reach_over(height, width)
+    elif usable and _check_window(
+        context, settings, geometry := pool_geometry(settings, 0, 0, context.mycaffe)
+    ):
+        sizes = _output_sizes(context, geometry, (height, width))
+        context.reach = (
             (geometry.rows.kernel, geometry.rows.stride),
             (geometry.columns.kernel, geometry.columns.stride),
         )
-    return [(batch, channels, *sizes)] * site.top_count
+    return [(batch, channels, *sizes)] * context.top_count
 
 
-def _check_method(site: Site, settings: PoolingParameter) -> None:
-    if site.top_count > 1 and settings.pool is not PoolMethod.MAX:
-        site.error(
+def _check_method(context: ShapeContext, settings: PoolingParameter) -> None:
+    if context.top_count > 1 and settings.pool is not PoolMethod.MAX:
+        context.error(
             "top-count",
             f"Only MAX pooling can have a second top, for its mask; this is {settings.pool.name}.",
             "top[1]",
         )
-    elif site.top_count > 1 and site.mycaffe and settings.engine is not Engine.CAFFE:
-        site.error(
+    elif context.top_count > 1 and context.mycaffe and settings.engine is not Engine.CAFFE:
+        context.error(
             "engine",
             "MyCaffe writes a mask top only with engine: CAFFE.",
             "top[1]",
-            site.fix("Use engine: CAFFE", {".engine": "CAFFE"}, certain=True),
+            context.fix("Use engine: CAFFE", {".engine": "CAFFE"}, certain=True),
         )
-    _warn_of_gpu(site, settings.pool, settings.engine is not Engine.CAFFE)
+    _warn_of_gpu(context, settings.pool, settings.engine is not Engine.CAFFE)
     if settings.dilation and set(settings.dilation) != {1}:
-        site.warn(
+        context.warn(
             "ignored-key",
             "MyCaffe silently ignores dilation in pooling.",
             ".dilation",
-            site.fix("Remove dilation", {".dilation": None}),
+            context.fix("Remove dilation", {".dilation": None}),
         )
 
 
-def _warn_of_gpu(site: Site, method: PoolMethod, may_use_cudnn: bool) -> None:
-    if method is PoolMethod.STOCHASTIC and not site.mycaffe:
+def _warn_of_gpu(context: ShapeContext, method: PoolMethod, may_use_cudnn: bool) -> None:
+    if method is PoolMethod.STOCHASTIC and not context.mycaffe:
         needs = "a GPU" + " and, in a build with cuDNN, engine: CAFFE" * may_use_cudnn
-        site.warn("gpu-only", f"STOCHASTIC pooling needs {needs}. Otherwise Caffe aborts.", ".pool")
+        context.warn("gpu-only", f"STOCHASTIC pooling needs {needs}. Otherwise Caffe aborts.", ".pool")
 
 
-def _check_forms(site: Site, settings: PoolingParameter) -> None:
+def _check_forms(context: ShapeContext, settings: PoolingParameter) -> None:
     for setting, key in LIST_KEYS.items():
         listed, rows, columns = settings.forms(setting)
         half = (rows is None) != (columns is None)
         if len(set(listed)) > 1:
-            site.warn(
+            context.warn(
                 "ignored-key", f"Pooling uses only the first {key}, {listed[0]}, for both axes.", f".{key}[1]"
             )
         if setting == "kernel" and settings.global_pooling:
             if listed or rows is not None or columns is not None:
-                fix = site.fix("Remove the kernel", dict.fromkeys((".kernel_size", ".kernel_h", ".kernel_w")))
-                (site.warn if site.mycaffe else site.error)(
+                fix = context.fix(
+                    "Remove the kernel", dict.fromkeys((".kernel_size", ".kernel_h", ".kernel_w"))
+                )
+                (context.warn if context.mycaffe else context.error)(
                     "global-kernel",
                     "Global pooling covers the whole input, so it takes no kernel size.",
                     f".{key}",
@@ -84,41 +88,41 @@ def _check_forms(site: Site, settings: PoolingParameter) -> None:
                 )
         elif settings.mixes_forms(setting) and setting == "kernel" and half:
             lone = f"kernel_{'w' if rows is None else 'h'}"
-            site.warn(
+            context.warn(
                 "both-forms",
                 f"{lone} has no effect beside kernel_size.",
                 f".{lone}",
-                *form_fixes(site, settings, setting),
+                *form_fixes(context, settings, setting),
             )
         elif settings.mixes_forms(setting):
-            site.error(
+            context.error(
                 "both-forms",
                 f"Give {key} or {setting}_h and {setting}_w, not both.",
                 f".{key}",
-                *form_fixes(site, settings, setting),
+                *form_fixes(context, settings, setting),
             )
         elif half:
-            site.error(
+            context.error(
                 "half-a-pair",
                 f"{setting}_h and {setting}_w must be given together.",
                 f".{setting}_{'w' if rows is None else 'h'}",
-                *pair_fixes(site, settings, setting),
+                *pair_fixes(context, settings, setting),
             )
         elif setting == "kernel" and not listed and rows is None:
-            site.error(
+            context.error(
                 "no-kernel",
                 "Pooling needs a kernel_size, or kernel_h and kernel_w, or global_pooling.",
                 ".",
-                site.fix("Use a kernel_size of 2", {".kernel_size": 2}),
-                site.fix("Pool globally", {".global_pooling": "true"}),
+                context.fix("Use a kernel_size of 2", {".kernel_size": 2}),
+                context.fix("Pool globally", {".global_pooling": "true"}),
             )
         elif settings.global_pooling and {*listed[:1], rows, columns} - {None, int(setting == "stride")}:
-            fix = site.fix(
+            fix = context.fix(
                 f"Remove the {setting}",
                 dict.fromkeys((f".{key}", f".{setting}_h", f".{setting}_w")),
                 certain=True,
             )
-            site.error(
+            context.error(
                 "global-kernel",
                 f"Global pooling needs a {setting} of {int(setting == 'stride')}.",
                 f".{key}",
@@ -126,16 +130,16 @@ def _check_forms(site: Site, settings: PoolingParameter) -> None:
             )
 
 
-def _check_window(site: Site, settings: PoolingParameter, geometry: PoolGeometry) -> bool:
+def _check_window(context: ShapeContext, settings: PoolingParameter, geometry: PoolGeometry) -> bool:
     for axis, side in ((geometry.rows, "h"), (geometry.columns, "w")):
         for setting, key in LIST_KEYS.items():
             place = f".{key}" if settings.forms(setting)[0] else f".{setting}_{side}"
             if setting != "pad" and getattr(axis, setting) == 0:
-                site.error("zero-size", f"The {setting} cannot be 0.", place)
+                context.error("zero-size", f"The {setting} cannot be 0.", place)
             elif setting == "pad" and axis.pad and settings.pool is PoolMethod.STOCHASTIC:
-                site.error("bad-pad", "STOCHASTIC pooling takes no padding.", place)
+                context.error("bad-pad", "STOCHASTIC pooling takes no padding.", place)
             elif setting == "pad" and axis.pad >= axis.kernel:
-                site.error(
+                context.error(
                     "bad-pad", f"The pad, {axis.pad}, must be smaller than the kernel, {axis.kernel}.", place
                 )
             else:
@@ -144,7 +148,7 @@ def _check_window(site: Site, settings: PoolingParameter, geometry: PoolGeometry
     return True
 
 
-def _output_sizes(site: Site, geometry: PoolGeometry, inputs: Dims) -> Dims:
+def _output_sizes(context: ShapeContext, geometry: PoolGeometry, inputs: Dims) -> Dims:
     axes = geometry.rows, geometry.columns
 
     def sizes_by(rule: PoolGeometry) -> Dims:
@@ -153,10 +157,10 @@ def _output_sizes(site: Site, geometry: PoolGeometry, inputs: Dims) -> Dims:
     sizes = sizes_by(geometry)
     scene = (
         f"A {geometry.rows.kernel}×{geometry.columns.kernel} window on the "
-        f"{format_shape(inputs)} of {site.layer.bottoms[0]}"
+        f"{format_shape(inputs)} of {context.layer.bottoms[0]}"
     )
     if any(size is not None and size < 1 for size in sizes):
-        site.error(
+        context.error(
             "empty-output",
             f"{scene} does not fit: the output would be {format_shape(sizes)}.",
             ".kernel_size",
@@ -164,33 +168,35 @@ def _output_sizes(site: Site, geometry: PoolGeometry, inputs: Dims) -> Dims:
         return None, None
     if (other := sizes_by(replace(geometry, rounds_up=not geometry.rounds_up))) != sizes:
         this, that = ("up", "down") if geometry.rounds_up else ("down", "up")
-        site.remark = f"rounds {this} to {format_shape(sizes)}; rounding {that} gives {format_shape(other)}"
+        context.remark = (
+            f"rounds {this} to {format_shape(sizes)}; rounding {that} gives {format_shape(other)}"
+        )
     known = [
         (axis, size, cells) for axis, size, cells in zip(axes, inputs, sizes, strict=True) if size and cells
     ]
     if any(axis.kernel > size + 2 * axis.pad for axis, size, _ in known):
-        site.warn(
+        context.warn(
             "kernel-above-input",
             f"{scene} does not fit, so it pools all that there is. Use global_pooling for that.",
             ".kernel_size",
         )
     elif any(window_start(cells - 1, axis.stride, axis.pad) >= size for axis, size, cells in known):
-        site.warn(
+        context.warn(
             "window-outside",
             f"{scene} ends wholly outside it, where MAX gives −FLT_MAX and AVE gives NaN: "
-            f"the layer {site.remark}.",
+            f"the layer {context.remark}.",
             ".stride",
         )
     return sizes
 
 
 @shape_rule("SPP")
-def spatial_pyramid(site: Site) -> list[Shape]:
-    settings = site.settings(SPPParameter)
-    levels = site.positive(settings.pyramid_height, ".pyramid_height")
-    batch, channels, height, width = site.image()
-    site.reach = None
-    _warn_of_gpu(site, settings.pool, may_use_cudnn=False)
+def spatial_pyramid(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(SPPParameter)
+    levels = context.positive(settings.pyramid_height, ".pyramid_height")
+    batch, channels, height, width = context.image()
+    context.reach = None
+    _warn_of_gpu(context, settings.pool, may_use_cudnn=False)
     if levels is None:
         raise Undecided
     if levels == 1:
@@ -204,9 +210,9 @@ def spatial_pyramid(site: Site) -> list[Shape]:
         if any(axis.pad >= axis.kernel for axis in (geometry.rows, geometry.columns)) or (
             padded and settings.pool.name == "STOCHASTIC"
         ):
-            site.refuse(
+            context.refuse(
                 "bad-pad",
-                f"The {height}×{width} of {site.layer.bottoms[0]} cannot be "
+                f"The {height}×{width} of {context.layer.bottoms[0]} cannot be "
                 f"cut into {2**level}×{2**level} bins.",
                 ".pyramid_height",
             )
@@ -215,34 +221,34 @@ def spatial_pyramid(site: Site) -> list[Shape]:
 
 
 @shape_rule("LRN")
-def local_response(site: Site) -> list[Shape]:
-    settings = site.settings(LRNParameter)
+def local_response(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(LRNParameter)
     size, within = settings.local_size, settings.norm_region is NormRegion.WITHIN_CHANNEL
     if size % 2 == 0:
-        fixes = (site.fix(f"Use {odd}", {".local_size": odd}) for odd in (size + 1, size - 1) if odd > 0)
-        site.error(
+        fixes = (context.fix(f"Use {odd}", {".local_size": odd}) for odd in (size + 1, size - 1) if odd > 0)
+        context.error(
             "even-size",
             f"local_size must be odd, so that the window has a centre, but it is {size}.",
             ".local_size",
             *fixes,
         )
-    if within and settings.k not in (1, LRNParameter.defaults(site.layer.schema.dialect).k):
-        site.warn(
+    if within and settings.k not in (1, LRNParameter.defaults(context.layer.schema.dialect).k):
+        context.warn(
             "unused-k",
             f"Within a channel k is not used: 1 stands in place of {settings.k:g}, except in Caffe on cuDNN.",
             ".k",
-            site.fix("Remove k", {".k": None}),
+            context.fix("Remove k", {".k": None}),
         )
     limit = settings.broken_cudnn_limit()
-    on_cudnn = settings.use_cudnn(site.layer.schema.dialect)
-    if limit and (on_cudnn or (settings.engine is Engine.CUDNN and not site.mycaffe)):
+    on_cudnn = settings.use_cudnn(context.layer.schema.dialect)
+    if limit and (on_cudnn or (settings.engine is Engine.CUDNN and not context.mycaffe)):
         outcome = "fails there" if on_cudnn else "runs on Caffe's own code instead"
-        site.warn(
+        context.warn(
             "cudnn-limit",
             f"{limit[1]}, so this layer {outcome}.",
             f".{limit[0]}",
-            site.fix("Use engine: CAFFE", {".engine": "CAFFE"}),
+            context.fix("Use engine: CAFFE", {".engine": "CAFFE"}),
         )
     if within:
-        site.reach = (size, 1), (size, 1)
-    return [site.image()]
+        context.reach = (size, 1), (size, 1)
+    return [context.image()]

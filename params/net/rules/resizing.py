@@ -2,8 +2,8 @@
 
 from math import isfinite
 
+from params.net.shape_context import ShapeContext, shape_rule
 from params.net.shapes import Shape, Size, clash, count, differ, format_shape
-from params.net.site import Site, shape_rule
 from params.schema.declarations.resizing import (
     InterpParameter,
     PSROIPoolingParameter,
@@ -14,11 +14,11 @@ from params.schema.declarations.resizing import (
 _ROI_VALUES = 5
 
 
-def _resized(site: Site, sizes: tuple[Size, Size]) -> list[Shape]:
-    batch, channels, height, width = site.padded_to_four()
+def _resized(context: ShapeContext, sizes: tuple[Size, Size]) -> list[Shape]:
+    batch, channels, height, width = context.padded_to_four()
     if any(size is not None and size < 1 for size in sizes):
-        site.refuse("empty-output", f"{site.describe(0)} would become {format_shape(sizes)}.", ".")
-    site.reach = (
+        context.refuse("empty-output", f"{context.describe(0)} would become {format_shape(sizes)}.", ".")
+    context.reach = (
         ((1, height / sizes[0]), (1, width / sizes[1]))
         if height and width and sizes[0] and sizes[1]
         else None
@@ -27,34 +27,34 @@ def _resized(site: Site, sizes: tuple[Size, Size]) -> list[Shape]:
 
 
 @shape_rule("Interp")
-def interpolate(site: Site) -> list[Shape]:
-    settings = site.settings(InterpParameter)
+def interpolate(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(InterpParameter)
     zoom, shrink = settings.zoom_factor, settings.shrink_factor
     if settings.pad_beg > 0 or settings.pad_end > 0:
-        site.refuse(
+        context.refuse(
             "bad-pad",
             "Interp can only crop, so pad_beg and pad_end cannot be above 0.",
             ".pad_beg" if settings.pad_beg > 0 else ".pad_end",
         )
     sized = settings.height is not None and settings.width is not None
-    if site.mycaffe and sum((zoom is not None, shrink is not None, sized)) > 1:
-        site.refuse(
+    if context.mycaffe and sum((zoom is not None, shrink is not None, sized)) > 1:
+        context.refuse(
             "both-forms", "MyCaffe takes only one of zoom_factor, shrink_factor, and height with width.", "."
         )
-    _, _, height, width = site.padded_to_four()
+    _, _, height, width = context.padded_to_four()
     cropped = -(settings.pad_beg + settings.pad_end)
     if any(size is not None and size <= cropped for size in (height, width)):
-        site.refuse("empty-output", f"pad_beg and pad_end leave nothing of {site.describe(0)}.", ".")
+        context.refuse("empty-output", f"pad_beg and pad_end leave nothing of {context.describe(0)}.", ".")
     if (zoom is None and shrink is None) or (
         zoom is not None and shrink is not None and settings.height and settings.width
     ):
         if settings.height is None or settings.width is None:
-            site.refuse(
+            context.refuse(
                 "missing-value", "Interp needs a zoom_factor, a shrink_factor, or both height and width.", "."
             )
-        return _resized(site, (settings.height, settings.width))
+        return _resized(context, (settings.height, settings.width))
     if min(factor for factor in (zoom, shrink) if factor is not None) < 1:
-        site.refuse(
+        context.refuse(
             "zero-size",
             "zoom_factor and shrink_factor must be at least 1.",
             ".zoom_factor" if zoom is not None and zoom < 1 else ".shrink_factor",
@@ -63,35 +63,37 @@ def interpolate(site: Site) -> list[Shape]:
     def resized(size: Size) -> Size:
         if size is None:
             return None
-        if site.mycaffe and zoom:
+        if context.mycaffe and zoom:
             return (size - cropped) * zoom
         return (size - cropped - 1) // (shrink or 1) * (zoom or 1) + 1
 
-    return _resized(site, (resized(height), resized(width)))
+    return _resized(context, (resized(height), resized(width)))
 
 
 @shape_rule("Upsample")
-def upsample(site: Site) -> list[Shape]:
-    settings = site.settings(UpsampleParameter)
-    if len(site.bottoms) > 1 and clash(*site.bottoms):
-        site.mismatch(0, 1, "must have the same shape: the second is the mask of the pooling that is undone")
+def upsample(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(UpsampleParameter)
+    if len(context.bottoms) > 1 and clash(*context.bottoms):
+        context.mismatch(
+            0, 1, "must have the same shape: the second is the mask of the pooling that is undone"
+        )
     if settings.upsample_h is not None and settings.upsample_w is not None:
-        return _resized(site, (settings.upsample_h, settings.upsample_w))
+        return _resized(context, (settings.upsample_h, settings.upsample_w))
     # The one-bottom layer of YOLO's ports has another default than SegNet's.
-    scale = settings.scale if settings.scale is not None else len(site.bottoms)
+    scale = settings.scale if settings.scale is not None else len(context.bottoms)
     if (settings.scale_h is None) != (settings.scale_w is None):
-        site.refuse("half-a-pair", "scale_h and scale_w must be given together.", ".")
+        context.refuse("half-a-pair", "scale_h and scale_w must be given together.", ".")
     if settings.scale is not None and settings.scale_h is not None:
-        site.refuse("both-forms", "Give scale or scale_h and scale_w, not both.", ".scale")
+        context.refuse("both-forms", "Give scale or scale_h and scale_w, not both.", ".scale")
     if not isfinite(scale):  # a user's .proto can make it a float
-        site.refuse("bad-value", f"The scale cannot be {scale}.", ".scale")
+        context.refuse("bad-value", f"The scale cannot be {scale}.", ".scale")
 
     def resized(size: Size, own_scale: int | None, trimmed: bool) -> Size:
         return size and int(size * (scale if own_scale is None else own_scale)) - trimmed
 
-    _, _, height, width = site.padded_to_four()
+    _, _, height, width = context.padded_to_four()
     return _resized(
-        site,
+        context,
         (
             resized(height, settings.scale_h, settings.pad_out_h),
             resized(width, settings.scale_w, settings.pad_out_w),
@@ -99,37 +101,37 @@ def upsample(site: Site) -> list[Shape]:
     )
 
 
-def _regions(site: Site) -> Size:
-    site.reach = None
-    regions = site.bottoms[1]
+def _regions(context: ShapeContext) -> Size:
+    context.reach = None
+    regions = context.bottoms[1]
     if regions and differ(count(regions[1:]), _ROI_VALUES):
-        site.warn(
+        context.warn(
             "shape-mismatch",
-            f"Each region of {site.describe(1)} should be five values: a batch index and two corners.",
+            f"Each region of {context.describe(1)} should be five values: a batch index and two corners.",
             "bottom[1]",
         )
     return regions[0] if regions else None
 
 
 @shape_rule("ROIPooling")
-def roi_pooling(site: Site) -> list[Shape]:
-    settings = site.settings(ROIPoolingParameter)
-    sizes = site.positive(settings.pooled_h, ".pooled_h"), site.positive(settings.pooled_w, ".pooled_w")
-    return [(_regions(site), site.padded_to_four()[1], *sizes)]
+def roi_pooling(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(ROIPoolingParameter)
+    sizes = context.positive(settings.pooled_h, ".pooled_h"), context.positive(settings.pooled_w, ".pooled_w")
+    return [(_regions(context), context.padded_to_four()[1], *sizes)]
 
 
 @shape_rule("PSROIPooling")
-def position_sensitive_pooling(site: Site) -> list[Shape]:
-    settings = site.settings(PSROIPoolingParameter)
+def position_sensitive_pooling(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(PSROIPoolingParameter)
     outputs, side = (
-        site.positive(settings.output_dim, ".output_dim"),
-        site.positive(settings.group_size, ".group_size"),
+        context.positive(settings.output_dim, ".output_dim"),
+        context.positive(settings.group_size, ".group_size"),
     )
-    if differ(needed := count((outputs, side, side)), site.padded_to_four()[1]):
-        site.error(
+    if differ(needed := count((outputs, side, side)), context.padded_to_four()[1]):
+        context.error(
             "shape-mismatch",
             f"{outputs} outputs in {side}×{side} bins need {needed} channels, "
-            f"not those of {site.describe(0)}.",
+            f"not those of {context.describe(0)}.",
             ".output_dim",
         )
-    return [(_regions(site), outputs, side, side)]
+    return [(_regions(context), outputs, side, side)]

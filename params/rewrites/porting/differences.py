@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from params.rewrites.porting.block import Block
+from params.rewrites.porting.conversion import BlockContext
 from params.rewrites.porting.layer_differences import translate_layer
 from params.schema.declarations.activation import SoftmaxAlgorithm, SoftmaxParameter
 from params.schema.declarations.arrangement import ConcatParameter, SliceParameter
@@ -14,8 +14,8 @@ from params.schema.declarations.layer import LayerParameter
 from params.schema.declarations.net import NetParameter
 from params.schema.declarations.state import NetState, NetStateRule, Phase
 from params.schema.fields import Declaration
-from params.schema.misreadings import ROUNDING_SPELLINGS
-from params.syntax.style import Draft
+from params.schema.read_errors import ROUNDING_SPELLINGS
+from params.syntax.style import NewEntry
 
 # Attributes that only one side has, and that change speed, logging, bookkeeping or the order of the data.
 HARMLESS = frozenset(
@@ -35,20 +35,20 @@ HARMLESS = frozenset(
 # MyCaffe passes over these, but without them the solver would be of no use to Caffe again.
 LEFT_IN_SOLVER = frozenset(("net", "train_net", "test_net"))
 
-Rewriter = Callable[[Block], None]
+Rewriter = Callable[[BlockContext], None]
 REWRITERS: dict[type[Declaration], Rewriter] = {LayerParameter: translate_layer}
 
 
 def _rewrites(*classes: type[Declaration]) -> Callable[[Rewriter], Rewriter]:
-    def register(rewriter: Rewriter) -> Rewriter:
-        REWRITERS.update(dict.fromkeys(classes, rewriter))
-        return rewriter
+    def register(layer_editor: Rewriter) -> Rewriter:
+        REWRITERS.update(dict.fromkeys(classes, layer_editor))
+        return layer_editor
 
     return register
 
 
 @_rewrites(NetParameter)
-def _net(block: Block) -> None:
+def _net(block: BlockContext) -> None:
     name = block.node.find("name")
     if block.to_mycaffe and name and name.literal and " " in name.literal:
         block.put("name", name.literal.replace(" ", "_"))
@@ -56,7 +56,7 @@ def _net(block: Block) -> None:
 
 
 @_rewrites(NetState, NetStateRule)
-def _any_phase(block: Block) -> None:
+def _any_phase(block: BlockContext) -> None:
     if block.from_mycaffe and block.value.phase in (Phase.NONE, Phase.ALL):
         block.omit("phase")
         if block.value.phase is Phase.ALL:  # MyCaffe then looks no further
@@ -64,7 +64,7 @@ def _any_phase(block: Block) -> None:
 
 
 @_rewrites(FillerParameter)
-def _filler(block: Block) -> None:
+def _filler(block: BlockContext) -> None:
     """MyCaffe draws from −1 to 1 where a uniform filler has the values that mean 0 to 1."""
     if block.from_mycaffe == block.to_mycaffe or "uniform" not in block.node.text:
         return
@@ -75,7 +75,7 @@ def _filler(block: Block) -> None:
 
 
 @_rewrites(ConvolutionParameter)
-def _window(block: Block) -> None:
+def _window(block: BlockContext) -> None:
     """MyCaffe lets a pair of `_h` and `_w` override the list, where Caffe refuses to have both."""
     for stem, key in (("kernel", "kernel_size"), ("stride", "stride"), ("pad", "pad")):
         if block.from_mycaffe and f"{stem}_h" in block.node.text and None not in block.value.forms(stem):
@@ -83,7 +83,7 @@ def _window(block: Block) -> None:
 
 
 @_rewrites(PoolingParameter)
-def _pooling(block: Block) -> None:
+def _pooling(block: BlockContext) -> None:
     _window(block)
     if block.from_mycaffe and block.value.global_pooling:
         block.drop("kernel_size", "kernel_h", "kernel_w")
@@ -100,7 +100,7 @@ def _pooling(block: Block) -> None:
 
 
 @_rewrites(SliceParameter, ConcatParameter)
-def _old_axis(block: Block) -> None:
+def _old_axis(block: BlockContext) -> None:
     key = "slice_dim" if block.message.cls is SliceParameter else "concat_dim"
     old = getattr(block.value, key)
     if key == "slice_dim" and old == 0 and block.from_mycaffe != block.to_mycaffe:
@@ -111,14 +111,14 @@ def _old_axis(block: Block) -> None:
 
 
 @_rewrites(SoftmaxParameter)
-def _softmax(block: Block) -> None:
+def _softmax(block: BlockContext) -> None:
     settings = block.value
     if block.from_mycaffe and SoftmaxAlgorithm.LOG not in (settings.algorithm, settings.algorithm_train):
         block.drop("algorithm", "algorithm_train")
 
 
 @_rewrites(DataParameter)
-def _database(block: Block) -> None:
+def _database(block: BlockContext) -> None:
     if block.from_mycaffe != block.to_mycaffe and "backend" not in block.changes:
         block.put("backend", "IMAGEDB" if block.to_mycaffe else "LMDB")
         store = "a data set of MyCaffe's image database" if block.to_mycaffe else "an LMDB folder"
@@ -133,9 +133,9 @@ def is_switched_off(settings: Any) -> bool:
     return not (bool(settings.option and settings.option.active) if active is None else active)
 
 
-def switch_optional(block: Block) -> None:
+def switch_optional(block: BlockContext) -> None:
     """In Caffe such a block is on by being there."""
     if block.to_mycaffe:
-        block.put("option", (Draft("active", "true"),))
+        block.put("option", (NewEntry("active", "true"),))
     else:
         block.omit("option", "active")

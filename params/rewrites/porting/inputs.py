@@ -9,8 +9,8 @@ from params.rewrites.naming import fresh_name
 from params.rewrites.rewrite import UnknownSizes
 from params.schema.declarations.data import InputParameter
 from params.schema.values import spell_value
-from params.syntax.reviser import Reviser
-from params.syntax.style import Draft
+from params.syntax.batch_editor import BatchEditor
+from params.syntax.style import NewEntry
 
 Sizes = tuple[int, ...]
 
@@ -27,20 +27,20 @@ def quoted(snapshot: Snapshot, name: str) -> str:
     return spell_value(snapshot.schema.layer.by_key["name"], name)
 
 
-def input_settings(shapes: Iterable[Sizes]) -> Draft:
-    return Draft("input_param", tuple(_shape("shape", sizes) for sizes in shapes))
+def input_settings(shapes: Iterable[Sizes]) -> NewEntry:
+    return NewEntry("input_param", tuple(_shape("shape", sizes) for sizes in shapes))
 
 
-def new_input(snapshot: Snapshot, blob: str, sizes: Sizes, layer_names: set[str]) -> Draft:
+def new_input(snapshot: Snapshot, blob: str, sizes: Sizes, layer_names: set[str]) -> NewEntry:
     """It takes a name that no layer had, or Caffe would try to load that layer's weights into it."""
     name = fresh_name(f"{blob}_input", layer_names)
     layer_names.add(name)
     wiring = (
-        Draft("name", quoted(snapshot, name)),
-        Draft("type", '"Input"'),
-        Draft("top", quoted(snapshot, blob)),
+        NewEntry("name", quoted(snapshot, name)),
+        NewEntry("type", '"Input"'),
+        NewEntry("top", quoted(snapshot, blob)),
     )
-    return Draft("layer", (*wiring, input_settings([sizes])))
+    return NewEntry("layer", (*wiring, input_settings([sizes])))
 
 
 def resizing_notes(snapshot: Snapshot, index: int, slots: list[int]) -> list[str]:
@@ -63,13 +63,13 @@ def _stated_shapes(layer: Layer) -> list[Sizes]:
     return stated * len(layer.tops) if len(stated) == 1 else stated
 
 
-def restate_input(reviser: Reviser, snapshot: Snapshot, index: int, slots: list[int]) -> None:
+def restate_input(editor: BatchEditor, snapshot: Snapshot, index: int, slots: list[int]) -> None:
     """Keep only these tops of an Input or of the top-level input, with any sizes that the user gave."""
     layer, node = snapshot.layers[index], snapshot.node(index)
     top_level = layer.format is Format.TOP_LEVEL_INPUT
     for slot, top in enumerate(node.values("input" if top_level else "top")):
         if slot not in slots:
-            reviser.remove(top)
+            editor.remove(top)
     each = _stated_shapes(layer)
     if len(each) != len(layer.tops):
         return  # it was faulty, and `check` says how
@@ -77,30 +77,30 @@ def restate_input(reviser: Reviser, snapshot: Snapshot, index: int, slots: list[
     blocks = node.find_all("input_shape" if top_level else "input_param.shape")
     if len(layer.settings(InputParameter).shape) < len(each):
         if set(wanted.values()) - {each[0]}:
-            reviser.replace(blocks[0], [_shape("shape", sizes) for sizes in wanted.values()])
+            editor.replace(blocks[0], [_shape("shape", sizes) for sizes in wanted.values()])
     elif blocks:
         for slot, block in enumerate(blocks):
             if slot not in wanted:
-                reviser.remove(block)
+                editor.remove(block)
             elif wanted[slot] != each[slot]:
-                reviser.replace(block, [_shape(block.key, wanted[slot])])
+                editor.replace(block, [_shape(block.key, wanted[slot])])
     elif list(wanted.values()) != each:
-        _restate_input_dims(reviser, snapshot, list(wanted.values()))
+        _restate_input_dims(editor, snapshot, list(wanted.values()))
 
 
-def _restate_input_dims(reviser: Reviser, snapshot: Snapshot, shapes: list[Sizes]) -> None:
+def _restate_input_dims(editor: BatchEditor, snapshot: Snapshot, shapes: list[Sizes]) -> None:
     nodes = snapshot.node(None).values("input_dim")
     if all(len(sizes) == 4 for sizes in shapes):
         sizes = [size for shape in shapes for size in shape]
         for node, size in zip(nodes, sizes, strict=False):
-            reviser.set(node, str(size))
+            editor.set(node, str(size))
         spare = nodes[len(sizes) :]
     else:
-        reviser.replace(nodes[0], [_shape("input_shape", sizes) for sizes in shapes])
+        editor.replace(nodes[0], [_shape("input_shape", sizes) for sizes in shapes])
         spare = nodes[1:]
     for node in spare:
-        reviser.remove(node)
+        editor.remove(node)
 
 
-def _shape(key: str, sizes: Sizes) -> Draft:
-    return Draft(key, tuple(Draft("dim", str(size)) for size in sizes))
+def _shape(key: str, sizes: Sizes) -> NewEntry:
+    return NewEntry(key, tuple(NewEntry("dim", str(size)) for size in sizes))

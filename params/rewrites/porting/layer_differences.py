@@ -6,7 +6,7 @@ from params.net.rules.learned import scales_and_shifts
 from params.net.rules.recurrent import NEED_CUDNN
 from params.net.shapes import format_shape, known
 from params.rewrites.naming import fresh_name
-from params.rewrites.porting.block import Block
+from params.rewrites.porting.conversion import BlockContext
 from params.rewrites.porting.old_layers import word_of
 from params.schema.declarations.loss import LossParameter, NormalizationMode
 from params.schema.declarations.lrn import NormRegion
@@ -16,14 +16,14 @@ from params.schema.declarations.transformation import ColorOrder
 from params.schema.fields import Kind
 from params.schema.layer_type import LayerType
 from params.schema.values import spell_value
-from params.schema.writing import drafts_for
+from params.schema.writing import entries_for
 from params.syntax.literals import shown
-from params.syntax.style import Draft
+from params.syntax.style import NewEntry
 
 _LARGEST_CUDNN_LRN = 16
 _STATISTICS = 3  # BatchNorm's first blobs
 
-Rule = Callable[[Block, LayerType], None]
+Rule = Callable[[BlockContext, LayerType], None]
 _RULES: dict[str, Rule] = {}
 
 
@@ -35,7 +35,7 @@ def _rule(*type_names: str) -> Callable[[Rule], Rule]:
     return register
 
 
-def translate_layer(layer: Block) -> None:
+def translate_layer(layer: BlockContext) -> None:
     written = word_of(layer.node, "type")
     kind = layer.source.layer_type(written)
     if kind is None or kind.name not in layer.target.layer_types:
@@ -57,7 +57,7 @@ def translate_layer(layer: Block) -> None:
         rule(layer, kind)
 
 
-def _phases(layer: Block) -> None:
+def _phases(layer: BlockContext) -> None:
     if "phase" not in layer.node.text:
         return
     if layer.value.phase is Phase.NONE:
@@ -70,11 +70,11 @@ def _phases(layer: Block) -> None:
                 "Caffe has no RUN phase. Deploy the net first, or remove the layers that only RUN has"
             )
         for node in running:
-            layer.reviser.remove(node)
+            layer.editor.remove(node)
             layer.tell("Dropped a rule about the RUN phase, which Caffe does not have")
 
 
-def _cudnn_requests(layer: Block) -> None:
+def _cudnn_requests(layer: BlockContext) -> None:
     """Caffe picks cuDNN by itself where it can, and aborts on a request for it where it cannot."""
     for node in layer.node.children() if "CUDNN" in layer.node.text.upper() else ():
         field = layer.message.by_key.get(node.key)
@@ -84,7 +84,7 @@ def _cudnn_requests(layer: Block) -> None:
 
 
 @_rule("Convolution", "Deconvolution", "InnerProduct", "Embed")
-def _weighted(layer: Block, kind: LayerType) -> None:
+def _weighted(layer: BlockContext, kind: LayerType) -> None:
     attribute = kind.blocks[0]
     if "bias_term" in layer.node.text:
         settings = layer.settings(attribute)
@@ -93,13 +93,13 @@ def _weighted(layer: Block, kind: LayerType) -> None:
 
 
 @_rule("Pooling")
-def _pooling(layer: Block, _: LayerType) -> None:
+def _pooling(layer: BlockContext, _: LayerType) -> None:
     if layer.to_mycaffe and len(layer.node.values("top")) > 1:
         layer.put("pooling_param.engine", "CAFFE")  # only then does MyCaffe write a mask
 
 
 @_rule("LRN")
-def _lrn(layer: Block, _: LayerType) -> None:
+def _lrn(layer: BlockContext, _: LayerType) -> None:
     """Keep the layer off cuDNN where the target would go there, and fail or come to other numbers."""
     settings = layer.settings("lrn_param")
     if settings.norm_region is NormRegion.WITHIN_CHANNEL:
@@ -111,7 +111,7 @@ def _lrn(layer: Block, _: LayerType) -> None:
 
 
 @_rule("Interp")
-def _interp(layer: Block, _: LayerType) -> None:
+def _interp(layer: BlockContext, _: LayerType) -> None:
     """The frameworks zoom to different sizes, but read a height and a width alike."""
     settings = layer.settings("interp_param")
     if settings.zoom_factor in (None, 1):
@@ -131,7 +131,7 @@ def _interp(layer: Block, _: LayerType) -> None:
     )
 
 
-def _output_size(layer: Block) -> tuple[int, ...] | None:
+def _output_size(layer: BlockContext) -> tuple[int, ...] | None:
     """The top's height and width, if they are known and the same in each phase that has the layer."""
     snapshot = layer.snapshot
     index = snapshot.layer_at(layer.node.start)
@@ -144,7 +144,7 @@ def _output_size(layer: Block) -> tuple[int, ...] | None:
 
 
 @_rule("BatchNorm")
-def _batch_norm(layer: Block, _: LayerType) -> None:
+def _batch_norm(layer: BlockContext, _: LayerType) -> None:
     """Caffe divides the statistics by the third blob. On cuDNN, MyCaffe does not, and leaves it at 1."""
     if layer.to_mycaffe:
         layer.put("batch_norm_param.engine", "CAFFE")
@@ -153,47 +153,47 @@ def _batch_norm(layer: Block, _: LayerType) -> None:
     specs = layer.node.values("param")
     # MyCaffe sets all the rates itself. Caffe does so only given exactly three blocks, or none.
     for spec in specs[_STATISTICS:]:
-        layer.reviser.remove(spec)
+        layer.editor.remove(spec)
     if specs and len(specs) < _STATISTICS:
-        frozen = Draft("param", (Draft("lr_mult", "0"), Draft("decay_mult", "0")))
-        layer.reviser.add(layer.node, *[frozen] * (_STATISTICS - len(specs)))
+        frozen = NewEntry("param", (NewEntry("lr_mult", "0"), NewEntry("decay_mult", "0")))
+        layer.editor.add(layer.node, *[frozen] * (_STATISTICS - len(specs)))
     settings = layer.settings("batch_norm_param")
     if not scales_and_shifts(settings, layer.source.dialect):
         layer.drop(*switches)
         return
     layer.omit(*switches)
-    layer.reviser.insert_after(layer.node, _scale_layer(layer))
+    layer.editor.insert_after(layer.node, _scale_layer(layer))
     layer.tell(
         "scale_bias became an added Scale layer, so weights that were trained in MyCaffe will not load"
     )
 
 
-def _scale_layer(layer: Block) -> Draft:
+def _scale_layer(layer: BlockContext) -> NewEntry:
     parameter, settings = layer.value, layer.settings("batch_norm_param")
     fields = layer.target.layer.by_key
     name = fresh_name(f"{parameter.name}_scale", layer.names)
     layer.names.add(name)
     top = spell_value(fields["top"], "".join(parameter.top[:1]))
-    drafts = [Draft("name", spell_value(fields["name"], name)), Draft("type", '"Scale"')]
-    drafts += Draft("bottom", top), Draft("top", top)
+    drafts = [NewEntry("name", spell_value(fields["name"], name)), NewEntry("type", '"Scale"')]
+    drafts += NewEntry("bottom", top), NewEntry("top", top)
     for key in ("include", "exclude"):
         rules = (rule for rule in getattr(parameter, key) if rule.phase is not Phase.RUN)
         for rule in rules:
             in_caffe = rule.clone(phase=rule.phase if rule.phase in (Phase.TRAIN, Phase.TEST) else None)
-            drafts.append(Draft(key, drafts_for(in_caffe, fields[key].message)))
+            drafts.append(NewEntry(key, entries_for(in_caffe, fields[key].message)))
     for spec in parameter.param[_STATISTICS:] if any(s.name for s in parameter.param[_STATISTICS:]) else ():
-        drafts.append(Draft("param", (Draft("name", spell_value(fields["name"], spec.name)),)))
+        drafts.append(NewEntry("param", (NewEntry("name", spell_value(fields["name"], spec.name)),)))
     own = fields["scale_param"].message
     scale = ScaleParameter(bias_term=True, filler=settings.scale_filler, bias_filler=settings.bias_filler)
     try:
-        drafts.append(Draft("scale_param", drafts_for(scale, own)))
+        drafts.append(NewEntry("scale_param", entries_for(scale, own)))
     except ValueError as error:
         layer.refuse(str(error).rstrip("."))
-    return Draft("layer", tuple(drafts))
+    return NewEntry("layer", tuple(drafts))
 
 
 @_rule("LSTM", "RNN")
-def _recurrent(layer: Block, kind: LayerType) -> None:
+def _recurrent(layer: BlockContext, kind: LayerType) -> None:
     settings = layer.settings("recurrent_param")
     if layer.to_mycaffe:
         states = (2 if kind.name == "LSTM" else 1) * settings.expose_hidden
@@ -211,7 +211,7 @@ def _recurrent(layer: Block, kind: LayerType) -> None:
 
 
 @_rule("SoftmaxWithLoss", "SigmoidCrossEntropyLoss", "InfogainLoss", "MultiBoxLoss")
-def _normalised_loss(layer: Block, kind: LayerType) -> None:
+def _normalised_loss(layer: BlockContext, kind: LayerType) -> None:
     """Write out the divisor wherever `normalize` or a default decided it."""
     settings: LossParameter | None = layer.value.loss_param
     if settings is None:
@@ -231,11 +231,13 @@ def _normalised_loss(layer: Block, kind: LayerType) -> None:
 
 
 @_rule("ImageData")
-def _image_list(layer: Block, kind: LayerType) -> None:
+def _image_list(layer: BlockContext, kind: LayerType) -> None:
     """The list and the batch size live in another block in each framework."""
     here, there = ("data_param", "image_data_param")[:: 1 if layer.from_mycaffe else -1]
     settings, fields = layer.settings(here), layer.target.layer.by_key[there].message.by_key
-    moved = [Draft(key, spell_value(fields[key], getattr(settings, key))) for key in ("source", "batch_size")]
+    moved = [
+        NewEntry(key, spell_value(fields[key], getattr(settings, key))) for key in ("source", "batch_size")
+    ]
     if layer.from_mycaffe:
         layer.omit("data_param")
         for draft in moved:
@@ -250,7 +252,7 @@ def _image_list(layer: Block, kind: LayerType) -> None:
 
 
 @_rule("Data", "AnnotatedData", "VideoData")
-def _colour_order(layer: Block, kind: LayerType) -> None:
+def _colour_order(layer: BlockContext, kind: LayerType) -> None:
     """Caffe's images are blue first, and MyCaffe's red first unless it is told otherwise."""
     if layer.to_mycaffe:
         layer.put("transform_param.color_order", "BGR")

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from params.net import legacy
 from params.schema.dialect import Dialect
 from params.schema.schema import Schema
+from params.syntax.batch_editor import BatchEditor
 from params.syntax.comments import commented_children, comments_in, draft_with_comments
 from params.syntax.literals import shown
 from params.syntax.nodes import Node
 from params.syntax.patch import EditError
-from params.syntax.reviser import Reviser
-from params.syntax.style import Draft
+from params.syntax.style import NewEntry
 
 # The lists that became the fields of param blocks.
 _SPEC_KEYS = {
@@ -30,8 +30,8 @@ def word_of(block: Node, key: str) -> str:
 class OldLayers:
     """Upgrades the layers of one net, whose text must hold no lists."""
 
-    def __init__(self, reviser: Reviser, schema: Schema, notes: list[str]) -> None:
-        self._reviser, self._schema, self._notes = reviser, schema, notes
+    def __init__(self, editor: BatchEditor, schema: Schema, notes: list[str]) -> None:
+        self._editor, self._schema, self._notes = editor, schema, notes
         self._paddings: dict[str, Node] = {}  # V0 padding layers, by their top
 
     def upgrade(self, net: Node) -> None:
@@ -67,7 +67,7 @@ class OldLayers:
             )
 
     def _upgrade_v1(self, layer: Node) -> str:
-        self._reviser.rename(layer, "layer")
+        self._editor.rename(layer, "layer")
         if self._gather_specs(layer) and self._schema.dialect is Dialect.MYCAFFE:
             self._notes.append("MyCaffe ignored blobs_lr and weight_decay. As param blocks they take effect.")
         return self._retype(layer)
@@ -84,7 +84,7 @@ class OldLayers:
                 f"{word_of(layer, 'name')} has the type {shown(word)}, whose modern name is unknown."
             )
         name = self._schema.spelling(kind) if kind else word
-        self._reviser.set(node, f'"{name}"')
+        self._editor.set(node, f'"{name}"')
         return name
 
     def _gather_specs(self, layer: Node) -> bool:
@@ -94,26 +94,26 @@ class OldLayers:
         if places and any(node.entry.is_block for node in layer.children("param")):
             raise EditError(f"{word_of(layer, 'name')} has param blocks and also the older {places[0].key}.")
         for place, spec in zip(places, _specs(lists), strict=True):
-            self._reviser.replace(place, [spec])
+            self._editor.replace(place, [spec])
         for node in (node for nodes in lists.values() if nodes is not places for node in nodes):
-            self._reviser.remove(node)
+            self._editor.remove(node)
         return bool(places)
 
     def _move_transform(self, layer: Node, block: str) -> None:
         moved = _old_transform(layer, block)
-        drafts = {node.key: Draft(node.key, node.literal or "") for node in moved}
+        drafts = {node.key: NewEntry(node.key, node.literal or "") for node in moved}
         for node in moved:
-            self._reviser.remove(node)
+            self._editor.remove(node)
         if layer.find(block) is None:
-            self._reviser.add(layer, Draft(block, ()))
+            self._editor.add(layer, NewEntry(block, ()))
         if (transform := layer.find("transform_param")) is None:
-            self._reviser.add(layer, Draft("transform_param", tuple(drafts.values())))
+            self._editor.add(layer, NewEntry("transform_param", tuple(drafts.values())))
             return
         for node in transform.children():
             if node.key in drafts:  # the old key wins
-                self._reviser.replace(node, [drafts.pop(node.key)])
+                self._editor.replace(node, [drafts.pop(node.key)])
         if drafts:
-            self._reviser.add(transform, *drafts.values())
+            self._editor.add(transform, *drafts.values())
 
     def _upgrade_v0(self, layer: Node, settings: Node) -> None:
         old_type, padding = word_of(settings, "type"), self._paddings.get(word_of(layer, "bottom"))
@@ -127,22 +127,24 @@ class OldLayers:
             self._paddings.pop(_word(top), None)
         if old_type == legacy.V0_PADDING:
             self._paddings[word_of(layer, "top")] = layer
-            self._reviser.remove(layer)
+            self._editor.remove(layer)
             self._notes.append("Padding layers became the pad of the layers that read them.")
         elif old_type in legacy.V0_TYPES:
-            self._reviser.overwrite(layer, [Draft("layer", tuple(self._v0_drafts(layer, settings, padding)))])
+            self._editor.overwrite(
+                layer, [NewEntry("layer", tuple(self._v0_drafts(layer, settings, padding)))]
+            )
         else:
             raise EditError(
                 f"{word_of(settings, 'name')} has the type {shown(old_type)}, whose modern name is unknown."
             )
 
-    def _v0_drafts(self, layer: Node, settings: Node, padding: Node | None) -> Iterator[Draft]:
+    def _v0_drafts(self, layer: Node, settings: Node, padding: Node | None) -> Iterator[NewEntry]:
         old_type = word_of(settings, "type")
-        head: list[Draft] = []
-        wiring: list[Draft] = []
-        rates: list[Draft] = []
-        blocks: dict[str, list[Draft]] = {}
-        rest: list[Draft] = []
+        head: list[NewEntry] = []
+        wiring: list[NewEntry] = []
+        rates: list[NewEntry] = []
+        blocks: dict[str, list[NewEntry]] = {}
+        rest: list[NewEntry] = []
         for comments, node in commented_children(layer):
             if node and node.key == "bottom" and padding and (source := padding.find("bottom")):
                 wiring += [*comments, draft_with_comments(source)]
@@ -155,7 +157,7 @@ class OldLayers:
         for comments, node in commented_children(settings):
             key = node.key if node else ""
             if key == "type":
-                head += [*comments, Draft(key, f'"{legacy.V0_TYPES[old_type]}"')]
+                head += [*comments, NewEntry(key, f'"{legacy.V0_TYPES[old_type]}"')]
             elif node and key == "name":
                 head += [*comments, draft_with_comments(node)]
             elif key in _SPEC_KEYS or (key == "pad" and padding):
@@ -163,19 +165,19 @@ class OldLayers:
             elif node and (key == "blobs" or (key, old_type) == ("hdf5_output_param", "hdf5_output")):
                 rest += [*comments, draft_with_comments(node)]
             elif node and (place := legacy.v0_destination(old_type, key)):
-                moved = Draft(place[1], draft_with_comments(node).value)
+                moved = NewEntry(place[1], draft_with_comments(node).value)
                 blocks.setdefault(place[0], []).extend([*comments, moved])
             else:
                 rest += comments + self._dropped(settings, node)
         if padding and (place := legacy.v0_destination(old_type, "pad")):
             pad = padding.find("layer.pad")
-            blocks.setdefault(place[0], []).append(Draft(place[1], (pad and pad.literal) or "0"))
+            blocks.setdefault(place[0], []).append(NewEntry(place[1], (pad and pad.literal) or "0"))
         yield from head + wiring + rates
         yield from _specs({key: settings.values(key) for key in _SPEC_KEYS})
-        yield from (Draft(key, tuple(drafts)) for key, drafts in blocks.items())
+        yield from (NewEntry(key, tuple(drafts)) for key, drafts in blocks.items())
         yield from rest
 
-    def _dropped(self, settings: Node, node: Node | None) -> list[Draft]:
+    def _dropped(self, settings: Node, node: Node | None) -> list[NewEntry]:
         """The comments that are left of an entry which Caffe's upgrade passes over."""
         if node is None:
             return []
@@ -192,7 +194,7 @@ def _old_transform(layer: Node, block: str) -> list[Node]:
     return [node for node in holder.children() if node.key in legacy.OLD_TRANSFORM_KEYS] if holder else []
 
 
-def _specs(lists: dict[str, list[Node]]) -> Iterator[Draft]:
+def _specs(lists: dict[str, list[Node]]) -> Iterator[NewEntry]:
     for index in range(max(map(len, lists.values()))):
         given = ((key, nodes[index].literal or "") for key, nodes in lists.items() if index < len(nodes))
-        yield Draft("param", tuple(Draft(_SPEC_KEYS[key], literal) for key, literal in given))
+        yield NewEntry("param", tuple(NewEntry(_SPEC_KEYS[key], literal) for key, literal in given))

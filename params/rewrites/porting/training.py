@@ -9,9 +9,9 @@ from params.schema.declarations.normalization import BatchNormParameter
 from params.schema.declarations.state import Phase
 from params.schema.dialect import Dialect
 from params.schema.fields import Field
+from params.syntax.batch_editor import BatchEditor
 from params.syntax.nodes import Node
-from params.syntax.reviser import Reviser
-from params.syntax.style import Draft, drafts_of, inline
+from params.syntax.style import NewEntry, copies_of, inline
 
 _TRAINING_KEYS = frozenset(
     ("include", "exclude", "phase", "loss_weight", "propagate_down", "freeze_learning", "max_bottom_count")
@@ -28,23 +28,23 @@ _LOADER_KEYS = {
 }
 
 
-def strip_training(reviser: Reviser, layer: Layer, node: Node, notes: list[str]) -> None:
+def strip_training(editor: BatchEditor, layer: Layer, node: Node, notes: list[str]) -> None:
     fields, batch_norm = layer.message.by_key, layer.type_name == "BatchNorm"
     for child in node.children():
         if child.key in _TRAINING_KEYS:
-            reviser.remove(child)
+            editor.remove(child)
         elif child.key != "param" and child.entry.is_block and (field := fields.get(child.key)):
-            _strip_block(reviser, layer, child, field, notes)
+            _strip_block(editor, layer, child, field, notes)
     if layer.parameter.param:
-        _strip_specs(reviser, node, keep_rates=batch_norm)
+        _strip_specs(editor, node, keep_rates=batch_norm)
     if layer.parameter.max_bottom_count:
         for bottom in node.values("bottom")[len(bottoms_when_run(layer)) :]:
-            reviser.remove(bottom)
+            editor.remove(bottom)
     if layer.parameter.phase is Phase.TRAIN:
         notes.append(f"{layer.name} was fixed to phase: TRAIN, and now behaves as in testing.")
 
 
-def _strip_block(reviser: Reviser, layer: Layer, block: Node, field: Field, notes: list[str]) -> None:
+def _strip_block(editor: BatchEditor, layer: Layer, block: Node, field: Field, notes: list[str]) -> None:
     if not field.nested or layer.type_name == "DummyData":  # whose fillers make its values
         return
     fields = field.message.by_key
@@ -52,30 +52,30 @@ def _strip_block(reviser: Reviser, layer: Layer, block: Node, field: Field, note
         is_filler = (own := fields.get(entry.key)) and own.nested and own.message.cls is FillerParameter
         # A bilinear filler defines what the layer does, so it must outlast weights that lack the layer.
         if is_filler and word_of(entry, "type") != "bilinear":
-            reviser.remove(entry)
+            editor.remove(entry)
     if field.message.cls is not BatchNormParameter or layer.type_name != "BatchNorm":
         return
     settings = layer.settings(BatchNormParameter)
     if settings.use_global_stats is False and (entry_of_stats := block.find("use_global_stats")):
-        reviser.set(entry_of_stats, "true")
+        editor.set(entry_of_stats, "true")
         notes.append("BatchNorm now uses its stored statistics.")
     # A filler alone switches MyCaffe's scale and shift on, and their weights must still load.
     if scales_and_shifts(settings, layer.schema.dialect) and not settings.scale_bias:
         if switch := block.find("scale_bias"):
-            reviser.set(switch, "true")
+            editor.set(switch, "true")
         else:
-            reviser.add(block, Draft("scale_bias", "true"))
+            editor.add(block, NewEntry("scale_bias", "true"))
 
 
-def _strip_specs(reviser: Reviser, node: Node, keep_rates: bool) -> None:
+def _strip_specs(editor: BatchEditor, node: Node, keep_rates: bool) -> None:
     """Blocks stay up to the last that names shared weights. Caffe demands rates of 0 in BatchNorm's."""
     specs = node.values("param")
     named = max((count for count, spec in enumerate(specs, 1) if spec.find("name")), default=0)
     for spec in specs[named:] if named else node.children("param"):
-        reviser.remove(spec)
+        editor.remove(spec)
     for spec in () if keep_rates else specs[:named]:
         for rate in spec.values(*_RATES):
-            reviser.remove(rate)
+            editor.remove(rate)
 
 
 def preprocessing(layer: Layer, node: Node) -> str:
@@ -84,12 +84,12 @@ def preprocessing(layer: Layer, node: Node) -> str:
     entries = [child for child in transform.children() if child.key not in _AUGMENTATION] if transform else []
     for block, keys in _LOADER_KEYS.items():
         entries += holder.values(*keys) if (holder := node.find(block)) else []
-    drafts = list(drafts_of(entry.entry for entry in entries))
+    drafts = list(copies_of(entry.entry for entry in entries))
     loads_images = layer.parameter.data_param is not None
     if (
         layer.schema.dialect is Dialect.MYCAFFE
         and loads_images
         and all(d.key != "color_order" for d in drafts)
     ):
-        drafts.append(Draft("color_order", "RGB"))  # unlike Caffe's, so it must not go unsaid
+        drafts.append(NewEntry("color_order", "RGB"))  # unlike Caffe's, so it must not go unsaid
     return " ".join(", ".join(map(inline, drafts)).splitlines())

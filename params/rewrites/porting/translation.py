@@ -6,7 +6,7 @@ from typing import Any
 
 from params.net.snapshot import Snapshot
 from params.rewrites.naming import all_names
-from params.rewrites.porting.block import Block, Changes, Job, Report, read_block
+from params.rewrites.porting.conversion import BlockContext, Changes, Conversion, Report, read_block
 from params.rewrites.porting.differences import (
     HARMLESS,
     LEFT_IN_SOLVER,
@@ -21,12 +21,12 @@ from params.schema.dialect import Dialect
 from params.schema.fields import Field, Kind, Message
 from params.schema.schema import Schema
 from params.schema.values import option_for, read_value, spell_value
-from params.schema.writing import drafts_for
+from params.schema.writing import entries_for
+from params.syntax.batch_editor import BatchEditor
 from params.syntax.edits import TextEdit
 from params.syntax.literals import BadLiteral, shown
 from params.syntax.nodes import Node
-from params.syntax.reviser import Reviser
-from params.syntax.style import Draft
+from params.syntax.style import NewEntry
 
 _UNREADABLE_TO_MYCAFFE = frozenset(" \t\r\n#\"'")
 _ZEROS = FillerParameter(type="constant")
@@ -35,8 +35,8 @@ _ZEROS = FillerParameter(type="constant")
 class Translation:
     def __init__(self, snapshot: Snapshot, target: Schema, report: Report) -> None:
         self._snapshot, self._target, self._report = snapshot, target, report
-        self._reviser = Reviser(snapshot.document)
-        self._job = Job(snapshot, target, self._reviser, report, all_names(snapshot))
+        self._editor = BatchEditor(snapshot.document)
+        self._job = Conversion(snapshot, target, self._editor, report, all_names(snapshot))
         self._from_mycaffe = snapshot.dialect is Dialect.MYCAFFE
         self._to_mycaffe = target.dialect is Dialect.MYCAFFE
 
@@ -44,7 +44,7 @@ class Translation:
         snapshot = self._snapshot
         root, target = snapshot.node(None), self._target.roots[snapshot.kind]
         self._block(root, snapshot.message(None), target, top_level, f"the {snapshot.kind.value}")
-        return self._reviser.finish()
+        return self._editor.finish()
 
     def _block(self, node: Node, source: Message, target: Message, inherited: Changes, place: str) -> None:
         if source.cls is LayerParameter:
@@ -52,11 +52,11 @@ class Translation:
         changes = dict(inherited)
         optional = ("option" in source.by_attribute) != ("option" in target.by_attribute)
         if rewrite := switch_optional if optional else REWRITERS.get(source.cls):
-            rewrite(Block(node, source, changes, place, self._job))
+            rewrite(BlockContext(node, source, changes, place, self._job))
         seen: set[str] = set()
         given: set[str] = set()  # those that the result has
         for child in node.children():
-            if self._reviser.is_removed(child):
+            if self._editor.is_removed(child):
                 continue
             field = source.by_key.get(child.key)
             if field is None or field.ignored:
@@ -67,16 +67,16 @@ class Translation:
             if name in seen and not (field.repeated and (other is None or other.repeated)):
                 self._drop_ignored(child, place, f"a second {child.key}")
             elif change is None or (self._from_mycaffe and child.literal == '""'):
-                self._reviser.remove(child)
+                self._editor.remove(child)
                 continue
-            elif isinstance(change, Draft):
-                self._reviser.replace(child, [change])
+            elif isinstance(change, NewEntry):
+                self._editor.replace(child, [change])
                 given.add(name)
             elif self._entry(child, field, other, change, place):
                 given.add(name)
             seen.add(name)
         if missing := list(_missing(source, target, changes, given)):
-            self._reviser.add(node, *missing)
+            self._editor.add(node, *missing)
 
     def _entry(self, node: Node, field: Field, other: Field | None, changes: Changes, place: str) -> bool:
         """Carry one entry over, and say whether it stays."""
@@ -95,24 +95,24 @@ class Translation:
                 return False
             self._block(node, field.message, other.message, changes, place)
         elif (literal := self._literal(node, field, other, place)) is None:
-            self._reviser.remove(node)
+            self._editor.remove(node)
             return False
         else:
-            self._reviser.set(node, literal)
-        self._reviser.rename(node, other.key)
+            self._editor.set(node, literal)
+        self._editor.rename(node, other.key)
         return True
 
     def _unread(self, node: Node, target: Message, place: str) -> None:
         if node.key in LEFT_IN_SOLVER and node.key in target.by_key and node.literal and self._from_mycaffe:
             self._report.tell(f"MyCaffe ignored {node.key}, which Caffe will read", place)
-            self._reviser.set(node, spell_value(target.by_key[node.key], node.literal.strip("\"'")))
+            self._editor.set(node, spell_value(target.by_key[node.key], node.literal.strip("\"'")))
         else:
             self._drop_ignored(node, place, node.key)
 
     def _drop_ignored(self, node: Node, place: str, what: str) -> None:
         """What MyCaffe passes over must go: Caffe would refuse it or, worse, obey it."""
         if self._from_mycaffe:
-            self._reviser.remove(node)
+            self._editor.remove(node)
             self._report.tell(f"Dropped {shown(what)}, which MyCaffe ignored", place)
         else:
             self._report.refuse(f"{self._snapshot.dialect.title} does not read {shown(what)}", place)
@@ -122,7 +122,7 @@ class Translation:
             self._report.tell(f"MyCaffe ignores {node.key} and must be given the net itself", place)
             return True
         if field.attribute in HARMLESS or _is_idle(node, field):
-            self._reviser.remove(node)
+            self._editor.remove(node)
             self._report.drop(_told(node), place)
         else:
             self._report.refuse(f"{self._target.dialect.title} has no counterpart for {_told(node)}", place)
@@ -171,23 +171,23 @@ def _is_idle(node: Node, field: Field) -> bool:
     return bool(value == (default or field.message.defaults)) or is_switched_off(value)
 
 
-def _missing(source: Message, target: Message, changes: Changes, given: set[str]) -> Iterator[Draft]:
+def _missing(source: Message, target: Message, changes: Changes, given: set[str]) -> Iterator[NewEntry]:
     """The entries that the target needs and the text lacks."""
     for name, change in changes.items():
         if name in given or change is None:
             continue
-        if isinstance(change, Draft):
+        if isinstance(change, NewEntry):
             yield change
         elif (other := target.by_attribute.get(name)) and (field := source.by_attribute.get(name)):
             inner = tuple(_missing(field.message, other.message, change, set()))
-            yield from [Draft(other.key, inner)] if inner else []
+            yield from [NewEntry(other.key, inner)] if inner else []
     yield from (
         d for name, d in _differing_defaults(source, target) if name not in given and name not in changes
     )
 
 
 @cache
-def _differing_defaults(source: Message, target: Message) -> tuple[tuple[str, Draft], ...]:
+def _differing_defaults(source: Message, target: Message) -> tuple[tuple[str, NewEntry], ...]:
     """The source's defaults that the target does not share, written for the target."""
     drafts = []
     for name, other in target.by_attribute.items():
@@ -195,10 +195,10 @@ def _differing_defaults(source: Message, target: Message) -> tuple[tuple[str, Dr
             continue
         if field.nested and field.message.cls is FillerParameter:
             if (filler := field.default or _ZEROS) != (other.default or _ZEROS):
-                drafts.append((name, Draft(other.key, drafts_for(filler, other.message))))
+                drafts.append((name, NewEntry(other.key, entries_for(filler, other.message))))
         # None on either side is only another way to store that the key is not given.
         elif not field.nested and field.unset not in (None, "", ()) and other.unset not in (None, ()):
             readable = other.kind is not Kind.ENUM or option_for(other, field.unset)
             if readable and (field.unset != other.unset or (other.required and not field.required)):
-                drafts.append((name, Draft(other.key, spell_value(other, field.unset))))
+                drafts.append((name, NewEntry(other.key, spell_value(other, field.unset))))
     return tuple(drafts)

@@ -75,7 +75,7 @@ def any_edits(dice, net):
 
 
 def everything(net):
-    items = [(item.text, item.entry, item.flaws) for item in net.document.items]
+    items = [(item.text, item.entry, item.syntax_problems) for item in net.document.items]
     # As text, because a NaN is not equal to itself.
     return items, repr(net.outcomes), net.problems, Summary(net).as_json()
 

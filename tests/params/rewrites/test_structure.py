@@ -231,7 +231,7 @@ def check_random_sequences(text, seed):
         assert net.problems is not None  # so that there is an analysis to carry over
         changed = net.edited(edits)
         fresh = Snapshot.parse(changed.text, net.schema)
-        assert not any(item.flaws for item in changed.document.items)
+        assert not any(item.syntax_problems for item in changed.document.items)
         assert [each.parameter for each in changed.layers] == [each.parameter for each in fresh.layers]
         assert (changed.outcomes, changed.problems) == (fresh.outcomes, fresh.problems)
         texts = {changed.node(index).text for index, each in enumerate(changed.layers) if each.entry}

@@ -25,8 +25,8 @@ def joined(document):
     return "".join(item.text for item in document.items)
 
 
-def flaws(text):
-    return [flaw.code for item in Document(text).items for flaw in item.flaws]
+def syntax_problems(text):
+    return [syntax_problem.code for item in Document(text).items for syntax_problem in item.syntax_problems]
 
 
 @needs_shared
@@ -129,7 +129,7 @@ def their_reading(message):
 @given(texts)
 def test_every_spelling_is_read_as_protobuf_reads_it(text):
     document = Document(text)
-    assert (joined(document), flaws(text)) == (text, [])
+    assert (joined(document), syntax_problems(text)) == (text, [])
     ours = our_reading(item.entry for item in document.items if item.entry)
     assert ours == their_reading(text_format.Parse(text, FileDescriptorProto()))
 
@@ -171,14 +171,14 @@ def test_any_text_is_kept_whole(text):
 )
 def test_the_next_layer_is_read_whatever_is_wrong_above_it(broken, code):
     text = f'{broken}\nlayer {{ name: "next" }}\n'
-    assert flaws(text) == [code]
+    assert syntax_problems(text) == [code]
     assert [child.literal for child in Document(text).items[-2].entry.children] == ['"next"']
 
 
 def test_nesting_is_limited():
-    assert flaws("a {" * MAX_DEPTH + "}" * MAX_DEPTH) == []
-    assert flaws("a {" * (MAX_DEPTH + 1) + "}" * (MAX_DEPTH + 1)) == ["too-deep"]
-    assert flaws("a: [{" * 50_000) == ["too-deep"]
+    assert syntax_problems("a {" * MAX_DEPTH + "}" * MAX_DEPTH) == []
+    assert syntax_problems("a {" * (MAX_DEPTH + 1) + "}" * (MAX_DEPTH + 1)) == ["too-deep"]
+    assert syntax_problems("a: [{" * 50_000) == ["too-deep"]
 
 
 @pytest.mark.parametrize("junk", ["@", '"', '"\\', "[", "/*", ",", "#\r", "\xa0 "])
@@ -186,7 +186,7 @@ def test_a_megabyte_of_junk_on_one_line(junk):
     text = "layer { " + junk * (2**20 // len(junk))
     document = Document(text)
     assert joined(document) == text
-    assert 0 < sum(len(item.flaws) for item in document.items) < 600
+    assert 0 < sum(len(item.syntax_problems) for item in document.items) < 600
 
 
 def test_a_number_of_100000_digits():
@@ -268,4 +268,4 @@ def test_tight_text_is_laid_out_for_mycaffe():
 
 def test_v0_layers_can_be_written_as_a_list():
     (item, _) = Document('layers: [{ layer { name: "a" } }, { layer { name: "b" } }]').items
-    assert (len(item.entry.children), item.flaws) == (2, ())
+    assert (len(item.entry.children), item.syntax_problems) == (2, ())

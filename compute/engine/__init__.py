@@ -1,0 +1,1 @@
+"""How a job runs: `dependencies` finds its layers, `tasks` orders them, `tensor_store` keeps results."""

@@ -1,0 +1,135 @@
+"""Which layers a result needs, which blobs must be fed, and why a layer cannot run."""
+
+from collections.abc import Container, Iterable
+from itertools import chain
+
+from msgspec import Struct
+
+import compute.layers  # noqa: F401 (registers the forward functions)
+from compute.engine.forward_context import FORWARDS
+from compute.errors import ComputeError
+from params.net.layer import Layer
+from params.net.shape_context import LayerInference
+from params.net.shapes import Shape
+from params.net.snapshot import Snapshot
+from params.net.wiring import Port
+from params.schema.fields import Kind
+from params.schema.findings import Severity
+from params.schema.layer_type import Family
+
+
+class NetInput(Struct, frozen=True):
+    blob: str
+    shape: Shape  # as far as the net tells it
+    layer: int  # the data layer that would give it, with its transform_param
+
+
+def needed_inputs(snapshot: Snapshot, layer: int | None = None, fed: Iterable[str] = ()) -> list[NetInput]:
+    """The blobs to feed in order to run a layer, or the whole net, besides those already `fed`."""
+    ports = fed_ports(snapshot, fed)
+    order = whole_net(snapshot, ports) if layer is None else needed_layers(snapshot, [layer], ports)
+    needed = set(order)
+    read = {port for index in order for port in sources(snapshot, index) if port and port[0] in needed}
+    if layer is not None:
+        read.update((layer, slot) for slot in range(len(snapshot.layers[layer].tops)))
+    return [
+        NetInput(snapshot.layers[index].tops[slot], outcome.tops[slot], index)
+        for index, slot in sorted(port for port in read if port not in ports)
+        if is_fed(snapshot.layers[index]) and (outcome := snapshot.outcomes[index])
+    ]
+
+
+def all_inputs(snapshot: Snapshot) -> tuple[str, ...]:
+    """Every blob that comes from outside, whether or not anything needs it."""
+    uncomputed = (
+        indices for name, indices in snapshot.contents.layer_index.of_type.items() if name not in FORWARDS
+    )
+    layers = (snapshot.layers[index] for index in sorted(chain(*uncomputed)) if snapshot.outcomes[index])
+    return tuple(top for layer in layers if is_fed(layer) for top in layer.tops)
+
+
+def is_fed(layer: Layer) -> bool:
+    """Whether its tops come from outside. No database is opened, and no Python layer imported."""
+    brings_data = not layer.bottoms or (layer.type is not None and layer.type.family is Family.DATA)
+    return brings_data and layer.type_name not in FORWARDS
+
+
+def fed_ports(snapshot: Snapshot, blobs: Iterable[str]) -> dict[Port, str]:
+    """The first top that bears each name. Raises ComputeError for a name that none bears."""
+    waiting, ports = set(blobs), {}
+    for index in snapshot.wiring.active:
+        if not waiting:
+            break
+        for slot, top in enumerate(snapshot.layers[index].tops):
+            if top in waiting:
+                waiting.remove(top)
+                ports[index, slot] = top
+    if waiting:
+        raise ComputeError(f"The net has no blob named {' or '.join(sorted(waiting))}.")
+    return ports
+
+
+def sources(snapshot: Snapshot, index: int) -> tuple[Port | None, ...]:
+    return () if is_fed(snapshot.layers[index]) else snapshot.wiring.sources[index] or ()
+
+
+def needed_layers(snapshot: Snapshot, targets: Iterable[int], given: Container[Port]) -> list[int]:
+    """The targets and all that they need, in order. Nothing is needed for the sake of a `given` top."""
+    found = set(targets)
+    waiting = list(found)
+    while waiting:
+        index = waiting.pop()
+        tops = [(index, slot) for slot in range(len(snapshot.layers[index].tops))]
+        for port in () if tops and all(top in given for top in tops) else sources(snapshot, index):
+            if port and port not in given and port[0] not in found:
+                found.add(port[0])
+                waiting.append(port[0])
+    return sorted(found)
+
+
+def whole_net(snapshot: Snapshot, given: Container[Port]) -> list[int]:
+    """Every layer that gives a top, in order, but for those that lead only to tops that are `given`."""
+    wiring, layers = snapshot.wiring, snapshot.layers
+    ends = [
+        index
+        for index in wiring.active
+        if layers[index].tops and not any(layers[reader].tops for reader, _ in wiring.readers.get(index, ()))
+    ]
+    return needed_layers(snapshot, ends, given)
+
+
+def obstacle(layer: Layer, outcome: LayerInference) -> str:
+    """Why a layer cannot run on the bottoms of this outcome; empty if it can."""
+    for finding in (*layer.findings, *outcome.findings):
+        if finding.severity is Severity.ERROR or finding.damaging:
+            return _as_clause(finding.message)
+    if layer.type_name == "Python":
+        return "Netwright never imports a Python layer's code"
+    if layer.type_name not in FORWARDS:
+        return f"Netwright does not compute layers of type {layer.type_name}"
+    if (adapter := layer.parameter.weight_adapter) and adapter.enabled:
+        return "Netwright does not compute its setting weight_adapter"
+    if key := _foreign_key(layer):
+        return f"Netwright does not compute its setting {key}, which belongs to your fork"
+    return ""
+
+
+def _as_clause(message: str) -> str:
+    """Callers add a full stop, so a closing question goes in brackets."""
+    statement, stop, question = message.rpartition(". ")
+    if stop and question.endswith("?"):
+        return f"{statement} ({question[0].lower()}{question[1:]})"
+    return message.rstrip(".?")
+
+
+def _foreign_key(layer: Layer) -> str:
+    """A key in the layer's own blocks that a user's .proto has but no class declares."""
+    if not (layer.schema.proto and layer.type and layer.entry):
+        return ""
+    for block in layer.entry.children:
+        field = layer.message.by_key.get(block.key)
+        if field and field.kind is Kind.MESSAGE and field.attribute in layer.schema.blocks(layer.type):
+            for child in block.children:
+                if (inner := field.message.by_key.get(child.key)) and inner.attribute is None:
+                    return child.key
+    return ""

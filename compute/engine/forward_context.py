@@ -1,0 +1,146 @@
+"""What a forward function sees of one layer, and the register of those functions."""
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from functools import cached_property, wraps
+from typing import NoReturn
+
+import numpy as np
+
+from compute.arrays import Array
+from compute.cancellation import FORMULA_STEPS, check_cancelled, drawn, mapped, piece_steps
+from compute.device import Device
+from compute.errors import ComputeError
+from compute.seeds import generator
+from params.net.costs import BYTES_PER_VALUE, format_bytes
+from params.net.layer import Layer, ParameterT
+from params.net.shape_context import LayerInference
+from params.net.shapes import Shape, count, format_shape, known
+from params.schema.declarations.state import Phase
+from params.schema.dialect import Dialect
+from params.schema.parameter import Parameter
+
+DEFAULT_BUDGET = 2 * 10**9  # bytes
+
+
+def require_room(what: str, shape: Shape, limit: int) -> None:
+    """Refuse a tensor before it is allocated."""
+    if (size := (count(shape) or 0) * BYTES_PER_VALUE) > limit:
+        raise ComputeError(
+            f"{what} would be {format_shape(shape)} and take {format_bytes(size)}, "
+            f"above the memory budget of {format_bytes(limit)}"
+        )
+
+
+class ForwardContext:
+    """Bottoms and weights are contiguous float32 on the device, and must not be written to."""
+
+    def __init__(
+        self,
+        layer: Layer,
+        outcome: LayerInference,
+        bottoms: Sequence[Array],
+        weights: Sequence[Array],
+        *,
+        device: Device,
+        phase: Phase,
+        seed: int = 0,
+        budget: int = DEFAULT_BUDGET,
+        wants_extras: bool = False,
+    ) -> None:
+        self.layer = layer
+        self.outcome = outcome
+        self.bottoms = bottoms
+        self.weights = weights
+        self.device = device
+        self.xp = device.xp
+        self.dialect = layer.schema.dialect
+        self.mycaffe = self.dialect is Dialect.MYCAFFE
+        self.training = layer.phase_in(phase) is Phase.TRAIN
+        self.seed = seed
+        self.budget = budget
+        self.wants_extras = wants_extras
+        self.extras: dict[str, Array] = {}  # inner values that are worth a look, such as an LSTM's gates
+        self.check_cancelled = check_cancelled  # for long loops
+
+    def settings(self, cls: type[ParameterT]) -> ParameterT:
+        return self.layer.settings(cls)
+
+    @property
+    def bottom(self) -> Array:
+        return self.bottoms[0]
+
+    def top_shape(self, slot: int = 0) -> tuple[int, ...]:
+        if (shape := known(self.outcome.tops[slot])) is None:
+            self.refuse(f"the size of {self.layer.tops[slot]} is not known")
+        return shape
+
+    @cached_property
+    def random(self) -> np.random.Generator:
+        """On the host, so that a seed means the same on every device."""
+        return generator(self.seed, self.layer.name, "forward")
+
+    def uniform(self, shape: tuple[int, ...], random: np.random.Generator | None = None) -> Array:
+        """Numbers from 0 up to 1, on the device."""
+        return self.device.to_device(drawn((random or self.random).random, shape))
+
+    def indices(self, bottom: Array, limit: int, what: str) -> Array:
+        """Values as whole numbers below `limit`. Caffe would read stray memory for any others."""
+        outside = ~((bottom > -1) & (bottom < limit))
+        if self.device.to_host(outside.any()):
+            stray = float(self.device.to_host(bottom[outside])[0])
+            self.refuse(f"each {what} must be from 0 to {limit - 1}, but one is {stray:g}")
+        return bottom.astype(np.int64)
+
+    def require_room(self, what: str, shape: tuple[int, ...]) -> None:
+        require_room(what, shape, self.budget)
+
+    def refuse(self, reason: str) -> NoReturn:
+        """`reason` follows "Layer NAME cannot run: "."""
+        raise ComputeError(reason)
+
+    def refuse_changed(self, settings: Parameter, *keys: str) -> None:
+        """Refuse these settings unless they are at their defaults."""
+        defaults = settings.defaults(self.dialect)
+        for key in keys:
+            if getattr(settings, key) != getattr(defaults, key):
+                self.refuse(f"Netwright does not compute its setting {key}")
+
+
+Forward = Callable[[ForwardContext], Sequence[Array]]
+FORWARDS: dict[str, Forward] = {}
+SIZED_BY_DATA: set[str] = set()
+
+
+def forward(*type_names: str, sized_by_data: bool = False) -> Callable[[Forward], Forward]:
+    """Register the function that gives the tops of layers of these types.
+
+    It runs only on bottoms that the type's shape rule accepts. Each top is then given the shape that the
+    rule found, unless the type is `sized_by_data`. Tops beyond those that the layer names are dropped.
+    """
+
+    def register(function: Forward) -> Forward:
+        FORWARDS.update(dict.fromkeys(type_names, function))
+        SIZED_BY_DATA.update(type_names if sized_by_data else ())
+        return function
+
+    return register
+
+
+def value_by_value(function: Forward) -> Forward:
+    """Run a forward function that treats each value of its bottom alike on pieces of a large bottom."""
+
+    @wraps(function)
+    def in_pieces(step: ForwardContext) -> Sequence[Array]:
+        if step.bottom.size * FORMULA_STEPS <= piece_steps():
+            return function(step)
+        partial_step = copy(step)
+
+        def top_of(values: Array) -> Array:
+            partial_step.bottoms = [values]
+            return function(partial_step)[0]
+
+        top = mapped(step.xp, top_of, step.bottom.reshape(-1), FORMULA_STEPS)
+        return [top.reshape(step.bottom.shape)]
+
+    return in_pieces

@@ -1,0 +1,64 @@
+"""A runner's tensors on its device: inputs, weights and results, within one budget."""
+
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from compute.arrays import Array, HostArray
+from compute.device import Device
+from compute.engine.cache import Budget, Cache
+from compute.engine.forward_context import require_room
+from compute.weights.resolver import FillerSpec, WeightSource
+from compute.weights.stored import StoredBlob
+from params.net.shapes import Shape, known
+
+
+@dataclass(frozen=True)
+class InputTensor:
+    """A private copy of a caller's array, who is then free to change theirs."""
+
+    host: HostArray
+    tensor: Array
+    key: int
+
+
+class TensorStore:
+    def __init__(self, device: Device, largest: int, budget: Budget) -> None:
+        self.device = device
+        self.largest = largest  # bytes in one tensor
+        self.cache = Cache(budget)
+        self.fresh_key = count().__next__
+
+    def given(self, name: str | int, values: ArrayLike) -> InputTensor:
+        """An input on the device. It keeps its key, and so its results, for as long as its values stay."""
+        array = np.asarray(values)
+        require_room(f"The input {name}", array.shape, self.largest)
+        with self.device.guarded():
+            host = np.asarray(array, np.float32, order="C")
+            earlier: InputTensor | None = self.cache.get(("input", name))
+            # By bits, so that NaN equals itself.
+            if earlier and np.array_equal(earlier.host.view(np.uint32), host.view(np.uint32)):
+                return earlier
+            host = frozen(host.copy())
+            given = InputTensor(host, self.device.to_device(host), self.fresh_key())
+        self.cache.put(("input", name), given, host.nbytes, ("input", name))
+        return given
+
+    def learned(self, source: WeightSource, shape: Shape, layer: int, slot: int) -> Array:
+        if isinstance(source, StoredBlob) and self.device.xp is np:
+            tensor = source.values  # the caller holds it anyway
+        elif (tensor := self.cache.get(source)) is None:
+            require_room("a learned blob", shape, self.largest)
+            tensor = self.device.to_device(
+                frozen(source.make()) if isinstance(source, FillerSpec) else source.values
+            )
+            self.cache.put(source, tensor, tensor.nbytes, ("learned", layer, slot))
+        return tensor if tensor.shape == shape or known(shape) is None else tensor.reshape(shape)
+
+
+def frozen(tensor: Array) -> Array:
+    if isinstance(tensor, np.ndarray):  # CuPy has no such flag
+        tensor.flags.writeable = False
+    return tensor

@@ -1,0 +1,118 @@
+"""The cards for what lies within a layer: its weights, its gates and what its fillers draw."""
+
+from contextlib import suppress
+from math import prod
+
+import numpy as np
+from msgspec.structs import replace
+
+from compute.arrays import Array, HostArray
+from compute.errors import ComputeError
+from compute.inputs.sizes import Sizes, time_axis
+from compute.job import LayerResult
+from compute.preview.card_context import CardContext, Composition
+from compute.preview.cards import Card, Explanation, Extents, HeatMap, Scale, format_value
+from compute.preview.pictures import in_colour, picture
+from compute.preview.request import Request, ViewOptions
+from compute.preview.slicing import Sliced
+from compute.preview.statistics import Statistics, around, histogram, scale_of
+from compute.seeds import generator
+from compute.weights.fillers import fill
+from params.net.captions import caption
+from params.net.shapes import format_shape
+from params.schema.declarations.filler import FillerParameter, FillerType, VarianceNorm
+from params.schema.dialect import Dialect
+from params.schema.fields import message_of
+
+_ENOUGH_DRAWS = 200_000
+
+
+def weight_cards(context: CardContext, blob: Array, view_options: ViewOptions, title: str) -> Composition:
+    summary = context.statistics(blob)
+    scale = around(0, scale_of(summary.sample))
+    cards: list[Card] = []
+    extents = Extents()
+    if blob.ndim > 3 and prod(blob.shape[2:]) > 1:
+        tiled = replace(view_options, all_channels=True)
+        every = Sliced(blob.swapaxes(0, 1), context.device, tiled)
+        one = Sliced(blob, context.device, replace(tiled, item=every.channel))
+        extents = replace(every.extents, item_name="Input", can_tile=False)
+        if blob.ndim == 4 and blob.shape[1] == 3:
+            cards.append(in_colour(context.device.to_host(blob[:1024])))
+        card = picture(title, every, scale, summary.footers)
+        assert isinstance(card, HeatMap)
+        cards.append(replace(card, detail=format_shape(blob.shape), is_output=card.tiles is not None))
+        card = picture(f"Filter {every.channel}", one, scale)
+        cards.append(replace(card, detail="on each input", optional=True))
+    else:
+        matrix = blob.reshape(1, len(blob), -1) if prod(blob.shape[1:]) > 1 else blob.reshape(-1)
+        sliced = Sliced(matrix, context.device, view_options)
+        card = picture(title, sliced, scale if sliced.is_map else scale_of(sliced.values), summary.footers)
+        cards.append(replace(card, detail=format_shape(blob.shape)))
+    cards.append(histogram(title.lower(), summary, optional=False, footer=_spread(summary)))
+    return Composition(cards, extents, blob)
+
+
+def gate_cards(context: CardContext, result: LayerResult, view_options: ViewOptions) -> Composition:
+    """Of one stacked layer and direction at a time."""
+    groups: dict[str, dict[str, Array]] = {}
+    for label, tensor in result.extras.items():
+        name, _, group = label.partition(", ")
+        groups.setdefault(group, {})[name] = tensor
+    group = list(groups)[min(view_options.slice, len(groups) - 1)]
+    cards: list[Card] = []
+    for name, tensor in groups[group].items():
+        sliced = Sliced(
+            tensor, context.device, view_options, time_axis(result.snapshot) if tensor.ndim > 2 else None
+        )
+        own = scale_of(sliced.values)
+        scale = Scale(0, 1) if name.endswith("gate") else around(0, own)
+        cards.append(replace(context.picture(name.capitalize(), sliced, scale), detail=group))
+    extents = replace(sliced.extents, slices=len(groups), slice_name="Part")
+    return Composition(cards, extents, context.device.xp.stack(list(groups[group].values())))
+
+
+def filler_cards(
+    context: CardContext,
+    filler: FillerParameter,
+    earlier: FillerParameter | None,
+    shape: Sizes,
+    request: Request,
+) -> Composition:
+    """`context` must be on the CPU, where fillers draw. An `earlier` filler is shown behind, for scale."""
+    if not prod(shape):
+        raise ComputeError("This filler's blob holds no values.")
+    dialect, seed = request.snapshot.dialect, request.source.signal.seed
+    drawn = context.memo.call(_drawn, filler, shape, dialect, seed)
+    series = [context.statistics(drawn)]
+    if earlier and earlier != filler:
+        with suppress(ComputeError):  # the edit may be what mended it
+            series.insert(0, context.statistics(context.memo.call(_drawn, earlier, shape, dialect, seed)))
+    facts = Explanation(
+        title=caption(filler, message_of(FillerParameter, dialect)),
+        lines=(FillerType[filler.type].description.replace("`", ""),),
+        remarks=(f"fills {format_shape(shape)}, or {prod(shape):,} values", _spread(series[-1])),
+    )
+    distribution = replace(
+        histogram("before, now" * (len(series) > 1), *series, optional=False), title="Distribution"
+    )
+    weights = weight_cards(context, drawn, request.view_options, "Drawn")
+    return replace(
+        weights, cards=[distribution, facts, *(card for card in weights.cards if card.title == "Drawn")]
+    )
+
+
+def _drawn(filler: FillerParameter, shape: Sizes, dialect: Dialect, seed: int) -> HostArray:
+    # Fewer rows draw from the same distribution, unless it depends on their number.
+    by_rows = (
+        filler.variance_norm is not VarianceNorm.FAN_IN or filler.sparse >= 0 or filler.type == "sequence"
+    )
+    if shape and not by_rows:
+        shape = (min(shape[0], max(_ENOUGH_DRAWS // prod(shape[1:]), 16)), *shape[1:])
+    return fill(filler, shape, generator(seed), dialect)
+
+
+def _spread(summary: Statistics) -> str:
+    if not summary.sample.size:
+        return ""
+    return f"standard deviation {format_value(float(summary.sample.std(dtype=np.float64)), 3)}"

@@ -1,0 +1,58 @@
+"""An unexpected exception is shown in the window and logged, and loses nothing."""
+
+import sys
+import threading
+import traceback
+from contextlib import suppress
+from datetime import datetime
+from types import TracebackType
+
+from PySide6.QtCore import QCoreApplication, QTimer
+
+from editor import __version__
+from editor.callbacks import guard_callbacks
+from editor.storage.settings import home
+from editor.window.main_window import MainWindow
+
+_LARGEST_LOG = 2**20
+
+
+def report_exceptions(windows: list[MainWindow]) -> None:
+    status_message: set[str] = set()
+
+    def report(kind: type[BaseException], error: BaseException | None, trace: TracebackType | None) -> None:
+        if issubclass(kind, KeyboardInterrupt):  # unsaved edits are offered back at the next start
+            QCoreApplication.exit(130)
+            return
+        details = "".join(traceback.format_exception(kind, error, trace))
+        if details in status_message:  # one that comes with every repaint must not flood the window
+            return
+        status_message.add(details)
+        _log(details)
+        app = QCoreApplication.instance()
+        assert app is not None
+        QTimer.singleShot(0, app, lambda: _show(windows, f"{kind.__name__}: {error}"))
+
+    guard_callbacks()
+    sys.excepthook = report
+    threading.excepthook = lambda raised: report(raised.exc_type, raised.exc_value, raised.exc_traceback)
+
+
+def _log(details: str) -> None:
+    path = home() / "errors.log"
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        full = path.exists() and path.stat().st_size > _LARGEST_LOG
+        with path.open("w" if full else "a", encoding="utf-8", errors="backslashreplace") as log:
+            log.write(f"{datetime.now().isoformat(timespec='seconds')} Netwright {__version__}\n{details}\n")
+
+
+def _show(windows: list[MainWindow], summary: str) -> None:
+    for window in windows:
+        window.files.recovery.write()
+    for window in [window for window in windows if window.isActiveWindow()] or windows[-1:]:
+        text = (
+            f"Something went wrong inside Netwright ({summary[:200]}). Your edits are safe. "
+            f"Details are in {home() / 'errors.log'}."
+        )
+        window.notices.post("mishap", text)

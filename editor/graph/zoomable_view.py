@@ -1,0 +1,135 @@
+"""A view onto a large picture that can be panned and zoomed."""
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QNativeGestureEvent, QResizeEvent, QTransform, QWheelEvent
+from PySide6.QtWidgets import QAbstractScrollArea, QWidget
+
+_LARGEST_SCALE = 4.0
+_ZOOM_PER_NOTCH = 1.2
+_PIXELS_PER_NOTCH = 90
+_KEPT_IN_SIGHT = 60  # pixels of the picture that panning cannot push out
+
+
+class ZoomableView(QAbstractScrollArea):
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.scale = 1.0
+        self.origin = QPointF()  # where the picture's zero lies in the viewport
+        self.bounds = QRectF()
+        self._placing = False
+        self.setFrameShape(QAbstractScrollArea.Shape.NoFrame)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    @property
+    def transform(self) -> QTransform:
+        return QTransform(self.scale, 0, 0, self.scale, self.origin.x(), self.origin.y())
+
+    def to_picture(self, point: QPointF) -> QPointF:
+        return (point - self.origin) / self.scale
+
+    def to_screen(self, point: QPointF) -> QPointF:
+        return point * self.scale + self.origin
+
+    @property
+    def visible_area(self) -> QRectF:
+        return QRectF(self.to_picture(QPointF()), self.viewport().size().toSizeF() / self.scale)
+
+    def place(self, picture: QPointF, screen: QPointF) -> None:
+        """Bring a point of the picture to a point of the viewport, as far as the picture stays in sight."""
+        wanted, bounds, size = screen - picture * self.scale, self.bounds, self.viewport().size()
+        self.origin = QPointF(
+            round(
+                min(
+                    max(wanted.x(), _KEPT_IN_SIGHT - bounds.right() * self.scale),
+                    size.width() - _KEPT_IN_SIGHT - bounds.left() * self.scale,
+                )
+            ),
+            round(
+                min(
+                    max(wanted.y(), _KEPT_IN_SIGHT - bounds.bottom() * self.scale),
+                    size.height() - _KEPT_IN_SIGHT - bounds.top() * self.scale,
+                )
+            ),
+        )
+        bar, offset = self.verticalScrollBar(), -round(self.origin.y())
+        self._placing = True
+        bar.setRange(
+            min(round(bounds.top() * self.scale), offset),
+            max(round(bounds.bottom() * self.scale) - size.height(), offset),
+        )
+        bar.setPageStep(size.height())
+        bar.setSingleStep(_PIXELS_PER_NOTCH // 3)
+        bar.setValue(offset)
+        self._placing = False
+        self.viewport().update()
+
+    def pan(self, by: QPointF) -> None:
+        self.place(QPointF(), self.origin + by)
+
+    def zoom(self, factor: float, around: QPointF | None = None) -> None:
+        around = QRectF(self.viewport().rect()).center() if around is None else around
+        fixed = self.to_picture(around)
+        self.scale = min(max(self.scale * factor, min(self._fitting_scale(), 0.5)), _LARGEST_SCALE)
+        self.place(fixed, around)
+
+    def zoom_in(self) -> None:
+        self.zoom(_ZOOM_PER_NOTCH)
+
+    def zoom_out(self) -> None:
+        self.zoom(1 / _ZOOM_PER_NOTCH)
+
+    def fit(self) -> None:
+        self.scale = min(self._fitting_scale(), 1.5)
+        self.place(self.bounds.center(), QRectF(self.viewport().rect()).center())
+
+    def _fitting_scale(self) -> float:
+        size = self.viewport().size()
+        return max(
+            min(size.width() / max(self.bounds.width(), 1), size.height() / max(self.bounds.height(), 1)),
+            1e-6,
+        )
+
+    def bring_into_view(self, box: QRectF) -> None:
+        """Move no more than needed for something near; centre something far."""
+        area, margin = self.visible_area, 30 / self.scale
+        roomy = box.adjusted(-margin, -margin, margin, margin)
+        if area.contains(box):
+            return
+        if not area.adjusted(-200, -200, 200, 200).intersects(box):
+            sideways = box if not area.left() <= box.left() <= box.right() <= area.right() else area
+            self.place(
+                QPointF(sideways.center().x(), box.center().y()), QRectF(self.viewport().rect()).center()
+            )
+            return
+        across = max(area.left() - roomy.left(), 0) + min(area.right() - roomy.right(), 0)
+        down = max(area.top() - roomy.top(), 0) + min(area.bottom() - roomy.bottom(), 0)
+        self.pan(QPointF(across, down) * self.scale)
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        if not self._placing:
+            self.origin.setY(-self.verticalScrollBar().value())
+            self.viewport().update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        grown = event.size().width() - event.oldSize().width() if event.oldSize().isValid() else 0
+        self.pan(QPointF(grown / 2, 0))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        notches = QPointF(event.angleDelta()) / 120
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.zoom(_ZOOM_PER_NOTCH ** notches.y(), event.position())
+            return
+        by = notches * _PIXELS_PER_NOTCH if event.pixelDelta().isNull() else QPointF(event.pixelDelta())
+        self.pan(
+            by.transposed() if event.modifiers() & Qt.KeyboardModifier.ShiftModifier and not by.x() else by
+        )
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if (
+            isinstance(event, QNativeGestureEvent)
+            and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture
+        ):
+            self.zoom(1 + event.value(), event.position())
+            return True
+        return super().viewportEvent(event)

@@ -1,0 +1,54 @@
+"""The read-only rows: what follows from a layer's settings."""
+
+from collections.abc import Iterator, Sequence
+
+from editor.grid.row import GridRow, Role
+from params.net.shapes import Shape, format_shape
+from params.net.snapshot import Snapshot
+from params.schema.declarations.engine import EngineParameter
+from params.schema.fields import Field
+
+_MOST_SHAPES = 8
+
+
+def shape_facts(snapshot: Snapshot, index: int) -> Iterator[GridRow]:
+    if (outcome := snapshot.outcomes[index]) is None:
+        explanation = "Its rules leave this layer out of the net in the chosen phase, level and stages."
+        yield GridRow(Role.FACT, "output", f"not in {snapshot.state.phase.name}", explanation=explanation)
+        return
+    unknown = "A ? is a size that the file does not tell; Net > Give Sizes supplies it."
+    if outcome.bottoms:
+        yield _shapes("input", outcome.bottoms, "its bottoms", unknown)
+    yield _shapes("output", outcome.tops, "its tops", unknown)
+    if outcome.remark:
+        rule = "Caffe rounds a pooled size up unless told otherwise; PyTorch and ONNX round it down."
+        other_way = outcome.remark.partition("; rounding ")[2]
+        yield GridRow(Role.FACT, "rounding", other_way, explanation=f"This layer {outcome.remark}. {rule}")
+    if outcome.weights:
+        yield _shapes("weights", outcome.weights, "its learned blobs", "A .caffemodel must match them.")
+
+
+def _shapes(label: str, shapes: Sequence[Shape], what: str, more: str) -> GridRow:
+    text = ", ".join(map(format_shape, shapes[:_MOST_SHAPES])) or "none"
+    return GridRow(Role.FACT, label, text, explanation=f"The shapes of {what}: {text}. {more}")
+
+
+def engine_fact(snapshot: Snapshot, index: int, field: Field) -> GridRow | None:
+    layer, outcome = snapshot.layers[index], snapshot.outcomes[index]
+    settings = getattr(layer.parameter, field.attribute or "", None) or field.message.defaults
+    if not isinstance(settings, EngineParameter) or not (
+        "engine" in field.message.by_key or field.key == "recurrent_param"
+    ):
+        return None
+    axes = len(outcome.bottoms[0]) - 2 if outcome and outcome.bottoms and outcome.bottoms[0] else 2
+    reason = settings.use_caffe_reason(snapshot.dialect, tops=len(layer.tops), spatial_axes=axes)
+    text = f"own code: {reason}" if reason else "cuDNN: nothing here rules it out"
+    engine = (
+        f"its own code, because {reason}" if reason else "cuDNN, because none of its settings rules that out"
+    )
+    return GridRow(
+        Role.FACT,
+        "runs on",
+        text,
+        explanation=f"A {snapshot.dialect.framework} that is built with cuDNN runs this layer on {engine}.",
+    )

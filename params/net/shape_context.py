@@ -1,0 +1,210 @@
+"""What a shape rule sees of one layer, and what it leaves behind."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NoReturn
+
+from msgspec import Struct
+
+from params.net.layer import Layer, ParameterT, block_attribute
+from params.net.shapes import Dims, Shape, Size, clash, format_shape
+from params.schema.declarations.filler import FillerParameter
+from params.schema.declarations.state import Phase
+from params.schema.dialect import Dialect
+from params.schema.findings import Finding, Fix, Severity
+from params.syntax.paths import parse_path
+
+# For rows and columns: how many input cells an output cell sees, and how far apart output cells lie.
+ReceptiveField = tuple[tuple[float, float], tuple[float, float]]
+POINTWISE: ReceptiveField = ((1, 1), (1, 1))
+MOST_PLACED = 50  # findings for one block: each must be looked up among all of its entries
+
+
+class LayerInference(Struct, frozen=True, gc=False):
+    """What a layer comes to, given the shapes of its bottoms."""
+
+    bottoms: tuple[Shape, ...]
+    tops: tuple[Shape, ...]
+    weights: tuple[Shape, ...] | None = None  # None where not even their number is known
+    multiply_adds: Size = None
+    reach: ReceptiveField | None = None
+    remark: str = ""  # worth knowing about the output's size
+    findings: tuple[Finding, ...] = ()
+    fillers: tuple[FillerParameter | None, ...] = ()  # one for each learned blob; None where there is none
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as `1 top` or `3 axes`."""
+    return f"{number} {noun if number == 1 else 'axes' if noun == 'axis' else noun + 's'}"
+
+
+class Undecided(Exception):
+    """A rule can go no further: the layer is at fault, or too little is known."""
+
+
+class ShapeContext:
+    def __init__(
+        self, layer: Layer, bottoms: tuple[Shape, ...], phase: Phase, history: Callable[[int, int], str]
+    ) -> None:
+        self.layer = layer
+        self.bottoms = bottoms
+        self.phase = layer.phase_in(phase)
+        self.mycaffe = layer.schema.dialect is Dialect.MYCAFFE
+        self.top_count = len(layer.tops) or int(layer.type is not None and layer.type.auto_top)
+        self.weights: list[Shape] | None = []
+        self.fillers: list[FillerParameter | None] = []
+        self.multiply_adds: Size = 0
+        self.reach: ReceptiveField | None = POINTWISE
+        self.remark = ""
+        self.findings: list[Finding] = []
+        self._history = history
+        self._block = ""
+
+    def settings(self, cls: type[ParameterT]) -> ParameterT:
+        """The layer's block of this class. Later keys that start with a dot are within it."""
+        self._block = block_attribute(cls)
+        return self.layer.settings(cls)
+
+    def path(self, key: str) -> str:
+        return (self._block + key).removesuffix(".") if key.startswith(".") else key
+
+    def error(self, code: str, message: str, key: str = "", *fixes: Fix) -> None:
+        self._report(Severity.ERROR, code, message, key, fixes)
+
+    def warn(self, code: str, message: str, key: str = "", *fixes: Fix) -> None:
+        self._report(Severity.WARNING, code, message, key, fixes)
+
+    def _report(self, severity: Severity, code: str, message: str, key: str, fixes: tuple[Fix, ...]) -> None:
+        if len(self.findings) < MOST_PLACED:
+            path = parse_path(self.path(key)) if key else ()
+            self.findings.append(Finding(severity, code, message, path, None, fixes))
+
+    def refuse(self, code: str, message: str, key: str = "", *fixes: Fix) -> NoReturn:
+        """An error after which the tops cannot be known."""
+        self.error(code, message, key, *fixes)
+        raise Undecided
+
+    @property
+    def errors(self) -> int:
+        return sum(finding.severity is Severity.ERROR for finding in self.findings)
+
+    def fix(self, title: str, changes: Mapping[str, object], *, certain: bool = False) -> Fix:
+        """Each change is a literal or number to set, or None to remove."""
+        return Fix(
+            title,
+            certain,
+            changes=tuple((self.path(key), None if v is None else str(v)) for key, v in changes.items()),
+        )
+
+    def describe(self, bottom: int) -> str:
+        return f"{self.layer.bottoms[bottom]} ({format_shape(self.bottoms[bottom])})"
+
+    def dims(self, bottom: int = 0) -> Dims:
+        if (shape := self.bottoms[bottom]) is None:
+            raise Undecided
+        return shape
+
+    def ranked(self, axes: int, bottom: int = 0, meaning: str = "") -> Dims:
+        """A bottom that must have exactly this many axes."""
+        shape = self.bottoms[bottom]
+        if shape is not None and len(shape) != axes:
+            need = f"{counted(axes, 'axis')}{meaning and f' ({meaning})'}"
+            self.refuse(
+                "wrong-rank",
+                f"{self.layer.type_name} needs {need}, but {self.describe(bottom)} has {len(shape)}.",
+                f"bottom[{bottom}]",
+            )
+        return (None,) * axes if shape is None else shape
+
+    def image(self, bottom: int = 0) -> Dims:
+        return self.ranked(4, bottom, "batch, channels, height, width")
+
+    def at_least(self, axes: int, bottom: int = 0) -> Dims:
+        if len(dims := self.dims(bottom)) < axes:
+            self.refuse(
+                "wrong-rank",
+                f"{self.layer.type_name} needs at least {counted(axes, 'axis')}, "
+                f"but {self.describe(bottom)} has {len(dims)}.",
+                f"bottom[{bottom}]",
+            )
+        return dims
+
+    def padded_to_four(self, bottom: int = 0) -> Dims:
+        """A bottom as Caffe's older layers see it: four axes, the missing ones of size 1."""
+        if (shape := self.bottoms[bottom]) is None:
+            return (None,) * 4
+        if len(shape) > 4:
+            self.refuse(
+                "wrong-rank",
+                f"{self.layer.type_name} takes at most 4 axes, but {self.describe(bottom)} has {len(shape)}.",
+                f"bottom[{bottom}]",
+            )
+        return shape + (1,) * (4 - len(shape))
+
+    def axis(self, index: int, key: str = ".axis", bottom: int = 0) -> int:
+        """An axis of a bottom, counted from the front."""
+        axes = len(self.dims(bottom))
+        if not -axes <= index < axes:
+            has = f"only axes 0 to {axes - 1}" if axes > 1 else "only axis 0" if axes else "no axes"
+            self.refuse(
+                "bad-axis",
+                f"{key.rpartition('.')[2]} is {index}, but {self.describe(bottom)} has {has}.",
+                key,
+            )
+        return index % axes
+
+    def positive(self, value: int | None, key: str) -> int | None:
+        """The value, or None after reporting that it is missing or too small."""
+        if value is None or value < 1:
+            self.error(
+                "missing-value",
+                f"{self.layer.type_name} needs {self.path(key)}, and it must be at least 1.",
+                key,
+            )
+            return None
+        return value
+
+    def one_each(self, given: int, needed: int, key: str, noun: str) -> bool:
+        """Whether a list has one value for each bottom or top; if not, that is reported."""
+        if given != needed:
+            values = f"{key.removeprefix('.')} has {counted(given, 'value')}"
+            self.error("list-length", f"{values} for {counted(needed, noun)}; give one each, or none.", key)
+        return given == needed
+
+    def mismatch(self, first: int, second: int, need: str) -> None:
+        """Report two bottoms that do not fit, with how they came to differ."""
+        message = f"{self.describe(first)} and {self.describe(second)} {need}.{self._history(first, second)}"
+        self.error("shape-mismatch", message, f"bottom[{second}]")
+
+    def require_equal_bottoms(self) -> None:
+        first = next((i for i, shape in enumerate(self.bottoms) if shape is not None), 0)
+        if other := next(
+            (i for i, shape in enumerate(self.bottoms) if clash(self.bottoms[first], shape)), None
+        ):
+            self.mismatch(first, other, "must have the same shape")
+
+    def reach_over(self, rows: Size, columns: Size) -> None:
+        """Each output cell depends on this many rows and columns of the bottom."""
+        self.reach = ((rows, 1), (columns, 1)) if rows and columns else None
+
+    def forbid_in_place(self) -> None:
+        if self.layer.bottoms[0] in self.layer.tops:
+            slot = self.layer.tops.index(self.layer.bottoms[0])
+            self.error(
+                "in-place",
+                f"{self.layer.type_name} cannot work in place: give its top a name of its own.",
+                f"top[{slot}]",
+            )
+
+
+ShapeRule = Callable[[ShapeContext], Sequence[Shape]]
+SHAPE_RULES: dict[str, ShapeRule] = {}
+
+
+def shape_rule(*type_names: str) -> Callable[[ShapeRule], ShapeRule]:
+    """Register the function that checks layers of these types and gives the shapes of their tops."""
+
+    def register(rule: ShapeRule) -> ShapeRule:
+        SHAPE_RULES.update(dict.fromkeys(type_names, rule))
+        return rule
+
+    return register
