@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLabel
 
 from editor.theme import theme
 from params.net.captions import layer_caption
-from params.net.problems import Problem
+from params.net.checks.problems import Problem
 from params.net.snapshot import Snapshot
 from params.schema.fields import Field, Message
 from params.schema.layer_type import LayerType

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from params.net.analysis import GivenShapes
-from params.net.problems import Problem, fix_edits
+from params.net.checks.problems import Problem, fix_edits
 from params.net.snapshot import Snapshot
 from params.net.state import State
 from params.rewrites.rewrite import Rewrite

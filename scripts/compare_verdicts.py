@@ -24,7 +24,7 @@ import msgspec
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from params.files import encode
-from params.net.problems import Problem, fix_edits
+from params.net.checks.problems import Problem, fix_edits
 from params.net.shapes import clash, known
 from params.net.snapshot import Snapshot
 from params.schema.findings import Severity

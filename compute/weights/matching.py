@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from compute.weights.stored import StoredBlob, Weights
+from params.net.checks.problems import Problem, place
 from params.net.layer import Format, Layer
-from params.net.problems import Problem, place
 from params.net.shape_context import counted
 from params.net.shapes import Shape, count, format_shape
 from params.net.snapshot import Snapshot

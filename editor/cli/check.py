@@ -17,8 +17,8 @@ from editor.cli.options import (
     print_note,
 )
 from params.files import FileError
-from params.net.problem_limit import MOST_PROBLEMS, limited
-from params.net.problems import Problem
+from params.net.checks.limit import MOST_PROBLEMS, limited
+from params.net.checks.problems import Problem
 from params.net.snapshot import Snapshot
 from params.rewrites.fixing import unapplied_notes, with_certain_fixes
 from params.schema.findings import Severity

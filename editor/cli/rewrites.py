@@ -17,7 +17,7 @@ from editor.cli.options import (
     print_note,
 )
 from params.files import FileError, weights_beside
-from params.net.problem_limit import limited
+from params.net.checks.limit import limited
 from params.net.snapshot import Snapshot
 from params.rewrites.convert import convert
 from params.rewrites.cut import cut

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from editor.cli.options import FILE, Destination, NetOptions, net_options, output_options, print_note
+from params.net.checks.limit import limited
 from params.net.dialect_detection import detect
-from params.net.problem_limit import limited
 from params.net.snapshot import Snapshot
 from params.rewrites.effective import effective_values
 from params.rewrites.values import set_fields

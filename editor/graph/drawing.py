@@ -22,7 +22,7 @@ from editor.graph.layout import CAPTION_HEIGHT, LABEL_HEIGHT, TITLE_HEIGHT, Grap
 from editor.markup import plain
 from editor.theme import Theme, family_colour
 from params.net.captions import layer_caption
-from params.net.problems import Problem
+from params.net.checks.problems import Problem
 from params.net.shapes import format_shape
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port

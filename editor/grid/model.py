@@ -10,7 +10,7 @@ from editor.grid.rows import root_row
 from editor.markup import coloured, field_html, html, plain, type_html
 from editor.session import Session
 from editor.theme import theme
-from params.net.problems import Problem
+from params.net.checks.problems import Problem
 from params.syntax.paths import starts_with
 
 Index = QModelIndex | QPersistentModelIndex

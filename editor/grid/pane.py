@@ -11,7 +11,7 @@ from editor.markup import coloured, html, type_html
 from editor.session import Session
 from editor.theme import theme
 from editor.widgets import FilterBox, stack
-from params.net.problems import Problem
+from params.net.checks.problems import Problem
 from params.schema.findings import Fix
 
 _DESCRIPTION_LINES = 8

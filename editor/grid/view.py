@@ -17,7 +17,7 @@ from editor.grid.row import GridRow, Role
 from editor.grid.stepping import Value, differing, each_stepped, stepped
 from editor.markup import menu_text
 from editor.session import Session
-from params.net.problems import Problem
+from params.net.checks.problems import Problem
 from params.schema.fields import Kind
 from params.schema.findings import Severity
 

@@ -11,8 +11,8 @@ from editor.markup import menu_text, plain, tooltip
 from editor.panes.table import TOP, Index, Table
 from editor.session import Session
 from editor.theme import theme
-from params.net.problem_limit import SEVERITY_RANKS, limited
-from params.net.problems import Problem
+from params.net.checks.limit import SEVERITY_RANKS, limited
+from params.net.checks.problems import Problem
 
 _TITLES = ("Kind", "Line", "Layer", "Problem", "Fix")
 KIND, LINE, LAYER, MESSAGE, FIX = range(5)

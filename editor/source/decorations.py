@@ -16,7 +16,7 @@ from editor.source.editing import EditableText
 from editor.source.tokens import matching_brackets
 from editor.source.view import VisualLine
 from editor.theme import theme
-from params.net.problems import Problem
+from params.net.checks.problems import Problem
 from params.net.snapshot import Snapshot
 from params.schema.findings import Severity
 

@@ -6,7 +6,7 @@ from editor.markup import coloured, field_html, html, type_html
 from editor.source.cursor_context import bearings_at
 from editor.source.suggestions import candidates
 from editor.theme import theme
-from params.net.problems import Problem
+from params.net.checks.problems import Problem
 from params.net.snapshot import Snapshot
 
 _MOST_PROBLEMS = 5

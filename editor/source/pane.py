@@ -14,7 +14,7 @@ from editor.source.completer import Completer
 from editor.source.decorations import DecoratedText, layer_span, problems_between
 from editor.source.hints import hint_html, problems_html, word_html
 from editor.source.typing_edits import comments_toggled
-from params.net.problems import Problem
+from params.net.checks.problems import Problem
 from params.net.snapshot import Snapshot
 from params.schema.findings import Fix
 from params.syntax.edits import TextEdit

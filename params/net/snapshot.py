@@ -11,10 +11,10 @@ from msgspec.structs import replace
 
 from params.files import encode, read_document, write_atomically
 from params.net.analysis import Analysis, GivenShapes
+from params.net.checks.problems import Problem, find_problems
 from params.net.dialect_detection import detect
 from params.net.layer import Layer
 from params.net.parsed_net import ParsedNet
-from params.net.problems import Problem, find_problems
 from params.net.shape_context import LayerInference
 from params.net.state import State
 from params.net.wiring import Wiring

@@ -1,7 +1,7 @@
 """A net or a solver translated to another dialect. What cannot keep its meaning is refused."""
 
 from params.net.analysis import Analysis
-from params.net.problems import Problem, fix_edits
+from params.net.checks.problems import Problem, fix_edits
 from params.net.shapes import Shape, clash, format_shape
 from params.net.snapshot import Snapshot
 from params.rewrites.porting.conversion import Changes, Report

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Container
 
-from params.net.problems import Problem, fix_edits
+from params.net.checks.problems import Problem, fix_edits
 from params.net.shape_context import counted
 from params.net.snapshot import Snapshot
 from params.schema.findings import Severity

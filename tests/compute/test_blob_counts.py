@@ -4,7 +4,7 @@ import pytest
 
 from compute.errors import ComputeError
 from compute.weights import load_weights, weight_problems
-from params.net.problems import fix_edits
+from params.net.checks.problems import fix_edits
 from params.schema.findings import Severity
 from tests.compute.nets import layer
 from tests.compute.test_weights import BLOB, counted, dense, net, run

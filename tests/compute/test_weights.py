@@ -11,7 +11,7 @@ from compute.job import Job
 from compute.runner import Runner
 from compute.weights import load_blob, load_weights, weight_problems
 from params.files import FileError
-from params.net.problems import fix_edits
+from params.net.checks.problems import fix_edits
 from params.net.snapshot import Snapshot
 from params.schema.findings import Severity
 from tests.compute.nets import CASES, input_layer, layer, noise, stored

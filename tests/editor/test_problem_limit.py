@@ -6,8 +6,8 @@ import pytest
 from click.testing import CliRunner
 
 from editor.cli import netwright
-from params.net.problem_limit import MOST_PROBLEMS, limited
-from params.net.problems import Problem
+from params.net.checks.limit import MOST_PROBLEMS, limited
+from params.net.checks.problems import Problem
 from params.schema.findings import Severity
 
 MANY = 3 * MOST_PROBLEMS

@@ -1,6 +1,6 @@
 """Small nets written on one line a layer, and what is said about them."""
 
-from params.net.problems import fix_edits
+from params.net.checks.problems import fix_edits
 from params.net.snapshot import Snapshot
 from params.schema.findings import Severity
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from params.net.problems import Problem
+from params.net.checks.problems import Problem
 from params.schema.findings import Severity
 
 MOST_PROBLEMS = 1_000

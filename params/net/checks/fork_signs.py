@@ -12,7 +12,7 @@ from params.schema.findings import Finding, Fix
 from params.schema.schema import Schema
 
 if TYPE_CHECKING:
-    from params.net.problems import Problem
+    from params.net.checks.problems import Problem
 
 # The codes of faults that follow from the declared fields alone, which a user's caffe.proto replaces.
 _FIELD_FAULTS = frozenset(("unknown-field", "unknown-choice", "given-twice", "bad-value", "unquoted-text"))

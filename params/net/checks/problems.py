@@ -11,12 +11,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from params.net.analysis import Analysis
-from params.net.cascades import unread_words, without_echoes
-from params.net.file_checks import layer_findings, top_level_findings
-from params.net.fork_signs import with_safe_fixes
+from params.net.checks.cascades import unread_words, without_echoes
+from params.net.checks.file import layer_findings, top_level_findings
+from params.net.checks.fork_signs import with_safe_fixes
+from params.net.checks.wiring import Found, missing_bottoms, net_findings
 from params.net.layer import Format, Layer
 from params.net.shape_context import MOST_PLACED
-from params.net.wiring_checks import Found, missing_bottoms, net_findings
 from params.schema.declarations.net import NetParameter
 from params.schema.declarations.state import Phase
 from params.schema.findings import Finding, Fix, Severity

@@ -13,7 +13,7 @@ from params.schema.findings import Severity
 from params.syntax.document import LINE_END, Document
 
 if TYPE_CHECKING:
-    from params.net.problems import Problem
+    from params.net.checks.problems import Problem
 
 _WORD_BUT_A_BOTTOM = re.compile(r"""\bbottom\s*:\s*"[^"\r\n]*"|([^\s"'“”‘’{}:]+)""")
 _MISPLACED = ("unknown-field", "given-twice")
