@@ -10,13 +10,13 @@ from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessag
 from PySide6.QtGui import QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QApplication
 
+from editor.dialogs import ask, complain
 from editor.excepthook import report_exceptions
 from editor.interrupts import exit_on_interrupt
 from editor.storage.opening import FIRST_EXAMPLE, read_example, read_file, schema_named
 from editor.storage.recovery import RecoveryFile, UnsavedEdits, orphans
 from editor.storage.settings import Settings
 from editor.theme import follow_system
-from editor.window.dialogs import ask, complain
 from editor.window.main_window import MainWindow
 from params.files import FileError, read_text, same_file
 from params.net.snapshot import Snapshot

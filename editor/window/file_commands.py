@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from editor.dialogs import ask, choose_destination, complain, review
 from editor.session import Session
 from editor.storage.recovery import Recovery
 from editor.storage.watcher import Watcher, checksum
-from editor.window.dialogs import ask, choose_destination, complain, review
 from editor.window.notices import Notices
 from params.files import (
     Content,

@@ -6,8 +6,8 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from editor.clipboard import copy_text, pasted_text
+from editor.dialogs import Form, complain
 from editor.session import Session
-from editor.window.dialogs import Form, complain
 from editor.window.palette import Palette
 from editor.window.workspace import Workspace
 from params.net.layer import Layer

@@ -13,12 +13,12 @@ from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu, QMessageBox, QTextE
 
 from compute.inputs.options import ARRAY_SUFFIXES, IMAGE_SUFFIXES
 from editor import __version__
+from editor.dialogs import ask, choose_file, complain
 from editor.markup import menu_text, plain
 from editor.session import Session
 from editor.storage.opening import example_names, find_named_net, named_nets
 from editor.widgets import stack
 from editor.window import menus
-from editor.window.dialogs import ask, choose_file, complain
 from editor.window.file_commands import NET_FILES, FileCommands
 from editor.window.gestures import GESTURES
 from editor.window.layer_commands import LayerCommands

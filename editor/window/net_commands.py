@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from editor.dialogs import Form, ask, choose_file, complain, review
 from editor.session import Session
 from editor.storage.settings import Settings
-from editor.window.dialogs import Form, ask, choose_file, complain, review
 from params.net.shapes import Shape, format_shape, known, parse_shape
 from params.net.snapshot import Snapshot
 from params.net.state import State

@@ -12,9 +12,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from editor.dialogs import run
 from editor.markup import plain, plain_label, tooltip
 from editor.theme import family_colour, theme
-from editor.window.dialogs import run
 from params.schema.layer_type import Family, LayerType
 from params.schema.schema import Schema
 

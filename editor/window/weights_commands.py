@@ -7,8 +7,8 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from editor.background import Worker
+from editor.dialogs import choose_file, complain
 from editor.session import Session
-from editor.window.dialogs import choose_file, complain
 from editor.window.notices import Notices
 from params.files import FileError, weights_beside
 from params.schema.schema import FileKind

@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFileDialog
 
-from editor.window import dialogs
+from editor import dialogs
 from tests.editor.test_files import EDITED, THEIRS
 from tests.editor.test_grid import NET
 from tests.editor.user import push
