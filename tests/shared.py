@@ -1,4 +1,4 @@
-"""Where the reference material lies. It is other people's work, so it stays outside the repository."""
+"""Where test data is found. The corpus is other people's work, so it stays outside the repository."""
 
 import csv
 from pathlib import Path
@@ -7,12 +7,11 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "tests" / "data"
+SPEC = DATA / "spec"
 SHARED = ROOT.parent / "shared"
 CORPUS = SHARED / "corpus"
 
-needs_shared = pytest.mark.skipif(
-    not CORPUS.is_dir(), reason="the corpus and spec folder ../shared is absent"
-)
+needs_shared = pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus folder ../shared is absent")
 
 
 def table(path):

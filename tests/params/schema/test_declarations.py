@@ -9,7 +9,7 @@ from params.schema.declarations.layer import LayerParameter
 from params.schema.declarations.optional import OFF, ON
 from params.schema.dialect import Dialect
 from params.schema.fields import Kind, message_of
-from tests.shared import SHARED, needs_shared, table
+from tests.shared import SPEC, table
 
 CLASSES = all_classes()
 MESSAGES = {
@@ -26,7 +26,7 @@ in_both_caffes = pytest.mark.parametrize(
 
 def grouped(name, column):
     groups = defaultdict(list)
-    for row in table(SHARED / "spec" / name):
+    for row in table(SPEC / name):
         groups[row[column]].append(row)
     return dict(groups)
 
@@ -123,14 +123,12 @@ def mycaffe_rows(name):
     return rows
 
 
-@needs_shared
 @in_both_caffes
 def test_caffe_has_exactly_the_tabled_messages(dialect):
     tabled = {name for name, rows in CAFFE_FIELDS.items() if rows_for(rows, dialect)}
     assert set(MESSAGES[dialect]) - BASES == tabled
 
 
-@needs_shared
 @in_both_caffes
 @pytest.mark.parametrize("name", CAFFE_FIELDS)
 def test_caffe_fields_match_the_table(name, dialect):
@@ -154,7 +152,6 @@ def test_caffe_fields_match_the_table(name, dialect):
             assert field.default == value_of(field, row["effective_default"]), path
 
 
-@needs_shared
 @in_both_caffes
 def test_caffe_enums_match_the_table(dialect):
     seen = set()
@@ -169,12 +166,10 @@ def test_caffe_enums_match_the_table(dialect):
     assert seen == {enum for enum, rows in CAFFE_ENUMS.items() if rows_for(rows, dialect)}
 
 
-@needs_shared
 def test_mycaffe_has_exactly_the_tabled_classes():
     assert set(IN_MYCAFFE) == set(MYCAFFE_FIELDS)
 
 
-@needs_shared
 @pytest.mark.parametrize("name", MYCAFFE_FIELDS)
 def test_mycaffe_fields_match_the_table(name):
     rows = mycaffe_rows(name)
@@ -195,7 +190,6 @@ def test_mycaffe_fields_match_the_table(name):
             assert field.default == value_of(field, row["default"]), path
 
 
-@needs_shared
 @pytest.mark.parametrize("path", MYCAFFE_ENUMS)
 def test_mycaffe_enums_match_the_table(path):
     name, key = path.split(".")
