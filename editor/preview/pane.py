@@ -19,6 +19,7 @@ from compute.inputs.preprocessing import find_preprocessing
 from compute.preview.cards import PinnedTensor, Preview
 from compute.preview.filler_field import filler_path
 from compute.preview.request import Request
+from editor.dialogs import choose_destination, complain
 from editor.markup import plain
 from editor.preview.canvas import PreviewCanvas
 from editor.preview.controls import Controls
@@ -28,7 +29,6 @@ from editor.preview.preprocessing_dialog import PreprocessingDialog
 from editor.preview.progress import ProgressStrip
 from editor.session import Session
 from editor.widgets import stack
-from editor.window.dialogs import choose_destination, complain
 from params.files import Content, FileError, check_output, write_atomically
 from params.net.layer import Layer
 from params.schema.schema import FileKind
