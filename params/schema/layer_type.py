@@ -13,7 +13,7 @@ ANY: Count = (0, None)
 
 
 class Family(Enum):
-    """Decides a layer's colour and its section of the palette."""
+    """A layer's colour and its section of the palette. For what a layer does, ask its type's traits."""
 
     DATA = "Data"
     LEARNED = "Convolution and dense"
@@ -28,9 +28,9 @@ class Family(Enum):
 
 
 class MyCaffeForm(Struct, frozen=True, kw_only=True):
-    """How MyCaffe differs. None means that it does not."""
+    """How a layer type differs in MyCaffe. A field that is None is as in Caffe."""
 
-    written: str | None = None
+    written: str | None = None  # the spelling that MyCaffe writes
     accepted: tuple[str, ...] | None = None  # all the spellings that it reads, in lower case
     blocks: tuple[str, ...] | None = None
     bottoms: Count | None = None
@@ -38,16 +38,92 @@ class MyCaffeForm(Struct, frozen=True, kw_only=True):
 
 
 class LayerType(Struct, frozen=True):
+    """The declaration of a layer type: how it is written, and its traits.
+
+    Code elsewhere asks about traits and never compares type names, so a new type behaves well once it is
+    declared. Every trait's default suits a plain layer with no weights.
+    """
+
     name: str  # Caffe's spelling where Caffe has the type
     family: Family
     description: str
+
+    # How it is written.
     blocks: tuple[str, ...] = ()  # the LayerParameter attributes that it reads, its own first
+    leftover_blocks: tuple[str, ...] = ()  # unread, but so usual in published nets that they get no warning
     bottoms: Count = ONE
     tops: Count = ONE
+    bottom_per_top: bool = False  # it applies the same operation to each bottom, giving one top for each
+    auto_top: bool = False  # Caffe supplies an unnamed top where the file gives none
     known_to: Dialect = EVERY
     mycaffe: MyCaffeForm = MyCaffeForm()
-    auto_top: bool = False  # Caffe supplies an unnamed top where the file gives none
-    in_place: bool = False  # its first top can safely be its first bottom
     v1: str = ""  # its name in `layers { type: ... }`
     v0: str = ""  # its name in `layers { layer { type: "..." } }`
-    starter: str = ""  # prototxt for the blocks of a new layer, with values that work
+
+    # A new layer of this type.
+    starter: str = ""  # prototxt for its blocks, with values that work
+    name_stem: str = ""  # "conv" gives conv1, conv2, ...; by default the type's name in lower case
+    sole_name: str = ""  # the unnumbered name of a layer that a net usually has once, at its end
+
+    # Data layers.
+    is_data: bool = False  # it brings data into the net or takes data out, rather than computing on it
+    is_input: bool = False  # it only declares blobs, which the calling program fills
+    is_constant: bool = False  # its tops are values that belong to the net, so it stays when deployed
+    generates_data: bool = False  # fillers make its tops
+    loads_batches: bool = False  # all its tops share one batch size
+    has_label_tops: bool = False  # every top after the first is a label
+    decodes_images: bool = False  # it reads image or video files, so the framework decides the colour order
+    shapes_tops_once: bool = False  # Caffe shapes its tops at set-up, and not again on each pass
+
+    # Losses and metrics.
+    is_loss: bool = False
+    is_metric: bool = False
+    prediction_bottoms: int = 1  # how many of its first bottoms are predictions; the rest are labels
+    class_axis_block: str = "softmax_param"  # the block whose `axis` is the axis of the classes
+    normalizes_by_batch: bool = False  # Caffe's default divisor is BATCH_SIZE for it, not VALID
+    deploys_as: str = ""  # the type that replaces it in a deploy net, to turn scores into probabilities
+    decoded_by: str = ""  # the type that a deploy net needs in order to make sense of its predictions
+
+    # What it computes.
+    is_activation: bool = False  # a non-linearity, or Dropout, whose top has its bottom's shape
+    elementwise: bool = False  # each output is a fixed function of the same input value, so it has a curve
+    gives_probabilities: bool = False  # its outputs sum to 1 along an axis
+    keeps_units: bool = False  # its outputs are comparable with its inputs, so they share a colour scale
+    keeps_values: bool = False  # its tops hold the bottom's values in their order, whatever their shape
+    copies_bottom: bool = False  # each top is the bottom, shape and all
+    discards_bottoms: bool = False  # it exists only so that its bottoms are not outputs of the net
+    records_bottoms: bool = False  # it saves its bottoms for later inspection
+    keeps_history: bool = False  # it holds recent batches in memory
+    shape_only_bottoms: tuple[int, ...] = ()  # the bottoms of which it reads the shape but not the values
+    takes_sequences: bool = False  # its bottoms have an axis of time steps
+    states: int = 0  # how many blobs of state it carries from one time step to the next
+    has_gates: bool = False  # it has an LSTM's input, forget and output gates
+    runs_user_code: bool = False  # what it does is up to code that the user supplies
+    test_range: tuple[float, float] | None = None  # input values that show its effect, if not the usual ones
+
+    # Weights.
+    has_weights: bool = False  # it has learned blobs, at least with some settings
+    is_projection: bool = False  # it makes new features with learned weights: convolution, dense, recurrent
+    holds_statistics: bool = False  # its blobs are running statistics, which the solver must not change
+    weight_names: tuple[tuple[str, ...], ...] = ()  # its blobs' names, one tuple for each possible number
+    # The variance that random weights in the layer before it need, so that values keep their size. None
+    # leaves that to the layer after it.
+    weight_gain: float | None = 1.0
+
+    # Working in place, with the first top named as the first bottom.
+    in_place: bool = False  # it is safe, and new layers are written so
+    tolerates_in_place: bool = False  # the forward pass is right all the same, as for every activation
+    rereads_bottom: bool = False  # at set-up it reads its bottom's shape again after shaping its top
+    checks_bottom_once: bool = False  # it checks its bottom's shape at set-up only
+    cannot_resize_in_place: bool = False  # it always fails if the top's shape differs from the bottom's
+
+    def names_of_weights(self, count: int) -> tuple[str, ...]:
+        """What to call each of a layer's learned blobs, given how many it has."""
+        for names in (*self.weight_names, ("Weights",), ("Weights", "Biases")):
+            if len(names) == count:
+                return names
+        return tuple(f"Weights {slot}" for slot in range(count))
+
+
+# Stands in for a type that the dialect does not know, so that its traits can be asked for.
+UNKNOWN_TYPE = LayerType("", Family.OTHER, "")

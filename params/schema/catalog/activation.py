@@ -15,6 +15,9 @@ TYPES = (
         in_place=True,
         v1="RELU",
         v0="relu",
+        is_activation=True,
+        elementwise=True,
+        weight_gain=2.0,  # a rectifier takes away half of the variance
     ),
     LayerType(
         "Softmax",
@@ -25,6 +28,10 @@ TYPES = (
         in_place=True,
         v1="SOFTMAX",
         v0="softmax",
+        leftover_blocks=("loss_param",),
+        sole_name="prob",
+        is_activation=True,
+        gives_probabilities=True,
     ),
     LayerType(
         "Dropout",
@@ -36,6 +43,9 @@ TYPES = (
         v1="DROPOUT",
         v0="dropout",
         starter="dropout_param { dropout_ratio: 0.5 }",
+        name_stem="drop",
+        is_activation=True,
+        weight_gain=None,
     ),
     LayerType(
         "Sigmoid",
@@ -45,6 +55,8 @@ TYPES = (
         in_place=True,
         v1="SIGMOID",
         v0="sigmoid",
+        is_activation=True,
+        elementwise=True,
     ),
     LayerType(
         "TanH",
@@ -54,6 +66,8 @@ TYPES = (
         in_place=True,
         v1="TANH",
         v0="tanh",
+        is_activation=True,
+        elementwise=True,
     ),
     LayerType(
         "PReLU",
@@ -61,6 +75,10 @@ TYPES = (
         "A leaky ReLU that learns its slope for negative values, by default one per channel.",
         blocks=("prelu_param",),
         in_place=True,
+        is_activation=True,
+        elementwise=True,
+        has_weights=True,
+        weight_gain=2.0,
     ),
     LayerType(
         "ELU",
@@ -68,6 +86,8 @@ TYPES = (
         "Keeps positive values and bends negative ones smoothly towards −alpha: y = alpha · (exp(x) − 1).",
         blocks=("elu_param",),
         in_place=True,
+        is_activation=True,
+        elementwise=True,
     ),
     LayerType(
         "ReLU6",
@@ -76,6 +96,10 @@ TYPES = (
         blocks=("relu6_param",),
         known_to=FORKS,
         in_place=True,
+        is_activation=True,
+        elementwise=True,
+        test_range=(-8, 8),
+        weight_gain=2.0,
     ),
     LayerType(
         "Swish",
@@ -83,6 +107,8 @@ TYPES = (
         "A smooth relative of ReLU: y = x · sigmoid(beta · x). Newer than Caffe 1.0.",
         blocks=("swish_param",),
         in_place=True,
+        is_activation=True,
+        elementwise=True,
     ),
     LayerType(
         "Clip",
@@ -90,12 +116,16 @@ TYPES = (
         "Limits each value to the range from min to max. Newer than Caffe 1.0.",
         blocks=("clip_param",),
         starter="clip_param { min: 0 max: 6 }",
+        is_activation=True,
+        elementwise=True,
     ),
     LayerType(
         "AbsVal",
         Family.ACTIVATION,
         "Drops the sign of each value. Caffe refuses to run it in place.",
         v1="ABSVAL",
+        is_activation=True,
+        elementwise=True,
     ),
     LayerType(
         "BNLL",
@@ -103,6 +133,8 @@ TYPES = (
         "A smooth ReLU that other frameworks call softplus: y = log(1 + exp(x)).",
         v1="BNLL",
         v0="bnll",
+        is_activation=True,
+        elementwise=True,
     ),
     LayerType(
         "Power",
@@ -111,6 +143,9 @@ TYPES = (
         "a constant.",
         blocks=("power_param",),
         v1="POWER",
+        is_activation=True,
+        elementwise=True,
+        test_range=(0.05, 4),
     ),
     LayerType(
         "Exp",
@@ -120,12 +155,17 @@ TYPES = (
         mycaffe=MyCaffeForm(written="EXP"),
         in_place=True,
         v1="EXP",
+        is_activation=True,
+        elementwise=True,
     ),
     LayerType(
         "Log",
         Family.ACTIVATION,
         "Takes the logarithm of shift + scale · x, by default the natural one.",
         blocks=("log_param",),
+        is_activation=True,
+        elementwise=True,
+        test_range=(0.05, 4),
     ),
     LayerType(
         "Threshold",
@@ -134,6 +174,8 @@ TYPES = (
         blocks=("threshold_param",),
         in_place=True,
         v1="THRESHOLD",
+        is_activation=True,
+        elementwise=True,
     ),
     LayerType(
         "GELU",
@@ -142,12 +184,16 @@ TYPES = (
         "probability at that value.",
         blocks=("gelu_param",),
         known_to=MYCAFFE,
+        is_activation=True,
+        elementwise=True,
     ),
     LayerType(
         "SiLU",
         Family.ACTIVATION,
         "Multiplies each value by its own sigmoid; the same as Swish with a beta of 1.",
         known_to=MYCAFFE,
+        is_activation=True,
+        elementwise=True,
     ),
     LayerType(
         "Mish",
@@ -155,6 +201,8 @@ TYPES = (
         "A smooth ReLU that dips a little below zero: y = x · tanh(log(1 + exp(x))).",
         blocks=("mish_param",),
         known_to=MYCAFFE,
+        is_activation=True,
+        elementwise=True,
     ),
     LayerType(
         "Serf",
@@ -162,18 +210,24 @@ TYPES = (
         "Like Mish, with the error function in place of tanh: y = x · erf(softplus(x)).",
         blocks=("serf_param",),
         known_to=MYCAFFE,
+        is_activation=True,
+        elementwise=True,
     ),
     LayerType(
         "SoftPlus",
         Family.ACTIVATION,
         "A smooth ReLU that is always positive: y = log(1 + exp(x)). Caffe calls it BNLL.",
         known_to=MYCAFFE,
+        is_activation=True,
+        elementwise=True,
     ),
     LayerType(
         "LeCun",
         Family.ACTIVATION,
         "A tanh stretched so that ±1 maps to ±1: y = 1.7159 · tanh(2x/3).",
         known_to=MYCAFFE,
+        is_activation=True,
+        elementwise=True,
     ),
     LayerType(
         "MATH",
@@ -181,5 +235,7 @@ TYPES = (
         "Meant to apply a function such as sine or square root to each value. MyCaffe never reads "
         "math_param from text, so a file cannot choose the function.",
         known_to=MYCAFFE,
+        is_activation=True,
+        elementwise=True,
     ),
 )

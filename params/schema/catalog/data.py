@@ -15,6 +15,9 @@ TYPES = (
         bottoms=NONE,
         tops=(1, None),
         starter="input_param { shape { dim: 1 dim: 3 dim: 224 dim: 224 } }",
+        is_data=True,
+        is_input=True,
+        shapes_tops_once=True,
     ),
     LayerType(
         "Data",
@@ -28,6 +31,9 @@ TYPES = (
         v1="DATA",
         v0="data",
         starter='data_param { source: "train_lmdb" batch_size: 32 backend: LMDB }',
+        is_data=True,
+        loads_batches=True,
+        has_label_tops=True,
     ),
     LayerType(
         "ImageData",
@@ -40,6 +46,10 @@ TYPES = (
         v1="IMAGE_DATA",
         v0="images",
         starter='image_data_param { source: "images.txt" batch_size: 32 new_height: 224 new_width: 224 }',
+        is_data=True,
+        loads_batches=True,
+        has_label_tops=True,
+        decodes_images=True,
     ),
     LayerType(
         "HDF5Data",
@@ -52,6 +62,9 @@ TYPES = (
         v1="HDF5_DATA",
         v0="hdf5_data",
         starter='hdf5_data_param { source: "files.txt" batch_size: 32 }',
+        is_data=True,
+        loads_batches=True,
+        shapes_tops_once=True,
     ),
     LayerType(
         "MemoryData",
@@ -63,6 +76,9 @@ TYPES = (
         mycaffe=MyCaffeForm(tops=(1, 3)),
         v1="MEMORY_DATA",
         starter="memory_data_param { batch_size: 1 channels: 3 height: 224 width: 224 }",
+        is_data=True,
+        loads_batches=True,
+        has_label_tops=True,
     ),
     LayerType(
         "DummyData",
@@ -76,6 +92,9 @@ TYPES = (
         starter=(
             'dummy_data_param { shape { dim: 1 dim: 3 dim: 224 dim: 224 } data_filler { type: "gaussian" } }'
         ),
+        is_data=True,
+        generates_data=True,
+        shapes_tops_once=True,
     ),
     LayerType(
         "WindowData",
@@ -91,6 +110,9 @@ TYPES = (
         starter=(
             'window_data_param { source: "windows.txt" batch_size: 32 } transform_param { crop_size: 227 }'
         ),
+        is_data=True,
+        loads_batches=True,
+        has_label_tops=True,
     ),
     LayerType(
         "HDF5Output",
@@ -103,6 +125,8 @@ TYPES = (
         v1="HDF5_OUTPUT",
         v0="hdf5_output",
         starter='hdf5_output_param { file_name: "output.h5" }',
+        is_data=True,
+        records_bottoms=True,
     ),
     LayerType(
         "Parameter",
@@ -111,6 +135,10 @@ TYPES = (
         blocks=("parameter_param",),
         bottoms=NONE,
         starter="parameter_param { shape { dim: 1 dim: 32 } }",
+        is_data=True,
+        is_constant=True,
+        shapes_tops_once=True,
+        has_weights=True,
     ),
     LayerType(
         "AnnotatedData",
@@ -122,6 +150,9 @@ TYPES = (
         tops=(1, None),
         known_to=FORKS | MYCAFFE,
         starter='data_param { source: "train_lmdb" batch_size: 8 backend: LMDB }',
+        is_data=True,
+        loads_batches=True,
+        has_label_tops=True,
     ),
     LayerType(
         "VideoData",
@@ -133,6 +164,9 @@ TYPES = (
         known_to=FORKS | MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("videodata", "video_data")),
         starter="data_param { batch_size: 1 backend: LMDB }",
+        is_data=True,
+        loads_batches=True,
+        decodes_images=True,
     ),
     LayerType(
         "Constant",
@@ -143,6 +177,8 @@ TYPES = (
         tops=ANY,
         known_to=MYCAFFE,
         starter="constant_param { output_shape { dim: 1 } valuef: 1 }",
+        is_data=True,
+        is_constant=True,
     ),
     LayerType(
         "DataSequence",
@@ -154,6 +190,8 @@ TYPES = (
         tops=(2, None),
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("datasequence", "data_sequence")),
+        is_data=True,
+        loads_batches=True,
     ),
     LayerType(
         "DataTemporal",
@@ -169,6 +207,8 @@ TYPES = (
             'data_temporal_param { source: "data" batch_size: 64 num_historical_steps: 90 '
             "num_future_steps: 30 }"
         ),
+        is_data=True,
+        loads_batches=True,
     ),
     LayerType(
         "TextData",
@@ -181,6 +221,8 @@ TYPES = (
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("textdata", "text_data")),
         starter='text_data_param { encoder_source: "questions.txt" decoder_source: "answers.txt" }',
+        is_data=True,
+        loads_batches=True,
     ),
     LayerType(
         "ModelData",
@@ -193,6 +235,8 @@ TYPES = (
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("modeldata", "model_data")),
         starter='model_data_param { source: "results" }',
+        is_data=True,
+        loads_batches=True,
     ),
     LayerType(
         "TokenizedData",
@@ -204,6 +248,8 @@ TYPES = (
         tops=(2, 3),
         known_to=MYCAFFE,
         starter='tokenized_data_param { source: "input.txt" batch_size: 16 block_size: 128 }',
+        is_data=True,
+        loads_batches=True,
     ),
     LayerType(
         "TokenizedDataPairs",
@@ -218,6 +264,8 @@ TYPES = (
             'tokenized_data_pairs_param { source: "source.txt" target: "target.txt" '
             "batch_size: 16 block_size: 128 }"
         ),
+        is_data=True,
+        loads_batches=True,
     ),
     LayerType(
         "TokenizedDataPairsPy",
@@ -232,6 +280,8 @@ TYPES = (
             'tokenized_data_pairs_param { source: "source.txt" target: "target.txt" '
             "batch_size: 16 block_size: 128 }"
         ),
+        is_data=True,
+        loads_batches=True,
     ),
     LayerType(
         "PreTokenizedData",
@@ -243,5 +293,7 @@ TYPES = (
         tops=(2, 2),
         known_to=MYCAFFE,
         starter='pretokenized_data_param { source: "tokens" batch_size: 1 block_size: 128 }',
+        is_data=True,
+        loads_batches=True,
     ),
 )

@@ -18,6 +18,10 @@ TYPES = (
         v1="CONVOLUTION",
         v0="conv",
         starter=f"convolution_param {{ num_output: 32 kernel_size: 3 pad: 1 {FILLERS} }}",
+        bottom_per_top=True,
+        name_stem="conv",
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "InnerProduct",
@@ -29,6 +33,9 @@ TYPES = (
         v1="INNER_PRODUCT",
         v0="innerproduct",
         starter=f"inner_product_param {{ num_output: 10 {FILLERS} }}",
+        name_stem="fc",
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "Deconvolution",
@@ -40,6 +47,10 @@ TYPES = (
         tops=(1, None),
         v1="DECONVOLUTION",
         starter=f"convolution_param {{ num_output: 32 kernel_size: 4 stride: 2 pad: 1 {FILLERS} }}",
+        bottom_per_top=True,
+        name_stem="deconv",
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "Embed",
@@ -49,6 +60,8 @@ TYPES = (
         blocks=("embed_param",),
         mycaffe=MyCaffeForm(bottoms=(1, 2)),
         starter=f"embed_param {{ num_output: 32 input_dim: 1000 {FILLERS} }}",
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "ConvolutionDepthwise",
@@ -58,6 +71,8 @@ TYPES = (
         blocks=("convolution_param",),
         known_to=FORKS,
         starter=f"convolution_param {{ num_output: 32 kernel_size: 3 pad: 1 {FILLERS} }}",
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "DepthwiseConvolution",
@@ -69,6 +84,9 @@ TYPES = (
         tops=(1, None),
         known_to=FORKS,
         starter=f"convolution_param {{ num_output: 32 group: 32 kernel_size: 3 pad: 1 {FILLERS} }}",
+        bottom_per_top=True,
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "ConvolutionOctave",
@@ -84,6 +102,8 @@ TYPES = (
             "convolution_octave_param { alpha_in: 0 alpha_out: 0 } convolution_param { "
             f"num_output: 32 kernel_size: 3 stride: 1 pad: 1 {FILLERS} }}"
         ),
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "Linear",
@@ -93,6 +113,8 @@ TYPES = (
         blocks=("linear_param",),
         known_to=MYCAFFE,
         starter=f"linear_param {{ num_output: 10 {FILLERS} }}",
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "FC",
@@ -101,6 +123,8 @@ TYPES = (
         "dropout.",
         blocks=("fc_param",),
         known_to=MYCAFFE,
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "GLU",
@@ -110,6 +134,8 @@ TYPES = (
         blocks=("glu_param",),
         known_to=MYCAFFE,
         starter="glu_param { input_dim: 64 }",
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "GRN",
@@ -120,6 +146,8 @@ TYPES = (
         bottoms=(1, 2),
         known_to=MYCAFFE,
         starter="grn_param { input_dim: 64 hidden_dim: 64 output_dim: 64 }",
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "GateAddNorm",
@@ -130,6 +158,8 @@ TYPES = (
         bottoms=(1, 2),
         known_to=MYCAFFE,
         starter="glu_param { input_dim: 64 }",
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "VarSelNet",
@@ -141,6 +171,8 @@ TYPES = (
         tops=(1, 2),
         known_to=MYCAFFE,
         starter="varselnet_param { num_inputs: 4 input_dim: 64 hidden_dim: 64 }",
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "NumericTrans",
@@ -152,6 +184,8 @@ TYPES = (
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("numerictrans", "numeric_trans")),
         starter="numeric_trans_param { num_input: 1 state_size: 64 }",
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "CategoricalTrans",
@@ -163,6 +197,8 @@ TYPES = (
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("categoricaltrans", "categorical_trans")),
         starter="categorical_trans_param { num_input: 1 state_size: 64 cardinality: 10 }",
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "ChannelEmbedding",
@@ -173,6 +209,8 @@ TYPES = (
         bottoms=(1, 2),
         known_to=MYCAFFE,
         starter="numeric_trans_param { num_input: 1 state_size: 64 }",
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "NHitsBlock",
@@ -184,6 +222,8 @@ TYPES = (
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("nhits_block", "nhitsblock")),
         starter="pooling_param { pool: MAX kernel_size: 1 stride: 1 }",
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "NHitsStack",
@@ -196,5 +236,7 @@ TYPES = (
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("nhits_stack", "nhitsstack")),
         starter="pooling_param { pool: MAX kernel_size: 1 stride: 1 }",
+        has_weights=True,
+        is_projection=True,
     ),
 )

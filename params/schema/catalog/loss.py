@@ -18,6 +18,9 @@ TYPES = (
         auto_top=True,
         v1="SOFTMAX_LOSS",
         v0="softmax_loss",
+        is_loss=True,
+        deploys_as="Softmax",
+        rereads_bottom=True,
     ),
     LayerType(
         "EuclideanLoss",
@@ -29,6 +32,7 @@ TYPES = (
         auto_top=True,
         v1="EUCLIDEAN_LOSS",
         v0="euclidean_loss",
+        is_loss=True,
     ),
     LayerType(
         "SigmoidCrossEntropyLoss",
@@ -44,6 +48,10 @@ TYPES = (
         ),
         auto_top=True,
         v1="SIGMOID_CROSS_ENTROPY_LOSS",
+        is_loss=True,
+        normalizes_by_batch=True,
+        deploys_as="Sigmoid",
+        rereads_bottom=True,
     ),
     LayerType(
         "HingeLoss",
@@ -55,6 +63,7 @@ TYPES = (
         mycaffe=MyCaffeForm(accepted=("hingeloss", "hinge_loss"), blocks=("hinge_loss_param", "loss_param")),
         auto_top=True,
         v1="HINGE_LOSS",
+        is_loss=True,
     ),
     LayerType(
         "ContrastiveLoss",
@@ -71,6 +80,8 @@ TYPES = (
         ),
         auto_top=True,
         v1="CONTRASTIVE_LOSS",
+        is_loss=True,
+        prediction_bottoms=2,
     ),
     LayerType(
         "InfogainLoss",
@@ -84,6 +95,10 @@ TYPES = (
         auto_top=True,
         v1="INFOGAIN_LOSS",
         v0="infogain_loss",
+        is_loss=True,
+        class_axis_block="infogain_loss_param",
+        deploys_as="Softmax",
+        rereads_bottom=True,
     ),
     LayerType(
         "MultinomialLogisticLoss",
@@ -97,6 +112,7 @@ TYPES = (
         auto_top=True,
         v1="MULTINOMIAL_LOGISTIC_LOSS",
         v0="multinomial_logistic_loss",
+        is_loss=True,
     ),
     LayerType(
         "MultiBoxLoss",
@@ -109,6 +125,9 @@ TYPES = (
         mycaffe=MyCaffeForm(accepted=("multiboxloss", "multibox_loss")),
         auto_top=True,
         starter="multibox_loss_param { num_classes: 21 code_type: CENTER_SIZE }",
+        is_loss=True,
+        prediction_bottoms=3,
+        decoded_by="DetectionOutput",
     ),
     LayerType(
         "SmoothL1Loss",
@@ -122,6 +141,7 @@ TYPES = (
             accepted=("smoothl1loss", "smoothl1_loss"), blocks=("loss_param",), bottoms=(2, 3)
         ),
         auto_top=True,
+        is_loss=True,
     ),
     LayerType(
         "MeanErrorLoss",
@@ -132,6 +152,7 @@ TYPES = (
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("mean_error_loss", "meanerrorloss")),
         auto_top=True,
+        is_loss=True,
     ),
     LayerType(
         "NLLLoss",
@@ -144,6 +165,7 @@ TYPES = (
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("nllloss", "nll_loss")),
         auto_top=True,
+        is_loss=True,
     ),
     LayerType(
         "BCEWithLogitsLoss",
@@ -155,6 +177,8 @@ TYPES = (
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("bce_with_logits_loss", "bcewithlogitsloss")),
         auto_top=True,
+        is_loss=True,
+        deploys_as="Sigmoid",
     ),
     LayerType(
         "SoftmaxCrossEntropyLoss",
@@ -167,6 +191,8 @@ TYPES = (
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("softmaxcrossentropyloss", "softmaxcrossentropy_loss")),
         auto_top=True,
+        is_loss=True,
+        deploys_as="Softmax",
     ),
     LayerType(
         "SoftmaxCrossEntropy2Loss",
@@ -179,6 +205,8 @@ TYPES = (
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("softmaxcrossentropy2loss", "softmaxcrossentropy2_loss")),
         auto_top=True,
+        is_loss=True,
+        deploys_as="Softmax",
     ),
     LayerType(
         "TripletLoss",
@@ -190,6 +218,8 @@ TYPES = (
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("triplet_loss", "tripletloss")),
         auto_top=True,
+        is_loss=True,
+        prediction_bottoms=3,
     ),
     LayerType(
         "PairwiseLoss",
@@ -201,6 +231,7 @@ TYPES = (
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("pairwise_loss", "pairwiseloss")),
         auto_top=True,
+        is_loss=True,
     ),
     LayerType(
         "QuantileLoss",
@@ -214,6 +245,7 @@ TYPES = (
         mycaffe=MyCaffeForm(accepted=("quantileloss", "quantile_loss")),
         auto_top=True,
         starter=("quantile_loss_param { desired_quantile: 0.1 desired_quantile: 0.5 desired_quantile: 0.9 }"),
+        is_loss=True,
     ),
     LayerType(
         "SharpeLoss",
@@ -225,6 +257,7 @@ TYPES = (
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("sharpeloss", "sharpe_loss")),
         auto_top=True,
+        is_loss=True,
     ),
     LayerType(
         "TVLoss",
@@ -235,6 +268,7 @@ TYPES = (
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("tvloss", "tv_loss")),
         auto_top=True,
+        is_loss=True,
     ),
     LayerType(
         "MemoryLoss",
@@ -246,5 +280,6 @@ TYPES = (
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("memoryloss", "memory_loss")),
         auto_top=True,
+        is_loss=True,
     ),
 )

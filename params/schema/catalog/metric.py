@@ -16,6 +16,9 @@ TYPES = (
         tops=(1, 2),
         v1="ACCURACY",
         v0="accuracy",
+        sole_name="accuracy",
+        is_metric=True,
+        rereads_bottom=True,
     ),
     LayerType(
         "DetectionEvaluate",
@@ -27,6 +30,7 @@ TYPES = (
         known_to=FORKS | MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("detectionevaluate", "detection_evaluate")),
         starter="detection_evaluate_param { num_classes: 21 }",
+        is_metric=True,
     ),
     LayerType(
         "AccuracyDecode",
@@ -37,6 +41,7 @@ TYPES = (
         bottoms=(2, 2),
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("accuracydecode", "accuracy_decode")),
+        is_metric=True,
     ),
     LayerType(
         "AccuracyEncoding",
@@ -47,6 +52,7 @@ TYPES = (
         bottoms=(2, 2),
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("accuracyencoding", "accuracy_encoding")),
+        is_metric=True,
     ),
     LayerType(
         "AccuracyMape",
@@ -58,6 +64,7 @@ TYPES = (
         tops=(1, 2),
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("accuracymape", "accuracy_mape")),
+        is_metric=True,
     ),
     LayerType(
         "PairwiseAccuracy",
@@ -66,6 +73,7 @@ TYPES = (
         bottoms=(2, 2),
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("pairwise_accuracy", "pairwiseaccuracy")),
+        is_metric=True,
     ),
     LayerType(
         "QuantileAccuracy",
@@ -78,6 +86,7 @@ TYPES = (
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("quantileaccuracy", "quantile_accuracy")),
         starter="quantile_accuracy_param { accuracy_range: 0.1 }",
+        is_metric=True,
     ),
     LayerType(
         "SharpeAccuracy",
@@ -88,5 +97,6 @@ TYPES = (
         bottoms=(2, 4),
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("sharpeaccuracy", "sharpe_accuracy")),
+        is_metric=True,
     ),
 )

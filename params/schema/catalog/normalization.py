@@ -13,6 +13,11 @@ TYPES = (
         "stored ones in testing. In Caffe a Scale layer must follow to learn a scale and shift.",
         blocks=("batch_norm_param",),
         in_place=True,
+        name_stem="bn",
+        has_weights=True,
+        holds_statistics=True,
+        weight_names=(("Means", "Variances", "Scale factor"),),
+        weight_gain=None,
     ),
     LayerType(
         "Scale",
@@ -23,6 +28,8 @@ TYPES = (
         bottoms=(1, 2),
         in_place=True,
         starter="scale_param { bias_term: true }",
+        has_weights=True,
+        weight_gain=None,
     ),
     LayerType(
         "Bias",
@@ -32,6 +39,8 @@ TYPES = (
         blocks=("bias_param",),
         bottoms=(1, 2),
         in_place=True,
+        has_weights=True,
+        weight_gain=None,
     ),
     LayerType(
         "LRN",
@@ -42,6 +51,8 @@ TYPES = (
         v1="LRN",
         v0="lrn",
         starter="lrn_param { local_size: 5 alpha: 0.0001 beta: 0.75 k: 1 }",
+        name_stem="norm",
+        keeps_units=True,
     ),
     LayerType(
         "MVN",
@@ -63,6 +74,7 @@ TYPES = (
             "norm_param { across_spatial: false channel_shared: false scale_filler { "
             'type: "constant" value: 20 } }'
         ),
+        has_weights=True,
     ),
     LayerType(
         "LayerNorm",
@@ -78,6 +90,7 @@ TYPES = (
         "learned weights. Llama models use it.",
         blocks=("rms_norm_param",),
         known_to=MYCAFFE,
+        has_weights=True,
     ),
     LayerType(
         "Normalization1",
@@ -93,6 +106,7 @@ TYPES = (
         "saves the type as GlobResNorm, which it cannot read back.",
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(written="GlobResNorm"),
+        has_weights=True,
     ),
     LayerType(
         "RevIN",
@@ -101,6 +115,7 @@ TYPES = (
         "MyCaffe fails on the first pass.",
         blocks=("revin_param",),
         known_to=MYCAFFE,
+        has_weights=True,
     ),
     LayerType(
         "ZScore",

@@ -16,6 +16,8 @@ TYPES = (
         tops=ANY,
         known_to=CAFFE,
         starter='python_param { module: "my_layers" layer: "MyLayer" }',
+        runs_user_code=True,
+        tolerates_in_place=True,
     ),
     LayerType(
         "Silence",
@@ -24,6 +26,7 @@ TYPES = (
         bottoms=(1, None),
         tops=NONE,
         v1="SILENCE",
+        discards_bottoms=True,
     ),
     LayerType(
         "PriorBox",
@@ -63,6 +66,9 @@ TYPES = (
         bottoms=(2, 3),
         known_to=MYCAFFE,
         in_place=True,
+        records_bottoms=True,
+        keeps_history=True,
+        tolerates_in_place=True,
     ),
     LayerType(
         "Decode",
@@ -73,6 +79,7 @@ TYPES = (
         bottoms=(1, 2),
         tops=(1, 2),
         known_to=MYCAFFE,
+        has_weights=True,
     ),
     LayerType(
         "Knn",

@@ -16,6 +16,9 @@ TYPES = (
         v1="POOLING",
         v0="pool",
         starter="pooling_param { pool: MAX kernel_size: 2 stride: 2 }",
+        name_stem="pool",
+        keeps_units=True,
+        test_range=(0, 255),
     ),
     LayerType(
         "SPP",
@@ -24,6 +27,8 @@ TYPES = (
         "that any input size gives the same length.",
         blocks=("spp_param",),
         starter="spp_param { pyramid_height: 3 }",
+        test_range=(0, 255),
+        rereads_bottom=True,
     ),
     LayerType(
         "Crop",
@@ -32,6 +37,8 @@ TYPES = (
         "are not used.",
         blocks=("crop_param",),
         bottoms=(2, 2),
+        shape_only_bottoms=(1,),
+        test_range=(0, 255),
     ),
     LayerType(
         "Interp",
@@ -41,6 +48,7 @@ TYPES = (
         blocks=("interp_param",),
         known_to=FORKS | MYCAFFE,
         starter="interp_param { zoom_factor: 2 }",
+        test_range=(0, 255),
     ),
     LayerType(
         "Upsample",
@@ -51,6 +59,7 @@ TYPES = (
         bottoms=(1, 2),
         known_to=FORKS,
         starter="upsample_param { scale: 2 }",
+        test_range=(0, 255),
     ),
     LayerType(
         "ROIPooling",
@@ -61,6 +70,7 @@ TYPES = (
         bottoms=(2, 2),
         known_to=FORKS,
         starter="roi_pooling_param { pooled_h: 7 pooled_w: 7 spatial_scale: 0.0625 }",
+        test_range=(0, 255),
     ),
     LayerType(
         "PSROIPooling",
@@ -71,6 +81,7 @@ TYPES = (
         bottoms=(2, 2),
         known_to=FORKS,
         starter="psroi_pooling_param { output_dim: 21 group_size: 7 spatial_scale: 0.0625 }",
+        test_range=(0, 255),
     ),
     LayerType(
         "UnPooling",
@@ -81,6 +92,7 @@ TYPES = (
         bottoms=(1, 2),
         known_to=MYCAFFE,
         starter="unpooling_param { pool: MAX kernel_size: 2 stride: 2 }",
+        test_range=(0, 255),
     ),
     LayerType(
         "UnPooling1",
@@ -91,5 +103,6 @@ TYPES = (
         bottoms=(1, 2),
         known_to=MYCAFFE,
         starter="unpooling_param { pool: MAX kernel_size: 2 stride: 2 }",
+        test_range=(0, 255),
     ),
 )

@@ -17,6 +17,15 @@ TYPES = (
         tops=(1, 3),
         mycaffe=MyCaffeForm(written="Lstm", bottoms=(2, 4)),
         starter=f"recurrent_param {{ num_output: 32 {FILLERS} }}",
+        takes_sequences=True,
+        states=2,
+        has_gates=True,
+        has_weights=True,
+        is_projection=True,
+        weight_names=(
+            ("Input weights", "Biases", "Recurrent weights"),
+            ("Input weights", "Biases", "Static weights", "Recurrent weights"),
+        ),
     ),
     LayerType(
         "RNN",
@@ -28,6 +37,10 @@ TYPES = (
         tops=(1, 2),
         mycaffe=MyCaffeForm(written="Rnn", bottoms=(2, 3)),
         starter=f"recurrent_param {{ num_output: 32 {FILLERS} }}",
+        takes_sequences=True,
+        states=1,
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "LSTMUnit",
@@ -37,6 +50,8 @@ TYPES = (
         bottoms=(3, 3),
         tops=(2, 2),
         mycaffe=MyCaffeForm(written="Lstm_Unit", accepted=("lstm_unit",)),
+        takes_sequences=True,
+        has_gates=True,
     ),
     LayerType(
         "LstmSimple",
@@ -49,6 +64,9 @@ TYPES = (
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("lstmsimple", "lstm_simple")),
         starter=f"lstm_simple_param {{ num_output: 32 {FILLERS} }}",
+        takes_sequences=True,
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "LstmAttention",
@@ -60,6 +78,9 @@ TYPES = (
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("lstmattention", "lstm_attention")),
         starter=f"lstm_attention_param {{ num_output: 32 {FILLERS} }}",
+        takes_sequences=True,
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "Attention",
@@ -70,6 +91,9 @@ TYPES = (
         bottoms=(3, 3),
         known_to=MYCAFFE,
         starter="attention_param { dim: 32 }",
+        takes_sequences=True,
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "TransformerBlock",
@@ -80,6 +104,9 @@ TYPES = (
         blocks=("transformer_block_param",),
         bottoms=(1, 4),
         known_to=MYCAFFE,
+        takes_sequences=True,
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "CausalSelfAttention",
@@ -88,6 +115,9 @@ TYPES = (
         "earlier ones.",
         blocks=("causal_self_attention_param",),
         known_to=MYCAFFE,
+        takes_sequences=True,
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "MultiheadAttention",
@@ -97,6 +127,9 @@ TYPES = (
         blocks=("multihead_attention_param",),
         bottoms=(4, 4),
         known_to=MYCAFFE,
+        takes_sequences=True,
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "MultiheadAttentionInterp",
@@ -111,6 +144,9 @@ TYPES = (
             "multihead_attention_interp_param { embed_dim: 64 num_heads: 4 "
             "num_historical_steps: 90 num_future_steps: 30 }"
         ),
+        takes_sequences=True,
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "PositionalEncoder",
@@ -119,6 +155,7 @@ TYPES = (
         "mark each position.",
         blocks=("positional_encoder_param",),
         known_to=MYCAFFE,
+        takes_sequences=True,
     ),
     LayerType(
         "SpatialAttention",
@@ -128,6 +165,9 @@ TYPES = (
         blocks=("spatial_attention_param",),
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("spatialattention", "spatial_attention")),
+        takes_sequences=True,
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "Cfc",
@@ -141,6 +181,9 @@ TYPES = (
             "cfc_param { input_features: 2 hidden_size: 32 output_features: 1 } cfc_unit_param { "
             "input_size: 2 hidden_size: 32 backbone_units: 32 }"
         ),
+        takes_sequences=True,
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "Cfc_Unit",
@@ -151,6 +194,9 @@ TYPES = (
         bottoms=(3, 3),
         known_to=MYCAFFE,
         starter="cfc_unit_param { input_size: 2 hidden_size: 32 backbone_units: 32 }",
+        takes_sequences=True,
+        has_weights=True,
+        is_projection=True,
     ),
     LayerType(
         "Ltc_Unit",
@@ -161,5 +207,8 @@ TYPES = (
         bottoms=(3, 3),
         known_to=MYCAFFE,
         starter="ltc_unit_param { input_size: 2 hidden_size: 32 }",
+        takes_sequences=True,
+        has_weights=True,
+        is_projection=True,
     ),
 )

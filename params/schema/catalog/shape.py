@@ -24,6 +24,7 @@ TYPES = (
         bottoms=(2, None),
         v1="ELTWISE",
         starter="eltwise_param { operation: SUM }",
+        weight_gain=0.2,  # or fifty residual sums would multiply the values by millions
     ),
     LayerType(
         "Flatten",
@@ -32,6 +33,7 @@ TYPES = (
         blocks=("flatten_param",),
         v1="FLATTEN",
         v0="flatten",
+        keeps_values=True,
     ),
     LayerType(
         "Reshape",
@@ -40,6 +42,7 @@ TYPES = (
         "out from the rest.",
         blocks=("reshape_param",),
         starter="reshape_param { shape { dim: 0 dim: -1 } }",
+        keeps_values=True,
     ),
     LayerType(
         "Slice",
@@ -49,6 +52,8 @@ TYPES = (
         blocks=("slice_param",),
         tops=(1, None),
         v1="SLICE",
+        rereads_bottom=True,
+        cannot_resize_in_place=True,
     ),
     LayerType(
         "Split",
@@ -58,6 +63,8 @@ TYPES = (
         tops=(1, None),
         v1="SPLIT",
         v0="split",
+        keeps_values=True,
+        copies_bottom=True,
     ),
     LayerType(
         "Permute",
@@ -89,6 +96,7 @@ TYPES = (
         blocks=("argmax_param",),
         v1="ARGMAX",
         starter="argmax_param { axis: 1 }",
+        checks_bottom_once=True,
     ),
     LayerType(
         "ShuffleChannel",
