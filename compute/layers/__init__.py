@@ -1,29 +1,36 @@
-"""One forward function for each type of layer. Importing the package registers them all."""
+"""One forward function for each type of layer. Importing the package registers them all.
+
+A type is filed under the same module name as in `params.schema.catalog`.
+"""
 
 from compute.layers import (
     activation,
-    arrangement,
     convolution,
     data,
     dense,
     detection,
     loss,
+    metric,
     normalization,
+    other,
     pooling,
     recurrent,
     resizing,
+    shape,
 )
 
 __all__ = [
     "activation",
-    "arrangement",
     "convolution",
     "data",
     "dense",
     "detection",
     "loss",
+    "metric",
     "normalization",
+    "other",
     "pooling",
     "recurrent",
     "resizing",
+    "shape",
 ]

@@ -1,4 +1,4 @@
-"""Functions of each value by itself, and Softmax and Dropout."""
+"""Functions applied to each value, and Softmax and Dropout."""
 
 from collections.abc import Callable
 from math import log, pi, sqrt
@@ -27,8 +27,6 @@ from params.schema.declarations.activation import (
 )
 from params.schema.declarations.mycaffe.activation import (
     GeluParameter,
-    ScalarOp,
-    ScalarParameter,
 )
 
 _LEAK_STEPS = 8
@@ -140,16 +138,6 @@ def exponential(context: ForwardContext) -> list[Array]:
 def logarithm(context: ForwardContext) -> list[Array]:
     settings = context.settings(LogParameter)
     return [context.xp.log(context.bottom * settings.scale + settings.shift) / _log_of_base(settings.base)]
-
-
-@forward("Scalar")
-def scalar(context: ForwardContext) -> list[Array]:
-    settings = context.settings(ScalarParameter)
-    return [
-        context.bottom * settings.value
-        if settings.operation is ScalarOp.MUL
-        else context.bottom + settings.value
-    ]
 
 
 @forward("Softmax")

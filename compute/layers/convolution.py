@@ -34,12 +34,7 @@ def deconvolution(context: ForwardContext) -> list[Array]:
     return [_with_bias(context, _deconvolved(context, bottom)) for bottom in context.bottoms]
 
 
-@forward("Im2col")
-def im2col(context: ForwardContext) -> list[Array]:
-    return [_unrolled(context, *_layout(context, context.bottom))]
-
-
-def _layout(context: ForwardContext, bottom: Array) -> tuple[Array, tuple[Axis, ...], tuple[int, ...]]:
+def window_layout(context: ForwardContext, bottom: Array) -> tuple[Array, tuple[Axis, ...], tuple[int, ...]]:
     """The bottom as images × channels × sizes, the window along each of those, and the output's sizes."""
     settings = context.settings(ConvolutionParameter)
     channel_axis = settings.axis % bottom.ndim
@@ -49,7 +44,9 @@ def _layout(context: ForwardContext, bottom: Array) -> tuple[Array, tuple[Axis, 
     return images, _axes(settings, spatial), context.top_shape()[-spatial:]
 
 
-def _unrolled(context: ForwardContext, images: Array, axes: Sequence[Axis], sizes: Sequence[int]) -> Array:
+def unrolled_windows(
+    context: ForwardContext, images: Array, axes: Sequence[Axis], sizes: Sequence[int]
+) -> Array:
     context.require_room("its padded input", images.shape[:2] + spans(axes, sizes))
     return context.device.kernels.unrolled(images, axes, sizes)
 
@@ -76,7 +73,7 @@ def _pieces(
 
 
 def _convolved(context: ForwardContext, bottom: Array) -> Array:
-    images, axes, sizes = _layout(context, bottom)
+    images, axes, sizes = window_layout(context, bottom)
     weights = context.weights[0]
     groups = images.shape[1] // weights.shape[1]
     filters = weights.reshape(groups, len(weights) // groups, -1)
@@ -89,7 +86,7 @@ def _convolved(context: ForwardContext, bottom: Array) -> Array:
     top = context.xp.empty((len(images), *filters.shape[:2], prod(sizes)), np.float32)
     for batch, rows in _pieces(context, len(images), sizes[0], depth * row_cells, most):
         shifted = replace(axes[0], pad=axes[0].pad - rows.start * axes[0].stride)
-        columns = _unrolled(
+        columns = unrolled_windows(
             context, images[batch], (shifted, *axes[1:]), (rows.stop - rows.start, *sizes[1:])
         )
         columns = columns.reshape(len(columns), groups, filters.shape[2], -1)
@@ -102,7 +99,7 @@ def _convolved(context: ForwardContext, bottom: Array) -> Array:
 
 def _deconvolved(context: ForwardContext, bottom: Array) -> Array:
     """Each input cell adds its weights to a window of the padded output."""
-    images, axes, sizes = _layout(context, bottom)
+    images, axes, sizes = window_layout(context, bottom)
     groups, given = context.settings(ConvolutionParameter).group, images.shape[2:]
     filters = context.weights[0].reshape(groups, images.shape[1] // groups, -1).transpose(0, 2, 1)
     outputs = groups * context.weights[0].shape[1]

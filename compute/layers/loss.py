@@ -1,6 +1,5 @@
-"""Losses and Accuracy. A loss top is not multiplied by its loss_weight, as in Caffe."""
+"""Losses. A loss top is not multiplied by its loss_weight, as in Caffe."""
 
-import re
 from collections.abc import Sequence
 from math import prod
 
@@ -12,7 +11,6 @@ from compute.layers.functions import around, softmax, softplus
 from params.net.rules.loss import normalization_of
 from params.schema.declarations.activation import SoftmaxParameter
 from params.schema.declarations.loss import (
-    AccuracyParameter,
     ContrastiveLossParameter,
     HingeLossParameter,
     InfogainLossParameter,
@@ -42,7 +40,7 @@ def _matching(context: ForwardContext, slot: int, shape: tuple[int, ...]) -> Arr
     return context.bottoms[slot].reshape(shape)
 
 
-def _labels(context: ForwardContext, scores: Array, *ignored: int | None) -> tuple[Array, Array]:
+def class_labels(context: ForwardContext, scores: Array, *ignored: int | None) -> tuple[Array, Array]:
     """For scores of items × classes × places: each place's class, and whether it counts."""
     items, classes, places = scores.shape
     labels = _matching(context, 1, (items, 1, places))
@@ -62,7 +60,7 @@ def _normalized(context: ForwardContext, losses: Array, counted: Array) -> Array
     return xp.where(counted, losses, 0).sum() / divisor
 
 
-def _scores(context: ForwardContext, axis: int) -> Array:
+def class_scores(context: ForwardContext, axis: int) -> Array:
     if not -context.bottom.ndim <= axis < context.bottom.ndim:
         context.refuse(f"{context.layer.bottoms[0]} has no axis {axis}")
     return around(context.bottom, axis)
@@ -72,8 +70,8 @@ def _scores(context: ForwardContext, axis: int) -> Array:
 def softmax_loss(context: ForwardContext) -> list[Array]:
     settings, xp = context.settings(SoftmaxParameter), context.xp
     context.refuse_changed(settings, "algorithm", "algorithm_train")
-    chances = softmax(xp, _scores(context, settings.axis))
-    labels, counted = _labels(context, chances, context.settings(LossParameter).ignore_label)
+    chances = softmax(xp, class_scores(context, settings.axis))
+    labels, counted = class_labels(context, chances, context.settings(LossParameter).ignore_label)
     losses = -xp.log(xp.maximum(xp.take_along_axis(chances, labels, 1), FLT_MIN))
     return [_normalized(context, losses, counted), chances]
 
@@ -85,8 +83,8 @@ def infogain_loss(context: ForwardContext) -> list[Array]:
             "Netwright opens no file that a net names, so give the matrix of source as a third bottom"
         )
     xp = context.xp
-    chances = softmax(xp, _scores(context, context.settings(InfogainLossParameter).axis))
-    labels, counted = _labels(context, chances, context.settings(LossParameter).ignore_label)
+    chances = softmax(xp, class_scores(context, context.settings(InfogainLossParameter).axis))
+    labels, counted = class_labels(context, chances, context.settings(LossParameter).ignore_label)
     gains = _matching(context, 2, chances.shape[1:2] * 2)[labels[:, 0]].transpose(0, 2, 1)
     losses = -(gains * xp.log(xp.maximum(chances, _LOG_THRESHOLD))).sum(1, keepdims=True)
     return [_normalized(context, losses, counted), chances]
@@ -134,7 +132,7 @@ def smooth_l1_loss(context: ForwardContext) -> list[Array]:
 @forward("MultinomialLogisticLoss")
 def multinomial_logistic_loss(context: ForwardContext) -> list[Array]:
     xp, chances = context.xp, _by_item(context.bottom)[..., None]
-    labels, _ = _labels(context, chances)
+    labels, _ = class_labels(context, chances)
     return [-xp.log(xp.maximum(xp.take_along_axis(chances, labels, 1), _LOG_THRESHOLD)).mean()]
 
 
@@ -167,24 +165,3 @@ def contrastive_loss(context: ForwardContext) -> list[Array]:
     else:
         apart = xp.maximum(settings.margin - xp.sqrt(squares), 0) ** 2
     return [xp.where(alike, squares, apart).mean() / 2]
-
-
-@forward("Accuracy")
-def accuracy(context: ForwardContext) -> list[Array]:
-    settings, xp = context.settings(AccuracyParameter), context.xp
-    context.refuse_changed(settings, "enable_simple_accuracy", "enable_last_element_only")
-    scores = _scores(context, settings.axis)
-    listed: list[int | None] = [int(label) for label in re.findall(r"-?\d{1,10}", settings.ignore_labels)]
-    labels, counted = _labels(context, scores, *(listed or [settings.ignore_label]))
-    # A tie counts against the true class, which is among these itself.
-    as_good = (scores >= xp.take_along_axis(scores, labels, 1)).sum(1, keepdims=True)
-    right = counted & (as_good <= settings.top_k)
-    tops = [_share(context, right.sum(), counted.sum())]
-    if len(context.layer.tops) > 1:
-        of_class = labels == xp.arange(scores.shape[1])[:, None]
-        tops.append(_share(context, (of_class & right).sum((0, 2)), (of_class & counted).sum((0, 2))))
-    return tops
-
-
-def _share(context: ForwardContext, part: Array, whole: Array) -> Array:
-    return part / context.xp.maximum(whole, 1)

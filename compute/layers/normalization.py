@@ -5,7 +5,8 @@ from math import prod
 from compute.arrays import Array
 from compute.engine.forward_context import ForwardContext, forward
 from compute.layers.functions import around, lined_up
-from params.net.rules.learned import scales_and_shifts
+from params.net.rules.normalization import scales_and_shifts
+from params.schema.declarations.lrn import LRNParameter, NormRegion
 from params.schema.declarations.normalization import (
     BatchNormParameter,
     BiasParameter,
@@ -82,7 +83,11 @@ def normalize(context: ForwardContext) -> list[Array]:
     return [top]
 
 
-@forward("Axpy")
-def axpy(context: ForwardContext) -> list[Array]:
-    factors, scaled, added = (around(bottom, 1) for bottom in context.bottoms)
-    return [factors * scaled + added]
+@forward("LRN")
+def local_response(context: ForwardContext) -> list[Array]:
+    settings, kernels = context.settings(LRNParameter), context.device.kernels
+    if settings.norm_region is NormRegion.WITHIN_CHANNEL:
+        return [kernels.lrn_within(context.bottom, settings.local_size, settings.alpha, settings.beta)]
+    return [
+        kernels.lrn_across(context.bottom, settings.local_size, settings.alpha, settings.beta, settings.k)
+    ]

@@ -1,4 +1,4 @@
-"""Pooling, SPP and LRN."""
+"""Pooling and SPP."""
 
 from functools import lru_cache
 
@@ -7,7 +7,6 @@ from compute.engine.forward_context import ForwardContext, forward
 from compute.kernels.operations import pooled_shape
 from params.net.geometry import PoolGeometry, pool_geometry, pyramid_geometry
 from params.schema.declarations.kernel import PoolingParameter, PoolMethod
-from params.schema.declarations.lrn import LRNParameter, NormRegion
 from params.schema.declarations.resizing import SPPParameter
 
 # On a small tensor, reading the settings takes as long as the pooling.
@@ -43,13 +42,3 @@ def _pooled(context: ForwardContext, method: PoolMethod, geometry: PoolGeometry)
     if context.wants_extras and draws is not None:
         context.extras["draws"] = draws
     return kernels.stochastic_pool(context.bottom, geometry, draws)
-
-
-@forward("LRN")
-def local_response(context: ForwardContext) -> list[Array]:
-    settings, kernels = context.settings(LRNParameter), context.device.kernels
-    if settings.norm_region is NormRegion.WITHIN_CHANNEL:
-        return [kernels.lrn_within(context.bottom, settings.local_size, settings.alpha, settings.beta)]
-    return [
-        kernels.lrn_across(context.bottom, settings.local_size, settings.alpha, settings.beta, settings.k)
-    ]

@@ -1,4 +1,4 @@
-"""The forks' layers that change the size of a map."""
+"""Layers that crop or resample a feature map."""
 
 from collections.abc import Iterator
 
@@ -7,6 +7,10 @@ import numpy as np
 from compute.arrays import Array, HostArray
 from compute.cancellation import mapped
 from compute.engine.forward_context import ForwardContext, forward
+from params.net.rules.resizing import crop_offsets
+from params.schema.declarations.arrangement import (
+    CropParameter,
+)
 from params.schema.declarations.resizing import InterpParameter, PSROIPoolingParameter, ROIPoolingParameter
 
 _ROI_VALUES = 5
@@ -117,3 +121,11 @@ def position_sensitive_pooling(context: ForwardContext) -> list[Array]:
                 if rows.start < rows.stop and cells.start < cells.stop:
                     pooled[:, y, x] = by_bin[:, y, x, rows, cells].mean((1, 2))
     return [top]
+
+
+@forward("Crop")
+def crop(context: ForwardContext) -> list[Array]:
+    settings = context.settings(CropParameter)
+    sizes = context.top_shape()[settings.axis :]
+    kept = zip(crop_offsets(settings, len(sizes)), sizes, strict=True)
+    return [context.bottom[..., *(slice(offset, offset + size) for offset, size in kept)]]

@@ -1,27 +1,36 @@
-"""One shape rule for each type of layer. Importing the package registers them all."""
+"""One shape rule for each type of layer. Importing the package registers them all.
+
+A type is filed under the same module name as in `params.schema.catalog`.
+"""
 
 from params.net.rules import (
-    arrangement,
+    activation,
     convolution,
     data,
+    dense,
     detection,
-    learned,
     loss,
-    pointwise,
+    metric,
+    normalization,
+    other,
     pooling,
     recurrent,
     resizing,
+    shape,
 )
 
 __all__ = [
-    "arrangement",
+    "activation",
     "convolution",
     "data",
+    "dense",
     "detection",
-    "learned",
     "loss",
-    "pointwise",
+    "metric",
+    "normalization",
+    "other",
     "pooling",
     "recurrent",
     "resizing",
+    "shape",
 ]

@@ -1,7 +1,5 @@
 """Convolution and its relatives."""
 
-from math import prod
-
 from params.net.geometry import Axis, convolution_axes
 from params.net.rules.fillers import learn
 from params.net.shape_context import ShapeContext, Undecided, shape_rule
@@ -39,7 +37,7 @@ def convolution(context: ShapeContext) -> list[Shape]:
             context.fix("Remove engine", {".engine": None}, certain=True),
         )
     context.require_equal_bottoms()
-    dims, channel_axis, axes = _window(context, settings)
+    dims, channel_axis, axes = checked_window(context, settings)
     channels = dims[channel_axis]
     if by_channel:
         if differ(settings.num_output or None, outputs := channels):
@@ -49,7 +47,7 @@ def convolution(context: ShapeContext) -> list[Shape]:
         per_group: tuple[Size, Size] = 1, 1
     else:
         per_group = _per_group(context, outputs, channels, context.positive(settings.group, ".group"))
-    sizes = _output_sizes(context, dims[channel_axis + 1 :], axes, reverse)
+    sizes = convolved_sizes(context, dims[channel_axis + 1 :], axes, reverse)
     kernel = tuple(axis.kernel for axis in axes)
     weights = (channels, per_group[0], *kernel) if reverse else (outputs, per_group[1], *kernel)
     learn(context, weights, settings.weight_filler, ".weight_filler")
@@ -67,21 +65,9 @@ def convolution(context: ShapeContext) -> list[Shape]:
     return [(*dims[:channel_axis], outputs, *sizes)] * context.top_count
 
 
-@shape_rule("Im2col")
-def im2col(context: ShapeContext) -> list[Shape]:
-    dims, channel_axis, axes = _window(context, context.settings(ConvolutionParameter))
-    if not axes:
-        context.refuse(
-            "wrong-rank",
-            f"Im2col needs an axis after the channels, but {context.describe(0)} has none.",
-            "bottom",
-        )
-    context.reach = None
-    channels = count((dims[channel_axis], prod(axis.kernel for axis in axes)))
-    return [(*dims[:channel_axis], channels, *_output_sizes(context, dims[channel_axis + 1 :], axes, False))]
-
-
-def _window(context: ShapeContext, settings: ConvolutionParameter) -> tuple[Dims, int, tuple[Axis, ...]]:
+def checked_window(
+    context: ShapeContext, settings: ConvolutionParameter
+) -> tuple[Dims, int, tuple[Axis, ...]]:
     """The bottom, its channel axis, and the window along each later axis."""
     faults = len(context.findings)
     for setting, key in LIST_KEYS.items():
@@ -179,7 +165,7 @@ def _per_group(context: ShapeContext, outputs: Size, channels: Size, group: Size
     return outputs and outputs // group, channels and channels // group
 
 
-def _output_sizes(context: ShapeContext, inputs: Dims, axes: tuple[Axis, ...], reverse: bool) -> Dims:
+def convolved_sizes(context: ShapeContext, inputs: Dims, axes: tuple[Axis, ...], reverse: bool) -> Dims:
     sizes = tuple(
         size and (axis.deconvolved(size) if reverse else axis.convolved(size))
         for size, axis in zip(inputs, axes, strict=True)

@@ -3,7 +3,6 @@
 from params.net.shape_context import ShapeContext, shape_rule
 from params.net.shapes import Shape, count, differ
 from params.schema.declarations.detection import (
-    DetectionEvaluateParameter,
     DetectionOutputParameter,
     PriorBoxParameter,
 )
@@ -78,10 +77,3 @@ def detection_output(context: ShapeContext) -> list[Shape]:
     settings, context.reach = context.settings(DetectionOutputParameter), None
     check_predictions(context, settings.num_classes, settings.share_location)
     return [(1, 1, None, 7)]
-
-
-@shape_rule("DetectionEvaluate")
-def detection_evaluate(context: ShapeContext) -> list[Shape]:
-    context.positive(context.settings(DetectionEvaluateParameter).num_classes, ".num_classes")
-    context.reach = None
-    return [(1, 1, None, 5)]

@@ -1,4 +1,4 @@
-"""Losses and Accuracy. MyCaffe takes more forms of label than Caffe does, so there they are not checked."""
+"""Losses. MyCaffe takes more forms of label than Caffe does, so there they are not checked."""
 
 from params.net.layer import Layer
 from params.net.rules.detection import check_predictions
@@ -6,27 +6,32 @@ from params.net.shape_context import ShapeContext, shape_rule
 from params.net.shapes import Shape, Size, count, differ
 from params.schema.declarations.activation import SoftmaxParameter
 from params.schema.declarations.loss import (
-    AccuracyParameter,
     InfogainLossParameter,
     LossParameter,
     NormalizationMode,
 )
 from params.schema.declarations.multibox import MultiBoxLossParameter
 from params.schema.dialect import Dialect
+from params.schema.layer_type import UNKNOWN_TYPE, LayerType
+
+
+def normalization_mode(
+    kind: LayerType, settings: LossParameter | None, dialect: Dialect
+) -> NormalizationMode:
+    """What a loss of this type divides its sum by, given its loss_param or None if it has no such block."""
+    if settings is not None:
+        if settings.normalization is not None:
+            return settings.normalization
+        if dialect is Dialect.MYCAFFE:
+            return NormalizationMode.VALID
+        if settings.normalize is not None:
+            return NormalizationMode.VALID if settings.normalize else NormalizationMode.BATCH_SIZE
+    return NormalizationMode.BATCH_SIZE if kind.normalizes_by_batch else NormalizationMode.VALID
 
 
 def normalization_of(layer: Layer) -> NormalizationMode:
     """What the layer divides its summed loss by."""
-    settings, mycaffe = layer.settings(LossParameter), layer.schema.dialect is Dialect.MYCAFFE
-    if settings.normalization is not None:
-        return settings.normalization
-    if settings.normalize is not None and not mycaffe:
-        by_batch = not settings.normalize
-    else:
-        by_batch = layer.type_name == "SigmoidCrossEntropyLoss" and not (
-            mycaffe and layer.parameter.loss_param
-        )
-    return NormalizationMode.BATCH_SIZE if by_batch else NormalizationMode.VALID
+    return normalization_mode(layer.type or UNKNOWN_TYPE, layer.parameter.loss_param, layer.schema.dialect)
 
 
 def _comparable(context: ShapeContext) -> bool:
@@ -47,7 +52,7 @@ def _comparable(context: ShapeContext) -> bool:
     return True
 
 
-def _one_label_each(context: ShapeContext, axis: int) -> Size:
+def check_class_labels(context: ShapeContext, axis: int) -> Size:
     """Check the labels against the scores, and give the number of classes."""
     dims, index = context.dims(), context.axis(axis)
     places = (*dims[:index], *dims[index + 1 :])
@@ -63,7 +68,7 @@ def _one_label_each(context: ShapeContext, axis: int) -> Size:
 @shape_rule("SoftmaxWithLoss")
 def softmax_loss(context: ShapeContext) -> list[Shape]:
     if _comparable(context):
-        _one_label_each(context, context.settings(SoftmaxParameter).axis)
+        check_class_labels(context, context.settings(SoftmaxParameter).axis)
     if context.top_count > 1 and not context.mycaffe:
         context.error(
             "top-count",
@@ -85,7 +90,7 @@ def infogain_loss(context: ShapeContext) -> list[Shape]:
             "InfogainLoss needs its matrix: as a third bottom, or as a source file.",
             ".source",
         )
-    classes = _one_label_each(context, settings.axis) if comparable else None
+    classes = check_class_labels(context, settings.axis) if comparable else None
     if classes and len(context.bottoms) > 2 and differ(count(context.bottoms[2]), classes**2):
         context.error(
             "shape-mismatch",
@@ -145,18 +150,3 @@ def multibox_loss(context: ShapeContext) -> list[Shape]:
     settings = context.settings(MultiBoxLossParameter)
     check_predictions(context, settings.num_classes, settings.share_location)
     return [()]
-
-
-@shape_rule("Accuracy")
-def accuracy(context: ShapeContext) -> list[Shape]:
-    settings, context.reach = context.settings(AccuracyParameter), None
-    if context.bottoms[0] is None or context.mycaffe:
-        return [(), (None,)]
-    classes = _one_label_each(context, settings.axis)
-    if classes and settings.top_k > classes:
-        context.error(
-            "top-k",
-            f"top_k is {settings.top_k}, but {context.describe(0)} has only {classes} classes.",
-            ".top_k",
-        )
-    return [(), (classes,)]

@@ -1,4 +1,4 @@
-"""Pooling, SPP and LRN."""
+"""Pooling and SPP."""
 
 from msgspec.structs import replace
 
@@ -8,7 +8,6 @@ from params.net.shape_context import ShapeContext, Undecided, shape_rule
 from params.net.shapes import Dims, Shape, count, format_shape, total
 from params.schema.declarations.engine import Engine
 from params.schema.declarations.kernel import PoolingParameter, PoolMethod
-from params.schema.declarations.lrn import LRNParameter, NormRegion
 from params.schema.declarations.resizing import SPPParameter
 
 _TALLEST_PYRAMID = 31
@@ -218,37 +217,3 @@ def spatial_pyramid(context: ShapeContext) -> list[Shape]:
             )
         cells.append(count((channels, *geometry.output_size(height, width))))
     return [(batch, total(cells))]
-
-
-@shape_rule("LRN")
-def local_response(context: ShapeContext) -> list[Shape]:
-    settings = context.settings(LRNParameter)
-    size, within = settings.local_size, settings.norm_region is NormRegion.WITHIN_CHANNEL
-    if size % 2 == 0:
-        fixes = (context.fix(f"Use {odd}", {".local_size": odd}) for odd in (size + 1, size - 1) if odd > 0)
-        context.error(
-            "even-size",
-            f"local_size must be odd, so that the window has a centre, but it is {size}.",
-            ".local_size",
-            *fixes,
-        )
-    if within and settings.k not in (1, LRNParameter.defaults(context.layer.schema.dialect).k):
-        context.warn(
-            "unused-k",
-            f"Within a channel k is not used: 1 stands in place of {settings.k:g}, except in Caffe on cuDNN.",
-            ".k",
-            context.fix("Remove k", {".k": None}),
-        )
-    limit = settings.broken_cudnn_limit()
-    on_cudnn = settings.use_cudnn(context.layer.schema.dialect)
-    if limit and (on_cudnn or (settings.engine is Engine.CUDNN and not context.mycaffe)):
-        outcome = "fails there" if on_cudnn else "runs on Caffe's own code instead"
-        context.warn(
-            "cudnn-limit",
-            f"{limit[1]}, so this layer {outcome}.",
-            f".{limit[0]}",
-            context.fix("Use engine: CAFFE", {".engine": "CAFFE"}),
-        )
-    if within:
-        context.reach = (size, 1), (size, 1)
-    return [context.image()]

@@ -1,9 +1,12 @@
-"""The forks' layers that change the size of a map."""
+"""Layers that crop or resample a feature map."""
 
 from math import isfinite
 
 from params.net.shape_context import ShapeContext, shape_rule
 from params.net.shapes import Shape, Size, clash, count, differ, format_shape
+from params.schema.declarations.arrangement import (
+    CropParameter,
+)
 from params.schema.declarations.resizing import (
     InterpParameter,
     PSROIPoolingParameter,
@@ -135,3 +138,32 @@ def position_sensitive_pooling(context: ShapeContext) -> list[Shape]:
             ".output_dim",
         )
     return [(_regions(context), outputs, side, side)]
+
+
+@shape_rule("Crop")
+def crop(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(CropParameter)
+    dims, axis = context.dims(), context.axis(settings.axis)
+    if len(settings.offset) not in (0, 1, len(dims) - axis):
+        context.refuse(
+            "list-length",
+            f"There are {len(settings.offset)} offsets for the {len(dims) - axis} axes from axis {axis} on; "
+            "give one, or one each.",
+            ".offset",
+        )
+    model = (None,) * len(dims) if context.bottoms[1] is None else context.at_least(len(dims), 1)
+    for index, offset in enumerate(crop_offsets(settings, len(dims) - axis), axis):
+        have, want = dims[index], model[index]
+        if have and want and offset + want > have:
+            context.error(
+                "bad-crop",
+                f"Along axis {index}, an offset of {offset} and the {want} of "
+                f"{context.describe(1)} run past the {have} of {context.describe(0)}.",
+                ".offset",
+            )
+            break
+    return [(*dims[:axis], *model[axis : len(dims)])]
+
+
+def crop_offsets(settings: CropParameter, axes: int) -> tuple[int, ...]:
+    return settings.offset if len(settings.offset) > 1 else (settings.offset or (0,)) * axes

@@ -1,31 +1,41 @@
-"""Every type of layer that Caffe, its common forks and MyCaffe can name."""
+"""Every type of layer that Caffe, its common forks and MyCaffe can name.
+
+A type's shape rule (in `params.net.rules`) and its forward function (in `compute.layers`) are in the module
+of the same name as the one that declares it here.
+"""
 
 from __future__ import annotations
 
 from params.schema.catalog import (
     activation,
+    convolution,
     data,
-    learned,
+    dense,
+    detection,
     loss,
     metric,
     normalization,
     other,
     pooling,
     recurrent,
+    resizing,
     shape,
 )
 from params.schema.layer_type import LayerType
 
-# Within a family the most used types come first.
+# In the palette's order. Within a module the most used types come first.
 LAYER_TYPES: tuple[LayerType, ...] = (
     *data.TYPES,
-    *learned.TYPES,
+    *convolution.TYPES,
+    *dense.TYPES,
     *pooling.TYPES,
+    *resizing.TYPES,
     *activation.TYPES,
     *normalization.TYPES,
     *shape.TYPES,
     *recurrent.TYPES,
     *loss.TYPES,
     *metric.TYPES,
+    *detection.TYPES,
     *other.TYPES,
 )

@@ -5,20 +5,23 @@ from __future__ import annotations
 from params.schema.dialect import CAFFE, FORKS, MYCAFFE
 from params.schema.layer_type import ANY, NONE, Family, LayerType, MyCaffeForm
 
+# Exported for the code that writes Input layers.
+INPUT = LayerType(
+    "Input",
+    Family.DATA,
+    "Declares blobs of a fixed shape that the calling program fills. The usual start of a net for "
+    "deployment.",
+    blocks=("input_param",),
+    bottoms=NONE,
+    tops=(1, None),
+    starter="input_param { shape { dim: 1 dim: 3 dim: 224 dim: 224 } }",
+    is_data=True,
+    is_input=True,
+    shapes_tops_once=True,
+)
+
 TYPES = (
-    LayerType(
-        "Input",
-        Family.DATA,
-        "Declares blobs of a fixed shape that the calling program fills. The usual start of a net for "
-        "deployment.",
-        blocks=("input_param",),
-        bottoms=NONE,
-        tops=(1, None),
-        starter="input_param { shape { dim: 1 dim: 3 dim: 224 dim: 224 } }",
-        is_data=True,
-        is_input=True,
-        shapes_tops_once=True,
-    ),
+    INPUT,
     LayerType(
         "Data",
         Family.DATA,

@@ -1,4 +1,4 @@
-"""Layers that give the number which training makes small."""
+"""Layers that compute the loss which training minimises."""
 
 from __future__ import annotations
 

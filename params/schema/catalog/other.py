@@ -1,9 +1,9 @@
-"""Detection heads, and layers that fit no other family."""
+"""Layers that fit no other module."""
 
 from __future__ import annotations
 
-from params.schema.dialect import CAFFE, FORKS, MYCAFFE
-from params.schema.layer_type import ANY, NONE, Family, LayerType, MyCaffeForm
+from params.schema.dialect import CAFFE, MYCAFFE
+from params.schema.layer_type import ANY, NONE, Family, LayerType
 
 TYPES = (
     LayerType(
@@ -27,35 +27,6 @@ TYPES = (
         tops=NONE,
         v1="SILENCE",
         discards_bottoms=True,
-    ),
-    LayerType(
-        "PriorBox",
-        Family.OTHER,
-        "Lays SSD's default boxes over each cell of a feature map. Bottoms: the feature map and the image, "
-        "of which only the sizes are used.",
-        blocks=("prior_box_param",),
-        bottoms=(2, 2),
-        known_to=FORKS | MYCAFFE,
-        starter=(
-            "prior_box_param { min_size: 30 max_size: 60 aspect_ratio: 2 variance: 0.1 "
-            "variance: 0.1 variance: 0.2 variance: 0.2 }"
-        ),
-    ),
-    LayerType(
-        "DetectionOutput",
-        Family.OTHER,
-        "Decodes SSD's boxes and drops overlapping ones, leaving rows of image, class, score and four "
-        "corners. Bottoms: offsets, class probabilities, prior boxes and, to draw on, the optional image.",
-        blocks=("detection_output_param", "transform_param"),
-        bottoms=(3, 4),
-        known_to=FORKS | MYCAFFE,
-        mycaffe=MyCaffeForm(
-            accepted=("detectionoutput", "detection_output"), blocks=("detection_output_param",)
-        ),
-        starter=(
-            "detection_output_param { num_classes: 21 code_type: CENTER_SIZE keep_top_k: 200 "
-            "confidence_threshold: 0.01 }"
-        ),
     ),
     LayerType(
         "Debug",

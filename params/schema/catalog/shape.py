@@ -1,4 +1,4 @@
-"""Layers that join, part, rearrange or combine blobs."""
+"""Layers that join, split, rearrange or combine blobs."""
 
 from __future__ import annotations
 

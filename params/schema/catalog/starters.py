@@ -1,4 +1,4 @@
-"""Text that several starters share."""
+"""Prototxt that several types' starters share."""
 
 from __future__ import annotations
 

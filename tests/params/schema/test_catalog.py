@@ -8,10 +8,10 @@ import pytest
 from params.schema.catalog import LAYER_TYPES
 from params.schema.dialect import CAFFE, FORKS, MYCAFFE, Dialect
 from params.schema.layer_type import Family
-from tests.shared import SHARED, needs_shared, table
+from tests.shared import SPEC, table
 
-CAFFE_ROWS = table(SHARED / "spec" / "caffe-layers.tsv")
-MYCAFFE_ROWS = [row for row in table(SHARED / "spec" / "mycaffe-layers.tsv") if row["accepted_any_case"]]
+CAFFE_ROWS = table(SPEC / "caffe-layers.tsv")
+MYCAFFE_ROWS = [row for row in table(SPEC / "mycaffe-layers.tsv") if row["accepted_any_case"]]
 BY_NAME = {kind.name: kind for kind in LAYER_TYPES}
 IN_MYCAFFE = [kind for kind in LAYER_TYPES if MYCAFFE in kind.known_to]
 ATTRIBUTE_OF_KEY = {"normalization2_param": "norm_param", "multiboxloss_param": "multibox_loss_param"}
@@ -41,7 +41,6 @@ def outermost_blocks(text):
     return text.split()
 
 
-@needs_shared
 def test_no_type_is_missing_or_invented():
     in_caffe = {kind.name for kind in LAYER_TYPES if kind.known_to & CAFFE}
     assert in_caffe == {row["type"] for row in CAFFE_ROWS}
@@ -50,7 +49,6 @@ def test_no_type_is_missing_or_invented():
     }
 
 
-@needs_shared
 @pytest.mark.parametrize("row", CAFFE_ROWS, ids=lambda row: row["type"])
 def test_type_is_as_in_caffe(row):
     kind = BY_NAME[row["type"]]
@@ -61,7 +59,6 @@ def test_type_is_as_in_caffe(row):
     assert kind.v1 == row["v1_enum"]
 
 
-@needs_shared
 @pytest.mark.parametrize("row", MYCAFFE_ROWS, ids=lambda row: row["written"])
 def test_type_is_as_in_mycaffe(row):
     (kind,) = (kind for kind in IN_MYCAFFE if list(spellings(kind)) == listed(row["accepted_any_case"]))

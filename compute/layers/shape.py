@@ -1,4 +1,4 @@
-"""Layers that join, cut, reorder or reduce their bottoms."""
+"""Layers that join, split, rearrange or combine blobs."""
 
 from itertools import accumulate, pairwise
 from math import prod
@@ -8,13 +8,13 @@ import numpy as np
 from compute.arrays import Array
 from compute.cancellation import mapped_lines, piece_steps, pieces
 from compute.engine.forward_context import ForwardContext, forward
+from compute.layers.convolution import unrolled_windows, window_layout
 from compute.layers.functions import around
-from params.net.rules.arrangement import chosen_axis, crop_offsets, old_slice_axis, permutation
+from params.net.rules.shape import chosen_axis, old_slice_axis, permutation
 from params.schema.declarations.arrangement import (
     ArgMaxParameter,
     CompareOperator,
     ConcatParameter,
-    CropParameter,
     EltwiseOp,
     EltwiseParameter,
     PermuteParameter,
@@ -23,6 +23,10 @@ from params.schema.declarations.arrangement import (
     ShuffleChannelParameter,
     SliceParameter,
     TileParameter,
+)
+from params.schema.declarations.mycaffe.activation import (
+    ScalarOp,
+    ScalarParameter,
 )
 
 _SORT_STEPS = 128  # for each value
@@ -36,7 +40,7 @@ _JOINS = {
 }
 
 
-@forward("Reshape", "Flatten", "Split", "Debug", "GSL", "Silence")
+@forward("Reshape", "Flatten", "Split")
 def unchanged(context: ForwardContext) -> list[Array]:
     return [context.bottom] * len(context.layer.tops)
 
@@ -53,14 +57,6 @@ def slices(context: ForwardContext) -> list[Array]:
     axis = chosen_axis(settings.axis, old_slice_axis(settings, context.mycaffe))
     edges = accumulate((context.top_shape(slot)[axis] for slot in range(len(context.layer.tops))), initial=0)
     return [around(context.bottom, axis)[:, first:stop] for first, stop in pairwise(edges)]
-
-
-@forward("Crop")
-def crop(context: ForwardContext) -> list[Array]:
-    settings = context.settings(CropParameter)
-    sizes = context.top_shape()[settings.axis :]
-    kept = zip(crop_offsets(settings, len(sizes)), sizes, strict=True)
-    return [context.bottom[..., *(slice(offset, offset + size) for offset, size in kept)]]
 
 
 @forward("Tile")
@@ -171,3 +167,24 @@ def batch_reindex(context: ForwardContext) -> list[Array]:
 def filter_items(context: ForwardContext) -> list[Array]:
     *bottoms, selector = context.bottoms
     return [bottom[selector.ravel() != 0] for bottom in bottoms]
+
+
+@forward("Scalar")
+def scalar(context: ForwardContext) -> list[Array]:
+    settings = context.settings(ScalarParameter)
+    return [
+        context.bottom * settings.value
+        if settings.operation is ScalarOp.MUL
+        else context.bottom + settings.value
+    ]
+
+
+@forward("Axpy")
+def axpy(context: ForwardContext) -> list[Array]:
+    factors, scaled, added = (around(bottom, 1) for bottom in context.bottoms)
+    return [factors * scaled + added]
+
+
+@forward("Im2col")
+def im2col(context: ForwardContext) -> list[Array]:
+    return [unrolled_windows(context, *window_layout(context, context.bottom))]

@@ -1,0 +1,168 @@
+"""Layers that standardise, scale or shift their input."""
+
+from params.net.rules.activation import reach_along
+from params.net.rules.fillers import learn
+from params.net.shape_context import ShapeContext, shape_rule
+from params.net.shapes import Dims, Shape, clash, format_shape
+from params.schema.declarations.engine import Engine
+from params.schema.declarations.filler import FillerParameter
+from params.schema.declarations.lrn import LRNParameter, NormRegion
+from params.schema.declarations.normalization import (
+    BatchNormParameter,
+    BiasParameter,
+    NormalizeParameter,
+    ScaleParameter,
+)
+from params.schema.dialect import Dialect
+from params.schema.schema import Schema
+
+_ONES = FillerParameter(value=1.0)
+BATCH_NORM_STATISTICS = 3
+
+
+def scales_and_shifts(settings: BatchNormParameter, dialect: Dialect) -> bool:
+    """Whether MyCaffe's BatchNorm also does the work of a Scale layer."""
+    asked = settings.scale_bias or settings.scale_filler is not None or settings.bias_filler is not None
+    return dialect is Dialect.MYCAFFE and asked and settings.use_cudnn(dialect)
+
+
+def _batch_norm_can_learn(schema: Schema) -> bool:
+    """Whether BatchNorm can hold a scale and a shift, as in MyCaffe and in NVIDIA's fork."""
+    block = schema.layer.by_key.get("batch_norm_param")
+    return block is not None and "scale_filler" in block.message.by_key
+
+
+@shape_rule("BatchNorm")
+def batch_norm(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(BatchNormParameter)
+    channels = None if context.bottoms[0] is None else context.at_least(2)[1]
+    for shape in ((channels,), (channels,), (1,)):
+        learn(context, shape)
+    specs = context.layer.parameter.param
+    if scales_and_shifts(settings, context.layer.schema.dialect):
+        learn(context, (channels,), settings.scale_filler or _ONES, ".scale_filler")
+        learn(context, (channels,), settings.bias_filler, ".bias_filler")
+    elif settings.scale_bias:
+        context.warn("ignored-key", "MyCaffe silently ignores scale_bias with engine: CAFFE.", ".scale_bias")
+    # Given exactly three param blocks, Caffe zeroes their rates by itself.
+    if len(specs) < BATCH_NORM_STATISTICS and not _batch_norm_can_learn(context.layer.schema):
+        # Forks give the rates of a learned scale and shift in two blocks, and a rate of 0 would freeze them.
+        certain = len(specs) == 1
+        for index in (index for index, spec in enumerate(specs) if spec.lr_mult != 0):
+            fix = context.fix("Set lr_mult to 0", {f"param[{index}].lr_mult": 0}, certain=certain)
+            context.error(
+                "learned-statistics",
+                "BatchNorm's blobs are statistics, which cannot be learned: lr_mult must be 0.",
+                f"param[{index}].lr_mult",
+                fix,
+            )
+    return [context.bottoms[0]]
+
+
+@shape_rule("Bias")
+def bias(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(BiasParameter)
+    shape = _broadcast_shape(context, settings.axis, settings.num_axes)
+    if len(context.bottoms) == 1:
+        learn(context, shape, settings.filler, ".filler")
+    return [context.bottoms[0]]
+
+
+@shape_rule("Scale")
+def scale(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(ScaleParameter)
+    shape = _broadcast_shape(context, settings.axis, settings.num_axes)
+    if len(context.bottoms) == 1:
+        learn(context, shape, settings.filler or _ONES, ".filler")
+    if settings.bias_term:
+        if shape == ():
+            context.axis(settings.axis)
+        learn(context, shape, settings.bias_filler, ".bias_filler")
+    return [context.bottoms[0]]
+
+
+def _broadcast_shape(context: ShapeContext, axis: int, axes: int) -> Shape:
+    """The shape of what is multiplied or added: a run of the first bottom's axes."""
+    given = context.bottoms[1] if len(context.bottoms) > 1 else None
+    if given == () or (len(context.bottoms) > 1 and given is None):
+        return given
+    if given is None and axes < -1:
+        context.refuse("bad-axis", f"num_axes must be at least 0, or −1 for all, not {axes}.", ".num_axes")
+    if context.bottoms[0] is None:
+        return given or (None if axes < 0 else (None,) * min(axes, 32))
+    rest: Dims = context.dims()[context.axis(axis) :]
+    if given is not None:
+        compared = given
+        while context.mycaffe and context.layer.type_name == "Scale" and compared[-1:] in ((1,), (None,)):
+            compared = compared[:-1]  # there, last axes of size 1 do not count
+        if clash(compared, rest[: len(compared)]):
+            need = (
+                f"from axis {axis} on, the first is {format_shape(rest)}, "
+                "and the second must repeat its first sizes"
+            )
+            context.mismatch(
+                0, 1, f"do not fit: {need}" + ". Flatten away its last axes of size 1" * (given[-1] == 1)
+            )
+        return given
+    if axes > len(rest):
+        context.refuse(
+            "bad-axis",
+            f"num_axes is {axes}, but {context.describe(0)} has only {len(rest)} from axis {axis} on.",
+            ".num_axes",
+        )
+    return rest if axes < 0 else rest[:axes]
+
+
+@shape_rule("Normalize")
+def normalize(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(NormalizeParameter)
+    channels = None if context.bottoms[0] is None else context.at_least(2)[1]
+    context.padded_to_four()
+    learn(
+        context,
+        () if settings.channel_shared else (channels,),
+        settings.scale_filler or _ONES,
+        ".scale_filler",
+    )
+    return [context.bottoms[0]]
+
+
+@shape_rule("MVN")
+def mean_variance(context: ShapeContext) -> list[Shape]:
+    dims = context.padded_to_four()
+    reach_along(context, 2, 3)
+    return [context.bottoms[0] if context.mycaffe else dims]
+
+
+@shape_rule("LRN")
+def local_response(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(LRNParameter)
+    size, within = settings.local_size, settings.norm_region is NormRegion.WITHIN_CHANNEL
+    if size % 2 == 0:
+        fixes = (context.fix(f"Use {odd}", {".local_size": odd}) for odd in (size + 1, size - 1) if odd > 0)
+        context.error(
+            "even-size",
+            f"local_size must be odd, so that the window has a centre, but it is {size}.",
+            ".local_size",
+            *fixes,
+        )
+    if within and settings.k not in (1, LRNParameter.defaults(context.layer.schema.dialect).k):
+        context.warn(
+            "unused-k",
+            f"Within a channel k is not used: 1 stands in place of {settings.k:g}, except in Caffe on cuDNN.",
+            ".k",
+            context.fix("Remove k", {".k": None}),
+        )
+    limit = settings.broken_cudnn_limit()
+    on_cudnn = settings.use_cudnn(context.layer.schema.dialect)
+    if limit and (on_cudnn or (settings.engine is Engine.CUDNN and not context.mycaffe)):
+        outcome = "fails there" if on_cudnn else "runs on Caffe's own code instead"
+        context.warn(
+            "cudnn-limit",
+            f"{limit[1]}, so this layer {outcome}.",
+            f".{limit[0]}",
+            context.fix("Use engine: CAFFE", {".engine": "CAFFE"}),
+        )
+    if within:
+        context.reach = (size, 1), (size, 1)
+    return [context.image()]
