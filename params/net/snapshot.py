@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import reprlib
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 
 from params.files import encode, read_document, write_atomically
 from params.net.analysis import Analysis, GivenShapes
+from params.net.change import Rewrite
 from params.net.checks.problems import Problem, find_problems
 from params.net.dialect_detection import detect
 from params.net.layer import Layer
@@ -81,11 +83,28 @@ class Snapshot:
     def save(self, path: Path | str) -> None:
         write_atomically(Path(path), encode(self.text))
 
-    def edited(self, edits: Iterable[TextEdit]) -> Snapshot:
-        document = self.document.edited(edits)
-        return Snapshot(
-            document, ParsedNet(document, self.schema, self.contents), self.state, self.shapes, self
+    def apply(self, change: Rewrite | Iterable[TextEdit]) -> Snapshot:
+        """The snapshot after a change, read in the change's dialect if it has one."""
+        if not isinstance(change, Rewrite):
+            return self.edited(change)
+        return self._edited(
+            change.edits, self.schema if change.dialect is None else schema_of(change.dialect)
         )
+
+    def edited(self, edits: Iterable[TextEdit]) -> Snapshot:
+        """The snapshot after plain text edits, in the same dialect."""
+        if isinstance(edits, Iterable):
+            edits = list(edits)
+            if all(isinstance(edit, TextEdit) for edit in edits):
+                return self._edited(edits, self.schema)
+        raise TypeError(
+            f"Expected a list of TextEdit, not {reprlib.repr(edits)}. "
+            "Pass the result of a function such as set_fields to apply()."
+        )
+
+    def _edited(self, edits: Iterable[TextEdit], schema: Schema) -> Snapshot:
+        document = self.document.edited(edits)
+        return Snapshot(document, ParsedNet(document, schema, self.contents), self.state, self.shapes, self)
 
     def viewed(
         self,

@@ -1,6 +1,6 @@
 """Which layers are in the net, and which layer's top each bottom reads."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from heapq import heappop, heappush
 
@@ -101,13 +101,8 @@ class Wiring:
         return [(i, slot) for i, slot in self.readers.get(top[0], ()) if (self.sources[i] or ())[slot] == top]
 
     def ancestors(self, *indices: int) -> set[int]:
-        """These layers and all that they need."""
-        found, waiting = set(indices), list(indices)
-        while waiting:
-            fresh = set(self.parents(waiting.pop())) - found
-            found |= fresh
-            waiting += fresh
-        return found
+        """These layers and all the layers that feed them, directly or not."""
+        return find_ancestors(indices, self.parents)
 
     def parting(self, first: int, second: int, patience: int = 150) -> tuple[int | None, list[int]]:
         """The last layer that feeds both of two, and the layers on the branches since."""
@@ -125,6 +120,18 @@ class Wiring:
                     heappush(waiting, -parent)
                 sides[parent] = sides.get(parent, 0) | sides[index]
         return None, passed
+
+
+def find_ancestors(indices: Iterable[int], parents: Callable[[int], Iterable[int]]) -> set[int]:
+    """These layers and all that can be reached from them through `parents`."""
+    found = set(indices)
+    waiting = list(found)
+    while waiting:
+        for parent in parents(waiting.pop()):
+            if parent not in found:
+                found.add(parent)
+                waiting.append(parent)
+    return found
 
 
 def _wiring_key(layer: Layer) -> Hashable:

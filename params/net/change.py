@@ -1,0 +1,18 @@
+"""A change to a file, as the functions of `params.rewrites` return it and `Snapshot.apply` takes it."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from params.schema.dialect import Dialect
+from params.syntax.edits import TextEdit
+
+
+class Rewrite(Struct, frozen=True):
+    """Text edits that belong together as one undo step, with what a caller needs to apply and report them."""
+
+    title: str
+    edits: Sequence[TextEdit]
+    selection: tuple[int, ...] | None = None  # the layers to select afterwards, by their new indices
+    notes: tuple[str, ...] = ()  # what the user should be told
+    dialect: Dialect | None = None  # the dialect to read the result in, if the change switches it

@@ -1,0 +1,48 @@
+"""Resolving a path such as `pooling_param.stride` against the fields that a dialect declares."""
+
+from params.net.layer import Format
+from params.net.legacy import V0_KEYS, v0_destination
+from params.net.snapshot import Snapshot
+from params.schema.fields import Field, Kind, Message
+from params.schema.spelling import guess
+from params.syntax.patch import EditError
+from params.syntax.paths import FieldPath
+
+
+def fields_along(message: Message, path: FieldPath) -> list[Field]:
+    """The field of each step. Raises EditError where the dialect has none."""
+    fields: list[Field] = []
+    for key, index in path:
+        if fields and fields[-1].kind is not Kind.MESSAGE:
+            raise EditError(f"{fields[-1].key} is not a block, so it cannot hold {key}.")
+        message = fields[-1].message if fields else message
+        if (field := message.by_key.get(key)) is None:
+            meant = guess(key, message.by_key)
+            hint = f" Did you mean {meant.word}?" if meant else ""
+            raise EditError(f"{message.name} has no field {key} in {message.dialect.title}.{hint}")
+        if index and not field.repeated:
+            raise EditError(f"{key} holds one value, so there is no {key}[{index}].")
+        fields.append(field)
+    return fields
+
+
+def is_declared(message: Message, path: FieldPath) -> bool:
+    try:
+        return bool(fields_along(message, path))
+    except EditError:
+        return False
+
+
+def written_path(snapshot: Snapshot, layer: int | None, path: FieldPath) -> FieldPath:
+    """The path as the layer's text has it. Only in a V0 layer does that differ from the modern path."""
+    if layer is None or snapshot.layers[layer].format is not Format.V0 or path[0][0] == "layer":
+        return path
+    if path[0][0] in ("name", "type"):
+        return (("layer", None), *path)
+    type_node = snapshot.node(layer).find("layer.type")
+    v0_type = type_node.value_text.strip("\"'") if type_node else ""
+    modern_keys = tuple(key for key, _ in path[:2])
+    for key in V0_KEYS:
+        if v0_destination(v0_type, key) == modern_keys:
+            return (("layer", None), (key, None), *path[2:])
+    return path
