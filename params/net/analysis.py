@@ -1,7 +1,7 @@
 """Shapes through the whole net in one state. After an edit, only what it can reach is worked out again."""
 
 from bisect import bisect_right
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator
 from functools import partial
 from heapq import heappop, heappush
 
@@ -12,13 +12,12 @@ from params.net.layer import Layer
 from params.net.layer_index import differing
 from params.net.parsed_net import ParsedNet
 from params.net.shape_context import LayerInference
-from params.net.shapes import Shape
+from params.net.shapes import GivenShapes, Shape
 from params.net.state import State
 from params.net.wiring import Wiring
 from params.schema.dialect import Dialect
 from params.schema.layer_type import Family
 
-GivenShapes = Mapping[str, tuple[int, ...]]
 _MOST_REMEMBERED = 50_000
 _WIDEST_SPREAD = 300  # beyond this many layers, going through all is quicker than finding each
 _LONGEST_CHAIN = 100

@@ -1,11 +1,12 @@
 """A change to a file, as the functions of `params.rewrites` return it and `Snapshot.apply` takes it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
 from params.schema.dialect import Dialect
 from params.syntax.edits import TextEdit
+from params.wording import counted
 
 
 class Rewrite(Struct, frozen=True):
@@ -16,3 +17,10 @@ class Rewrite(Struct, frozen=True):
     selection: tuple[int, ...] | None = None  # the layers to select afterwards, by their new indices
     notes: tuple[str, ...] = ()  # what the user should be told
     dialect: Dialect | None = None  # the dialect to read the result in, if the change switches it
+
+    def __iter__(self) -> Iterator[TextEdit]:
+        """Its edits, so that it can stand wherever plain edits are taken."""
+        return iter(self.edits)
+
+    def __repr__(self) -> str:
+        return f"<Rewrite {self.title!r}: {counted(len(self.edits), 'edit')}>"

@@ -18,8 +18,8 @@ from params.schema.declarations.state import Phase
 from params.schema.dialect import Dialect
 from params.schema.fields import Field, Kind, message_of
 from params.schema.reading import Reader
-from params.schema.reference import NOT_SET, default_text
 from params.schema.values import display_value, read_value
+from params.schema.writing import entries_for
 from params.syntax.literals import BadLiteral
 from params.syntax.nodes import Node
 from params.syntax.patch import EditError
@@ -52,8 +52,8 @@ class EffectiveValue(Struct, frozen=True):
             return [display_value(self.field, value) for value in self.values]
         if self.nodes:
             return [" ".join(map(inline, copies_of(node.entry.children))) for node in self.nodes]
-        text = default_text(self.field)
-        return [] if text == NOT_SET else [text]
+        texts = (" ".join(map(inline, entries_for(block, self.field.message))) for block in self.values)
+        return [text for text in texts if text]
 
 
 def effective_value(snapshot: Snapshot, layer: int | None, path: FieldPath | str) -> EffectiveValue:

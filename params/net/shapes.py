@@ -1,10 +1,11 @@
 """Blob shapes, in which any size, or the number of axes itself, can be unknown."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 Size = int | None
 Dims = tuple[Size, ...]
 Shape = Dims | None
+GivenShapes = Mapping[str, tuple[int, ...]]  # shapes that the user supplied, by blob name
 
 MAX_COUNT = 2**31 - 1
 MAX_AXES = 32

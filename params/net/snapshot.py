@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import reprlib
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import SupportsIndex
 
 from msgspec.structs import replace
 
 from params.files import encode, read_document, write_atomically
-from params.net.analysis import Analysis, GivenShapes
+from params.net.analysis import Analysis
+from params.net.arguments import as_schema, as_shapes, as_state
 from params.net.change import Rewrite
 from params.net.checks.problems import Problem, find_problems
 from params.net.dialect_detection import detect
 from params.net.layer import Layer
 from params.net.parsed_net import ParsedNet
 from params.net.shape_context import LayerInference
+from params.net.shapes import GivenShapes
 from params.net.state import State
 from params.net.wiring import Wiring
 from params.schema.declarations.net import NetParameter
@@ -30,6 +33,7 @@ from params.syntax.document import Document
 from params.syntax.edits import TextEdit
 from params.syntax.nodes import Node
 from params.syntax.patch import EditError
+from params.wording import counted
 
 _DEFAULT_STATE = State()
 
@@ -60,36 +64,52 @@ class Snapshot:
     def parse(
         cls,
         text: str | Document,
-        dialect: Dialect | Schema | None = None,
+        dialect: Dialect | Schema | str | None = None,
         state: State = _DEFAULT_STATE,
-        shapes: GivenShapes | None = None,
+        shapes: Mapping[str, Sequence[int]] | None = None,
+        *,
+        phase: Phase | str | None = None,
+        level: int | None = None,
+        stages: Iterable[str] | None = None,
     ) -> Snapshot:
-        """Without a dialect, the text's own is detected."""
+        """Read prototxt text. Without a dialect, it is detected.
+
+        `phase`, `level` and `stages` override those of `state`. `shapes` gives sizes by blob name.
+        """
+        if not isinstance(text, str | Document):
+            raise TypeError(f"parse takes text, not {type(text).__name__}. To read a file, use open.")
+        state, given = as_state(state, phase, level, stages), as_shapes(shapes or {})
         document = Document(text) if isinstance(text, str) else text
-        contents = detect(document) if dialect is None else ParsedNet(document, _as_schema(dialect))
-        return cls(document, contents, state, shapes or {})
+        contents = detect(document) if dialect is None else ParsedNet(document, as_schema(dialect))
+        return cls(document, contents, state, given)
 
     @classmethod
     def open(
         cls,
         path: Path | str,
-        dialect: Dialect | Schema | None = None,
+        dialect: Dialect | Schema | str | None = None,
         state: State = _DEFAULT_STATE,
-        shapes: GivenShapes | None = None,
+        shapes: Mapping[str, Sequence[int]] | None = None,
+        *,
+        phase: Phase | str | None = None,
+        level: int | None = None,
+        stages: Iterable[str] | None = None,
     ) -> Snapshot:
-        """Raises FileError unless the file is a net, a solver or a label map, however faulty."""
-        return cls.parse(read_document(Path(path)), dialect, state, shapes)
+        """Read a file, with the options of `parse`.
+
+        Raises FileError unless the file is a net, a solver or a label map. Faults in it become `problems`.
+        """
+        document = read_document(Path(path))
+        return cls.parse(document, dialect, state, shapes, phase=phase, level=level, stages=stages)
 
     def save(self, path: Path | str) -> None:
         write_atomically(Path(path), encode(self.text))
 
     def apply(self, change: Rewrite | Iterable[TextEdit]) -> Snapshot:
         """The snapshot after a change, read in the change's dialect if it has one."""
-        if not isinstance(change, Rewrite):
-            return self.edited(change)
-        return self._edited(
-            change.edits, self.schema if change.dialect is None else schema_of(change.dialect)
-        )
+        if isinstance(change, Rewrite) and change.dialect is not None:
+            return self._edited(change.edits, schema_of(change.dialect))
+        return self.edited(change)
 
     def edited(self, edits: Iterable[TextEdit]) -> Snapshot:
         """The snapshot after plain text edits, in the same dialect."""
@@ -98,8 +118,8 @@ class Snapshot:
             if all(isinstance(edit, TextEdit) for edit in edits):
                 return self._edited(edits, self.schema)
         raise TypeError(
-            f"Expected a list of TextEdit, not {reprlib.repr(edits)}. "
-            "Pass the result of a function such as set_fields to apply()."
+            "Expected the result of a function such as set_fields, or a list of TextEdit, "
+            f"not {reprlib.repr(edits)}."
         )
 
     def _edited(self, edits: Iterable[TextEdit], schema: Schema) -> Snapshot:
@@ -109,17 +129,20 @@ class Snapshot:
     def viewed(
         self,
         *,
-        dialect: Dialect | Schema | None = None,
+        dialect: Dialect | Schema | str | None = None,
         state: State | None = None,
-        shapes: GivenShapes | None = None,
+        shapes: Mapping[str, Sequence[int]] | None = None,
+        phase: Phase | str | None = None,
+        level: int | None = None,
+        stages: Iterable[str] | None = None,
     ) -> Snapshot:
         """The same text in another dialect or state, or with other sizes given."""
-        contents = (
-            self.contents if dialect is None else ParsedNet(self.document, _as_schema(dialect), self.contents)
-        )
-        return Snapshot(
-            self.document, contents, state or self.state, self.shapes if shapes is None else shapes, self
-        )
+        state = as_state(state or self.state, phase, level, stages)
+        given = self.shapes if shapes is None else as_shapes(shapes)
+        contents = self.contents
+        if dialect is not None:
+            contents = ParsedNet(self.document, as_schema(dialect), contents)
+        return Snapshot(self.document, contents, state, given, self)
 
     @property
     def text(self) -> str:
@@ -199,33 +222,44 @@ class Snapshot:
             None,
         )
 
-    def find_layer(self, reference: str, *, by_phase: bool = False) -> int:
-        """A layer by name, or by `@N` for the file's Nth block from 0.
+    def find_layer(self, reference: str | int, *, by_phase: bool = False) -> int:
+        """The index of a layer, given by name, by index, or as `@N` for the file's Nth layer block from 0.
 
-        `by_phase` lets the state choose among namesakes.
+        With `by_phase`, a name that several layers share means the one that is in the net in this state.
+        Raises EditError unless exactly one layer is meant.
         """
+        if isinstance(reference, str):
+            return self._find_named_layer(reference, by_phase)
+        if isinstance(reference, bool) or not isinstance(reference, SupportsIndex):
+            raise TypeError(f"A layer is given by its name or index, not by {type(reference).__name__}.")
+        if not 0 <= reference < len(self.layers):
+            raise EditError(f"There is no layer {reference}: the net has {len(self.layers)}, counted from 0.")
+        return int(reference)
+
+    def _find_named_layer(self, name: str, by_phase: bool) -> int:
+        named = self.contents.layer_index.by_name.get(name, ())
+        if len(named) == 1:
+            return named[0]
         blocks = [index for index, layer in enumerate(self.layers) if layer.entry]
-        named = [index for index, layer in enumerate(self.layers) if layer.name == reference]
-        if not named and reference[:1] == "@" and reference[1:].isascii() and reference[1:].isdigit():
-            if len(reference) > 10 or int(reference[1:]) >= len(blocks):
-                raise EditError(
-                    f"There is no layer {reference}: the file has {len(blocks)}, counted from @0."
-                )
-            return blocks[int(reference[1:])]
-        if not named:
-            meant = guess(reference, (layer.name for layer in self.layers))
-            raise EditError(
-                f"There is no layer named {reference}." + (f" Did you mean {meant.word}?" if meant else "")
-            )
-        chosen = [index for index in named if self.outcomes[index]] if by_phase and len(named) > 1 else named
-        if len(chosen) != 1:
+        if named:
+            if by_phase and len(active := [index for index in named if self.outcomes[index]]) == 1:
+                return active[0]
             places = ", ".join(f"@{blocks.index(index)}" for index in named[:10] if index in blocks)
             raise EditError(
-                f"{len(named)} layers are named {reference} ({places}). Choose one by its number, "
-                "or by --phase."
+                f"{len(named)} layers are named {name} ({places}). Choose one by its number or by its phase."
             )
-        return chosen[0]
+        if name[:1] == "@" and name[1:].isascii() and name[1:].isdigit():
+            if len(name) > 10 or int(name[1:]) >= len(blocks):
+                raise EditError(f"There is no layer {name}: the file has {len(blocks)}, counted from @0.")
+            return blocks[int(name[1:])]
+        meant = guess(name, (layer.name for layer in self.layers))
+        hint = f" Did you mean {meant.word}?" if meant else ""
+        raise EditError(f"There is no layer named {name}.{hint}")
 
-
-def _as_schema(dialect: Dialect | Schema) -> Schema:
-    return schema_of(dialect) if isinstance(dialect, Dialect) else dialect
+    def __repr__(self) -> str:
+        if self.kind is not FileKind.NET:
+            return f"<Snapshot of a {self.kind.value} in {self.schema.id}>"
+        top_level = self.contents.top_level
+        name = f" {top_level.name!r}" if isinstance(top_level, NetParameter) and top_level.name else ""
+        layers = counted(len(self.layers), "layer")
+        return f"<Snapshot{name}: {layers}, {self.schema.id}, {self.state.phase.name}>"
