@@ -18,7 +18,7 @@ from params.schema.dialect import Dialect
 from params.schema.fields import Field, Kind, Message, message_of
 from params.schema.findings import Finding, Fix, Severity
 from params.schema.forks import FORK_OF_TYPE
-from params.schema.layer_type import LayerType
+from params.schema.layer_type import UNKNOWN_TYPE, LayerType
 from params.schema.parameter import Parameter
 from params.schema.read_errors import syntax_findings
 from params.schema.reading import Reader
@@ -61,6 +61,11 @@ class Layer(Struct, frozen=True, eq=False, gc=False):
     @property
     def type_name(self) -> str:
         return self.type.name if self.type else self.parameter.type
+
+    @property
+    def traits(self) -> LayerType:
+        """The layer's type or, if that is unknown, a type with no traits."""
+        return self.type or UNKNOWN_TYPE
 
     @property
     def bottoms(self) -> tuple[str, ...]:
