@@ -7,9 +7,9 @@ from typing import Any
 from msgspec import Struct
 
 from params.net.field_paths import fields_along, is_declared, written_path
-from params.net.rules.arrangement import chosen_axis, old_slice_axis
 from params.net.rules.convolution import LIST_KEYS
 from params.net.rules.loss import normalization_of
+from params.net.rules.shape import chosen_axis, old_slice_axis
 from params.net.snapshot import Snapshot
 from params.schema.declarations.arrangement import ConcatParameter, SliceParameter
 from params.schema.declarations.kernel import KernelParameter

@@ -6,6 +6,7 @@ numba and `cupyx.jit` can compile them as they stand.
 
 from msgspec import Struct
 
+from params.net.shapes import Dims, format_shape
 from params.schema.declarations.kernel import ConvolutionParameter, KernelParameter, PoolingParameter, Setting
 
 
@@ -60,6 +61,22 @@ class PoolGeometry(Struct, frozen=True):
 
     def output_size(self, height: int, width: int) -> tuple[int, int]:
         return self.pooled(self.rows, height), self.pooled(self.columns, width)
+
+
+class Rounding(Struct, frozen=True, gc=False):
+    """How a pooling layer rounds its output size, where rounding the other way would give another size."""
+
+    rounds_up: bool
+    sizes: Dims  # the output's height and width
+    other_sizes: Dims  # what rounding the other way would give
+
+    def describe(self) -> str:
+        """Such as `rounds up to 3×3; rounding down gives 2×2`."""
+        this_way, other_way = ("up", "down") if self.rounds_up else ("down", "up")
+        return (
+            f"rounds {this_way} to {format_shape(self.sizes)}; "
+            f"rounding {other_way} gives {format_shape(self.other_sizes)}"
+        )
 
 
 def pool_geometry(

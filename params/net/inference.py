@@ -42,8 +42,11 @@ def infer(
         return LayerInference(bottoms, unknown_tops, findings=type_findings)
     _check_blocks(context, kind)
     tops = _apply_rule(context, kind)
+    remark = context.rounding.describe() if context.rounding else context.remark
     if layer.has_bad_values:
-        return LayerInference(bottoms, unknown_tops, remark=context.remark, findings=type_findings)
+        return LayerInference(
+            bottoms, unknown_tops, remark=remark, findings=type_findings, rounding=context.rounding
+        )
     if tops is None:
         tops, context.reach = (), None
         if kind.family in _LEARNING_FAMILIES or kind.name not in SHAPE_RULES:
@@ -66,9 +69,10 @@ def infer(
         weights,
         context.multiply_adds,
         context.reach,
-        context.remark,
+        remark,
         tuple(context.findings),
         tuple(context.fillers),
+        context.rounding,
     )
 
 

@@ -5,6 +5,7 @@ from typing import NoReturn
 
 from msgspec import Struct
 
+from params.net.geometry import Rounding
 from params.net.layer import Layer, ParameterT, block_attribute
 from params.net.shapes import Dims, Shape, Size, clash, format_shape
 from params.schema.declarations.filler import FillerParameter
@@ -30,6 +31,7 @@ class LayerInference(Struct, frozen=True, gc=False):
     remark: str = ""  # worth knowing about the output's size
     findings: tuple[Finding, ...] = ()
     fillers: tuple[FillerParameter | None, ...] = ()  # one for each learned blob; None where there is none
+    rounding: Rounding | None = None  # set where rounding the other way would give another size
 
 
 def counted(number: int, noun: str) -> str:
@@ -55,6 +57,7 @@ class ShapeContext:
         self.multiply_adds: Size = 0
         self.reach: ReceptiveField | None = POINTWISE
         self.remark = ""
+        self.rounding: Rounding | None = None
         self.findings: list[Finding] = []
         self._history = history
         self._block = ""

@@ -6,7 +6,7 @@ from itertools import islice
 
 from params.net.analysis import Analysis
 from params.net.layer import Layer
-from params.net.rules.learned import BATCH_NORM_STATISTICS
+from params.net.rules.normalization import BATCH_NORM_STATISTICS
 from params.net.shapes import clash, count, differ, format_shape
 from params.net.state import State
 from params.schema.declarations.learning import DimCheckMode, ParamSpec
