@@ -1,4 +1,4 @@
-"""Text from disk, and bytes safely back to it."""
+"""Reading prototxt files, and writing files without risk of losing data."""
 
 from params.files.outputs import Content, check_output, same_file
 from params.files.reading import (

@@ -45,20 +45,20 @@ def same_file(one: Path, other: Path) -> bool:
 def check_output(
     target: Path, content: Content, *, read: Iterable[Path | None] = (), net: Path | None = None
 ) -> None:
-    """Raises FileError if writing `content` to `target` would destroy something.
+    """Raise FileError if writing `content` to `target` would destroy something.
 
-    Nothing may replace a file in `read`, and only prototxt text may replace `net`. Weights, images and
-    arrays give way only to their own kind.
+    Nothing may replace a file in `read`, and only prototxt text may replace `net`. An existing file of
+    weights, an image or an array may be replaced only by the same kind of content.
     """
     try:
-        cause = _why_not(target, content, [path for path in read if path], net)
+        cause = _refusal_reason(target, content, [path for path in read if path], net)
     except OSError as error:
         cause = str(error.strerror)
     if cause:
         raise FileError(f"{target} cannot be written: {cause}.")
 
 
-def _why_not(target: Path, content: Content, read: list[Path], net: Path | None) -> str:
+def _refusal_reason(target: Path, content: Content, read: list[Path], net: Path | None) -> str:
     if target.is_dir():
         return "it is a folder"
     stream = is_stream(target)
@@ -68,15 +68,17 @@ def _why_not(target: Path, content: Content, read: list[Path], net: Path | None)
         read = [*read, net]
     for source in read:
         if same_file(target, source):
-            return "it is being read" if source == target else f"it is {source}, which is being read"
+            if source == target:
+                return "it is being read"
+            return f"it is the same file as {source}, which is being read"
     if stream:
         return ""
     real = Path(os.path.realpath(target))
     if not real.parent.is_dir():
         return "its folder does not exist"
-    held = _content_of(real)
-    if held not in (content, Content.TEXT):
-        what = "weights or other binary data" if held is Content.WEIGHTS else held.value
+    existing = _content_of(real)
+    if existing not in (content, Content.TEXT):
+        what = "weights or other binary data" if existing is Content.WEIGHTS else existing.value
         return f"it holds {what}, which {content.value} must not replace"
     if net and same_file(target, net):
         return ""
@@ -87,7 +89,7 @@ def _why_not(target: Path, content: Content, read: list[Path], net: Path | None)
 
 
 def _content_of(path: Path) -> Content:
-    """A missing file counts as text. Weights have no signature, so any other binary file counts as them."""
+    """What a file holds. A missing file counts as text, and unrecognised binary data as weights."""
     try:
         with path.open("rb") as file:
             head = file.read(HEAD_BYTES)

@@ -1,19 +1,18 @@
-"""Text from disk, or the reason why a file is not a net."""
+"""Reading a prototxt file, with a clear error for a file of any other kind."""
 
-from itertools import takewhile
-from operator import eq
 from pathlib import Path
 
 from params.schema.dialect import Dialect
 from params.schema.fields import Kind
 from params.schema.schema import schema_of
 from params.syntax.document import Document
+from params.syntax.edits import common_prefix_length
 from params.syntax.literals import shown
 from params.syntax.tree import Entry
 
 MAX_TEXT_BYTES = 32 * 2**20
 HEAD_BYTES = 4096  # enough to tell what kind of file it is
-_TELLING_CHARACTERS = 8192
+_SNIFFED_CHARACTERS = 8192
 
 
 class FileError(Exception):
@@ -30,6 +29,7 @@ def encode(text: str) -> bytes:
 
 
 def read_text(path: Path) -> str:
+    """A file's text. Raises FileError if it is unreadable or is plainly not prototxt."""
     try:
         if path.is_dir():
             raise FileError(f"{path} is a folder, not a prototxt file.")
@@ -46,7 +46,7 @@ def read_document(path: Path) -> Document:
     """Raises FileError unless the file is a net, a solver or a label map, however faulty."""
     text = read_text(path)
     # The head is enough, and another schema's file can be huge.
-    if keys := _foreign_keys(Document(text[:_TELLING_CHARACTERS])):
+    if keys := _foreign_keys(Document(text[:_SNIFFED_CHARACTERS])):
         found = ", ".join(map(shown, keys[:3]))
         raise FileError(
             f"{path} is not a Caffe net, solver or label map: its keys ({found}) belong to another schema."
@@ -55,21 +55,23 @@ def read_document(path: Path) -> Document:
 
 
 def _foreign_keys(head: Document) -> list[str]:
-    """The top-level keys that no dialect has, where they show the file to be of another kind."""
+    """The top-level keys that no dialect knows, if they show this to be another schema's file."""
     entries = [item.entry for item in head.items if item.entry]
     if any(child.key in ("top", "bottom") for entry in entries if entry.is_block for child in entry.children):
         return []
     # Many schemas have a name or a type, so those show nothing.
-    telling = {entry.key: entry for entry in entries if entry.key not in ("name", "type")}
-    foreign = [key for key, entry in telling.items() if not _could_be_ours(entry)]
+    distinctive = {entry.key: entry for entry in entries if entry.key not in ("name", "type")}
+    foreign = [key for key, entry in distinctive.items() if not _fits_some_dialect(entry)]
     being_typed = (
-        len(telling) == 1 and any(entry.key == "name" for entry in entries) and not entries[-1].is_block
+        len(distinctive) == 1 and any(entry.key == "name" for entry in entries) and not entries[-1].is_block
     )
-    ours = len(telling) - len(foreign)
-    return [] if being_typed or telling.keys() & {"layer", "layers"} or len(foreign) <= 3 * ours else foreign
+    known_count = len(distinctive) - len(foreign)
+    if being_typed or distinctive.keys() & {"layer", "layers"} or len(foreign) <= 3 * known_count:
+        return []
+    return foreign
 
 
-def _could_be_ours(entry: Entry) -> bool:
+def _fits_some_dialect(entry: Entry) -> bool:
     roots = (root for dialect in Dialect for root in schema_of(dialect).roots.values())
     field = next((root.by_key[entry.key] for root in roots if entry.key in root.by_key), None)
     return field is not None and (field.kind is Kind.MESSAGE or not any(v.is_block for v in entry.values()))
@@ -92,7 +94,7 @@ def _why_not_text(data: bytes) -> str:
     if is_utf16(head):
         return "is saved as UTF-16, which Caffe cannot read; save it as UTF-8"
     if is_binary(head):
-        return "is a binary file, not prototxt text; a .caffemodel holds weights and is loaded beside its net"
+        return "is a binary file, not prototxt text; to use a .caffemodel, load it as a net's weights"
     if opening.startswith((b"<!doctype", b"<html", b"<?xml", b"<head", b"<!--")):
         return "is a saved web page, not a prototxt; download the raw file instead"
     if opening.startswith(b"version https://git-lfs"):
@@ -107,4 +109,4 @@ def _why_not_text(data: bytes) -> str:
 def weights_beside(net: Path) -> list[Path]:
     """The .caffemodel files in a net's folder, the one most like it in name first."""
     found = [path for path in net.parent.glob("*.caffemodel") if path.is_file()]
-    return sorted(found, key=lambda path: (-sum(takewhile(bool, map(eq, path.stem, net.stem))), path.name))
+    return sorted(found, key=lambda path: (-common_prefix_length(path.stem, net.stem), path.name))

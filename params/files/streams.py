@@ -6,12 +6,12 @@ from pathlib import Path
 
 STANDARD_OUTPUT = Path("/dev/stdout")
 _DESCRIPTOR = re.compile(r"(?:/dev|/proc/(?P<process>\d+)(?:/task/\d+)?)/fd/(?P<number>\d{1,9})")
-_MOST_LINKS = 40
+_MAX_LINKS = 40
 
 
 def _descriptor_link(path: Path) -> re.Match[str] | None:
-    """Follows links one at a time, since the last would lead on to the file that the descriptor has open."""
-    for _ in range(_MOST_LINKS):
+    """Match the /dev/fd or /proc path that `path` links to. `resolve` would go past it, to the file."""
+    for _ in range(_MAX_LINKS):
         path = Path(os.path.realpath(path.parent), path.name)
         if found := _DESCRIPTOR.fullmatch(path.as_posix()):
             return found
@@ -32,7 +32,7 @@ def descriptor_named(path: Path) -> int | None:
 
 
 def is_stream(path: Path) -> bool:
-    """Whether the path is a descriptor, a device or a pipe: something to add to, never to replace."""
+    """Whether the path is a descriptor, a device or a pipe: something to append to, never to replace."""
     if path == STANDARD_OUTPUT or _descriptor_link(path):
         return True
     return path.exists() and not path.is_file() and not path.is_dir()

@@ -1,4 +1,4 @@
-"""The hidden files that saves are written to first. One that nobody holds was left by a killed save."""
+"""Hidden temporary files for atomic saves. Each is locked while in use, so abandoned ones can be found."""
 
 import os
 import secrets
@@ -15,7 +15,7 @@ _PATTERN = ".netwright-" + "[0-9a-f]" * 12 + ".tmp"
 
 @contextmanager
 def temporary_in(folder: Path, mode: int) -> Iterator[Path]:
-    """A new empty file, which is held during the block and then removed unless it was renamed."""
+    """Yield a new empty file, locked during the block and then removed unless it was renamed."""
     remove_abandoned(folder)
     with ExitStack() as stack:
         while True:
@@ -26,22 +26,22 @@ def temporary_in(folder: Path, mode: int) -> Iterator[Path]:
                 os.close(descriptor)
             else:
                 stack.callback(os.close, descriptor)
-                with suppress(OSError):  # where there are no locks, nothing is taken for abandoned either
+                with suppress(OSError):  # without locks, `remove_abandoned` removes nothing
                     fcntl.flock(descriptor, fcntl.LOCK_EX)
-            if path.exists():  # another save may have swept it away just before it was locked
+            if path.exists():  # another save may have removed it just before it was locked
                 break
         yield path
 
 
 def remove_abandoned(folder: Path) -> None:
-    """Remove what killed saves have left in a folder."""
+    """Remove the temporary files that killed processes have left in a folder."""
     with suppress(OSError):
         for path in folder.glob(_PATTERN):
             with suppress(OSError):
-                _remove_unless_held(path)
+                _remove_unless_locked(path)
 
 
-def _remove_unless_held(path: Path) -> None:
+def _remove_unless_locked(path: Path) -> None:
     if sys.platform == "win32":
         path.unlink()
     elif path.is_file():

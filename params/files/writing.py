@@ -16,7 +16,7 @@ from params.files.temporaries import temporary_in
 
 
 def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
-    """`open_atomically`, for bytes that are at hand."""
+    """Write `data` to `path` with the guarantees of `open_atomically`."""
     with open_atomically(path, private=private) as file:
         file.write(data)
 
@@ -25,8 +25,8 @@ def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
 def open_atomically(path: Path, *, private: bool = False) -> Iterator[IO[bytes]]:
     """Yields a seekable file, whose bytes reach `path` only if the block ends without an exception.
 
-    A file keeps its owner, permissions, extended attributes and links. A descriptor, device or pipe is added
-    to. An OSError becomes a FileError. Nested blocks write all their files before they replace any.
+    A file keeps its owner, permissions, extended attributes and links. A descriptor, device or pipe is
+    appended to. An OSError becomes a FileError. Nested blocks write all files before replacing any.
     """
     try:
         if is_stream(path):
@@ -99,7 +99,7 @@ def _attributes(path: Path) -> dict[str, bytes]:
 
 
 def _overwrite(target: Path, new: Path) -> None:
-    """Write into the file itself, where a rename would part it from its hard links or its metadata.
+    """Overwrite the file in place, for when a rename would lose its hard links or its metadata.
 
     Meanwhile the old bytes are in a visible backup, which stays only if they could not be put back.
     """
@@ -112,7 +112,7 @@ def _overwrite(target: Path, new: Path) -> None:
         try:
             _copy_bytes(backup, target)
         except OSError as error:
-            raise OSError(error.errno, f"{error.strerror}. What it held is now in {backup}") from error
+            raise OSError(error.errno, f"{error.strerror}. Its previous contents are in {backup}") from error
         backup.unlink()
         raise
     backup.unlink()

@@ -1,1 +1,1 @@
-"""The text as a tree with spans, and edits to it. Knows nothing of what keys mean."""
+"""Parses prototxt into a tree with offsets, and edits the text. Knows nothing of what keys mean."""

@@ -1,4 +1,4 @@
-"""Finding comments, so that they outlive the entries around them."""
+"""Collecting comments, so that they can be kept when the entries around them are rewritten."""
 
 import re
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ _TEXT_OR_COMMENT = re.compile(r""""(?:[^"\\\r\n]|\\.)*+"|'(?:[^'\\\r\n]|\\.)*+'|
 
 
 def comments_in(text: str, start: int, end: int) -> list[NewEntry]:
+    """The comments in a range of text, as entries that can be written elsewhere."""
     if text.find("#", start, end) < 0:
         return []
     matches = _TEXT_OR_COMMENT.finditer(text, start, end)
@@ -17,7 +18,7 @@ def comments_in(text: str, start: int, end: int) -> list[NewEntry]:
 
 
 def commented_children(block: Node) -> Iterator[tuple[list[NewEntry], Node | None]]:
-    """Each entry with the comments above and beside it, and then those that follow the last."""
+    """Yield each child with the comments above and beside it; last, the trailing comments with None."""
     text, position = block.document.text, block.start
     for child in block.children():
         end = rest_of_line(text, child.end) or child.end
@@ -28,10 +29,12 @@ def commented_children(block: Node) -> Iterator[tuple[list[NewEntry], Node | Non
 
 
 def draft_with_comments(node: Node) -> NewEntry:
-    """An entry that holds no list, with each comment within it on a line above what it was about."""
+    """A copy of `node`, which must hold no list. Each comment in it goes above the entry it belongs to."""
     if node.literal is not None:
         return NewEntry(node.key, node.literal)
-    drafts: list[NewEntry] = []
+    entries: list[NewEntry] = []
     for comments, child in commented_children(node):
-        drafts += [*comments, draft_with_comments(child)] if child else comments
-    return NewEntry(node.key, tuple(drafts))
+        entries += comments
+        if child:
+            entries.append(draft_with_comments(child))
+    return NewEntry(node.key, tuple(entries))

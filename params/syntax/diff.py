@@ -1,4 +1,4 @@
-"""The difference between two texts, for people and for `patch`."""
+"""A unified diff of two texts, in the format that `patch` reads."""
 
 import re
 from bisect import bisect_left
@@ -22,13 +22,16 @@ def unified_diff(old: str, new: str, name: str) -> str:
             hunks.append([change])
     lines = [line for hunk in hunks for line in _hunk(hunk, before, after)]
     body = "".join(line if line[-1] == "\n" else f"{line}\n\\ No newline at end of file\n" for line in lines)
-    return body and f"--- {name}\n+++ {name}\n{body}"
+    if not body:
+        return ""
+    return f"--- {name}\n+++ {name}\n{body}"
 
 
 def _hunk(changes: list[_Change], before: list[str], after: list[str]) -> Iterator[str]:
     lead, trail = min(_CONTEXT, changes[0][0]), min(_CONTEXT, len(before) - changes[-1][1])
-    ranges = ((changes[0][at] - lead, changes[-1][at + 1] + trail) for at in (0, 2))
-    yield "@@ -{} +{} @@\n".format(*(f"{start + (end > start)},{end - start}" for start, end in ranges))
+    old_range = _line_range(changes[0][0] - lead, changes[-1][1] + trail)
+    new_range = _line_range(changes[0][2] - lead, changes[-1][3] + trail)
+    yield f"@@ -{old_range} +{new_range} @@\n"
     position = changes[0][0] - lead
     for old_start, old_end, new_start, new_end in changes:
         yield from (" " + line for line in before[position:old_start])
@@ -38,8 +41,13 @@ def _hunk(changes: list[_Change], before: list[str], after: list[str]) -> Iterat
     yield from (" " + line for line in before[position : position + trail])
 
 
+def _line_range(start: int, end: int) -> str:
+    first = start + 1 if end > start else start  # an empty range names the line before it
+    return f"{first},{end - start}"
+
+
 def _changes(before: list[str], after: list[str]) -> Iterator[_Change]:
-    """Difflib is quadratic on a net's many equal lines, so it only sees what lies between unique ones."""
+    """The changed ranges. Difflib is quadratic on equal lines, so it runs only between unique ones."""
     old_at = new_at = 0
     for old_anchor, new_anchor in (*_anchors(before, after), (len(before), len(after))):
         old, new = before[old_at:old_anchor], after[new_at:new_anchor]
@@ -53,11 +61,11 @@ def _changes(before: list[str], after: list[str]) -> Iterator[_Change]:
 
 
 def _anchors(before: list[str], after: list[str]) -> list[tuple[int, int]]:
-    """The longest run, in order, of lines that each text has exactly once."""
+    """Line numbers, old and new, of the longest common subsequence of unique lines (patience diff)."""
     old_counts, new_counts = Counter(before), Counter(after)
     places = {line: index for index, line in enumerate(after) if new_counts[line] == 1 == old_counts[line]}
     pairs = [(index, places[line]) for index, line in enumerate(before) if line in places]
-    ends: list[int] = []  # for each length, the pair that ends the best run so long
+    ends: list[int] = []  # for each length, the last pair of the best subsequence of that length
     earlier: list[int | None] = []
     for index, (_, new) in enumerate(pairs):
         length = bisect_left(ends, new, key=lambda end: pairs[end][1])

@@ -1,4 +1,4 @@
-"""Text edits: the one form that every change takes."""
+"""Text edits, which every change to a file is made of: applying, inverting and composing them."""
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -7,7 +7,7 @@ from msgspec import Struct
 
 
 class TextEdit(Struct, frozen=True, order=True):
-    """Replace the characters from `start` up to `end`."""
+    """Replace the characters from `start` up to, but not including, `end` with `text`."""
 
     start: int
     end: int
@@ -52,7 +52,7 @@ def inverse(text: str, edits: Sequence[TextEdit]) -> list[TextEdit]:
 
 
 def composed(first: Sequence[TextEdit], between: str, second: Sequence[TextEdit]) -> list[TextEdit]:
-    """One list of edits that does `first`, whose result is the text `between`, and then `second`."""
+    """Edits with the effect of `first` followed by `second`. `between` is the text after `first`."""
     spans: list[tuple[int, int, int, TextEdit | None]] = [(e.start, e.end, 0, e) for e in in_order(second)]
     shift = 0
     for edit in in_order(first):
@@ -65,9 +65,10 @@ def composed(first: Sequence[TextEdit], between: str, second: Sequence[TextEdit]
         start = end = spans[done][0]
         original_start, later = start - shift, []
         while done < len(spans) and spans[done][0] <= end:
-            _, reach, growth, own = spans[done]
-            end, shift, done = max(end, reach), shift + growth, done + 1
-            later += [own.shifted(-start)] if own else []
+            _, span_end, growth, second_edit = spans[done]
+            end, shift, done = max(end, span_end), shift + growth, done + 1
+            if second_edit:
+                later.append(second_edit.shifted(-start))
         edits.append(TextEdit(original_start, end - shift, apply_edits(between[start:end], later)))
     return edits
 
@@ -76,12 +77,12 @@ def difference(old: str, new: str) -> list[TextEdit]:
     """At most one edit, as short as can be, that turns `old` into `new`."""
     if old == new:
         return []
-    head = _common_prefix(old, new)
-    tail = _common_prefix(old[head:][::-1], new[head:][::-1])
+    head = common_prefix_length(old, new)
+    tail = common_prefix_length(old[head:][::-1], new[head:][::-1])
     return [TextEdit(head, len(old) - tail, new[head : len(new) - tail])]
 
 
-def _common_prefix(first: str, second: str) -> int:
+def common_prefix_length(first: str, second: str) -> int:
     # Bisecting on slices compares in C, which matters for megabytes.
     low, high = 0, min(len(first), len(second))
     while low < high:

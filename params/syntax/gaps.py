@@ -1,4 +1,4 @@
-"""What may stand between tokens, and the things that people put there which Caffe refuses."""
+"""Whitespace and comments between tokens, including the kinds that Caffe rejects."""
 
 import re
 import unicodedata
@@ -7,54 +7,54 @@ from itertools import islice
 
 from params.syntax.tree import Entry, SyntaxProblem
 
-MOST_FLAWS = 500  # in one item; a megabyte of junk must not give a million
+MAX_SYNTAX_PROBLEMS = 500  # in one item; a megabyte of junk must not give a million
 _WIDE_SPACE = r"\x85\xa0\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
-_NO_WIDTH = "\u200b\ufeff"
-_SPACE = rf"[ \t\r\n\v\f{_WIDE_SPACE}{_NO_WIDTH}]*+"
+_ZERO_WIDTH = "\u200b\ufeff"
+_SPACE = rf"[ \t\r\n\v\f{_WIDE_SPACE}{_ZERO_WIDTH}]*+"
 _HASH_COMMENT = r"#[^\r\n]*+"
 _BLOCK_COMMENT = r"/\*(?s:.*?)(?:\*/|\Z)"
 # Most gaps are mere space, and a repeated group costs far more than a look ahead.
 _COMMENT = rf"(?:{_HASH_COMMENT}|//[^\r\n]*+|{_BLOCK_COMMENT})"
 GAP = rf"{_SPACE}(?>(?=[#/])(?:{_COMMENT}{_SPACE})*+|)"
-GAP_BEFORE_VALUE = (
-    rf"{_SPACE}(?>(?=#)(?:{_HASH_COMMENT}{_SPACE})*+|)"  # MyCaffe's bare paths can start with //
-)
+# Only # comments here, since MyCaffe's unquoted paths can start with //.
+GAP_BEFORE_VALUE = rf"{_SPACE}(?>(?=#)(?:{_HASH_COMMENT}{_SPACE})*+|)"
 
-_ODDITY = re.compile(
+_SUSPECT = re.compile(
     rf"(?P<hash>{_HASH_COMMENT})(?P<cr>\r(?!\n))?|(?P<slashes>//)[^\r\n]*|(?P<block>{_BLOCK_COMMENT})"
-    rf"|(?P<space>[{_WIDE_SPACE}{_NO_WIDTH}]+)"
+    rf"|(?P<space>[{_WIDE_SPACE}{_ZERO_WIDTH}]+)"
 )
 _COMMENTS_ON_THE_LINE = re.compile(r"(?:[ \t\r]++|#[^\r\n]*+)*+")
-_SWALLOWED = "This comment ends with a lone carriage return, so Caffe takes what follows as part of it."
+_LONE_CR_MESSAGE = "This comment ends with a lone carriage return, so Caffe takes what follows as part of it."
 
 
-def gap_flaws(text: str, entry: Entry | None) -> list[SyntaxProblem]:
-    """The flaws between the tokens of one item."""
+def gap_problems(text: str, entry: Entry | None) -> list[SyntaxProblem]:
+    """The syntax problems in the whitespace and comments of one item's text."""
     lone_cr = "\r" in text and "#" in text
     if text.isascii() and not (lone_cr or "//" in text or "/*" in text):
         return []
-    return list(islice(_gap_flaws(text, entry), MOST_FLAWS))
+    return list(islice(_gap_problems(text, entry), MAX_SYNTAX_PROBLEMS))
 
 
-def _gap_flaws(text: str, entry: Entry | None) -> Iterator[SyntaxProblem]:
+def _gap_problems(text: str, entry: Entry | None) -> Iterator[SyntaxProblem]:
     position = 0
     comments_end = 0
     literals = [(e.value_start, e.end) for e in entry.walk() if e.literal] if entry else []
     for start, end in (*literals, (len(text), len(text))):
-        for match in _ODDITY.finditer(text, position, start):
+        for match in _SUSPECT.finditer(text, position, start):
             if match.lastgroup != "cr":
-                yield from filter(None, [_flaw(match, text)])
-            elif entry is not None:  # after the last entry there is nothing to swallow
+                if problem := _problem_for(match, text):
+                    yield problem
+            elif entry is not None:  # after the last entry the comment can hide nothing
                 if match.end() > comments_end and (
                     comments := _COMMENTS_ON_THE_LINE.match(text, match.end())
                 ):
                     comments_end = comments.end()
                 if text[comments_end : comments_end + 1] != "\n":
-                    yield SyntaxProblem("comment-cr", _SWALLOWED, *match.span("cr"), "\r\n")
+                    yield SyntaxProblem("comment-cr", _LONE_CR_MESSAGE, *match.span("cr"), "\r\n")
         position = end
 
 
-def _flaw(match: re.Match[str], text: str) -> SyntaxProblem | None:
+def _problem_for(match: re.Match[str], text: str) -> SyntaxProblem | None:
     kind = match.lastgroup
     if kind == "slashes":
         return SyntaxProblem(
@@ -71,7 +71,7 @@ def _flaw(match: re.Match[str], text: str) -> SyntaxProblem | None:
         )
     name = unicodedata.name(match[0][0], "control character").lower()
     message = f"This looks like a space but is a {name} (U+{ord(match[0][0]):04X})."
-    spaces = " " * sum(character not in _NO_WIDTH for character in match[0])
+    spaces = " " * sum(character not in _ZERO_WIDTH for character in match[0])
     return SyntaxProblem("odd-space", message, *match.span(), spaces)
 
 

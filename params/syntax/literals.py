@@ -1,4 +1,4 @@
-"""What a literal means to protobuf and to MyCaffe, and how to spell a value so that both read it."""
+"""Reading literals as protobuf or MyCaffe does, and writing values so that both read them."""
 
 import math
 import re
@@ -15,7 +15,7 @@ class BadLiteral(ValueError):
     ) -> None:
         super().__init__(message)
         self.code = code
-        self.repair = repair  # a literal that says what was surely meant
+        self.repair = repair  # the literal that was probably meant
         self.tolerated = tolerated  # the framework reads it, though perhaps wrongly
 
 
@@ -31,6 +31,7 @@ _PIECE = re.compile(rf"""(?:"((?:[^"\\]++|\\.)*+)"|'((?:[^'\\]++|\\.)*+)'){GAP}"
 _ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{4})|U(00[01][0-9a-fA-F]{5})|(.))")
 _ESCAPED = dict(zip(b"abfnrtv\\?'\"", b"\a\b\f\n\r\t\v\\?'\"", strict=True))
 _BOOLEANS = {"true": True, "True": True, "t": True, "false": False, "False": False, "f": False}
+_BOOLEAN_REPAIRS = {"true": "true", "t": "true", "1": "true", "false": "false", "f": "false", "0": "false"}
 _DOUBLE_QUOTED = re.compile(r'"(?:[^"\\]++|\\.)*\\?"')  # MyCaffe's text may end in a backslash
 _REQUOTED = {'\\"': '"', "'": "\\'"}
 _CURLY_QUOTES = "“”„‘’"
@@ -48,7 +49,9 @@ def read_int(literal: str, mycaffe: bool = False) -> int:
             return int(word)
     elif _INTEGER.fullmatch(word := _MINUS_GAP.sub("-", literal)):
         digits = word.lstrip("-")
-        return int(word, 16 if digits[1:2] in ("x", "X") else 8 if digits[0] == "0" else 10)
+        if digits[1:2] in ("x", "X"):
+            return int(word, 16)
+        return int(word, 8 if digits[0] == "0" else 10)
     bare = literal.strip(_ANY_QUOTES)
     if len(bare) > 30 and bare.lstrip("-").isdigit():
         raise BadLiteral("out-of-range", f"{shown(literal)} is far too large")
@@ -87,7 +90,7 @@ def read_bool(literal: str, mycaffe: bool = False) -> bool:
         return _BOOLEANS[literal]
     elif _INTEGER.fullmatch(literal) and literal[0] != "-" and (number := read_int(literal)) <= 1:
         return bool(number)
-    repair = "true" if word in ("true", "t", "1") else "false" if word in ("false", "f", "0") else None
+    repair = _BOOLEAN_REPAIRS.get(word)
     raise BadLiteral("bad-value", f"{shown(literal)} is neither true nor false", repair)
 
 
@@ -156,7 +159,7 @@ def spell_string(value: str, mycaffe: bool = False) -> str:
 
 
 def in_quotes_of(old: str | None, literal: str) -> str:
-    """`literal`, which replaces `old`, in single quotes if it is text and `old` was written in them."""
+    """`literal`, changed to single quotes if it is a string and replaces a single-quoted `old`."""
     if not (old and old[0] == "'" and _DOUBLE_QUOTED.fullmatch(literal)):
         return literal
     inner = re.sub(r"\\.|'", lambda match: _REQUOTED.get(match[0], match[0]), literal[1:-1])

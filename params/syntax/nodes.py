@@ -1,15 +1,22 @@
-"""Entries seen in their place: with absolute offsets and a parent."""
+"""Navigating a parsed document by absolute offsets, parents and field paths."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from params.syntax.document import Document
+from params.syntax.literals import printable, shown
 from params.syntax.paths import FieldPath, as_path
 from params.syntax.tree import Entry
 
 
 class Node:
+    """A view of one entry within one document, which adds absolute offsets and a parent.
+
+    An `Entry` counts offsets from the start of its item (`base`), so that versions of a document can share
+    it. Nodes are cheap and made on demand; compare their offsets, not their identity.
+    """
+
     __slots__ = ("base", "document", "entry", "parent")
 
     def __init__(self, document: Document, entry: Entry, base: int, parent: Node | None) -> None:
@@ -17,6 +24,17 @@ class Node:
         self.entry = entry
         self.base = base
         self.parent = parent
+
+    def __repr__(self) -> str:
+        if self.parent is None:
+            return "<Node: top level>"
+        if self.literal is not None:
+            written = f"{self.key}: {printable(shown(self.literal))}"
+        elif self.entry.is_list:
+            written = f"{self.key}: […]"
+        else:
+            written = f"{self.key} {{…}}"
+        return f"<Node {written} on line {self.document.line_of(self.start)}>"
 
     @classmethod
     def root(cls, document: Document) -> Node:
@@ -75,7 +93,7 @@ class Node:
                     yield Node(self.document, entry, self.base, self)
 
     def values(self, *keys: str) -> list[Node]:
-        """Every value given under these keys, with lists spread out."""
+        """Every value given under these keys, with each element of a list counted separately."""
         found: list[Node] = []
         for key in keys:
             for child in self.children(key):
@@ -83,7 +101,7 @@ class Node:
         return found
 
     def trace(self, path: FieldPath | str) -> tuple[Node, FieldPath]:
-        """The deepest node on the way along `path`, and the steps that the text lacks."""
+        """Follow `path` as far as it exists. Returns the last node found and the steps that remain."""
         steps, node = as_path(path), self
         for depth, (key, index) in enumerate(steps):
             values = node.values(key) if node.entry.is_block else []
@@ -93,6 +111,7 @@ class Node:
         return node, ()
 
     def find(self, path: FieldPath | str) -> Node | None:
+        """The value at `path`, or None. A step without an index means the first value."""
         node, missing = self.trace(path)
         return None if missing else node
 
@@ -104,6 +123,7 @@ class Node:
         return values if index is None else values[index : index + 1]
 
     def path_from(self, top: Node) -> FieldPath:
+        """The field path that leads from the ancestor `top` to this node."""
         if self.parent is None or self.entry is top.entry:
             return ()
         block = self.parent.parent if self.in_list else self.parent

@@ -1,4 +1,4 @@
-"""Several changes to one block, made one after another and given back as text edits."""
+"""Changing the fields of one block by path."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,21 +18,26 @@ class EditError(ValueError):
 
 
 class Patch:
-    """Works on a private copy of one block, so that its cost does not grow with the file."""
+    """A sequence of changes to one block, each of which sees the result of those before it.
+
+    The methods can be chained, and `edits` returns their total effect on the original document. A patch
+    reparses a private copy of the block after each change, so its cost does not grow with the file.
+    For changes to many blocks, use `BatchEditor`.
+    """
 
     def __init__(self, block: Node) -> None:
         self._is_root = block.parent is None
         self._source = block
         if self._is_root:
-            self._offset, self._lead, self._original = 0, "", block.document.text
+            self._offset, self._prefix, self._original = 0, "", block.document.text
             self._document = block.document
         else:
             # An element of a list has no key of its own, and a margin decides new lines' indent.
-            self._lead = (
+            self._prefix = (
                 f"{block.key} " if block.in_list else margin_of(block.document.text, block.start) or ""
             )
             self._offset, self._original = block.start, block.text
-            self._document = Document(self._lead + self._original)
+            self._document = Document(self._prefix + self._original)
 
     @property
     def block(self) -> Node:
@@ -42,9 +47,10 @@ class Patch:
 
     @property
     def text(self) -> str:
-        return self._document.text[len(self._lead) :]
+        return self._document.text[len(self._prefix) :]
 
     def edits(self) -> list[TextEdit]:
+        """The edits to the original document that make all the changes so far."""
         return [edit.shifted(self._offset) for edit in difference(self._original, self.text)]
 
     def apply(self, *edits: TextEdit) -> Self:
@@ -53,27 +59,25 @@ class Patch:
         return self
 
     def set(self, path: FieldPath | str, value: str | tuple[NewEntry, ...]) -> Self:
-        """Give a literal, or the children of a block, making the blocks on the way to it."""
+        """Set `path` to a literal or to a block's children, creating any missing blocks above it."""
         node, missing = self.block.trace(path)
         if not missing:
             if isinstance(value, str):
                 literal = in_quotes_of(node.literal, value) if node.literal != "" else f" {value}"
                 return self.apply(TextEdit(node.value_start, node.end, literal))
-            return (
-                self._refill(path, value)
-                if node.entry.is_block
-                else self.replace(path, [NewEntry(node.key, value)])
-            )
+            if node.entry.is_block:
+                return self._set_children(path, value)
+            return self.replace(path, [NewEntry(node.key, value)])
         if not node.entry.is_block:
             raise EditError(f"{node.key} is not a block, so it cannot hold {missing[0][0]}.")
         for depth, (key, index) in enumerate(missing):
             present = 0 if depth else len(node.values(key))
             if (index or 0) > present:
-                raise EditError(f"There is no {key}[{index}]: the next free place is {key}[{present}].")
+                raise EditError(f"There is no {key}[{index}]: the next one to add is {key}[{present}].")
         for key, _ in reversed(missing):
             value = (NewEntry(key, value),)
         assert not isinstance(value, str)
-        return self._insert(node, value, self._usual_neighbour(node, value[0]))
+        return self._insert(node, value, self._insertion_anchor(node, value[0]))
 
     def set_all(self, path: FieldPath | str, literals: Sequence[str]) -> Self:
         """Make a repeated key hold exactly these literals, rewriting only those that differ."""
@@ -86,45 +90,45 @@ class Patch:
                 self.set((*above, (key, index)), literal)
         return self
 
-    def merge(self, path: FieldPath, drafts: Sequence[NewEntry]) -> Self:
-        """Give a block these entries in place of those with the same keys. Its others stay."""
+    def merge(self, path: FieldPath, entries: Sequence[NewEntry]) -> Self:
+        """Set these entries in a block, replacing those with the same keys and keeping the others."""
         placed = Counter[str]()
-        for draft in drafts:
-            self.set((*path, (draft.key, placed[draft.key])), draft.value)
-            placed[draft.key] += 1
+        for entry in entries:
+            self.set((*path, (entry.key, placed[entry.key])), entry.value)
+            placed[entry.key] += 1
         for key, count in placed.items():
             for index in reversed(range(count, len(self._existing(path).values(key)))):
                 self.remove((*path, (key, index)))
         return self
 
     def add(self, path: FieldPath | str, value: str | tuple[NewEntry, ...]) -> Self:
-        """Give a repeated key one more value."""
+        """Append a value to a repeated key."""
         *above, (key, _) = as_path(path)
         return self.set((*above, (key, len(self.block.find_all((*above, (key, None)))))), value)
 
-    def insert_after(self, path: FieldPath | str, drafts: Sequence[NewEntry]) -> Self:
+    def insert_after(self, path: FieldPath | str, entries: Sequence[NewEntry]) -> Self:
         node = self._existing(path)
-        if node.in_list and any(draft.key != node.key for draft in drafts):
+        if node.in_list and any(entry.key != node.key for entry in entries):
             assert node.parent is not None
             node = node.parent
-        return self._insert(self._holder(node), drafts, node)
+        return self._insert(self._parent_block(node), entries, node)
 
-    def replace(self, path: FieldPath | str, drafts: Sequence[NewEntry]) -> Self:
-        """Put other entries where one stands."""
+    def replace(self, path: FieldPath | str, entries: Sequence[NewEntry]) -> Self:
+        """Replace the entry at `path` with other entries."""
         *above, (key, index) = as_path(path)
         first = (*above, (key, index or 0))
-        return self.insert_after(first, drafts).remove(first)
+        return self.insert_after(first, entries).remove(first)
 
     def remove(self, path: FieldPath | str) -> Self:
-        """Take out one value or, where the last step has no index, all of them. Comments beside them stay."""
+        """Remove one value, or all if the last step has no index. Comments beside them are kept."""
         *above, (key, index) = as_path(path)
         while found := self.block.find_all(path):
             self.apply(removal(found[-1]))
             if index is not None:
                 return self
-        holder = self.block.find(tuple(above))
-        while holder and (empty := next(holder.children(key), None)):  # `key: []` has no values
-            holder = self.apply(removal(empty)).block.find(tuple(above))
+        block = self.block.find(tuple(above))
+        while block and (empty := next(block.children(key), None)):  # `key: []` has no values
+            block = self.apply(removal(empty)).block.find(tuple(above))
         return self
 
     def rename(self, path: FieldPath | str, key: str) -> Self:
@@ -139,21 +143,25 @@ class Patch:
         """Move one value of a repeated key to another place among its values."""
         *above, (key, index) = as_path(path)
         self._existing(path)
-        slots = self.block.find_all((*above, (key, None)))
+        nodes = self.block.find_all((*above, (key, None)))
         text = self._document.text
-        # Comments above a block are about it. Those beside a value are often about its place, as for a dim.
+        # Comments above a block move with it. Those beside a scalar often describe the position, so stay.
         on_own_lines = all(
-            s.entry.is_block and not s.in_list and margin_of(text, s.start) is not None for s in slots
+            node.entry.is_block and not node.in_list and margin_of(text, node.start) is not None
+            for node in nodes
         )
-        spans = [(extent(s, with_comments=True)[0] if on_own_lines else s.value_start, s.end) for s in slots]
+        if on_own_lines:
+            spans = [(extent(node, with_comments=True)[0], node.end) for node in nodes]
+        else:
+            spans = [(node.value_start, node.end) for node in nodes]
         values = [text[start:end] for start, end in spans]
         values.insert(to, values.pop(index or 0))
         return self.apply(*(TextEdit(*span, value) for span, value in zip(spans, values, strict=True)))
 
-    def _refill(self, path: FieldPath | str, drafts: Sequence[NewEntry]) -> Self:
-        """Make a block hold exactly these entries, in the places and with the comments of those it has."""
-        path, wanted = as_path(path), {draft.key for draft in drafts}
-        self.merge(path, drafts)
+    def _set_children(self, path: FieldPath | str, entries: Sequence[NewEntry]) -> Self:
+        """Make a block hold exactly these entries, reusing its existing lines and their comments."""
+        path, wanted = as_path(path), {entry.key for entry in entries}
+        self.merge(path, entries)
         for key in sorted({child.key for child in self._existing(path).children()} - wanted):
             self.remove((*path, (key, None)))
         return self
@@ -164,31 +172,39 @@ class Patch:
         return node
 
     @staticmethod
-    def _holder(node: Node) -> Node:
-        holder = node.parent.parent if node.in_list and node.parent else node.parent
-        assert holder is not None
-        return holder
+    def _parent_block(node: Node) -> Node:
+        block = node.parent.parent if node.in_list and node.parent else node.parent
+        assert block is not None
+        return block
 
-    def _insert(self, block: Node, drafts: Sequence[NewEntry], after: Node | None) -> Self:
+    def _insert(self, block: Node, entries: Sequence[NewEntry], after: Node | None) -> Self:
         style = style_near(self._source.document, self._source.start)
-        return self.apply(insertion(block, drafts, after, style))
+        return self.apply(insertion(block, entries, after, style))
 
-    def _usual_neighbour(self, block: Node, draft: NewEntry) -> Node | None:
-        """After its own kind; else wiring in the usual order, and values before blocks."""
-        if same := block.values(draft.key):
+    def _insertion_anchor(self, block: Node, entry: NewEntry) -> Node | None:
+        """The child that a new entry should follow, or None for the start of the block.
+
+        It goes after others with its key. Failing that, name, type, bottom and top come first, in that
+        order, and scalars come before blocks.
+        """
+        if same := block.values(entry.key):
             return same[-1]
         children = list(block.children())
-        if block.parent is None and draft.key not in _LAYER_KEYS:
+        if block.parent is None and entry.key not in _LAYER_KEYS:
             first_layer = next(
                 (i for i, child in enumerate(children) if child.key in _LAYER_KEYS), len(children)
             )
             children = children[:first_layer]
-        if draft.key in _WIRING and (draft.key != "type" or any(child.key in _WIRING for child in children)):
-            children = [child for child in children if child.key in _WIRING[: _WIRING.index(draft.key)]]
-        elif isinstance(draft.value, str):
+        if entry.key in _LEADING_KEYS and (
+            entry.key != "type" or any(child.key in _LEADING_KEYS for child in children)
+        ):
+            children = [
+                child for child in children if child.key in _LEADING_KEYS[: _LEADING_KEYS.index(entry.key)]
+            ]
+        elif isinstance(entry.value, str):
             children = [child for child in children if not child.entry.is_block]
         return children[-1] if children else None
 
 
-_WIRING = ("name", "type", "bottom", "top")
+_LEADING_KEYS = ("name", "type", "bottom", "top")
 _LAYER_KEYS = ("layer", "layers")

@@ -2,7 +2,7 @@
 
 import re
 
-PathStep = tuple[str, int | None]  # a key and which of its values; None stands for all, or the only one
+PathStep = tuple[str, int | None]  # a key and an index; None means all its values, or the only one
 FieldPath = tuple[PathStep, ...]
 
 _STEP = re.compile(r"([A-Za-z_]\w*)(?:\[([0-9]{1,9})\])?")

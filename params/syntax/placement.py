@@ -12,21 +12,21 @@ _SEPARATOR = re.compile(r"(?:[ \t\r\n]*+[,;])?")
 _BLANKS = re.compile(r"[ \t]*")
 
 
-def insertion(block: Node, drafts: Sequence[NewEntry], after: Node | None, style: Style) -> TextEdit:
-    """Put `drafts` into `block`, after one of its values or, with None, at its start."""
+def insertion(block: Node, entries: Sequence[NewEntry], after: Node | None, style: Style) -> TextEdit:
+    """Put `entries` into `block`, after one of its values or, with None, at its start."""
     text = block.document.text
     if after is not None and after.in_list:
-        return TextEdit(after.end, after.end, "".join(f", {_bare(draft)}" for draft in drafts))
+        return TextEdit(after.end, after.end, "".join(f", {_value_text(entry)}" for entry in entries))
     neighbour = after or next(block.children(), None)
     if neighbour is None:
-        return _into_empty(block, drafts, style)
+        return _into_empty(block, entries, style)
     margin = _margin(block, neighbour)
     if margin is None:
-        written = [inline(draft) for draft in drafts]
+        written = [inline(entry) for entry in entries]
         if after is None:
             return TextEdit(neighbour.start, neighbour.start, " ".join(written) + " ")
         return TextEdit(entry_end(after), entry_end(after), " " + " ".join(written))
-    lines = [margin + style.lines(draft, margin) for draft in drafts]
+    lines = [margin + style.lines(entry, margin) for entry in entries]
     if after is None:
         start = extent(neighbour, with_comments=block.parent is not None)[0]
         return TextEdit(start, start, "".join(line + style.newline for line in lines))
@@ -45,24 +45,24 @@ def _margin(block: Node, neighbour: Node) -> str | None:
     return next((margin for margin in margins if margin is not None), None)
 
 
-def _into_empty(block: Node, drafts: Sequence[NewEntry], style: Style) -> TextEdit:
+def _into_empty(block: Node, entries: Sequence[NewEntry], style: Style) -> TextEdit:
     text = block.document.text
     if block.parent is None:
         lead = style.newline if text.strip("\ufeff") and text[-1] not in "\r\n" else ""
-        return TextEdit(len(text), len(text), lead + style.text(drafts))
+        return TextEdit(len(text), len(text), lead + style.text(entries))
     inside = block.value_start + 1
     line_end = rest_of_line(text, inside)
     if line_end is None:
-        closes_at_once = text[inside : inside + 1] not in (" ", "\t")
-        return TextEdit(inside, inside, " " + " ".join(map(inline, drafts)) + " " * closes_at_once)
+        space_after = "" if text[inside : inside + 1] in (" ", "\t") else " "
+        return TextEdit(inside, inside, " " + " ".join(map(inline, entries)) + space_after)
     margin = (margin_of(text, block.start) or "") + style.indent
     return TextEdit(
-        line_end, line_end, "".join(style.newline + margin + style.lines(d, margin) for d in drafts)
+        line_end, line_end, "".join(style.newline + margin + style.lines(entry, margin) for entry in entries)
     )
 
 
-def _bare(draft: NewEntry) -> str:
-    return inline(draft).removeprefix(draft.key).lstrip(": ")
+def _value_text(entry: NewEntry) -> str:
+    return inline(entry).removeprefix(entry.key).lstrip(": ")
 
 
 def entry_end(node: Node) -> int:
@@ -73,7 +73,7 @@ def entry_end(node: Node) -> int:
 
 
 def extent(node: Node, with_comments: bool = False) -> tuple[int, int]:
-    """The whole lines that an entry has to itself, or else its own span.
+    """The range of an entry: its whole lines if it has them to itself, or else its own text.
 
     `with_comments` adds the comment lines directly above it.
     """
@@ -115,8 +115,9 @@ def removal(node: Node, with_comments: bool = False) -> TextEdit:
     alone = margin_of(text, node.start) is not None and line_end is not None
     if alone and (with_comments or "#" not in text[end:line_end]):
         start, end = extent(node, with_comments)
-        if end == len(text) and text[-1] not in "\r\n":  # keep a text's lack of a last line end
-            start -= len(text[:start][-2:]) - len(text[:start][-2:].removesuffix("\n").removesuffix("\r"))
+        if end == len(text) and text[-1] not in "\r\n":
+            # The text has no final line ending, so the previous line loses its own.
+            start = len(text[:start].removesuffix("\n").removesuffix("\r"))
         return TextEdit(start, end)
     blanks = _BLANKS.match(text, end)
     assert blanks is not None

@@ -13,7 +13,7 @@ from params.syntax.nodes import Node
 from params.syntax.tree import Entry
 
 _NEARBY_ITEMS = 12
-COMMENT = "#"  # as a draft's key, it makes a comment line, which cannot be written inline
+COMMENT = "#"  # as a NewEntry's key, it makes a comment line, which cannot be written inline
 
 
 class NewEntry(Struct, frozen=True):
@@ -32,46 +32,52 @@ class NewEntry(Struct, frozen=True):
 
 
 def copies_of(entries: Iterable[Entry | None]) -> tuple[NewEntry, ...]:
-    return tuple(draft for entry in entries if entry for draft in NewEntry.of(entry))
+    """Parsed entries as new ones, without their layout or comments."""
+    return tuple(copy for entry in entries if entry for copy in NewEntry.of(entry))
 
 
 def parse_drafts(text: str) -> tuple[NewEntry, ...]:
+    """Parse a fragment of prototxt into entries that can be written elsewhere."""
     return copies_of(item.entry for item in Document(text).items)
 
 
 class Style(Struct, frozen=True):
+    """A file's formatting conventions: line ending, indent and brace placement."""
+
     newline: str = "\n"
     indent: str = "  "
     brace_below: bool = False  # `{` stands on its own line, as MyCaffe writes it
 
-    def lines(self, draft: NewEntry, margin: str = "") -> str:
-        """The entry, one value a line. Its first line bears no margin and its last no line end."""
-        if draft.key == COMMENT:
-            return f"{COMMENT}{draft.value}" + "\n" * (self.newline == "\r")  # a lone CR ends no comment
-        if isinstance(draft.value, str):
-            return f"{draft.key}: {draft.value}"
+    def lines(self, entry: NewEntry, margin: str = "") -> str:
+        """Format an entry with one value a line, without the first indent or the last line ending."""
+        if entry.key == COMMENT:
+            terminator = "\n" if self.newline == "\r" else ""  # a lone CR does not end a comment
+            return f"{COMMENT}{entry.value}{terminator}"
+        if isinstance(entry.value, str):
+            return f"{entry.key}: {entry.value}"
         inner = margin + self.indent
-        opening = f"{draft.key} {self.newline}{margin}{{" if self.brace_below else f"{draft.key} {{"
-        body = "".join(f"{self.newline}{inner}{self.lines(child, inner)}" for child in draft.value)
+        opening = f"{entry.key} {self.newline}{margin}{{" if self.brace_below else f"{entry.key} {{"
+        body = "".join(f"{self.newline}{inner}{self.lines(child, inner)}" for child in entry.value)
         return f"{opening}{body}{self.newline}{margin}}}"
 
     def relined(self, text: str) -> str:
-        """Text from elsewhere with these line ends, unless they would make its comments run on."""
+        """Convert text to this style's line endings. Comments get LF where it would be a lone CR."""
         if self.newline == "\r" and COMMENT in text:
             return LINE_END.sub("\n", text) + "\n"
         return LINE_END.sub(self.newline, text)
 
-    def text(self, drafts: Iterable[NewEntry]) -> str:
-        return "".join(self.lines(draft) + self.newline for draft in drafts)
+    def text(self, entries: Iterable[NewEntry]) -> str:
+        return "".join(self.lines(entry) + self.newline for entry in entries)
 
 
 MYCAFFE_STYLE = Style("\r\n", "   ", brace_below=True)
 
 
-def inline(draft: NewEntry) -> str:
-    if isinstance(draft.value, str):
-        return f"{draft.key}: {draft.value}"
-    return " ".join((draft.key, "{", *map(inline, draft.value), "}"))
+def inline(entry: NewEntry) -> str:
+    """Format an entry on one line."""
+    if isinstance(entry.value, str):
+        return f"{entry.key}: {entry.value}"
+    return " ".join((entry.key, "{", *map(inline, entry.value), "}"))
 
 
 def style_near(document: Document, offset: int) -> Style:

@@ -28,24 +28,28 @@ class Entry(Struct, frozen=True, gc=False):
         return self.children if self.is_list else (self,)
 
     def walk(self) -> Iterator["Entry"]:
+        """This entry and all its descendants, in the order of the text."""
         yield self
         for child in self.children:
             yield from child.walk()
 
 
 class SyntaxProblem(Struct, frozen=True, gc=False):
-    """A place where the text is not protobuf's format."""
+    """A place where the text breaks protobuf's text format."""
 
     code: str
     message: str
     start: int
     end: int
-    repair: str | None = None  # what should stand there instead
+    repair: str | None = None  # text to replace the span with
     damaging: bool = False  # entries may have been lost or put in the wrong block
 
 
 class Item(Struct, frozen=True, gc=False, eq=False):
-    """One top-level entry with the space and comments before it. The last item of a text has no entry."""
+    """One top-level entry, such as a layer, with the whitespace and comments before it.
+
+    Items are the unit of reparsing. A document's last item holds its trailing text and has no entry.
+    """
 
     text: str
     entry: Entry | None
