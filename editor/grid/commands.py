@@ -1,11 +1,11 @@
-"""What the grid's gestures do to the selected layers."""
+"""The edits that the property grid makes to the selected layers."""
 
 import re
 from collections.abc import Callable, Sequence
 
 from editor.grid.row import MIXED, GridRow, Role
 from editor.grid.rows import distinct_layers
-from editor.grid.stepping import OwnValues, Value
+from editor.grid.stepping import Value, ValuesByLayer
 from editor.session import Session
 from params.net.layer import Format
 from params.net.snapshot import Snapshot
@@ -23,28 +23,38 @@ from params.syntax.patch import EditError, Patch
 from params.syntax.paths import FieldPath
 from params.syntax.style import NewEntry
 
-Refusal = (EditError, BadLiteral)
+EDIT_ERRORS = (EditError, BadLiteral)
+_LIST_SEPARATOR = re.compile(r"\s*[,×]\s*|(?<=\d)(?<!\b0)x|\s+")  # the x of 3x5, but not of 0x10
 
 
 def takes_whole_list(row: GridRow) -> bool:
-    """Several whole numbers can be typed in one go. Fractions cannot: their comma could be a decimal one."""
+    """Whether the list is typed as one text. Only integers are: `0,5` could be a decimal comma."""
     return (
         row.role is Role.LIST and row.field is not None and row.field.kind is Kind.INT and len(row.nodes) > 1
     )
 
 
 def is_editable(row: GridRow) -> bool:
-    return row.scalar is not None or takes_whole_list(row) or (row.role is Role.UNKNOWN and not row.build)
+    return (
+        row.scalar_field is not None
+        or takes_whole_list(row)
+        or (row.role is Role.UNKNOWN and not row.build_children)
+    )
 
 
 class GridCommands:
-    """Each method raises one of `Refusal`, with the reason, where the change cannot be made."""
+    """Turns a change to a row into text edits on every selected layer, and applies them as one undo step.
+
+    With no layer selected it edits the file's top level. A change that cannot be made raises one of
+    `EDIT_ERRORS`, with the reason.
+    """
 
     def __init__(self, session: Session) -> None:
         self._session = session
 
     @property
     def _layers(self) -> list[int | None]:
+        """The selected layers that have a block in the file, or `[None]` for the top level."""
         snapshot = self._session.committed
         return [index for index in self._session.selection if snapshot.layers[index].entry] or [None]
 
@@ -62,7 +72,7 @@ class GridCommands:
         earlier = snapshot.layers[: self._layers[0]] if key == "bottom" else ()
         return list(dict.fromkeys(top for layer in reversed(earlier) for top in layer.tops))
 
-    def own_values(self, row: GridRow) -> OwnValues:
+    def values_by_layer(self, row: GridRow) -> ValuesByLayer:
         """What each selected layer has in this row, set or by default. Empty where they all agree."""
         if row.text != MIXED or len(row.texts) < 2:
             return {}
@@ -71,7 +81,7 @@ class GridCommands:
         return {index: texts[snapshot.layers[index].signature] for index in layers}
 
     def preview_edits(self, row: GridRow, typed: Value | None) -> None:
-        """Show a value without committing it; None goes back. Names are only checked."""
+        """Show a value without committing it; None ends the preview. Wiring is checked but not shown."""
         edits = [] if typed is None else self._edits(row, typed)
         self._session.preview_edits(edits, show=not self.wiring_key(row))
 
@@ -88,22 +98,21 @@ class GridCommands:
         self._apply(f"{'Remove' if row.is_element else 'Reset'} {row.path[-1][0]}", remove)
 
     def add(self, row: GridRow) -> None:
-        """One more value for a list, like its last."""
+        """Append a copy of its last element to a list, or a default to an empty one."""
         field = row.field
         assert field is not None
         *above, (key, _) = row.path
-        self._apply(
-            f"Add {key}",
-            lambda patch, _: patch.add(
-                (*above, (key, None)),
-                self._new_element(row, field, patch.block.find_all((*above, (key, None)))),
-            ),
-        )
+        path = (*above, (key, None))
+
+        def append(patch: Patch, layer: int | None) -> None:
+            patch.add(path, self._new_element(row, field, patch.block.find_all(path)))
+
+        self._apply(f"Add {key}", append)
 
     def move(self, row: GridRow, to: int) -> None:
         self._apply(f"Reorder {row.path[-1][0]}", lambda patch, _: patch.move(row.path, to))
 
-    def copied(self, row: GridRow, hidden: Sequence[GridRow]) -> str:
+    def clipboard_text(self, row: GridRow, hidden: Sequence[GridRow]) -> str:
         """A block as prototxt, without the `hidden` rows below it, or a value as it is shown."""
         if row.role is not Role.BLOCK or row.field is None:
             return row.text
@@ -131,8 +140,14 @@ class GridCommands:
             return NewEntry.of(present[-1].entry)[0].value
         if field.kind is Kind.MESSAGE:
             return ()
-        plain = {Kind.BOOL: True, Kind.STRING: field.key, Kind.ENUM: field.options and field.options[0].value}
-        return spell_value(field, field.default if field.default != () else plain.get(field.kind, 1))
+        if field.default != ():
+            return spell_value(field, field.default)
+        placeholders = {
+            Kind.BOOL: True,
+            Kind.STRING: field.key,
+            Kind.ENUM: field.options[0].value if field.options else (),
+        }
+        return spell_value(field, placeholders.get(field.kind, 1))
 
     def _apply(self, title: str, change: Callable[[Patch, int | None], object]) -> None:
         self._session.commit_requested.emit()
@@ -141,11 +156,12 @@ class GridCommands:
     def _patched(self, change: Callable[[Patch, int | None], object]) -> list[TextEdit]:
         edits = []
         for layer in self._layers:
-            change(patch := Patch(self._session.committed.node(layer)), layer)
+            patch = Patch(self._session.committed.node(layer))
+            change(patch, layer)
             edits += patch.edits()
         return edits
 
-    def _own_edits(self, row: GridRow, values: OwnValues) -> list[TextEdit]:
+    def _edits_by_layer(self, row: GridRow, values: ValuesByLayer) -> list[TextEdit]:
         snapshot, edits = self._session.committed, []
         assert row.field is not None
         for layer, text in values.items():
@@ -156,32 +172,25 @@ class GridCommands:
 
     def _edits(self, row: GridRow, typed: Value) -> list[TextEdit]:
         if not isinstance(typed, str):
-            return self._own_edits(row, typed)
+            return self._edits_by_layer(row, typed)
         snapshot, field = self._session.committed, row.field
         if field is None:
-            literal = checked_literal(typed)
-        elif takes_whole_list(row):
-            literals = [
-                literal_from_input(field, word)
-                for word in re.split(r"\s*[,×]\s*|(?<=\d)(?<!\b0)x|\s+", typed.strip())
-            ]
+            raw = checked_literal(typed)
+            return self._patched(lambda patch, _: patch.set(row.path, raw))
+        if takes_whole_list(row):
+            literals = [literal_from_input(field, word) for word in _LIST_SEPARATOR.split(typed.strip())]
             return self._patched(lambda patch, _: patch.set_all(row.path, literals))
-        elif (special := self._wiring_edits(snapshot, row, typed)) is not None:
-            return special
-        elif not typed.strip() and not self.wiring_key(row):  # an emptied value is unset
+        if (wiring_edits := self._wiring_edits(snapshot, row, typed)) is not None:
+            return wiring_edits
+        if not typed.strip() and not self.wiring_key(row):  # an emptied value is unset
             return self._patched(lambda patch, _: patch.remove(row.path))
-        else:
-            literal = literal_from_input(field, typed)
+        literal = literal_from_input(field, typed)
         return self._patched(
-            lambda patch, layer: (
-                set_literal(patch, snapshot.message(layer), row.path, literal)
-                if field
-                else patch.set(row.path, literal)
-            )
+            lambda patch, layer: set_literal(patch, snapshot.message(layer), row.path, literal)
         )
 
     def _wiring_edits(self, snapshot: Snapshot, row: GridRow, typed: str) -> list[TextEdit] | None:
-        """Renaming and retyping reach beyond the one value."""
+        """The edits for a new name, top or type, which change more than one value. None for other rows."""
         key, layer, slot = self.wiring_key(row), self._layers[0], row.path[-1][1] or 0
         if key == "top" and layer is None:
             node = snapshot.node(None).find(row.path)
@@ -203,9 +212,9 @@ class GridCommands:
         if kind is None and (schema.proto or snapshot.layers[indices[0]].format is not Format.MODERN):
             return None
         if kind is None:
-            meant = guess(typed, map(schema.spelling, kinds))
+            suggestion = guess(typed, map(schema.spelling, kinds))
             raise EditError(
                 f"{schema.dialect.title} has no layer type {typed}."
-                + (f" Did you mean {meant.word}?" if meant else "")
+                + (f" Did you mean {suggestion.word}?" if suggestion else "")
             )
         return list(change_type(snapshot, indices, kind).edits)

@@ -8,32 +8,34 @@ from params.net.snapshot import Snapshot
 from params.schema.declarations.engine import EngineParameter
 from params.schema.fields import Field
 
-_MOST_SHAPES = 8
+_MAX_SHAPES = 8
 
 
-def shape_facts(snapshot: Snapshot, index: int) -> Iterator[GridRow]:
+def shape_rows(snapshot: Snapshot, index: int) -> Iterator[GridRow]:
     if (outcome := snapshot.outcomes[index]) is None:
-        explanation = "Its rules leave this layer out of the net in the chosen phase, level and stages."
-        yield GridRow(Role.FACT, "output", f"not in {snapshot.state.phase.name}", explanation=explanation)
+        explanation = (
+            "The layer's include or exclude rules leave it out of the selected phase, level and stages."
+        )
+        yield GridRow(Role.DERIVED, "output", f"not in {snapshot.state.phase.name}", explanation=explanation)
         return
-    unknown = "A ? is a size that the file does not tell; Net > Give Sizes supplies it."
+    unknown = "A ? is a size that the file does not specify. Set it in the Net menu."
     if outcome.bottoms:
         yield _shapes("input", outcome.bottoms, "its bottoms", unknown)
     yield _shapes("output", outcome.tops, "its tops", unknown)
     if outcome.remark:
-        rule = "Caffe rounds a pooled size up unless told otherwise; PyTorch and ONNX round it down."
+        rule = "Caffe rounds a pooled size up by default; PyTorch and ONNX round it down."
         other_way = outcome.remark.partition("; rounding ")[2]
-        yield GridRow(Role.FACT, "rounding", other_way, explanation=f"This layer {outcome.remark}. {rule}")
+        yield GridRow(Role.DERIVED, "rounding", other_way, explanation=f"This layer {outcome.remark}. {rule}")
     if outcome.weights:
         yield _shapes("weights", outcome.weights, "its learned blobs", "A .caffemodel must match them.")
 
 
 def _shapes(label: str, shapes: Sequence[Shape], what: str, more: str) -> GridRow:
-    text = ", ".join(map(format_shape, shapes[:_MOST_SHAPES])) or "none"
-    return GridRow(Role.FACT, label, text, explanation=f"The shapes of {what}: {text}. {more}")
+    text = ", ".join(map(format_shape, shapes[:_MAX_SHAPES])) or "none"
+    return GridRow(Role.DERIVED, label, text, explanation=f"The shapes of {what}: {text}. {more}")
 
 
-def engine_fact(snapshot: Snapshot, index: int, field: Field) -> GridRow | None:
+def engine_row(snapshot: Snapshot, index: int, field: Field) -> GridRow | None:
     layer, outcome = snapshot.layers[index], snapshot.outcomes[index]
     settings = getattr(layer.parameter, field.attribute or "", None) or field.message.defaults
     if not isinstance(settings, EngineParameter) or not (
@@ -47,7 +49,7 @@ def engine_fact(snapshot: Snapshot, index: int, field: Field) -> GridRow | None:
         f"its own code, because {reason}" if reason else "cuDNN, because none of its settings rules that out"
     )
     return GridRow(
-        Role.FACT,
+        Role.DERIVED,
         "runs on",
         text,
         explanation=f"A {snapshot.dialect.framework} that is built with cuDNN runs this layer on {engine}.",

@@ -9,41 +9,43 @@ from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QFileDialog, QLineEdit, QStyle, QWidget
 
 from editor.grid.row import MIXED, GridRow
-from editor.grid.stepping import OwnValues, Value, differing, each_stepped, stepped
+from editor.grid.stepping import Value, ValuesByLayer, changed_values, each_stepped, stepped
 from editor.markup import plain, tooltip
 from params.schema.fields import Field, Kind
 from params.schema.reference import NOT_SET
 
 _STEPS = {Qt.Key.Key_Up: 1, Qt.Key.Key_Down: -1, Qt.Key.Key_PageUp: 10, Qt.Key.Key_PageDown: -10}
-_MOST_LISTED = 20  # more than the box has room for
+_MAX_PLACEHOLDER_VALUES = 20  # more than the box has room for
 
 
-def starting_text(row: GridRow) -> str:
+def initial_text(row: GridRow) -> str:
     return "" if row.text == MIXED or (row.text == NOT_SET and not row.is_set) else row.text
 
 
 class TextEditor(QLineEdit):
+    """Edits a value as text. It emits `changing` for each input, and `accepted` when the edit is done."""
+
     changing = Signal(object)  # a Value
-    chosen = Signal()
+    accepted = Signal()
 
     def __init__(self, row: GridRow, parent: QWidget) -> None:
         super().__init__(parent)
         self.setMaxLength(2**30)
-        self._original = starting_text(row)
+        self._original = initial_text(row)
         self._shown = self._original if self._original.isprintable() else plain(self._original)
         self.setText(self._shown)
-        self.touched = False
-        self.textEdited.connect(self.take)
+        self.modified = False
+        self.textEdited.connect(self.enter_text)
 
-    def take(self, text: str) -> None:
+    def enter_text(self, text: str) -> None:
         """Treat `text` as the user's input."""
         if text != self.text():
             self.setText(text)
-        self.touched = True
+        self.modified = True
         self.changing.emit(self.value())
 
     def value(self) -> Value:
-        # What Qt could not hold comes back unharmed unless it was changed.
+        # Unprintable characters are shown as escapes, so unchanged text stands for the original.
         return self._original if self.text() == self._shown else self.text()
 
     def suggest(self, words: Sequence[str]) -> None:
@@ -54,35 +56,38 @@ class TextEditor(QLineEdit):
         self.setCompleter(completer)
 
     def _completed(self, index: QModelIndex) -> None:
-        self.take(index.data())
-        self.chosen.emit()
+        self.enter_text(index.data())
+        self.accepted.emit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Down and (completer := self.completer()):
-            completer.setCompletionPrefix(self.text() if self.touched else "")
+            completer.setCompletionPrefix(self.text() if self.modified else "")
             completer.complete()
         elif event.key() not in _STEPS:
             super().keyPressEvent(event)
 
 
 class NumberEditor(TextEditor):
-    """Where the layers differ, the box is empty, and a step moves each from its own value."""
+    """Edits a number, which the arrow keys and the wheel also step.
 
-    def __init__(self, row: GridRow, field: Field, own_values: OwnValues, parent: QWidget) -> None:
+    Where the selected layers differ, the box is empty, and a step moves each from its own value.
+    """
+
+    def __init__(self, row: GridRow, field: Field, values_by_layer: ValuesByLayer, parent: QWidget) -> None:
         super().__init__(row, parent)
         self._field = field
-        self._wheel_turn = 0
-        self._start = self._own_values = own_values
-        self._list_own_values()
+        self._wheel_delta = 0
+        self._start = self._values_by_layer = values_by_layer
+        self._update_placeholder()
 
     def value(self) -> Value:
         if self._start and not self.text().strip():
-            return differing(self._own_values, self._start)
+            return changed_values(self._values_by_layer, self._start)
         return super().value()
 
-    def _list_own_values(self) -> None:
-        texts = list(dict.fromkeys(self._own_values.values()))
-        self.setPlaceholderText(plain(", ".join(texts[:_MOST_LISTED])))
+    def _update_placeholder(self) -> None:
+        texts = list(dict.fromkeys(self._values_by_layer.values()))
+        self.setPlaceholderText(plain(", ".join(texts[:_MAX_PLACEHOLDER_VALUES])))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if steps := _STEPS.get(Qt.Key(event.key())):
@@ -91,23 +96,25 @@ class NumberEditor(TextEditor):
             super().keyPressEvent(event)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self._wheel_turn += event.angleDelta().y()
-        if steps := int(self._wheel_turn / 120):
-            self._wheel_turn -= 120 * steps
+        self._wheel_delta += event.angleDelta().y()
+        if steps := int(self._wheel_delta / 120):
+            self._wheel_delta -= 120 * steps
             self._step(steps)
         event.accept()
 
     def _step(self, steps: int) -> None:
         if self._start and not self.text().strip():
-            self._own_values = each_stepped(self._field, self._own_values, steps)
-            self._list_own_values()
-            self.take("")
+            self._values_by_layer = each_stepped(self._field, self._values_by_layer, steps)
+            self._update_placeholder()
+            self.enter_text("")
         else:
-            self.take(stepped(self._field, self.text().strip(), steps))
+            self.enter_text(stepped(self._field, self.text().strip(), steps))
             self.selectAll()
 
 
 class PathEditor(TextEditor):
+    """Edits a file's path, with a Browse button. A file under the net's folder gets a relative path."""
+
     def __init__(self, row: GridRow, folder: Path | None, parent: QWidget) -> None:
         super().__init__(row, parent)
         self._folder = folder
@@ -127,71 +134,69 @@ class PathEditor(TextEditor):
         self.browsing = False
         if name:
             path = Path(name)
-            self.take(
-                (
-                    path.relative_to(self._folder)
-                    if self._folder and path.is_relative_to(self._folder)
-                    else path
-                ).as_posix()
-            )
-            self.chosen.emit()
+            if self._folder and path.is_relative_to(self._folder):
+                path = path.relative_to(self._folder)
+            self.enter_text(path.as_posix())
+            self.accepted.emit()
 
 
 class ChoiceEditor(QComboBox):
+    """Edits an enum in a drop-down list, and previews the highlighted entry."""
+
     changing = Signal(str)
-    chosen = Signal()
+    accepted = Signal()
 
     def __init__(self, row: GridRow, field: Field, parent: QWidget) -> None:
         super().__init__(parent)
-        self.touched = False
+        self.modified = False
         self.setMaxVisibleItems(16)
         if row.text == MIXED:  # the list opens on this entry, which leaves each layer as it is
             self.addItem(MIXED, "")
         for index, option in enumerate(field.options, self.count()):
             self.addItem(plain(option.spellings[0]), option.spellings[0])
             self.setItemData(index, tooltip(option.description or option.name), Qt.ItemDataRole.ToolTipRole)
-        self._first = self.findData(starting_text(row))
-        self.setCurrentIndex(self._first)
-        self.highlighted.connect(self._passed)
+        self._initial_index = self.findData(initial_text(row))
+        self.setCurrentIndex(self._initial_index)
+        self.highlighted.connect(self._preview_entry)
         self.activated.connect(self._activated)
-        self._listed = False
-        self._tried: int | None = None
+        self._popup_opened = False
+        self._previewed: int | None = None
         self.view().installEventFilter(self)
         QTimer.singleShot(0, self, self.showPopup)
 
     def value(self) -> str:
         return str(self.currentData() or "")
 
-    def _passed(self, index: int) -> None:
-        # As it opens, the list marks the present choice or, with none, its first.
-        if self._listed or index != max(self._first, 0):
-            self._tried = index
+    def _preview_entry(self, index: int) -> None:
+        # Ignore the highlight that the list sets by itself as it opens.
+        if self._popup_opened or index != max(self._initial_index, 0):
+            self._previewed = index
             self.changing.emit(self.itemData(index))
-        self._listed = True
+        self._popup_opened = True
 
     def _activated(self) -> None:
-        self.touched = True
-        self.chosen.emit()
+        self.modified = True
+        self.accepted.emit()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         # A list that closes without a choice ends the edit. A choice is signalled right after this.
         if event.type() == QEvent.Type.Hide:
-            QTimer.singleShot(0, self, self.chosen.emit)
+            QTimer.singleShot(0, self, self.accepted.emit)
         elif isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
             return self._pass_to_window(event)
         return False
 
     def _pass_to_window(self, event: QKeyEvent) -> bool:
-        """An open list would swallow Ctrl+S and the like. The choice on trial counts, as typed text does."""
+        """Run a shortcut such as Ctrl+S, which the open list would swallow. Commit the preview first."""
         keys, actions = QKeySequence(event.keyCombination()), self.window().findChildren(QAction)
         action = next((action for action in actions if keys in action.shortcuts()), None)
         if action is None or not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             return False
         self.hidePopup()
-        if self._tried is not None:
-            self.setCurrentIndex(self._tried)
-            self.touched = True
-        self.chosen.emit()
+        if self._previewed is not None:
+            self.setCurrentIndex(self._previewed)
+            self.modified = True
+        self.accepted.emit()
         QTimer.singleShot(0, action, action.trigger)
         return True
 
@@ -200,16 +205,16 @@ FieldEditor = TextEditor | ChoiceEditor
 
 
 def editor_for(
-    row: GridRow, folder: Path | None, parent: QWidget, own_values: OwnValues | None = None
+    row: GridRow, folder: Path | None, parent: QWidget, values_by_layer: ValuesByLayer | None = None
 ) -> FieldEditor | None:
-    """None for a flag, which a click or the space bar turns over."""
-    field = row.scalar
+    """The editor that suits a row. None for a boolean, which a click or the space bar toggles."""
+    field = row.scalar_field
     if field and field.kind is Kind.BOOL:
         return None
     if field and field.options:
         return ChoiceEditor(row, field, parent)
-    if field and field.kind in (Kind.INT, Kind.FLOAT):
-        return NumberEditor(row, field, own_values or {}, parent)
+    if field and row.number_field:
+        return NumberEditor(row, field, values_by_layer or {}, parent)
     if field and field.is_path:
         return PathEditor(row, folder, parent)
     return TextEditor(row, parent)

@@ -1,4 +1,4 @@
-"""The rows as a Qt item model. A change updates them in place, so an open editor lives through it."""
+"""The rows as a Qt item model."""
 
 from typing import Any, cast
 
@@ -15,10 +15,15 @@ from params.syntax.paths import starts_with
 
 Index = QModelIndex | QPersistentModelIndex
 NAME, VALUE = 0, 1
-_TOP = QModelIndex()
+_ROOT = QModelIndex()
 
 
 class GridModel(QAbstractItemModel):
+    """The tree of `GridRow`s for the selected layers, with their problems and descriptions.
+
+    A refresh updates the rows in place, so that an open editor survives it.
+    """
+
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
         self._session = session
@@ -27,41 +32,47 @@ class GridModel(QAbstractItemModel):
         self._changed: list[GridRow] | None = None
 
     def refresh(self) -> list[GridRow] | None:
-        """The rows that look different now; None where rows or problems came or went."""
-        session, marks = self._session, [(p.path, p.severity) for p in self._problems]
+        """Rebuild the rows. Returns those to repaint, or None if rows or problems were added or removed."""
+        session, old_marks = self._session, self._problem_marks()
         self._changed = []
-        selected = {index for index in session.selection if session.snapshot.layers[index].entry}
-        top_level = {
-            None,
-            *(index for index, layer in enumerate(session.snapshot.layers[:1]) if not layer.entry),
-        }
-        self._problems = [problem for problem in session.problems if problem.layer in (selected or top_level)]
-        self._sync(self.root, root_row(session.snapshot, session.selection), _TOP)
-        return self._changed if marks == [(p.path, p.severity) for p in self._problems] else None
+        layers = self._shown_layers()
+        self._problems = [problem for problem in session.problems if problem.layer in layers]
+        self._sync(self.root, root_row(session.snapshot, session.selection), _ROOT)
+        return self._changed if old_marks == self._problem_marks() else None
+
+    def _problem_marks(self) -> list[object]:
+        return [(problem.path, problem.severity) for problem in self._problems]
+
+    def _shown_layers(self) -> set[int | None]:
+        """The selected layers or else the top level (None), with the input layer that its fields imply."""
+        layers = self._session.snapshot.layers
+        selected: set[int | None] = {index for index in self._session.selection if layers[index].entry}
+        if selected:
+            return selected
+        return {None, 0} if layers and not layers[0].entry else {None}
 
     def _sync(self, old: GridRow, new: GridRow, index: QModelIndex) -> None:
-        if (old.role, old.opens, old.build is None) != (new.role, new.opens, new.build is None):
+        """Make `old` and its children like `new`, keeping the objects that Qt's indices point to."""
+        if _structure(old) != _structure(new):
             self._changed = None
-        elif self._changed is not None and (old.text, len(old.nodes), old.field) != (
-            new.text,
-            len(new.nodes),
-            new.field,
-        ):
+        elif self._changed is not None and _appearance(old) != _appearance(new):
             self._changed.append(old)
         kept = {name: vars(old)[name] for name in ("children", "parent", "position") if name in vars(old)}
         vars(old).update(vars(new), **kept)
-        if "children" not in kept:
-            return
-        rows, fresh = old.children, list(new.build()) if new.build else []
-        labels = [row.label for row in fresh]
-        if labels != [row.label for row in rows]:
+        if old.children_are_built:
+            self._sync_children(old, list(new.build_children()) if new.build_children else [], index)
+
+    def _sync_children(self, old: GridRow, fresh: list[GridRow], index: QModelIndex) -> None:
+        rows = old.children
+        old_labels, new_labels = [row.label for row in rows], [row.label for row in fresh]
+        if new_labels != old_labels:
             self._changed = None
-        wanted, present = set(labels), {row.label for row in rows}
-        if [row.label for row in rows if row.label in wanted] != [
-            label for label in labels if label in present
+        kept = set(old_labels) & set(new_labels)
+        if [label for label in old_labels if label in kept] != [
+            label for label in new_labels if label in kept
         ]:
-            wanted = set()  # reordered: start afresh
-        for position in reversed([i for i, row in enumerate(rows) if row.label not in wanted]):
+            kept = set()  # reordered: replace them all
+        for position in reversed([i for i, row in enumerate(rows) if row.label not in kept]):
             self.beginRemoveRows(index, position, position)
             del rows[position]
             old.adopt(rows)
@@ -84,49 +95,49 @@ class GridModel(QAbstractItemModel):
         return self.createIndex(row.position, column, row) if row.parent else QModelIndex()
 
     def problems_of(self, row: GridRow, *, with_children: bool = True) -> list[Problem]:
-        if not self._problems or row.role is Role.FACT:
+        """The problems at a row. The first heading takes those that belong to no field."""
+        if not self._problems or row.role is Role.DERIVED:
             return []
         if row.role is Role.HEADING:
-            unplaced = (
-                [p for p in self._problems if not p.path]
-                if row.position == 0 and row.parent is self.root
-                else []
-            )
-            return unplaced + [p for child in row.children if with_children for p in self.problems_of(child)]
-        deepest = len(row.path) + 100 * (with_children or row.role is not Role.BLOCK)
-        return [p for p in self._problems if starts_with(p.path, row.path) and len(p.path) <= deepest]
+            is_first = row.position == 0 and row.parent is self.root
+            problems = [problem for problem in self._problems if is_first and not problem.path]
+            if with_children:
+                problems += [problem for child in row.children for problem in self.problems_of(child)]
+            return problems
+        problems = [problem for problem in self._problems if starts_with(problem.path, row.path)]
+        if row.role is Role.BLOCK and not with_children:
+            return [problem for problem in problems if len(problem.path) == len(row.path)]
+        return problems
 
     def describe(self, row: GridRow, *, with_line: bool = False) -> str:
         """What the row means, as HTML."""
         snapshot = self._session.snapshot
         if row.field is None or row.owner is None:
             return f"<b>{html(row.label)}</b><br>{html(row.explanation or row.text)}"
-        line = (
-            [f"set on line {snapshot.document.line_of(row.nodes[0].start)}"]
-            if with_line and row.nodes
-            else []
-        )
         current = self._session.current
-        kind = (
-            snapshot.layers[current].type if current is not None and row.path == (("type", None),) else None
-        )
-        return type_html(kind) if kind else field_html(row.field, row.owner, *line)
+        is_type_row = row.path == (("type", None),)
+        if is_type_row and current is not None and (layer_type := snapshot.layers[current].type):
+            return type_html(layer_type)
+        if with_line and row.nodes:
+            line = snapshot.document.line_of(row.nodes[0].start)
+            return field_html(row.field, row.owner, f"set on line {line}")
+        return field_html(row.field, row.owner)
 
-    def index(self, row: int, column: int, parent: Index = _TOP) -> QModelIndex:
+    def index(self, row: int, column: int, parent: Index = _ROOT) -> QModelIndex:
         children = self.row_at(parent).children
         return self.createIndex(row, column, children[row]) if 0 <= row < len(children) else QModelIndex()
 
-    def parent(self, index: Index = _TOP) -> QModelIndex:  # type: ignore[override]
+    def parent(self, index: Index = _ROOT) -> QModelIndex:  # type: ignore[override]
         above = self.row_at(index).parent
         return self.index_of(above) if above else QModelIndex()
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.column() > 0 else len(self.row_at(parent).children)
 
-    def hasChildren(self, parent: Index = _TOP) -> bool:
-        return parent.column() <= 0 and self.row_at(parent).build is not None
+    def hasChildren(self, parent: Index = _ROOT) -> bool:
+        return parent.column() <= 0 and self.row_at(parent).build_children is not None
 
-    def columnCount(self, parent: Index = _TOP) -> int:
+    def columnCount(self, parent: Index = _ROOT) -> int:
         return 2
 
     def flags(self, index: Index) -> Qt.ItemFlag:
@@ -141,14 +152,22 @@ class GridModel(QAbstractItemModel):
             return plain(row.label if index.column() == NAME else row.text)
         if role == _TOOL_TIP:
             row = self.row_at(index)
-            faults = (coloured(p.message, theme().severity(p.severity)) for p in self.problems_of(row)[:3])
-            return f"<qt>{'<br>'.join((*faults, self.describe(row)))}</qt>"
+            messages = (coloured(p.message, theme().severity(p.severity)) for p in self.problems_of(row)[:3])
+            return f"<qt>{'<br>'.join((*messages, self.describe(row)))}</qt>"
         return None
 
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
     ) -> Any:
         return ("Field", "Value")[section] if role in _TEXT_ROLES else None
+
+
+def _structure(row: GridRow) -> object:
+    return row.role, row.starts_expanded, row.build_children is None
+
+
+def _appearance(row: GridRow) -> object:
+    return row.text, len(row.nodes), row.field
 
 
 _READ_ONLY = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable

@@ -14,18 +14,19 @@ RESET, ADD = "↺", "+"
 _LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
 
 
-def is_band(row: GridRow) -> bool:
+def is_section(row: GridRow) -> bool:
+    """Whether the row is a top-level heading or block, which is painted as a shaded bar."""
     return row.parent is not None and row.parent.parent is None and row.role in (Role.HEADING, Role.BLOCK)
 
 
 def buttons(row: GridRow, line: QRect, current: bool) -> dict[str, QRect]:
     """The little buttons at the right end of a row. A list shows its + while it is current or empty."""
-    signs = [RESET] * row.is_set
-    if row.role is Role.LIST and (current or (not row.is_set and row.scalar is None)):
-        signs.append(ADD)
+    symbols = [RESET] if row.is_set else []
+    if row.role is Role.LIST and (current or (not row.is_set and row.scalar_field is None)):
+        symbols.append(ADD)
     return {
-        sign: QRect(line.right() - BUTTON_WIDTH * (place + 1), line.top(), BUTTON_WIDTH, line.height())
-        for place, sign in enumerate(signs)
+        symbol: QRect(line.right() - BUTTON_WIDTH * (number + 1), line.top(), BUTTON_WIDTH, line.height())
+        for number, symbol in enumerate(symbols)
     }
 
 
@@ -40,60 +41,66 @@ def paint_row(
     expanded: bool,
     severity: Severity | None,
 ) -> None:
-    colours, band = theme(), is_band(row)
+    colours, section = theme(), is_section(row)
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.fillRect(line, QColor(colours.selection if current else colours.band if band else colours.base))
-    if row.build:
-        _arrow(painter, QPointF(name_left - 7, line.center().y() + 1), expanded)
+    background = colours.band if section else colours.base
+    painter.fillRect(line, QColor(colours.selection if current else background))
+    if row.build_children:
+        _paint_arrow(painter, QPointF(name_left - 7, line.center().y() + 1), expanded)
     if severity:
         painter.fillRect(QRect(line.left(), line.top(), 3, line.height()), QColor(colours.severity(severity)))
-    quiet = row.role is Role.FACT
-    name_colour = colours.severity(severity) if severity else colours.muted if quiet else colours.text
+    is_derived = row.role is Role.DERIVED
+    name_colour = colours.muted if is_derived else colours.text
+    if severity:
+        name_colour = colours.severity(severity)
     summary_hidden = expanded and row.role is Role.HEADING
     name_right = line.right() if summary_hidden else value_left - 4
-    _text(
+    _paint_text(
         painter,
         QRect(name_left + 2, line.top(), name_right - name_left - 2, line.height()),
         row.label,
         name_colour,
-        bold=band,
-        italic=quiet or row.role is Role.UNKNOWN,
+        bold=section,
+        italic=is_derived or row.role is Role.UNKNOWN,
     )
-    signs = buttons(row, line, current)
+    symbols = buttons(row, line, current)
     cell = QRect(
-        value_left + 4, line.top(), line.right() - value_left - 6 - BUTTON_WIDTH * len(signs), line.height()
+        value_left + 4, line.top(), line.right() - value_left - 6 - BUTTON_WIDTH * len(symbols), line.height()
     )
-    strong = (
+    emphasised = (
         row.is_set
         and row.role is not Role.BLOCK
         and row.text != MIXED
         and (row.field is None or row.field.kind is not Kind.MESSAGE)
     )
-    if row.scalar and row.scalar.kind is Kind.BOOL:
-        _check_box(
-            painter, QRectF(cell.left() + 0.5, cell.center().y() - 4.5, 11, 11), row.text == "true", strong
+    if row.scalar_field and row.scalar_field.kind is Kind.BOOL:
+        _paint_check_box(
+            painter,
+            QRectF(cell.left() + 0.5, cell.center().y() - 4.5, 11, 11),
+            row.text == "true",
+            emphasised,
         )
         cell.setLeft(cell.left() + 17)
     if not summary_hidden:
-        _text(
+        _paint_text(
             painter,
             cell,
             row.text,
-            colours.text if strong else colours.muted,
-            bold=strong,
+            colours.text if emphasised else colours.muted,
+            bold=emphasised,
             italic=row.text == MIXED,
         )
     painter.setPen(QColor(colours.muted))
-    for sign, place in signs.items():
+    for symbol, rect in symbols.items():
         painter.drawText(
-            place, Qt.AlignmentFlag.AlignCenter, "×" if sign == RESET and row.is_element else sign
+            rect, Qt.AlignmentFlag.AlignCenter, "×" if symbol == RESET and row.is_element else symbol
         )
     painter.restore()
 
 
-def _text(
-    painter: QPainter, place: QRect, text: str, colour: str, *, bold: bool = False, italic: bool = False
+def _paint_text(
+    painter: QPainter, rect: QRect, text: str, colour: str, *, bold: bool = False, italic: bool = False
 ) -> None:
     plain_font = painter.font()
     font = QFont(plain_font)
@@ -102,22 +109,22 @@ def _text(
     painter.setFont(font)
     painter.setPen(QColor(colour))
     painter.drawText(
-        place,
+        rect,
         _LEFT,
-        painter.fontMetrics().elidedText(plain(text), Qt.TextElideMode.ElideRight, place.width()),
+        painter.fontMetrics().elidedText(plain(text), Qt.TextElideMode.ElideRight, rect.width()),
     )
     painter.setFont(plain_font)
 
 
-def _arrow(painter: QPainter, centre: QPointF, expanded: bool) -> None:
+def _paint_arrow(painter: QPainter, centre: QPointF, expanded: bool) -> None:
     corners = ((-3.5, -2), (3.5, -2), (0, 2.5)) if expanded else ((-2, -3.5), (-2, 3.5), (2.5, 0))
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(theme().muted))
     painter.drawPolygon(QPolygonF([centre + QPointF(*corner) for corner in corners]))
 
 
-def _check_box(painter: QPainter, box: QRectF, checked: bool, strong: bool) -> None:
-    colour = QColor(theme().text if strong else theme().muted)
+def _paint_check_box(painter: QPainter, box: QRectF, checked: bool, emphasised: bool) -> None:
+    colour = QColor(theme().text if emphasised else theme().muted)
     painter.setPen(QPen(colour, 1))
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.drawRoundedRect(box, 2, 2)

@@ -15,14 +15,16 @@ from params.net.checks.problems import Problem
 from params.schema.findings import Fix
 
 _DESCRIPTION_LINES = 8
-_MOST_PROBLEMS = 5
+_MAX_PROBLEMS = 5
 
 
 class PropertiesPane(QWidget):
+    """A filter box, the property grid, and a description of the current row with links to its fixes."""
+
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self._session = session
-        self._offered: list[tuple[Problem, Fix]] = []
+        self._linked_fixes: list[tuple[Problem, Fix]] = []
         self._html = ""
         self.filter = FilterBox("Filter fields")
         self.view = GridView(session)
@@ -36,7 +38,7 @@ class PropertiesPane(QWidget):
         self.description.document().setDocumentMargin(7)
         self.description.viewport().setBackgroundRole(QPalette.ColorRole.Window)
         stack(self, self.filter, self.view, self.description)
-        self.filter.textChanged.connect(self.view.set_filter)
+        self.filter.textChanged.connect(self.view.visibility.set_filter)
         self.filter.textChanged.connect(self._describe)
         self.filter.accepted.connect(self._go_to_match)
         self.view.current_row_changed.connect(self._describe)
@@ -49,10 +51,10 @@ class PropertiesPane(QWidget):
     def _go_to_match(self) -> None:
         wanted = self.filter.text().strip().lower()
 
-        def remoteness(row: GridRow) -> tuple[bool, ...]:
+        def rank(row: GridRow) -> tuple[bool, ...]:
             return row.role is Role.HEADING, row.label.lower() != wanted, not is_editable(row)
 
-        if match := min(self.view.visible_rows(), key=remoteness, default=None):
+        if match := min(self.view.visible_rows(), key=rank, default=None):
             self.view.go_to(match)
         self.view.setFocus()
 
@@ -61,21 +63,22 @@ class PropertiesPane(QWidget):
         problems = (
             rows.problems_of(row) if row else [p for top in rows.root.children for p in rows.problems_of(top)]
         )
-        parts, self._offered = [], []
-        for problem in problems[:_MOST_PROBLEMS]:
+        parts, self._linked_fixes = [], []
+        for problem in problems[:_MAX_PROBLEMS]:
             links = (
-                f"<a href='#{len(self._offered) + number}'>{html(fix.title)}</a>"
+                f"<a href='#{len(self._linked_fixes) + number}'>{html(fix.title)}</a>"
                 for number, fix in enumerate(problem.fixes)
             )
             parts.append(
                 " ".join((coloured(problem.message, theme().severity(problem.severity)), " · ".join(links)))
             )
-            self._offered += ((problem, fix) for fix in problem.fixes)
-        kind = None if session.current is None else session.snapshot.layers[session.current].type
-        hint = coloured("Click a value to change it, or drag a number sideways.", theme().muted)
-        parts.append(
-            rows.describe(row, with_line=True) if row else f"{type_html(kind)}<br>{hint}" if kind else hint
-        )
+            self._linked_fixes += ((problem, fix) for fix in problem.fixes)
+        if row:
+            parts.append(rows.describe(row, with_line=True))
+        else:
+            if session.current is not None and (layer_type := session.snapshot.layers[session.current].type):
+                parts.append(type_html(layer_type))
+            parts.append(coloured("Click a value to change it, or drag a number sideways.", theme().muted))
         if self.filter.text() and not any(self.view.visible_rows()):
             parts = [coloured("No field matches the filter.", theme().muted)]
         if (text := "<br>".join(parts)) != self._html:
@@ -83,4 +86,4 @@ class PropertiesPane(QWidget):
             self.description.setHtml(text)
 
     def _fix(self, link: QUrl) -> None:
-        self._session.fix(*self._offered[int(link.fragment())])
+        self._session.fix(*self._linked_fixes[int(link.fragment())])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 
-from editor.grid.derived_rows import engine_fact, shape_facts
+from editor.grid.derived_rows import engine_row, shape_rows
 from editor.grid.row import MIXED, GridRow, Role
 from params.net.captions import caption
 from params.net.layer import Layer
@@ -19,12 +19,13 @@ from params.syntax.paths import FieldPath
 
 _PER_LAYER = ("name", "bottom", "top")
 _LAYER_LISTS = ("layer", "layers")
-_OTHER = "Other"  # a layer's own headings, of which this is the last, start closed
-_MOST_SUMMARISED = 8
+_OTHER = "Other"  # the heading for a layer's fields that have no category
+_MAX_VALUES_SHOWN = 8
 Blocks = Sequence[Node | None]  # one for each selected layer; None where it lacks the block
 
 
 def root_row(snapshot: Snapshot, selection: Sequence[int]) -> GridRow:
+    """The tree of rows for the selected layers or, with none selected, for the file's top level."""
     layers = [index for index in selection if snapshot.layers[index].entry]
     if not layers:
         message = snapshot.message(None)
@@ -32,8 +33,8 @@ def root_row(snapshot: Snapshot, selection: Sequence[int]) -> GridRow:
         rows = partial(
             _field_rows, message, fields, [snapshot.node(None)], (), None, snapshot.kind.value.capitalize()
         )
-        return GridRow(Role.HEADING, "", build=rows)
-    return GridRow(Role.HEADING, "", build=partial(_layer_rows, snapshot, layers))
+        return GridRow(Role.HEADING, "", build_children=rows)
+    return GridRow(Role.HEADING, "", build_children=partial(_layer_rows, snapshot, layers))
 
 
 def distinct_layers(snapshot: Snapshot, indices: Sequence[int]) -> dict[Hashable, int]:
@@ -43,55 +44,57 @@ def distinct_layers(snapshot: Snapshot, indices: Sequence[int]) -> dict[Hashable
 
 def _layer_rows(snapshot: Snapshot, indices: list[int]) -> Iterator[GridRow]:
     distinct = list(distinct_layers(snapshot, indices).values())
-    layers, blocks = (
-        [snapshot.layers[index] for index in distinct],
-        [snapshot.node(index) for index in distinct],
-    )
+    layers = [snapshot.layers[index] for index in distinct]
+    blocks = [snapshot.node(index) for index in distinct]
     message, single = layers[0].message, len(indices) == 1
     if any(layer.message is not message for layer in layers):
         yield GridRow(
-            Role.FACT,
+            Role.DERIVED,
             "format",
             "mixed",
             explanation="These layers are written in different formats, so they have no fields in common.",
         )
         return
-    own = [
+    block_keys = [
         key
         for key in _block_keys(layers[0], blocks[0])
         if all(key in _block_keys(*pair) for pair in zip(layers, blocks, strict=True))
     ]
-    plain = [
+    other_fields = [
         f
         for f in message.fields
         if (f.category or f.kind is not Kind.MESSAGE)
-        and f.key not in own
+        and f.key not in block_keys
         and (single or f.key not in _PER_LAYER)
     ]
-    first, *rest = _grouped(message, plain, blocks, (), None, _OTHER)
-    first.opens = True
+    first, *rest = _grouped(message, other_fields, blocks, (), None, _OTHER)
+    first.starts_expanded = True
     yield first
-    for key in own:
+    for key in block_keys:
         row = _row(message, message.by_key[key], blocks, (), None)
-        row.opens = row.is_set or key == own[0]
-        if single and (engine := engine_fact(snapshot, indices[0], message.by_key[key])) and row.build:
-            row.build = partial(_followed_by, row.build, engine)
+        row.starts_expanded = row.is_set or key == block_keys[0]
+        if (
+            single
+            and (engine := engine_row(snapshot, indices[0], message.by_key[key]))
+            and row.build_children
+        ):
+            row.build_children = partial(_followed_by, row.build_children, engine)
         yield row
     yield from _unknown_rows(message, blocks, ())
     if single:  # below the fields, since these rows come and go while a value is dragged
-        facts = partial(shape_facts, snapshot, indices[0])
+        shapes = partial(shape_rows, snapshot, indices[0])
         yield GridRow(
             Role.HEADING,
             "Shapes",
-            next((row.text for row in facts() if row.label == "output"), ""),
-            build=facts,
-            opens=True,
+            next((row.text for row in shapes() if row.label == "output"), ""),
+            build_children=shapes,
+            starts_expanded=True,
         )
     yield from rest
 
 
-def _followed_by(build: Callable[[], Iterator[GridRow]], last: GridRow) -> Iterator[GridRow]:
-    yield from build()
+def _followed_by(build_children: Callable[[], Iterator[GridRow]], last: GridRow) -> Iterator[GridRow]:
+    yield from build_children()
     yield last
 
 
@@ -121,7 +124,7 @@ def _field_rows(
 ) -> Iterator[GridRow]:
     rows = list(_grouped(message, fields, blocks, path, inherited, heading))
     if heading and rows:
-        rows[0].opens = True
+        rows[0].starts_expanded = True
     yield from rows
     yield from _unknown_rows(message, blocks, path)
 
@@ -134,7 +137,7 @@ def _grouped(
     inherited: object,
     heading: str,
 ) -> Iterator[GridRow]:
-    """Fields without a category go under `heading` or, with none, stand first."""
+    """A heading for each category. Other fields go under `heading` or, if that is empty, come first."""
     groups: dict[str, list[Field]] = {} if heading else {"": []}
     present = {child.key for block in blocks if block for child in _entries(block)}
     for field in fields:
@@ -142,19 +145,19 @@ def _grouped(
             groups.setdefault(field.category or heading, []).append(field)
     for title, members in groups.items():
 
-        def build(members: list[Field] = members) -> Iterator[GridRow]:
+        def build_children(members: list[Field] = members) -> Iterator[GridRow]:
             return (_row(message, field, blocks, path, inherited) for field in members)
 
         if not title:
-            yield from build()
+            yield from build_children()
             continue
         given = [field.key for field in members if field.key in present]
         yield GridRow(
             Role.HEADING,
             title,
             ", ".join(given) or "defaults",
-            build=build,
-            opens=bool(given) and heading != _OTHER,
+            build_children=build_children,
+            starts_expanded=bool(given) and heading != _OTHER,
         )
 
 
@@ -169,15 +172,16 @@ def _entries(block: Node) -> Sequence[Node]:
     return list(block.children())
 
 
+def _key_in_use(field: Field, blocks: Blocks) -> str:
+    """The field's key, or the alias by which the file sets it."""
+    if not field.aliases:
+        return field.key
+    keys = (field.key, *field.aliases)
+    return next((key for key in keys for block in blocks if block and block.values(key)), field.key)
+
+
 def _row(owner: Message, field: Field, blocks: Blocks, above: FieldPath, inherited: object) -> GridRow:
-    key = (
-        next(
-            (k for k in (field.key, *field.aliases) for block in blocks if block and block.values(k)),
-            field.key,
-        )
-        if field.aliases
-        else field.key
-    )
+    key = _key_in_use(field, blocks)
     values = [block.values(key) if block else [] for block in blocks]
     path: FieldPath = (*above, (key, None))
     if not field.repeated:
@@ -186,7 +190,7 @@ def _row(owner: Message, field: Field, blocks: Blocks, above: FieldPath, inherit
         )
     texts = [_list_text(field, found) for found in values]
 
-    def build() -> Iterator[GridRow]:
+    def build_children() -> Iterator[GridRow]:
         for index in range(min(map(len, values))):
             yield _single_row(
                 owner, field, f"[{index}]", (*above, (key, index)), [found[index] for found in values], None
@@ -202,8 +206,8 @@ def _row(owner: Message, field: Field, blocks: Blocks, above: FieldPath, inherit
         field=field,
         owner=owner,
         nodes=nodes,
-        build=build if all(values) else None,
-        opens=_holds_shapes(field),
+        build_children=build_children if all(values) else None,
+        starts_expanded=_holds_shapes(field),
     )
 
 
@@ -223,7 +227,7 @@ def _single_row(
     if field.kind is not Kind.MESSAGE:
         return GridRow(Role.VALUE, label, text, texts=texts, path=path, field=field, owner=owner, nodes=nodes)
     blocks = [node if node and node.entry.is_block else None for node in found]
-    build = partial(
+    build_children = partial(
         _field_rows,
         field.message,
         field.message.fields,
@@ -239,8 +243,8 @@ def _single_row(
         field=field,
         owner=owner,
         nodes=nodes,
-        build=build,
-        opens=bool(nodes) and _holds_shapes(field),
+        build_children=build_children,
+        starts_expanded=bool(nodes) and _holds_shapes(field),
     )
 
 
@@ -261,34 +265,31 @@ def _text(field: Field, node: Node | None, inherited: object = None) -> str:
 def _list_text(field: Field, nodes: list[Node]) -> str:
     if not nodes:
         return default_text(field)
-    texts = [_text(field, node) for node in nodes[:_MOST_SUMMARISED]] + [f"… {len(nodes)} in all"] * (
-        len(nodes) > _MOST_SUMMARISED
-    )
+    texts = [_text(field, node) for node in nodes[:_MAX_VALUES_SHOWN]]
+    if len(nodes) > _MAX_VALUES_SHOWN:
+        texts.append(f"… {len(nodes)} in total")
     return ("; " if field.kind is Kind.MESSAGE else ", ").join(texts)
 
 
 def _unknown_rows(message: Message | None, blocks: Blocks, above: FieldPath) -> Iterator[GridRow]:
     """What the file holds and the dialect does not know."""
-    block = blocks[0] if len(blocks) == 1 else None
-    keys = (
-        dict.fromkeys(child.key for child in _entries(block) if not (message and child.key in message.by_key))
-        if block
-        else {}
-    )
-    for key in keys:
-        nodes = block.values(key) if block else []
+    if len(blocks) != 1 or (block := blocks[0]) is None:
+        return
+    known = message.by_key if message else {}
+    for key in dict.fromkeys(child.key for child in _entries(block) if child.key not in known):
+        nodes = block.values(key)
         for index, node in enumerate(nodes):
             path: FieldPath = (*above, (key, index))
-            build = partial(_unknown_rows, None, [node], path) if node.entry.is_block else None
+            build_children = partial(_unknown_rows, None, [node], path) if node.entry.is_block else None
             explanation = (
                 "This dialect has no such field. It is kept as it is, and its value can be edited as text."
             )
             yield GridRow(
                 Role.UNKNOWN,
-                key + f"[{index}]" * (len(nodes) > 1),
-                " ".join(node.value_text[:400].split()) if build else node.value_text,
+                f"{key}[{index}]" if len(nodes) > 1 else key,
+                " ".join(node.value_text[:400].split()) if build_children else node.value_text,
                 path=path,
                 nodes=[node],
                 explanation=explanation,
-                build=build,
+                build_children=build_children,
             )

@@ -6,11 +6,11 @@ from params.schema.fields import Field, Kind
 from params.schema.values import read_value
 from params.syntax.literals import BadLiteral
 
-OwnValues = dict[int, str]  # by layer, where the selected layers differ in one field
-Value = str | OwnValues
+ValuesByLayer = dict[int, str]  # by layer, where the selected layers differ in one field
+Value = str | ValuesByLayer
 
 _TENTH = Decimal("0.1")
-_FARTHEST_EXPONENT = 30
+_MAX_EXPONENT = 30
 
 
 def stepped(field: Field, text: str, steps: int) -> str:
@@ -18,7 +18,7 @@ def stepped(field: Field, text: str, steps: int) -> str:
     low = 0 if field.minimum is None and field.type_name.startswith("uint") else field.minimum
     if (value := _number(field, text)) is None:
         return f"{low or 0:g}"
-    if not value.is_finite() or (value and abs(value.adjusted()) > _FARTHEST_EXPONENT):
+    if not value.is_finite() or (value and abs(value.adjusted()) > _MAX_EXPONENT):
         return text
     start, direction = value, 1 if steps > 0 else -1
     for _ in range(abs(steps)):
@@ -32,14 +32,12 @@ def stepped(field: Field, text: str, steps: int) -> str:
         value = moved
     if value == start:
         return text
-    return (
-        f"{value.normalize():e}".replace("e+", "e")
-        if "e" in text.lower() and field.kind is Kind.FLOAT and value
-        else f"{value:f}"
-    )
+    if "e" in text.lower() and field.kind is Kind.FLOAT and value:
+        return f"{value.normalize():e}".replace("e+", "e")
+    return f"{value:f}"
 
 
-def each_stepped(field: Field, values: OwnValues, steps: int) -> OwnValues:
+def each_stepped(field: Field, values: ValuesByLayer, steps: int) -> ValuesByLayer:
     """Each layer's value moved by `steps`. A layer that has no number to start from is left as it is."""
     moved = {
         text: stepped(field, text, steps) for text in set(values.values()) if _number(field, text) is not None
@@ -47,8 +45,8 @@ def each_stepped(field: Field, values: OwnValues, steps: int) -> OwnValues:
     return {layer: moved.get(text, text) for layer, text in values.items()}
 
 
-def differing(values: OwnValues, start: OwnValues) -> OwnValues:
-    """Those that have moved. The others are not written, so that a default stays unset."""
+def changed_values(values: ValuesByLayer, start: ValuesByLayer) -> ValuesByLayer:
+    """The values that differ from `start`. The others are not written, so that a default stays unset."""
     return {layer: text for layer, text in values.items() if text != start[layer]}
 
 
