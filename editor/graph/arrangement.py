@@ -1,4 +1,8 @@
-"""Where the nodes of one piece of a graph stand from left to right."""
+"""Horizontal positions for one section of the graph, by the Sugiyama method.
+
+An edge that spans several rows gets a dummy vertex in each row between. The vertices of each row are
+ordered to reduce crossings, and then moved towards their neighbours.
+"""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -10,18 +14,22 @@ from msgspec import Struct
 
 NODE_WIDTH = 200
 _NODE_GAP = 26
-_LANE_WIDTH = 16  # what an edge takes in a row that it passes
+_DUMMY_WIDTH = 16  # what an edge takes in a row that it passes
 _SWEEPS = 4
-_LARGE_PIECE = 1500
+_LARGE_SECTION = 1500
 _LARGE_STACK = 2**29
 Link = tuple[int, int, int]  # a node, which of its tops, and the node that reads it
 Segment = tuple[int, int]  # two vertices in neighbouring rows
 
 
 class Arrangement(Struct, frozen=True):
+    """The x coordinates of a section's nodes, and of the edges that pass between them."""
+
     centres: tuple[float, ...]
-    lanes: dict[tuple[int, int], tuple[float, ...]]  # by node and top: where its links pass each later row
-    swings: tuple[float, ...]  # below each row, the farthest that a link moves sideways
+    waypoints: dict[
+        tuple[int, int], tuple[float, ...]
+    ]  # by node and top: where its links pass each later row
+    shifts: tuple[float, ...]  # below each row, the farthest that a link moves sideways
     left: float
     right: float
 
@@ -30,34 +38,34 @@ class Arrangement(Struct, frozen=True):
 def arrange(rows: tuple[int, ...], links: tuple[Link, ...]) -> Arrangement:
     """`rows` gives each node's row, from 0. A lone node in the first row stands at 0."""
     row_of = list(rows)
-    steps: list[Segment] = []
-    chains: dict[tuple[int, int], list[int]] = {}  # the links of one top share their way as far as it goes
+    segments: list[Segment] = []
+    chains: dict[tuple[int, int], list[int]] = {}  # the links of one top share their dummy vertices
     for start, top, end in links:
         chain = chains.setdefault((start, top), [start])
         while len(chain) < rows[end] - rows[start]:
-            steps.append((chain[-1], len(row_of)))
+            segments.append((chain[-1], len(row_of)))
             chain.append(len(row_of))
             row_of.append(rows[start] + len(chain) - 1)
-        steps.append((chain[rows[end] - rows[start] - 1], end))
-    steps = list(dict.fromkeys(steps))
+        segments.append((chain[rows[end] - rows[start] - 1], end))
+    segments = list(dict.fromkeys(segments))
     order: list[list[int]] = [[] for _ in range(max(rows) + 1)]
-    for vertex in _left_to_right(len(row_of), steps, row_of):
+    for vertex in _left_to_right(len(row_of), segments, row_of):
         order[row_of[vertex]].append(vertex)
-    x = _positions(order, steps, len(rows))
-    swings = [0.0] * len(order)
-    for above, below in steps:
-        swings[row_of[above]] = max(swings[row_of[above]], abs(x[above] - x[below]))
-    lanes = {top: tuple(x[vertex] for vertex in chain[1:]) for top, chain in chains.items() if chain[1:]}
+    x = _positions(order, segments, len(rows))
+    shifts = [0.0] * len(order)
+    for above, below in segments:
+        shifts[row_of[above]] = max(shifts[row_of[above]], abs(x[above] - x[below]))
+    waypoints = {top: tuple(x[vertex] for vertex in chain[1:]) for top, chain in chains.items() if chain[1:]}
     return Arrangement(
-        tuple(x[: len(rows)]), lanes, tuple(swings), min(x) - NODE_WIDTH / 2, max(x) + NODE_WIDTH / 2
+        tuple(x[: len(rows)]), waypoints, tuple(shifts), min(x) - NODE_WIDTH / 2, max(x) + NODE_WIDTH / 2
     )
 
 
-def _left_to_right(count: int, steps: list[Segment], row_of: list[int]) -> list[int]:
-    """An order with few crossings. Every step spans one row, so the library keeps our rows."""
+def _left_to_right(count: int, segments: list[Segment], row_of: list[int]) -> list[int]:
+    """An order with few crossings. Every segment spans one row, so the library keeps our rows."""
     if len(set(row_of)) == count:
         return list(range(count))
-    parts = sorted(_library_layout(steps) if steps else [], key=lambda part: min(part))
+    parts = sorted(_library_layout(segments) if segments else [], key=lambda part: min(part))
     keys = [(len(parts), float(vertex)) for vertex in range(count)]
     for number, part in enumerate(parts):
         # Of an order and its mirror image, take the one that is nearer to the file's.
@@ -68,18 +76,18 @@ def _left_to_right(count: int, steps: list[Segment], row_of: list[int]) -> list[
     return sorted(range(count), key=keys.__getitem__)
 
 
-def _library_layout(steps: list[Segment]) -> list[dict[int, float]]:
+def _library_layout(segments: list[Segment]) -> list[dict[int, float]]:
     def run() -> list[dict[int, float]]:
         layouts = from_edges(
-            steps,
+            segments,
             dummy_vertices=False,
             ranking_type="minimize",
-            transpose=len(steps) < _LARGE_PIECE,
+            transpose=len(segments) < _LARGE_SECTION,
             check_layout=False,
         )
         return [{int(vertex): x for vertex, (x, _) in positions} for positions, *_ in layouts]
 
-    if len(steps) < _LARGE_PIECE:
+    if len(segments) < _LARGE_SECTION:
         return run()
     # The library recurses as deep as the graph is long, and would overflow an ordinary stack.
     usual = threading.stack_size(_LARGE_STACK)
@@ -89,27 +97,28 @@ def _library_layout(steps: list[Segment]) -> list[dict[int, float]]:
         return job.result()
 
 
-def _positions(order: list[list[int]], steps: list[Segment], nodes: int) -> list[float]:
-    """Each vertex as near as can be to the middle of its neighbours. Vertices from `nodes` on are lanes."""
+def _positions(order: list[list[int]], segments: list[Segment], nodes: int) -> list[float]:
+    """Each vertex as near as can be to the middle of its neighbours. From `nodes` on they are dummies."""
     count = sum(map(len, order))
     above: list[list[int]] = [[] for _ in range(count)]
     below: list[list[int]] = [[] for _ in range(count)]
-    for upper, lower in steps:
+    for upper, lower in segments:
         above[lower].append(upper)
         below[upper].append(lower)
     x = [0.0] * count
-    # Lone nodes in the first and last row form the spine that joins the pieces, so they stay put.
+    # Lone nodes in the first and last row form the spine that joins the sections, so they stay put.
     free = [row for number, row in enumerate(order) if len(row) > 1 or 0 < number < len(order) - 1]
     for sweep in range(2 * _SWEEPS + 1):
-        neighbours = below if sweep % 2 else above
-        for row in free[:: -1 if sweep % 2 else 1]:
-            wishes = [_middle([x[n] for n in neighbours[vertex]], x[vertex]) for vertex in row]
-            # Lanes keep straight where they can; the first node under a fork claims its place.
+        upwards = sweep % 2 == 1
+        neighbours = below if upwards else above
+        for row in reversed(free) if upwards else free:
+            targets = [_middle([x[n] for n in neighbours[vertex]], x[vertex]) for vertex in row]
+            # Nodes weigh more than dummies, and a vertex with no neighbour on that side gives way.
             weights = [
                 (3.0 if vertex < nodes else 1.0) * (1 if neighbours[vertex] else 0.01) for vertex in row
             ]
-            widths = [NODE_WIDTH + _NODE_GAP if vertex < nodes else _LANE_WIDTH for vertex in row]
-            for vertex, place in zip(row, _spread(wishes, weights, widths), strict=True):
+            widths = [NODE_WIDTH + _NODE_GAP if vertex < nodes else _DUMMY_WIDTH for vertex in row]
+            for vertex, place in zip(row, _spread(targets, weights, widths), strict=True):
                 x[vertex] = place
     return [float(round(place)) for place in x]
 
@@ -118,16 +127,15 @@ def _middle(places: list[float], otherwise: float) -> float:
     return (min(places) + max(places)) / 2 if places else otherwise
 
 
-def _spread(wishes: list[float], weights: list[float], widths: list[int]) -> list[float]:
-    """The places nearest to the wishes that keep the order and do not overlap (isotonic regression)."""
+def _spread(targets: list[float], weights: list[float], widths: list[int]) -> list[float]:
+    """The positions nearest the targets that keep the order and do not overlap (isotonic regression)."""
     offsets = [0.0]
     for left, right in pairwise(widths):
         offsets.append(offsets[-1] + (left + right) / 2)
-    groups: list[
-        tuple[float, float, int]
-    ] = []  # the mean wish, the weight and the size of each run that touches
-    for wish, weight, offset in zip(wishes, weights, offsets, strict=True):
-        mean, size = wish - offset, 1
+    # The mean target, the weight and the size of each run of vertices that touch.
+    groups: list[tuple[float, float, int]] = []
+    for target, weight, offset in zip(targets, weights, offsets, strict=True):
+        mean, size = target - offset, 1
         while groups and groups[-1][0] > mean:
             earlier, earlier_weight, earlier_size = groups.pop()
             mean = (earlier * earlier_weight + mean * weight) / (earlier_weight + weight)

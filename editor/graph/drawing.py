@@ -30,16 +30,17 @@ from params.schema.findings import Severity
 
 _RADIUS = 5
 _PADDING = 8
-_KEPT_TEXTS = 2048
+_TEXT_CACHE_SIZE = 2048
 _SAMPLED_NAMES = 50
-_RUN_ROWS = 64
+_BATCH_ROWS = 64
 _TEXT_SCALE = 0.3  # below this no text can be read
-_OUTLINE_SCALE = 0.14  # below this nodes are mere patches, painted in batches
+_OVERVIEW_SCALE = 0.14  # below this nodes are plain rectangles, painted in batches
 _LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
 _RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
 
 
 def worst_by_layer(problems: Iterable[Problem]) -> dict[int, Severity]:
+    """The highest severity among each layer's errors and warnings."""
     worst: dict[int, Severity] = {}
     for problem in problems:
         if (
@@ -61,7 +62,7 @@ def edge_path(points: Sequence[Point]) -> QPainterPath:
     return path
 
 
-class _Type:
+class _Font:
     """One of the graph's fonts. Its size is in pixels, so that it scales with the picture."""
 
     def __init__(self, pixels: int, bold: bool = False) -> None:
@@ -71,9 +72,9 @@ class _Type:
         self.font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
         metrics = QFontMetricsF(self.font)
         # Measuring costs more than drawing, and each repaint shows mostly the same words.
-        self.width = lru_cache(_KEPT_TEXTS)(lambda text: metrics.horizontalAdvance(plain(text)))
-        self._fitted = lru_cache(_KEPT_TEXTS)(
-            lambda text, cut, width: metrics.elidedText(plain(text), cut, width + 0.5)
+        self.width = lru_cache(_TEXT_CACHE_SIZE)(lambda text: metrics.horizontalAdvance(plain(text)))
+        self._elided = lru_cache(_TEXT_CACHE_SIZE)(
+            lambda text, elide, width: metrics.elidedText(plain(text), elide, width + 0.5)
         )
 
     def draw(
@@ -82,25 +83,25 @@ class _Type:
         place: QRectF,
         text: str,
         align: Qt.AlignmentFlag = _LEFT,
-        cut: Qt.TextElideMode = Qt.TextElideMode.ElideMiddle,
+        elide: Qt.TextElideMode = Qt.TextElideMode.ElideMiddle,
     ) -> None:
         painter.setFont(self.font)
-        painter.drawText(place, align, self._fitted(text, cut, place.width()))
+        painter.drawText(place, align, self._elided(text, elide, place.width()))
 
 
 class Drawing:
-    """Lays a snapshot out, and paints any later one that the layout still fits."""
+    """Paints the graph of a snapshot, and of any later one that has the same layout."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.layout = GraphLayout(snapshot)
-        self._bold, self._plain, self._small = _Type(12, bold=True), _Type(11), _Type(10)
+        self._bold, self._regular, self._small = _Font(12, bold=True), _Font(11), _Font(10)
         # Names are bold, unless this net's are so long that many would be cut.
         sample = snapshot.layers[:: len(snapshot.layers) // _SAMPLED_NAMES + 1]
-        cramped = sum(
-            self._bold.width(layer.name) + self._plain.width(layer.type_name) > NODE_WIDTH - 3 * _PADDING
+        too_long = sum(
+            self._bold.width(layer.name) + self._regular.width(layer.type_name) > NODE_WIDTH - 3 * _PADDING
             for layer in sample
         )
-        self._name_type = self._plain if 5 * cramped > len(sample) else self._bold
+        self._name_font = self._regular if 5 * too_long > len(sample) else self._bold
 
     def paint(
         self,
@@ -108,14 +109,14 @@ class Drawing:
         area: QRectF,
         snapshot: Snapshot,
         colours: Theme,
-        marks: dict[int, Severity],
+        severities: dict[int, Severity],
         selection: Container[int] = (),
         edge: Port | None = None,
     ) -> None:
         layout, scale = self.layout, painter.transform().m11()
         rows = layout.rows_between(area.top(), area.bottom())
-        if scale < _OUTLINE_SCALE:
-            self._paint_overview(painter, rows, colours, marks, selection)
+        if scale < _OVERVIEW_SCALE:
+            self._paint_overview(painter, rows, colours, severities, selection)
             return
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
         painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -131,7 +132,7 @@ class Drawing:
                         painter,
                         QRectF(*layout.layer_box(layer)),
                         colours,
-                        marks.get(layer),
+                        severities.get(layer),
                         layer in selection,
                     )
 
@@ -142,18 +143,20 @@ class Drawing:
         node: int,
         slot: int,
         colours: Theme,
-        chosen: bool,
+        selected: bool,
         scale: float,
     ) -> None:
         layer = self.layout.stacks[node][0]
         missing = (snapshot.wiring.sources[layer] or ())[slot] is None
-        colour = QColor(colours.accent if chosen else colours.error if missing else colours.edge)
-        painter.setPen(QPen(colour, 2.6 if chosen else 1.3))
+        colour = QColor(colours.error if missing else colours.edge)
+        if selected:
+            colour = QColor(colours.accent)
+        painter.setPen(QPen(colour, 2.6 if selected else 1.3))
         if points := self.layout.route(node, slot):
             painter.drawPath(edge_path(points))
             x, y = points[-1]
         else:
-            x, y = self.layout.inlet(node, slot)
+            x, y = self.layout.input_port(node, slot)
             painter.drawLine(QLineF(x, y - 9, x, y))
             if scale >= _TEXT_SCALE and slot == len(snapshot.layers[layer].bottoms) - 1:
                 self._small.draw(
@@ -183,43 +186,43 @@ class Drawing:
                     painter, title.adjusted(_PADDING, 0, -_PADDING, 0), layer.name, layer.type_name
                 )
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        if with_text and layout.captioned[node]:
+        if with_text and layout.caption_heights[node]:
             painter.setPen(QColor(colours.muted))
             place = QRectF(
                 box.left() + _PADDING, box.top() + TITLE_HEIGHT, NODE_WIDTH - 2 * _PADDING, CAPTION_HEIGHT
             )
-            self._plain.draw(
-                painter, place, layer_caption(snapshot.layers[stack[0]]), cut=Qt.TextElideMode.ElideRight
+            self._regular.draw(
+                painter, place, layer_caption(snapshot.layers[stack[0]]), elide=Qt.TextElideMode.ElideRight
             )
         outcome = snapshot.outcomes[stack[-1]]
         for slot, shape in enumerate(outcome.tops if outcome else ()):
-            x, y = layout.outlet(node, slot)
+            x, y = layout.output_port(node, slot)
             painter.setPen(QPen(QColor(colours.edge), 1.3))
             painter.drawLine(QLineF(x, y, x, y + LABEL_HEIGHT - 5))
-            if with_text and abs(room := layout.label_room(node, slot)) > 12:
+            if with_text and abs(room := layout.label_width(node, slot)) > 12:
                 painter.setPen(QColor(colours.muted))
                 place = QRectF(x + copysign(6, room), y + 2, room, LABEL_HEIGHT - 3).normalized()
                 self._small.draw(painter, place, format_shape(shape), _LEFT if room > 0 else _RIGHT)
 
     @staticmethod
     def _paint_bar(painter: QPainter, bar: QRectF, box: QRectF, colour: str) -> None:
-        """Round only where it meets a corner of its node."""
+        """A layer's coloured title bar, rounded only at the corners of its node."""
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(colour))
         painter.drawRoundedRect(bar, _RADIUS, _RADIUS)
-        painter.drawRect(
-            bar.adjusted(0, _RADIUS * (bar.top() == box.top()), 0, -_RADIUS * (bar.bottom() == box.bottom()))
-        )
+        top_inset = _RADIUS if bar.top() == box.top() else 0
+        bottom_inset = _RADIUS if bar.bottom() == box.bottom() else 0
+        painter.drawRect(bar.adjusted(0, top_inset, 0, -bottom_inset))
 
     def _paint_title(self, painter: QPainter, place: QRectF, name: str, kind: str) -> None:
-        """The name has first claim on the room, but the type keeps enough to be told."""
-        wanted = self._plain.width(kind)
-        name_type = self._name_type
-        kind_width = min(wanted, max(place.width() - name_type.width(name) - 6, 42))
+        """The name gets the width that it needs, short of a minimum that is kept for the type."""
+        wanted = self._regular.width(kind)
+        name_font = self._name_font
+        kind_width = min(wanted, max(place.width() - name_font.width(name) - 6, 42))
         painter.setPen(QColor("white"))
-        name_type.draw(painter, place.adjusted(0, 0, -kind_width - 5, 0), name)
+        name_font.draw(painter, place.adjusted(0, 0, -kind_width - 5, 0), name)
         painter.setPen(QColor(255, 255, 255, 215))
-        self._plain.draw(
+        self._regular.draw(
             painter,
             place.adjusted(place.width() - kind_width, 0, 0, 0),
             kind,
@@ -245,46 +248,48 @@ class Drawing:
 
     @cached_property
     def _overview(self) -> list[tuple[dict[str, list[QRectF]], list[QLineF]]]:
-        """Patches by colour, and straight edges, for each run of rows."""
+        """For each batch of rows: the nodes' rectangles by colour, and the edges as straight lines."""
         layout = self.layout
-        runs: list[tuple[dict[str, list[QRectF]], list[QLineF]]] = []
+        batches: list[tuple[dict[str, list[QRectF]], list[QLineF]]] = []
         for row, nodes in enumerate(layout.rows):
-            if row % _RUN_ROWS == 0:
-                runs.append(({}, []))
-            patches, lines = runs[-1]
+            if row % _BATCH_ROWS == 0:
+                batches.append(({}, []))
+            rects, lines = batches[-1]
             for node in nodes:
                 head = layout.stacks[node][0]
-                patches.setdefault(family_colour(layout.types[head]), []).append(QRectF(*layout.box(node)))
+                rects.setdefault(family_colour(layout.types[head]), []).append(QRectF(*layout.box(node)))
                 for slot in range(len(layout.wiring.sources[head] or ())):
                     points = layout.route(node, slot) or ()
                     lines += (
                         QLineF(*a, *b) for a, b in pairwise((*points[:1], *points[2:-1:2], *points[-2:]))
                     )
-        return runs
+        return batches
 
     def _paint_overview(
         self,
         painter: QPainter,
         rows: range,
         colours: Theme,
-        marks: dict[int, Severity],
+        severities: dict[int, Severity],
         selection: Container[int],
     ) -> None:
         layout = self.layout
-        runs = self._overview[rows.start // _RUN_ROWS : (rows.stop + layout.longest_route) // _RUN_ROWS + 1]
+        batches = self._overview[
+            rows.start // _BATCH_ROWS : (rows.stop + layout.max_routed_span) // _BATCH_ROWS + 1
+        ]
         painter.setPen(QPen(QColor(colours.edge), 0))
-        for _, lines in runs:
+        for _, lines in batches:
             painter.drawLines(lines)
-        for patches, _ in runs:
-            for colour, boxes in patches.items():
+        for rects, _ in batches:
+            for colour, boxes in rects.items():
                 painter.setPen(QPen(QColor(colour), 0))  # keeps a patch visible however small it gets
                 painter.setBrush(QColor(colour))
                 painter.drawRects(boxes)
-        reach = 3 / painter.transform().m11()
+        margin = 3 / painter.transform().m11()
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        flagged = {layer: colours.severity(severity) for layer, severity in marks.items()}
+        flagged = {layer: colours.severity(severity) for layer, severity in severities.items()}
         flagged |= {layer: colours.accent for layer in layout.node_of if layer in selection}
         for layer, colour in flagged.items():
             if layer in layout.node_of:
                 painter.setPen(QPen(QColor(colour), 0))
-                painter.drawRect(QRectF(*layout.layer_box(layer)).adjusted(-reach, -reach, reach, reach))
+                painter.drawRect(QRectF(*layout.layer_box(layer)).adjusted(-margin, -margin, margin, margin))

@@ -13,9 +13,9 @@ from params.files import FileError, write_atomically
 from params.net.snapshot import Snapshot
 
 FORMATS = (".svg", ".png", ".pdf")
-_LONGEST_PNG_SIDE = 32_000  # what common viewers can open
-_MOST_PNG_PIXELS = 64_000_000
-_LONGEST_PDF_SIDE = 14_400  # points
+_MAX_PNG_SIDE = 32_000  # what common viewers can open
+_MAX_PNG_PIXELS = 64_000_000
+_MAX_PDF_SIDE = 14_400  # points
 
 
 def export_graph(snapshot: Snapshot, path: Path, suffix: str = "") -> float:
@@ -30,7 +30,7 @@ def export_graph(snapshot: Snapshot, path: Path, suffix: str = "") -> float:
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
     scale = 1.0
     if suffix == ".png":
-        scale = min(2, _LONGEST_PNG_SIDE / longest, sqrt(_MOST_PNG_PIXELS / (area.width() * area.height())))
+        scale = min(2, _MAX_PNG_SIDE / longest, sqrt(_MAX_PNG_PIXELS / (area.width() * area.height())))
         image = QImage((area.size() * scale).toSize().expandedTo(QSize(1, 1)), QImage.Format.Format_RGB32)
         _paint(image, drawing, snapshot, area, scale)
         image.save(buffer, "PNG", 80)  # type: ignore[call-overload]
@@ -44,7 +44,7 @@ def export_graph(snapshot: Snapshot, path: Path, suffix: str = "") -> float:
         _paint(svg, drawing, snapshot, area, scale)
     else:
         # A higher resolution shrinks the page and leaves the drawing, which has no pixels, whole.
-        pdf, resolution = QPdfWriter(buffer), max(96, int(72 * longest / _LONGEST_PDF_SIDE) + 1)
+        pdf, resolution = QPdfWriter(buffer), max(96, int(72 * longest / _MAX_PDF_SIDE) + 1)
         pdf.setResolution(resolution)
         pdf.setPageSize(
             QPageSize(

@@ -17,14 +17,21 @@ from params.net.wiring import Port
 TITLE_HEIGHT = 24
 CAPTION_HEIGHT = 21
 LABEL_HEIGHT = 19
-LONGEST_ROUTE = 64  # rows; a longer edge is drawn as two named stubs
-_LOOSE_GAP = 30  # so that a node that lacks an input does not seem to read the one above
-_MOST_LANES = 40_000
+MAX_ROUTED_SPAN = 64  # rows; a longer edge is drawn as two named stubs
+_MISSING_INPUT_GAP = 30  # so that a node that lacks an input does not seem to read the one above
+_MAX_DUMMY_VERTICES = 40_000
 MARGIN = 40
 Point = tuple[float, float]
 
 
 class GraphLayout:
+    """Where each node, port and edge of one snapshot's graph lies, in scene coordinates.
+
+    A node is a layer together with the in-place layers that follow it. Nodes are numbered in file order, and
+    `node_of` maps a layer's index to its node. A slot is the position of a blob among a layer's tops or
+    bottoms.
+    """
+
     def __init__(self, snapshot: Snapshot) -> None:
         self.wiring = snapshot.wiring
         self.types = [layer.type for layer in snapshot.layers]
@@ -35,33 +42,39 @@ class GraphLayout:
         self._parents: list[list[int]] = []
         self._links: list[Link] = []
         self._top_counts: list[int] = []
-        self._loose: list[int] = []  # the nodes that lack an input
-        self._stack(snapshot)
+        self._missing_input: list[int] = []  # the nodes that lack an input
+        self._build_nodes(snapshot)
         self._lower_sources()
         self.rows: list[list[int]] = [[] for _ in range(max(self.row_of, default=-1) + 1)]
         for node, row in enumerate(self.row_of):
             self.rows[row].append(node)
         self.centres = [0.0] * len(self.stacks)
-        self._lanes: dict[tuple[int, int], tuple[float, ...]] = {}
+        self._waypoints: dict[tuple[int, int], tuple[float, ...]] = {}
         self.left = self.right = 0.0
-        swings = self._arrange()
+        shifts = self._arrange()
         captioned = {kind.name: has_caption(kind) for kind in snapshot.schema.layer_types.values()}
-        self.captioned = [
-            (kind := self.types[stack[0]]) is not None and captioned[kind.name] for stack in self.stacks
+        first_types = (self.types[stack[0]] for stack in self.stacks)
+        self.caption_heights = [
+            CAPTION_HEIGHT if kind and captioned[kind.name] else 0 for kind in first_types
         ]
         self.heights = [
-            TITLE_HEIGHT * len(stack) + CAPTION_HEIGHT * has
-            for stack, has in zip(self.stacks, self.captioned, strict=True)
+            TITLE_HEIGHT * len(stack) + caption
+            for stack, caption in zip(self.stacks, self.caption_heights, strict=True)
         ]
-        self._bands = [max(map(self.heights.__getitem__, row), default=0) + LABEL_HEIGHT for row in self.rows]
-        bends = [10 if swing < 1 else min(22 + swing / 9, 90) for swing in swings]
-        for row in {self.row_of[node] for node in self._loose} - {0}:
-            bends[row - 1] += _LOOSE_GAP
+        self._row_heights = [
+            max(map(self.heights.__getitem__, row), default=0) + LABEL_HEIGHT for row in self.rows
+        ]
+        gaps = [10 if shift < 1 else min(22 + shift / 9, 90) for shift in shifts]
+        for row in {self.row_of[node] for node in self._missing_input} - {0}:
+            gaps[row - 1] += _MISSING_INPUT_GAP
         self.row_tops = list(
-            accumulate((band + round(bend) for band, bend in zip(self._bands, bends, strict=True)), initial=0)
+            accumulate(
+                (height + round(gap) for height, gap in zip(self._row_heights, gaps, strict=True)), initial=0
+            )
         )
 
-    def fits(self, snapshot: Snapshot) -> bool:
+    def is_valid_for(self, snapshot: Snapshot) -> bool:
+        """Whether this layout also serves another snapshot: the wiring and the layer types are the same."""
         if snapshot.wiring is not self.wiring:
             return False
         if snapshot.layers is not self._layers:
@@ -73,7 +86,8 @@ class GraphLayout:
             self._layers = snapshot.layers
         return True
 
-    def _stack(self, snapshot: Snapshot) -> None:
+    def _build_nodes(self, snapshot: Snapshot) -> None:
+        """Group the layers into nodes, and put each node one row below its lowest parent."""
         stacks, node_of, row_of, layers = self.stacks, self.node_of, self.row_of, snapshot.layers
         for index, sources in enumerate(self.wiring.sources):
             if sources is None:
@@ -93,12 +107,14 @@ class GraphLayout:
             self._top_counts.append(len(parameter.top))
             if parents:
                 row_of.append(max(map(row_of.__getitem__, parents)) + 1)
-                self._loose += [node] * (len(parents) < len(sources))
+                if len(parents) < len(sources):
+                    self._missing_input.append(node)
             else:  # a layer that has lost its input stays about where the file has it
                 kind = layers[index].type
                 is_source = not sources and (kind is None or kind.bottoms[0] == 0)
                 row_of.append(0 if is_source or not row_of else row_of[-1] + 1)
-                self._loose += [node] * (not is_source)
+                if not is_source:
+                    self._missing_input.append(node)
 
     def _lower_sources(self) -> None:
         """A source of data stands just above its first reader."""
@@ -111,14 +127,19 @@ class GraphLayout:
             self.row_of[source] = row - 1
 
     def _arrange(self) -> list[float]:
-        """Lay the graph out in pieces, cut at each row that holds one node and that no edge passes."""
+        """Position the nodes, and return the widest sideways move of an edge below each row.
+
+        The graph is arranged in sections, cut at each row that holds one node and that no edge passes.
+        """
         row_of = self.row_of
-        self.longest_route = _affordable_span([row_of[end] - row_of[start] for start, _, end in self._links])
+        self.max_routed_span = _max_routed_span(
+            [row_of[end] - row_of[start] for start, _, end in self._links]
+        )
         passing = [0] * (len(self.rows) + 1)
         links_from: list[list[Link]] = [[] for _ in self.rows]
         for link in self._links:
             first, last = row_of[link[0]], row_of[link[2]]
-            if last - first <= self.longest_route:
+            if last - first <= self.max_routed_span:
                 links_from[first].append(link)
                 passing[first + 1] += 1
                 passing[last] -= 1
@@ -127,25 +148,26 @@ class GraphLayout:
             for row, passes in enumerate(accumulate(passing[:-1]))
             if not passes and len(self.rows[row]) == 1
         ]
-        swings = [0.0] * len(self.rows)
+        shifts = [0.0] * len(self.rows)
         bounds = sorted({0, *cuts, len(self.rows) - 1}) if self.rows else []
-        for first, last in pairwise(bounds * (2 if len(bounds) == 1 else 1)):
+        sections = [(0, 0)] if len(self.rows) == 1 else list(pairwise(bounds))
+        for first, last in sections:
             if last == first + 1 and len(self.rows[first]) == len(self.rows[last]) == 1:
                 continue
             nodes = sorted(node for row in self.rows[first : last + 1] for node in row)
             local = {node: number for number, node in enumerate(nodes)}
-            piece = arrange(
+            section = arrange(
                 tuple([row_of[node] - first for node in nodes]),
                 tuple([(local[a], top, local[b]) for row in links_from[first:last] for a, top, b in row]),
             )
-            for node, centre in zip(nodes, piece.centres, strict=True):
+            for node, centre in zip(nodes, section.centres, strict=True):
                 self.centres[node] = centre
-            for (start, top), lane in piece.lanes.items():
-                self._lanes[nodes[start], top] = lane
-            swings[first:last] = piece.swings[:-1]
-            self.left, self.right = min(self.left, piece.left), max(self.right, piece.right)
+            for (start, top), waypoint in section.waypoints.items():
+                self._waypoints[nodes[start], top] = waypoint
+            shifts[first:last] = section.shifts[:-1]
+            self.left, self.right = min(self.left, section.left), max(self.right, section.right)
         self.left, self.right = min(self.left, -NODE_WIDTH / 2), max(self.right, NODE_WIDTH / 2)
-        return swings
+        return shifts
 
     @property
     def bounds(self) -> tuple[float, float, float, float]:
@@ -174,72 +196,69 @@ class GraphLayout:
     def layer_box(self, layer: int) -> tuple[float, float, float, float]:
         node = self.node_of[layer]
         left, top, width, _ = self.box(node)
-        place, caption = bisect_left(self.stacks[node], layer), CAPTION_HEIGHT * self.captioned[node]
-        return (
-            (left, top + caption + place * TITLE_HEIGHT, width, TITLE_HEIGHT)
-            if place
-            else (left, top, width, TITLE_HEIGHT + caption)
-        )
+        place, caption = bisect_left(self.stacks[node], layer), self.caption_heights[node]
+        if place == 0:
+            return left, top, width, TITLE_HEIGHT + caption
+        return left, top + caption + place * TITLE_HEIGHT, width, TITLE_HEIGHT
 
-    def outlet(self, node: int, slot: int) -> Point:
+    def output_port(self, node: int, slot: int) -> Point:
         """Where a top leaves its node. Several stand apart, each with room for its label."""
         left, top, width, height = self.box(node)
         count = self._top_counts[node]
-        return left + (
-            width / 2 + 16 * slot - 8 * (count - 1) if count < 3 else 12 + slot * (width - 12) / count
-        ), top + height
+        if count < 3:
+            return left + width / 2 + 16 * slot - 8 * (count - 1), top + height
+        return left + 12 + slot * (width - 12) / count, top + height
 
-    def label_room(self, node: int, slot: int) -> float:
+    def label_width(self, node: int, slot: int) -> float:
         """The width for a top's shape: to the right of its edge or, if negative, to the left."""
         count = self._top_counts[node]
-        return (
-            (NODE_WIDTH - 12) / count - 8
-            if count > 2
-            else NODE_WIDTH / 2 + 10
-            if count == 1
-            else (NODE_WIDTH / 2 - 2) * (2 * slot - 1)
-        )
+        if count > 2:
+            return (NODE_WIDTH - 12) / count - 8
+        if count == 1:
+            return NODE_WIDTH / 2 + 10
+        width = NODE_WIDTH / 2 - 2
+        return -width if slot == 0 else width
 
-    def inlet(self, node: int, slot: int) -> Point:
+    def input_port(self, node: int, slot: int) -> Point:
         """Where a bottom enters: in the order in which the edges arrive, so that they do not cross."""
         sources = self.wiring.sources[self.stacks[node][0]] or ()
         left, top, width, _ = self.box(node)
         if len(sources) == 1:
             return left + width / 2, top
-        arrivals = [self._arrival(source, node) for source in sources]
+        arrivals = [self._arrival_x(source, node) for source in sources]
         place = (
             sorted(range(len(sources)), key=arrivals.__getitem__).index(slot) if len(sources) < 100 else slot
         )
         pitch = min(28, (width - 24) / len(sources))
         return left + width / 2 + (place - (len(sources) - 1) / 2) * pitch, top
 
-    def _arrival(self, source: Port | None, node: int) -> float:
+    def _arrival_x(self, source: Port | None, node: int) -> float:
         if source is None:
             return self.centres[node]
         parent = self.node_of[source[0]]
-        return (self._lanes_to(parent, source[1], node) or self.outlet(parent, source[1])[:1])[-1]
+        return (self._waypoints_to(parent, source[1], node) or self.output_port(parent, source[1])[:1])[-1]
 
-    def _lanes_to(self, parent: int, top: int, node: int) -> tuple[float, ...]:
-        return self._lanes.get((parent, top), ())[: self.row_of[node] - self.row_of[parent] - 1]
+    def _waypoints_to(self, parent: int, top: int, node: int) -> tuple[float, ...]:
+        return self._waypoints.get((parent, top), ())[: self.row_of[node] - self.row_of[parent] - 1]
 
     def route(self, node: int, slot: int) -> list[Point] | None:
-        """The corners of the edge into a bottom: upright and bending stretches by turns. None for a stub."""
+        """The points of the edge into a bottom; vertical and curved parts alternate. None for a stub."""
         source = (self.wiring.sources[self.stacks[node][0]] or ())[slot]
         if source is None:
             return None
         parent = self.node_of[source[0]]
         first, last = self.row_of[parent], self.row_of[node]
-        if last - first > self.longest_route:
+        if last - first > self.max_routed_span:
             return None
-        x, y = self.outlet(parent, source[1])
-        points = [(x, y), (x, self.row_tops[first] + self._bands[first])]
-        for row, lane in enumerate(self._lanes_to(parent, source[1], node), first + 1):
-            points += (lane, self.row_tops[row]), (lane, self.row_tops[row] + self._bands[row])
-        return [*points, self.inlet(node, slot)]
+        x, y = self.output_port(parent, source[1])
+        points = [(x, y), (x, self.row_tops[first] + self._row_heights[first])]
+        for row, waypoint in enumerate(self._waypoints_to(parent, source[1], node), first + 1):
+            points += (waypoint, self.row_tops[row]), (waypoint, self.row_tops[row] + self._row_heights[row])
+        return [*points, self.input_port(node, slot)]
 
     def edges_near(self, rows: range) -> Iterator[tuple[int, int]]:
         """Each bottom, as node and slot, whose edge may show in these rows."""
-        for row in range(rows.start, min(rows.stop + self.longest_route, len(self.rows))):
+        for row in range(rows.start, min(rows.stop + self.max_routed_span, len(self.rows))):
             for node in self.rows[row]:
                 parents = self._parents[node]
                 if row < rows.stop or (parents and min(map(self.row_of.__getitem__, parents)) < rows.stop):
@@ -251,23 +270,21 @@ class GraphLayout:
         for node in (node for row in self.rows_between(y, y) for node in self.rows[row]):
             left, top, width, height = self.box(node)
             if left <= x <= left + width and top <= y < top + height:
-                return self.stacks[node][
-                    max(int((y - top - CAPTION_HEIGHT * self.captioned[node]) // TITLE_HEIGHT), 0)
-                ]
+                return self.stacks[node][max(int((y - top - self.caption_heights[node]) // TITLE_HEIGHT), 0)]
         return None
 
-    def outlet_at(self, x: float, y: float, reach: float) -> Port | None:
-        for node in (node for row in self.rows_between(y - reach, y) for node in self.rows[row]):
+    def output_port_at(self, x: float, y: float, radius: float) -> Port | None:
+        for node in (node for row in self.rows_between(y - radius, y) for node in self.rows[row]):
             for slot in range(self._top_counts[node] if abs(x - self.centres[node]) < NODE_WIDTH else 0):
-                own_x, own_y = self.outlet(node, slot)
-                if abs(x - own_x) <= reach and abs(y - own_y) <= reach:
+                own_x, own_y = self.output_port(node, slot)
+                if abs(x - own_x) <= radius and abs(y - own_y) <= radius:
                     return self.stacks[node][-1], slot
         return None
 
 
-def _affordable_span(spans: list[int]) -> int:
-    """The longest edge that is routed. A long one costs a lane in every row that it passes."""
-    longest = min(max(spans, default=1), LONGEST_ROUTE)
-    while longest > 1 and sum(span - 1 for span in spans if span <= longest) > _MOST_LANES:
+def _max_routed_span(spans: list[int]) -> int:
+    """The longest edge that is routed. A long one costs a dummy vertex in every row that it passes."""
+    longest = min(max(spans, default=1), MAX_ROUTED_SPAN)
+    while longest > 1 and sum(span - 1 for span in spans if span <= longest) > _MAX_DUMMY_VERTICES:
         longest //= 2
     return longest

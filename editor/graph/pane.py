@@ -22,6 +22,8 @@ def matching_layers(layers: list[Layer], text: str) -> list[int]:
 
 
 class GraphPane(QWidget):
+    """The graph, with a find bar that selects layers by name or type."""
+
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self._session = session
@@ -36,7 +38,7 @@ class GraphPane(QWidget):
         self._bar.hide()
         stack(self, self._bar, self.view)
         self.setFocusProxy(self.view)
-        self.search.textEdited.connect(lambda: self._go(0))
+        self.search.textEdited.connect(lambda: self._select_match(0))
         self.search.accepted.connect(self.find_next)
 
     def find(self) -> None:  # type: ignore[override]
@@ -45,12 +47,12 @@ class GraphPane(QWidget):
         self.search.selectAll()
 
     def find_next(self) -> None:
-        self._go(1)
+        self._select_match(1)
 
     def find_previous(self) -> None:
-        self._go(-1)
+        self._select_match(-1)
 
-    def _go(self, direction: int) -> None:
+    def _select_match(self, direction: int) -> None:
         snapshot, text, current = self._session.snapshot, self.search.text().strip(), self._session.current
         matches = (
             [index for index in matching_layers(snapshot.layers, text) if snapshot.outcomes[index]]
@@ -58,7 +60,7 @@ class GraphPane(QWidget):
             else []
         )
         if not matches:
-            self.found.setText("None found" if text else "")
+            self.found.setText("No matches" if text else "")
             return
         exact = next((index for index in matches if snapshot.layers[index].name == text), matches[0])
         place = (

@@ -1,22 +1,24 @@
-"""A view onto a large picture that can be panned and zoomed."""
+"""A view onto a large scene that can be panned and zoomed."""
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QNativeGestureEvent, QResizeEvent, QTransform, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QWidget
 
-_LARGEST_SCALE = 4.0
+_MAX_SCALE = 4.0
 _ZOOM_PER_NOTCH = 1.2
 _PIXELS_PER_NOTCH = 90
-_KEPT_IN_SIGHT = 60  # pixels of the picture that panning cannot push out
+_MIN_VISIBLE_PIXELS = 60  # pixels of the scene that panning cannot push out
 
 
 class ZoomableView(QAbstractScrollArea):
+    """A scroll area that maps a scene to its viewport by a scale and an origin. Subclasses paint it."""
+
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.scale = 1.0
-        self.origin = QPointF()  # where the picture's zero lies in the viewport
+        self.origin = QPointF()  # where the scene's zero lies in the viewport
         self.bounds = QRectF()
-        self._placing = False
+        self._syncing_scroll_bar = False
         self.setFrameShape(QAbstractScrollArea.Shape.NoFrame)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -25,7 +27,7 @@ class ZoomableView(QAbstractScrollArea):
     def transform(self) -> QTransform:
         return QTransform(self.scale, 0, 0, self.scale, self.origin.x(), self.origin.y())
 
-    def to_picture(self, point: QPointF) -> QPointF:
+    def to_scene(self, point: QPointF) -> QPointF:
         return (point - self.origin) / self.scale
 
     def to_screen(self, point: QPointF) -> QPointF:
@@ -33,27 +35,18 @@ class ZoomableView(QAbstractScrollArea):
 
     @property
     def visible_area(self) -> QRectF:
-        return QRectF(self.to_picture(QPointF()), self.viewport().size().toSizeF() / self.scale)
+        return QRectF(self.to_scene(QPointF()), self.viewport().size().toSizeF() / self.scale)
 
-    def place(self, picture: QPointF, screen: QPointF) -> None:
-        """Bring a point of the picture to a point of the viewport, as far as the picture stays in sight."""
-        wanted, bounds, size = screen - picture * self.scale, self.bounds, self.viewport().size()
-        self.origin = QPointF(
-            round(
-                min(
-                    max(wanted.x(), _KEPT_IN_SIGHT - bounds.right() * self.scale),
-                    size.width() - _KEPT_IN_SIGHT - bounds.left() * self.scale,
-                )
-            ),
-            round(
-                min(
-                    max(wanted.y(), _KEPT_IN_SIGHT - bounds.bottom() * self.scale),
-                    size.height() - _KEPT_IN_SIGHT - bounds.top() * self.scale,
-                )
-            ),
-        )
+    def scroll_point_to(self, scene_point: QPointF, screen: QPointF) -> None:
+        """Scroll a point of the scene to a point of the viewport, keeping some of the scene visible."""
+        wanted, bounds, size = screen - scene_point * self.scale, self.bounds, self.viewport().size()
+        x = max(wanted.x(), _MIN_VISIBLE_PIXELS - bounds.right() * self.scale)
+        x = min(x, size.width() - _MIN_VISIBLE_PIXELS - bounds.left() * self.scale)
+        y = max(wanted.y(), _MIN_VISIBLE_PIXELS - bounds.bottom() * self.scale)
+        y = min(y, size.height() - _MIN_VISIBLE_PIXELS - bounds.top() * self.scale)
+        self.origin = QPointF(round(x), round(y))
         bar, offset = self.verticalScrollBar(), -round(self.origin.y())
-        self._placing = True
+        self._syncing_scroll_bar = True
         bar.setRange(
             min(round(bounds.top() * self.scale), offset),
             max(round(bounds.bottom() * self.scale) - size.height(), offset),
@@ -61,17 +54,17 @@ class ZoomableView(QAbstractScrollArea):
         bar.setPageStep(size.height())
         bar.setSingleStep(_PIXELS_PER_NOTCH // 3)
         bar.setValue(offset)
-        self._placing = False
+        self._syncing_scroll_bar = False
         self.viewport().update()
 
     def pan(self, by: QPointF) -> None:
-        self.place(QPointF(), self.origin + by)
+        self.scroll_point_to(QPointF(), self.origin + by)
 
     def zoom(self, factor: float, around: QPointF | None = None) -> None:
         around = QRectF(self.viewport().rect()).center() if around is None else around
-        fixed = self.to_picture(around)
-        self.scale = min(max(self.scale * factor, min(self._fitting_scale(), 0.5)), _LARGEST_SCALE)
-        self.place(fixed, around)
+        fixed = self.to_scene(around)
+        self.scale = min(max(self.scale * factor, min(self._fitting_scale(), 0.5)), _MAX_SCALE)
+        self.scroll_point_to(fixed, around)
 
     def zoom_in(self) -> None:
         self.zoom(_ZOOM_PER_NOTCH)
@@ -81,7 +74,7 @@ class ZoomableView(QAbstractScrollArea):
 
     def fit(self) -> None:
         self.scale = min(self._fitting_scale(), 1.5)
-        self.place(self.bounds.center(), QRectF(self.viewport().rect()).center())
+        self.scroll_point_to(self.bounds.center(), QRectF(self.viewport().rect()).center())
 
     def _fitting_scale(self) -> float:
         size = self.viewport().size()
@@ -90,24 +83,24 @@ class ZoomableView(QAbstractScrollArea):
             1e-6,
         )
 
-    def bring_into_view(self, box: QRectF) -> None:
-        """Move no more than needed for something near; centre something far."""
+    def ensure_visible(self, box: QRectF) -> None:
+        """Scroll to a box: by as little as needed if it is near, and to the centre if it is far."""
         area, margin = self.visible_area, 30 / self.scale
-        roomy = box.adjusted(-margin, -margin, margin, margin)
+        padded = box.adjusted(-margin, -margin, margin, margin)
         if area.contains(box):
             return
         if not area.adjusted(-200, -200, 200, 200).intersects(box):
             sideways = box if not area.left() <= box.left() <= box.right() <= area.right() else area
-            self.place(
+            self.scroll_point_to(
                 QPointF(sideways.center().x(), box.center().y()), QRectF(self.viewport().rect()).center()
             )
             return
-        across = max(area.left() - roomy.left(), 0) + min(area.right() - roomy.right(), 0)
-        down = max(area.top() - roomy.top(), 0) + min(area.bottom() - roomy.bottom(), 0)
+        across = max(area.left() - padded.left(), 0) + min(area.right() - padded.right(), 0)
+        down = max(area.top() - padded.top(), 0) + min(area.bottom() - padded.bottom(), 0)
         self.pan(QPointF(across, down) * self.scale)
 
     def scrollContentsBy(self, dx: int, dy: int) -> None:
-        if not self._placing:
+        if not self._syncing_scroll_bar:
             self.origin.setY(-self.verticalScrollBar().value())
             self.viewport().update()
 

@@ -73,21 +73,21 @@ def graph(user):
 def click_layer(user, name):
     view = user.widget("Graph")
     view.setFocus()
-    view.bring_into_view(QRectF(*view.graph.layer_box(user.index_of(name))))
+    view.ensure_visible(QRectF(*view.graph.layer_box(user.index_of(name))))
     return user.click(view, view.screen_point(user.index_of(name)))
 
 
-def outlet(user, name, slot=0):
+def output_port(user, name, slot=0):
     view = user.widget("Graph")
     return view.to_screen(
-        QPointF(*view.graph.outlet(view.graph.node_of[user.index_of(name)], slot))
+        QPointF(*view.graph.output_port(view.graph.node_of[user.index_of(name)], slot))
     ).toPoint()
 
 
 def connect(user, source, target, slot=0):
     view = user.widget("Graph")
     view.fit()
-    user.drag(view, outlet(user, source, slot), view.screen_point(user.index_of(target)))
+    user.drag(view, output_port(user, source, slot), view.screen_point(user.index_of(target)))
 
 
 def test_stacked_layers_are_selected_each_and_the_selection_is_shared(user, graph):
@@ -134,9 +134,9 @@ def test_the_picture_stays_put(user, graph):
 
 
 def test_an_edge_takes_a_layer_and_can_be_disconnected(user, graph):
-    user.click(graph, outlet(user, "norm1") + QPoint(0, 18)).add_layer("power")
+    user.click(graph, output_port(user, "norm1") + QPoint(0, 18)).add_layer("power")
     assert user.session.snapshot.layers[user.index_of("pool1")].bottoms == ("power1",)
-    user.click(graph, outlet(user, "norm1") + QPoint(0, 18)).press("Del")
+    user.click(graph, output_port(user, "norm1") + QPoint(0, 18)).press("Del")
     assert user.session.snapshot.layers[user.index_of("power1")].bottoms == ()
     assert user.press("Ctrl+Z", "Ctrl+Z").text == NET
 
