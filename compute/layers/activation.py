@@ -9,7 +9,7 @@ import numpy as np
 from compute.arrays import Array
 from compute.cancellation import FORMULA_STEPS, mapped_lines
 from compute.engine.forward_context import ForwardContext, forward, value_by_value
-from compute.layers.functions import around, erf, sigmoid, softmax, softplus
+from compute.layers.functions import erf, fold_around_axis, sigmoid, softmax, softplus
 from compute.seeds import generator
 from params.schema.declarations.activation import (
     ClipParameter,
@@ -29,7 +29,7 @@ from params.schema.declarations.mycaffe.activation import (
     GeluParameter,
 )
 
-_LEAK_STEPS = 8
+_LEAK_STEPS = 8  # the work for each value of a leaky ReLU
 # The types that have no settings which change their result.
 _CURVES: dict[str, Callable[[Any, Array], Array]] = {
     "Sigmoid": sigmoid,
@@ -50,33 +50,35 @@ def curve(context: ForwardContext) -> list[Array]:
     return [_CURVES[context.layer.type_name](context.xp, context.bottom)]
 
 
-def _leaky(context: ForwardContext, slope: Array) -> Array:
-    """`slope` is one number, or a column with one for each channel."""
+def _leaky_relu(context: ForwardContext, slope: Array) -> Array:
+    """Multiply negative values by `slope`, which is one number or a column with one for each channel."""
 
     def leak(values: Array) -> Array:
         return context.xp.where(values < 0, values * slope, values)
 
-    lines = around(context.bottom, 1) if context.bottom.ndim > 1 else context.bottom.reshape(-1, 1, 1)
+    lines = (
+        fold_around_axis(context.bottom, 1) if context.bottom.ndim > 1 else context.bottom.reshape(-1, 1, 1)
+    )
     return mapped_lines(context.xp, leak, lines, _LEAK_STEPS)
 
 
-def _rectified(context: ForwardContext, slope: float) -> Array:
-    return _leaky(context, slope) if slope else context.device.kernels.rectified(context.bottom)
+def _relu(context: ForwardContext, slope: float) -> Array:
+    return _leaky_relu(context, slope) if slope else context.device.kernels.rectified(context.bottom)
 
 
 @forward("ReLU")
 def relu(context: ForwardContext) -> list[Array]:
-    return [_rectified(context, context.settings(ReLUParameter).negative_slope)]
+    return [_relu(context, context.settings(ReLUParameter).negative_slope)]
 
 
 @forward("ReLU6")
 def relu6(context: ForwardContext) -> list[Array]:
-    return [context.xp.minimum(_rectified(context, context.settings(ReLU6Parameter).negative_slope), 6)]
+    return [context.xp.minimum(_relu(context, context.settings(ReLU6Parameter).negative_slope), 6)]
 
 
 @forward("PReLU")
 def parametric_relu(context: ForwardContext) -> list[Array]:
-    return [_leaky(context, context.weights[0].reshape(-1, 1))]
+    return [_leaky_relu(context, context.weights[0].reshape(-1, 1))]
 
 
 @forward("ELU")
@@ -105,7 +107,7 @@ def gelu(context: ForwardContext) -> list[Array]:
 @value_by_value
 def clip(context: ForwardContext) -> list[Array]:
     settings = context.settings(ClipParameter)
-    # As in Caffe, the floor wins over a lower ceiling, and over NaN.
+    # As in Caffe, the result is min where max is below min, and where the value is NaN.
     return [context.xp.fmax(context.xp.minimum(context.bottom, settings.max), settings.min)]
 
 
@@ -148,24 +150,26 @@ def probabilities(context: ForwardContext) -> list[Array]:
     if on_cudnn := context.mycaffe and settings.use_cudnn(context.dialect):
         algorithm = (settings.algorithm_train if context.training else None) or algorithm
 
-    def logarithms(values: Array) -> Array:
+    def log_softmax(values: Array) -> Array:
         shifted = values - values.max(1, keepdims=True)
         return shifted - xp.log(xp.exp(shifted).sum(1, keepdims=True))
 
-    def unguarded(values: Array) -> Array:
+    def fast_softmax(values: Array) -> Array:
         powers = xp.exp(values)
         return powers / powers.sum(1, keepdims=True)
 
-    scores = around(context.bottom, settings.axis % context.bottom.ndim)
+    scores = fold_around_axis(context.bottom, settings.axis % context.bottom.ndim)
     if algorithm is SoftmaxAlgorithm.LOG:
-        return [mapped_lines(xp, logarithms, scores, FORMULA_STEPS)]
+        return [mapped_lines(xp, log_softmax, scores, FORMULA_STEPS)]
     if algorithm is SoftmaxAlgorithm.FAST and on_cudnn:
-        return [mapped_lines(xp, unguarded, scores, FORMULA_STEPS)]
+        return [mapped_lines(xp, fast_softmax, scores, FORMULA_STEPS)]
     return [softmax(xp, scores)]
 
 
-def dropped(context: ForwardContext, values: Array, ratio: float, own_seed: int, *purpose: int) -> Array:
-    """Each value becomes 0 with probability `ratio`. A seed in the layer's settings outranks the job's."""
+def apply_dropout(
+    context: ForwardContext, values: Array, ratio: float, own_seed: int, *purpose: int
+) -> Array:
+    """Set each value to 0 with probability `ratio`. A non-zero `own_seed` replaces the job's seed."""
     random = generator(own_seed, *purpose) if own_seed else context.random
     return values * (context.uniform(values.shape, random) >= ratio)
 
@@ -176,5 +180,5 @@ def dropout(context: ForwardContext) -> list[Array]:
     kept = 1 - settings.dropout_ratio
     if not (context.training and settings.active):
         return [context.bottom if settings.scale_train else context.bottom * kept]
-    thinned = dropped(context, context.bottom, settings.dropout_ratio, settings.seed)
-    return [thinned / kept if settings.scale_train else thinned]
+    masked = apply_dropout(context, context.bottom, settings.dropout_ratio, settings.seed)
+    return [masked / kept if settings.scale_train else masked]

@@ -20,7 +20,7 @@ from params.schema.declarations.kernel import ConvolutionParameter
 # Windows are unrolled in pieces of about this many values, so memory stays small whatever the image.
 _PIECE_VALUES = 2**22
 _FEWEST_CELLS = 512  # in a piece that is cut to fit a cache, since BLAS repacks the filters for each
-_POINT = Axis(1)
+_ONE_CELL_WINDOW = Axis(1)
 _axes = lru_cache(1024)(convolution_axes)
 
 
@@ -35,18 +35,19 @@ def deconvolution(context: ForwardContext) -> list[Array]:
 
 
 def window_layout(context: ForwardContext, bottom: Array) -> tuple[Array, tuple[Axis, ...], tuple[int, ...]]:
-    """The bottom as images × channels × sizes, the window along each of those, and the output's sizes."""
+    """The bottom as images × channels × spatial axes, each spatial axis's window, and the output sizes."""
     settings = context.settings(ConvolutionParameter)
     channel_axis = settings.axis % bottom.ndim
     images = bottom.reshape(-1, *bottom.shape[channel_axis:])
     if not (spatial := images.ndim - 2):
-        return images[..., None], (_POINT,), (1,)
+        return images[..., None], (_ONE_CELL_WINDOW,), (1,)
     return images, _axes(settings, spatial), context.top_shape()[-spatial:]
 
 
 def unrolled_windows(
     context: ForwardContext, images: Array, axes: Sequence[Axis], sizes: Sequence[int]
 ) -> Array:
+    """Copy each window of the images into a column, as Caffe's im2col does."""
     context.require_room("its padded input", images.shape[:2] + spans(axes, sizes))
     return context.device.kernels.unrolled(images, axes, sizes)
 
@@ -62,7 +63,7 @@ def _unpadded(axes: Sequence[Axis], sizes: Sequence[int]) -> tuple[slice, ...]:
 def _pieces(
     context: ForwardContext, images: int, rows: int, row_values: int, most: int
 ) -> Iterator[tuple[slice, slice]]:
-    """Runs of whole images or, where one is too large, runs of its rows."""
+    """Split the work into (images, rows) slices of about `most` values, with whole images where they fit."""
     context.require_room("one row of its unrolled windows", (row_values,))
     band = max(min(most, context.budget // BYTES_PER_VALUE) // row_values, 1)
     batch = max(band // rows, 1)
@@ -78,7 +79,7 @@ def _convolved(context: ForwardContext, bottom: Array) -> Array:
     groups = images.shape[1] // weights.shape[1]
     filters = weights.reshape(groups, len(weights) // groups, -1)
     # Most of a modern net's windows are single cells. Only a long job needs pieces, to be cancellable.
-    if axes.count(_POINT) == len(axes) and images.size <= _PIECE_VALUES:
+    if axes.count(_ONE_CELL_WINDOW) == len(axes) and images.size <= _PIECE_VALUES:
         columns = images.reshape(len(images), groups, filters.shape[2], -1)
         return matmul(context.xp, filters, columns).reshape(len(images), len(weights), -1)
     row_cells, depth = prod(sizes[1:]), groups * filters.shape[2]
@@ -100,14 +101,14 @@ def _convolved(context: ForwardContext, bottom: Array) -> Array:
 def _deconvolved(context: ForwardContext, bottom: Array) -> Array:
     """Each input cell adds its weights to a window of the padded output."""
     images, axes, sizes = window_layout(context, bottom)
-    groups, given = context.settings(ConvolutionParameter).group, images.shape[2:]
+    groups, input_sizes = context.settings(ConvolutionParameter).group, images.shape[2:]
     filters = context.weights[0].reshape(groups, images.shape[1] // groups, -1).transpose(0, 2, 1)
     outputs = groups * context.weights[0].shape[1]
     shape = (len(images), outputs, *(size + 2 * axis.pad for axis, size in zip(axes, sizes, strict=True)))
     context.require_room("its padded output", shape)
     padded = context.xp.zeros(shape, np.float32)
-    row_values = groups * filters.shape[1] * prod(given[1:])
-    if row_values > _PIECE_VALUES and prod(given) < prod(axis.kernel for axis in axes):
+    row_values = groups * filters.shape[1] * prod(input_sizes[1:])
+    if row_values > _PIECE_VALUES and prod(input_sizes) < prod(axis.kernel for axis in axes):
         _add_by_cell(context, padded, images, filters, axes)
     else:
         _add_by_tap(context, padded, images, filters, axes)
@@ -117,7 +118,7 @@ def _deconvolved(context: ForwardContext, bottom: Array) -> Array:
 def _add_by_cell(
     context: ForwardContext, padded: Array, images: Array, filters: Array, axes: Sequence[Axis]
 ) -> None:
-    """A whole window at a time, for a huge kernel on a small input."""
+    """Deconvolve into `padded` one input cell at a time. This suits a huge kernel on a small input."""
     kernel = [axis.kernel for axis in axes]
     for image, *cell in np.ndindex(len(images), *images.shape[2:]):
         end_piece()
@@ -132,15 +133,15 @@ def _add_by_cell(
 def _add_by_tap(
     context: ForwardContext, padded: Array, images: Array, filters: Array, axes: Sequence[Axis]
 ) -> None:
-    """One cell of the kernel at a time, for many input cells at once."""
-    (groups, _, per_group), outputs, given = filters.shape, padded.shape[1], images.shape[2:]
+    """Deconvolve into `padded` one kernel cell (tap) at a time, for many input cells at once."""
+    (groups, _, per_group), outputs, input_sizes = filters.shape, padded.shape[1], images.shape[2:]
     taps = [range(0, axis.extent, axis.dilation) for axis in axes]
-    row_values = groups * filters.shape[1] * prod(given[1:])
-    for batch, rows in _pieces(context, len(images), given[0], row_values, _PIECE_VALUES):
+    row_values = groups * filters.shape[1] * prod(input_sizes[1:])
+    for batch, rows in _pieces(context, len(images), input_sizes[0], row_values, _PIECE_VALUES):
         piece = images[batch, :, rows]
         columns = matmul(context.xp, filters, piece.reshape(len(piece), groups, per_group, -1))
         columns = columns.reshape(len(piece), outputs, -1, *piece.shape[2:])
-        runs = [(rows.start, rows.stop), *((0, size) for size in given[1:])]
+        runs = [(rows.start, rows.stop), *((0, size) for size in input_sizes[1:])]
         for place, offsets in enumerate(product(*taps)):
             context.check_cancelled()
             cells = (
@@ -151,5 +152,5 @@ def _add_by_tap(
 
 
 def _with_bias(context: ForwardContext, top: Array) -> Array:
-    """`top` is this layer's own, with three axes."""
+    """Add the bias, if there is one. `top` has three axes, and may be overwritten."""
     return context.device.kernels.biased(top, context.weights[1]) if len(context.weights) > 1 else top

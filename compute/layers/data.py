@@ -1,4 +1,4 @@
-"""The data layers that need no file. All others are fed."""
+"""The data layers that need no file. The tops of all others are supplied as inputs."""
 
 from compute.arrays import Array
 from compute.engine.forward_context import ForwardContext, forward

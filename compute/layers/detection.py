@@ -14,13 +14,11 @@ _DEFAULT_VARIANCE = 0.1
 
 @forward("PriorBox")
 def prior_box(context: ForwardContext) -> list[Array]:
-    """It depends on its bottoms' sizes alone, so it is worked out on the host. Pairs are (x, y)."""
+    """The boxes depend only on the bottoms' sizes, so the host computes them. Pairs are (x, y)."""
     settings = context.settings(PriorBoxParameter)
     rows, columns = context.bottom.shape[2:]
-    image = (
-        _pair(settings.img_size, settings.img_w, settings.img_h)
-        or (*context.bottoms[1].shape, 1, 1, 1, 1)[3:1:-1]
-    )
+    image_height, image_width = (*context.bottoms[1].shape, 1, 1, 1, 1)[2:4]
+    image = _pair(settings.img_size, settings.img_w, settings.img_h) or (image_width, image_height)
     spacing = _pair(settings.step, settings.step_w, settings.step_h) or np.divide(image, (columns, rows))
     centres = (np.dstack(np.meshgrid(np.arange(columns), np.arange(rows))) + settings.offset) * spacing
     halves = np.array(_box_sizes(settings)) / 2
@@ -32,11 +30,16 @@ def prior_box(context: ForwardContext) -> list[Array]:
 
 
 def _pair(both: float | None, x: float | None, y: float | None) -> tuple[float, float] | None:
-    return (x, y) if x and y else (both, both) if both else None
+    if x and y:
+        return x, y
+    return (both, both) if both else None
 
 
 def _box_sizes(settings: PriorBoxParameter) -> list[tuple[float, float]]:
-    """For each min_size: its square, the square between it and its max_size, and then the other ratios."""
+    """The width and height of each box at one cell.
+
+    Each min_size gives a square, a larger square if it has a max_size, and a box for each other aspect ratio.
+    """
     sizes = []
     for index, smallest in enumerate(settings.min_size):
         sides = [smallest, *(sqrt(smallest * largest) for largest in settings.max_size[index : index + 1])]

@@ -29,23 +29,23 @@ def erf(xp: Any, values: Array) -> Array:
 
 
 def softmax(xp: Any, scores: Array) -> Array:
-    """Of items × classes × places."""
+    """The softmax along axis 1 of a tensor of items × classes × positions."""
 
-    def chances(values: Array) -> Array:
+    def probabilities(values: Array) -> Array:
         shifted = values - values.max(1, keepdims=True)
         check_cancelled()
         powers = xp.exp(shifted)
         check_cancelled()
         return powers / powers.sum(1, keepdims=True)
 
-    return mapped_lines(xp, chances, scores, FORMULA_STEPS)
+    return mapped_lines(xp, probabilities, scores, FORMULA_STEPS)
 
 
-def lined_up(values: Array, axes: int, axis: int = 1) -> Array:
-    """Shaped to broadcast against a tensor of `axes` axes, from `axis` on."""
+def align_to_axis(values: Array, axes: int, axis: int = 1) -> Array:
+    """Reshape values to broadcast against a tensor of `axes` axes, starting at `axis`."""
     return values.reshape(values.shape + (1,) * (axes - axis % axes - values.ndim)) if values.ndim else values
 
 
-def around(values: Array, axis: int) -> Array:
-    """With three axes: all before this one, itself, and all after."""
+def fold_around_axis(values: Array, axis: int) -> Array:
+    """Reshape to three axes: the product of those before `axis`, `axis` itself, and those after it."""
     return values.reshape(prod(values.shape[:axis]), values.shape[axis], prod(values.shape[axis:][1:]))

@@ -4,7 +4,7 @@ from math import prod
 
 from compute.arrays import Array
 from compute.engine.forward_context import ForwardContext, forward
-from compute.layers.functions import around, lined_up
+from compute.layers.functions import align_to_axis, fold_around_axis
 from params.net.rules.normalization import scales_and_shifts
 from params.schema.declarations.lrn import LRNParameter, NormRegion
 from params.schema.declarations.normalization import (
@@ -19,13 +19,16 @@ from params.schema.declarations.normalization import (
 @forward("BatchNorm")
 def batch_norm(context: ForwardContext) -> list[Array]:
     settings, xp = context.settings(BatchNormParameter), context.xp
-    values = around(context.bottom, 1)
-    if not context.training if settings.use_global_stats is None else settings.use_global_stats:
+    values = fold_around_axis(context.bottom, 1)
+    use_global_stats = settings.use_global_stats
+    if use_global_stats is None:
+        use_global_stats = not context.training
+    if use_global_stats:
         mean, variance, count = context.weights[:3]
         # Caffe stores sums and their count. cuDNN keeps the averages themselves.
         if not (context.mycaffe and settings.use_cudnn(context.dialect)):
-            share = xp.where(count == 0, count, 1 / count)
-            mean, variance = mean * share, variance * share
+            factor = xp.where(count == 0, count, 1 / count)
+            mean, variance = mean * factor, variance * factor
         top = values - mean[:, None]
     else:
         top = values - _channel_means(values)[:, None]
@@ -46,14 +49,16 @@ def _channel_means(values: Array) -> Array:
 @forward("Bias")
 def bias(context: ForwardContext) -> list[Array]:
     offsets = [*context.bottoms, *context.weights][1]
-    return [context.bottom + lined_up(offsets, context.bottom.ndim, context.settings(BiasParameter).axis)]
+    return [
+        context.bottom + align_to_axis(offsets, context.bottom.ndim, context.settings(BiasParameter).axis)
+    ]
 
 
 @forward("Scale")
 def scale(context: ForwardContext) -> list[Array]:
     axis = context.settings(ScaleParameter).axis
     factors, *offsets = (
-        lined_up(blob, context.bottom.ndim, axis) for blob in (*context.bottoms[1:], *context.weights)
+        align_to_axis(blob, context.bottom.ndim, axis) for blob in (*context.bottoms[1:], *context.weights)
     )
     top = context.bottom * factors
     if offsets:
@@ -75,11 +80,11 @@ def mean_variance(context: ForwardContext) -> list[Array]:
 @forward("Normalize")
 def normalize(context: ForwardContext) -> list[Array]:
     settings = context.settings(NormalizeParameter)
-    values = around(context.bottom, 1)
+    values = fold_around_axis(context.bottom, 1)
     squares = (values * values).sum((1, 2) if settings.across_spatial else 1, keepdims=True)
     context.check_cancelled()
     top = values / context.xp.sqrt(squares + settings.eps)
-    top *= lined_up(context.weights[0], values.ndim)
+    top *= align_to_axis(context.weights[0], values.ndim)
     return [top]
 
 

@@ -12,17 +12,21 @@ import numpy as np
 from compute.arrays import Array
 from compute.engine.forward_context import ForwardContext, forward
 from compute.kernels.matmul import matmul
-from compute.layers.activation import dropped
+from compute.layers.activation import apply_dropout
 from compute.layers.functions import sigmoid
 from params.schema.declarations.recurrent import RecurrentParameter
 
 _State = list[Array]  # h and, for an LSTM, c; each is streams × units
 _Gates = dict[str, Array]
-# From a step's summed inputs, the last state and cont: the next state, and the gates on the way.
+# Takes a step's gate inputs, the previous state and cont. Returns the next state and the gates' values.
 _Cell = Callable[[Array, _State, Array], tuple[_State, _Gates]]
 
 _CAFFE_GATES = ("input gate", "forget gate", "output gate", "candidate")
 _CUDNN_GATES = ("input gate", "forget gate", "candidate", "output gate")
+
+
+def _directions(settings: RecurrentParameter) -> int:
+    return 2 if settings.bidirectional else 1
 
 
 def _lstm_cell(xp: Any, order: tuple[str, ...]) -> _Cell:
@@ -43,12 +47,15 @@ def _plain_cell(activation: Callable[[Array], Array]) -> _Cell:
     return cell
 
 
-def _unrolled(
-    context: ForwardContext, cell: _Cell, driven: Array, feedback: Array, cont: Array, state: _State
+def _run_steps(
+    context: ForwardContext, cell: _Cell, input_sums: Array, feedback: Array, cont: Array, state: _State
 ) -> tuple[Array, _State, _Gates]:
-    """Every step's h, the last state, and on request the gates. `driven` is the inputs' share of the sums."""
+    """Run a cell over a sequence. Return every step's h, the last state and, if extras are wanted, the gates.
+
+    `input_sums` is what the inputs and biases contribute to each step's gate inputs.
+    """
     outputs, history = [], []
-    for summed, carried in zip(driven, cont[..., None], strict=True):
+    for summed, carried in zip(input_sums, cont[..., None], strict=True):
         context.check_cancelled()
         state, gates = cell(summed + matmul(context.xp, state[0] * carried, feedback.T), state, carried)
         outputs.append(state[0])
@@ -86,7 +93,7 @@ def recurrent(context: ForwardContext) -> list[Array]:
         outputs, state, gates = _on_own_engine(context, settings, sequence, cont)
     context.extras.update((name, swapped(values)) for name, values in gates.items())
     if settings.bidirectional and settings.use_cudnn(context.dialect):
-        outputs, state = _as_mycaffe_shows(context, settings, outputs, state)
+        outputs, state = _truncate_to_one_direction(context, settings, outputs, state)
     return [swapped(outputs), *state]
 
 
@@ -94,23 +101,21 @@ def _on_own_engine(
     context: ForwardContext, settings: RecurrentParameter, sequence: Array, cont: Array
 ) -> tuple[Array, _State, _Gates]:
     xp, is_lstm = context.xp, context.layer.type_name == "LSTM"
-    streams, states = sequence.shape[1], 1 + is_lstm
+    streams, states = sequence.shape[1], 2 if is_lstm else 1
     others, weights = list(context.bottoms[2:]), list(context.weights)
-    driven = _projected(context, sequence, weights.pop(0)) + weights.pop(0)
-    if len(others) > states * settings.takes_state:
+    input_sums = _projected(context, sequence, weights.pop(0)) + weights.pop(0)
+    if len(others) > (states if settings.takes_state else 0):
         static = others.pop(0)
         if static.size != streams * weights[0].shape[1]:
             context.refuse(f"its static input must have one row for each of the {streams} streams")
-        driven += matmul(xp, static.reshape(streams, -1), weights.pop(0).T)
+        input_sums += matmul(xp, static.reshape(streams, -1), weights.pop(0).T)
     state = [first[0] for first in others]
     state += [xp.zeros((streams, settings.num_output), np.float32)] * (states - len(state))
     cell = _lstm_cell(xp, _CAFFE_GATES) if is_lstm else _plain_cell(xp.tanh)
-    outputs, state, gates = _unrolled(context, cell, driven, weights[0], cont, state)
-    return (
-        outputs if is_lstm else xp.tanh(_projected(context, outputs, weights[1]) + weights[2]),
-        state,
-        gates,
-    )
+    outputs, state, gates = _run_steps(context, cell, input_sums, weights[0], cont, state)
+    if not is_lstm:
+        outputs = xp.tanh(_projected(context, outputs, weights[1]) + weights[2])
+    return outputs, state, gates
 
 
 def _on_cudnn(
@@ -118,38 +123,46 @@ def _on_cudnn(
 ) -> tuple[Array, _State, _Gates]:
     """Directions lie side by side in the outputs. States are (layers · directions) × streams × units."""
     xp, is_lstm = context.xp, context.layer.type_name == "LSTM"
-    directions = 1 + settings.bidirectional
+    directions = _directions(settings)
     cell = _lstm_cell(xp, _CUDNN_GATES) if is_lstm else _plain_cell(lambda summed: xp.maximum(summed, 0))
-    firsts = [_first_state(context, settings, slot, sequence.shape[1]) for slot in range(2, 3 + is_lstm)]
+    state_slots = (2, 3) if is_lstm else (2,)
+    initial_states = [_initial_state(context, settings, slot, sequence.shape[1]) for slot in state_slots]
     weights = _cudnn_weights(
         context.weights[0].ravel(), settings, sequence.shape[2], len(_CUDNN_GATES) if is_lstm else 1
     )
     cont = xp.ones(sequence.shape[:2], np.float32)  # cuDNN never resets in mid-sequence
-    lasts: list[_State] = []
+    final_states: list[_State] = []
     all_gates: _Gates = {}
     for layer in range(settings.num_layers):
         if layer and context.training and settings.dropout_ratio:
-            sequence = dropped(context, sequence, settings.dropout_ratio, settings.dropout_seed, layer)
+            sequence = apply_dropout(context, sequence, settings.dropout_ratio, settings.dropout_seed, layer)
             sequence = sequence / (1 - settings.dropout_ratio or 1)
         halves = []
-        for way, title in ((1, "forwards"), (-1, "backwards"))[:directions]:
-            entry, feedback, offsets = next(weights)
-            driven = _projected(context, sequence, entry) + offsets
-            outputs, last, gates = _unrolled(
-                context, cell, driven[::way], feedback, cont, [first[len(lasts)] for first in firsts]
+        for step, title in ((1, "forwards"), (-1, "backwards"))[:directions]:
+            input_matrix, feedback, offsets = next(weights)
+            input_sums = _projected(context, sequence, input_matrix) + offsets
+            outputs, last, gates = _run_steps(
+                context,
+                cell,
+                input_sums[::step],
+                feedback,
+                cont,
+                [first[len(final_states)] for first in initial_states],
             )
-            halves.append(outputs[::way])
-            lasts.append(last)
-            where = f", layer {layer + 1}" * (settings.num_layers > 1) + f", {title}" * settings.bidirectional
-            all_gates.update((name + where, values[::way]) for name, values in gates.items())
+            halves.append(outputs[::step])
+            final_states.append(last)
+            suffix = f", layer {layer + 1}" if settings.num_layers > 1 else ""
+            if settings.bidirectional:
+                suffix += f", {title}"
+            all_gates.update((name + suffix, values[::step]) for name, values in gates.items())
         sequence = xp.concatenate(halves, 2)
-    return sequence, [xp.stack(parts) for parts in zip(*lasts, strict=True)], all_gates
+    return sequence, [xp.stack(parts) for parts in zip(*final_states, strict=True)], all_gates
 
 
-def _first_state(context: ForwardContext, settings: RecurrentParameter, slot: int, streams: int) -> Array:
+def _initial_state(context: ForwardContext, settings: RecurrentParameter, slot: int, streams: int) -> Array:
     """MyCaffe takes a state for one direction only, so with two the second half stays zero."""
     shape = (settings.num_layers, streams, settings.num_output)
-    state = context.xp.zeros((shape[0] * (1 + settings.bidirectional), *shape[1:]), np.float32)
+    state = context.xp.zeros((shape[0] * _directions(settings), *shape[1:]), np.float32)
     if slot >= len(context.bottoms):
         return state
     given, one = context.bottoms[slot], streams * settings.num_output
@@ -157,7 +170,7 @@ def _first_state(context: ForwardContext, settings: RecurrentParameter, slot: in
         given.size == one and settings.auto_repeat_hidden_states_across_layers
     ):
         context.refuse(
-            f"the first state {context.layer.bottoms[slot]} must hold {'×'.join(map(str, shape))} values"
+            f"the initial state {context.layer.bottoms[slot]} must hold {'×'.join(map(str, shape))} values"
         )
     state[: shape[0]] = given.reshape(-1, *shape[1:])
     return state
@@ -170,7 +183,7 @@ def _cudnn_weights(
 
     cuDNN stores all the matrices first, and then two biases for each layer and direction.
     """
-    units, directions = settings.num_output, 1 + settings.bidirectional
+    units, directions = settings.num_output, _directions(settings)
     rows = gates * units
     widths = [inputs] * directions + [directions * units] * (directions * (settings.num_layers - 1))
     edges = list(accumulate((rows * (width + units) for width in widths), initial=0))
@@ -180,7 +193,7 @@ def _cudnn_weights(
         yield blob[first:middle].reshape(rows, -1), blob[middle:stop].reshape(rows, -1), offset
 
 
-def _as_mycaffe_shows(
+def _truncate_to_one_direction(
     context: ForwardContext, settings: RecurrentParameter, outputs: Array, state: _State
 ) -> tuple[Array, _State]:
     """MyCaffe sizes its tops for one direction, so each shows the first half of the memory that cuDNN fills.

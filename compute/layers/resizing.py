@@ -27,19 +27,21 @@ def interpolate(context: ForwardContext) -> list[Array]:
     context.require_room("its widened input", (*values.shape[:3], columns))
 
     def resized(planes: Array) -> Array:
-        return _stretched(context, _stretched(context, planes, columns).swapaxes(1, 2), rows).swapaxes(1, 2)
+        return _interpolate_last_axis(
+            context, _interpolate_last_axis(context, planes, columns).swapaxes(1, 2), rows
+        ).swapaxes(1, 2)
 
     planes = values.reshape(-1, *values.shape[2:])
     return [mapped(context.xp, resized, planes, 32 * max(rows, height) * max(columns, width))]
 
 
-def _stretched(context: ForwardContext, values: Array, cells: int) -> Array:
-    """Linearly along the last axis, with the first and last cells in their places."""
+def _interpolate_last_axis(context: ForwardContext, values: Array, cells: int) -> Array:
+    """Resize the last axis to `cells` by linear interpolation, keeping both ends aligned."""
     xp, last = context.xp, values.shape[-1] - 1
     places = xp.arange(cells, dtype=np.float32) * (last / max(cells - 1, 1))
     before = xp.minimum(places.astype(np.int64), last)
-    share = places - before.astype(np.float32)
-    return values[..., before] * (1 - share) + values[..., xp.minimum(before + 1, last)] * share
+    fraction = places - before.astype(np.float32)
+    return values[..., before] * (1 - fraction) + values[..., xp.minimum(before + 1, last)] * fraction
 
 
 @forward("Upsample")
@@ -61,7 +63,7 @@ def _nearest(context: ForwardContext, size: int, cells: int) -> Array:
 
 
 def _regions(context: ForwardContext) -> Iterator[tuple[Array, HostArray]]:
-    """Each region's image, and its corners as [[x1, y1], [x2, y2]]. They decide slices: on the host."""
+    """Yield each region's image, and its corners as [[x1, y1], [x2, y2]] on the host, to make slices of."""
     regions = context.bottoms[1]
     if not regions.ndim or regions.size != len(regions) * _ROI_VALUES:
         context.refuse("each region must be five values: a batch index and two corners")
@@ -73,7 +75,7 @@ def _regions(context: ForwardContext) -> Iterator[tuple[Array, HostArray]]:
 
 
 def _rounded(values: HostArray) -> HostArray:
-    """As C rounds: halves away from zero."""
+    """Round as C does, with halves going away from zero."""
     return np.asarray(np.trunc(values + np.copysign(0.5, values)), np.float32)
 
 

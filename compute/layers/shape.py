@@ -9,7 +9,7 @@ from compute.arrays import Array
 from compute.cancellation import mapped_lines, piece_steps, pieces
 from compute.engine.forward_context import ForwardContext, forward
 from compute.layers.convolution import unrolled_windows, window_layout
-from compute.layers.functions import around
+from compute.layers.functions import fold_around_axis
 from params.net.rules.shape import chosen_axis, old_slice_axis, permutation
 from params.schema.declarations.arrangement import (
     ArgMaxParameter,
@@ -29,8 +29,8 @@ from params.schema.declarations.mycaffe.activation import (
     ScalarParameter,
 )
 
-_SORT_STEPS = 128  # for each value
-_JOINS = {
+_SORT_STEPS = 128  # the work of sorting, for each value
+_ELTWISE_FUNCTIONS = {
     EltwiseOp.SUM: "add",
     EltwiseOp.SUB: "subtract",
     EltwiseOp.PROD: "multiply",
@@ -56,13 +56,13 @@ def slices(context: ForwardContext) -> list[Array]:
     settings = context.settings(SliceParameter)
     axis = chosen_axis(settings.axis, old_slice_axis(settings, context.mycaffe))
     edges = accumulate((context.top_shape(slot)[axis] for slot in range(len(context.layer.tops))), initial=0)
-    return [around(context.bottom, axis)[:, first:stop] for first, stop in pairwise(edges)]
+    return [fold_around_axis(context.bottom, axis)[:, first:stop] for first, stop in pairwise(edges)]
 
 
 @forward("Tile")
 def tile(context: ForwardContext) -> list[Array]:
     settings = context.settings(TileParameter)
-    return [context.xp.tile(around(context.bottom, settings.axis), (1, settings.tiles, 1))]
+    return [context.xp.tile(fold_around_axis(context.bottom, settings.axis), (1, settings.tiles, 1))]
 
 
 @forward("Permute")
@@ -81,7 +81,7 @@ def shuffle_channel(context: ForwardContext) -> list[Array]:
 def elementwise(context: ForwardContext) -> list[Array]:
     settings = context.settings(EltwiseParameter)
     batch = prod(context.bottom.shape[:1])
-    # MyCaffe spreads a single value or a single item, and overlooks last axes of size 1.
+    # MyCaffe broadcasts a single value or a single item, and ignores trailing axes of size 1.
     operands = [bottom.reshape(prod(bottom.shape[:1]), -1) for bottom in context.bottoms]
     factors = operands.pop() if settings.coeff_blob else None
     if any(len(operand) not in (1, batch) for operand in operands):
@@ -95,10 +95,10 @@ def elementwise(context: ForwardContext) -> list[Array]:
                     "Netwright computes coeff_blob only for SUM, with one factor for each bottom and item"
                 )
             operands = [a * b for a, b in zip(operands, factors.reshape(-1, batch, 1), strict=True)]
-    join, top = getattr(context.xp, _JOINS[settings.operation]), operands[0]
+    combine, top = getattr(context.xp, _ELTWISE_FUNCTIONS[settings.operation]), operands[0]
     for operand in operands[1:]:
         context.check_cancelled()
-        top = join(top, operand)
+        top = combine(top, operand)
     return [top]
 
 
@@ -130,32 +130,35 @@ def argmax(context: ForwardContext) -> list[Array]:
     values = (
         context.bottom.reshape(len(context.bottom), -1, 1)
         if settings.axis is None
-        else around(context.bottom, settings.axis)
+        else fold_around_axis(context.bottom, settings.axis)
     )
     smallest = settings.operation is CompareOperator.MIN
     kept = slice(settings.top_k) if smallest else slice(-settings.top_k, None)
-    order = mapped_lines(xp, lambda lines: _ranked(context, lines, kept), values, _SORT_STEPS)
+    order = mapped_lines(xp, lambda lines: _top_indices(context, lines, kept), values, _SORT_STEPS)
     # Among equals the last is the largest, as in Caffe, and so the first is the smallest.
     best = order if smallest else order[:, ::-1]
-    places = best.astype(np.float32)
+    indices = best.astype(np.float32)
     if not settings.out_max_val:
-        return [places]
-    winners = xp.take_along_axis(values, best, 1)
-    return [xp.concatenate([places, winners], 1) if settings.axis is None else winners]
+        return [indices]
+    best_values = xp.take_along_axis(values, best, 1)
+    return [xp.concatenate([indices, best_values], 1) if settings.axis is None else best_values]
 
 
-def _ranked(context: ForwardContext, lines: Array, kept: slice) -> Array:
-    """One end of the stable rising order along axis 1. A long line is first narrowed down piece by piece."""
+def _top_indices(context: ForwardContext, lines: Array, kept: slice) -> Array:
+    """The `kept` end of a stable ascending argsort along axis 1.
+
+    A long line is first reduced to the best candidates of each piece, so that the work can be cancelled.
+    """
     xp = context.xp
 
-    def end_of_order(values: Array) -> Array:
+    def best_indices(values: Array) -> Array:
         return xp.argsort(values, 1, kind="stable")[:, kept]
 
     if lines.shape[1] * _SORT_STEPS <= piece_steps():
-        return end_of_order(lines)
+        return best_indices(lines)
     parts = pieces(lines.shape[1], _SORT_STEPS)
-    candidates = xp.concatenate([end_of_order(lines[:, part]) + part.start for part in parts], 1)
-    return xp.take_along_axis(candidates, end_of_order(xp.take_along_axis(lines, candidates, 1)), 1)
+    candidates = xp.concatenate([best_indices(lines[:, part]) + part.start for part in parts], 1)
+    return xp.take_along_axis(candidates, best_indices(xp.take_along_axis(lines, candidates, 1)), 1)
 
 
 @forward("BatchReindex")
@@ -172,16 +175,14 @@ def filter_items(context: ForwardContext) -> list[Array]:
 @forward("Scalar")
 def scalar(context: ForwardContext) -> list[Array]:
     settings = context.settings(ScalarParameter)
-    return [
-        context.bottom * settings.value
-        if settings.operation is ScalarOp.MUL
-        else context.bottom + settings.value
-    ]
+    if settings.operation is ScalarOp.MUL:
+        return [context.bottom * settings.value]
+    return [context.bottom + settings.value]
 
 
 @forward("Axpy")
 def axpy(context: ForwardContext) -> list[Array]:
-    factors, scaled, added = (around(bottom, 1) for bottom in context.bottoms)
+    factors, scaled, added = (fold_around_axis(bottom, 1) for bottom in context.bottoms)
     return [factors * scaled + added]
 
 

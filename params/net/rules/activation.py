@@ -2,7 +2,7 @@
 
 from math import isfinite
 
-from params.net.rules.fillers import learn
+from params.net.rules.fillers import add_weights
 from params.net.shape_context import ShapeContext, shape_rule
 from params.net.shapes import Shape
 from params.schema.declarations.activation import (
@@ -26,7 +26,7 @@ def same_shape(context: ShapeContext) -> list[Shape]:
 def clip(context: ShapeContext) -> list[Shape]:
     settings = context.settings(ClipParameter)
     if settings.min >= settings.max:
-        message = f"min, {settings.min:g}, is not below max, {settings.max:g}, so every output is the same."
+        message = f"min ({settings.min:g}) is not below max ({settings.max:g}), so every output is the same."
         context.warn("empty-range", message, ".min")
     return [context.bottoms[0]]
 
@@ -39,13 +39,14 @@ def absolute_value(context: ShapeContext) -> list[Shape]:
 
 
 @shape_rule("Exp", "Log")
-def with_base(context: ShapeContext) -> list[Shape]:
+def exp_or_log(context: ShapeContext) -> list[Shape]:
     logarithm = context.layer.type_name == "Log"
     base = context.settings(LogParameter).base if logarithm else context.settings(ExpParameter).base
     if base != -1 and not (base > 0 and isfinite(base) and not (logarithm and base == 1)):
+        allowed = "above 0 and not 1" if logarithm else "above 0"
         context.error(
             "bad-base",
-            f"The base must be above 0{' and not 1' * logarithm}, or −1 for e, but it is {base:g}.",
+            f"The base must be {allowed}, or −1 for e, but it is {base:g}.",
             ".base",
         )
     return [context.bottoms[0]]
@@ -70,7 +71,7 @@ def dropout(context: ShapeContext) -> list[Shape]:
 
 
 def reach_along(context: ShapeContext, *axes: int) -> None:
-    """Each output cell depends on all cells along these axes."""
+    """Set the receptive field of a layer whose every output depends on all cells along these axes."""
     shape = context.bottoms[0] or ()
     rows, columns = (
         (shape[axis] if axis in axes else 1 for axis in (2, 3)) if len(shape) == 4 else (None, None)
@@ -92,7 +93,7 @@ def parametric_relu(context: ShapeContext) -> list[Shape]:
     channels = None if context.bottoms[0] is None else context.at_least(2)[1]
     if not context.layer.schema.proto:  # forks for 3D nets lift this limit
         context.padded_to_four()
-    learn(
+    add_weights(
         context,
         () if settings.channel_shared else (channels,),
         settings.filler or FillerParameter(value=0.25),

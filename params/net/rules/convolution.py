@@ -1,12 +1,13 @@
 """Convolution and its relatives."""
 
 from params.net.geometry import Axis, convolution_axes
-from params.net.rules.fillers import learn
+from params.net.rules.fillers import add_weights
 from params.net.shape_context import ShapeContext, Undecided, shape_rule
 from params.net.shapes import Dims, Shape, Size, count, differ, format_shape
 from params.schema.declarations.engine import Engine
 from params.schema.declarations.kernel import ConvolutionParameter, KernelParameter, Setting
 from params.schema.findings import Fix
+from params.wording import counted
 
 LIST_KEYS: dict[Setting, str] = {"kernel": "kernel_size", "stride": "stride", "pad": "pad"}
 
@@ -14,10 +15,10 @@ LIST_KEYS: dict[Setting, str] = {"kernel": "kernel_size", "stride": "stride", "p
 @shape_rule("Convolution", "Deconvolution", "ConvolutionDepthwise", "DepthwiseConvolution")
 def convolution(context: ShapeContext) -> list[Shape]:
     settings = context.settings(ConvolutionParameter)
-    reverse = context.layer.type_name == "Deconvolution"
+    transposed = context.layer.type_name == "Deconvolution"
     # This fork makes one group and one output of each channel, whatever the file says.
-    by_channel = context.layer.type_name == "ConvolutionDepthwise"
-    outputs = None if by_channel else context.positive(settings.num_output, ".num_output")
+    depthwise = context.layer.type_name == "ConvolutionDepthwise"
+    outputs = None if depthwise else context.positive(settings.num_output, ".num_output")
     if context.top_count != len(context.bottoms):
         context.refuse(
             "top-count",
@@ -39,7 +40,7 @@ def convolution(context: ShapeContext) -> list[Shape]:
     context.require_equal_bottoms()
     dims, channel_axis, axes = checked_window(context, settings)
     channels = dims[channel_axis]
-    if by_channel:
+    if depthwise:
         if differ(settings.num_output or None, outputs := channels):
             bottom = context.layer.bottoms[0]
             message = f"num_output is ignored: this layer keeps the {channels} channels of {bottom}."
@@ -47,17 +48,17 @@ def convolution(context: ShapeContext) -> list[Shape]:
         per_group: tuple[Size, Size] = 1, 1
     else:
         per_group = _per_group(context, outputs, channels, context.positive(settings.group, ".group"))
-    sizes = convolved_sizes(context, dims[channel_axis + 1 :], axes, reverse)
+    sizes = convolved_sizes(context, dims[channel_axis + 1 :], axes, transposed)
     kernel = tuple(axis.kernel for axis in axes)
-    weights = (channels, per_group[0], *kernel) if reverse else (outputs, per_group[1], *kernel)
-    learn(context, weights, settings.weight_filler, ".weight_filler")
+    weights = (channels, per_group[0], *kernel) if transposed else (outputs, per_group[1], *kernel)
+    add_weights(context, weights, settings.weight_filler, ".weight_filler")
     if settings.bias_term:
-        learn(context, (outputs,), settings.bias_filler, ".bias_filler")
-    places = dims[channel_axis + 1 :] if reverse else sizes
-    context.multiply_adds = count((context.top_count, *dims[:channel_axis], *places, *weights))
+        add_weights(context, (outputs,), settings.bias_filler, ".bias_filler")
+    positions = dims[channel_axis + 1 :] if transposed else sizes
+    context.multiply_adds = count((context.top_count, *dims[:channel_axis], *positions, *weights))
     if len(axes) == 2:
         rows, columns = (
-            (-(-a.extent // a.stride), 1 / a.stride) if reverse else (a.extent, a.stride) for a in axes
+            (-(-a.extent // a.stride), 1 / a.stride) if transposed else (a.extent, a.stride) for a in axes
         )
         context.reach = rows, columns
     else:
@@ -68,8 +69,8 @@ def convolution(context: ShapeContext) -> list[Shape]:
 def checked_window(
     context: ShapeContext, settings: ConvolutionParameter
 ) -> tuple[Dims, int, tuple[Axis, ...]]:
-    """The bottom, its channel axis, and the window along each later axis."""
-    faults = len(context.findings)
+    """Check the kernel settings. Return the bottom's shape, its channel axis and each spatial window."""
+    reported = len(context.findings)
     for setting, key in LIST_KEYS.items():
         _, rows, columns = settings.forms(setting)
         if settings.mixes_forms(setting):
@@ -92,22 +93,24 @@ def checked_window(
                 f"The {setting} cannot be 0.",
                 f".{key}" if rows is None else f".{setting}_{'h' if rows == 0 else 'w'}",
             )
-    if len(context.findings) > faults:
+    if len(context.findings) > reported:
         raise Undecided
     dims = context.dims()
     channel_axis = context.axis(settings.axis)
     spatial = len(dims) - channel_axis - 1
-    room = f"{context.describe(0)} has {spatial} after its channels"
+    available = f"{context.describe(0)} has {counted(spatial, 'axis')} after its channels"
     for setting in LIST_KEYS:
         if settings.forms(setting)[1:] != (None, None) and spatial != 2:
             context.refuse(
-                "axis-count", f"{setting}_h and {setting}_w are for two axes, but {room}.", f".{setting}_h"
+                "axis-count",
+                f"{setting}_h and {setting}_w are for two axes, but {available}.",
+                f".{setting}_h",
             )
     for key in (*LIST_KEYS.values(), "dilation"):
         if len(listed := getattr(settings, key)) not in (0, 1, spatial):
             context.refuse(
                 "axis-count",
-                f"{key} is given for {len(listed)} axes, but {room}. Give one value, or one each.",
+                f"{key} is given for {len(listed)} axes, but {available}. Give one value, or one each.",
                 f".{key}",
             )
     if spatial and not settings.kernel_size and settings.kernel_h is None:
@@ -121,28 +124,31 @@ def checked_window(
 
 
 def form_fixes(context: ShapeContext, settings: KernelParameter, setting: Setting) -> tuple[Fix, ...]:
-    """Keep one form or the other. That is certain where both say the same."""
+    """The fixes for a setting written both as a list and as an _h and _w pair: keep one or the other.
+
+    Keeping the list is certain to be right where all the values agree.
+    """
     listed, rows, columns = settings.forms(setting)
     key, pair = LIST_KEYS[setting], f"{setting}_h and {setting}_w"
     agree = len({*listed, rows, columns} - {None}) == 1
     keep_list = context.fix(f"Keep {key}", {f".{setting}_h": None, f".{setting}_w": None}, certain=agree)
-    completed = (
-        {f".{setting}_h": listed[0]}
-        if rows is None
-        else {f".{setting}_w": listed[-1]}
-        if columns is None
-        else {}
-    )
+    completed = {}
+    if rows is None:
+        completed[f".{setting}_h"] = listed[0]
+    elif columns is None:
+        completed[f".{setting}_w"] = listed[-1]
     return keep_list, context.fix(f"Keep {pair}", {**completed, f".{key}": None})
 
 
 def pair_fixes(context: ShapeContext, settings: KernelParameter, setting: Setting) -> tuple[Fix, ...]:
+    """The fix for half of an _h and _w pair: add the other half, with the same value."""
     _, rows, columns = settings.forms(setting)
     key, value = (f"{setting}_h", columns) if rows is None else (f"{setting}_w", rows)
     return (context.fix(f"Add {key}: {value}", {f".{key}": value}),)
 
 
 def _per_group(context: ShapeContext, outputs: Size, channels: Size, group: Size) -> tuple[Size, Size]:
+    """The outputs and the input channels of one group, after checking that both divide evenly."""
     if not group:
         return None, None
     if channels and channels % group:
@@ -165,29 +171,29 @@ def _per_group(context: ShapeContext, outputs: Size, channels: Size, group: Size
     return outputs and outputs // group, channels and channels // group
 
 
-def convolved_sizes(context: ShapeContext, inputs: Dims, axes: tuple[Axis, ...], reverse: bool) -> Dims:
+def convolved_sizes(context: ShapeContext, inputs: Dims, axes: tuple[Axis, ...], transposed: bool) -> Dims:
+    """The output's size along each spatial axis. Reports a window that does not fit."""
     sizes = tuple(
-        size and (axis.deconvolved(size) if reverse else axis.convolved(size))
+        size and (axis.deconvolved(size) if transposed else axis.convolved(size))
         for size, axis in zip(inputs, axes, strict=True)
     )
-    window, pads = format_shape(tuple(axis.extent for axis in axes)), any(axis.pad for axis in axes)
-    scene = (
-        f"A {window} window on the {format_shape(inputs)} of "
-        f"{context.layer.bottoms[0]}{', with its padding,' * pads}"
-    )
+    window = format_shape(tuple(axis.extent for axis in axes))
+    padded = "padded " if any(axis.pad for axis in axes) else ""
+    source = f"the {padded}{format_shape(inputs)} input {context.layer.bottoms[0]}"
+    does_not_fit = f"A {window} window does not fit in {source}"
     if any(size is not None and size < 1 for size in sizes):
         context.error(
             "empty-output",
-            f"{scene} does not fit: the output would be {format_shape(sizes)}.",
-            ".pad" if reverse else ".kernel_size",
+            f"{does_not_fit}: the output would be {format_shape(sizes)}.",
+            ".pad" if transposed else ".kernel_size",
         )
         return (None,) * len(sizes)
-    if not reverse and any(
+    if not transposed and any(
         size and axis.extent > size + 2 * axis.pad for size, axis in zip(inputs, axes, strict=True)
     ):
         context.warn(
             "kernel-above-input",
-            f"{scene} does not fit; Caffe rounds its way to one cell, where other frameworks refuse.",
+            f"{does_not_fit}. Caffe rounds the output up to one cell; other frameworks refuse.",
             ".kernel_size",
         )
     return sizes

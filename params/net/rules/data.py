@@ -1,8 +1,8 @@
-"""Layers that bring data in. What only their files can tell stays unknown."""
+"""Data layers. Their files are never opened, so a size that depends on them stays unknown."""
 
 from params.net.legacy import OLD_TRANSFORM_KEYS
-from params.net.rules.fillers import check_filler, learn
-from params.net.shape_context import ShapeContext, counted, shape_rule
+from params.net.rules.fillers import add_weights, check_filler
+from params.net.shape_context import ShapeContext, shape_rule
 from params.net.shapes import Dims, Shape, Size, differ
 from params.schema.declarations.blob import BlobShape
 from params.schema.declarations.data import (
@@ -15,17 +15,18 @@ from params.schema.declarations.database import DataParameter
 from params.schema.declarations.dense import ParameterParameter
 from params.schema.declarations.file_data import HDF5DataParameter, HDF5OutputParameter, WindowDataParameter
 from params.schema.declarations.transformation import TransformationParameter
+from params.wording import counted
 
 _FileSettings = DataParameter | ImageDataParameter | WindowDataParameter | HDF5DataParameter
 _OLD_SIZES = ("num", "channels", "height", "width")
 
 
-def _stated(context: ShapeContext, shape: BlobShape, key: str) -> Dims:
+def _declared_shape(context: ShapeContext, shape: BlobShape, key: str) -> Dims:
     for index, size in enumerate(shape.dim):
         if size < 0:
             context.error(
                 "negative-size",
-                f"A size cannot be {size}. Caffe has no open sizes: give a number, such as 1 for the batch.",
+                f"A size cannot be {size}. Caffe has no dynamic sizes: use a number, such as 1 for a batch.",
                 f"{key}.dim[{index}]",
                 context.fix("Use 1", {f"{key}.dim[{index}]": 1}),
             )
@@ -38,7 +39,7 @@ def _stated(context: ShapeContext, shape: BlobShape, key: str) -> Dims:
     return tuple(size if size >= 0 else None for size in shape.dim)
 
 
-def _one_or_each(context: ShapeContext, given: int, key: str) -> None:
+def _require_once_or_per_top(context: ShapeContext, given: int, key: str) -> None:
     if given not in (1, context.top_count):
         context.refuse(
             "list-length",
@@ -48,16 +49,18 @@ def _one_or_each(context: ShapeContext, given: int, key: str) -> None:
         )
 
 
-def _shapes(context: ShapeContext, shapes: tuple[BlobShape, ...]) -> list[Shape]:
-    _one_or_each(context, len(shapes), ".shape")
-    stated: list[Shape] = [_stated(context, shape, f".shape[{index}]") for index, shape in enumerate(shapes)]
-    return stated * context.top_count if len(stated) == 1 else stated
+def _declared_shapes(context: ShapeContext, shapes: tuple[BlobShape, ...]) -> list[Shape]:
+    _require_once_or_per_top(context, len(shapes), ".shape")
+    declared: list[Shape] = [
+        _declared_shape(context, shape, f".shape[{index}]") for index, shape in enumerate(shapes)
+    ]
+    return declared * context.top_count if len(declared) == 1 else declared
 
 
 @shape_rule("Input")
 def net_input(context: ShapeContext) -> list[Shape]:
     if shapes := context.settings(InputParameter).shape:
-        return _shapes(context, shapes)
+        return _declared_shapes(context, shapes)
     context.warn(
         "empty-blob", "This Input has no shape, so it holds no values until a program reshapes it.", ".shape"
     )
@@ -75,12 +78,12 @@ def dummy_data(context: ShapeContext) -> list[Shape]:
                 "both-forms", "Give shape or the older num, channels, height and width, not both.", ".shape"
             )
         for key, sizes in zip(_OLD_SIZES, old, strict=True):
-            _one_or_each(context, len(sizes), f".{key}")
+            _require_once_or_per_top(context, len(sizes), f".{key}")
         tops = [tuple(sizes[top % len(sizes)] for sizes in old) for top in range(context.top_count)]
     else:
-        tops = _shapes(context, settings.shape)
+        tops = _declared_shapes(context, settings.shape)
     if fillers := settings.data_filler:
-        _one_or_each(context, len(fillers), ".data_filler")
+        _require_once_or_per_top(context, len(fillers), ".data_filler")
         for top, shape in enumerate(tops):
             if not context.errors:
                 check_filler(
@@ -94,13 +97,13 @@ def dummy_data(context: ShapeContext) -> list[Shape]:
 
 @shape_rule("Parameter")
 def parameter(context: ShapeContext) -> list[Shape]:
-    shape = _stated(context, context.settings(ParameterParameter).shape or BlobShape(), ".shape")
-    learn(context, shape)
+    shape = _declared_shape(context, context.settings(ParameterParameter).shape or BlobShape(), ".shape")
+    add_weights(context, shape)
     return [shape]
 
 
 def _transformed(context: ShapeContext, channels: Size, height: Size, width: Size) -> Dims:
-    """One image after transform_param."""
+    """Check transform_param, and return the shape of one image after it is applied."""
     transform = context.settings(TransformationParameter)
     if transform.mean_file and transform.mean_value and not context.mycaffe:
         context.error("both-forms", "Give mean_file or mean_value, not both.", ".mean_value")
@@ -129,7 +132,7 @@ def _transformed(context: ShapeContext, channels: Size, height: Size, width: Siz
 
 
 def _batch_size(context: ShapeContext, settings: _FileSettings) -> Size:
-    """The batch size, of a layer that must also say where its data lies."""
+    """Check that the layer has a source and a batch size, and return the batch size."""
     if not settings.source and not context.mycaffe and context.layer.type_name != "VideoData":
         context.error(
             "missing-value",
@@ -139,7 +142,7 @@ def _batch_size(context: ShapeContext, settings: _FileSettings) -> Size:
     return context.positive(settings.batch_size, ".batch_size")
 
 
-def _warn_of_old_transform(context: ShapeContext, settings: DataParameter | ImageDataParameter) -> None:
+def _check_old_transform_keys(context: ShapeContext, settings: DataParameter | ImageDataParameter) -> None:
     for key in OLD_TRANSFORM_KEYS:
         if getattr(settings, key) is not None:
             context.warn(
@@ -151,7 +154,7 @@ def _warn_of_old_transform(context: ShapeContext, settings: DataParameter | Imag
 def database(context: ShapeContext) -> list[Shape]:
     settings = context.settings(DataParameter)
     batch = _batch_size(context, settings)
-    _warn_of_old_transform(context, settings)
+    _check_old_transform_keys(context, settings)
     images = (batch, *_transformed(context, None, None, None))
     if context.layer.type_name == "AnnotatedData":
         return [images, None]
@@ -164,7 +167,7 @@ def image_data(context: ShapeContext) -> list[Shape]:
         context, context.settings(DataParameter) if context.mycaffe else context.settings(ImageDataParameter)
     )
     settings = context.settings(ImageDataParameter)
-    _warn_of_old_transform(context, settings)
+    _check_old_transform_keys(context, settings)
     if bool(settings.new_height) != bool(settings.new_width):
         context.error(
             "half-a-pair",
@@ -209,7 +212,7 @@ def hdf5_data(context: ShapeContext) -> list[Shape]:
     if context.layer.parameter.transform_param:
         context.error(
             "unused-block",
-            "HDF5Data does not transform its data, and refuses a transform_param.",
+            "HDF5Data does not transform its data, so it cannot have a transform_param.",
             "transform_param",
             context.fix("Remove transform_param", {"transform_param": None}),
         )

@@ -1,6 +1,6 @@
 """InnerProduct and Embed."""
 
-from params.net.rules.fillers import learn
+from params.net.rules.fillers import add_weights
 from params.net.shape_context import ShapeContext, shape_rule
 from params.net.shapes import Dims, Shape, count
 from params.schema.declarations.dense import EmbedParameter, InnerProductParameter
@@ -18,12 +18,12 @@ def inner_product(context: ShapeContext) -> list[Shape]:
         axis = context.axis(settings.axis)
         leading, inputs = context.dims()[:axis], count(context.dims()[axis:])
     weights = (inputs, outputs) if settings.transpose else (outputs, inputs)
-    learn(context, weights, settings.weight_filler, ".weight_filler")
+    add_weights(context, weights, settings.weight_filler, ".weight_filler")
     if settings.bias_term:
-        learn(context, (outputs,), settings.bias_filler, ".bias_filler")
+        add_weights(context, (outputs,), settings.bias_filler, ".bias_filler")
     if settings.enable_noise:
         for shape in list(context.weights or ()):
-            learn(context, shape)
+            add_weights(context, shape)
     context.multiply_adds = count((*leading, *weights))
     shape = context.bottoms[0] or ()
     height, width = shape[2:] if len(shape) == 4 and len(leading) < 2 else (1, 1)
@@ -37,8 +37,8 @@ def embed(context: ShapeContext) -> list[Shape]:
     outputs = context.positive(settings.num_output, ".num_output")
     # MyCaffe can take the size of the vocabulary from a second bottom.
     entries = None if len(context.bottoms) > 1 else context.positive(settings.input_dim, ".input_dim")
-    learn(context, (entries, outputs), settings.weight_filler, ".weight_filler")
+    add_weights(context, (entries, outputs), settings.weight_filler, ".weight_filler")
     if settings.bias_term:
-        learn(context, (outputs,), settings.bias_filler, ".bias_filler")
+        add_weights(context, (outputs,), settings.bias_filler, ".bias_filler")
     context.reach = None
     return [None if context.bottoms[0] is None else (*context.dims(), outputs)]

@@ -1,4 +1,4 @@
-"""SSD's layers."""
+"""The layers that make and decode SSD's boxes."""
 
 from params.net.shape_context import ShapeContext, shape_rule
 from params.net.shapes import Shape, count, differ
@@ -12,7 +12,7 @@ _MOST_RATIOS = 1000
 
 
 def aspect_ratios(settings: PriorBoxParameter) -> list[float]:
-    """1, then each new ratio and, with flip, its inverse."""
+    """The distinct aspect ratios of the boxes: 1, then each listed one and, with flip, its inverse."""
     ratios = [1.0]
     for ratio in settings.aspect_ratio[:_MOST_RATIOS]:
         if ratio and all(abs(ratio - known) >= 1e-6 for known in ratios):
@@ -22,7 +22,8 @@ def aspect_ratios(settings: PriorBoxParameter) -> list[float]:
 
 @shape_rule("PriorBox")
 def prior_box(context: ShapeContext) -> list[Shape]:
-    settings, context.reach = context.settings(PriorBoxParameter), None
+    settings = context.settings(PriorBoxParameter)
+    context.reach = None
     smallest, largest = settings.min_size, settings.max_size
     if not smallest or min(smallest) <= 0:
         context.refuse(
@@ -32,7 +33,9 @@ def prior_box(context: ShapeContext) -> list[Shape]:
         len(largest) != len(smallest) or any(high <= low for low, high in zip(smallest, largest, strict=True))
     ):
         context.refuse(
-            "list-length", "Give one max_size for each min_size, and larger than it, or none.", ".max_size"
+            "list-length",
+            "If max_size is given, each min_size needs one, and it must be larger.",
+            ".max_size",
         )
     if len(settings.variance) not in (0, 1, _CORNERS) or any(variance <= 0 for variance in settings.variance):
         context.error("list-length", "Give one variance or four, each above 0.", ".variance")
@@ -55,7 +58,7 @@ def _check_pair(context: ShapeContext, key: str, stem: str, both: float | None, 
 
 
 def check_predictions(context: ShapeContext, classes: int | None, share_location: bool) -> None:
-    """For each prior of the third bottom, the others must hold four offsets and the class scores."""
+    """Check that bottoms 0 and 1 hold the box offsets and class scores for every prior box in bottom 2."""
     classes = context.positive(classes, ".num_classes")
     corners = context.padded_to_four(2)[2]
     priors = corners and corners // _CORNERS
@@ -74,6 +77,7 @@ def check_predictions(context: ShapeContext, classes: int | None, share_location
 
 @shape_rule("DetectionOutput")
 def detection_output(context: ShapeContext) -> list[Shape]:
-    settings, context.reach = context.settings(DetectionOutputParameter), None
+    settings = context.settings(DetectionOutputParameter)
+    context.reach = None
     check_predictions(context, settings.num_classes, settings.share_location)
     return [(1, 1, None, 7)]

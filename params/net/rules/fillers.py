@@ -1,4 +1,4 @@
-"""Learned blobs, and the fillers that must be able to fill them."""
+"""Declares a layer's learned blobs, and checks that its fillers suit them."""
 
 from params.net.shape_context import ShapeContext
 from params.net.shapes import Shape, differ, format_shape
@@ -7,8 +7,10 @@ from params.schema.spelling import guess
 from params.syntax.literals import shown, spell_string
 
 
-def learn(context: ShapeContext, shape: Shape, filler: FillerParameter | None = None, key: str = "") -> None:
-    """Give the layer its next learned blob."""
+def add_weights(
+    context: ShapeContext, shape: Shape, filler: FillerParameter | None = None, key: str = ""
+) -> None:
+    """Declare the layer's next learned blob, and check its filler, which is written at `key`."""
     assert context.weights is not None
     context.weights.append(shape)
     context.fillers.append(filler)
@@ -16,11 +18,12 @@ def learn(context: ShapeContext, shape: Shape, filler: FillerParameter | None = 
 
 
 def check_filler(context: ShapeContext, filler: FillerParameter | None, key: str, shape: Shape) -> None:
+    """Report a filler that is unknown, has bad settings, or cannot fill a blob of this shape."""
     if filler is None:
         return
     names = [member.name for member in FillerType if context.layer.schema.dialect in member.known_to]
     if filler.type not in names:
-        _unknown_type(context, filler, key, names)
+        _report_unknown_filler(context, filler, key, names)
     elif filler.type == "gaussian":
         if not filler.std > 0:
             context.error(
@@ -45,7 +48,9 @@ def check_filler(context: ShapeContext, filler: FillerParameter | None, key: str
         filler.min >= filler.max if context.mycaffe else not filler.min <= filler.max
     ):
         context.error(
-            "bad-filler", f"A uniform filler cannot run from {filler.min:g} to {filler.max:g}.", f"{key}.min"
+            "bad-filler",
+            f"A uniform filler needs min below max, but min is {filler.min:g} and max is {filler.max:g}.",
+            f"{key}.min",
         )
     elif filler.type == "bilinear" and shape is not None and (len(shape) != 4 or differ(shape[2], shape[3])):
         context.error(
@@ -54,25 +59,21 @@ def check_filler(context: ShapeContext, filler: FillerParameter | None, key: str
             f"{key}.type",
         )
     elif filler.type in ("xavier", "msra", "positive_unitball") and shape == ():
-        message = f"Caffe after 1.0 aborts when a {filler.type} filler meets a single value without axes."
+        message = f"Caffe after 1.0 aborts when a {filler.type} filler fills a scalar blob."
         context.warn("bad-filler", message, f"{key}.type")
 
 
-def _unknown_type(context: ShapeContext, filler: FillerParameter, key: str, names: list[str]) -> None:
+def _report_unknown_filler(
+    context: ShapeContext, filler: FillerParameter, key: str, names: list[str]
+) -> None:
     meant = guess(filler.type, names, coined=True)
-    fixes = (
-        (
-            context.fix(
-                f"Write {meant.word}", {f"{key}.type": spell_string(meant.word)}, certain=meant.certain
-            ),
-        )
-        if meant
-        else ()
-    )
-    message = f"There is no filler called {shown(filler.type)}. " + (
-        f"Did you mean {meant.word}?" if meant else f"There are {', '.join(names)}."
-    )
-    # A .proto does not list the fillers that its fork has.
-    (context.warn if context.layer.schema.proto else context.error)(
-        "unknown-filler", message, f"{key}.type", *fixes
-    )
+    fixes = []
+    if meant:
+        hint = f"Did you mean {meant.word}?"
+        change = {f"{key}.type": spell_string(meant.word)}
+        fixes.append(context.fix(f"Write {meant.word}", change, certain=meant.certain))
+    else:
+        hint = f"The fillers are {', '.join(names)}."
+    # A user's .proto does not list the fillers that its fork adds, so there this is only a warning.
+    report = context.warn if context.layer.schema.proto else context.error
+    report("unknown-filler", f"There is no filler called {shown(filler.type)}. {hint}", f"{key}.type", *fixes)

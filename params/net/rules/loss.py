@@ -34,8 +34,8 @@ def normalization_of(layer: Layer) -> NormalizationMode:
     return normalization_mode(layer.type or UNKNOWN_TYPE, layer.parameter.loss_param, layer.schema.dialect)
 
 
-def _comparable(context: ShapeContext) -> bool:
-    """Whether the first two bottoms are known and agree on their batch, so that more can be asked."""
+def _check_batches(context: ShapeContext) -> bool:
+    """Make the checks that all losses share. Return whether the bottoms' shapes can be compared further."""
     context.reach = None
     if context.mycaffe and context.settings(LossParameter).normalize:
         context.error(
@@ -53,12 +53,12 @@ def _comparable(context: ShapeContext) -> bool:
 
 
 def check_class_labels(context: ShapeContext, axis: int) -> Size:
-    """Check the labels against the scores, and give the number of classes."""
+    """Check that there is one label for each prediction, and return the number of classes."""
     dims, index = context.dims(), context.axis(axis)
-    places = (*dims[:index], *dims[index + 1 :])
-    if differ(count(places), labels := count(context.bottoms[1])):
+    positions = (*dims[:index], *dims[index + 1 :])
+    if differ(count(positions), labels := count(context.bottoms[1])):
         message = (
-            f"{context.describe(0)} holds {count(places)} predictions and needs one class index for each, "
+            f"{context.describe(0)} holds {count(positions)} predictions and needs one class index for each, "
             f"but {context.describe(1)} holds {labels} values."
         )
         context.error("label-count", message, "bottom[1]")
@@ -67,7 +67,7 @@ def check_class_labels(context: ShapeContext, axis: int) -> Size:
 
 @shape_rule("SoftmaxWithLoss")
 def softmax_loss(context: ShapeContext) -> list[Shape]:
-    if _comparable(context):
+    if _check_batches(context):
         check_class_labels(context, context.settings(SoftmaxParameter).axis)
     if context.top_count > 1 and not context.mycaffe:
         context.error(
@@ -82,8 +82,10 @@ def softmax_loss(context: ShapeContext) -> list[Shape]:
 @shape_rule("InfogainLoss")
 def infogain_loss(context: ShapeContext) -> list[Shape]:
     if context.settings(LossParameter).normalize is not None and not context.mycaffe:
-        context.error("bad-value", "InfogainLoss refuses normalize. Use normalization.", ".normalize")
-    comparable, settings = _comparable(context), context.settings(InfogainLossParameter)
+        context.error(
+            "bad-value", "InfogainLoss does not support normalize. Use normalization.", ".normalize"
+        )
+    comparable, settings = _check_batches(context), context.settings(InfogainLossParameter)
     if len(context.bottoms) < 3 and not settings.source:
         context.error(
             "missing-value",
@@ -106,7 +108,7 @@ def infogain_loss(context: ShapeContext) -> list[Shape]:
 
 @shape_rule("EuclideanLoss", "SigmoidCrossEntropyLoss", "SmoothL1Loss")
 def elementwise_loss(context: ShapeContext) -> list[Shape]:
-    if _comparable(context) and differ(count(context.dims(0)[1:]), count(context.dims(1)[1:])):
+    if _check_batches(context) and differ(count(context.dims(0)[1:]), count(context.dims(1)[1:])):
         context.mismatch(0, 1, "must hold the same number of values")
     elif context.layer.type_name != "SigmoidCrossEntropyLoss" and not context.errors:
         context.padded_to_four()
@@ -115,14 +117,10 @@ def elementwise_loss(context: ShapeContext) -> list[Shape]:
 
 @shape_rule("HingeLoss", "MultinomialLogisticLoss")
 def class_loss(context: ShapeContext) -> list[Shape]:
-    if _comparable(context):
+    if _check_batches(context):
         context.padded_to_four()
-        if context.layer.type_name == "MultinomialLogisticLoss" and count(
-            context.padded_to_four(1)[1:]
-        ) not in (
-            1,
-            None,
-        ):
+        is_multinomial = context.layer.type_name == "MultinomialLogisticLoss"
+        if is_multinomial and count(context.padded_to_four(1)[1:]) not in (1, None):
             context.error(
                 "label-count",
                 f"{context.describe(1)} must hold one class index for each batch item.",
@@ -133,7 +131,7 @@ def class_loss(context: ShapeContext) -> list[Shape]:
 
 @shape_rule("ContrastiveLoss")
 def contrastive_loss(context: ShapeContext) -> list[Shape]:
-    if _comparable(context):
+    if _check_batches(context):
         first, second, similar = map(context.padded_to_four, range(3))
         if differ(first[1], second[1]) or any(count(dims[2:]) not in (1, None) for dims in (first, second)):
             context.mismatch(0, 1, "must each be one vector, of the same length, for each batch item")
@@ -146,7 +144,7 @@ def contrastive_loss(context: ShapeContext) -> list[Shape]:
 
 @shape_rule("MultiBoxLoss")
 def multibox_loss(context: ShapeContext) -> list[Shape]:
-    _comparable(context)
+    _check_batches(context)
     settings = context.settings(MultiBoxLossParameter)
     check_predictions(context, settings.num_classes, settings.share_location)
     return [()]

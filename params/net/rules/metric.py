@@ -13,7 +13,8 @@ from params.schema.declarations.loss import (
 
 @shape_rule("Accuracy")
 def accuracy(context: ShapeContext) -> list[Shape]:
-    settings, context.reach = context.settings(AccuracyParameter), None
+    settings = context.settings(AccuracyParameter)
+    context.reach = None
     if context.bottoms[0] is None or context.mycaffe:
         return [(), (None,)]
     classes = check_class_labels(context, settings.axis)

@@ -1,7 +1,7 @@
 """Layers that standardise, scale or shift their input."""
 
 from params.net.rules.activation import reach_along
-from params.net.rules.fillers import learn
+from params.net.rules.fillers import add_weights
 from params.net.shape_context import ShapeContext, shape_rule
 from params.net.shapes import Dims, Shape, clash, format_shape
 from params.schema.declarations.engine import Engine
@@ -26,7 +26,7 @@ def scales_and_shifts(settings: BatchNormParameter, dialect: Dialect) -> bool:
     return dialect is Dialect.MYCAFFE and asked and settings.use_cudnn(dialect)
 
 
-def _batch_norm_can_learn(schema: Schema) -> bool:
+def _batch_norm_has_scale(schema: Schema) -> bool:
     """Whether BatchNorm can hold a scale and a shift, as in MyCaffe and in NVIDIA's fork."""
     block = schema.layer.by_key.get("batch_norm_param")
     return block is not None and "scale_filler" in block.message.by_key
@@ -37,15 +37,15 @@ def batch_norm(context: ShapeContext) -> list[Shape]:
     settings = context.settings(BatchNormParameter)
     channels = None if context.bottoms[0] is None else context.at_least(2)[1]
     for shape in ((channels,), (channels,), (1,)):
-        learn(context, shape)
+        add_weights(context, shape)
     specs = context.layer.parameter.param
     if scales_and_shifts(settings, context.layer.schema.dialect):
-        learn(context, (channels,), settings.scale_filler or _ONES, ".scale_filler")
-        learn(context, (channels,), settings.bias_filler, ".bias_filler")
+        add_weights(context, (channels,), settings.scale_filler or _ONES, ".scale_filler")
+        add_weights(context, (channels,), settings.bias_filler, ".bias_filler")
     elif settings.scale_bias:
         context.warn("ignored-key", "MyCaffe silently ignores scale_bias with engine: CAFFE.", ".scale_bias")
     # Given exactly three param blocks, Caffe zeroes their rates by itself.
-    if len(specs) < BATCH_NORM_STATISTICS and not _batch_norm_can_learn(context.layer.schema):
+    if len(specs) < BATCH_NORM_STATISTICS and not _batch_norm_has_scale(context.layer.schema):
         # Forks give the rates of a learned scale and shift in two blocks, and a rate of 0 would freeze them.
         certain = len(specs) == 1
         for index in (index for index, spec in enumerate(specs) if spec.lr_mult != 0):
@@ -64,7 +64,7 @@ def bias(context: ShapeContext) -> list[Shape]:
     settings = context.settings(BiasParameter)
     shape = _broadcast_shape(context, settings.axis, settings.num_axes)
     if len(context.bottoms) == 1:
-        learn(context, shape, settings.filler, ".filler")
+        add_weights(context, shape, settings.filler, ".filler")
     return [context.bottoms[0]]
 
 
@@ -73,16 +73,16 @@ def scale(context: ShapeContext) -> list[Shape]:
     settings = context.settings(ScaleParameter)
     shape = _broadcast_shape(context, settings.axis, settings.num_axes)
     if len(context.bottoms) == 1:
-        learn(context, shape, settings.filler or _ONES, ".filler")
+        add_weights(context, shape, settings.filler or _ONES, ".filler")
     if settings.bias_term:
         if shape == ():
             context.axis(settings.axis)
-        learn(context, shape, settings.bias_filler, ".bias_filler")
+        add_weights(context, shape, settings.bias_filler, ".bias_filler")
     return [context.bottoms[0]]
 
 
 def _broadcast_shape(context: ShapeContext, axis: int, axes: int) -> Shape:
-    """The shape of what is multiplied or added: a run of the first bottom's axes."""
+    """The shape of a Scale's factors or a Bias's offsets: some consecutive axes of the first bottom."""
     given = context.bottoms[1] if len(context.bottoms) > 1 else None
     if given == () or (len(context.bottoms) > 1 and given is None):
         return given
@@ -90,27 +90,27 @@ def _broadcast_shape(context: ShapeContext, axis: int, axes: int) -> Shape:
         context.refuse("bad-axis", f"num_axes must be at least 0, or −1 for all, not {axes}.", ".num_axes")
     if context.bottoms[0] is None:
         return given or (None if axes < 0 else (None,) * min(axes, 32))
-    rest: Dims = context.dims()[context.axis(axis) :]
+    from_axis: Dims = context.dims()[context.axis(axis) :]
     if given is not None:
         compared = given
         while context.mycaffe and context.layer.type_name == "Scale" and compared[-1:] in ((1,), (None,)):
-            compared = compared[:-1]  # there, last axes of size 1 do not count
-        if clash(compared, rest[: len(compared)]):
-            need = (
-                f"from axis {axis} on, the first is {format_shape(rest)}, "
-                "and the second must repeat its first sizes"
+            compared = compared[:-1]  # MyCaffe ignores trailing axes of size 1
+        if clash(compared, from_axis[: len(compared)]):
+            reason = (
+                f"do not fit: from axis {axis} on, the first is {format_shape(from_axis)}, "
+                "and the second must match the start of that"
             )
-            context.mismatch(
-                0, 1, f"do not fit: {need}" + ". Flatten away its last axes of size 1" * (given[-1] == 1)
-            )
+            if given[-1] == 1:
+                reason += ". Flatten away its trailing axes of size 1"
+            context.mismatch(0, 1, reason)
         return given
-    if axes > len(rest):
+    if axes > len(from_axis):
         context.refuse(
             "bad-axis",
-            f"num_axes is {axes}, but {context.describe(0)} has only {len(rest)} from axis {axis} on.",
+            f"num_axes is {axes}, but {context.describe(0)} has only {len(from_axis)} from axis {axis} on.",
             ".num_axes",
         )
-    return rest if axes < 0 else rest[:axes]
+    return from_axis if axes < 0 else from_axis[:axes]
 
 
 @shape_rule("Normalize")
@@ -118,7 +118,7 @@ def normalize(context: ShapeContext) -> list[Shape]:
     settings = context.settings(NormalizeParameter)
     channels = None if context.bottoms[0] is None else context.at_least(2)[1]
     context.padded_to_four()
-    learn(
+    add_weights(
         context,
         () if settings.channel_shared else (channels,),
         settings.scale_filler or _ONES,
@@ -149,18 +149,20 @@ def local_response(context: ShapeContext) -> list[Shape]:
     if within and settings.k not in (1, LRNParameter.defaults(context.layer.schema.dialect).k):
         context.warn(
             "unused-k",
-            f"Within a channel k is not used: 1 stands in place of {settings.k:g}, except in Caffe on cuDNN.",
+            f"With WITHIN_CHANNEL, k is not used: it acts as 1, not {settings.k:g}, "
+            "except in Caffe on cuDNN.",
             ".k",
             context.fix("Remove k", {".k": None}),
         )
     limit = settings.broken_cudnn_limit()
     on_cudnn = settings.use_cudnn(context.layer.schema.dialect)
     if limit and (on_cudnn or (settings.engine is Engine.CUDNN and not context.mycaffe)):
+        key, requirement = limit
         outcome = "fails there" if on_cudnn else "runs on Caffe's own code instead"
         context.warn(
             "cudnn-limit",
-            f"{limit[1]}, so this layer {outcome}.",
-            f".{limit[0]}",
+            f"{requirement}, so this layer {outcome}.",
+            f".{key}",
             context.fix("Use engine: CAFFE", {".engine": "CAFFE"}),
         )
     if within:

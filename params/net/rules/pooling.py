@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from params.net.geometry import PoolGeometry, pool_geometry, pyramid_geometry, window_start
+from params.net.geometry import PoolGeometry, Rounding, pool_geometry, pyramid_geometry, window_start
 from params.net.rules.convolution import LIST_KEYS, form_fixes, pair_fixes
 from params.net.shape_context import ShapeContext, Undecided, shape_rule
 from params.net.shapes import Dims, Shape, count, format_shape, total
@@ -10,7 +10,7 @@ from params.schema.declarations.engine import Engine
 from params.schema.declarations.kernel import PoolingParameter, PoolMethod
 from params.schema.declarations.resizing import SPPParameter
 
-_TALLEST_PYRAMID = 31
+_MAX_PYRAMID_HEIGHT = 31
 
 
 @shape_rule("Pooling")
@@ -50,7 +50,7 @@ def _check_method(context: ShapeContext, settings: PoolingParameter) -> None:
             "top[1]",
             context.fix("Use engine: CAFFE", {".engine": "CAFFE"}, certain=True),
         )
-    _warn_of_gpu(context, settings.pool, settings.engine is not Engine.CAFFE)
+    _check_gpu_only(context, settings.pool, settings.engine is not Engine.CAFFE)
     if settings.dilation and set(settings.dilation) != {1}:
         context.warn(
             "ignored-key",
@@ -60,14 +60,16 @@ def _check_method(context: ShapeContext, settings: PoolingParameter) -> None:
         )
 
 
-def _warn_of_gpu(context: ShapeContext, method: PoolMethod, may_use_cudnn: bool) -> None:
+def _check_gpu_only(context: ShapeContext, method: PoolMethod, may_use_cudnn: bool) -> None:
     if method is PoolMethod.STOCHASTIC and not context.mycaffe:
-        needs = "a GPU" + " and, in a build with cuDNN, engine: CAFFE" * may_use_cudnn
+        needs = "a GPU and, in a build with cuDNN, engine: CAFFE" if may_use_cudnn else "a GPU"
         context.warn("gpu-only", f"STOCHASTIC pooling needs {needs}. Otherwise Caffe aborts.", ".pool")
 
 
 def _check_forms(context: ShapeContext, settings: PoolingParameter) -> None:
+    """Check that the kernel, stride and pad are each written in one complete form."""
     for setting, key in LIST_KEYS.items():
+        global_value = 1 if setting == "stride" else 0
         listed, rows, columns = settings.forms(setting)
         half = (rows is None) != (columns is None)
         if len(set(listed)) > 1:
@@ -79,18 +81,19 @@ def _check_forms(context: ShapeContext, settings: PoolingParameter) -> None:
                 fix = context.fix(
                     "Remove the kernel", dict.fromkeys((".kernel_size", ".kernel_h", ".kernel_w"))
                 )
-                (context.warn if context.mycaffe else context.error)(
+                report = context.warn if context.mycaffe else context.error
+                report(
                     "global-kernel",
                     "Global pooling covers the whole input, so it takes no kernel size.",
                     f".{key}",
                     fix,
                 )
         elif settings.mixes_forms(setting) and setting == "kernel" and half:
-            lone = f"kernel_{'w' if rows is None else 'h'}"
+            stray_key = f"kernel_{'w' if rows is None else 'h'}"
             context.warn(
                 "both-forms",
-                f"{lone} has no effect beside kernel_size.",
-                f".{lone}",
+                f"{stray_key} is ignored when kernel_size is given.",
+                f".{stray_key}",
                 *form_fixes(context, settings, setting),
             )
         elif settings.mixes_forms(setting):
@@ -115,7 +118,7 @@ def _check_forms(context: ShapeContext, settings: PoolingParameter) -> None:
                 context.fix("Use a kernel_size of 2", {".kernel_size": 2}),
                 context.fix("Pool globally", {".global_pooling": "true"}),
             )
-        elif settings.global_pooling and {*listed[:1], rows, columns} - {None, int(setting == "stride")}:
+        elif settings.global_pooling and {*listed[:1], rows, columns} - {None, global_value}:
             fix = context.fix(
                 f"Remove the {setting}",
                 dict.fromkeys((f".{key}", f".{setting}_h", f".{setting}_w")),
@@ -123,13 +126,14 @@ def _check_forms(context: ShapeContext, settings: PoolingParameter) -> None:
             )
             context.error(
                 "global-kernel",
-                f"Global pooling needs a {setting} of {int(setting == 'stride')}.",
+                f"Global pooling needs a {setting} of {global_value}.",
                 f".{key}",
                 fix,
             )
 
 
 def _check_window(context: ShapeContext, settings: PoolingParameter, geometry: PoolGeometry) -> bool:
+    """Report the first unusable kernel, stride or pad. Return whether all are usable."""
     for axis, side in ((geometry.rows, "h"), (geometry.columns, "w")):
         for setting, key in LIST_KEYS.items():
             place = f".{key}" if settings.forms(setting)[0] else f".{setting}_{side}"
@@ -139,7 +143,7 @@ def _check_window(context: ShapeContext, settings: PoolingParameter, geometry: P
                 context.error("bad-pad", "STOCHASTIC pooling takes no padding.", place)
             elif setting == "pad" and axis.pad >= axis.kernel:
                 context.error(
-                    "bad-pad", f"The pad, {axis.pad}, must be smaller than the kernel, {axis.kernel}.", place
+                    "bad-pad", f"The pad ({axis.pad}) must be smaller than the kernel ({axis.kernel}).", place
                 )
             else:
                 continue
@@ -154,36 +158,32 @@ def _output_sizes(context: ShapeContext, geometry: PoolGeometry, inputs: Dims) -
         return tuple(size and rule.pooled(axis, size) for axis, size in zip(axes, inputs, strict=True))
 
     sizes = sizes_by(geometry)
-    scene = (
-        f"A {geometry.rows.kernel}×{geometry.columns.kernel} window on the "
-        f"{format_shape(inputs)} of {context.layer.bottoms[0]}"
-    )
+    window = f"{geometry.rows.kernel}×{geometry.columns.kernel} window"
+    source = f"the {format_shape(inputs)} input {context.layer.bottoms[0]}"
     if any(size is not None and size < 1 for size in sizes):
         context.error(
             "empty-output",
-            f"{scene} does not fit: the output would be {format_shape(sizes)}.",
+            f"A {window} does not fit in {source}: the output would be {format_shape(sizes)}.",
             ".kernel_size",
         )
         return None, None
     if (other := sizes_by(replace(geometry, rounds_up=not geometry.rounds_up))) != sizes:
-        this, that = ("up", "down") if geometry.rounds_up else ("down", "up")
-        context.remark = (
-            f"rounds {this} to {format_shape(sizes)}; rounding {that} gives {format_shape(other)}"
-        )
+        context.rounding = Rounding(geometry.rounds_up, sizes, other)
     known = [
         (axis, size, cells) for axis, size, cells in zip(axes, inputs, sizes, strict=True) if size and cells
     ]
     if any(axis.kernel > size + 2 * axis.pad for axis, size, _ in known):
         context.warn(
             "kernel-above-input",
-            f"{scene} does not fit, so it pools all that there is. Use global_pooling for that.",
+            f"A {window} does not fit in {source}, so it pools all of it. Use global_pooling.",
             ".kernel_size",
         )
     elif any(window_start(cells - 1, axis.stride, axis.pad) >= size for axis, size, cells in known):
+        cause = f": the layer {context.rounding.describe()}" if context.rounding else ""
         context.warn(
             "window-outside",
-            f"{scene} ends wholly outside it, where MAX gives −FLT_MAX and AVE gives NaN: "
-            f"the layer {context.remark}.",
+            f"The last {window} lies wholly outside {source}, so MAX gives −FLT_MAX and AVE "
+            f"gives NaN{cause}.",
             ".stride",
         )
     return sizes
@@ -195,7 +195,7 @@ def spatial_pyramid(context: ShapeContext) -> list[Shape]:
     levels = context.positive(settings.pyramid_height, ".pyramid_height")
     batch, channels, height, width = context.image()
     context.reach = None
-    _warn_of_gpu(context, settings.pool, may_use_cudnn=False)
+    _check_gpu_only(context, settings.pool, may_use_cudnn=False)
     if levels is None:
         raise Undecided
     if levels == 1:
@@ -203,16 +203,16 @@ def spatial_pyramid(context: ShapeContext) -> list[Shape]:
     if not (height and width):
         return [(batch, None)]
     cells = []
-    for level in range(min(levels, _TALLEST_PYRAMID + 1)):
+    for level in range(min(levels, _MAX_PYRAMID_HEIGHT + 1)):
         geometry = pyramid_geometry(level, height, width)
         padded = geometry.rows.pad or geometry.columns.pad
         if any(axis.pad >= axis.kernel for axis in (geometry.rows, geometry.columns)) or (
-            padded and settings.pool.name == "STOCHASTIC"
+            padded and settings.pool is PoolMethod.STOCHASTIC
         ):
             context.refuse(
                 "bad-pad",
-                f"The {height}×{width} of {context.layer.bottoms[0]} cannot be "
-                f"cut into {2**level}×{2**level} bins.",
+                f"The {height}×{width} input {context.layer.bottoms[0]} cannot be "
+                f"divided into {2**level}×{2**level} bins.",
                 ".pyramid_height",
             )
         cells.append(count((channels, *geometry.output_size(height, width))))

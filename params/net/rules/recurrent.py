@@ -1,10 +1,12 @@
 """RNN and LSTM, on the framework's own code and on MyCaffe's cuDNN engine."""
 
-from params.net.rules.fillers import learn
+from params.net.rules.fillers import add_weights
 from params.net.shape_context import ShapeContext, shape_rule
 from params.net.shapes import Dims, Shape, Size, clash, count, differ, format_shape
 from params.schema.declarations.recurrent import RecurrentParameter
+from params.wording import counted
 
+# The keys that MyCaffe reads only with engine: CUDNN.
 NEED_CUDNN = (
     "num_layers",
     "bidirectional",
@@ -17,12 +19,13 @@ NEED_CUDNN = (
 
 @shape_rule("LSTM", "RNN")
 def recurrent(context: ShapeContext) -> list[Shape]:
-    settings, context.reach = context.settings(RecurrentParameter), None
+    settings = context.settings(RecurrentParameter)
+    context.reach = None
     gates, states = (4, 2) if context.layer.type_name == "LSTM" else (1, 1)
     on_cudnn = settings.use_cudnn(context.layer.schema.dialect)
     hidden = context.positive(settings.num_output, ".num_output")
     if not on_cudnn:
-        _warn_of_cudnn_keys(context, settings)
+        _check_cudnn_keys(context, settings)
     has_static = _check_counts(context, settings, states, on_cudnn)
     dims: Dims = (None, None, None) if context.bottoms[0] is None else context.at_least(2)
     cont = context.bottoms[1]
@@ -33,7 +36,8 @@ def recurrent(context: ShapeContext) -> list[Shape]:
             f"one value for each step of each stream of {context.describe(0)}.",
             "bottom[1]",
         )
-    streams, inputs = dims[not settings.batch_first], count(dims[2:])
+    streams = dims[0] if settings.batch_first else dims[1]
+    inputs = count(dims[2:])
     if on_cudnn:
         if settings.bidirectional:
             context.warn(
@@ -42,30 +46,32 @@ def recurrent(context: ShapeContext) -> list[Shape]:
                 "both directions of the first half of the steps, in alternating rows.",
                 ".bidirectional",
             )
-        _learn_for_cudnn(context, settings, gates, inputs, hidden)
+        _add_cudnn_weights(context, settings, gates, inputs, hidden)
         context.multiply_adds = count((*dims[:2], count((context.weights or [None])[0])))
         return [(*dims[:2], hidden, 1), *[(settings.num_layers, streams, hidden, 1)] * states]
     if context.bottoms[0] is not None:
         context.at_least(3)
-    _learn(context, settings, gates, inputs, hidden, _static_size(context, streams) if has_static else 0)
+    _add_caffe_weights(
+        context, settings, gates, inputs, hidden, _static_size(context, streams) if has_static else 0
+    )
     matrices = [count(shape) for shape in context.weights or () if shape and len(shape) == 2]
     context.multiply_adds = None if None in matrices else count((*dims[:2], sum(filter(None, matrices))))
     state = (1, streams, hidden)
-    for index in range(2 + has_static, len(context.bottoms)):
+    for index in range(3 if has_static else 2, len(context.bottoms)):
         if clash(context.bottoms[index], state):
             context.error(
                 "shape-mismatch",
-                f"The first state {context.describe(index)} must be {format_shape(state)}.",
+                f"The initial state {context.describe(index)} must be {format_shape(state)}.",
                 f"bottom[{index}]",
             )
     return [(*dims[:2], hidden), *[state] * states]
 
 
-def _warn_of_cudnn_keys(context: ShapeContext, settings: RecurrentParameter) -> None:
-    plain = RecurrentParameter()
+def _check_cudnn_keys(context: ShapeContext, settings: RecurrentParameter) -> None:
+    defaults = RecurrentParameter()
     use_cudnn = context.fix("Use engine: CUDNN", {".engine": "CUDNN"})
     for key in NEED_CUDNN:
-        if getattr(settings, key) != getattr(plain, key):
+        if getattr(settings, key) != getattr(defaults, key):
             context.warn(
                 "ignored-key", f"MyCaffe silently ignores {key} without engine: CUDNN.", f".{key}", use_cudnn
             )
@@ -79,10 +85,11 @@ def _warn_of_cudnn_keys(context: ShapeContext, settings: RecurrentParameter) -> 
 
 
 def _check_counts(context: ShapeContext, settings: RecurrentParameter, states: int, on_cudnn: bool) -> bool:
-    """Whether there is a static input."""
-    bottoms, tops = len(context.bottoms), 1 + states * settings.gives_state
-    fewest = 2 + states * settings.takes_state
-    most = fewest + 1
+    """Check the numbers of bottoms and tops. Return whether one of the bottoms is a static input."""
+    bottoms = len(context.bottoms)
+    tops = 1 + states if settings.gives_state else 1
+    without_static = 2 + states if settings.takes_state else 2
+    fewest, most = without_static, without_static + 1
     if context.mycaffe and settings.takes_state:
         fewest, most = 1 + states, 2 + states
     exposure = f"{'with' if settings.takes_state or settings.gives_state else 'without'} an exposed state"
@@ -95,53 +102,57 @@ def _check_counts(context: ShapeContext, settings: RecurrentParameter, states: i
     if context.top_count != tops:
         context.refuse(
             "top-count",
-            f"{context.layer.type_name} {exposure} takes {tops} top{'s' * (tops > 1)}, "
+            f"{context.layer.type_name} {exposure} takes {counted(tops, 'top')}, "
             f"but has {context.top_count}.",
             "top",
         )
-    return not on_cudnn and bottoms > 2 + states * settings.takes_state
+    return not on_cudnn and bottoms > without_static
 
 
 def _static_size(context: ShapeContext, streams: Size) -> Size:
     if context.bottoms[2] is None:
         return None
     static = context.at_least(2, 2)
-    if differ(static[context.mycaffe], streams):
+    axis = 1 if context.mycaffe else 0
+    if differ(static[axis], streams):
         context.error(
             "shape-mismatch",
-            f"The static input {context.describe(2)} must have the {streams} "
-            f"streams along axis {int(context.mycaffe)}.",
+            f"The static input {context.describe(2)} must have {streams} streams along axis {axis}.",
             "bottom[2]",
         )
     return count(static[1:])
 
 
-def _learn(
+def _add_caffe_weights(
     context: ShapeContext, settings: RecurrentParameter, gates: int, inputs: Size, hidden: Size, static: Size
 ) -> None:
     rows = count((gates, hidden))
-    shapes: list[Dims] = [(rows, inputs), (rows,), *[(rows, static)] * (static != 0), (rows, hidden)]
-    if gates == 1:
+    shapes: list[Dims] = [(rows, inputs), (rows,)]
+    if static != 0:
+        shapes.append((rows, static))
+    shapes.append((rows, hidden))
+    if gates == 1:  # an RNN also projects its hidden state to its output
         shapes += (hidden, hidden), (hidden,)
-    told = set()
+    checked = set()
     for shape in shapes:
         name = "weight_filler" if len(shape) == 2 else "bias_filler"
         before = len(context.findings)
-        learn(context, shape, getattr(settings, name), f".{name}")
-        if name in told:
-            del context.findings[before:]  # one filler serves several blobs
-        told.add(name)
+        add_weights(context, shape, getattr(settings, name), f".{name}")
+        if name in checked:
+            del context.findings[before:]  # a filler serves several blobs, but is reported once
+        checked.add(name)
 
 
-def _learn_for_cudnn(
+def _add_cudnn_weights(
     context: ShapeContext, settings: RecurrentParameter, gates: int, inputs: Size, hidden: Size
 ) -> None:
-    directions, layers = 1 + settings.bidirectional, context.positive(settings.num_layers, ".num_layers")
+    directions = 2 if settings.bidirectional else 1
+    layers = context.positive(settings.num_layers, ".num_layers")
     size = None
     if inputs and hidden and layers:
         all_inputs = inputs + (layers - 1) * directions * hidden
         size = directions * gates * hidden * (all_inputs + layers * (hidden + 2))
-    learn(context, (size, 1, 1), settings.weight_filler, ".weight_filler")
+    add_weights(context, (size, 1, 1), settings.weight_filler, ".weight_filler")
 
 
 @shape_rule("LSTMUnit")

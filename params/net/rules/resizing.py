@@ -47,7 +47,7 @@ def interpolate(context: ShapeContext) -> list[Shape]:
     _, _, height, width = context.padded_to_four()
     cropped = -(settings.pad_beg + settings.pad_end)
     if any(size is not None and size <= cropped for size in (height, width)):
-        context.refuse("empty-output", f"pad_beg and pad_end leave nothing of {context.describe(0)}.", ".")
+        context.refuse("empty-output", f"pad_beg and pad_end crop away all of {context.describe(0)}.", ".")
     if (zoom is None and shrink is None) or (
         zoom is not None and shrink is not None and settings.height and settings.width
     ):
@@ -77,12 +77,10 @@ def interpolate(context: ShapeContext) -> list[Shape]:
 def upsample(context: ShapeContext) -> list[Shape]:
     settings = context.settings(UpsampleParameter)
     if len(context.bottoms) > 1 and clash(*context.bottoms):
-        context.mismatch(
-            0, 1, "must have the same shape: the second is the mask of the pooling that is undone"
-        )
+        context.mismatch(0, 1, "must have the same shape: the second is the pooling mask")
     if settings.upsample_h is not None and settings.upsample_w is not None:
         return _resized(context, (settings.upsample_h, settings.upsample_w))
-    # The one-bottom layer of YOLO's ports has another default than SegNet's.
+    # The default is 1 in YOLO's ports, whose layer has one bottom, and 2 in SegNet, whose layer has two.
     scale = settings.scale if settings.scale is not None else len(context.bottoms)
     if (settings.scale_h is None) != (settings.scale_w is None):
         context.refuse("half-a-pair", "scale_h and scale_w must be given together.", ".")
@@ -92,7 +90,10 @@ def upsample(context: ShapeContext) -> list[Shape]:
         context.refuse("bad-value", f"The scale cannot be {scale}.", ".scale")
 
     def resized(size: Size, own_scale: int | None, trimmed: bool) -> Size:
-        return size and int(size * (scale if own_scale is None else own_scale)) - trimmed
+        if not size:
+            return size
+        scaled = int(size * (scale if own_scale is None else own_scale))
+        return scaled - 1 if trimmed else scaled
 
     _, _, height, width = context.padded_to_four()
     return _resized(
@@ -104,7 +105,7 @@ def upsample(context: ShapeContext) -> list[Shape]:
     )
 
 
-def _regions(context: ShapeContext) -> Size:
+def _region_count(context: ShapeContext) -> Size:
     context.reach = None
     regions = context.bottoms[1]
     if regions and differ(count(regions[1:]), _ROI_VALUES):
@@ -120,24 +121,22 @@ def _regions(context: ShapeContext) -> Size:
 def roi_pooling(context: ShapeContext) -> list[Shape]:
     settings = context.settings(ROIPoolingParameter)
     sizes = context.positive(settings.pooled_h, ".pooled_h"), context.positive(settings.pooled_w, ".pooled_w")
-    return [(_regions(context), context.padded_to_four()[1], *sizes)]
+    return [(_region_count(context), context.padded_to_four()[1], *sizes)]
 
 
 @shape_rule("PSROIPooling")
 def position_sensitive_pooling(context: ShapeContext) -> list[Shape]:
     settings = context.settings(PSROIPoolingParameter)
-    outputs, side = (
-        context.positive(settings.output_dim, ".output_dim"),
-        context.positive(settings.group_size, ".group_size"),
-    )
+    outputs = context.positive(settings.output_dim, ".output_dim")
+    side = context.positive(settings.group_size, ".group_size")
     if differ(needed := count((outputs, side, side)), context.padded_to_four()[1]):
         context.error(
             "shape-mismatch",
             f"{outputs} outputs in {side}×{side} bins need {needed} channels, "
-            f"not those of {context.describe(0)}.",
+            f"which {context.describe(0)} does not have.",
             ".output_dim",
         )
-    return [(_regions(context), outputs, side, side)]
+    return [(_region_count(context), outputs, side, side)]
 
 
 @shape_rule("Crop")
@@ -151,19 +150,20 @@ def crop(context: ShapeContext) -> list[Shape]:
             "give one, or one each.",
             ".offset",
         )
-    model = (None,) * len(dims) if context.bottoms[1] is None else context.at_least(len(dims), 1)
+    reference = (None,) * len(dims) if context.bottoms[1] is None else context.at_least(len(dims), 1)
     for index, offset in enumerate(crop_offsets(settings, len(dims) - axis), axis):
-        have, want = dims[index], model[index]
+        have, want = dims[index], reference[index]
         if have and want and offset + want > have:
             context.error(
                 "bad-crop",
-                f"Along axis {index}, an offset of {offset} and the {want} of "
-                f"{context.describe(1)} run past the {have} of {context.describe(0)}.",
+                f"The crop is out of bounds on axis {index}: offset {offset} plus size {want} of "
+                f"{context.describe(1)} exceeds size {have} of {context.describe(0)}.",
                 ".offset",
             )
             break
-    return [(*dims[:axis], *model[axis : len(dims)])]
+    return [(*dims[:axis], *reference[axis : len(dims)])]
 
 
 def crop_offsets(settings: CropParameter, axes: int) -> tuple[int, ...]:
+    """The offset along each of the cropped axes. A single offset applies to all of them."""
     return settings.offset if len(settings.offset) > 1 else (settings.offset or (0,)) * axes

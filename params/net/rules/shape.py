@@ -22,21 +22,23 @@ from params.schema.declarations.arrangement import (
 from params.schema.declarations.kernel import ConvolutionParameter
 
 
-def _with(dims: Dims, axis: int, size: Size) -> Dims:
+def _with_size(dims: Dims, axis: int, size: Size) -> Dims:
     return (*dims[:axis], size, *dims[axis + 1 :])
 
 
 def chosen_axis(axis: int | None, old_axis: int | None) -> int:
-    """Concat and Slice each have an older key for their axis."""
-    return old_axis if old_axis is not None else 1 if axis is None else axis
+    """The axis of a Concat or Slice. `old_axis` is the deprecated concat_dim or slice_dim, which wins."""
+    if old_axis is not None:
+        return old_axis
+    return 1 if axis is None else axis
 
 
 def old_slice_axis(settings: SliceParameter, mycaffe: bool) -> int | None:
-    """MyCaffe writes 0 for an unset one."""
+    """The deprecated slice_dim, or None if it is unset. MyCaffe writes 0 to mean unset."""
     return (settings.slice_dim or None) if mycaffe else settings.slice_dim
 
 
-def _one_axis(
+def _checked_axis(
     context: ShapeContext, axis: int | None, old_axis: int | None, old_key: str, bottom: int = 0
 ) -> int:
     if axis is not None and old_axis is not None and not context.mycaffe:
@@ -53,21 +55,23 @@ def _one_axis(
 def concat(context: ShapeContext) -> list[Shape]:
     settings = context.settings(ConcatParameter)
     first = next((index for index, shape in enumerate(context.bottoms) if shape is not None), 0)
-    axis = _one_axis(context, settings.axis, settings.concat_dim, "concat_dim", first)
-    common: Shape = _with(context.dims(first), axis, None)
+    axis = _checked_axis(context, settings.axis, settings.concat_dim, "concat_dim", first)
+    common: Shape = _with_size(context.dims(first), axis, None)
     for index, shape in enumerate(context.bottoms):
         if shape is None:
             continue
         if len(shape) != len(context.dims(first)):
             context.mismatch(first, index, "cannot be joined: they differ in their number of axes")
             raise Undecided
-        if clash(common, _with(shape, axis, None)):
+        if clash(common, _with_size(shape, axis, None)):
             context.mismatch(
                 first, index, f"cannot be joined along axis {axis}: all their other sizes must match"
             )
-            return [merged(common, _with(shape, axis, None))]
-        common = merged(common, _with(shape, axis, None))
-    return [_with(common or (), axis, total(shape[axis] if shape else None for shape in context.bottoms))]
+            return [merged(common, _with_size(shape, axis, None))]
+        common = merged(common, _with_size(shape, axis, None))
+    return [
+        _with_size(common or (), axis, total(shape[axis] if shape else None for shape in context.bottoms))
+    ]
 
 
 @shape_rule("Slice")
@@ -84,7 +88,7 @@ def slices(context: ShapeContext) -> list[Shape]:
         context.refuse(
             "bad-slice", "Each slice_point must be above 0 and above the one before it.", ".slice_point"
         )
-    axis = _one_axis(context, settings.axis, old_slice_axis(settings, context.mycaffe), "slice_dim")
+    axis = _checked_axis(context, settings.axis, old_slice_axis(settings, context.mycaffe), "slice_dim")
     size = context.dims()[axis]
     pieces: list[Size] = [size and size // tops] * tops
     if points:
@@ -92,20 +96,20 @@ def slices(context: ShapeContext) -> list[Shape]:
         if size and points[-1] >= size:
             context.error(
                 "bad-slice",
-                f"The slice_point {points[-1]} leaves nothing of the {size} "
-                f"along axis {axis} of {context.describe(0)}.",
+                f"slice_point {points[-1]} must be less than {size}, "
+                f"the size of axis {axis} of {context.describe(0)}.",
                 f".slice_point[{len(points) - 1}]",
             )
             pieces[-1] = None
     elif size and size % tops:
         context.error(
             "bad-slice",
-            f"The {size} along axis {axis} of {context.describe(0)} do not split evenly among {tops} tops. "
-            "Give slice points.",
+            f"Axis {axis} of {context.describe(0)} has size {size}, which does not split evenly "
+            f"among {tops} tops. Add slice points.",
             "top",
         )
         pieces = [None] * tops
-    return [_with(context.dims(), axis, piece) for piece in pieces]
+    return [_with_size(context.dims(), axis, piece) for piece in pieces]
 
 
 @shape_rule("Reshape")
@@ -115,7 +119,9 @@ def reshape(context: ShapeContext) -> list[Shape]:
     context.reach = None
     context.forbid_in_place()
     if wanted.count(-1) > 1 or any(size < -1 for size in wanted):
-        context.refuse("bad-reshape", "A new shape can have one −1, and no other negative size.", ".shape")
+        context.refuse(
+            "bad-reshape", "The new shape can contain −1 at most once, and no other negative size.", ".shape"
+        )
     if context.bottoms[0] is None and (settings.axis, settings.num_axes) == (0, -1):
         return [tuple(size if size > 0 else None for size in wanted)]
     dims = context.dims()
@@ -124,7 +130,8 @@ def reshape(context: ShapeContext) -> list[Shape]:
     if not 0 <= start <= end <= len(dims):
         context.refuse(
             "bad-axis",
-            f"axis {settings.axis} and num_axes {settings.num_axes} reach outside {context.describe(0)}.",
+            f"axis {settings.axis} and num_axes {settings.num_axes} "
+            f"are out of range for {context.describe(0)}.",
             ".axis",
         )
     if 0 in wanted[len(dims) - start :]:
@@ -141,19 +148,21 @@ def reshape(context: ShapeContext) -> list[Shape]:
     )
     values = count(kept)
     inferred = values // fixed if values and fixed and values % fixed == 0 else None
-    new = tuple(
-        dims[start + index] if size == 0 else inferred if size == -1 else size
-        for index, size in enumerate(wanted)
-    )
+    new: list[Size] = []
+    for index, size in enumerate(wanted):
+        if size == 0:
+            new.append(dims[start + index])
+        else:
+            new.append(inferred if size == -1 else size)
     if values and fixed and (inferred is None if -1 in wanted else values != fixed):
         asked = format_shape(
             (*dims[:start], *(-1 if w == -1 else n for w, n in zip(wanted, new, strict=True)), *dims[end:])
         )
-        holds = f"its {all_values:,} values" if (all_values := count(dims)) else "its values"
-        context.error(
-            "bad-reshape", f"{context.describe(0)} cannot become {asked}: {holds} do not fit that.", ".shape"
-        )
-        new = (None,) * len(new)
+        all_values = count(dims)
+        its_values = f"its {all_values:,} values" if all_values else "its values"
+        message = f"{context.describe(0)} cannot be reshaped to {asked}: {its_values} do not fit that shape."
+        context.error("bad-reshape", message, ".shape")
+        new = [None] * len(new)
     return [(*dims[:start], *new, *dims[end:])]
 
 
@@ -164,14 +173,12 @@ def flatten(context: ShapeContext) -> list[Shape]:
     context.forbid_in_place()
     if context.bottoms[0] is None and settings.end_axis == -1 and 0 <= settings.axis < 32:
         return [(None,) * (settings.axis + 1)]
-    dims, start, end = (
-        context.dims(),
-        context.axis(settings.axis),
-        context.axis(settings.end_axis, ".end_axis") + 1,
-    )
+    dims = context.dims()
+    start = context.axis(settings.axis)
+    end = context.axis(settings.end_axis, ".end_axis") + 1
     if start > end:
         context.refuse(
-            "bad-axis", f"end_axis {settings.end_axis} lies before axis {settings.axis}.", ".end_axis"
+            "bad-axis", f"end_axis {settings.end_axis} comes before axis {settings.axis}.", ".end_axis"
         )
     return [(*dims[:start], count(dims[start:end]), *dims[end:])]
 
@@ -180,18 +187,19 @@ def flatten(context: ShapeContext) -> list[Shape]:
 def tile(context: ShapeContext) -> list[Shape]:
     settings = context.settings(TileParameter)
     tiles, axis = context.positive(settings.tiles, ".tiles"), context.axis(settings.axis)
-    return [_with(context.dims(), axis, count((context.dims()[axis], tiles)))]
+    return [_with_size(context.dims(), axis, count((context.dims()[axis], tiles)))]
 
 
 def permutation(settings: PermuteParameter, axes: int) -> tuple[int, ...]:
-    """The axes that the order leaves out follow it as they were."""
+    """The new order of all the axes: those that `order` lists, then the others in their old order."""
     return (*settings.order, *(axis for axis in range(axes) if axis not in settings.order))
 
 
 @shape_rule("Permute")
 def permute(context: ShapeContext) -> list[Shape]:
     settings = context.settings(PermuteParameter)
-    dims, context.reach = context.dims(), None
+    dims = context.dims()
+    context.reach = None
     order = permutation(settings, len(dims))
     if sorted(order) != list(range(len(dims))):
         context.refuse(
@@ -222,9 +230,9 @@ def argmax(context: ShapeContext) -> list[Shape]:
             ".top_k",
         )
     if axis is not None:
-        return [_with(dims, axis, wanted)]
+        return [_with_size(dims, axis, wanted)]
     context.reach = None
-    return [(dims[0], 1 + settings.out_max_val, wanted) + (1,) * (len(dims) - 3)]
+    return [(dims[0], 2 if settings.out_max_val else 1, wanted) + (1,) * (len(dims) - 3)]
 
 
 @shape_rule("BatchReindex")
@@ -238,7 +246,7 @@ def filter_items(context: ShapeContext) -> list[Shape]:
     if context.top_count != last:
         context.refuse(
             "top-count",
-            f"Filter needs one top for each bottom but the last: {last}, not {context.top_count}.",
+            f"Filter needs one top for each bottom except the last: {last}, not {context.top_count}.",
             "top",
         )
     selector = context.at_least(1, last)
@@ -278,18 +286,21 @@ def elementwise(context: ShapeContext) -> list[Shape]:
 def _mycaffe_elementwise(
     context: ShapeContext, settings: EltwiseParameter, operands: tuple[Shape, ...]
 ) -> Shape:
-    """MyCaffe spreads a single value, or on request one batch item, and overlooks last axes of size 1."""
+    """The top's shape in MyCaffe, which ignores trailing axes of size 1.
+
+    It broadcasts a single value and, with allow_single_batch_input, a single batch item.
+    """
     first = operands[0]
     for index, other in enumerate(operands):
         if first is None or other is None or (len(operands) == 2 and count(other) in (1, None)):
             continue
         axes = max(len(first), len(other))
         padded = [shape + (1,) * (axes - len(shape)) for shape in (first, other)]
-        if (
-            differ(count(first[1:]), count(other[1:]))
-            if settings.allow_single_batch_input
-            else clash(*padded)
-        ):
+        if settings.allow_single_batch_input:
+            mismatched = differ(count(first[1:]), count(other[1:]))
+        else:
+            mismatched = clash(*padded)
+        if mismatched:
             context.mismatch(0, index, "must have the same shape")
             return None
     return first

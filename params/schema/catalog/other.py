@@ -22,7 +22,7 @@ TYPES = (
     LayerType(
         "Silence",
         Family.OTHER,
-        "Swallows blobs that nothing else reads, so that they do not count as outputs and fill the log.",
+        "Discards blobs that nothing else reads, so that they do not count as outputs and fill the log.",
         bottoms=(1, None),
         tops=NONE,
         v1="SILENCE",
