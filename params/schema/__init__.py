@@ -1,1 +1,1 @@
-"""What keys mean: declarations, and everything that is derived from them."""
+"""What keys mean: the parameter classes and layer types, and the code that reads and writes them."""

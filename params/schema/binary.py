@@ -1,8 +1,8 @@
-"""The string of .NET's BinaryWriter, in which MyCaffe saves a parameter's text."""
+"""Length-prefixed strings as .NET's BinaryWriter writes them. MyCaffe saves a parameter's text as one."""
 
 from typing import BinaryIO
 
-_MOST_LENGTH_BYTES = 5
+_MAX_LENGTH_BYTES = 5
 SAVED_AS_RAW_FIELDS = frozenset(
     (
         "BatchSampler",
@@ -39,14 +39,14 @@ def write_string(stream: BinaryIO, text: str) -> None:
 
 def read_string(stream: BinaryIO) -> str:
     length = 0
-    for group in range(_MOST_LENGTH_BYTES):
+    for group in range(_MAX_LENGTH_BYTES):
         if not (byte := stream.read(1)):
-            raise ValueError("The data ends before the length of its text.")
+            raise ValueError("This is not a saved parameter: the data ends too early.")
         length |= (byte[0] & 0x7F) << 7 * group
         if byte[0] < 0x80:
             break
     else:
-        raise ValueError("The data does not start with the length of a text.")
+        raise ValueError("This is not a saved parameter: the data has no valid length prefix.")
     data = stream.read(length)
     if len(data) < length:
         raise ValueError(f"The data is cut short: {len(data)} of {length} bytes.")

@@ -1,4 +1,4 @@
-"""Enums whose members describe themselves."""
+"""The base class for the enums of parameter classes, whose members carry descriptions."""
 
 from collections.abc import Callable
 from enum import Enum
@@ -39,7 +39,10 @@ class Choice(Enum):
 
 
 class Naming(Struct, frozen=True, kw_only=True):
-    """How an enum is named and read. A name without a dot is nested in the message that uses it."""
+    """An enum's name in each framework, and how MyCaffe reads it.
+
+    A name without a dot is nested in the message that uses the enum.
+    """
 
     caffe: str = ""  # a leading dot marks a top-level name
     mycaffe: str = ""

@@ -4,7 +4,10 @@ from enum import Flag
 
 
 class Dialect(Flag):
-    """One framework or, joined with `|`, the set of those that know a field, value or type."""
+    """A variant of the prototxt format: stock Caffe, Caffe with its common forks, or MyCaffe.
+
+    Members joined with `|` stand for the set of dialects that know a field, value or layer type.
+    """
 
     CAFFE = 1
     FORKS = 2
@@ -17,11 +20,12 @@ class Dialect(Flag):
 
     @property
     def title(self) -> str:
+        """The name that users see."""
         return _NAMES[self][1]
 
     @property
     def framework(self) -> str:
-        """The subject of a sentence about what the framework does."""
+        """The program that reads this dialect, for messages such as "Caffe refuses ..."."""
         return "MyCaffe" if self is Dialect.MYCAFFE else "Caffe"
 
 
@@ -37,3 +41,12 @@ CAFFE = Dialect.CAFFE | Dialect.FORKS
 FORKS = Dialect.FORKS
 MYCAFFE = Dialect.MYCAFFE
 EVERY = CAFFE | MYCAFFE
+
+
+def as_dialect(dialect: Dialect | str) -> Dialect:
+    """The dialect that a caller means by a member or by an id such as "mycaffe"."""
+    if isinstance(dialect, Dialect) and dialect in _NAMES:
+        return dialect
+    if isinstance(dialect, str) and dialect.lower() in DIALECTS_BY_ID:
+        return DIALECTS_BY_ID[dialect.lower()]
+    raise ValueError(f"{dialect!r} is not a dialect; choose one of {', '.join(DIALECTS_BY_ID)}.")

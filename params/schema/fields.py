@@ -1,12 +1,12 @@
-"""A dialect's view of a parameter class: the table from which reading, writing and the grid work."""
+"""Descriptors of messages and fields, as in protobuf, built from the parameter classes for each dialect."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
 from functools import cache, cached_property
-from types import NoneType, UnionType
+from types import MappingProxyType, NoneType, UnionType
 from typing import Annotated, Any, ClassVar, Union, get_args, get_origin
 
 from msgspec import UNSET, Struct
@@ -17,14 +17,23 @@ from params.schema.dialect import CAFFE, EVERY, Dialect
 
 
 class Declaration(Struct, frozen=True, kw_only=True):
-    """What a parameter class can say about itself as a whole."""
+    """The root of the parameter classes: the settings that describe a class as a whole."""
 
     known_to: ClassVar[Dialect] = EVERY
     mycaffe_name: ClassVar[str] = ""
     leading: ClassVar[tuple[str, ...]] = ()  # the most used fields, which are listed first
 
+    def __repr__(self) -> str:
+        """A constructor call that gives only the fields that differ from their defaults."""
+        defaults = type(self)()
+        given = (name for name in self.__struct_fields__ if getattr(self, name) != getattr(defaults, name))
+        arguments = ", ".join(f"{name}={getattr(self, name)!r}" for name in given)
+        return f"{type(self).__name__}({arguments})"
+
 
 class Kind(Enum):
+    """The type of a field's values. Each member's value is the name that users see."""
+
     BOOL = "true or false"
     INT = "whole number"
     FLOAT = "number"
@@ -44,6 +53,8 @@ class Option(Struct, frozen=True):
 
 
 class Field(Struct, frozen=True, kw_only=True, eq=False):
+    """One field of a message in one dialect: its key in the text, its type, its default and its limits."""
+
     key: str
     attribute: str | None  # None for a field of a user's .proto that no class declares
     kind: Kind
@@ -55,9 +66,9 @@ class Field(Struct, frozen=True, kw_only=True, eq=False):
     repeated: bool = False  # the text may give the key several times
     holds_list: bool = False  # the attribute is a tuple
     required: bool = False
-    ignored: bool = False
-    aliases: tuple[str, ...] = ()
-    miswritten: str = ""
+    ignored: bool = False  # MyCaffe has the property, but never reads it from text
+    aliases: tuple[str, ...] = ()  # other keys that the dialect reads
+    miswritten: str = ""  # a key that MyCaffe writes for it but never reads back
     minimum: float | None = None
     maximum: float | None = None
     step: float | None = None
@@ -65,7 +76,7 @@ class Field(Struct, frozen=True, kw_only=True, eq=False):
     is_path: bool = False
     options: tuple[Option, ...] = ()
     any_case: bool = False
-    fallback: str = ""
+    fallback: str = ""  # the option that MyCaffe silently takes for an unknown word
     nested: Callable[[], Message] | None = None
 
     @property
@@ -73,9 +84,17 @@ class Field(Struct, frozen=True, kw_only=True, eq=False):
         assert self.nested is not None, f"{self.key} is not a block"
         return self.nested()
 
+    def __repr__(self) -> str:
+        label = "repeated " if self.repeated else ""
+        return f"<Field {self.key}: {label}{self.type_name} in {self.dialect.id}>"
+
 
 class Message:
-    """The fields of one block in one dialect, most used first."""
+    """One kind of block, such as PoolingParameter, as one dialect defines it.
+
+    It lists the block's fields, most used first, and names the class (`cls`) that holds their values.
+    Reading, writing and the property grid all work from it. `message_of` returns the one for a class.
+    """
 
     def __init__(
         self, name: str, cls: type[Declaration], dialect: Dialect, fields: Callable[[], Iterable[Field]]
@@ -90,22 +109,28 @@ class Message:
         return tuple(self._fields())
 
     @cached_property
-    def by_key(self) -> dict[str, Field]:
-        return {key: field for field in self.fields for key in (*field.aliases, field.key)}
+    def by_key(self) -> Mapping[str, Field]:
+        return MappingProxyType({key: field for field in self.fields for key in (*field.aliases, field.key)})
 
     @cached_property
-    def by_attribute(self) -> dict[str, Field]:
-        return {field.attribute: field for field in self.fields if field.attribute}
+    def by_attribute(self) -> Mapping[str, Field]:
+        return MappingProxyType({field.attribute: field for field in self.fields if field.attribute})
 
     @cached_property
     def required(self) -> tuple[Field, ...]:
         return tuple(field for field in self.fields if field.required)
 
     @cached_property
-    def overrides(self) -> dict[str, Any]:
+    def overrides(self) -> MappingProxyType[str, Any]:
         """The attributes whose default in this dialect is not the class's."""
-        plain = self.cls()
-        return {name: f.unset for name, f in self.by_attribute.items() if f.unset != getattr(plain, name)}
+        class_defaults = self.cls()
+        return MappingProxyType(
+            {
+                name: f.unset
+                for name, f in self.by_attribute.items()
+                if f.unset != getattr(class_defaults, name)
+            }
+        )
 
     @cached_property
     def defaults(self) -> Declaration:
@@ -117,48 +142,54 @@ class Message:
 
 @cache
 def message_of(cls: type[Declaration], dialect: Dialect) -> Message:
-    name = (dialect is Dialect.MYCAFFE and vars(cls).get("mycaffe_name")) or cls.__name__
+    name = cls.__name__
+    if dialect is Dialect.MYCAFFE:
+        name = vars(cls).get("mycaffe_name") or name  # a base class's name is not inherited
 
     def fields() -> Iterable[Field]:
-        plain = cls()
-        for attribute, hint in _hints(cls).items():
-            only = hint.markers.get(markers.Only)
+        class_defaults = cls()
+        for attribute, declared in annotations_of(cls).items():
+            only = declared.markers.get(markers.Only)
             if dialect in cls.known_to and (only is None or dialect in only.dialects):
-                yield _field(name, attribute, hint, getattr(plain, attribute), dialect)
+                yield _field(name, attribute, declared, getattr(class_defaults, attribute), dialect)
 
     return Message(name, cls, dialect, fields)
 
 
-class _Hint(Struct):
-    base: Any
-    holds_list: bool
+class Annotation(Struct):
+    """A field's type annotation, taken apart."""
+
+    base: Any  # the type of one value
     markers: dict[type, Any]
+    holds_list: bool = False
+    optional: bool = False
 
 
 @cache
-def _hints(cls: type[Declaration]) -> dict[str, _Hint]:
-    """Leading fields first, then the class's own, then inherited ones."""
-    hints: dict[str, _Hint] = {}
+def annotations_of(cls: type[Declaration]) -> dict[str, Annotation]:
+    """A class's annotations by attribute: its leading fields, then its own, then inherited ones."""
+    found: dict[str, Annotation] = {}
     for owner in cls.__mro__:
         for name, annotation in getattr(owner, "__annotations__", {}).items():
-            if name in cls.__struct_fields__ and name not in hints:
+            if name in cls.__struct_fields__ and name not in found:
                 # Not get_type_hints: it takes three times as long, and every command pays for it.
-                hints[name] = _unwrap(eval(annotation, vars(sys.modules[owner.__module__])))
-    return {name: hints[name] for name in (*cls.leading, *hints)}
+                found[name] = _unwrap(eval(annotation, vars(sys.modules[owner.__module__])))
+    return {name: found[name] for name in (*cls.leading, *found)}
 
 
-def _unwrap(annotation: Any) -> _Hint:
-    hint = _Hint(annotation, False, {})
-    while origin := get_origin(hint.base):
-        arguments = get_args(hint.base)
+def _unwrap(annotation: Any) -> Annotation:
+    declared = Annotation(annotation, {})
+    while origin := get_origin(declared.base):
+        arguments = get_args(declared.base)
         if origin is Annotated:
-            hint.markers = {type(marker): marker for marker in arguments[1:]} | hint.markers
+            declared.markers = {type(item): item for item in arguments[1:]} | declared.markers
         elif origin in (Union, UnionType):
             arguments = tuple(argument for argument in arguments if argument is not NoneType)
+            declared.optional = True
         else:
-            hint.holds_list = True
-        hint.base = arguments[0]
-    return hint
+            declared.holds_list = True
+        declared.base = arguments[0]
+    return declared
 
 
 _SCALARS = {
@@ -170,59 +201,63 @@ _SCALARS = {
 _NO_DIFFERENCE = markers.InMyCaffe()
 
 
-def _field(owner: str, attribute: str, hint: _Hint, unset: object, dialect: Dialect) -> Field:
-    marked = hint.markers.get
+def _field(owner: str, attribute: str, declared: Annotation, unset: object, dialect: Dialect) -> Field:
+    marker = declared.markers.get
     mycaffe = dialect is Dialect.MYCAFFE
-    difference = marked(markers.InMyCaffe, _NO_DIFFERENCE) if mycaffe else _NO_DIFFERENCE
+    difference = marker(markers.InMyCaffe, _NO_DIFFERENCE) if mycaffe else _NO_DIFFERENCE
     if difference.default is not UNSET:
         unset = difference.default
-    stand_in = marked(markers.Unset) if difference.unset is UNSET else markers.Unset(difference.unset)
-    limits = marked(markers.Between) or marked(markers.AtLeast)
-    required = marked(markers.Required)
+    fallback = marker(markers.Unset) if difference.unset is UNSET else markers.Unset(difference.unset)
+    limits = marker(markers.Between) or marker(markers.AtLeast)
+    required = marker(markers.Required)
     return Field(
         key=difference.key or attribute,
         attribute=attribute,
         dialect=dialect,
-        description=hint.markers[markers.Description].text,
-        default=stand_in.value if stand_in and unset in (None, ()) else unset,
+        description=declared.markers[markers.Description].text,
+        default=fallback.value if fallback and unset in (None, ()) else unset,
         unset=unset,
-        repeated=hint.holds_list and not (dialect in CAFFE and markers.SingleInCaffe in hint.markers),
-        holds_list=hint.holds_list,
+        repeated=declared.holds_list and not (dialect in CAFFE and markers.SingleInCaffe in declared.markers),
+        holds_list=declared.holds_list,
         required=required is not None and dialect in required.dialects,
         ignored=difference.ignored,
         aliases=difference.aliases,
         miswritten=difference.miswritten,
         minimum=getattr(limits, "minimum", None),
         maximum=getattr(limits, "maximum", None),
-        step=getattr(marked(markers.Step), "size", None),
-        category=getattr(marked(markers.Category), "title", ""),
-        is_path=markers.FilePath in hint.markers,
-        **_type_facts(owner, hint, dialect, difference),
+        step=getattr(marker(markers.Step), "size", None),
+        category=getattr(marker(markers.Category), "title", ""),
+        is_path=markers.FilePath in declared.markers,
+        **_type_attributes(owner, declared, dialect, difference),
     )
 
 
-def _type_facts(owner: str, hint: _Hint, dialect: Dialect, difference: markers.InMyCaffe) -> dict[str, Any]:
-    base = hint.base
-    if vocabulary := hint.markers.get(markers.OneOf):
-        facts = _choice_facts(owner, vocabulary.choices, dialect, difference, as_strings=True)
-        return facts if difference.enum else facts | {"kind": Kind.STRING, "type_name": "string"}
+def _type_attributes(
+    owner: str, declared: Annotation, dialect: Dialect, difference: markers.InMyCaffe
+) -> dict[str, Any]:
+    base = declared.base
+    if vocabulary := declared.markers.get(markers.OneOf):
+        attributes = _choice_attributes(owner, vocabulary.choices, dialect, difference, as_strings=True)
+        return attributes if difference.enum else attributes | {"kind": Kind.STRING, "type_name": "string"}
     if base in _SCALARS:
         kind, name = _SCALARS[base]
-        if width := hint.markers.get(markers.Width):
-            name = (dialect is Dialect.MYCAFFE and width.mycaffe) or width.caffe
+        if width := declared.markers.get(markers.Width):
+            name = width.mycaffe if dialect is Dialect.MYCAFFE and width.mycaffe else width.caffe
         return {"kind": kind, "type_name": name}
     if issubclass(base, Choice):
-        return _choice_facts(owner, base, dialect, difference, as_strings=False)
+        return _choice_attributes(owner, base, dialect, difference, as_strings=False)
     nested = message_of(base, dialect)
     return {"kind": Kind.MESSAGE, "type_name": f"message:{nested.name}", "nested": lambda: nested}
 
 
-def _choice_facts(
+def _choice_attributes(
     owner: str, choices: type[Choice], dialect: Dialect, difference: markers.InMyCaffe, as_strings: bool
 ) -> dict[str, Any]:
     mycaffe = dialect is Dialect.MYCAFFE
     names = NAMINGS.get(choices, Naming())
-    name = (mycaffe and names.mycaffe) or names.caffe or choices.__name__
+    name = names.caffe or choices.__name__
+    if mycaffe and names.mycaffe:
+        name = names.mycaffe
     options = []
     for member in choices:
         word = member.name

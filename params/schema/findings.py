@@ -1,4 +1,4 @@
-"""What a check reports, before it is given a place in the whole text."""
+"""What a check reports, with offsets relative to one top-level item so that it can be cached."""
 
 from enum import Enum
 
@@ -11,12 +11,12 @@ from params.syntax.paths import FieldPath
 
 class Severity(Enum):
     ERROR = "error"  # the framework refuses it
-    WARNING = "warning"  # it is accepted, but is surely a mistake
+    WARNING = "warning"  # it is accepted, but is almost certainly a mistake
     NOTE = "note"  # it works, but only in a fork
 
 
 class Fix(Struct, frozen=True):
-    """A remedy: text edits, changes to fields, or another dialect."""
+    """A quick fix for a finding: text edits, changes to fields, or a switch to another dialect."""
 
     title: str
     certain: bool = False  # it is the one right answer, and so safe to apply unasked
@@ -26,13 +26,22 @@ class Fix(Struct, frozen=True):
     mends_syntax: bool = False  # no protobuf parser reads the text without it, whatever the fields are
     withheld: bool = False  # it would be certain, but the file may be for a fork with other rules
 
+    def __repr__(self) -> str:
+        certainty = ", certain" if self.certain else ""
+        return f"<Fix {self.title!r}{certainty}>"
+
 
 class Finding(Struct, frozen=True):
+    """An error, warning or note from a check. A `Problem` is a finding located in the whole file."""
+
     severity: Severity
     code: str
     message: str
     path: FieldPath = ()  # from the layer or, outside layers, from the top level
     span: tuple[int, int] | None = None  # within the item; None means wherever `path` leads
     fixes: tuple[Fix, ...] = ()
-    damaging: bool = False  # the typed values are not what the author meant
+    damaging: bool = False  # a value was lost or misread, so later checks cannot rely on the values
     evidence_for: Dialect = Dialect(0)  # the dialects in which the text would be right
+
+    def __repr__(self) -> str:
+        return f"<Finding {self.severity.value} {self.code}: {self.message}>"

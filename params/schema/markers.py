@@ -1,4 +1,4 @@
-"""What a declaration can say about a field, inside `Annotated[...]`."""
+"""Markers that describe a field of a parameter class, written inside its `Annotated[...]`."""
 
 from typing import Annotated
 

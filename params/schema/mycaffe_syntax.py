@@ -1,4 +1,4 @@
-"""Protobuf text that MyCaffe cannot read: it cuts lines at `#` and splits them on blanks, nothing more."""
+"""Finds valid protobuf text that MyCaffe cannot read, since it only strips comments and splits on spaces."""
 
 import re
 from collections.abc import Iterator
@@ -16,21 +16,21 @@ def layout_findings(entry: Entry, text: str, path: FieldPath) -> Iterator[Findin
     here: FieldPath = (*path, (entry.key, None))
 
     def finding(message: str, *edits: TextEdit) -> Finding:
-        fixes = (Fix("Lay it out for MyCaffe", True, edits),) if edits else ()
+        fixes = (Fix("Reformat for MyCaffe", True, edits),) if edits else ()
         span = entry.start, entry.end if entry.literal else entry.value_start + 1
         return Finding(Severity.ERROR, "mycaffe-syntax", message, here, span, fixes)
 
     if entry.is_list:
         repeated = " ".join(f"{entry.key}: {text[child.start : child.end]}" for child in entry.children)
         yield finding(
-            f"MyCaffe reads no lists; repeat {entry.key} for each value.",
+            f"MyCaffe cannot read lists; repeat {entry.key} for each value.",
             TextEdit(entry.start, entry.end, repeated),
         )
     elif entry.literal and entry.literal[0] in "\"'" and _UNSPLITTABLE.search(entry.literal):
         yield finding("MyCaffe cannot read a space or # within text, even in quotes.")
     elif entry.literal != "" and (edits := list(_spacing(entry, text))):
         yield finding(
-            "MyCaffe needs braces and values set off by spaces, as in 'key: value' and 'name { }'.", *edits
+            "MyCaffe needs spaces around braces and values, as in 'key: value' and 'name { }'.", *edits
         )
 
 
@@ -43,7 +43,7 @@ def _spacing(entry: Entry, text: str) -> Iterator[TextEdit]:
         yield TextEdit(key_end, value, " " if entry.is_block else ": ")
     if entry.is_block and text[value] in "{<" and text[end - 1] in "}>":
         if text[value] == "<" or not _is_break(text, value + 1):
-            yield TextEdit(value, value + 1, "{" + " " * (not _is_break(text, value + 1)))
+            yield TextEdit(value, value + 1, "{" if _is_break(text, value + 1) else "{ ")
         if text[end - 1] == ">":
             yield TextEdit(end - 1, end, "}")
     if separator := _SEPARATOR.match(text, end):

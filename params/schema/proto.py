@@ -34,14 +34,14 @@ _ZEROS: dict[Kind, Any] = {Kind.BOOL: False, Kind.INT: 0, Kind.FLOAT: 0.0, Kind.
 _UNDESCRIBED = "The .proto file does not describe this."
 # Field numbers within descriptor.proto, by which comments are addressed.
 _FILE_MESSAGES, _FILE_ENUMS, _FIELDS, _NESTED_MESSAGES, _NESTED_ENUMS, _VALUES = 4, 5, 2, 3, 4, 2
-_Place = tuple[int, ...]
+_SourcePath = tuple[int, ...]
 
 
 class ProtoError(ValueError):
     """The file is not a usable caffe.proto."""
 
 
-class _OwnChoice(str):
+class _ForkEnumValue(str):
     """An enum value that only the user's fork has. Like the members of our enums, it has a name."""
 
     @property
@@ -50,7 +50,8 @@ class _OwnChoice(str):
 
 
 def load_proto(path: Path) -> Schema:
-    definitions = _Definitions(_compile(path))
+    """Compile a caffe.proto into a schema. Raises ProtoError if that fails."""
+    definitions = _DescriptorIndex(_compile(path))
     built_in = schema_of(Dialect.FORKS).roots
     roots = {kind: definitions.top_level(root.name) or root for kind, root in built_in.items()}
     if roots[FileKind.NET] is built_in[FileKind.NET] or "layer" not in roots[FileKind.NET].by_key:
@@ -75,20 +76,24 @@ def _compile(path: Path) -> FileDescriptorSet:
         command += "-I.", f"-o{output}", f"./{path.name}"
         run = subprocess.run(command, cwd=path.parent, capture_output=True, check=False)
         if run.returncode:
-            said = run.stderr.decode(errors="replace").splitlines()
-            lines = [line for line in said if "warning" not in line.lower() and not line.startswith("W0000")]
+            printed = run.stderr.decode(errors="replace").splitlines()
+            lines = [
+                line for line in printed if "warning" not in line.lower() and not line.startswith("W0000")
+            ]
             raise ProtoError(f"{path.name} cannot be read as a .proto file: {' '.join(lines[:2])}")
         return FileDescriptorSet.FromString(output.read_bytes())
 
 
-class _Definitions:
+class _DescriptorIndex:
+    """The messages and enums of compiled .proto files, by their full names."""
+
     def __init__(self, files: FileDescriptorSet) -> None:
         self._classes: dict[str, type[Declaration]] = {cls.__name__: cls for cls in all_classes()}
         self._messages: dict[str, Message] = {}
         self._enums: dict[str, list[tuple[str, int, str]]] = {}
         for file in files.file:
             comments = {
-                tuple(place.path): _tidy(place.leading_comments) or _tidy(place.trailing_comments)
+                tuple(place.path): _one_line(place.leading_comments) or _one_line(place.trailing_comments)
                 for place in file.source_code_info.location
             }
             scope = f".{file.package}" if file.package else ""
@@ -101,7 +106,7 @@ class _Definitions:
         return next((message for message in self._messages.values() if message.name == name), None)
 
     def _add_message(
-        self, scope: str, message: DescriptorProto, place: _Place, comments: dict[_Place, str]
+        self, scope: str, message: DescriptorProto, place: _SourcePath, comments: dict[_SourcePath, str]
     ) -> None:
         full_name, cls = f"{scope}.{message.name}", self._classes.get(message.name, Declaration)
         fields = partial(self._fields, message, cls, place, comments)
@@ -112,7 +117,7 @@ class _Definitions:
             self._add_enum(full_name, enum, (*place, _NESTED_ENUMS, index), comments)
 
     def _add_enum(
-        self, scope: str, enum: EnumDescriptorProto, place: _Place, comments: dict[_Place, str]
+        self, scope: str, enum: EnumDescriptorProto, place: _SourcePath, comments: dict[_SourcePath, str]
     ) -> None:
         self._enums[f"{scope}.{enum.name}"] = [
             (value.name, value.number, comments.get((*place, _VALUES, index), ""))
@@ -120,17 +125,21 @@ class _Definitions:
         ]
 
     def _fields(
-        self, message: DescriptorProto, cls: type[Declaration], place: _Place, comments: dict[_Place, str]
+        self,
+        message: DescriptorProto,
+        cls: type[Declaration],
+        place: _SourcePath,
+        comments: dict[_SourcePath, str],
     ) -> Iterator[Field]:
-        ours = message_of(cls, Dialect.FORKS).by_key
-        rank = {key: index for index, key in enumerate(ours)}
+        built_in = message_of(cls, Dialect.FORKS).by_key
+        rank = {key: index for index, key in enumerate(built_in)}
         for index, proto in sorted(
             enumerate(message.field), key=lambda pair: rank.get(pair[1].name, len(rank))
         ):
             field = self._field(proto, comments.get((*place, _FIELDS, index), ""))
             yield (
-                _merged(field, ours[field.key], proto.HasField("default_value"))
-                if field.key in ours
+                _merged(field, built_in[field.key], proto.HasField("default_value"))
+                if field.key in built_in
                 else field
             )
 
@@ -157,12 +166,12 @@ class _Definitions:
             default = None
         elif values := self._enums.get(proto.type_name):
             options = tuple(
-                Option(name, number, text, _OwnChoice(name), (name,)) for name, number, text in values
+                Option(name, number, text, _ForkEnumValue(name), (name,)) for name, number, text in values
             )
             field = replace(
                 field, kind=Kind.ENUM, type_name=f"enum:{proto.type_name.rpartition('.')[2]}", options=options
             )
-            default = _OwnChoice(proto.default_value or options[0].name)
+            default = _ForkEnumValue(proto.default_value or options[0].name)
         elif field.kind is Kind.BOOL:
             default = proto.default_value == "true"
         else:
@@ -171,41 +180,44 @@ class _Definitions:
         return replace(field, default=() if repeated else default)
 
 
-def _merged(theirs: Field, ours: Field, has_default: bool) -> Field:
-    """Their field, feeding our attribute where the two hold the same kind of thing."""
-    description = ours.description if theirs.description == _UNDESCRIBED else theirs.description
+def _merged(loaded: Field, built_in: Field, has_default: bool) -> Field:
+    """The field from the user's file, bound to the built-in field's attribute if their types agree."""
+    description = built_in.description if loaded.description == _UNDESCRIBED else loaded.description
     # Forks disagree on whether Upsample's scale is whole; its shape rule takes either.
-    numeric = theirs.key == "scale" and {theirs.kind, ours.kind} == {Kind.INT, Kind.FLOAT}
+    numeric = loaded.key == "scale" and {loaded.kind, built_in.kind} == {Kind.INT, Kind.FLOAT}
     same_class = (
-        theirs.kind is not Kind.MESSAGE
-        or ours.kind is not Kind.MESSAGE
-        or theirs.message.cls is ours.message.cls
+        loaded.kind is not Kind.MESSAGE
+        or built_in.kind is not Kind.MESSAGE
+        or loaded.message.cls is built_in.message.cls
     )
-    if not (theirs.kind is ours.kind or numeric) or not same_class:
-        return replace(theirs, description=description)
-    known = {option.name: option for option in ours.options}
+    if not (loaded.kind is built_in.kind or numeric) or not same_class:
+        return replace(loaded, description=description)
+    known = {option.name: option for option in built_in.options}
     options = tuple(
         replace(known[o.name], number=o.number, description=o.description or known[o.name].description)
         if o.name in known
         else o
-        for o in theirs.options
+        for o in loaded.options
     )
-    default = next((option.value for option in options if option.name == theirs.default), theirs.default)
-    changed = has_default and default != ours.default
+    default = next((option.value for option in options if option.name == loaded.default), loaded.default)
+    if has_default and default != built_in.default:
+        unset = (default,) if built_in.holds_list else default
+    else:
+        default, unset = built_in.default, built_in.unset
     return replace(
-        theirs,
-        attribute=ours.attribute,
+        loaded,
+        attribute=built_in.attribute,
         description=description,
-        holds_list=ours.holds_list,
-        default=default if changed else ours.default,
-        unset=((default,) if ours.holds_list else default) if changed else ours.unset,
+        holds_list=built_in.holds_list,
+        default=default,
+        unset=unset,
         options=options,
-        category=ours.category,
-        is_path=ours.is_path,
-        step=ours.step,
+        category=built_in.category,
+        is_path=built_in.is_path,
+        step=built_in.step,
     )
 
 
-def _tidy(comment: str | bytes) -> str:
+def _one_line(comment: str | bytes) -> str:
     # Protobuf hands over bytes where a comment is not UTF-8.
     return " ".join((comment if isinstance(comment, str) else comment.decode(errors="replace")).split())

@@ -1,4 +1,4 @@
-"""Typed parameters from parsed text, with a finding for all that the framework would not read."""
+"""Reading parsed entries into parameter objects, and reporting what the framework would reject."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,21 +9,26 @@ from params.schema.fields import Declaration, Field, Kind, Message
 from params.schema.findings import Finding
 from params.schema.mycaffe_syntax import layout_findings
 from params.schema.read_errors import MOST_FINDINGS
-from params.schema.values import range_complaint, read_value
+from params.schema.unknown_keys import unknown_key
+from params.schema.values import range_error, read_value
 from params.syntax.literals import BadLiteral
 from params.syntax.paths import FieldPath
 from params.syntax.tree import Entry
 
-# Large nets repeat their blocks, so those that read without a finding are kept by their text.
-_KNOWN_BLOCKS: dict[tuple[Field, str], Declaration] = {}
-_MOST_KNOWN_BLOCKS = 20_000
-_LONGEST_KNOWN_BLOCK = 2_000
-_UNREAD = object()
-forget_known_blocks = _KNOWN_BLOCKS.clear
+# Large nets repeat their blocks, so those that read without a finding are cached by their text.
+_BLOCK_CACHE: dict[tuple[Field, str], Declaration] = {}
+_MAX_CACHED_BLOCKS = 20_000
+_MAX_CACHED_LENGTH = 2_000
+_NO_VALUE = object()
+forget_known_blocks = _BLOCK_CACHE.clear
 
 
 class Reader:
-    """Reads the entries of one text, and collects the findings."""
+    """Reads the entries of one top-level item into parameter objects.
+
+    Bad input never raises: the value is repaired or skipped, and a finding is added to `findings`.
+    `text` is the item's text, to which the entries' offsets refer.
+    """
 
     __slots__ = ("findings", "text")
 
@@ -32,6 +37,7 @@ class Reader:
         self.findings: list[Finding] = []
 
     def block(self, message: Message, entries: Sequence[Entry], path: FieldPath = ()) -> Any:
+        """Read a block's entries into an instance of `message.cls`."""
         values: dict[Field, list[Any]] = {}
         for entry in entries:
             if len(self.findings) >= MOST_FINDINGS:
@@ -56,8 +62,9 @@ class Reader:
             self.check_layout(message, entry, path)
         field = message.by_key.get(entry.key)
         if field is None:
-            finding, field = read_errors.unknown_key(message, entry, siblings, path)
-            self.findings += [finding] if finding else []
+            finding, field = unknown_key(message, entry, siblings, path)
+            if finding:
+                self.findings.append(finding)
             if field is None:
                 return
         given = values.get(field)
@@ -71,7 +78,7 @@ class Reader:
             return
         for element in entry.children if entry.is_list else (entry,):
             value = self._value(field, element, path, len(given))
-            if value is _UNREAD:
+            if value is _NO_VALUE:
                 continue
             if not field.ignored:
                 given.append(value)
@@ -86,43 +93,45 @@ class Reader:
         literal = entry.literal
         if literal is None:
             return self._nested(field, entry, (*path, (entry.key, index)))
+        # The parser has reported a missing value. MyCaffe treats an empty string as a missing key.
         if not literal or (literal == '""' and field.dialect is Dialect.MYCAFFE):
-            return _UNREAD  # the parser has reported the one; MyCaffe takes the other for no key
+            return _NO_VALUE
         try:
             value = read_value(field, literal)
         except BadLiteral as bad:
             finding, repair = read_errors.bad_literal(field, entry, bad, (*path, (entry.key, index)))
             self.findings.append(finding)
             return _repaired(field, repair)
-        if field.minimum is not None and (complaint := range_complaint(field, value)):
-            self.findings.append(read_errors.out_of_range(complaint, entry, (*path, (entry.key, index))))
+        if field.minimum is not None and (error := range_error(field, value)):
+            self.findings.append(read_errors.out_of_range(error, entry, (*path, (entry.key, index))))
         return value
 
     def _nested(self, field: Field, entry: Entry, path: FieldPath) -> Any:
         if field.kind is not Kind.MESSAGE:
             self.findings.append(read_errors.block_for_scalar(field, entry, path))
-            return _UNREAD
+            return _NO_VALUE
         key = field, self.text[entry.value_start : entry.end]
-        if (known := _KNOWN_BLOCKS.get(key)) is not None:
-            return known
+        if (cached := _BLOCK_CACHE.get(key)) is not None:
+            return cached
         before = len(self.findings)
         block = self.block(field.message, entry.children, path)
-        if len(self.findings) == before and len(key[1]) <= _LONGEST_KNOWN_BLOCK:
-            if len(_KNOWN_BLOCKS) >= _MOST_KNOWN_BLOCKS:
+        if len(self.findings) == before and len(key[1]) <= _MAX_CACHED_LENGTH:
+            if len(_BLOCK_CACHE) >= _MAX_CACHED_BLOCKS:
                 forget_known_blocks()
-            _KNOWN_BLOCKS[key] = block
+            _BLOCK_CACHE[key] = block
         return block
 
 
 def _repaired(field: Field, repair: str | None) -> Any:
-    """Carry on with what was surely meant, so that one slip gives one problem."""
+    """The value of a repaired literal. Reading on with it keeps one typo from causing more problems."""
     try:
-        return read_value(field, repair) if repair else _UNREAD
+        return read_value(field, repair) if repair else _NO_VALUE
     except BadLiteral:
-        return _UNREAD
+        return _NO_VALUE
 
 
 def assemble(message: Message, values: dict[Field, list[Any]]) -> Any:
+    """Build a parameter object from the values read, with the dialect's defaults for the rest."""
     attributes = message.overrides.copy()
     for field, given in values.items():
         if given and field.attribute:

@@ -1,4 +1,4 @@
-"""What can be said about a field, for the grid, tooltips and the field reference."""
+"""A field's type, range and default as text, for the grid, tooltips and the field reference."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -15,7 +15,8 @@ NOT_SET = "not set"
 def type_text(field: Field) -> str:
     """Such as `whole number ≥ 1`."""
     kind = "path" if field.is_path else field.kind.value
-    return " ".join(filter(None, (kind, range_text(field)))) + ", repeatable" * field.repeated
+    text = f"{kind} {range_text(field)}".rstrip()
+    return f"{text}, repeatable" if field.repeated else text
 
 
 def default_text(field: Field) -> str:
@@ -30,15 +31,15 @@ def default_text(field: Field) -> str:
 def other_default(field: Field, message: Message) -> str:
     """Such as `2 in MyCaffe`, where the other framework's default differs."""
     other = Dialect.FORKS if field.dialect is Dialect.MYCAFFE else Dialect.MYCAFFE
-    twin = message_of(message.cls, other).by_attribute.get(field.attribute or "")
+    counterpart = message_of(message.cls, other).by_attribute.get(field.attribute or "")
     if (
-        twin is None
-        or twin.ignored
-        or twin.default == field.default
-        or default_text(twin) == default_text(field)
+        counterpart is None
+        or counterpart.ignored
+        or counterpart.default == field.default
+        or default_text(counterpart) == default_text(field)
     ):
         return ""
-    return f"{default_text(twin)} in {other.framework}"
+    return f"{default_text(counterpart)} in {other.framework}"
 
 
 def facts(field: Field, message: Message) -> list[str]:
@@ -47,12 +48,14 @@ def facts(field: Field, message: Message) -> list[str]:
         return [type_text(field), "MyCaffe never reads it"]
     default, other = default_text(field), other_default(field, message)
     if default == NOT_SET and not other:
-        return [type_text(field)] + ["required"] * field.required
-    return [type_text(field), f"default {default}" + f" ({other})" * bool(other)]
+        return [type_text(field), "required"] if field.required else [type_text(field)]
+    if other:
+        default = f"{default} ({other})"
+    return [type_text(field), f"default {default}"]
 
 
 def plain_default(field: Field) -> Any:
-    """The default as JSON has it."""
+    """The default as a value that can be written to JSON."""
     if field.default is None or field.kind in (Kind.BOOL, Kind.INT, Kind.FLOAT, Kind.STRING):
         return field.default
     return [] if field.default == () else default_text(field)

@@ -1,16 +1,17 @@
-"""All that a dialect knows: its top-level messages and its layer types."""
+"""The schema of each dialect, and telling a net from a solver or a label map."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import Enum
 from functools import cache, cached_property
+from types import MappingProxyType
 
-from params.schema.catalog import LAYER_TYPES
 from params.schema.declarations.label_map import LabelMap
 from params.schema.declarations.net import NetParameter
 from params.schema.declarations.solver import SolverParameter
 from params.schema.dialect import Dialect
 from params.schema.fields import Message, message_of
 from params.schema.layer_type import Count, LayerType
+from params.schema.type_lookup import find_layer_type, layer_types_of
 
 
 class FileKind(Enum):
@@ -20,12 +21,19 @@ class FileKind(Enum):
 
 
 class Schema:
-    """A built-in dialect, or a user's own `caffe.proto` laid over the forks' dialect."""
+    """Everything that a file may contain in one dialect: the top-level messages and the layer types.
+
+    `schema_of` returns a built-in one. `load_proto` makes one from a user's `caffe.proto`, with that file's
+    messages and the layer types of the forks' dialect.
+    """
 
     def __init__(self, dialect: Dialect, roots: dict[FileKind, Message], proto: str = "") -> None:
         self.dialect = dialect
-        self.roots = roots
+        self.roots = MappingProxyType(roots)
         self.proto = proto  # the path of the user's file, if this is one
+
+    def __repr__(self) -> str:
+        return f"<Schema {self.id}>"
 
     @property
     def id(self) -> str:
@@ -39,25 +47,16 @@ class Schema:
     def layer(self) -> Message:
         return self.net.by_key["layer"].message
 
-    @cached_property
-    def layer_types(self) -> dict[str, LayerType]:
-        return {kind.name: kind for kind in LAYER_TYPES if self.dialect in kind.known_to}
-
-    @cached_property
-    def _mycaffe_spellings(self) -> dict[str, LayerType]:
-        return {
-            word: kind
-            for kind in self.layer_types.values()
-            for word in kind.mycaffe.accepted or (kind.name.lower(),)
-        }
+    @property
+    def layer_types(self) -> Mapping[str, LayerType]:
+        return layer_types_of(self.dialect)
 
     def layer_type(self, written: str) -> LayerType | None:
-        if self.dialect is Dialect.MYCAFFE:
-            return self._mycaffe_spellings.get(written.lower())
-        return self.layer_types.get(written)
+        """The type that this dialect reads `written` as, or None if it knows none."""
+        return find_layer_type(written, self.dialect)
 
     def spelling(self, kind: LayerType) -> str:
-        """Caffe's spelling wherever this dialect reads it."""
+        """The name to write for a type: Caffe's if this dialect reads it, or else MyCaffe's."""
         if self.layer_type(kind.name) is kind:
             return kind.name
         written = kind.mycaffe.written or kind.name
@@ -69,10 +68,14 @@ class Schema:
         return kind.blocks if own is None else own
 
     def bottoms(self, kind: LayerType) -> Count:
-        return (self.dialect is Dialect.MYCAFFE and kind.mycaffe.bottoms) or kind.bottoms
+        if self.dialect is Dialect.MYCAFFE and kind.mycaffe.bottoms:
+            return kind.mycaffe.bottoms
+        return kind.bottoms
 
     def tops(self, kind: LayerType) -> Count:
-        return (self.dialect is Dialect.MYCAFFE and kind.mycaffe.tops) or kind.tops
+        if self.dialect is Dialect.MYCAFFE and kind.mycaffe.tops:
+            return kind.mycaffe.tops
+        return kind.tops
 
 
 @cache
@@ -94,7 +97,7 @@ _NET_KEYS = frozenset(
 
 
 def file_kind(keys: Iterable[str]) -> FileKind | None:
-    """What these top-level keys make a file; None if nothing that we know has any of them."""
+    """The kind of file that has these top-level keys; None if no dialect knows any of them."""
     present = set(keys)
     if not present or present & _NET_KEYS:
         return FileKind.NET

@@ -1,4 +1,4 @@
-"""Guessing what a misspelt word was meant to be."""
+"""Suggestions for misspelt words: "Did you mean ...?"."""
 
 import re
 from collections import Counter
@@ -9,34 +9,40 @@ from functools import lru_cache
 from msgspec import Struct
 
 _LONGEST_WORD = 80
-_SHORTEST_SURE_NAME = 5
+_SHORTEST_CERTAIN_NAME = 5
 
 
 class Guess(Struct, frozen=True):
+    """The word that was probably meant. If `certain`, it is safe to substitute without asking."""
+
     word: str
     certain: bool
 
 
 def folded(word: str) -> str:
-    """A word without the differences that a slip of case or punctuation makes."""
+    """A word in lower case, without spaces, underscores or hyphens."""
     return re.sub(r"[\s_-]", "", word).lower()
 
 
 def guess(word: str, candidates: Iterable[str], *, coined: bool = False) -> Guess | None:
-    """`coined` is for names that people make up, where a word's first or last letter can tell two apart."""
+    """The candidate closest to `word`, or None if none is close.
+
+    Set `coined` for names that people make up, such as those of blobs. There, a different first or last
+    letter often means a different thing, so fewer guesses are certain.
+    """
     if len(word) > _LONGEST_WORD:
         return None
-    plain, by_fold = folded(word), _by_fold(tuple(candidates))
+    plain, by_fold = folded(word), _group_by_folded(tuple(candidates))
     if plain in by_fold:
         return Guess(by_fold[plain][0], len(by_fold[plain]) == 1)
-    # Sparing the others keeps thousands of faults quick.
+    # Only candidates with the same first or last letter are compared, for speed.
     first, last = plain[:1], plain[-1:]
     alike = [fold for fold in by_fold if fold[:1] == first or fold[-1:] == last]
-    if near := [fold for fold in alike if _one_slip_apart(plain, fold)]:
-        if not coined:  # strides is as near to stride_h as to stride, but a slip only for the latter
-            near = [fold for fold in near if not _may_name_another(word, by_fold[fold][0], coined)] or near
+    if near := [fold for fold in alike if _one_typo_apart(plain, fold)]:
+        if not coined:  # strides is as near to stride_h as to stride, but a typo only for the latter
+            near = [fold for fold in near if not _may_be_intended(word, by_fold[fold][0], coined)] or near
         meant, alone = by_fold[near[0]][0], len(near) == len(by_fold[near[0]]) == 1
-        return Guess(meant, alone and not _may_name_another(word, meant, coined))
+        return Guess(meant, alone and not _may_be_intended(word, meant, coined))
     if extended := [fold for fold in alike if _extends(plain, fold) or _extends(fold, plain)]:
         return Guess(by_fold[min(extended, key=lambda fold: abs(len(fold) - len(plain)))][0], False)
     stems = {fold.removesuffix("param"): fold for fold in alike}  # so many keys end alike
@@ -48,12 +54,12 @@ def guess(word: str, candidates: Iterable[str], *, coined: bool = False) -> Gues
 
 
 def guess_slip(word: str, candidates: Iterable[str], *, coined: bool = False) -> Guess | None:
-    """A guess only for a misspelt or shortened word. One that is merely alike may be a fork's own name."""
+    """Like `guess`, but only for a typo or an abbreviation: a merely similar word may be a fork's name."""
     meant = guess(word, candidates, coined=coined)
     if meant is None:
         return None
     written, wanted = (folded(name).removesuffix("param") for name in (word, meant.word))
-    if len(written) < _SHORTEST_SURE_NAME and coined and sorted(written) != sorted(wanted):
+    if len(written) < _SHORTEST_CERTAIN_NAME and coined and sorted(written) != sorted(wanted):
         meant = Guess(meant.word, False)  # as Tan is not surely TanH
     return (
         meant if meant.certain or abs(len(written) - len(wanted)) < 2 or _extends(wanted, written) else None
@@ -61,7 +67,7 @@ def guess_slip(word: str, candidates: Iterable[str], *, coined: bool = False) ->
 
 
 @lru_cache(maxsize=64)
-def _by_fold(candidates: tuple[str, ...]) -> dict[str, list[str]]:
+def _group_by_folded(candidates: tuple[str, ...]) -> dict[str, list[str]]:
     by_fold: dict[str, list[str]] = {}
     for candidate in dict.fromkeys(candidates):
         if len(candidate) <= _LONGEST_WORD:
@@ -69,8 +75,8 @@ def _by_fold(candidates: tuple[str, ...]) -> dict[str, list[str]]:
     return by_fold
 
 
-def _may_name_another(word: str, meant: str, coined: bool) -> bool:
-    """As conv3 does beside conv2, dilation_h beside dilation, and HSwish beside Swish."""
+def _may_be_intended(word: str, meant: str, coined: bool) -> bool:
+    """Whether `word` may be a name in its own right: conv3 and conv2, HSwish and Swish."""
     ours, theirs = (Counter(re.findall(r"\d+|[^\W\d_]+", name.lower())) for name in (word, meant))
     written, wanted = list(ours - theirs), list(theirs - ours)
     if any(part.isdigit() or len(part) == 1 for part in written + wanted) or len(word) < 3:
@@ -88,7 +94,7 @@ def _extends(word: str, stem: str) -> bool:
     return len(stem) > 2 and word.startswith(stem)
 
 
-def _one_slip_apart(first: str, second: str) -> bool:
+def _one_typo_apart(first: str, second: str) -> bool:
     """One letter added, dropped or changed, or two swapped."""
     if abs(len(first) - len(second)) > 1:
         return False

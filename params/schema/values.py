@@ -1,4 +1,4 @@
-"""One field's value from a literal, and a literal from a value or from what a person typed."""
+"""Converting one field's value: from a literal, to a literal, and from what a user typed."""
 
 import math
 import re
@@ -20,6 +20,8 @@ _INTEGER_RANGES = {
 
 
 class UnknownChoice(BadLiteral):
+    """A word is not one of an enum's values. `repair` is the closest value, if any is close."""
+
     def __init__(self, field: Field, word: str) -> None:
         names = [option.spellings[0] for option in field.options]
         meant = guess(word, names)
@@ -45,26 +47,23 @@ def read_value(field: Field, literal: str) -> Any:
     if kind is Kind.STRING:
         return literals.read_string(literal, mycaffe)
     if kind is Kind.INT:
-        return _within_type(field, literals.read_int(literal, mycaffe))
+        return _check_integer_range(field, literals.read_int(literal, mycaffe))
     if kind is Kind.FLOAT:
         return literals.read_float(literal, mycaffe)
     if kind is Kind.BOOL:
         return literals.read_bool(literal, mycaffe)
     if kind is Kind.ENUM:
         return _read_option(field, literal, mycaffe).value
-    raise BadLiteral("bad-value", "a block in braces must stand here")
+    raise BadLiteral("bad-value", "expected a block in braces")
 
 
-def _within_type(field: Field, number: int) -> int:
+def _check_integer_range(field: Field, number: int) -> int:
     low, high = _INTEGER_RANGES[field.type_name]
     if low <= number <= high:
         return number
-    raise BadLiteral(
-        "out-of-range",
-        f"{number} is negative, but this field takes only 0 or more"
-        if number < low == 0
-        else f"{number} does not fit in {field.type_name}",
-    )
+    if number < 0 and low == 0:
+        raise BadLiteral("out-of-range", f"{number} is negative, but this field takes only 0 or more")
+    raise BadLiteral("out-of-range", f"{number} does not fit in {field.type_name}")
 
 
 def _read_option(field: Field, literal: str, mycaffe: bool) -> Option:
@@ -78,7 +77,7 @@ def _read_option(field: Field, literal: str, mycaffe: bool) -> Option:
             return numbered
     bare = word.strip("\"'“”")
     if bare != word and any(bare in option.spellings for option in field.options):
-        raise BadLiteral("bad-value", f"the choice {bare} is written without quotes", bare)
+        raise BadLiteral("bad-value", f"write {bare} without quotes", bare)
     raise UnknownChoice(field, bare)
 
 
@@ -139,14 +138,16 @@ def literal_from_input(field: Field, typed: str) -> str:
     # Protobuf would take 010 for eight.
     word = re.sub(r"^(-?)0+(?=[0-9])", r"\1", word.removeprefix("+"))
     number = (
-        _within_type(field, literals.read_int(word)) if field.kind is Kind.INT else literals.read_float(word)
+        _check_integer_range(field, literals.read_int(word))
+        if field.kind is Kind.INT
+        else literals.read_float(word)
     )
-    if complaint := range_complaint(field, number):
-        raise BadLiteral("out-of-range", complaint)
+    if error := range_error(field, number):
+        raise BadLiteral("out-of-range", error)
     if math.isinf(number) and "inf" not in word.lower():
         raise BadLiteral("out-of-range", f"{shown(word)} is too large a number")
-    both_read_it = math.isfinite(number) and not re.search("[xXfF]", word)
-    return word if both_read_it else spell_value(field, number)
+    portable = math.isfinite(number) and not re.search("[xXfF]", word)
+    return word if portable else spell_value(field, number)
 
 
 def _string_from_input(field: Field, typed: str) -> str:
@@ -169,7 +170,8 @@ def range_text(field: Field) -> str:
     return f"≥ {low:g}" if field.maximum is None else f"from {low:g} to {field.maximum:g}"
 
 
-def range_complaint(field: Field, number: float) -> str:
+def range_error(field: Field, number: float) -> str:
+    """Why a number is outside the field's declared range; empty if it is inside."""
     if (field.minimum is not None and not number >= field.minimum) or (
         field.maximum is not None and number > field.maximum
     ):

@@ -1,4 +1,4 @@
-"""Text from typed parameters."""
+"""Writing parameter objects as text."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,17 +13,17 @@ from params.syntax.style import NewEntry
 
 def entries_for(parameter: Declaration, message: Message) -> tuple[NewEntry, ...]:
     """The entries that say how `parameter` differs from the dialect's defaults."""
-    always = {
+    required = {
         field.attribute for field in (*message.required, *message_of(message.cls, Dialect.MYCAFFE).required)
     }
-    drafts = []
+    entries = []
     for field in _fields_to_write(parameter, message):
         value = getattr(parameter, field.attribute or "")
         if value is None and field.default and field.key in ("weight_filler", "bias_filler"):
-            value = field.message.cls()  # Caffe's zeros, which MyCaffe must be told
-        if value != field.unset or (field.attribute in always and value != ""):
-            drafts += [NewEntry(field.key, _written(field, element)) for element in _elements(field, value)]
-    return tuple(drafts)
+            value = field.message.cls()  # Caffe's default is zeros; MyCaffe's is not, so it is written out
+        if value != field.unset or (field.attribute in required and value != ""):
+            entries += [NewEntry(field.key, _written(field, element)) for element in _elements(field, value)]
+    return tuple(entries)
 
 
 def write_changes(
@@ -59,7 +59,9 @@ def _fields_to_write(parameter: Declaration, message: Message) -> Iterator[Field
 
 
 def _elements(field: Field, value: Any) -> tuple[Any, ...]:
-    elements = tuple(value) if field.holds_list else () if value is None else (value,)
+    if not field.holds_list:
+        return () if value is None else (value,)
+    elements = tuple(value)
     if len(elements) > 1 and not field.repeated:
         raise ValueError(f"{field.key} takes one value in {field.dialect.title}.")
     return elements

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Annotated
 
 from params.schema.choice import Choice, naming
-from params.schema.dialect import MYCAFFE, Dialect
+from params.schema.dialect import MYCAFFE, Dialect, as_dialect
 from params.schema.markers import Description, Only
 from params.schema.parameter import Parameter
 
@@ -30,12 +30,14 @@ class OwnCodeParameter(Parameter, frozen=True, kw_only=True):
     """The base of blocks that tell which code runs their layer. Unless overridden, it is never cuDNN."""
 
     def use_caffe_reason(
-        self, dialect: Dialect = Dialect.CAFFE, *, tops: int = 1, spatial_axes: int = 2
+        self, dialect: Dialect | str = Dialect.CAFFE, *, tops: int = 1, spatial_axes: int = 2
     ) -> str:
         """Why the framework's own code runs in a build that has cuDNN; empty when cuDNN runs."""
-        return self._cudnn_obstacle(dialect, tops, spatial_axes)
+        return self._cudnn_obstacle(as_dialect(dialect), tops, spatial_axes)
 
-    def use_cudnn(self, dialect: Dialect = Dialect.CAFFE, *, tops: int = 1, spatial_axes: int = 2) -> bool:
+    def use_cudnn(
+        self, dialect: Dialect | str = Dialect.CAFFE, *, tops: int = 1, spatial_axes: int = 2
+    ) -> bool:
         """Whether the layer is handed to cuDNN, which may still refuse its settings."""
         return not self.use_caffe_reason(dialect, tops=tops, spatial_axes=spatial_axes)
 
@@ -54,11 +56,10 @@ class EngineParameter(OwnCodeParameter, frozen=True, kw_only=True):
     ] = Engine.DEFAULT
 
     def use_caffe_reason(
-        self, dialect: Dialect = Dialect.CAFFE, *, tops: int = 1, spatial_axes: int = 2
+        self, dialect: Dialect | str = Dialect.CAFFE, *, tops: int = 1, spatial_axes: int = 2
     ) -> str:
-        if self.engine is Engine.CAFFE:
-            return "engine is CAFFE"
-        return self._cudnn_obstacle(dialect, tops, spatial_axes)
+        reason = super().use_caffe_reason(dialect, tops=tops, spatial_axes=spatial_axes)
+        return "engine is CAFFE" if self.engine is Engine.CAFFE else reason
 
     def _cudnn_obstacle(self, dialect: Dialect, tops: int, spatial_axes: int) -> str:
         return ""

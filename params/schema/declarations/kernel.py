@@ -85,7 +85,7 @@ class KernelParameter(EngineParameter, frozen=True, kw_only=True):
         return self.pad, self.pad_h, self.pad_w
 
     def mixes_forms(self, setting: Setting) -> bool:
-        """Whether the rule of one form or the other is broken."""
+        """Whether a setting is given both as a list and as `_h` or `_w`, which Caffe refuses."""
         listed, height, width = self.forms(setting)
         return bool(listed) and (height is not None or width is not None)
 

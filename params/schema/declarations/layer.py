@@ -18,6 +18,7 @@ from params.schema.markers import (
     Real,
     Required,
 )
+from params.schema.type_lookup import find_layer_type
 
 LAYER = Category("Layer")
 PHASE_RULES = Category("Phase rules")
@@ -181,13 +182,17 @@ class LayerParameter(LayerBlocks, frozen=True, kw_only=True):
     ] = 0
 
     def with_own_blocks(self, dialect: Dialect) -> Self:
-        from params.schema.schema import schema_of  # which is built from this class
-
-        mycaffe, forks = schema_of(Dialect.MYCAFFE), schema_of(Dialect.FORKS)
-        kind = mycaffe.layer_type(self.type) or forks.layer_type(self.type)
-        for attribute in forks.blocks(kind)[:1] if kind else ():
-            ours, theirs = (schema.layer.by_attribute.get(attribute) for schema in (forks, mycaffe))
+        kind = find_layer_type(self.type, Dialect.MYCAFFE) or find_layer_type(self.type, Dialect.FORKS)
+        if kind and kind.blocks:
+            attribute = kind.blocks[0]
+            in_caffe = message_of(LayerParameter, Dialect.FORKS).by_attribute.get(attribute)
+            in_mycaffe = message_of(LayerParameter, Dialect.MYCAFFE).by_attribute.get(attribute)
             missing = getattr(self, attribute) is None
-            if missing and ours and theirs and ours.message.defaults != theirs.message.defaults:
-                return self.clone(**{attribute: message_of(ours.message.cls, dialect).defaults})
+            if (
+                missing
+                and in_caffe
+                and in_mycaffe
+                and in_caffe.message.defaults != in_mycaffe.message.defaults
+            ):
+                return self.clone(**{attribute: message_of(in_caffe.message.cls, dialect).defaults})
         return self

@@ -9,7 +9,7 @@ from params.schema.declarations.engine import EngineParameter
 from params.schema.dialect import Dialect
 from params.schema.markers import AtLeast, Description, InMyCaffe, Real, Step, UInt
 
-_CUDNN_LARGEST_SIZE = 16
+CUDNN_LARGEST_SIZE = 16
 _CUDNN_SMALLEST_K = 1e-5
 _CUDNN_SMALLEST_BETA = 0.01
 
@@ -56,8 +56,8 @@ class LRNParameter(EngineParameter, frozen=True, kw_only=True):
 
     def broken_cudnn_limit(self) -> tuple[str, str] | None:
         """The first field that is outside what cuDNN accepts, and the limit."""
-        if self.local_size > _CUDNN_LARGEST_SIZE:
-            return "local_size", f"cuDNN needs a local_size of at most {_CUDNN_LARGEST_SIZE}"
+        if self.local_size > CUDNN_LARGEST_SIZE:
+            return "local_size", f"cuDNN needs a local_size of at most {CUDNN_LARGEST_SIZE}"
         if self.k < _CUDNN_SMALLEST_K:
             return "k", f"cuDNN needs a k of at least {_CUDNN_SMALLEST_K:g}"
         if self.beta < _CUDNN_SMALLEST_BETA:

@@ -1,0 +1,26 @@
+"""Wording and fixes for text that belongs to another dialect or fork."""
+
+from params.schema.dialect import Dialect
+from params.schema.findings import Fix
+
+OWN_FORK_HINT = "If it comes from a fork, load that fork's caffe.proto."
+LOAD_PROTO_HINT = "Load your fork's caffe.proto to have it accepted."
+# Each dialect's way to say that pooling rounds down, and that it rounds up.
+ROUNDING_SPELLINGS = {
+    "round_mode": ("FLOOR", "CEIL"),
+    "ceil_mode": ("false", "true"),
+    "reshape_algorithm": ("ONNX", "CAFFE"),
+}
+
+
+def switch_to(dialects: Dialect) -> tuple[Fix, ...]:
+    """A fix that switches to the first of these dialects; none if there are none."""
+    return tuple(
+        Fix(f"Switch to the {dialect.title} dialect", dialect=dialect) for dialect in list(dialects)[:1]
+    )
+
+
+def who_knows(dialects: Dialect) -> str:
+    """These dialects in words, such as "Caffe and MyCaffe". Caffe implies its forks."""
+    names = {Dialect.CAFFE: "Caffe", Dialect.FORKS: "forks of Caffe", Dialect.MYCAFFE: "MyCaffe"}
+    return " and ".join(names[d] for d in dialects if not (d is Dialect.FORKS and Dialect.CAFFE in dialects))
