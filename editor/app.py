@@ -1,32 +1,39 @@
-"""The running editor: its windows, and what happens at its start."""
+"""The running editor: its windows and its startup."""
 
 import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
 from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QIcon, QImage, QPixmap
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
-from editor.dialogs import ask, complain
+from editor.dialogs import ask, show_error
 from editor.excepthook import report_exceptions
 from editor.interrupts import exit_on_interrupt
 from editor.storage.opening import FIRST_EXAMPLE, read_example, read_file, schema_named
-from editor.storage.recovery import RecoveryFile, UnsavedEdits, orphans
+from editor.storage.recovery import RecoveryFile, UnsavedEdits, abandoned_recovery_files
 from editor.storage.settings import Settings
 from editor.theme import follow_system
+from editor.window.commands.files import UNTITLED
 from editor.window.main_window import MainWindow
 from params.files import FileError, read_text, same_file
 from params.net.snapshot import Snapshot
 from params.syntax.edits import difference
 
-# Each call from Qt into Python waits this long for a busy worker thread to let go.
+# Each call from Qt into Python waits up to this many seconds for a busy worker thread to release the GIL.
 _SWITCH_INTERVAL = 0.0002
 
 
 class Editor:
+    """The running application: the open windows, one for each file, and the settings that they share.
+
+    It decides which window a file opens in, and offers to recover unsaved edits at startup.
+    """
+
     def __init__(self) -> None:
         self.settings = Settings()
         self.windows: list[MainWindow] = []
@@ -35,15 +42,24 @@ class Editor:
         self,
         snapshot: Snapshot,
         path: Path | None,
-        name: str = "untitled.prototxt",
-        near: MainWindow | None = None,
+        name: str = UNTITLED,
+        near: QWidget | None = None,
     ) -> MainWindow:
-        """In the window `near` if that holds nothing of the user's, or else in a new one."""
-        window = near if near and near.is_spare else MainWindow(self)
+        """Show a net in the window `near` if that holds nothing of the user's, or else in a new window."""
+        if isinstance(near, MainWindow) and near.is_reusable:
+            near.load(snapshot, path, name)
+            return near
+        window = MainWindow(self, len(self.windows))
         window.load(snapshot, path, name)
-        if window is not near:
-            self.windows.append(window)
-            window.show()
+        window.closed.connect(partial(self.windows.remove, window))
+        self.windows.append(window)
+        window.show()
+        return window
+
+    def open_unsaved(self, snapshot: Snapshot, name: str) -> MainWindow:
+        """Show a generated net in a new window, marked as modified. Save As proposes `name`."""
+        window = self.show(snapshot, None, name)
+        window.session.history.resetClean()
         return window
 
     def new_net(self) -> MainWindow:
@@ -53,7 +69,7 @@ class Editor:
         """The window that has a file open, under whatever name."""
         return next((w for w in self.windows if w.session.path and same_file(w.session.path, path)), None)
 
-    def open(self, path: Path, near: MainWindow | None = None) -> MainWindow | None:
+    def open(self, path: Path, near: QWidget | None = None) -> MainWindow | None:
         path = path.absolute()
         if window := self.window_of(path):
             window.raise_()
@@ -62,13 +78,13 @@ class Editor:
         try:
             window = self.show(read_file(path, self.settings), path, near=near)
         except FileError as error:
-            complain(near, error)
+            show_error(near, error)
             return None
         self.settings.note_recent(path)
         return window
 
-    def open_example(self, name: str, near: MainWindow | None = None) -> MainWindow:
-        """As an untitled copy, with its first pooling layer selected."""
+    def open_example(self, name: str, near: QWidget | None = None) -> MainWindow:
+        """Open an untitled copy of an example, with its first pooling layer selected."""
         window = self.show(read_example(name), None, name, near)
         window.session.select(
             [
@@ -80,32 +96,32 @@ class Editor:
         return window
 
     def close_all(self) -> None:
-        """Those with edits first, so that Cancel leaves the others open."""
+        """Close every window. Modified ones go first, so that Cancel leaves the others open."""
         for window in sorted(self.windows, key=lambda window: not window.isWindowModified()):
             if not window.close():
                 return
 
     def welcome(self) -> MainWindow:
         window = self.open_example(FIRST_EXAMPLE)
-        text = "This is an example to try things on. Drop a net of your own here, or:"
+        text = "This is an example net. To open your own, drop it on this window."
         window.notices.post(
             "welcome",
             text,
             [
-                ("Open…", window.choose_file),
-                ("Recent Files", window.recent_menu),
-                ("Examples", window.examples_menu),
+                ("Open…", window.commands["file.open"].trigger),
+                ("Recent Files", window.menus["file/recent"]),
+                ("Examples", window.menus["file/examples"]),
             ],
         )
         return window
 
     def offer_recovery(self) -> None:
-        for file, unsaved in list(orphans()):
+        for file, unsaved in list(abandoned_recovery_files()):
             near, name = next(iter(self.windows), None), unsaved.path or "an untitled net"
             if host := file.other_host:
                 text = f"Netwright on {host} has unsaved edits to {name}. It may still be running there."
             else:
-                text = f"Netwright was stopped with unsaved edits to {name}."
+                text = f"Netwright closed unexpectedly with unsaved edits to {name}."
             answer = ask(near, text, ["Recover", "Discard", "Ask Next Time"])
             if answer == "Recover":
                 self._recover(file, unsaved, near)
@@ -114,8 +130,8 @@ class Editor:
             else:
                 file.release()
 
-    def _recover(self, file: RecoveryFile, unsaved: UnsavedEdits, near: MainWindow | None) -> None:
-        """The edits come back as one undo step on top of the file as it is now."""
+    def _recover(self, file: RecoveryFile, unsaved: UnsavedEdits, near: QWidget | None) -> None:
+        """Open the file as it is now, and apply the recovered edits as one undo step."""
         path = Path(unsaved.path) if unsaved.path else None
         try:
             on_disk = read_text(path) if path else ""
@@ -128,21 +144,21 @@ class Editor:
         else:  # other edits to the same file must not be replaced
             window = self.show(snapshot, path, near=near)
         window.session.apply("Recover unsaved edits", difference(on_disk, unsaved.text))
-        # So that a change made since is not overwritten unasked, even after another crash.
-        window.files.watcher.known = unsaved.checksum
+        # If the file has changed since the edits began, saving must ask first, even after another crash.
+        window.files.watcher.known_checksum = unsaved.checksum
         window.files.recovery.adopt(file)
         window.files.recovery.write()
-        window.files.look_at_disk()
+        window.files.check_disk()
 
 
 def start_application() -> QApplication:
-    """Exits with a message where there is no display, on which Qt would abort."""
-    earlier: list[str] = []
+    """Create the QApplication. Without a display, exit with a message rather than let Qt abort."""
+    messages: list[str] = []
 
     def on_message(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:
-        earlier.append(message)
+        messages.append(message)
         if kind == QtMsgType.QtFatalMsg:
-            cause = f" Qt says: {earlier[0].strip()}" if len(earlier) > 1 else ""
+            cause = f" Qt says: {messages[0].strip()}" if len(messages) > 1 else ""
             print(f"Error: The editor needs a display, and none can be opened.{cause}", file=sys.stderr)
             print("The other commands work without one: see 'netwright --help'.", file=sys.stderr, flush=True)
             os._exit(1)

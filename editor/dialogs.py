@@ -1,4 +1,4 @@
-"""Questions for the user. None of them takes a file's text for HTML."""
+"""Message boxes, file dialogs, the diff review_diff and simple forms. None treats its text as HTML."""
 
 import os
 import time
@@ -27,11 +27,12 @@ from params.syntax.diff import unified_diff
 from params.syntax.document import LINE_END
 
 _Buttons = QDialogButtonBox.StandardButton
-_MOST_DIFF_LINES = 5_000
-_MOST_NOTES = 12
+_MAX_DIFF_LINES = 5_000
+_MAX_BULLETED_NOTES = 12
 
 
 def run(dialog: QDialog) -> int:
+    """Show a modal dialog, delete it afterwards, and return its result code."""
     result = dialog.exec()
     dialog.deleteLater()
     return result
@@ -44,13 +45,13 @@ def ask(
     detail: str = "",
     icon: QMessageBox.Icon = QMessageBox.Icon.Question,
 ) -> str:
-    """The choice that was taken. The first is the default, and Escape takes the last."""
+    """Ask a question and return the chosen button. The first is the default; Escape chooses the last."""
     box = QMessageBox(icon, "Netwright", "", parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText("\n\n".join(filter(None, (plain(text), plain(detail)))))
     roles = [
         QMessageBox.ButtonRole.AcceptRole,
-        *[QMessageBox.ButtonRole.DestructiveRole] * (len(choices) - 2),
+        *(QMessageBox.ButtonRole.DestructiveRole for _ in choices[1:-1]),
         QMessageBox.ButtonRole.RejectRole,
     ]
     buttons = [box.addButton(choice, role) for choice, role in zip(choices, roles, strict=False)]
@@ -63,19 +64,22 @@ def ask(
     )
 
 
-def complain(parent: QWidget | None, error: object, detail: str = "") -> None:
+def show_error(parent: QWidget | None, error: object, detail: str = "") -> None:
     ask(parent, str(error), ["OK"], detail, QMessageBox.Icon.Warning)
 
 
-def choose_file(parent: QWidget, title: str, near: Path | None, kinds: str) -> Path | None:
+complain = show_error
+
+
+def choose_file(parent: QWidget, title: str, near: Path | None, filters: str) -> Path | None:
     name, _ = QFileDialog.getOpenFileName(
-        parent, title, os.fspath(near.parent) if near else "", f"{kinds};;All files (*)"
+        parent, title, os.fspath(near.parent) if near else "", f"{filters};;All files (*)"
     )
     return Path(name) if name else None
 
 
-def choose_destination(parent: QWidget, title: str, suggestion: Path, kinds: str) -> Path | None:
-    dialog = QFileDialog(parent, title, os.fspath(suggestion), kinds)
+def choose_destination(parent: QWidget, title: str, suggestion: Path, filters: str) -> Path | None:
+    dialog = QFileDialog(parent, title, os.fspath(suggestion), filters)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     # The dialog adds the suffix itself, so that it also asks before overwriting that file.
     dialog.setDefaultSuffix(suggestion.suffix)
@@ -88,7 +92,7 @@ def choose_destination(parent: QWidget, title: str, suggestion: Path, kinds: str
     path = Path(dialog.selectedFiles()[0])
     while _modified_since(path, asked_at):
         asked_at = time.time()
-        question = f"{path.name} was changed by another program while you were choosing."
+        question = f"{path.name} was changed by another program while the dialog was open. Replace it?"
         if ask(parent, question, ["Replace", "Cancel"]) != "Replace":
             return None
     return path
@@ -101,7 +105,7 @@ def _modified_since(path: Path, moment: float) -> bool:
         return False
 
 
-def review(
+def review_diff(
     parent: QWidget,
     title: str,
     notes: Sequence[str],
@@ -110,25 +114,18 @@ def review(
     choices: Sequence[str],
     default: str = "",
 ) -> str | None:
-    """Show a difference and let the user choose. None is Cancel."""
+    """Show the diff of two texts. Returns the chosen button, or None for Cancel."""
     dialog = QDialog(parent)
     dialog.setWindowTitle(plain(title))
     dialog.resize(min(820, parent.width()), min(620, parent.height()))
     layout = QVBoxLayout(dialog)
-    if len(notes) > _MOST_NOTES:
+    if len(notes) > _MAX_BULLETED_NOTES:
         layout.addWidget(listing := QPlainTextEdit("\n".join(map(plain, notes)), readOnly=True), 1)
         listing.setAccessibleName("Notes")
     elif notes:
-        layout.addWidget(
-            plain_label("\n".join("• " * (len(notes) > 1) + plain(note) for note in notes), wrap=True)
-        )
-    lines = unified_diff(LINE_END.sub("\n", before), LINE_END.sub("\n", after), "").split("\n")[2:] or [
-        "Only line ends differ."
-    ]
-    more = [f"… and {len(lines) - _MOST_DIFF_LINES:,} more lines"] * (len(lines) > _MOST_DIFF_LINES)
-    view = QPlainTextEdit(
-        "\n".join([*(plain(line.expandtabs(4)) for line in lines[:_MOST_DIFF_LINES]), *more]), readOnly=True
-    )
+        bullet = "• " if len(notes) > 1 else ""
+        layout.addWidget(plain_label("\n".join(bullet + plain(note) for note in notes), wrap=True))
+    view = QPlainTextEdit(_diff_text(before, after), readOnly=True)
     view.setAccessibleName("Difference")
     view.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
     _DiffColours(view.document())
@@ -144,6 +141,16 @@ def review(
     return choices[number - 1] if (number := run(dialog)) else None
 
 
+def _diff_text(before: str, after: str) -> str:
+    lines = unified_diff(LINE_END.sub("\n", before), LINE_END.sub("\n", after), "").split("\n")[2:]
+    if not lines:
+        return "Only the line endings differ."
+    shown = [plain(line.expandtabs(4)) for line in lines[:_MAX_DIFF_LINES]]
+    if len(lines) > len(shown):
+        shown.append(f"… and {len(lines) - len(shown):,} more lines")
+    return "\n".join(shown)
+
+
 class _DiffColours(QSyntaxHighlighter):
     def highlightBlock(self, text: str) -> None:
         colours = {"+": "#56d364" if theme().dark else "#1a7f37", "-": theme().error, "@": theme().muted}
@@ -152,27 +159,27 @@ class _DiffColours(QSyntaxHighlighter):
 
 
 class Form(QDialog):
-    """A few lines to fill in. It stays open, with the reason, while `take` raises ValueError."""
+    """A dialog of labelled text fields."""
 
     def __init__(
         self,
         parent: QWidget,
         title: str,
-        lead: str,
+        intro: str,
         lines: Mapping[str, str],
-        hints: Mapping[str, str] | None = None,
+        placeholders: Mapping[str, str] | None = None,
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setMinimumWidth(420)
         self._layout = QFormLayout(self)
-        if lead:
-            self._layout.addRow(plain_label(plain(lead), wrap=True))
+        if intro:
+            self._layout.addRow(plain_label(plain(intro), wrap=True))
         self.lines: dict[str, QLineEdit] = {}
         for label, text in lines.items():
             line = self.lines[label] = QLineEdit(plain(text))
             line.setAccessibleName(plain(label))
-            line.setPlaceholderText(plain((hints or {}).get(label, "")))
+            line.setPlaceholderText(plain((placeholders or {}).get(label, "")))
             line.selectAll()
             self._layout.addRow(plain_label(plain(label)), line)
         self._reason = plain_label(wrap=True)
@@ -183,10 +190,15 @@ class Form(QDialog):
         box.setChecked(checked)
         return box
 
-    def fill(self, take: Callable[[dict[str, str]], object]) -> bool:
+    def fill(self, accept: Callable[[dict[str, str]], object]) -> bool:
+        """Run the dialog, and pass the values to `accept` on OK. Returns False on Cancel.
+
+        If `accept` raises ValueError, the dialog shows the message and stays open.
+        """
+
         def confirm() -> None:
             try:
-                take({label: line.text() for label, line in self.lines.items()})
+                accept({label: line.text() for label, line in self.lines.items()})
             except ValueError as error:
                 self._reason.setText(plain(str(error)))
             else:

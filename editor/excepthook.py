@@ -1,4 +1,4 @@
-"""An unexpected exception is shown in the window and logged, and loses nothing."""
+"""Reports unexpected exceptions in the window and the log, and writes unsaved edits to recovery files."""
 
 import sys
 import threading
@@ -14,20 +14,20 @@ from editor.callbacks import guard_callbacks
 from editor.storage.settings import home
 from editor.window.main_window import MainWindow
 
-_LARGEST_LOG = 2**20
+_MAX_LOG_BYTES = 2**20
 
 
 def report_exceptions(windows: list[MainWindow]) -> None:
-    status_message: set[str] = set()
+    reported: set[str] = set()
 
     def report(kind: type[BaseException], error: BaseException | None, trace: TracebackType | None) -> None:
-        if issubclass(kind, KeyboardInterrupt):  # unsaved edits are offered back at the next start
+        if issubclass(kind, KeyboardInterrupt):  # unsaved edits can be recovered at the next start
             QCoreApplication.exit(130)
             return
         details = "".join(traceback.format_exception(kind, error, trace))
-        if details in status_message:  # one that comes with every repaint must not flood the window
+        if details in reported:  # an error raised by every repaint must not flood the window
             return
-        status_message.add(details)
+        reported.add(details)
         _log(details)
         app = QCoreApplication.instance()
         assert app is not None
@@ -42,7 +42,7 @@ def _log(details: str) -> None:
     path = home() / "errors.log"
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        full = path.exists() and path.stat().st_size > _LARGEST_LOG
+        full = path.exists() and path.stat().st_size > _MAX_LOG_BYTES
         with path.open("w" if full else "a", encoding="utf-8", errors="backslashreplace") as log:
             log.write(f"{datetime.now().isoformat(timespec='seconds')} Netwright {__version__}\n{details}\n")
 
@@ -52,7 +52,7 @@ def _show(windows: list[MainWindow], summary: str) -> None:
         window.files.recovery.write()
     for window in [window for window in windows if window.isActiveWindow()] or windows[-1:]:
         text = (
-            f"Something went wrong inside Netwright ({summary[:200]}). Your edits are safe. "
+            f"An internal error occurred ({summary[:200]}). Your edits are safe. "
             f"Details are in {home() / 'errors.log'}."
         )
-        window.notices.post("mishap", text)
+        window.notices.post("exception", text)

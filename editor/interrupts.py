@@ -9,7 +9,7 @@ from editor.window.main_window import MainWindow
 
 
 def exit_on_interrupt(app: QCoreApplication, windows: list[MainWindow]) -> None:
-    """Leave the event loop at once. Unsaved edits are offered back at the next start."""
+    """Make Ctrl+C exit the event loop at once. Unsaved edits can be recovered at the next start."""
     # Python handles a signal only while Python code runs, so the signal must wake Qt's loop too.
     receiver, sender = socket.socketpair()
     sender.setblocking(False)
@@ -28,8 +28,7 @@ def exit_on_interrupt(app: QCoreApplication, windows: list[MainWindow]) -> None:
             return
         for window in windows:
             window.files.recovery.write()
-            window.weights.close()
-            window.panes.preview.shutdown()
+            window.shutdown()
         app.exit(128 + signal.SIGINT)
 
     notifier.activated.connect(leave)

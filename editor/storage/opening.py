@@ -1,4 +1,4 @@
-"""Finding files, and reading them as they were last read."""
+"""Reads nets and examples, with each file's remembered settings."""
 
 from contextlib import suppress
 from importlib.resources import files
@@ -28,7 +28,7 @@ def read_example(name: str) -> Snapshot:
 
 
 def schema_named(name: object) -> Schema | None:
-    """A dialect by its id, or a .proto by its path. None, for detection, where that is gone."""
+    """The schema for a dialect id or a .proto path, or None if it cannot be loaded."""
     if not isinstance(name, str):
         return None
     if name in DIALECTS_BY_ID:
@@ -41,7 +41,7 @@ def schema_named(name: object) -> Schema | None:
 
 
 def read_file(path: Path, settings: Settings) -> Snapshot:
-    """With the dialect and sizes that were chosen for it. Raises FileError."""
+    """Open a file with the dialect and input sizes remembered for it. Raises FileError."""
     choices, shapes = settings.of_file(path), {}
     with suppress(ValueError, TypeError, AttributeError):
         shapes = {
@@ -54,25 +54,15 @@ def named_nets(snapshot: Snapshot) -> list[str]:
     """The net files that a solver names."""
     if not isinstance(snapshot.contents.top_level, SolverParameter):
         return []
-    # From the text, since MyCaffe's reading drops these keys.
+    # Read from the syntax tree, since the MyCaffe dialect drops these keys.
     nodes = snapshot.node(None).values("net", "train_net", "test_net")
     return list(dict.fromkeys(name for node in nodes if (name := node.value_text.strip("\"'"))))
 
 
 def find_named_net(name: str, solver: Path) -> Path | None:
-    """Caffe takes the name from where it is started, which is usually the solver's folder or one above."""
+    """Find a solver's net. Caffe uses its working directory, usually the solver's folder or a parent."""
     relative = Path(name.replace("\\\\", "/").replace("\\", "/"))
+    candidates = [*(folder / relative for folder in solver.parents), relative, solver.parent / relative.name]
     with suppress(OSError, ValueError):
-        return next(
-            (
-                path
-                for path in (
-                    *(folder / relative for folder in solver.parents),
-                    relative,
-                    solver.parent / relative.name,
-                )
-                if path.is_file()
-            ),
-            None,
-        )
+        return next((path for path in candidates if path.is_file()), None)
     return None

@@ -1,4 +1,4 @@
-"""Unsaved edits on disk, so that a crash loses nothing. A lock tells a running editor's from a dead one's."""
+"""Recovery files keep unsaved edits on disk, so that a crash loses nothing."""
 
 import json
 import os
@@ -29,7 +29,7 @@ class UnsavedEdits(msgspec.Struct, frozen=True):
 
 
 class RecoveryFile:
-    """One recovery file, and the lock that says whose it is."""
+    """One recovery file, with a lock that its editor holds for as long as it runs."""
 
     def __init__(self, name: str = "") -> None:
         self.path = home() / "recovery" / f"{name or uuid.uuid4().hex}.json"
@@ -44,7 +44,7 @@ class RecoveryFile:
     def claim_if_abandoned(self) -> bool:
         if self.claim():
             return True
-        # The number of a dead editor's process may be in use again. Qt removes no lock that is really held.
+        # A dead editor's process id may have been reused. Qt never removes a lock that is still held.
         return not self.other_host and self._lock.removeStaleLockFile() and self.claim()
 
     @property
@@ -59,11 +59,11 @@ class RecoveryFile:
     def write(self, unsaved: UnsavedEdits | None) -> None:
         if unsaved is None:
             self.path.unlink(missing_ok=True)
-        else:  # json, unlike msgspec, can write the lone surrogates that stand for foreign bytes
+        else:  # json, unlike msgspec, can write the lone surrogates that stand for non-UTF-8 bytes
             write_atomically(self.path, json.dumps(msgspec.structs.asdict(unsaved)).encode(), private=True)
 
     def read(self) -> UnsavedEdits | None:
-        """None for a file that this version cannot read; that is left where it is."""
+        """The saved edits, or None if this version cannot read the file."""
         try:
             unsaved = msgspec.convert(json.loads(self.path.read_bytes()), UnsavedEdits)
         except (OSError, ValueError):
@@ -82,8 +82,8 @@ class RecoveryFile:
             self._lock.removeStaleLockFile()
 
 
-def orphans() -> Iterator[tuple[RecoveryFile, UnsavedEdits]]:
-    """What was left by editors that no longer run, which is now ours, and by those of other machines."""
+def abandoned_recovery_files() -> Iterator[tuple[RecoveryFile, UnsavedEdits]]:
+    """The recovery files of editors that have stopped, now locked by us, and those of other machines."""
     remove_abandoned(home() / "recovery")
     for path in sorted((home() / "recovery").glob("*.json")):
         file = RecoveryFile(path.stem)
@@ -126,11 +126,11 @@ class Recovery(QObject):
     def _schedule(self) -> None:
         if self._is_clean():
             self.write()
-        elif not self._timer.isActive():  # not restarted, or steady typing would never be kept
+        elif not self._timer.isActive():  # not restarted, or nothing would be written during steady typing
             self._timer.start()
 
     def write(self) -> None:
-        """A value that is still being typed is kept with the rest."""
+        """Write the recovery file now, including a value still being typed, or remove it if all is saved."""
         session, clean = self._session, self._is_clean()
         self._timer.stop()
         if clean and not self._written:
@@ -144,7 +144,7 @@ class Recovery(QObject):
 
     def _report(self, result: object) -> None:
         if isinstance(result, FileError | OSError):
-            self._session.status_message.emit(f"Edits are not being kept for recovery: {result}")
+            self._session.status_message.emit(f"Cannot write the recovery file: {result}")
 
     def close(self) -> None:
         self._session.history.indexChanged.disconnect(self._schedule)

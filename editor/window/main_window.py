@@ -1,136 +1,124 @@
-"""One window, for one file."""
+"""The main window."""
 
-from __future__ import annotations
-
-import os
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QEvent, QPoint, QSize, Qt
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu, QMessageBox, QTextEdit, QWidget
+from PySide6.QtCore import QByteArray, QEvent, QObject, QPoint, QSize, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QWidget
 
 from compute.inputs.options import ARRAY_SUFFIXES, IMAGE_SUFFIXES
-from editor import __version__
-from editor.dialogs import ask, choose_file, complain
-from editor.markup import menu_text, plain
+from editor.markup import plain
 from editor.session import Session
-from editor.storage.opening import example_names, find_named_net, named_nets
 from editor.widgets import stack
-from editor.window import menus
-from editor.window.file_commands import NET_FILES, FileCommands
-from editor.window.gestures import GESTURES
-from editor.window.layer_commands import LayerCommands
-from editor.window.net_commands import NetCommands
+from editor.window.actions import ActionRegistry
+from editor.window.commands.base import Application, Commands, WindowContext
+from editor.window.commands.edit import EditCommands
+from editor.window.commands.export import ExportCommands
+from editor.window.commands.files import UNTITLED, FileCommands
+from editor.window.commands.help import HelpCommands
+from editor.window.commands.layers import LayerCommands
+from editor.window.commands.net import NetCommands
+from editor.window.commands.opening import OpenCommands
+from editor.window.commands.rewrites import RewriteCommands
+from editor.window.commands.view import ViewCommands
+from editor.window.commands.weights import WeightsCommands
+from editor.window.menus import Menus
 from editor.window.notices import Notices
 from editor.window.preview_memory import PreviewMemory
 from editor.window.state_bar import StateBar
-from editor.window.weights_commands import WeightsCommands
 from editor.window.workspace import Workspace
 from params.net.snapshot import Snapshot
 
-if TYPE_CHECKING:
-    from compute.device import Preference
-    from editor.app import Editor
-
-_USUAL_SIZE = QSize(1440, 900)
-_ROOM_FOR_FRAME = QSize(16, 48)
-_TOLD_MS = 8000
-_TEXT_BOX_METHODS = {"select_all": "selectAll", "delete": "del_"}
+_DEFAULT_SIZE = QSize(1440, 900)
+_FRAME_SIZE = QSize(16, 48)
+_CASCADE_STEP = 28
+_STATUS_TIMEOUT_MS = 8000
 
 
 class MainWindow(QMainWindow):
-    def __init__(self, editor: Editor) -> None:
+    """The window of one file. It owns the file's `Session`, the panes that show it, and the commands.
+
+    It only assembles these parts and handles window events. What the menus do is in `commands/`.
+    """
+
+    closed = Signal()
+
+    def __init__(self, application: Application, other_windows: int = 0) -> None:
         super().__init__()
-        self.editor = editor
+        self._application, self._settings = application, application.settings
         self.session = session = Session(Snapshot.parse(""), parent=self)
         self.notices = Notices()
         self.panes = Workspace(session)
-        self.files = FileCommands(session, self.notices, self)
-        self.layer_commands = LayerCommands(session, self.panes, self)
-        self.net_commands = NetCommands(session, editor.settings, self)
-        self.weights = WeightsCommands(session, self.notices, self)
-        self.preview_memory = PreviewMemory(session, self.panes.preview, editor.settings)
-        self.recent_menu, self.examples_menu = QMenu("Open &Recent", self), QMenu("Open &Example", self)
-        self._actions: dict[QAction, menus.Action] = {}
-        self._menus: dict[str, QMenu] = {}
-        self._device = "auto"
-        self._offered_net = ""
+        self.commands = ActionRegistry(self)
+        self.menus = Menus(self, self.commands)
+        self._command_groups = self._add_commands(
+            WindowContext(application, self, session, self.panes, self.notices, self.menus)
+        )
+        self.preview_memory = PreviewMemory(session, self.panes.preview, self._settings)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setAcceptDrops(True)
         self.setCentralWidget(centre := QWidget())
         stack(centre, self.notices, self.panes).setStretch(1, 1)
         centre.setAutoFillBackground(False)
-        self._build_menus()
-        self._build_bars()
-        self._restore_layout()
-        self.panes.summary.export_asked.connect(self.files.export_summary)
-        self.net_commands.derived.connect(self._open_derived)
-        self.files.renamed.connect(self._renamed)
-        self.files.renamed.connect(self.net_commands.carry_choices)
+        self._build_menus_and_bars()
+        self._restore_layout(other_windows)
+        self.commands.commit_requested.connect(self._commit_pending_edit)
+        self.panes.summary.export_asked.connect(self.commands["export.summary"].trigger)
+        self.files.renamed.connect(self._refresh)
         self.files.renamed.connect(self.preview_memory.remember)
-        session.status_message.connect(self._tell)
-        session.changed.connect(self._offer_named_net)
-        for signal in (
-            session.changed,
-            session.selection_changed,
-            session.history.indexChanged,
-            session.history.cleanChanged,
-        ):
-            signal.connect(self._refresh)
+        session.status_message.connect(self._show_status)
+        session.changed.connect(self._refresh)
+        session.selection_changed.connect(self._refresh)
+        session.history.indexChanged.connect(self._refresh)
+        session.history.cleanChanged.connect(self._refresh)
         self._refresh()
 
-    def _build_menus(self) -> None:
-        for submenu in menus.all_menus(self):
-            menu = self._menus[submenu.title] = self.menuBar().addMenu(submenu.title)
-            menu.aboutToShow.connect(self._refresh)
-            menus.build(menu, submenu.entries, self._actions)
-        self.recent_menu.aboutToShow.connect(self._list_recent)
-        for name in example_names():
-            self.examples_menu.addAction(name, partial(self.editor.open_example, name, self))
-        for view in (self.panes.graph.view, self.panes.layers.view):
-            view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-            view.customContextMenuRequested.connect(partial(self._offer_layer_menu, view))
+    def _add_commands(self, context: WindowContext) -> list[Commands]:
+        """Create every group of commands and register its actions. A new group is one line of this list."""
+        self.files = FileCommands(context)
+        self.weights = WeightsCommands(context)
+        self.layer_commands = LayerCommands(context)
+        self.net_commands = net = NetCommands(context, self.files)
+        groups = [
+            self.files,
+            self.weights,
+            self.layer_commands,
+            net,
+            OpenCommands(context),
+            ExportCommands(context, self.files),
+            EditCommands(context, self.layer_commands),
+            ViewCommands(context),
+            RewriteCommands(context, self.files, net),
+            HelpCommands(context),
+        ]
+        for group in groups:
+            for action in group.actions():
+                self.commands.add(action)
+        return groups
 
-    def _build_bars(self) -> None:
+    def _build_menus_and_bars(self) -> None:
         toolbar = self.addToolBar("Toolbar")
         toolbar.setMovable(False)
         toolbar.toggleViewAction().setVisible(False)
-        for title, short in (
-            ("&Open…", "Open"),
-            ("&Save", "Save"),
-            ("&Undo", "Undo"),
-            ("&Redo", "Redo"),
-            ("&Add Layer…", "+ Add layer"),
-        ):
-            self.action(title).setIconText(short)
-            toolbar.addAction(self.action(title))
-        self.state_bar = StateBar(self.session, self.net_commands, self.weights, toolbar, self.statusBar())
+        self.menus.populate(toolbar)
+        self.statusBar().addPermanentWidget(self.weights.progress)
+        self.state_bar = StateBar(self.session, self.commands, toolbar, self.statusBar())
         self.panes.preview.device_changed.connect(self.state_bar.device.setText)
+        for view in (self.panes.graph.view, self.panes.layers.view):
+            view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+            view.customContextMenuRequested.connect(partial(self._show_context_menu, view))
 
-    def action(self, title: str) -> QAction:
-        return next(action for action, record in self._actions.items() if record.title == title)
-
-    def load(self, snapshot: Snapshot, path: Path | None, name: str = "untitled.prototxt") -> None:
+    def load(self, snapshot: Snapshot, path: Path | None, name: str = UNTITLED) -> None:
+        """Show another file in this window. `name` is its title while it has no path."""
         self.notices.clear()
-        self.files.untitled_name, self._offered_net = name, ""
+        self.files.untitled_name = name
         self.session.load(snapshot, path)
-        self.weights.offer()
+        self.weights.offer_nearby_weights()
         self.panes.centre.currentWidget().setFocus()
 
-    def _offer_named_net(self) -> None:
-        net = next(iter(named_nets(self.session.committed)), "")
-        if net and net != self._offered_net:
-            self.notices.post(
-                "solver", f"This solver trains {net}.", [("Open the Net", self.open_named_nets)]
-            )
-        elif not net:
-            self.notices.withdraw("solver")
-        self._offered_net = net
-
     @property
-    def is_spare(self) -> bool:
+    def is_reusable(self) -> bool:
         """Whether it holds nothing of the user's, so that a file may open in its place."""
         return (
             self.session.path is None
@@ -139,155 +127,33 @@ class MainWindow(QMainWindow):
             and self.session.snapshot is self.session.committed
         )
 
+    def _commit_pending_edit(self) -> None:
+        """Commit the value being typed. If it is invalid, say so in a notice, which "Saved" cannot hide."""
+        self.notices.withdraw("refused")
+        connection = self.session.status_message.connect(lambda reason: self.notices.post("refused", reason))
+        self.session.commit_requested.emit()
+        QObject.disconnect(connection)
+
     def _refresh(self) -> None:
-        history = self.session.history
-        for action, record in self._actions.items():
-            if record.enabled:
-                action.setEnabled(bool(record.enabled()))
-            if record.checked:
-                action.setChecked(record.checked())
-        self.action("&Undo").setText(f"&Undo {history.undoText()}".strip())
-        self.action("&Redo").setText(f"&Redo {history.redoText()}".strip())
-        self.setWindowTitle(f"{plain(self.files.name).replace('[*]', '[*][*]')}[*] — Netwright")
-        self.setWindowModified(not history.isClean())
+        self.commands.refresh()
+        name = plain(self.files.name).replace("[*]", "[*][*]")  # [*] is where Qt marks unsaved changes
+        self.setWindowTitle(f"{name}[*] — Netwright")
+        self.setWindowModified(not self.session.history.isClean())
 
-    def _tell(self, text: str) -> None:
-        self.statusBar().showMessage(plain(text), _TOLD_MS)
+    def _show_status(self, text: str) -> None:
+        self.statusBar().showMessage(plain(text), _STATUS_TIMEOUT_MS)
 
-    def _renamed(self) -> None:
-        if self.session.path:
-            self.editor.settings.note_recent(self.session.path)
-        self._refresh()
+    def _show_context_menu(self, view: QWidget, point: QPoint) -> None:
+        self.menus.show_layer_context_menu(view.mapToGlobal(point))
 
-    def _open_derived(self, snapshot: Snapshot, ending: str) -> None:
-        source = self.session.path or Path(self.files.untitled_name)
-        window = self.editor.show(snapshot, None, os.fspath(source.with_stem(source.stem + ending)))
-        window.session.history.resetClean()
-
-    def _list_recent(self) -> None:
-        self.recent_menu.clear()
-        for path in self.editor.settings.recent_files:
-            self.recent_menu.addAction(menu_text(os.fspath(path)), partial(self.editor.open, path, self))
-        if self.recent_menu.isEmpty():
-            self.recent_menu.addAction("No recent files").setEnabled(False)
-
-    def _offer_layer_menu(self, view: QWidget, point: QPoint) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addActions(self._menus["&Layer"].actions())
-        menu.addSeparator()
-        menu.addActions([self.action(title) for title in ("Cu&t", "&Copy", "&Paste")])
-        menu.popup(view.mapToGlobal(point))
-
-    def choose_file(self) -> None:
-        if path := choose_file(
-            self, "Open", self.session.path or next(iter(self.editor.settings.recent_files), None), NET_FILES
-        ):
-            self.editor.open(path, self)
-
-    def open_named_nets(self) -> None:
-        solver, names = self.session.path, named_nets(self.session.snapshot)
-        if not names:
-            complain(self, "This solver names no net file.")
-        for name in names:
-            if solver is None and name in example_names():
-                self.editor.open_example(name)
-            elif path := find_named_net(name, solver or Path.cwd() / "solver"):
-                self.editor.open(path)
-            else:
-                complain(self, f"{name} was not found beside the solver, nor from any folder above it.")
-
-    def undo(self) -> None:
-        self.session.commit_requested.emit()
-        self.session.history.undo()
-
-    def redo(self) -> None:
-        self.session.commit_requested.emit()
-        self.session.history.redo()
-
-    def in_focused_pane(self, command: str) -> None:
-        """Cut, copy, paste, delete and select all work on text, fields or layers, as the focus says."""
-        focus, panes = self.focusWidget(), self.panes
-        target: object = self.layer_commands
-        if isinstance(focus, QLineEdit | QTextEdit):
-            target, command = focus, _TEXT_BOX_METHODS.get(command, command)
-        elif focus is not None and panes.source.isAncestorOf(focus):
-            target = panes.source
-        elif focus is panes.properties.view:
-            target = focus
-        if act := getattr(target, command, None):
-            act()
-
-    def search(self, command: str) -> None:
-        panes, focus = self.panes, self.focusWidget()
-        filtered = next(
-            (pane for pane in (panes.properties, panes.layers) if focus and pane.isAncestorOf(focus)), None
-        )
-        if filtered and command == "find":
-            filtered.filter.setFocus()
-            filtered.filter.selectAll()
-        elif panes.source.isVisible():
-            getattr(panes.source, command)()
-        else:
-            panes.centre.setCurrentWidget(panes.graph)
-            getattr(panes.graph, command)()
-
-    def show_fixes(self) -> None:
-        panes, focus = self.panes, self.focusWidget()
-        if focus is not None and panes.source.isAncestorOf(focus):
-            panes.source.show_fixes()
-            return
-        if focus is not panes.problems:
-            panes.show_pane(panes.problems)
-            panes.problems.selectRow(
-                next(
-                    (
-                        row
-                        for row, p in enumerate(panes.problems.rows.problems)
-                        if p.layer == self.session.current
-                    ),
-                    0,
-                )
-            )
-        panes.problems.show_fixes()
-
-    def show_top_level(self) -> None:
-        self.session.select(())
-        self.panes.show_pane(self.panes.properties)
-
-    def set_device(self, name: Preference) -> None:
-        self._device = name
-        self.panes.preview.set_device(name)
-        self._refresh()
-
-    def uses_device(self, name: str) -> bool:
-        return name == self._device
-
-    def show_gestures(self) -> None:
-        QMessageBox.about(self, "Mouse and Keys", GESTURES)
-
-    def show_about(self) -> None:
-        ask(
-            self,
-            f"Netwright {__version__}",
-            ["OK"],
-            "An editor, checker and previewer for Caffe and MyCaffe nets.",
-            QMessageBox.Icon.Information,
-        )
-
-    def _restore_layout(self) -> None:
-        settings = self.editor.settings
-        if not self.restoreGeometry(QByteArray.fromBase64(settings.get("geometry", "").encode())):
-            self.resize((self.screen().availableSize() - _ROOM_FOR_FRAME).boundedTo(_USUAL_SIZE))
-        elif self.editor.windows:
+    def _restore_layout(self, other_windows: int) -> None:
+        if not self.restoreGeometry(QByteArray.fromBase64(self._settings.get("geometry", "").encode())):
+            self.resize((self.screen().availableSize() - _FRAME_SIZE).boundedTo(_DEFAULT_SIZE))
+        elif other_windows:
             room = self.screen().availableGeometry().bottomRight() - self.geometry().bottomRight()
-            self.move(
-                self.pos() + QPoint(1, 1) * max(min(28 * len(self.editor.windows), room.x(), room.y()), 0)
-            )
-        self.panes.share_out(self.width(), self.height(), settings.get("panes", []))
-
-    def reset_layout(self) -> None:
-        self.panes.share_out(self.width(), self.height())
+            offset = max(min(_CASCADE_STEP * other_windows, room.x(), room.y()), 0)
+            self.move(self.pos() + QPoint(offset, offset))
+        self.panes.restore_sizes(self.size(), self._settings.get("panes", []))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -301,23 +167,27 @@ class MainWindow(QMainWindow):
                 self.panes.show_pane(self.panes.preview)
                 self.panes.preview.open_input(path)
             else:
-                self.editor.open(path, self)
+                self._application.open(path, self)
 
     def changeEvent(self, event: QEvent) -> None:
-        # Not every file system reports changes, so coming back to the window looks too.
+        # Not every file system reports changes, so check the file whenever the window is activated.
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow() and self.session.path:
             self.files.watcher.schedule_check()
         super().changeEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self.files.may_discard():
+        if not self.files.confirm_close():
             event.ignore()
             return
-        self.editor.settings.set("geometry", bytes(self.saveGeometry().toBase64().data()).decode())
-        self.editor.settings.set("panes", self.panes.sizes_of_all)
+        self._settings.set("geometry", bytes(self.saveGeometry().toBase64().data()).decode())
+        self._settings.set("panes", self.panes.splitter_sizes)
         self.session.history.blockSignals(True)  # it signals once more as it is destroyed
-        self.files.watcher.watch(None, "")
-        self.files.recovery.close()
-        self.weights.close()
+        self.files.release_file()
+        self.shutdown()
+        self.closed.emit()
+
+    def shutdown(self) -> None:
+        """Stop the background work of the commands and the preview. The recovery file is left in place."""
+        for group in self._command_groups:
+            group.shutdown()
         self.panes.preview.shutdown()
-        self.editor.windows.remove(self)

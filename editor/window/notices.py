@@ -1,4 +1,4 @@
-"""Bars across the top of the window that tell or offer something without blocking."""
+"""Non-modal message bars at the top of the window."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 
 from editor.markup import menu_text, plain, plain_label
 
-Offer = tuple[str, Callable[[], object] | QMenu]
+Button = tuple[str, Callable[[], object] | QMenu]  # its title, and what it runs or opens
 
 
 class Notices(QWidget):
@@ -28,8 +28,8 @@ class Notices(QWidget):
         self._layout.setSpacing(0)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
 
-    def post(self, topic: str, text: str, offers: Sequence[Offer] = ()) -> None:
-        """Replaces any notice on the same topic."""
+    def post(self, topic: str, text: str, buttons: Sequence[Button] = ()) -> None:
+        """Show a notice, replacing any other on the same topic."""
         self.withdraw(topic)
         bar = self.bars[topic] = QFrame()
         bar.setProperty("notice", True)
@@ -37,7 +37,7 @@ class Notices(QWidget):
         row = QHBoxLayout(bar)
         row.setContentsMargins(10, 3, 4, 3)
         row.addWidget(plain_label(plain(text), wrap=True), 1)
-        for title, response in offers:
+        for title, response in buttons:
             row.addWidget(button := QPushButton(menu_text(title)))
             if isinstance(response, QMenu):
                 button.setMenu(response)

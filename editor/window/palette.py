@@ -28,7 +28,7 @@ class Palette(QDialog):
         self._kinds = schema.layer_types
         self.setWindowTitle(plain(title))
         self.resize(420, 520)
-        self.search = QLineEdit(placeholderText="Search by name or by what it does")
+        self.search = QLineEdit(placeholderText="Search by name or description")
         self.search.setAccessibleName("Search layer types")
         self.types = QListWidget()
         self.types.setAccessibleName("Layer types")
@@ -62,32 +62,33 @@ class Palette(QDialog):
             super().accept()
 
     def _list(self, text: str) -> None:
-        wanted, kinds = text.strip().lower(), list(self._kinds.values())
         self.types.clear()
-        if wanted:
-            found = [
-                kind
-                for kind in kinds
-                if wanted in f"{kind.name} {kind.family.value} {kind.description}".lower()
-            ]
-            for kind in sorted(
-                found,
-                key=lambda k: (
-                    k.name.lower() != wanted,
-                    not k.name.lower().startswith(wanted),
-                    wanted not in k.name.lower(),
-                ),
-            ):
+        if query := text.strip().lower():
+            self._list_matches(query)
+            self.types.setCurrentRow(0)
+        else:
+            self._list_by_family()
+            self.types.setCurrentRow(1)  # row 0 is a heading
+        self._describe()
+
+    def _list_matches(self, query: str) -> None:
+        def rank(kind: LayerType) -> tuple[bool, ...]:
+            name = kind.name.lower()
+            return name != query, not name.startswith(query), query not in name
+
+        for kind in sorted(self._kinds.values(), key=rank):
+            if query in f"{kind.name} {kind.family.value} {kind.description}".lower():
                 self._add(kind)
-        for family in () if wanted else Family:
+
+    def _list_by_family(self) -> None:
+        for family in Family:
             heading = QListWidgetItem(family.value, self.types)
             heading.setFlags(Qt.ItemFlag.NoItemFlags)
             heading.setBackground(QColor(theme().band))
             heading.setForeground(QColor(theme().muted))
-            for kind in (kind for kind in kinds if kind.family is family):
-                self._add(kind)
-        self.types.setCurrentRow(0 if wanted else 1)
-        self._describe()
+            for kind in self._kinds.values():
+                if kind.family is family:
+                    self._add(kind)
 
     def _add(self, kind: LayerType) -> None:
         swatch = QPixmap(10, 10)
@@ -97,7 +98,7 @@ class Palette(QDialog):
         item.setToolTip(tooltip(kind.description))
 
     def _describe(self) -> None:
-        self.description.setText(self.chosen.description if self.chosen else "No layer type matches.")
+        self.description.setText(self.chosen.description if self.chosen else "No matching layer types.")
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if (

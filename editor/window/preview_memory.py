@@ -1,4 +1,4 @@
-"""Remembering for each file how the user chose to prepare images."""
+"""Remembers the preview's image preprocessing options for each file."""
 
 import os
 
@@ -15,17 +15,17 @@ class PreviewMemory(QObject):
     def __init__(self, session: Session, preview: PreviewPane, settings: Settings) -> None:
         super().__init__(preview)
         self._session, self._preview, self._settings = session, preview, settings
-        session.loaded.connect(self._recall)
+        session.loaded.connect(self._restore)
         preview.controls.changed.connect(self._remember_if_changed)
         self._remembered: ImageOptions | None = None
 
-    def _recall(self) -> None:
+    def _restore(self) -> None:
         path = self._session.path
         stored = self._settings.of_file(path).get("image_options") if path else None
         try:
             self._remembered = msgspec.convert(stored, ImageOptions | None)
         except msgspec.ValidationError:
-            self._remembered = None  # a damaged setting costs only itself
+            self._remembered = None  # ignore a damaged setting
         self._preview.set_image_options(self._remembered)
 
     def _remember_if_changed(self) -> None:

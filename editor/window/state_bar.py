@@ -1,4 +1,4 @@
-"""The toolbar's right end, which always shows how the text is read, and the status line."""
+"""The toolbar's controls for phase, stages, dialect and weights, and the totals in the status bar."""
 
 from pathlib import Path
 
@@ -7,33 +7,22 @@ from PySide6.QtWidgets import QComboBox, QPushButton, QSizePolicy, QStatusBar, Q
 
 from editor.markup import menu_text, plain, plain_label
 from editor.session import Session
-from editor.window.net_commands import NetCommands
-from editor.window.weights_commands import WeightsCommands
+from editor.window.actions import ActionRegistry
+from editor.window.commands.net import phases_of
 from params.net.costs import format_count, parameter_count
-from params.schema.declarations.state import Phase
 from params.schema.dialect import Dialect
 from params.schema.findings import Severity
-from params.schema.schema import FileKind, schema_of
+from params.schema.schema import FileKind
 
-_OWN_PROTO = "Your caffe.proto…"
 _TOTALS_DELAY_MS = 120  # so that they are not summed at every step of a drag
-
-
-def phases_of(dialect: Dialect) -> list[Phase]:
-    return [Phase.TRAIN, Phase.TEST] + [Phase.RUN] * (dialect is Dialect.MYCAFFE)
 
 
 class StateBar(QObject):
     def __init__(
-        self,
-        session: Session,
-        net: NetCommands,
-        weights: WeightsCommands,
-        toolbar: QToolBar,
-        status: QStatusBar,
+        self, session: Session, actions: ActionRegistry, toolbar: QToolBar, status: QStatusBar
     ) -> None:
         super().__init__(toolbar)
-        self._session, self._net = session, net
+        self._session, self._actions = session, actions
         self._shown: object = None
         self.phase, self.dialect = QComboBox(), QComboBox()
         self.stages, self.weights = QPushButton(), QPushButton()
@@ -61,24 +50,25 @@ class StateBar(QObject):
         self.dialect.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.totals.setContentsMargins(8, 0, 0, 0)
         status.addWidget(self.totals)
-        status.addPermanentWidget(weights.progress)
         status.addPermanentWidget(self.device)
         self._timer = QTimer(self, singleShot=True, interval=_TOTALS_DELAY_MS)
-        self._timer.timeout.connect(self._sum_up)
-        self.phase.textActivated.connect(lambda name: net.set_phase(Phase[name]))
+        self._timer.timeout.connect(self._update_totals)
+        self.phase.activated.connect(self._phase_chosen)
         self.dialect.activated.connect(self._dialect_chosen)
-        self.stages.clicked.connect(net.choose_stages)
-        self.weights.clicked.connect(weights.choose)
+        self.stages.clicked.connect(lambda: actions.run("net.stages"))
+        self.weights.clicked.connect(lambda: actions.run("weights.load"))
         session.changed.connect(self._refresh)
         session.selection_changed.connect(self._timer.start)
         self._refresh()
 
-    def _dialect_chosen(self, index: int) -> None:
-        if index < len(Dialect):
-            self._net.set_schema(schema_of(list(Dialect)[index]))
-        elif self.dialect.itemText(index) == _OWN_PROTO:
-            self._net.load_proto()
-        self._shown = None
+    def _phase_chosen(self) -> None:
+        if self.phase.currentText() != self._session.snapshot.state.phase.name:
+            self._actions.run(f"net.phase.{self.phase.currentText().lower()}")
+
+    def _dialect_chosen(self) -> None:
+        if action_id := self.dialect.currentData():
+            self._actions.run(action_id)
+        self._shown = None  # after Cancel, the box must show the dialect in use again
         self._refresh()
 
     def _refresh(self) -> None:
@@ -93,23 +83,23 @@ class StateBar(QObject):
         )
         self.phase.setCurrentText(state.phase.name)
         self.dialect.clear()
-        self.dialect.addItems(
-            [*(dialect.title for dialect in Dialect), *[plain(Path(proto).name)] * bool(proto), _OWN_PROTO]
-        )
+        for dialect in Dialect:
+            self.dialect.addItem(dialect.title, f"net.dialect.{dialect.name.lower()}")
+        if proto:
+            self.dialect.addItem(plain(Path(proto).name))
+        self.dialect.addItem(self._actions["net.dialect.custom"].text(), "net.dialect.custom")
         self.dialect.setCurrentIndex(len(Dialect) if proto else list(Dialect).index(snapshot.dialect))
-        self._label(
-            self.stages,
-            ", ".join([*state.stages, *[f"level {state.level}"] * bool(state.level)]) or "Stages…",
-        )
-        self._label(self.weights, weights.path.name if weights and weights.path else "Weights…")
+        stages = [*state.stages, f"level {state.level}"] if state.level else state.stages
+        self._set_elided_text(self.stages, ", ".join(stages) or "Stages…")
+        self._set_elided_text(self.weights, weights.path.name if weights and weights.path else "Weights…")
 
     @staticmethod
-    def _label(button: QPushButton, text: str) -> None:
+    def _set_elided_text(button: QPushButton, text: str) -> None:
         button.setText(
             menu_text(button.fontMetrics().elidedText(plain(text), Qt.TextElideMode.ElideMiddle, 180))
         )
 
-    def _sum_up(self) -> None:
+    def _update_totals(self) -> None:
         snapshot = self._session.snapshot
         parts = [snapshot.kind.value.capitalize()]
         if snapshot.kind is FileKind.NET:
@@ -127,4 +117,4 @@ class StateBar(QObject):
 
 
 def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

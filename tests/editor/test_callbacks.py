@@ -28,12 +28,12 @@ def use(editor):
     window = editor.windows[0]
     window.session.select([1])
     window.grab()
-    if sys.argv[2] == "may_discard":
+    if sys.argv[2] == "confirm_close":
         window.close()
     QTimer.singleShot(0, lambda: finish(editor))
 
 def finish(editor):
-    print(len(editor.windows), any("mishap" in window.notices.bars for window in editor.windows))
+    print(len(editor.windows), any("exception" in window.notices.bars for window in editor.windows))
     QApplication.exit()
 
 setattr(pkgutil.resolve_name(sys.argv[1]), sys.argv[2], fail)
@@ -51,7 +51,7 @@ sys.exit(app.run([(read_example(FIRST_EXAMPLE), home() / name) for name in "ab"]
         ("editor.grid.delegate:GridDelegate", "sizeHint"),
         ("editor.grid.model:GridModel", "rowCount"),
         ("editor.panes.layers:_LayersModel", "flags"),
-        ("editor.window.file_commands:FileCommands", "may_discard"),
+        ("editor.window.commands.files:FileCommands", "confirm_close"),
     ],
 )
 def test_every_window_outlives_an_exception(owner, name):

@@ -13,7 +13,7 @@ from PySide6.QtGui import QDropEvent
 
 from editor.app import Editor
 from editor.excepthook import report_exceptions
-from editor.storage.recovery import orphans
+from editor.storage.recovery import abandoned_recovery_files
 from editor.storage.settings import Settings, home
 from tests.editor.test_grid import NET
 from tests.editor.user import naming, push, words_in
@@ -34,15 +34,15 @@ def recovery_files():
 
 def test_closing_with_edits_asks(editing):
     assert editing.window.isWindowModified()
-    editing.will("Cancel").choose("&Close")
+    editing.will("Cancel").choose("file.close")
     assert editing.editor.windows
-    editing.will("Save").choose("&Close")
+    editing.will("Save").choose("file.close")
     assert (editing.editor.windows, editing.path.read_text(), recovery_files()) == ([], EDITED, [])
 
 
 def test_a_file_that_is_gone_is_not_closed_unasked(user):
     user.open(NET).path.unlink()
-    user.will("Save").choose("&Close")
+    user.will("Save").choose("file.close")
     assert user.path.read_text() == NET
 
 
@@ -68,12 +68,12 @@ def test_a_choice_on_trial_is_saved_from_its_open_list(user, qtbot):
 
 
 def test_a_cancelled_quit_closes_no_window(editing):
-    editing.open(NET, "clean").will("Cancel").choose("&Quit")
+    editing.open(NET, "clean").will("Cancel").choose("file.quit")
     assert len(editing.editor.windows) == 2
 
 
 def test_save_as_leaves_the_old_file(editing):
-    editing.will(naming(editing.folder / "copy")).choose("Save &As…")
+    editing.will(naming(editing.folder / "copy")).choose("file.save_as")
     assert (editing.path.read_text(), (editing.folder / "copy.prototxt").read_text()) == (NET, EDITED)
     assert Settings().recent_files == [editing.folder / "copy.prototxt", editing.path]
     assert not editing.window.isWindowModified()
@@ -107,19 +107,19 @@ def test_with_edits_the_user_chooses_seeing_the_difference(editing, qtbot):
     editing.path.write_text(THEIRS)
     qtbot.waitUntil(lambda: "disk" in editing.window.notices.bars)
     assert editing.text == EDITED
-    editing.will("Load Theirs")
-    push(editing.window.notices, "Show the Difference")
+    editing.will("Reload from Disk")
+    push(editing.window.notices, "Compare")
     assert "-# theirs" in editing.last_dialog
     assert "+    stride: 3" in editing.last_dialog
     assert editing.text == THEIRS
-    assert editing.face(editing.window).choose("&Undo").text == EDITED
+    assert editing.face(editing.window).choose("edit.undo").text == EDITED
 
 
 def test_a_save_never_overwrites_a_change_unasked(editing):
     editing.path.write_text(THEIRS)
-    editing.will("Cancel").choose("&Save")
+    editing.will("Cancel").choose("file.save")
     assert editing.path.read_text() == THEIRS
-    editing.will("Overwrite with Mine").choose("&Save")
+    editing.will("Overwrite").choose("file.save")
     assert editing.path.read_text() == EDITED
 
 
@@ -155,7 +155,7 @@ def test_edits_are_offered_back_after_a_kill(user):
 def test_a_running_editors_edits_are_not_taken(editing, qtbot):
     qtbot.waitUntil(lambda: bool(recovery_files()))
     assert os.name != "posix" or recovery_files()[0].stat().st_mode & 0o777 == 0o600
-    assert not list(orphans())
+    assert not list(abandoned_recovery_files())
     editing.press("Ctrl+S")
     qtbot.waitUntil(lambda: not recovery_files())
 
@@ -210,16 +210,16 @@ def test_a_dropped_file_opens_and_a_foreign_one_is_named(user):
 
 
 def test_the_dialect_and_the_layout_are_remembered(user):
-    user.open(NET).choose("MyCaffe")
+    user.open(NET).choose("net.dialect.mycaffe")
     assert user.select_layer("norm").row("k").text == "2"
-    usual = user.choose("&Reset Layout").window.panes.sizes()
+    usual = user.choose("view.reset_layout").window.panes.sizes()
     user.window.panes.setSizes([500, 900])
-    user.choose("&Close")
+    user.choose("file.close")
     user.editor, user.window = Editor(), None
     user.open(user.path)
     assert user.widget("Dialect").currentText() == "MyCaffe"
     assert user.window.panes.sizes()[1] > usual[1] + 150
-    assert user.choose("&Reset Layout").window.panes.sizes() == usual
+    assert user.choose("view.reset_layout").window.panes.sizes() == usual
     assert "format=1" in (home() / "settings.ini").read_text()
 
 

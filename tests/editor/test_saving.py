@@ -44,7 +44,7 @@ def changing(user, text, button):
 
     def answer(dialog):
         user.path.write_text(text)
-        user.window.files.look_at_disk()
+        user.window.files.check_disk()
         push(dialog, button)
 
     return answer
@@ -54,22 +54,22 @@ def changing(user, text, button):
 @pytest.mark.parametrize("second", [LATER, "<html> later"])
 def test_a_change_made_while_the_question_is_open_is_asked_about_too(editing, first, second):
     editing.path.write_text(first)
-    editing.will(changing(editing, second, "Overwrite with Mine"), "Cancel").choose("&Save")
+    editing.will(changing(editing, second, "Overwrite"), "Cancel").choose("file.save")
     assert editing.path.read_text() == second
-    editing.will("Overwrite with Mine").choose("&Save")
+    editing.will("Overwrite").choose("file.save")
     assert editing.path.read_text() == EDITED
 
 
 def test_loading_theirs_ends_with_their_latest(editing):
     editing.path.write_text(THEIRS)
-    editing.will(changing(editing, LATER, "Load Theirs")).choose("&Save")
+    editing.will(changing(editing, LATER, "Reload from Disk")).choose("file.save")
     assert (editing.text, editing.window.isWindowModified()) == (LATER, False)
 
 
 def test_save_as_onto_the_open_file_shows_its_change(editing, choosing):
     editing.path.write_text(THEIRS)
     choosing(editing.path)
-    editing.will("Cancel").choose("Save &As…")
+    editing.will("Cancel").choose("file.save_as")
     assert (editing.path.read_text(), "-# theirs" in editing.last_dialog) == (THEIRS, True)
 
 
@@ -82,21 +82,21 @@ def test_a_file_that_changes_while_it_is_being_chosen_is_asked_about(editing, ch
         os.utime(other, (now, now))
 
     choosing(other, write)
-    editing.will("Cancel").choose("Save &As…")
+    editing.will("Cancel").choose("file.save_as")
     assert other.read_text() == THEIRS
 
 
-@pytest.mark.parametrize("command", ["save_as", "export_summary", "export_graph"])
+@pytest.mark.parametrize("command", ["file.save_as", "export.summary", "export.graph"])
 def test_weights_are_not_replaced(editing, choosing, command):
     (weights := editing.folder / "model.svg").write_bytes(WEIGHTS)
     choosing(weights)
-    getattr(editing.will("OK").window.files, command)()
+    editing.will("OK").choose(command)
     assert (weights.read_bytes(), "holds weights" in editing.last_dialog) == (WEIGHTS, True)
 
 
 def test_an_export_does_not_replace_the_net(editing, choosing):
     choosing(editing.path)
-    editing.will("OK").window.files.export_summary()
+    editing.will("OK").choose("export.summary")
     assert editing.path.read_text() == NET
 
 
@@ -107,7 +107,7 @@ def test_the_graph_does_not_replace_the_previewed_image(editing, choosing):
     before = photo.read_bytes()
     editing.window.panes.preview.open_input(photo)
     choosing(photo)
-    editing.will("OK").window.files.export_graph()
+    editing.will("OK").choose("export.graph")
     assert (photo.read_bytes(), "being read" in editing.last_dialog) == (before, True)
 
 

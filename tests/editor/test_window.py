@@ -56,7 +56,7 @@ def test_a_problem_shows_everywhere_and_one_click_fixes_it(user):
 def test_a_key_of_another_dialect_offers_the_switch_and_never_flips_it(user):
     user.open(NET).select_layer("pool")
     user.path.write_text(NET.replace("stride: 2\n", "stride: 2\n    reshape_algorithm: ONNX\n"))
-    user.window.files.look_at_disk()
+    user.window.files.check_disk()
     assert user.session.snapshot.dialect is Dialect.CAFFE
     assert [fix.title for fix in user.session.problems[0].fixes][:2] == [
         "Write round_mode: FLOOR",
@@ -68,7 +68,7 @@ def test_sizes_are_given_and_the_summary_sorts_and_exports(user):
     user.open(TRAINING).press("Ctrl+4")
     summary = user.widget("Summary")
     assert column(summary, 2)[1] == "50×12×?×?"
-    user.will(filling(data="1,1,28,28")).choose("Give &Sizes…")
+    user.will(filling(data="1,1,28,28")).choose("net.set_input_sizes")
     assert column(summary, 2)[1] == "1×12×24×24"
     assert "45.5 k parameters" in user.widget("Totals").text()
     header = summary.horizontalHeader()
@@ -80,7 +80,7 @@ def test_sizes_are_given_and_the_summary_sorts_and_exports(user):
         )
     assert column(summary, 0)[:2] == ["hidden", "conv2"]
     assert click_cell(user, "Summary", 1, 0).selected == ["conv2"]
-    user.will(naming(user.folder / "out.csv")).choose("Export S&ummary…")
+    user.will(naming(user.folder / "out.csv")).choose("export.summary")
     assert list(csv.reader((user.folder / "out.csv").open(encoding="utf-8-sig")))[-1][4] == "45466"
     assert user.session.history.count() == 0
 
@@ -88,14 +88,14 @@ def test_sizes_are_given_and_the_summary_sorts_and_exports(user):
 def test_a_stage_can_be_picked(user):
     user.open(NET.replace('top: "x"', 'top: "x" include { stage: "go" }'))
     assert "stage go" in user.session.problems[0].message
-    assert not user.will(filling(Stages="go")).choose("Level and S&tages…").session.problems
+    assert not user.will(filling(Stages="go")).choose("net.stages").session.problems
 
 
 def test_a_solver_opens_the_net_that_it_names(user):
     (user.folder / "models").mkdir()
     (user.folder / "models" / "train.prototxt").write_text(NET)
     user.open('net: "models/train.prototxt"\n', "models/solver.prototxt")
-    push(user.window.notices, "Open the Net")
+    push(user.window.notices, "Open Net")
     assert user.editor.windows[1].session.snapshot.text == NET
     user.face(user.window).type_into("net", "other")
     assert "trains other." in words_in(user.window.notices)
@@ -109,29 +109,29 @@ def test_undo_in_the_find_bar_takes_back_a_replacement(user):
 
 
 def test_a_net_that_is_cut_out_keeps_the_sizes_that_it_needs(user):
-    user.open(TRAINING).will(filling(data="1,1,28,28")).choose("Give &Sizes…")
-    user.select_layer("conv1").will("Open as a New Net").choose("&Cut to Selection…")
+    user.open(TRAINING).will(filling(data="1,1,28,28")).choose("net.set_input_sizes")
+    user.select_layer("conv1").will("Open as New Net").choose("net.cut")
     assert user.editor.windows[1].session.snapshot.outcomes[-1].tops == ((1, 12, 24, 24),)
 
 
 def test_a_rewrite_shows_its_difference_and_is_one_undo_step(user):
     old = read_text(EXAMPLES / "old_format.prototxt")
-    assert user.open(old).will("Cancel").choose("&Upgrade…").text == old
+    assert user.open(old).will("Cancel").choose("net.upgrade").text == old
     assert '+  type: "ReLU"' in user.last_dialog
-    assert "layers {" not in user.will("Apply").choose("&Upgrade…").text
+    assert "layers {" not in user.will("Apply").choose("net.upgrade").text
     assert user.press("Ctrl+Z").text == old
 
 
 def test_deploying_asks_for_the_size_that_is_unknown(user):
-    user.open(TRAINING).will(filling(data="1,1,28,28"), "Apply").choose("&Deploy…")
+    user.open(TRAINING).will(filling(data="1,1,28,28"), "Apply").choose("net.deploy")
     assert [
         layer.type_name for layer in user.session.snapshot.layers[:: len(user.session.snapshot.layers) - 1]
     ] == ["Input", "Softmax"]
 
 
 def test_a_deploy_net_can_have_a_window_and_a_name_of_its_own(user):
-    user.open(TRAINING, "digits.prototxt").will(filling(data="1,1,28,28"), "Open as a New Net")
-    source, deployed = user.choose("&Deploy…").editor.windows
+    user.open(TRAINING, "digits.prototxt").will(filling(data="1,1,28,28"), "Open as New Net")
+    source, deployed = user.choose("net.deploy").editor.windows
     assert (source.session.snapshot.text, source.isWindowModified()) == (TRAINING, False)
     assert deployed.files.untitled_name == str(user.folder / "digits_deploy.prototxt")
     assert deployed.isWindowModified()
@@ -145,12 +145,12 @@ def test_tab_passes_through_the_filters(user):
 
 
 def test_cutting_keeps_what_the_selection_needs(user):
-    user.open(NET).select_layer("norm").will("Apply").choose("&Cut to Selection…")
+    user.open(NET).select_layer("norm").will("Apply").choose("net.cut")
     assert [layer.name for layer in user.session.snapshot.layers] == ["in", "conv", "norm"]
 
 
 def test_converting_switches_the_dialect_within_the_same_undo_step(user):
-    user.open(NET).will("Apply").choose("MyCaffe…")
+    user.open(NET).will("Apply").choose("net.convert.mycaffe")
     assert (user.widget("Dialect").currentText(), user.select_layer("norm").row("k").text) == ("MyCaffe", "1")
     assert not user.editor.settings.of_file(user.path)
     assert (user.press("Ctrl+Z").text, user.widget("Dialect").currentText()) == (NET, "Caffe")
@@ -175,7 +175,7 @@ def test_a_users_own_proto_describes_its_fields_as_text(user):
     )
     user.open('layer { name: "w" type: "Wobble" wobble: 2 }').will(
         naming(user.folder / "caffe.proto")
-    ).choose("Your caffe.proto…")
+    ).choose("net.dialect.custom")
     assert not user.session.problems
     user.select_layer("w").click_name("Other", "wobble")
     assert "How <b>much</b> to wobble." in user.widget("Description").toPlainText()

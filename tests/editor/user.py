@@ -22,12 +22,12 @@ class User:
         self.surprises = []
         self._answers = []
         # A dialog that nobody expects would block the test for ever.
-        self._porter = QTimer(interval=5)
-        self._porter.timeout.connect(self._answer_dialog)
-        self._porter.start()
+        self._dialog_poll = QTimer(interval=5)
+        self._dialog_poll.timeout.connect(self._answer_dialog)
+        self._dialog_poll.start()
 
     def leave(self):
-        self._porter.stop()
+        self._dialog_poll.stop()
         for window in list(self.editor.windows):
             window.session.commit_requested.emit()
             window.session.history.setClean()
@@ -167,9 +167,9 @@ class User:
         QToolTip.hideText()
         return text
 
-    def choose(self, title):
-        """A menu entry."""
-        action = self.window.action(title)
+    def choose(self, action_id):
+        """Choose a menu entry by its id."""
+        action = self.window.commands["net.phase.train" if action_id == "TRAIN" else action_id]
         assert action.isEnabled()
         action.trigger()
         return self.face(self.window) if self.window in self.editor.windows else self

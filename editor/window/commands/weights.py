@@ -3,49 +3,54 @@
 from pathlib import Path
 from threading import Event
 
-from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QProgressBar, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QProgressBar
 
 from editor.background import Worker
-from editor.dialogs import choose_file, complain
-from editor.session import Session
-from editor.window.notices import Notices
+from editor.dialogs import choose_file, show_error
+from editor.window.actions import Action
+from editor.window.commands.base import Commands, WindowContext
 from params.files import FileError, weights_beside
-from params.schema.schema import FileKind
 
 _TOPIC = "weights"
 
 
-class _Abandoned(Exception):
+class _Cancelled(Exception):
     pass
 
 
-class WeightsCommands(QObject):
-    _advanced = Signal(int)
+class WeightsCommands(Commands):
+    _progressed = Signal(int)
 
-    def __init__(self, session: Session, notices: Notices, window: QWidget) -> None:
-        super().__init__(window)
-        self._session, self._notices, self._window = session, notices, window
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__(context)
         self.progress = QProgressBar()
         self.progress.setMaximumSize(160, 16)
         self.progress.hide()
         self.progress.setAccessibleName("Loading weights")
-        self._abandon = Event()
+        self._cancelled = Event()
         self._worker = Worker(self)
         self._worker.ready.connect(self._loaded)
-        self._advanced.connect(self.progress.setValue)
-        session.loaded.connect(self._cancel)
+        self._progressed.connect(self.progress.setValue)
+        self._session.loaded.connect(self._cancel)
 
-    def offer(self) -> None:
+    def actions(self) -> list[Action]:
+        group, session = "net/weights", self._session
+        return [
+            Action("weights.load", "Load &Weights…", group, self._choose, ["Ctrl+Shift+O"], self._is_net),
+            Action("weights.unload", "U&nload Weights", group, self._unload, enabled=lambda: session.weights),
+        ]
+
+    def offer_nearby_weights(self) -> None:
         path = self._session.path
-        if path and self._session.snapshot.kind is FileKind.NET and (found := weights_beside(path)):
+        if path and self._is_net() and (found := weights_beside(path)):
             self._notices.post(
                 _TOPIC,
-                f"{found[0].name} lies beside this net.",
+                f"Found {found[0].name} in the same folder.",
                 [("Load Weights", lambda: self.load(found[0]))],
             )
 
-    def choose(self) -> None:
+    def _choose(self) -> None:
         if path := choose_file(
             self._window, "Load Weights", self._session.path, "Caffe weights (*.caffemodel)"
         ):
@@ -53,45 +58,45 @@ class WeightsCommands(QObject):
 
     def load(self, path: Path) -> None:
         self._cancel()
-        abandon = self._abandon = Event()
+        cancelled = self._cancelled = Event()
 
-        def advance(done: int, size: int) -> None:
-            if abandon.is_set():
-                raise _Abandoned
-            self._advanced.emit(100 * done // max(size, 1))
+        def report_progress(done: int, size: int) -> None:
+            if cancelled.is_set():
+                raise _Cancelled
+            self._progressed.emit(100 * done // max(size, 1))
 
         def job() -> object:
             from compute.weights import load_weights
 
-            return load_weights(path, advance)
+            return load_weights(path, report_progress)
 
         self._notices.post(_TOPIC, f"Loading {path.name}…", [("Cancel", self._cancel)])
         self.progress.setValue(0)
         self.progress.show()
         self._worker.submit(job)
 
-    def unload(self) -> None:
+    def _unload(self) -> None:
         self._session.set_weights(None)
 
     def _cancel(self) -> None:
-        self._abandon.set()
+        self._cancelled.set()
         self.progress.hide()
 
     def _loaded(self, result: object, current: bool) -> None:
         from compute.weights import Weights
 
-        if not current or self._abandon.is_set():
+        if not current or self._cancelled.is_set():
             return
         self._notices.withdraw(_TOPIC)
         self.progress.hide()
         if isinstance(result, Weights):
             self._session.set_weights(result)
         elif isinstance(result, FileError | MemoryError):
-            complain(self._window, str(result) or "There is not enough memory for these weights.")
+            show_error(self._window, str(result) or "There is not enough memory to load these weights.")
         elif isinstance(result, Exception):
             raise result
 
-    def close(self) -> None:
-        self._abandon.set()
+    def shutdown(self) -> None:
+        self._cancelled.set()
         self._worker.close()
         self._session.weights = None  # Qt's connections can keep a closed window's session alive

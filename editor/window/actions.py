@@ -1,0 +1,75 @@
+"""Actions: what menus, shortcuts and buttons can run, each declared as one record and found by its id."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from msgspec import Struct
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QAction, QKeySequence
+
+StandardKey = QKeySequence.StandardKey
+
+
+class Action(Struct, frozen=True):
+    id: str  # such as "file.save"; code and tests use this, never the title
+    title: str | Callable[[], str]
+    group: str  # its place in the menus: one of the groups in `menus.MENU_BAR`
+    run: Callable[[], object]
+    keys: Sequence[str | StandardKey] = ()
+    enabled: Callable[[], object] | None = None
+    checked: Callable[[], bool] | None = None
+    # False only for an action that works inside the field being edited, as Paste does.
+    commits_pending_edit: bool = True
+
+
+class ActionRegistry(QObject):
+    """The actions of one window, with the QAction that shows each."""
+
+    commit_requested = Signal()  # an action is about to run, and must see what the user is still typing
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._records: dict[str, Action] = {}
+        self._qt_actions: dict[str, QAction] = {}
+
+    def add(self, action: Action) -> None:
+        if action.id in self._records:
+            raise ValueError(f"Two actions have the id {action.id}.")
+        qt_action = QAction(action.title() if callable(action.title) else action.title, self)
+        qt_action.setShortcuts(_shortcuts(action.keys))
+        qt_action.setCheckable(action.checked is not None)
+        qt_action.triggered.connect(lambda: self.run(action.id))
+        self._records[action.id] = action
+        self._qt_actions[action.id] = qt_action
+
+    def __iter__(self) -> Iterator[Action]:
+        return iter(self._records.values())
+
+    def __getitem__(self, action_id: str) -> QAction:
+        return self._qt_actions[action_id]
+
+    def run(self, action_id: str) -> None:
+        action = self._records[action_id]
+        if action.commits_pending_edit:
+            self.commit_requested.emit()
+        action.run()
+        if action.checked:  # Qt has toggled the check mark, even if nothing changed
+            self.refresh()
+
+    def refresh(self) -> None:
+        """Bring each action's title, enabled state and check mark up to date."""
+        for action in self:
+            qt_action = self[action.id]
+            if callable(action.title):
+                qt_action.setText(action.title())
+            if action.enabled:
+                qt_action.setEnabled(bool(action.enabled()))
+            if action.checked:
+                qt_action.setChecked(action.checked())
+
+
+def _shortcuts(keys: Sequence[str | StandardKey]) -> list[QKeySequence]:
+    """The key sequences without repeats, since Qt ignores a shortcut that is given twice."""
+    sequences: list[QKeySequence] = []
+    for key in keys:
+        sequences += [QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key)
+    return list({sequence.toString(): sequence for sequence in sequences}.values())

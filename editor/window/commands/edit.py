@@ -1,0 +1,105 @@
+"""The Edit menu. Most of its commands go to whichever pane has the focus."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QLineEdit, QTextEdit
+
+from editor.window.actions import Action, StandardKey
+from editor.window.commands.base import Commands, WindowContext
+from editor.window.commands.layers import LayerCommands
+
+_QT_METHOD_NAMES = {"select_all": "selectAll", "delete": "del_"}
+
+
+class EditCommands(Commands):
+    def __init__(self, context: WindowContext, layers: LayerCommands) -> None:
+        super().__init__(context)
+        self._layers = layers
+
+    def actions(self) -> list[Action]:
+        history, source, problems = self._session.history, self._panes.source, self._panes.problems
+        return [
+            Action(
+                "edit.undo",
+                lambda: f"&Undo {history.undoText()}".strip(),
+                "edit/history",
+                history.undo,
+                [StandardKey.Undo],
+                history.canUndo,
+            ),
+            Action(
+                "edit.redo",
+                lambda: f"&Redo {history.redoText()}".strip(),
+                "edit/history",
+                history.redo,
+                [StandardKey.Redo, "Ctrl+Shift+Z", "Ctrl+Y"],
+                history.canRedo,
+            ),
+            self._focus_action("edit.cut", "Cu&t", "cut", StandardKey.Cut),
+            self._focus_action("edit.copy", "&Copy", "copy", StandardKey.Copy),
+            self._focus_action("edit.paste", "&Paste", "paste", StandardKey.Paste),
+            self._focus_action("edit.delete", "&Delete", "delete", "Del"),
+            self._focus_action("edit.select_all", "Select &All", "select_all", StandardKey.SelectAll),
+            Action("edit.find", "&Find…", "edit/text", self._find, [StandardKey.Find]),
+            Action("edit.find_next", "Find &Next", "edit/text", self._find_next, ["F3"]),
+            Action("edit.find_previous", "Find Pre&vious", "edit/text", self._find_previous, ["Shift+F3"]),
+            self._source_action("edit.replace", "R&eplace…", source.replace, "Ctrl+H"),
+            self._source_action("edit.go_to_line", "&Go to Line…", source.go_to_line, "Ctrl+G"),
+            self._source_action("edit.complete", "Show C&ompletions", source.complete, "Ctrl+Space"),
+            self._source_action("edit.toggle_comment", "Toggle Co&mment", source.toggle_comment, "Ctrl+/"),
+            Action("edit.next_problem", "Next Pro&blem", "edit/problems", problems.go_to_next, ["F8"]),
+            Action("edit.show_fixes", "Show Fi&xes", "edit/problems", self._show_fixes, ["Alt+Return"]),
+        ]
+
+    def _focus_action(self, action_id: str, title: str, method: str, key: str | StandardKey) -> Action:
+        run = partial(self._call_on_focus, method)
+        return Action(action_id, title, "edit/clipboard", run, [key], commits_pending_edit=False)
+
+    def _call_on_focus(self, method: str) -> None:
+        """Cut, Copy, Paste, Delete and Select All work on text, fields or layers, depending on the focus."""
+        focus, panes = self._window.focusWidget(), self._panes
+        target: object
+        if isinstance(focus, QLineEdit | QTextEdit):
+            target, method = focus, _QT_METHOD_NAMES.get(method, method)
+        elif panes.has_focus(panes.source):
+            target = panes.source
+        elif focus is panes.properties.view:
+            target = focus
+        else:
+            target = self._layers
+        if run := getattr(target, method, None):  # the grid has no Select All
+            run()
+
+    def _source_action(self, action_id: str, title: str, command: Callable[[], None], key: str) -> Action:
+        def run() -> None:
+            self._panes.show_pane(self._panes.source)
+            command()
+
+        return Action(action_id, title, "edit/text", run, [key])
+
+    def _find(self) -> None:
+        for pane in (self._panes.properties, self._panes.layers):
+            if self._panes.has_focus(pane):
+                pane.filter.setFocus()
+                pane.filter.selectAll()
+                return
+        self._panes.show_searchable_pane().find()
+
+    def _find_next(self) -> None:
+        self._panes.show_searchable_pane().find_next()
+
+    def _find_previous(self) -> None:
+        self._panes.show_searchable_pane().find_previous()
+
+    def _show_fixes(self) -> None:
+        panes = self._panes
+        if panes.has_focus(panes.source):
+            panes.source.show_fixes()
+            return
+        if not panes.has_focus(panes.problems):
+            panes.show_pane(panes.problems)
+            layers = [problem.layer for problem in panes.problems.rows.problems]
+            current = self._session.current
+            panes.problems.selectRow(layers.index(current) if current in layers else 0)
+        panes.problems.show_fixes()

@@ -1,0 +1,51 @@
+"""Exporting the graph, the summary and the preview."""
+
+from pathlib import Path
+
+from editor.dialogs import choose_destination, show_error
+from editor.window.actions import Action
+from editor.window.commands.base import Commands, WindowContext
+from editor.window.commands.files import FileCommands
+from params.files import Content, FileError, encode, write_atomically
+from params.net.summary import Summary
+
+
+class ExportCommands(Commands):
+    def __init__(self, context: WindowContext, files: FileCommands) -> None:
+        super().__init__(context)
+        self._files = files
+
+    def actions(self) -> list[Action]:
+        preview, group, is_net = self._panes.preview, "file/export", self._is_net
+        return [
+            Action("export.graph", "Export &Graph…", group, self._export_graph, ["Ctrl+E"], is_net),
+            Action("export.summary", "Export S&ummary…", group, self._export_summary, enabled=is_net),
+            Action("export.tensor", "Export Preview &Tensor…", group, preview.export_tensor, enabled=is_net),
+            Action("export.image", "Export Preview &Image…", group, preview.export_picture, enabled=is_net),
+        ]
+
+    def _export_graph(self) -> None:
+        from editor.graph.export import export_graph
+
+        try:
+            if path := self._destination("Export Graph", ".svg", "SVG (*.svg);;PNG (*.png);;PDF (*.pdf)"):
+                self._files.check_destination(path, Content.of_picture(path.suffix))
+                scale = export_graph(self._session.snapshot, path)
+                note = " at reduced size. Use SVG or PDF for full detail." if scale < 1 else ""
+                self._session.status_message.emit(f"Exported {path.name}{note}")
+        except FileError as error:
+            show_error(self._window, error)
+
+    def _export_summary(self) -> None:
+        try:
+            if path := self._destination("Export Summary", ".csv", "CSV (*.csv)"):
+                self._files.check_destination(path, Content.TEXT)
+                # The byte order mark makes spreadsheets read the file as UTF-8.
+                write_atomically(path, encode("\ufeff" + Summary(self._session.snapshot).as_csv()))
+                self._session.status_message.emit(f"Exported {path.name}")
+        except FileError as error:
+            show_error(self._window, error)
+
+    def _destination(self, title: str, suffix: str, filters: str) -> Path | None:
+        net = self._session.path or Path(self._files.name)
+        return choose_destination(self._window, title, net.with_suffix(suffix), filters)

@@ -1,0 +1,57 @@
+"""The Help menu."""
+
+from PySide6.QtWidgets import QMessageBox
+
+from editor import __version__
+from editor.dialogs import ask
+from editor.window.actions import Action, StandardKey
+from editor.window.commands.base import Commands
+
+# The shortcuts that no menu shows, by pane.
+_SHORTCUTS = {
+    "Properties": (
+        ("Click, Enter, or just type", "Edit a value"),
+        ("Up, Down, wheel", "Step a number while it is edited"),
+        ("Drag sideways", "Change a number live"),
+        ("Escape", "Restore the value"),
+        ("Delete", "Reset to the default, or remove from a list"),
+        ("Insert; Alt+Up, Alt+Down", "Add to a list; reorder it"),
+        ("Ctrl+C, Ctrl+V", "Copy and paste a block or a value"),
+    ),
+    "Graph": (
+        ("Drag, wheel", "Pan"),
+        ("Ctrl+wheel", "Zoom at the pointer"),
+        ("Ctrl+click, Shift+drag", "Select several layers"),
+        ("Drag from below a layer", "Connect it to another"),
+        ("Double-click", "Add a layer, on an edge or unconnected"),
+        ("Click an edge, Delete", "Disconnect"),
+        ("Arrow keys", "Move between connected layers"),
+    ),
+}
+
+
+class HelpCommands(Commands):
+    def actions(self) -> list[Action]:
+        return [
+            Action(
+                "help.shortcuts",
+                "&Keyboard and Mouse Shortcuts",
+                "help/topics",
+                self._show_shortcuts,
+                [StandardKey.HelpContents],
+            ),
+            Action("help.about", "&About Netwright", "help/about", self._show_about),
+        ]
+
+    def _show_shortcuts(self) -> None:
+        html = ""
+        for pane, shortcuts in _SHORTCUTS.items():
+            rows = "".join(
+                f"<tr><td width=190>{keys}</td><td>{effect}</td></tr>" for keys, effect in shortcuts
+            )
+            html += f"<p><b>{pane}</b></p><table>{rows}</table>"
+        QMessageBox.about(self._window, "Keyboard and Mouse Shortcuts", html)
+
+    def _show_about(self) -> None:
+        description = "An editor, checker and previewer for Caffe and MyCaffe nets."
+        ask(self._window, f"Netwright {__version__}", ["OK"], description, QMessageBox.Icon.Information)

@@ -1,0 +1,189 @@
+"""The commands that change the structure of the net, each as one undo step."""
+
+from collections.abc import Callable
+
+from editor.clipboard import copy_text, pasted_text
+from editor.dialogs import Form, show_error
+from editor.window.actions import Action
+from editor.window.commands.base import Commands, WindowContext
+from editor.window.palette import Palette
+from params.net.layer import Layer
+from params.net.snapshot import Snapshot
+from params.net.wiring import Port
+from params.rewrites import adding, connecting, copying, naming
+from params.rewrites.rewrite import Rewrite
+from params.syntax.patch import EditError
+
+
+class LayerCommands(Commands):
+    def __init__(self, context: WindowContext) -> None:
+        super().__init__(context)
+        self._graph = self._panes.graph.view
+        self._graph.connection_asked.connect(self.connect_to)
+        self._graph.layer_asked.connect(self.add)
+
+    def actions(self) -> list[Action]:
+        is_net, selected = self._is_net, self._has_selection
+        add, change, connect = "layer/add", "layer/change", "layer/connect"
+        return [
+            Action("layer.add", "&Add Layer…", add, self.add, ["Ctrl+L"], is_net),
+            Action("layer.duplicate", "D&uplicate", add, self.duplicate, ["Ctrl+D"], selected),
+            Action("layer.delete", "&Delete Layer", add, self.delete, enabled=selected),
+            Action("layer.rename", "&Rename…", change, self.rename, ["F2"], selected),
+            Action("layer.rename_blob", "Rename &Blob…", change, self.rename_blob, ["Shift+F2"], is_net),
+            Action("layer.change_type", "Change &Type…", change, self.change_type, ["Ctrl+T"], selected),
+            Action(
+                "layer.in_place",
+                "Compute In &Place",
+                change,
+                self.toggle_in_place,
+                ["Ctrl+I"],
+                selected,
+                checked=lambda: bool(self.layer and self.layer.in_place),
+            ),
+            Action(
+                "layer.connect",
+                "&Connect Selected Layers",
+                connect,
+                self.connect_selected,
+                ["Ctrl+J"],
+                enabled=lambda: len(self._session.selection) == 2,
+            ),
+            Action(
+                "layer.disconnect", "D&isconnect", connect, self.disconnect_edge, ["Ctrl+Shift+J"], is_net
+            ),
+        ]
+
+    @property
+    def layer(self) -> Layer | None:
+        current = self._session.current
+        return None if current is None else self._session.snapshot.layers[current]
+
+    def _apply(self, rewrite: Callable[[Snapshot], Rewrite]) -> None:
+        try:
+            self._session.rewrite(rewrite(self._session.committed))
+        except EditError as error:
+            show_error(self._window, error)
+
+    def add(self) -> None:
+        """Add a layer on the selected edge, after the selected layer, or unconnected."""
+        edge, current, snapshot = self._graph.edge, self._session.current, self._session.snapshot
+        if edge:
+            title = f"Add Layer Before {snapshot.layers[edge[0]].name}"
+        elif self.layer:
+            title = f"Add Layer After {self.layer.name}"
+        else:
+            title = "Add Layer"
+        kind = Palette(self._window, title, snapshot.schema).choose()
+        if kind is None:
+            return
+        if edge:
+            self._apply(lambda snapshot: adding.add_on_edge(snapshot, kind, edge))
+        elif current is not None:
+            self._apply(lambda snapshot: adding.add_after(snapshot, kind, current))
+        else:
+            self._apply(lambda snapshot: adding.add_free(snapshot, kind))
+
+    def change_type(self) -> None:
+        if not self._panes.deselect_hidden():
+            return
+        if kind := Palette(self._window, "Change Type", self._session.snapshot.schema).choose():
+            self._apply(lambda snapshot: adding.change_type(snapshot, self._session.selection, kind))
+
+    def connect_to(self, top: Port, target: int) -> None:
+        self._apply(lambda snapshot: connecting.connect(snapshot, top, target))
+
+    def connect_selected(self) -> None:
+        """Connect the top of the layer selected first to the layer selected second."""
+        first, second = self._session.selection
+        if self._session.snapshot.layers[first].tops:
+            self.connect_to((first, 0), second)
+
+    def disconnect_edge(self) -> None:
+        """Remove the selected edge or, if there is none, the current layer's last bottom."""
+        bottom, current, layer = self._graph.edge, self._session.current, self.layer
+        if not bottom and current is not None and layer and layer.bottoms:
+            bottom = current, len(layer.bottoms) - 1
+        if bottom:
+            self._apply(lambda snapshot: connecting.disconnect(snapshot, bottom))
+
+    def delete(self) -> None:
+        if self._graph.edge:
+            self.disconnect_edge()
+        elif self._panes.deselect_hidden():
+            self._apply(lambda snapshot: connecting.delete(snapshot, self._session.selection))
+
+    def duplicate(self) -> None:
+        if self._panes.deselect_hidden():
+            self._apply(lambda snapshot: copying.duplicate(snapshot, self._session.selection))
+
+    def toggle_in_place(self) -> None:
+        if (current := self._session.current) is not None:
+            self._apply(
+                lambda snapshot: naming.set_in_place(snapshot, current, not snapshot.layers[current].in_place)
+            )
+
+    def copy(self) -> bool:
+        self._panes.deselect_hidden()
+        blocks = [index for index in self._session.selection if self._session.snapshot.layers[index].entry]
+        try:
+            if blocks:
+                copy_text(copying.copy_layers(self._session.snapshot, blocks))
+        except EditError as error:
+            show_error(self._window, error)
+            return False
+        return bool(blocks)
+
+    def cut(self) -> None:
+        if self.copy():
+            self.delete()
+
+    def paste(self) -> None:
+        """Layers go after the selection. A parameter block goes into the selected layers."""
+        self._panes.deselect_hidden()
+        text, selection = pasted_text(), self._session.selection
+        if selection and copying.is_parameter_block(text):
+            self._apply(
+                lambda snapshot: Rewrite("Paste block", copying.paste_block(snapshot, selection, text))
+            )
+        else:
+            self._apply(lambda snapshot: copying.paste_layers(snapshot, text, max(selection, default=None)))
+
+    def select_all(self) -> None:
+        self._session.select(self._panes.shown_layers())
+
+    def rename(self) -> None:
+        current, layer = self._session.current, self.layer
+        if current is None or layer is None:
+            return
+        intro = "Weights are loaded by layer name, so an existing .caffemodel will not match the new name."
+        form = Form(self._window, "Rename Layer", intro, {"Name": layer.name})
+        owns_top = bool(layer.tops) and not layer.in_place
+        option = (
+            form.add_option("Also rename its top blob", layer.tops[0] == layer.name) if owns_top else None
+        )
+        self._rename(
+            form,
+            lambda snapshot, name: naming.rename_layer(
+                snapshot, current, name, with_top=bool(option and option.isChecked())
+            ),
+        )
+
+    def rename_blob(self) -> None:
+        edge, layers = self._graph.edge, self._session.snapshot.layers
+        if edge:
+            blob = layers[edge[0]].bottoms[edge[1]]
+        elif self.layer and self.layer.tops:
+            blob = self.layer.tops[0]
+        else:
+            return
+        intro = "The blob is renamed in every layer that uses it, in all phases."
+        form = Form(self._window, "Rename Blob", intro, {"Name": blob})
+        self._rename(form, lambda snapshot, name: naming.rename_blob(snapshot, blob, name))
+
+    def _rename(self, form: Form, renaming: Callable[[Snapshot, str], Rewrite]) -> None:
+        def accept(values: dict[str, str]) -> None:
+            if form.lines["Name"].isModified():  # Qt may show a shortened or escaped form of the name
+                self._session.rewrite(renaming(self._session.committed, values["Name"]))
+
+        form.fill(accept)
