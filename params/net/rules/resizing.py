@@ -47,7 +47,7 @@ def interpolate(context: ShapeContext) -> list[Shape]:
     _, _, height, width = context.padded_to_four()
     cropped = -(settings.pad_beg + settings.pad_end)
     if any(size is not None and size <= cropped for size in (height, width)):
-        context.refuse("empty-output", f"pad_beg and pad_end crop away all of {context.describe(0)}.", ".")
+        context.refuse("empty-output", f"pad_beg and pad_end leave nothing of {context.describe(0)}.", ".")
     if (zoom is None and shrink is None) or (
         zoom is not None and shrink is not None and settings.height and settings.width
     ):
