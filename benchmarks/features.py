@@ -106,7 +106,7 @@ def _gestures(stage: Stage) -> dict[str, tuple[Any, Callable[[], object], Callab
         def back() -> None:
             panes.show_pane(panes.graph)
             rename()
-            window.undo()
+            window.session.history.undo()
 
         return partial(panes.show_pane, pane), back
 
@@ -115,21 +115,25 @@ def _gestures(stage: Stage) -> dict[str, tuple[Any, Callable[[], object], Callab
     return {
         "Select a layer": (graph, partial(stage.select, "res90b"), partial(stage.select, "res50a")),
         "Select all": (graph, window.layer_commands.select_all, partial(stage.select, "res50a")),
-        "Rename a layer and its top": (graph, rename, window.undo),
+        "Rename a layer and its top": (graph, rename, window.session.history.undo),
         "Add a layer": (
             graph,
             rewriting(lambda net, at: adding.add_after(net, kinds["LRN"], at)),
-            window.undo,
+            window.session.history.undo,
         ),
-        "Delete a layer": (graph, rewriting(lambda net, at: connecting.delete(net, [at + 1])), window.undo),
+        "Delete a layer": (
+            graph,
+            rewriting(lambda net, at: connecting.delete(net, [at + 1])),
+            window.session.history.undo,
+        ),
         "Paste nine layers": (
             graph,
             rewriting(
                 lambda net, at: copying.paste_layers(net, copying.copy_layers(net, range(at, at + 9)), at + 8)
             ),
-            window.undo,
+            window.session.history.undo,
         ),
-        "Undo a paste": (graph, window.undo, window.redo),
+        "Undo a paste": (graph, window.session.history.undo, window.session.history.redo),
         "Filter the layer list": (
             panes.layers.view,
             partial(panes.layers.filter.setText, "0b_"),
@@ -152,7 +156,7 @@ def _time_gestures(stage: Stage, net: Path, rounds: int) -> dict[str, float]:
     stage.select("res50a")
     for title, (view, act, back) in _gestures(stage).items():
         if title.startswith("Undo"):
-            stage.window.redo()
+            stage.window.session.history.redo()
 
         def once(view: Any = view, act: Any = act, back: Any = back) -> float:
             stage.settle(0.02)
@@ -162,7 +166,7 @@ def _time_gestures(stage: Stage, net: Path, rounds: int) -> dict[str, float]:
 
         seconds |= race({title: once}, rounds)
     stage.session.history.setIndex(0)
-    return seconds | race({"Save": timed(stage.window.files.save)}, rounds)
+    return seconds | race({"Save": timed(stage.window.commands["file.save"].trigger)}, rounds)
 
 
 def time_window(nets: dict[str, Path], rounds: int) -> None:

@@ -127,7 +127,7 @@ def time_editing(stage: Stage, large: Path, rounds: int) -> None:
         node = session.snapshot.node(session.current).find(path)
         assert node is not None
         session.apply("Mark", [TextEdit(node.end - 1, node.end - 1, "0")])
-        stage.window.undo()  # which leaves the cursor there
+        stage.window.session.history.undo()  # which leaves the cursor there
         measure(f"Source: a key in {title}", panes.source.text, "1", _Key.Key_Backspace)
 
 
