@@ -45,9 +45,9 @@ sys.exit(app.run([(read_example(FIRST_EXAMPLE), home() / name) for name in "ab"]
 @pytest.mark.parametrize(
     ("owner", "name"),
     [
-        ("editor.graph.view", "Drawing"),
+        ("editor.graph.canvas", "Drawing"),
         ("editor.graph.view:GraphView", "resizeEvent"),
-        ("editor.grid.view", "paint_row"),
+        ("editor.grid.tree", "paint_row"),
         ("editor.grid.delegate:GridDelegate", "sizeHint"),
         ("editor.grid.model:GridModel", "rowCount"),
         ("editor.panes.layers:_LayersModel", "flags"),

@@ -59,7 +59,7 @@ def test_a_key_of_another_dialect_offers_the_switch_and_never_flips_it(user):
     user.window.files.check_disk()
     assert user.session.snapshot.dialect is Dialect.CAFFE
     assert [fix.title for fix in user.session.problems[0].fixes][:2] == [
-        "Write round_mode: FLOOR",
+        "Change to round_mode: FLOOR",
         "Switch to the MyCaffe dialect",
     ]
 
