@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem,
 from editor.graph.drawing import worst_by_layer
 from editor.graph.pane import matching_layers
 from editor.markup import layer_tooltip, plain
-from editor.panes.table import TOP, Index, LayerTable
+from editor.panes.table import ROOT, Index, LayerTable
 from editor.session import Session
 from editor.theme import family_colour, theme
 from editor.widgets import FilterBox, stack
@@ -18,6 +18,8 @@ from params.schema.findings import Severity
 
 
 class LayersPane(QWidget):
+    """A filter box over the list of all layers, with each one's type and a mark for its problems."""
+
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.session = session
@@ -34,14 +36,14 @@ class LayersPane(QWidget):
         stack(self, self.filter, self.view)
         self.filter.textChanged.connect(self._apply_filter)
         self.filter.accepted.connect(self._go_to_first)
-        session.loaded.connect(self._start_afresh)
+        session.loaded.connect(self._reset)
         session.changed.connect(self._refresh)
         self._refresh()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         self.view.setFocus()  # with a focus proxy, Tab would skip the filter
 
-    def _start_afresh(self) -> None:
+    def _reset(self) -> None:
         self.filter.clear()
         self.view.scrollToTop()
 
@@ -54,7 +56,7 @@ class LayersPane(QWidget):
         snapshot, text, view = self.session.snapshot, self.filter.text(), self.view
         before, old_marks = self._shown, self.marks
         self._shown, self.marks = snapshot, worst_by_layer(self.session.problems)
-        view.hint = "No layer has that name or type." if snapshot.layers else "No layers."
+        view.hint = "No layer matches the filter." if snapshot.layers else "No layers."
         if text:
             view.set_layers(matching_layers(snapshot.layers, text))
         elif len(view.layers) != len(snapshot.layers):
@@ -63,7 +65,7 @@ class LayersPane(QWidget):
         if (
             old_marks != self.marks
             or len(before.layers) != len(snapshot.layers)
-            or any(_looks(before, i) != _looks(snapshot, i) for i in view.layers_in_sight)
+            or any(_appearance(before, i) != _appearance(snapshot, i) for i in view.visible_layers)
         ):
             view.viewport().update()
 
@@ -72,21 +74,24 @@ class LayersPane(QWidget):
         self.view.setFocus()
 
 
-def _looks(snapshot: Snapshot, index: int) -> object:
+def _appearance(snapshot: Snapshot, index: int) -> object:
+    """Everything that a layer's row shows, to tell whether it needs repainting."""
     layer = snapshot.layers[index]
     return layer.name, layer.type_name, layer.type is None, snapshot.outcomes[index] is None
 
 
 class _LayersModel(QAbstractTableModel):
+    """The names and tooltips of the listed layers."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self.layers: list[int] = []
 
-    def rowCount(self, parent: Index = TOP) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.layers)
 
-    def columnCount(self, parent: Index = TOP) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return 1
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
@@ -98,6 +103,8 @@ class _LayersModel(QAbstractTableModel):
 
 
 class _LayerDelegate(QStyledItemDelegate):
+    """Paints a layer's row: its colour, name and type, dimmed if the phase leaves it out."""
+
     def __init__(self, pane: LayersPane) -> None:
         super().__init__(pane)
         self._pane = pane
@@ -105,22 +112,19 @@ class _LayerDelegate(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         number, snapshot, colours = self._pane.view.layers[index.row()], self._pane.session.snapshot, theme()
         layer, line, metrics = snapshot.layers[number], option.rect, option.fontMetrics
-        severity, left_out = self._pane.marks.get(number), snapshot.outcomes[number] is None
+        severity, excluded = self._pane.marks.get(number), snapshot.outcomes[number] is None
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(line, QColor(colours.selection))
         if severity:
             painter.fillRect(QRect(0, line.top(), 3, line.height()), QColor(colours.severity(severity)))
-        painter.setOpacity(0.45 if left_out else 1)
+        painter.setOpacity(0.45 if excluded else 1)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(family_colour(layer.type)).lighter(130 if colours.dark else 100))
         painter.drawRoundedRect(QRectF(9, line.center().y() - 3.5, 9, 9), 2, 2)
-        place, name, kind = (
-            line.adjusted(25, 0, -8, 0),
-            plain(layer.name) or "(no name)",
-            plain(layer.type_name),
-        )
+        place = line.adjusted(25, 0, -8, 0)
+        name, kind = plain(layer.name) or "(no name)", plain(layer.type_name)
         name = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, place.width())
         painter.setPen(QColor(colours.severity(severity) if severity else colours.text))
         painter.drawText(place, Qt.AlignmentFlag.AlignVCenter, name)

@@ -1,4 +1,4 @@
-"""The Problems pane: every fault at once. A click goes to it, and another mends it."""
+"""The Problems pane."""
 
 from functools import partial
 from typing import Any
@@ -8,18 +8,20 @@ from PySide6.QtGui import QColor, QKeyEvent
 from PySide6.QtWidgets import QHeaderView, QMenu
 
 from editor.markup import menu_text, plain, tooltip
-from editor.panes.table import TOP, Index, Table
+from editor.panes.table import ROOT, Index, Table
 from editor.session import Session
 from editor.theme import theme
 from params.net.checks.limit import SEVERITY_RANKS, limited
 from params.net.checks.problems import Problem
 
-_TITLES = ("Kind", "Line", "Layer", "Problem", "Fix")
-KIND, LINE, LAYER, MESSAGE, FIX = range(5)
+_TITLES = ("Severity", "Line", "Layer", "Problem", "Fix")
+SEVERITY, LINE, LAYER, MESSAGE, FIX = range(5)
 _Role = Qt.ItemDataRole
 
 
 class ProblemsPane(Table):
+    """Lists the net's problems. A click goes to a problem, and a click in the Fix column applies its fix."""
+
     def __init__(self, session: Session) -> None:
         self.rows = _ProblemsModel(session)
         super().__init__("Problems", self.rows)
@@ -31,10 +33,10 @@ class ProblemsPane(Table):
         header, letter = self.horizontalHeader(), self.fontMetrics().averageCharWidth()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setSectionResizeMode(MESSAGE, QHeaderView.ResizeMode.Stretch)
-        for column, letters in ((KIND, 11), (LINE, 8), (LAYER, 18), (FIX, 24)):
+        for column, letters in ((SEVERITY, 11), (LINE, 8), (LAYER, 18), (FIX, 24)):
             self.setColumnWidth(column, letters * letter)
         self.clicked.connect(self._clicked)
-        self.customContextMenuRequested.connect(self._offer_fixes)
+        self.customContextMenuRequested.connect(self._show_fix_menu)
         session.changed.connect(self._refresh)
         self._refresh()
 
@@ -48,12 +50,12 @@ class ProblemsPane(Table):
     def _clicked(self, index: QModelIndex) -> None:
         problem = self.rows.problems[index.row()]
         self._session.reveal(problem)
-        if index.column() == FIX and problem.fixes and _is_obvious(problem):
+        if index.column() == FIX and problem.fixes and _has_default_fix(problem):
             self._session.fix(problem, problem.fixes[0])
         elif index.column() == FIX:
             self.show_fixes()
 
-    def _offer_fixes(self, point: QPoint) -> None:
+    def _show_fix_menu(self, point: QPoint) -> None:
         if self.currentIndex().isValid() and (problem := self.rows.problems[self.currentIndex().row()]).fixes:
             menu = QMenu(self)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -68,26 +70,30 @@ class ProblemsPane(Table):
             super().keyPressEvent(event)
 
     def show_fixes(self) -> None:
-        self._offer_fixes(self.visualRect(self.currentIndex().siblingAtColumn(FIX)).bottomLeft())
+        self._show_fix_menu(self.visualRect(self.currentIndex().siblingAtColumn(FIX)).bottomLeft())
 
     def go_to_next(self) -> None:
         if problems := self.rows.problems:
-            self.selectRow(row := (self.currentIndex().row() + 1) % len(problems))
+            row = (self.currentIndex().row() + 1) % len(problems)
+            self.selectRow(row)
             self._session.reveal(problems[row])
 
 
-def _is_obvious(problem: Problem) -> bool:
+def _has_default_fix(problem: Problem) -> bool:
+    """Whether the first fix can be applied without offering a choice."""
     return len(problem.fixes) == 1 or problem.fixes[0].certain
 
 
 class _ProblemsModel(QAbstractTableModel):
+    """The session's problems as a table."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self.problems: list[Problem] = []
 
     def refresh(self) -> None:
-        """Errors first, each kind in file order."""
+        """Errors first, each severity in file order."""
         problems = sorted(
             limited(self._session.problems), key=lambda problem: SEVERITY_RANKS[problem.severity]
         )
@@ -96,10 +102,10 @@ class _ProblemsModel(QAbstractTableModel):
             self.problems = problems
             self.endResetModel()
 
-    def rowCount(self, parent: Index = TOP) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.problems)
 
-    def columnCount(self, parent: Index = TOP) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return len(_TITLES)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
@@ -115,22 +121,21 @@ class _ProblemsModel(QAbstractTableModel):
             return plain(self._text(problem, column))
         if role == _Role.ToolTipRole:
             return tooltip(f"{problem.message} [{problem.code}]")
-        if role == _Role.ForegroundRole and column in (KIND, FIX):
+        if role == _Role.ForegroundRole and column in (SEVERITY, FIX):
             return QColor(theme().accent if column == FIX else theme().severity(problem.severity))
         return None
 
     def _text(self, problem: Problem, column: int) -> str:
         snapshot = self._session.snapshot
-        if column == KIND:
+        if column == SEVERITY:
             return problem.severity.value.capitalize()
         if column == LINE:
             return str(snapshot.document.line_of(problem.start))
         if column == LAYER:
             return "" if problem.layer is None else snapshot.layers[problem.layer].name
-        if column == FIX:
-            return (
-                ""
-                if not problem.fixes
-                else problem.fixes[0].title + ("" if _is_obvious(problem) else ", or…")
-            )
-        return problem.message
+        if column == MESSAGE:
+            return problem.message
+        if not problem.fixes:
+            return ""
+        title = problem.fixes[0].title
+        return title if _has_default_fix(problem) else f"{title}, or…"

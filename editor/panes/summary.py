@@ -8,7 +8,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSizePolicy, QWidget
 
 from editor.markup import plain, plain_label
-from editor.panes.table import TOP, Index, LayerTable
+from editor.panes.table import ROOT, Index, LayerTable
 from editor.session import Session
 from editor.widgets import stack
 from params.net.summary import COLUMNS, Summary, SummaryRow
@@ -18,6 +18,8 @@ _SAMPLED_ROWS = 60
 
 
 class SummaryPane(QWidget):
+    """A sortable table of each layer's shapes and costs, with totals. It updates only while visible."""
+
     export_asked = Signal()
 
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
@@ -27,7 +29,7 @@ class SummaryPane(QWidget):
         self._model = _SummaryModel()
         self.view = LayerTable("Summary", self._model, session)
         self._model.layers = self.view.layers
-        self.view.hint = "No layers to sum up."
+        self.view.hint = "No layers."
         self.view.setAlternatingRowColors(True)
         self.view.setHorizontalScrollMode(LayerTable.ScrollMode.ScrollPerPixel)
         header = self.view.horizontalHeader()
@@ -35,7 +37,7 @@ class SummaryPane(QWidget):
         header.setSortIndicatorClearable(True)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setStretchLastSection(True)
-        header.sortIndicatorChanged.connect(self._arrange)
+        header.sortIndicatorChanged.connect(self._sort)
         self.totals = plain_label(wrap=True)
         self.totals.setAccessibleName("Totals")
         self.totals.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -57,13 +59,13 @@ class SummaryPane(QWidget):
         self._stale = not self.isVisible()
         if self._stale:
             return
-        summary, resized = Summary(self._session.snapshot), len(self._model.rows)
+        summary, old_row_count = Summary(self._session.snapshot), len(self._model.rows)
         self._model.rows = {row.index: row for row in summary.rows}
         self.totals.setText(
             "Total: " + " · ".join(f"{summary.total_text(c)} {c.title.lower()}" for c in COLUMNS if c.total)
         )
-        self._arrange()
-        if resized != len(summary.rows):
+        self._sort()
+        if old_row_count != len(summary.rows):
             self._fit_columns(summary.rows[:: len(summary.rows) // _SAMPLED_ROWS + 1])
 
     def _fit_columns(self, rows: list[SummaryRow]) -> None:
@@ -72,7 +74,7 @@ class SummaryPane(QWidget):
             widest = max((width(plain(column.text(row))) for row in rows), default=0)
             self.view.setColumnWidth(number, min(max(widest + 14, width(column.title) + 24), 220))
 
-    def _arrange(self) -> None:
+    def _sort(self) -> None:
         header, rows = self.view.horizontalHeader(), list(self._model.rows.values())
         if 0 <= header.sortIndicatorSection() < len(COLUMNS):
             rows.sort(
@@ -85,36 +87,36 @@ class SummaryPane(QWidget):
 
 def _sort_key(section: int) -> Callable[[SummaryRow], Any]:
     column = COLUMNS[section]
-    number = column.number
-    return (
-        (lambda row: -1 if (value := number(row)) is None else value)
-        if number
-        else (lambda row: column.text(row).lower())
-    )
+
+    def key(row: SummaryRow) -> Any:
+        if column.number is None:
+            return column.text(row).lower()
+        number = column.number(row)
+        return -1 if number is None else number
+
+    return key
 
 
 class _SummaryModel(QAbstractTableModel):
+    """The summary's rows as a table, in the order of `layers`."""
+
     def __init__(self) -> None:
         super().__init__()
         self.rows: dict[int, SummaryRow] = {}
         self.layers: list[int] = []
 
-    def rowCount(self, parent: Index = TOP) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.layers)
 
-    def columnCount(self, parent: Index = TOP) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return len(COLUMNS)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
         if orientation != Qt.Orientation.Horizontal:
             return None
-        return (
-            COLUMNS[section].title
-            if role == _Role.DisplayRole
-            else _alignment(section)
-            if role == _Role.TextAlignmentRole
-            else None
-        )
+        if role == _Role.DisplayRole:
+            return COLUMNS[section].title
+        return _alignment(section) if role == _Role.TextAlignmentRole else None
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         if role == _Role.DisplayRole and (row := self.rows.get(self.layers[index.row()])):
@@ -123,6 +125,7 @@ class _SummaryModel(QAbstractTableModel):
 
 
 def _alignment(section: int) -> Qt.AlignmentFlag:
+    """The columns are right-aligned from the first one that has a total."""
     among_numbers = any(column.total for column in COLUMNS[: section + 1])
     return Qt.AlignmentFlag.AlignVCenter | (
         Qt.AlignmentFlag.AlignRight if among_numbers else Qt.AlignmentFlag.AlignLeft

@@ -1,4 +1,4 @@
-"""A plain table of rows. Unlike Qt's list and tree, a table asks only about the rows in sight."""
+"""The tables of the panes. Unlike Qt's list and tree, a table asks its model only for the visible rows."""
 
 from collections.abc import Iterable
 from itertools import groupby
@@ -17,10 +17,12 @@ from editor.session import Session
 from editor.widgets import paint_hint
 
 Index = QModelIndex | QPersistentModelIndex
-TOP = QModelIndex()
+ROOT = QModelIndex()
 
 
 class Table(QTableView):
+    """A flat table that selects whole rows, and shows a placeholder while it is empty."""
+
     def __init__(self, name: str, model: QAbstractTableModel) -> None:
         super().__init__()
         self.hint = ""  # shown while there are no rows
@@ -45,55 +47,55 @@ class Table(QTableView):
 
 
 class LayerTable(Table):
-    """Each row is a layer, and the selection is the session's."""
+    """A table with one layer in each row, whose selection is kept in step with the session's."""
 
     def __init__(self, name: str, model: QAbstractTableModel, session: Session) -> None:
-        self._mirroring = True
+        self._syncing = True
         super().__init__(name, model)
         self._session = session
         self.layers: list[int] = []  # by row
-        self._mirroring = False
+        self._syncing = False
         self.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
-        session.selection_changed.connect(self.mirror_selection)
+        session.selection_changed.connect(self.sync_selection)
 
     def set_layers(self, layers: list[int]) -> None:
         """Show these layers. Where they are the same as before, nothing is repainted."""
         if layers != self.layers:
             model, position = self.model(), self.verticalScrollBar().value()
-            self._mirroring = True
+            self._syncing = True
             model.beginResetModel()
             self.layers[:] = layers
             model.endResetModel()
-            self._mirroring = False
+            self._syncing = False
             self.updateGeometries()
             self.verticalScrollBar().setValue(position)
-            self.mirror_selection()
+            self.sync_selection()
 
     @property
-    def layers_in_sight(self) -> list[int]:
+    def visible_layers(self) -> list[int]:
         first = max(self.rowAt(0), 0)
         return self.layers[
             first : first + self.viewport().height() // self.verticalHeader().defaultSectionSize() + 2
         ]
 
-    def mirror_selection(self) -> None:
+    def sync_selection(self) -> None:
         wanted, current, model = set(self._session.selection), self._session.current, self.model()
-        if self._mirroring:
+        if self._syncing:
             return
         selection = QItemSelection()
-        for run in _runs(row for row, layer in enumerate(self.layers) if layer in wanted):
+        for run in _consecutive_runs(row for row, layer in enumerate(self.layers) if layer in wanted):
             selection.select(model.index(run[0], 0), model.index(run[-1], model.columnCount() - 1))
-        self._mirroring = True
+        self._syncing = True
         if current is not None and current in self.layers:
             self.selectionModel().setCurrentIndex(
                 model.index(self.layers.index(current), 0), QItemSelectionModel.SelectionFlag.NoUpdate
             )
         self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
-        self._mirroring = False
+        self._syncing = False
 
     def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
         super().selectionChanged(selected, deselected)
-        if self._mirroring:
+        if self._syncing:
             return
         spans = self.selectionModel().selection()
         rows = [
@@ -101,11 +103,13 @@ class LayerTable(Table):
             for span in map(spans.at, range(spans.count()))
             for row in range(span.top(), span.bottom() + 1)
         ]
-        rows.sort(key=self.currentIndex().row().__eq__)  # the current one goes last
-        self._mirroring = True
+        current_row = self.currentIndex().row()
+        rows.sort(key=lambda row: row == current_row)  # the session takes the last as current
+        self._syncing = True
         self._session.select(self.layers[row] for row in rows)
-        self._mirroring = False
+        self._syncing = False
 
 
-def _runs(rows: Iterable[int]) -> list[list[int]]:
+def _consecutive_runs(rows: Iterable[int]) -> list[list[int]]:
+    """Ascending row numbers, grouped into runs of consecutive ones."""
     return [[row for _, row in run] for _, run in groupby(enumerate(rows), lambda pair: pair[1] - pair[0])]

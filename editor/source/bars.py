@@ -14,12 +14,14 @@ from params.syntax.document import Document
 from params.syntax.edits import TextEdit
 
 _RECOUNT_DELAY_MS = 150
-_LONGEST_SEED = 200
+_MAX_PREFILL_LENGTH = 200
 _FIELD_WIDTH = 340
 _RETURN_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
 class _Field(QLineEdit):
+    """A bar's input box, which leaves Undo and Redo to the window."""
+
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
             keys = QKeySequence.StandardKey
@@ -49,7 +51,7 @@ def _button(label: str, name: str, action: Callable[[], object], *, checkable: b
 
 
 class _Bar(QWidget):
-    """Escape closes it."""
+    """A strip of controls above the text, hidden until it is opened. Escape closes it."""
 
     def __init__(self, text: DecoratedText) -> None:
         super().__init__()
@@ -72,7 +74,7 @@ class _Bar(QWidget):
         return super().event(event)
 
     def _add_row(self, *widgets: QWidget) -> None:
-        """The first is a field, and the last a label that takes the spare room."""
+        """Lay out an input box, any buttons, a label that takes the spare width, and a Close button."""
         for column, widget in enumerate((*widgets, _button("✕", "Close", self.dismiss))):
             self._grid.addWidget(widget, 0, column)
         self._grid.setColumnStretch(0, 3)
@@ -80,6 +82,8 @@ class _Bar(QWidget):
 
 
 class LineBar(_Bar):
+    """The Go to Line bar."""
+
     def __init__(self, text: DecoratedText) -> None:
         super().__init__(text)
         self._line = _field("Go to line")
@@ -102,45 +106,47 @@ class LineBar(_Bar):
 
 
 class FindBar(_Bar):
+    """The find and replace bar. It searches as the user types, and counts the matches."""
+
     def __init__(self, text: DecoratedText) -> None:
         super().__init__(text)
-        self._sought, self._replacement = _field("Find"), _field("Replace with")
-        self._case = _button("Aa", "Match case", self._search_anew, checkable=True)
-        self._whole = _button("Word", "Whole words only", self._search_anew, checkable=True)
+        self._find_box, self._replacement = _field("Find"), _field("Replace with")
+        self._case = _button("Aa", "Match case", self._restart_search, checkable=True)
+        self._whole = _button("Word", "Whole words only", self._restart_search, checkable=True)
         self._count = plain_label(muted=True)
         self._count.setAccessibleName("Matches")
         self._count.setIndent(6)
         previous = _button("↑", "Previous match", self.find_previous)
         following = _button("↓", "Next match", self.find_next)
-        self._add_row(self._sought, self._case, self._whole, previous, following, self._count)
+        self._add_row(self._find_box, self._case, self._whole, previous, following, self._count)
         one = _button("Replace", "Replace", self._replace_one)
         every = _button("Replace all", "Replace all", self._replace_all)
-        self._replacing = (self._replacement, one, every)
+        self._replace_widgets = (self._replacement, one, every)
         self._grid.addWidget(self._replacement, 1, 0)
         self._grid.addWidget(one, 1, 1, 1, 2)
         self._grid.addWidget(every, 1, 3, 1, 3, Qt.AlignmentFlag.AlignLeft)
-        QWidget.setTabOrder(self._sought, self._replacement)
+        QWidget.setTabOrder(self._find_box, self._replacement)
         self._found: list[tuple[int, int]] = []
         self._found_in: tuple[Document, re.Pattern[str] | None] | None = None
-        # Counting reads the whole file, which a key typed in the text must not wait for.
+        # Counting reads the whole file, so it is delayed to keep typing fast.
         self._recount = QTimer(self, singleShot=True, interval=_RECOUNT_DELAY_MS)
-        self._recount.timeout.connect(self._tell_count)
-        self._sought.textEdited.connect(self._search_anew)
-        text.textChanged.connect(self._count_soon)
-        text.navigated.connect(self._count_soon)
+        self._recount.timeout.connect(self._update_count)
+        self._find_box.textEdited.connect(self._restart_search)
+        text.textChanged.connect(self._schedule_count)
+        text.navigated.connect(self._schedule_count)
 
     def open(self, *, replacing: bool = False) -> None:
-        seed = self._text.selected
-        if 0 < len(seed) <= _LONGEST_SEED and seed.isprintable():
-            self._sought.setText(seed)
-        self._appear(replacing)
-        field = self._replacement if replacing and self._sought.text() else self._sought
+        selected_text = self._text.selected
+        if 0 < len(selected_text) <= _MAX_PREFILL_LENGTH and selected_text.isprintable():
+            self._find_box.setText(selected_text)
+        self._show_bar(replacing)
+        field = self._replacement if replacing and self._find_box.text() else self._find_box
         field.setFocus()
         field.selectAll()
 
     def find_next(self) -> None:
         start, end = self._text.span
-        self._step(start + (end > start), 0)
+        self._step(start + 1 if end > start else start, 0)
 
     def find_previous(self) -> None:
         self._step(self._text.span[0], -1)
@@ -158,63 +164,65 @@ class FindBar(_Bar):
     def hideEvent(self, event: QHideEvent) -> None:
         self._recount.stop()
         if self.isHidden():
-            self._text.sought = None
+            self._text.search_pattern = None
             self._text.refresh()
 
-    def _appear(self, replacing: bool) -> None:
-        for widget in self._replacing:
+    def _show_bar(self, replacing: bool) -> None:
+        for widget in self._replace_widgets:
             widget.setVisible(replacing)
         self.show()
         self._read_pattern()
 
     def _read_pattern(self) -> None:
-        pattern = re.escape(self._sought.text())
+        pattern = re.escape(self._find_box.text())
         whole = rf"(?<!\w){pattern}(?!\w)" if self._whole.isChecked() else pattern
-        self._text.sought = re.compile(whole, 0 if self._case.isChecked() else re.I) if pattern else None
+        self._text.search_pattern = (
+            re.compile(whole, 0 if self._case.isChecked() else re.I) if pattern else None
+        )
         self._text.refresh()
-        self._tell_count()
+        self._update_count()
 
     def _matches(self) -> list[tuple[int, int]]:
-        document, pattern = self._text.source, self._text.sought
+        document, pattern = self._text.source, self._text.search_pattern
         if self._found_in != (document, pattern):
             self._found_in = document, pattern
             self._found = list(map(re.Match.span, pattern.finditer(document.text))) if pattern else []
         return self._found
 
-    def _search_anew(self) -> None:
+    def _restart_search(self) -> None:
         self._read_pattern()
-        if self._sought.text():
+        if self._find_box.text():
             self._step(self._text.span[0], 0)
 
     def _step(self, offset: int, shift: int) -> None:
-        """Select the first match from `offset` on, or the one before that."""
-        if not self._sought.text():
+        """Select the first match from `offset` on or, with a `shift` of -1, the match before it."""
+        if not self._find_box.text():
             self.open()
             return
         if self.isHidden():
-            self._appear(replacing=False)
+            self._show_bar(replacing=False)
         if matches := self._matches():
             self._text.go_to(*matches[(bisect_left(matches, (offset, 0)) + shift) % len(matches)])
-        self._tell_count()
+        self._update_count()
 
     def _selected_match(self) -> int | None:
         matches, span = self._matches(), self._text.span
         index = bisect_left(matches, span)
         return index if matches[index : index + 1] == [span] else None
 
-    def _count_soon(self) -> None:
+    def _schedule_count(self) -> None:
         if self.isVisible():
             self._recount.start()
 
-    def _tell_count(self) -> None:
+    def _update_count(self) -> None:
         self._recount.stop()
         total, index = len(self._matches()), self._selected_match()
         if index is not None:
             self._count.setText(f"{index + 1:,} of {total:,}")
         elif total:
-            self._count.setText(f"{total:,} match{'es' * (total > 1)}")
+            self._count.setText("1 match" if total == 1 else f"{total:,} matches")
         else:
-            self._count.setText("No matches" if self._sought.text() else "")
+            self._count.setText("No matches" if self._find_box.text() else "")
 
     def _replace_one(self) -> None:
         if self._selected_match() is not None:
@@ -222,7 +230,7 @@ class FindBar(_Bar):
         self.find_next()
 
     def _replace_all(self) -> None:
-        self._text.settle()
+        self._text.sync_document()
         replacement = self._replacement.text()
         if edits := [TextEdit(start, end, replacement) for start, end in self._matches()]:
             self._text.commit("Replace all", edits)

@@ -1,10 +1,10 @@
-"""Syntax colours, given to a line when it comes into view."""
+"""Syntax highlighting, applied to a line when it comes into view."""
 
 from functools import cache
 
 from PySide6.QtGui import QColor, QTextBlock, QTextCharFormat, QTextLayout
 
-from editor.source.offset_map import units
+from editor.source.offset_map import utf16_length
 from editor.source.tokens import TOKEN
 from editor.theme import theme
 
@@ -35,12 +35,12 @@ def _formats(dark: bool) -> dict[str | None, QTextCharFormat]:
     return formats
 
 
-def colour(block: QTextBlock, dark: bool) -> bool:
+def highlight_block(block: QTextBlock, dark: bool) -> bool:
     """Colour a line, unless that is done already. Returns whether it changed."""
     if block.userState() == dark:
         return False
     text, formats = block.text(), _formats(dark)
-    is_narrow = units(text) == len(text)
+    is_single_unit = utf16_length(text) == len(text)
     ranges = []
     for token in TOKEN.finditer(text):
         kind = token.lastgroup
@@ -48,8 +48,8 @@ def colour(block: QTextBlock, dark: bool) -> bool:
             kind = "block"  # MyCaffe puts the brace on the next line
         if kind in formats:
             span = QTextLayout.FormatRange()
-            span.start = token.start() if is_narrow else units(text[: token.start()])
-            span.length = len(token[0]) if is_narrow else units(token[0])
+            span.start = token.start() if is_single_unit else utf16_length(text[: token.start()])
+            span.length = len(token[0]) if is_single_unit else utf16_length(token[0])
             span.format = formats[kind]
             ranges.append(span)
     block.layout().setFormats(ranges)

@@ -1,10 +1,10 @@
-"""What belongs at a place in the text. It reads tokens, not the tree, so half-typed lines do no harm."""
+"""What can be written at an offset. It reads tokens, not the tree, so half-typed lines do no harm."""
 
 from msgspec import Struct
 
 from editor.source.tokens import TOKEN
+from params.net.field_paths import fields_along
 from params.net.snapshot import Snapshot
-from params.rewrites.values import fields_along
 from params.schema.fields import Field, Message
 from params.syntax.document import LINE_END, Document
 from params.syntax.patch import EditError
@@ -13,6 +13,8 @@ _WORDS = ("block", "key", "word", "number", "string")
 
 
 class CursorContext(Struct, frozen=True):
+    """The word at an offset in the text, and the block and field that it belongs to."""
+
     start: int  # of the word or quoted text at this place; an empty span where there is none
     end: int
     message: Message  # the fields of the enclosing block
@@ -21,7 +23,10 @@ class CursorContext(Struct, frozen=True):
 
 
 def _last_entry_before(document: Document, offset: int) -> int:
-    """Where it starts. The blanks after a block that is still open belong to the next item."""
+    """The start of the last top-level entry at or before `offset`.
+
+    The blanks after an unclosed block belong to the next item, so the item before is tried too.
+    """
     here = document.item_at(offset)
     for index in range(here, max(here - 2, -1), -1):
         if (entry := document.items[index].entry) and document.starts[index] + entry.start <= offset:
@@ -29,8 +34,8 @@ def _last_entry_before(document: Document, offset: int) -> int:
     return document.starts[here]
 
 
-def bearings_at(snapshot: Snapshot, offset: int) -> CursorContext | None:
-    """None in a comment, and under a key that the dialect does not know."""
+def context_at(snapshot: Snapshot, offset: int) -> CursorContext | None:
+    """The context at `offset`. None in a comment, and under a key that the dialect does not know."""
     text, origin = snapshot.text, _last_entry_before(snapshot.document, max(offset - 1, 0))
     opened: list[tuple[str, str]] = []  # each bracket with its key
     key, after_colon, start, end, reached = "", False, offset, offset, origin

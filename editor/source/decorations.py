@@ -20,24 +20,25 @@ from params.net.checks.problems import Problem
 from params.net.snapshot import Snapshot
 from params.schema.findings import Severity
 
-_MOST_MARKS = 2_000
+_MAX_MARKS = 2_000
 _MARK_WIDTH = 16
 _NUMBER_GAP = 9
-_NARROWEST_UNDERLINE = 6
-_BY_GRAVITY = (Severity.NOTE, Severity.WARNING, Severity.ERROR)
+_MIN_UNDERLINE_WIDTH = 6
+_BY_SEVERITY = (Severity.NOTE, Severity.WARNING, Severity.ERROR)
 _START = attrgetter("start")
 
 
 def problems_between(session: Session, start: int, end: int) -> list[Problem]:
-    """Those that touch a span."""
+    """The problems that touch a span of the text."""
     problems = session.problems
     first, last = bisect_left(problems, start, key=_START), bisect_right(problems, end, key=_START)
     while first and problems[first - 1].end >= start:
         first -= 1
-    return problems[first : min(last, first + _MOST_MARKS)]
+    return problems[first : min(last, first + _MAX_MARKS)]
 
 
 def layer_span(snapshot: Snapshot, layer: int) -> tuple[int, int]:
+    """The start and end of a layer's text."""
     node = snapshot.node(layer)
     if node.parent is not None:
         return node.start, node.end
@@ -59,9 +60,11 @@ def _translucent(colour: str, alpha: int) -> QColor:
 
 
 class DecoratedText(EditableText):
+    """The source editor with its gutter, highlights and underlined problems."""
+
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(session, parent)
-        self.sought: re.Pattern[str] | None = None
+        self.search_pattern: re.Pattern[str] | None = None
         self.gutter = _Gutter(self)
         self.blockCountChanged.connect(self._fit_gutter)
         self.verticalScrollBar().valueChanged.connect(self.refresh)
@@ -78,7 +81,7 @@ class DecoratedText(EditableText):
     def paintEvent(self, event: QPaintEvent) -> None:
         area = QRectF(event.rect())
         rows = [row for row in self.rows() if row.box.top() < area.bottom() and row.box.bottom() > area.top()]
-        self.colour_rows(rows)
+        self.highlight_rows(rows)
         with QPainter(self.viewport()) as painter:
             self._paint_backgrounds(painter, rows)
         super().paintEvent(event)
@@ -90,12 +93,12 @@ class DecoratedText(EditableText):
                     _underline(painter, box, area)
 
     def problems_in(self, rows: Sequence[VisualLine]) -> list[Problem]:
-        """The gravest last, so that it is painted on top."""
+        """The problems in these lines, the most severe last so that it is painted on top."""
         found = problems_between(self.session, rows[0].start, rows[-1].end) if rows else []
-        return sorted(found, key=lambda problem: _BY_GRAVITY.index(problem.severity))
+        return sorted(found, key=lambda problem: _BY_SEVERITY.index(problem.severity))
 
     def selected_rows(self, rows: Sequence[VisualLine]) -> Iterator[VisualLine]:
-        """Those that belong to a selected layer."""
+        """Those of `rows` that belong to a selected layer."""
         if rows:
             snapshot = self.session.snapshot
             first, last = self.source.item_at(rows[0].start), self.source.item_at(rows[-1].end)
@@ -113,8 +116,10 @@ class DecoratedText(EditableText):
                 painter.fillRect(
                     QRectF(0, row.box.top(), width, row.box.height()), _translucent(colours.text, 14)
                 )
-        if self.sought and rows:
-            matches = islice(self.sought.finditer(self.source.text, rows[0].start, rows[-1].end), _MOST_MARKS)
+        if self.search_pattern and rows:
+            matches = islice(
+                self.search_pattern.finditer(self.source.text, rows[0].start, rows[-1].end), _MAX_MARKS
+            )
             for box in self._boxes(rows, {match.span() for match in matches} - {self.span}):
                 painter.fillRect(box, match_colour())
         for box in self._boxes(rows, ((at, at + 1) for at in matching_brackets(self.source, caret))):
@@ -135,12 +140,14 @@ class DecoratedText(EditableText):
 
 def _underline(painter: QPainter, box: QRectF, area: QRectF) -> None:
     left = int(max(box.left(), area.left() - 4)) // 4 * 4
-    right = int(min(max(box.right(), box.left() + _NARROWEST_UNDERLINE), area.right() + 4))
+    right = int(min(max(box.right(), box.left() + _MIN_UNDERLINE_WIDTH), area.right() + 4))
     if left < right:
         painter.drawPolyline([QPointF(x, box.bottom() - 0.7 - x % 4) for x in range(left, right + 2, 2)])
 
 
 class _Gutter(QWidget):
+    """The margin left of the text: line numbers, problem dots and a bar beside the selected layers."""
+
     def __init__(self, text: DecoratedText) -> None:
         super().__init__(text)
         self._text = text
@@ -160,13 +167,13 @@ class _Gutter(QWidget):
             for row in text.selected_rows(rows):
                 bar = QRectF(self.width() - 2, row.box.top(), 2, row.box.height())
                 painter.fillRect(bar, QColor(colours.accent))
-            gravest = {
+            most_severe = {
                 row.box.top() + row.box.height() / 2: problem.severity
                 for problem in text.problems_in(rows)
                 for row in _rows_touching(rows, problem.start, problem.start)
             }
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
-            for middle, severity in gravest.items():
+            for middle, severity in most_severe.items():
                 painter.setBrush(QColor(colours.severity(severity)))
                 painter.drawEllipse(QPointF(_MARK_WIDTH / 2, middle), 3.5, 3.5)

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import QWidget
 from editor.clipboard import text_of, with_text
 from editor.session import Session
 from editor.source import typing_edits
-from editor.source.changes import moved
+from editor.source.changes import map_offset
 from editor.source.colours import UNCOLOURED
 from editor.source.view import TextView
 from params.syntax.document import LINE_END, Document
@@ -27,7 +27,7 @@ from params.syntax.style import style_near
 
 _Standard = QKeySequence.StandardKey
 _Move = QTextCursor.MoveOperation
-_ERASING = {
+_DELETE_MOVES = {
     _Standard.Backspace: _Move.PreviousCharacter,
     _Standard.Delete: _Move.NextCharacter,
     _Standard.DeleteStartOfWord: _Move.PreviousWord,
@@ -38,47 +38,53 @@ _MODIFIER_KEYS = (Qt.Key.Key_Shift, Qt.Key.Key_Control, Qt.Key.Key_Alt, Qt.Key.K
 
 
 class EditableText(TextView):
+    """Turns typing, pasting, dropping and input methods into edits to the session's document."""
+
     # The user changed the text here, and the cursor is in its place. It carries the characters typed:
-    # none where some were rubbed out, and None for any other change.
+    # empty where some were deleted, and None for any other change.
     edited = Signal(object)
 
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.session = session
         self.is_editing = False
-        self._run = object()  # keys make one undo step for as long as this stays the same
-        self.navigated.connect(self._end_run)
-        self.strayed.connect(self._adopt)
+        self._undo_group = object()  # keystrokes merge into one undo step until this is replaced
+        self.navigated.connect(self._end_undo_group)
+        self.edit_reverted.connect(self._apply_reverted_edit)
 
-    def settle(self) -> Document:
-        """Make sure that the text on show is the one that edits will apply to."""
+    def sync_document(self) -> Document:
+        """Commit any edit pending in another pane, and return the document that edits will apply to."""
         self.session.commit_requested.emit()
         self.session.preview_edits(())
-        self.follow(self.session.committed.document)
+        self.show_document(self.session.committed.document)
         return self.source
 
     def commit(
         self, title: str, edits: Sequence[TextEdit], caret: int | None = None, typed: str | None = None
     ) -> None:
-        """Make edits to the text that `settle` gave. Without a caret, the cursor keeps its place."""
+        """Make edits to the text that `sync_document` gave. Without a caret, the cursor keeps its place."""
         edits = in_order(edits)
-        span = (moved(self.anchor, edits), moved(self.caret, edits)) if caret is None else (caret, caret)
-        run: Hashable = None if typed is None else (self._run, title)
+        span = (
+            (map_offset(self.anchor, edits), map_offset(self.caret, edits))
+            if caret is None
+            else (caret, caret)
+        )
+        run: Hashable = None if typed is None else (self._undo_group, title)
         self.is_editing = True
         try:
             self.session.apply(title, edits, run=run)
         finally:
             self.is_editing = False
-        self.follow(self.session.snapshot.document)
-        with self.quietly():
-            self.place(*span)
+        self.show_document(self.session.snapshot.document)
+        with self.programmatic_change():
+            self.set_cursor(*span)
         self.edited.emit(typed)
 
     def insert(self, title: str, text: str) -> None:
-        self._put(title, typing_edits.insertion(self.settle(), *self.span, text))
+        self._commit_edit(title, typing_edits.insertion(self.sync_document(), *self.span, text))
 
     def change_lines(self, title: str, change: Callable[[Document, int, int], list[TextEdit]]) -> None:
-        self.commit(title, change(self.settle(), *self.span))
+        self.commit(title, change(self.sync_document(), *self.span))
 
     def cut(self) -> None:
         if self.textCursor().hasSelection():
@@ -91,16 +97,16 @@ class EditableText(TextView):
     def redo(self) -> None:
         self.session.history.redo()
 
-    def erase(self, reach: QTextCursor.MoveOperation = _Move.NextCharacter) -> None:
-        """The selection or, without one, as far as the cursor would move."""
-        self.settle()
+    def erase(self, movement: QTextCursor.MoveOperation = _Move.NextCharacter) -> None:
+        """Delete the selection or, without one, as far as `movement` would move the cursor."""
+        self.sync_document()
         cursor, (start, end) = self.textCursor(), self.span
         # The break between two rows of one long line is no character, so it takes a second move.
-        while start == end and cursor.movePosition(reach, QTextCursor.MoveMode.KeepAnchor):
+        while start == end and cursor.movePosition(movement, QTextCursor.MoveMode.KeepAnchor):
             start, end = map(self.offset_map.offset, (cursor.selectionStart(), cursor.selectionEnd()))
-            if reach == _Move.EndOfBlock:
+            if movement == _Move.EndOfBlock:
                 break
-        self._put("Delete text", TextEdit(start, end), "")
+        self._commit_edit("Delete text", TextEdit(start, end), "")
 
     def event(self, event: QEvent) -> bool:
         if (
@@ -119,7 +125,7 @@ class EditableText(TextView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = event.key()
         if key not in _MODIFIER_KEYS:
-            self.setTabChangesFocus(key == Qt.Key.Key_Escape)  # the keyboard's way out
+            self.setTabChangesFocus(key == Qt.Key.Key_Escape)  # Escape and then Tab leaves the editor
         if action := self._action_for(event):
             action()
         elif _is_text(event):
@@ -130,16 +136,16 @@ class EditableText(TextView):
     def inputMethodEvent(self, event: QInputMethodEvent) -> None:
         composing = event.preeditString()
         if event.commitString() or event.replacementLength() or (composing and self.selected):
-            with self.quietly():
+            with self.programmatic_change():
                 super().inputMethodEvent(QInputMethodEvent())
-            document, (start, end) = self.settle(), self.span
+            document, (start, end) = self.sync_document(), self.span
             if event.replacementLength():
                 first = max(self.textCursor().position() + event.replacementStart(), 0)
                 start, end = map(self.offset_map.offset, (first, first + event.replacementLength()))
             edit = typing_edits.insertion(document, start, end, event.commitString())
-            self._put("Typing", edit, event.commitString())
+            self._commit_edit("Typing", edit, event.commitString())
         if composing or not self.selected:  # Qt only gets to draw what is still being composed
-            with self.quietly():
+            with self.programmatic_change():
                 super().inputMethodEvent(QInputMethodEvent(composing, event.attributes()))
             self.textCursor().block().setUserState(UNCOLOURED)
 
@@ -165,24 +171,24 @@ class EditableText(TextView):
 
     def dropEvent(self, event: QDropEvent) -> None:
         self.dragLeaveEvent(QDragLeaveEvent())  # takes away the mark of where it would land
-        document, (start, end) = self.settle(), self.span
+        document, (start, end) = self.sync_document(), self.span
         at = self.offset_at(event.position().toPoint())
         is_move = event.source() in (self, self.viewport()) and event.dropAction() == Qt.DropAction.MoveAction
         if not (is_move and start <= at <= end):
             edit = typing_edits.insertion(document, at, at, text_of(event.mimeData()))
             removal = [TextEdit(start, end)] if is_move else []
-            self.commit("Drop text", [edit, *removal], moved(at, removal) + len(edit.text))
+            self.commit("Drop text", [edit, *removal], map_offset(at, removal) + len(edit.text))
         if is_move:
             event.setDropAction(Qt.DropAction.CopyAction)  # or Qt would remove the original once more
         event.accept()
         self.setFocus()
 
     def _action_for(self, event: QKeyEvent) -> Callable[[], object] | None:
-        key, held = event.key(), event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
-        if not held & ~Qt.KeyboardModifier.ShiftModifier:
+        key, modifiers = event.key(), event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+        if not modifiers & ~Qt.KeyboardModifier.ShiftModifier:
             if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
                 return self._break_line
-            if key == Qt.Key.Key_Backtab or (key == Qt.Key.Key_Tab and held):
+            if key == Qt.Key.Key_Backtab or (key == Qt.Key.Key_Tab and modifiers):
                 return lambda: self.change_lines("Unindent", typing_edits.unindented)
             if key == Qt.Key.Key_Tab:
                 return self._indent
@@ -195,15 +201,15 @@ class EditableText(TextView):
         ):
             if event.matches(standard):
                 return action
-        reach = next((move for standard, move in _ERASING.items() if event.matches(standard)), None)
-        return None if reach is None else lambda: self.erase(reach)
+        movement = next((move for standard, move in _DELETE_MOVES.items() if event.matches(standard)), None)
+        return None if movement is None else lambda: self.erase(movement)
 
     def _type(self, text: str) -> None:
-        self._put("Typing", typing_edits.keystroke(self.settle(), *self.span, text), text)
+        self._commit_edit("Typing", typing_edits.keystroke(self.sync_document(), *self.span, text), text)
 
     def _break_line(self) -> None:
-        edit, caret = typing_edits.line_break(self.settle(), *self.span)
-        self._end_run()
+        edit, caret = typing_edits.line_break(self.sync_document(), *self.span)
+        self._end_undo_group()
         self.commit("Typing", [edit], caret, "\n")
 
     def _indent(self) -> None:
@@ -212,20 +218,23 @@ class EditableText(TextView):
         else:
             self._type(style_near(self.source, self.caret).indent)
 
-    def _put(self, title: str, edit: TextEdit, typed: str | None = None) -> None:
+    def _commit_edit(self, title: str, edit: TextEdit, typed: str | None = None) -> None:
         self.commit(title, [edit], edit.start + len(edit.text), typed)
 
-    def _adopt(self, edit: TextEdit) -> None:
+    def _apply_reverted_edit(self, edit: TextEdit) -> None:
+        """Apply to the document an edit that Qt tried to make in the widget."""
         shown = self.source
-        if self.settle() is shown:
-            self._put("Edit text", typing_edits.insertion(shown, edit.start, edit.end, edit.text))
+        if self.sync_document() is shown:
+            self._commit_edit("Edit text", typing_edits.insertion(shown, edit.start, edit.end, edit.text))
 
-    def _end_run(self) -> None:
-        self._run = object()
+    def _end_undo_group(self) -> None:
+        self._undo_group = object()
 
 
 def _is_text(event: QKeyEvent) -> bool:
     """Ctrl makes a key a command, but Ctrl with Alt is AltGr."""
-    held = event.modifiers()
-    is_command = held & Qt.KeyboardModifier.ControlModifier and not held & Qt.KeyboardModifier.AltModifier
+    modifiers = event.modifiers()
+    is_command = (
+        modifiers & Qt.KeyboardModifier.ControlModifier and not modifiers & Qt.KeyboardModifier.AltModifier
+    )
     return event.text() >= " " and event.text() != "\x7f" and not is_command

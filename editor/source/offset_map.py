@@ -1,4 +1,4 @@
-"""A file's text as Qt can hold it, and the way between the two.
+"""Converts between a file's text and the text that the widget shows for it.
 
 An *offset* counts the file's characters. A *position* counts the widget's UTF-16 units, in which CRLF is one.
 """
@@ -12,21 +12,21 @@ from params.syntax.document import LINE_END
 from params.syntax.edits import TextEdit, apply_edits, difference
 
 # Qt lays a whole line out again at every key, so a longer one is shown as several rows.
-LONGEST_ROW = 500
+MAX_ROW_LENGTH = 500
 
-_UNEVEN = re.compile("\r\n|[\U00010000-\U0010ffff]")
+_LENGTH_DIFFERS = re.compile("\r\n|[\U00010000-\U0010ffff]")
 _INVISIBLE = "\u200b\u2028\u2029\u202a-\u202e\u2066-\u2069\ufeff"
-_UNSHOWABLE = re.compile(
+_UNPRINTABLE = re.compile(
     f"[\x00-\x08\x0b-\x1f\x7f-\xa0{_INVISIBLE}\ud800-\udfff\ufdd0\ufdd1\ufffc\ufffe\uffff]"
 )
 
 
-def units(text: str) -> int:
-    """How many positions a text takes up."""
+def utf16_length(text: str) -> int:
+    """The length of a text in the widget: UTF-16 units, with CRLF as one."""
     return len(text.encode("utf-16-le", "surrogatepass")) // 2 - text.count("\r\n")
 
 
-def _stand_in(match: re.Match[str]) -> str:
+def _placeholder(match: re.Match[str]) -> str:
     character = match[0]
     if character < " ":
         return chr(ord("␀") + ord(character))
@@ -38,11 +38,16 @@ def _stand_in(match: re.Match[str]) -> str:
 def _pieces(text: str) -> Iterator[str]:
     """Short runs of whole lines, or parts of a line that is too long."""
     start = 0
-    while (limit := start + LONGEST_ROW) < len(text):
+    while (limit := start + MAX_ROW_LENGTH) < len(text):
         last = max(text.rfind("\n", start, limit), text.rfind("\r", start, limit))
         if last < 0:
-            last = text.rfind(" ", limit - LONGEST_ROW // 2, limit)
-        end = limit if last < 0 else last + 1 + text.startswith("\r\n", last)
+            last = text.rfind(" ", limit - MAX_ROW_LENGTH // 2, limit)
+        if last < 0:
+            end = limit
+        elif text.startswith("\r\n", last):
+            end = last + 2
+        else:
+            end = last + 1
         yield text[start:end]
         start = end
     if start < len(text) or not text:
@@ -50,7 +55,7 @@ def _pieces(text: str) -> Iterator[str]:
 
 
 def _shown(piece: str, is_last: bool) -> str:
-    text = _UNSHOWABLE.sub(_stand_in, piece.replace("\r\n", "\n").replace("\r", "\n"))
+    text = _UNPRINTABLE.sub(_placeholder, piece.replace("\r\n", "\n").replace("\r", "\n"))
     return text if is_last or text.endswith("\n") else text + "\n"
 
 
@@ -59,7 +64,11 @@ def _line_ends(text: str) -> int:
 
 
 class OffsetMap:
-    """The text is kept in pieces, so that neither a look-up nor an edit has to read all of it."""
+    """Maps offsets in a file to positions in the widget, and back.
+
+    The widget shows line ends as LF, unprintable characters as symbols, and a very long line as several. The
+    text is kept in pieces, so that neither a look-up nor an edit has to read all of it.
+    """
 
     def __init__(self, text: str = "") -> None:
         self._pieces: list[str] = []
@@ -74,7 +83,7 @@ class OffsetMap:
 
     @property
     def length(self) -> int:
-        """In positions."""
+        """The length of the widget's text, in positions."""
         return self._positions[-1]
 
     @property
@@ -87,25 +96,25 @@ class OffsetMap:
         old = "".join(self._shown[first:last])
         text = apply_edits("".join(self._pieces[first:last]), [edit.shifted(-self._offsets[first])])
         for change in difference(old, self._store(slice(first, last), text)):
-            start = self._positions[first] + units(old[: change.start])
-            return TextEdit(start, start + units(old[change.start : change.end]), change.text)
+            start = self._positions[first] + utf16_length(old[: change.start])
+            return TextEdit(start, start + utf16_length(old[change.start : change.end]), change.text)
         return None
 
     def position(self, offset: int) -> int:
         index = self._piece_at(offset)
-        return self._positions[index] + units(self._pieces[index][: offset - self._offsets[index]])
+        return self._positions[index] + utf16_length(self._pieces[index][: offset - self._offsets[index]])
 
     def offset(self, position: int) -> int:
         index = min(bisect_right(self._positions, position), len(self._pieces)) - 1
         piece, within = self._pieces[index], position - self._positions[index]
-        for match in _UNEVEN.finditer(piece):
+        for match in _LENGTH_DIFFERS.finditer(piece):
             if match.start() >= within:
                 break
             within += 1 if match[0] == "\r\n" else -1
         return self._offsets[index] + min(within, len(piece))
 
     def line_at(self, offset: int) -> int:
-        """Counted from 1."""
+        """The number of the line that holds `offset`, counted from 1."""
         index = self._piece_at(offset)
         return self._lines[index] + _line_ends(self._pieces[index][: offset - self._offsets[index]])
 
@@ -126,7 +135,7 @@ class OffsetMap:
         shown = [_shown(piece, index == last) for index, piece in enumerate(pieces)]
         self._pieces[replaced] = pieces
         self._shown[replaced] = shown
-        self._units[replaced] = map(units, shown)
+        self._units[replaced] = map(utf16_length, shown)
         self._line_ends[replaced] = map(_line_ends, pieces)
         self._offsets = list(accumulate(map(len, self._pieces), initial=0))
         self._positions = list(accumulate(self._units, initial=0))

@@ -1,4 +1,4 @@
-"""The source pane: keeps the text in step with the other panes, and offers its commands to the window."""
+"""The Source pane."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,7 +12,7 @@ from editor.session import Session
 from editor.source.bars import FindBar, LineBar
 from editor.source.completer import Completer
 from editor.source.decorations import DecoratedText, layer_span, problems_between
-from editor.source.hints import hint_html, problems_html, word_html
+from editor.source.tooltips import problems_html, tooltip_html, word_html
 from editor.source.typing_edits import comments_toggled
 from params.net.checks.problems import Problem
 from params.net.snapshot import Snapshot
@@ -20,11 +20,16 @@ from params.schema.findings import Fix
 from params.syntax.edits import TextEdit
 from params.syntax.nodes import node_at
 
-_MOST_FIXES = 12
+_MAX_FIXES = 12
 _NATIVE = QKeySequence.SequenceFormat.NativeText
 
 
 class SourcePane(QWidget):
+    """The text editor with its find bar, completions, tooltips and context menu.
+
+    It keeps the text and the cursor in step with the session, and offers its commands to the window.
+    """
+
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self._session = session
@@ -43,7 +48,7 @@ class SourcePane(QWidget):
 
         self._selection_is_new = True  # made while the pane was hidden
         self._is_selecting = False
-        self._revealing: Problem | None = None  # asked for while the pane was hidden
+        self._pending_reveal: Problem | None = None  # asked for while the pane was hidden
         self._last_change: list[TextEdit] = []
         self._history_index = 0
         self._redoable: QUndoCommand | None = None
@@ -78,13 +83,13 @@ class SourcePane(QWidget):
         self.text.setFocus()
         self.text.ensureCursorVisible()
         if not self._completer.offer():
-            self._session.status_message.emit("There is nothing to suggest here.")
+            self._session.status_message.emit("No suggestions.")
 
     def show_fixes(self) -> None:
-        menu = self._menu_of_fixes(self.text.caret)
+        menu = self._fix_menu(self.text.caret)
         if menu.isEmpty():
             menu.deleteLater()
-            self._session.status_message.emit("There is no fix for this line.")
+            self._session.status_message.emit("No fixes are available for this line.")
         else:
             self.text.ensureCursorVisible()
             menu.popup(self.text.viewport().mapToGlobal(self.text.cursorRect().bottomLeft()))
@@ -110,17 +115,17 @@ class SourcePane(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow_text()
-        self._note_history()
+        self._remember_history()
         if self._selection_is_new:
             self._follow_selection()
-        if self._revealing:
-            self._reveal(self._revealing)
+        if self._pending_reveal:
+            self._reveal(self._pending_reveal)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         kind = event.type()
         if kind == QEvent.Type.ToolTip and isinstance(event, QHelpEvent):
-            parts = self._hints(self.text.viewport().mapFromGlobal(event.globalPos()))
-            QToolTip.showText(event.globalPos(), hint_html(parts), self.text)
+            parts = self._tooltip_parts(self.text.viewport().mapFromGlobal(event.globalPos()))
+            QToolTip.showText(event.globalPos(), tooltip_html(parts), self.text)
             return True
         if kind == QEvent.Type.ContextMenu and isinstance(event, QContextMenuEvent):
             self._show_menu(event)
@@ -136,9 +141,9 @@ class SourcePane(QWidget):
 
     def _follow_text(self) -> None:
         if not self.isVisible():
-            self._revealing = None  # its offsets are out of date
+            self._pending_reveal = None  # its offsets are out of date
             return
-        self._last_change = self.text.follow(self._session.snapshot.document)
+        self._last_change = self.text.show_document(self._session.snapshot.document)
         if not self.text.is_editing:
             self._completer.hide()
         self.text.refresh()
@@ -146,7 +151,7 @@ class SourcePane(QWidget):
     def _follow_selection(self) -> None:
         self._selection_is_new = not self.isVisible()
         if self._selection_is_new:
-            self._revealing = None
+            self._pending_reveal = None
             return
         layer = self._session.current
         self.text.refresh()
@@ -154,8 +159,8 @@ class SourcePane(QWidget):
             start, end = layer_span(self._session.snapshot, layer)
             top = self.text.verticalScrollBar().value()
             if not start <= self.text.caret <= end:
-                with self.text.quietly():
-                    self.text.place(start)
+                with self.text.programmatic_change():
+                    self.text.set_cursor(start)
                 self._completer.hide()
             self.text.verticalScrollBar().setValue(top)
             self.text.scroll_to(start, end)
@@ -172,9 +177,9 @@ class SourcePane(QWidget):
             self._is_selecting = False
 
     def _reveal(self, problem: Problem) -> None:
-        self._revealing = None if self.isVisible() else problem
+        self._pending_reveal = None if self.isVisible() else problem
         if self.isVisible():
-            with self.text.quietly():
+            with self.text.programmatic_change():
                 self.text.go_to(problem.start)
 
     def _follow_history(self, index: int) -> None:
@@ -186,13 +191,13 @@ class SourcePane(QWidget):
         if (undone or redone) and self._last_change:
             first = self._last_change[0]
             self.text.go_to(first.start + len(first.text))
-        self._note_history()
+        self._remember_history()
 
-    def _note_history(self) -> None:
+    def _remember_history(self) -> None:
         history = self._session.history
         self._history_index, self._redoable = history.index(), history.command(history.index())
 
-    def _hints(self, point: QPoint) -> list[str]:
+    def _tooltip_parts(self, point: QPoint) -> list[str]:
         text = self.text
         row = next((row for row in text.rows() if row.box.top() <= point.y() < row.box.bottom()), None)
         if row is None:
@@ -207,15 +212,15 @@ class SourcePane(QWidget):
         problems = problems_html(problems_between(self._session, offset, offset))
         return problems + word_html(self._session.snapshot, offset)
 
-    def _menu_of_fixes(self, offset: int) -> QMenu:
-        """Those of the problems at an offset, and then of the others in its row."""
+    def _fix_menu(self, offset: int) -> QMenu:
+        """A menu of the fixes for the problems at an offset, and then for the others on its line."""
         session, block = self._session, self.text.cursor_at(offset).block()
         row = map(self.text.offset_map.offset, (block.position(), block.position() + block.length() - 1))
         problems = sorted(problems_between(session, *row), key=lambda one: not one.start <= offset <= one.end)
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         offers = [(problem, fix) for problem in problems for fix in problem.fixes]
-        for problem, fix in offers[:_MOST_FIXES]:
+        for problem, fix in offers[:_MAX_FIXES]:
             menu.addAction(menu_text(fix.title), partial(self._fix, session.snapshot, problem, fix))
         return menu
 
@@ -228,10 +233,10 @@ class SourcePane(QWidget):
         if event.reason() == QContextMenuEvent.Reason.Mouse:
             offset = text.offset_at(text.viewport().mapFromGlobal(at))
             if not text.span[0] <= offset <= text.span[1]:
-                text.place(offset)
+                text.set_cursor(offset)
         else:
             offset, at = text.caret, text.viewport().mapToGlobal(text.cursorRect().bottomLeft())
-        menu, has_selection = self._menu_of_fixes(offset), text.textCursor().hasSelection()
+        menu, has_selection = self._fix_menu(offset), text.textCursor().hasSelection()
         keys = QKeySequence.StandardKey
 
         def add(title: str, key: QKeySequence.StandardKey, run: Callable[[], None], enabled: bool) -> None:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from editor.markup import field_html, html, type_html
 from editor.source.cursor_context import CursorContext
-from editor.source.typing_edits import insertion, margin_at
+from editor.source.typing_edits import indent_at, insertion
 from params.net.layer import Layer
 from params.net.snapshot import Snapshot
 from params.schema.dialect import Dialect
@@ -19,14 +19,16 @@ from params.syntax.edits import TextEdit
 from params.syntax.literals import in_quotes_of, spell_string
 from params.syntax.style import NewEntry, margin_of, style_near
 
-_MOST = 200
+_MAX_SUGGESTIONS = 200
 _VALUE_FOLLOWS = re.compile(r"[ \t]*:|\s*[{<]")
 _BLOB_KEYS = ("bottom", "top")
 
 
 class Suggestion(Struct, frozen=True):
+    """One entry of the completion popup: a key, a choice, a layer type or a blob's name."""
+
     word: str  # as it is listed
-    describe: Callable[[], str]  # HTML; called only for the one on show
+    describe: Callable[[], str]  # HTML; called only for the current entry
     literal: str = ""  # what a value is written as
     field: Field | None = None  # set for a key
 
@@ -42,7 +44,7 @@ def suggestions(snapshot: Snapshot, context: CursorContext, typed: str) -> list[
     for suggestion in candidates(snapshot, context, typed):
         if typed in suggestion.word.lower():
             found.append(suggestion)
-            if len(found) == _MOST:
+            if len(found) == _MAX_SUGGESTIONS:
                 break
     return sorted(found, key=lambda one: (one.word.lower() != typed, not one.word.lower().startswith(typed)))
 
@@ -104,14 +106,15 @@ def _blob_html(blob: str, writer: Layer) -> str:
 def completion(
     document: Document, context: CursorContext, caret: int, chosen: Suggestion
 ) -> tuple[TextEdit, int]:
-    """The edit, and where the cursor goes: into the block or quotes that a new key brings."""
+    """The edit that accepts a suggestion, and the new cursor: inside a new key's braces or quotes."""
     text, start, end, field = document.text, context.start, context.end, chosen.field
     word = text[start:end]
     if word[:1] in ("'", '"') and not word[1:].endswith(word[0]):
         end = caret  # a quote that is still open runs on over the rest of the line
     before, after = in_quotes_of(word, chosen.literal or chosen.word), ""
     if field is None:
-        before = " " * text.endswith(":", 0, start) + before
+        if text.endswith(":", 0, start):
+            before = " " + before
     elif start == end or not _VALUE_FOLLOWS.match(text, end):
         before, after = _new_entry(document, start, field)
     caret = start + len(insertion(document, start, end, before).text)
@@ -119,12 +122,12 @@ def completion(
 
 
 def _new_entry(document: Document, start: int, field: Field) -> tuple[str, str]:
-    """The text before and after its value."""
+    """The text that goes before and after the value of a new entry for `field`."""
     if field.kind is not Kind.MESSAGE:
         quote = '"' if field.kind is Kind.STRING else ""
         return f"{field.key}: {quote}", quote
     if margin_of(document.text, start) is None:
         return f"{field.key} {{ ", " }"
-    style, margin = style_near(document, start), margin_at(document.text, start)
+    style, margin = style_near(document, start), indent_at(document.text, start)
     opening, _, closing = style.lines(NewEntry(field.key, ()), margin).rpartition(style.newline)
     return f"{opening}\n{margin}{style.indent}", f"\n{closing}"

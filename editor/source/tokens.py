@@ -1,4 +1,4 @@
-"""Words and marks of a text that may be half-typed, for colouring and for finding one's bearings."""
+"""A tokenizer that tolerates half-typed text, for highlighting, completion and bracket matching."""
 
 import re
 
@@ -17,7 +17,7 @@ TOKEN = re.compile(
     re.VERBOSE,
 )
 _BRACKETS = frozenset("{}<>[]")
-_LARGEST_MATCHED_ITEM = 20_000
+_MAX_BRACKET_SEARCH = 20_000
 
 
 def matching_brackets(document: Document, offset: int) -> tuple[int, ...]:
@@ -28,7 +28,7 @@ def matching_brackets(document: Document, offset: int) -> tuple[int, ...]:
         index = document.item_at(at)
         start, end = document.starts[index : index + 2]
         opened: list[int] = []
-        for token in TOKEN.finditer(document.text, start, min(end, start + _LARGEST_MATCHED_ITEM)):
+        for token in TOKEN.finditer(document.text, start, min(end, start + _MAX_BRACKET_SEARCH)):
             if token.lastgroup == "opener":
                 opened.append(token.start())
             elif token.lastgroup == "closer" and opened and at in (pair := (opened.pop(), token.start())):

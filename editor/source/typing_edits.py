@@ -6,25 +6,25 @@ from params.syntax.document import LINE_END, Document
 from params.syntax.edits import TextEdit
 from params.syntax.style import margin_of, style_near
 
-_MARGIN = re.compile(r"[ \t]*")
+_INDENT = re.compile(r"[ \t]*")
 _LINE = re.compile(r"([ \t]*)([^\r\n]*)(?:\r\n|\r|\n|\Z)")
 _OPENS_BLOCK = re.compile(r"[^#]*[{<][ \t]*")
 
 
 def line_start(text: str, offset: int) -> int:
-    """After a byte order mark, which must stay first in the file."""
+    """Where the line of `offset` starts. The first starts after any byte order mark."""
     start = text.rfind("\n", 0, offset) + 1
     return max(start, text.rfind("\r", start, offset) + 1) or int(text.startswith("\ufeff"))
 
 
-def margin_at(text: str, offset: int) -> str:
+def indent_at(text: str, offset: int) -> str:
     """The indent of a line, as far as it lies before `offset`."""
-    match = _MARGIN.match(text, line_start(text, offset), offset)
+    match = _INDENT.match(text, line_start(text, offset), offset)
     return match[0] if match else ""
 
 
 def insertion(document: Document, start: int, end: int, typed: str) -> TextEdit:
-    """Text in place of a span, with the line ends of that place."""
+    """An edit that replaces a span with `typed`, using the file's line ends."""
     if LINE_END.search(typed):
         typed = LINE_END.sub(style_near(document, end).newline, typed)
         if typed[0] == "\n" and document.text[start - 1 : start] == "\r":
@@ -35,7 +35,7 @@ def insertion(document: Document, start: int, end: int, typed: str) -> TextEdit:
 def line_break(document: Document, start: int, end: int) -> tuple[TextEdit, int]:
     """A new line with the indent that suits it, and where the cursor goes."""
     text = document.text
-    margin = margin_at(text, start)
+    margin = indent_at(text, start)
     inner, closing = margin, ""
     if _OPENS_BLOCK.fullmatch(text, line_start(text, start), start):
         inner += style_near(document, start).indent
@@ -52,13 +52,14 @@ def keystroke(document: Document, start: int, end: int, typed: str) -> TextEdit:
 
 
 def _closing_brace(document: Document, start: int, end: int) -> TextEdit:
-    """One that is first on its line steps back out of the block, unless the user has done that."""
+    """Insert `}`. As the first character of a line it also unindents, unless the user did so."""
     text = document.text
     margin, indent = margin_of(text, start), style_near(document, start).indent
     if margin and margin.endswith(indent):
         above = len(text[: start - len(margin)].rstrip())
         opens = text[above - 1 : above] == "{"
-        if margin == margin_at(text, above) + indent * opens:
+        inner_margin = indent_at(text, above) + (indent if opens else "")
+        if margin == inner_margin:
             start -= len(indent)
     return TextEdit(start, end, "}")
 
@@ -92,6 +93,8 @@ def unindented(document: Document, start: int, end: int) -> list[TextEdit]:
 def comments_toggled(document: Document, start: int, end: int) -> list[TextEdit]:
     lines = [line for line in _lines(document.text, start, end) if line[2]]
     if all(line[2].startswith("#") for line in lines):
-        return [TextEdit(line.start(2), line.start(2) + 1 + line[2].startswith("# ")) for line in lines]
+        return [
+            TextEdit(line.start(2), line.start(2) + (2 if line[2].startswith("# ") else 1)) for line in lines
+        ]
     column = min(len(line[1]) for line in lines)
     return [TextEdit(line.start() + column, line.start() + column, "# ") for line in lines]

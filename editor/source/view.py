@@ -9,14 +9,14 @@ from PySide6.QtCore import QPoint, QRectF, Signal
 from PySide6.QtGui import QFontDatabase, QPalette, QTextBlock, QTextCursor, QTextLine
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
 
-from editor.source.changes import changes, moved
-from editor.source.colours import SELECTION, UNCOLOURED, colour
-from editor.source.offset_map import OffsetMap, units
+from editor.source.changes import changes, map_offset
+from editor.source.colours import SELECTION, UNCOLOURED, highlight_block
+from editor.source.offset_map import OffsetMap, utf16_length
 from editor.theme import theme
 from params.syntax.document import Document
 from params.syntax.edits import TextEdit, difference
 
-_MOST_SINGLE_EDITS = 200  # beyond this, starting afresh is quicker
+_MAX_INCREMENTAL_EDITS = 200  # beyond this, replacing the whole text is quicker
 _TAB_COLUMNS = 4
 _ROWS_ABOVE = 3  # kept in view above a place that is scrolled to
 
@@ -35,14 +35,19 @@ def _x_of(line: QTextLine, column: int) -> float:
 
 
 class TextView(QPlainTextEdit):
+    """A text widget that shows a `Document` and is addressed in the document's offsets.
+
+    It never changes the text by itself: `show_document` brings it up to date with a newer document.
+    """
+
     navigated = Signal()  # the cursor went somewhere, other than by following a change
-    strayed = Signal(object)  # a TextEdit that Qt made on its own, and that has been taken back
+    edit_reverted = Signal(object)  # a TextEdit that Qt made on its own, and that has been reverted
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.source = Document("")
         self.offset_map = OffsetMap()
-        self._quiet = False
+        self._programmatic = False
         self.setUndoRedoEnabled(False)
         self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -54,16 +59,16 @@ class TextView(QPlainTextEdit):
         palette.setColor(QPalette.ColorRole.Highlight, SELECTION)
         self.setPalette(palette)
         self.cursorPositionChanged.connect(self._cursor_moved)
-        self.textChanged.connect(self._take_back)
+        self.textChanged.connect(self._revert_own_edit)
 
     @contextmanager
-    def quietly(self) -> Iterator[None]:
-        """What happens meanwhile is not the user's doing."""
-        before, self._quiet = self._quiet, True
+    def programmatic_change(self) -> Iterator[None]:
+        """Within this block, changes to the text and the cursor are not reported as the user's."""
+        before, self._programmatic = self._programmatic, True
         try:
             yield
         finally:
-            self._quiet = before
+            self._programmatic = before
 
     @property
     def caret(self) -> int:
@@ -92,13 +97,13 @@ class TextView(QPlainTextEdit):
     def offset_at(self, point: QPoint) -> int:
         return self.offset_map.offset(self.cursorForPosition(point).position())
 
-    def place(self, anchor: int, caret: int | None = None) -> None:
+    def set_cursor(self, anchor: int, caret: int | None = None) -> None:
         self.setTextCursor(self.cursor_at(anchor, caret))
 
     def go_to(self, anchor: int, caret: int | None = None) -> None:
-        """Like `place`, but somewhere out of view comes to the middle and not to the edge."""
+        """Like `set_cursor`, but somewhere out of view comes to the middle and not to the edge."""
         top = self.verticalScrollBar().value()
-        self.place(anchor, caret)
+        self.set_cursor(anchor, caret)
         if self.verticalScrollBar().value() != top:
             self.centerCursor()
 
@@ -110,7 +115,7 @@ class TextView(QPlainTextEdit):
             spare = bar.pageStep() - (last - first + 1)
             bar.setValue(first - min(max(spare // 2, 0), _ROWS_ABOVE))
 
-    def follow(self, document: Document) -> list[TextEdit]:
+    def show_document(self, document: Document) -> list[TextEdit]:
         """Show another version, keeping the cursor and the scroll. Returns what changed."""
         if document is self.source:
             return []
@@ -120,18 +125,18 @@ class TextView(QPlainTextEdit):
             return edits
         anchor, caret, left = self.anchor, self.caret, self.horizontalScrollBar().value()
         top = self.offset_map.offset(self.firstVisibleBlock().position())
-        with self.quietly():
-            if was_empty or len(edits) > _MOST_SINGLE_EDITS:
+        with self.programmatic_change():
+            if was_empty or len(edits) > _MAX_INCREMENTAL_EDITS:
                 self.offset_map = OffsetMap(document.text)
                 self.setPlainText(self.offset_map.shown)
             else:
                 for edit in reversed(edits):
                     if change := self.offset_map.edit(edit):
                         self._replace(change)
-            self.place(moved(anchor, edits), moved(caret, edits))
-            self.verticalScrollBar().setValue(self.cursor_at(moved(top, edits)).blockNumber())
+            self.set_cursor(map_offset(anchor, edits), map_offset(caret, edits))
+            self.verticalScrollBar().setValue(self.cursor_at(map_offset(top, edits)).blockNumber())
             self.horizontalScrollBar().setValue(left)
-        self.colour_rows(self.rows())  # now, since doing it while painting asks for a second paint
+        self.highlight_rows(self.rows())  # now, since doing it while painting asks for a second paint
         return edits
 
     def rows(self) -> list[VisualLine]:
@@ -158,10 +163,10 @@ class TextView(QPlainTextEdit):
         )
         return QRectF(row.box.left() + left, row.box.top(), right - left, line.height())
 
-    def colour_rows(self, rows: Sequence[VisualLine]) -> None:
+    def highlight_rows(self, rows: Sequence[VisualLine]) -> None:
         dark = theme().dark
         for row in rows:
-            if colour(row.block, dark):
+            if highlight_block(row.block, dark):
                 self.document().markContentsDirty(row.block.position(), row.block.length())
 
     def _replace(self, change: TextEdit) -> None:
@@ -173,21 +178,25 @@ class TextView(QPlainTextEdit):
             block.setUserState(UNCOLOURED)
 
     def _cursor_moved(self) -> None:
-        if not self._quiet and self.document().characterCount() == self.offset_map.length + 1:
+        if not self._programmatic and self.document().characterCount() == self.offset_map.length + 1:
             self.navigated.emit()
 
-    def _take_back(self) -> None:
-        """Qt edits by itself for a screen reader, or when text is dragged out to another program."""
-        if self._quiet:
+    def _revert_own_edit(self) -> None:
+        """Revert and report an edit that Qt made itself, for a screen reader or a drag out."""
+        if self._programmatic:
             return
-        meant, found = self.offset_map.shown, self.document().toRawText().replace("\u2029", "\n")
-        for change in difference(meant, found):
+        expected, found = self.offset_map.shown, self.document().toRawText().replace("\u2029", "\n")
+        for change in difference(expected, found):
             start, end, found_end = (
-                units(text)
-                for text in (meant[: change.start], meant[: change.end], found[: change.end + change.growth])
+                utf16_length(text)
+                for text in (
+                    expected[: change.start],
+                    expected[: change.end],
+                    found[: change.end + change.growth],
+                )
             )
-            with self.quietly():
-                self._replace(TextEdit(start, found_end, meant[change.start : change.end]))
-            self.strayed.emit(
+            with self.programmatic_change():
+                self._replace(TextEdit(start, found_end, expected[change.start : change.end]))
+            self.edit_reverted.emit(
                 TextEdit(self.offset_map.offset(start), self.offset_map.offset(end), change.text)
             )

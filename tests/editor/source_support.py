@@ -48,7 +48,7 @@ class Typist:
             self.pane.show()
             self.pane.activateWindow()
         self.pane.setFocus()
-        self.view.place(max(text.find("‸"), 0))
+        self.view.set_cursor(max(text.find("‸"), 0))
 
     @property
     def text(self):

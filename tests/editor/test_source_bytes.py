@@ -9,7 +9,7 @@ from PySide6.QtGui import QDropEvent, QInputMethodEvent
 from PySide6.QtWidgets import QApplication
 
 from editor.source import offset_map
-from editor.source.offset_map import OffsetMap, units
+from editor.source.offset_map import OffsetMap, utf16_length
 from params.files import decode, encode
 from params.syntax.edits import TextEdit, apply_edits
 from tests.editor.source_support import Typist
@@ -70,7 +70,7 @@ def test_random_keys_do_what_they_do_to_a_plain_string(qtbot, seed):
         if move == "jump":
             at = chance.randrange(len(model.text) + 1)
             model.anchor = model.caret = at - (at > 0 and model.text.startswith("\r\n", at - 1))
-            typist.view.place(model.caret)
+            typist.view.set_cursor(model.caret)
         elif move == "type":
             character = chance.choice("7 #:é😀中")
             typist.type(character).press("Escape")  # open suggestions would take a Return
@@ -104,7 +104,7 @@ def test_random_keys_do_what_they_do_to_a_plain_string(qtbot, seed):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_the_mirror_follows_any_edit_across_its_pieces(monkeypatch, seed):
-    monkeypatch.setattr(offset_map, "LONGEST_ROW", 12)
+    monkeypatch.setattr(offset_map, "MAX_ROW_LENGTH", 12)
     chance = random.Random(seed)
 
     def scrap(most):
@@ -120,7 +120,7 @@ def test_the_mirror_follows_any_edit_across_its_pieces(monkeypatch, seed):
         if change := mirrored.edit(edit):
             shown = shown[: 2 * change.start] + change.text.encode("utf-16-le") + shown[2 * change.end :]
         assert shown.decode("utf-16-le") == mirrored.shown
-        assert mirrored.position(len(text)) == mirrored.length == units(mirrored.shown)
+        assert mirrored.position(len(text)) == mirrored.length == utf16_length(mirrored.shown)
         starts = [0, *(match.end() for match in LINE_END.finditer(text))]
         assert [mirrored.line_start(line + 1) for line in range(mirrored.line_count)] == starts
         assert list(map(mirrored.line_at, starts)) == list(range(1, len(starts) + 1))
@@ -176,7 +176,7 @@ class DropFromWithin(QDropEvent):
 )
 def test_dropped_text_is_one_step(qtbot, is_move, expected):
     typist = Typist(qtbot, "# a \udcbe\r\n# z")
-    typist.view.place(2, 3)
+    typist.view.set_cursor(2, 3)
     data = QMimeData()
     data.setText("a")
     buttons = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
