@@ -19,7 +19,7 @@ _MAX_PDF_SIDE = 14_400  # points
 
 
 def export_graph(snapshot: Snapshot, path: Path, suffix: str = "") -> float:
-    """`suffix`, or else the path's, picks the format. Returns the scale, below 1 if the format needs it."""
+    """Write the graph in the format of `suffix`, or else of the path. Returns the scale used."""
     suffix = suffix or path.suffix.lower()
     if suffix not in FORMATS:
         raise FileError(f"{path} must end in {', '.join(FORMATS)}.")

@@ -12,20 +12,21 @@ _MAX_SHAPES = 8
 
 
 def shape_rows(snapshot: Snapshot, index: int) -> Iterator[GridRow]:
+    """The shapes of a layer's inputs, outputs and weights, and how it rounds."""
     if (outcome := snapshot.outcomes[index]) is None:
         explanation = (
             "The layer's include or exclude rules leave it out of the selected phase, level and stages."
         )
         yield GridRow(Role.DERIVED, "output", f"not in {snapshot.state.phase.name}", explanation=explanation)
         return
-    unknown = "A ? is a size that the file does not specify. Set it in the Net menu."
+    unknown = "A ? is a size that the file does not specify. Use Net > Set Input Sizes to give it."
     if outcome.bottoms:
         yield _shapes("input", outcome.bottoms, "its bottoms", unknown)
     yield _shapes("output", outcome.tops, "its tops", unknown)
-    if outcome.remark:
+    if rounding := outcome.rounding:
         rule = "Caffe rounds a pooled size up by default; PyTorch and ONNX round it down."
-        other_way = outcome.remark.partition("; rounding ")[2]
-        yield GridRow(Role.DERIVED, "rounding", other_way, explanation=f"This layer {outcome.remark}. {rule}")
+        text = f"{'down' if rounding.rounds_up else 'up'} gives {format_shape(rounding.other_sizes)}"
+        yield GridRow(Role.DERIVED, "rounding", text, explanation=f"This layer {rounding.describe()}. {rule}")
     if outcome.weights:
         yield _shapes("weights", outcome.weights, "its learned blobs", "A .caffemodel must match them.")
 
@@ -36,11 +37,11 @@ def _shapes(label: str, shapes: Sequence[Shape], what: str, more: str) -> GridRo
 
 
 def engine_row(snapshot: Snapshot, index: int, field: Field) -> GridRow | None:
+    """The row that says whether cuDNN runs the layer, for a block that has a say in that."""
     layer, outcome = snapshot.layers[index], snapshot.outcomes[index]
     settings = getattr(layer.parameter, field.attribute or "", None) or field.message.defaults
-    if not isinstance(settings, EngineParameter) or not (
-        "engine" in field.message.by_key or field.key == "recurrent_param"
-    ):
+    has_cudnn_code = "engine" in field.message.by_key or layer.traits.takes_sequences
+    if not isinstance(settings, EngineParameter) or not has_cudnn_code:
         return None
     axes = len(outcome.bottoms[0]) - 2 if outcome and outcome.bottoms and outcome.bottoms[0] else 2
     reason = settings.use_caffe_reason(snapshot.dialect, tops=len(layer.tops), spatial_axes=axes)

@@ -5,16 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 
+from msgspec import Struct
+
 from editor.grid.derived_rows import engine_row, shape_rows
 from editor.grid.row import MIXED, GridRow, Role
 from params.net.captions import caption
+from params.net.effective import effective_value
 from params.net.layer import Layer
 from params.net.snapshot import Snapshot
 from params.schema.fields import Field, Kind, Message
 from params.schema.reading import Reader
-from params.schema.reference import default_text
-from params.schema.values import display_literal, display_value
+from params.schema.reference import NOT_SET, default_text
+from params.schema.values import display_literal
 from params.syntax.nodes import Node
+from params.syntax.patch import EditError
 from params.syntax.paths import FieldPath
 
 _PER_LAYER = ("name", "bottom", "top")
@@ -24,15 +28,31 @@ _MAX_VALUES_SHOWN = 8
 Blocks = Sequence[Node | None]  # one for each selected layer; None where it lacks the block
 
 
-def root_row(snapshot: Snapshot, selection: Sequence[int]) -> GridRow:
+class _Selection(Struct, frozen=True):
+    """The layers that the rows stand for, in the order of `Blocks`. None is the file's top level."""
+
+    snapshot: Snapshot
+    layers: Sequence[int | None]
+
+    def unset_text(self, position: int, field: Field, path: FieldPath) -> str:
+        """The value in effect for a field that one of the layers does not set."""
+        if field.kind is Kind.MESSAGE:
+            return caption(field.default, field.message) if field.default else default_text(field)
+        try:
+            value = effective_value(self.snapshot, self.layers[position], path)
+        except EditError:  # it follows from a value that cannot be read
+            return default_text(field)
+        return ", ".join(value.texts) or NOT_SET
+
+
+def root_row(snapshot: Snapshot, selected: Sequence[int]) -> GridRow:
     """The tree of rows for the selected layers or, with none selected, for the file's top level."""
-    layers = [index for index in selection if snapshot.layers[index].entry]
+    layers = [index for index in selected if snapshot.layers[index].entry]
     if not layers:
         message = snapshot.message(None)
         fields = [field for field in message.fields if field.key not in _LAYER_LISTS]
-        rows = partial(
-            _field_rows, message, fields, [snapshot.node(None)], (), None, snapshot.kind.value.capitalize()
-        )
+        top_level, heading = _Selection(snapshot, [None]), snapshot.kind.value.capitalize()
+        rows = partial(_field_rows, message, fields, [snapshot.node(None)], (), top_level, heading)
         return GridRow(Role.HEADING, "", build_children=rows)
     return GridRow(Role.HEADING, "", build_children=partial(_layer_rows, snapshot, layers))
 
@@ -46,6 +66,7 @@ def _layer_rows(snapshot: Snapshot, indices: list[int]) -> Iterator[GridRow]:
     distinct = list(distinct_layers(snapshot, indices).values())
     layers = [snapshot.layers[index] for index in distinct]
     blocks = [snapshot.node(index) for index in distinct]
+    selection = _Selection(snapshot, distinct)
     message, single = layers[0].message, len(indices) == 1
     if any(layer.message is not message for layer in layers):
         yield GridRow(
@@ -67,11 +88,11 @@ def _layer_rows(snapshot: Snapshot, indices: list[int]) -> Iterator[GridRow]:
         and f.key not in block_keys
         and (single or f.key not in _PER_LAYER)
     ]
-    first, *rest = _grouped(message, other_fields, blocks, (), None, _OTHER)
+    first, *rest = _grouped(message, other_fields, blocks, (), selection, _OTHER)
     first.starts_expanded = True
     yield first
     for key in block_keys:
-        row = _row(message, message.by_key[key], blocks, (), None)
+        row = _row(message, message.by_key[key], blocks, (), selection)
         row.starts_expanded = row.is_set or key == block_keys[0]
         if (
             single
@@ -119,10 +140,10 @@ def _field_rows(
     fields: Sequence[Field],
     blocks: Blocks,
     path: FieldPath,
-    inherited: object,
+    selection: _Selection,
     heading: str = "",
 ) -> Iterator[GridRow]:
-    rows = list(_grouped(message, fields, blocks, path, inherited, heading))
+    rows = list(_grouped(message, fields, blocks, path, selection, heading))
     if heading and rows:
         rows[0].starts_expanded = True
     yield from rows
@@ -134,7 +155,7 @@ def _grouped(
     fields: Sequence[Field],
     blocks: Blocks,
     path: FieldPath,
-    inherited: object,
+    selection: _Selection,
     heading: str,
 ) -> Iterator[GridRow]:
     """A heading for each category. Other fields go under `heading` or, if that is empty, come first."""
@@ -146,7 +167,7 @@ def _grouped(
     for title, members in groups.items():
 
         def build_children(members: list[Field] = members) -> Iterator[GridRow]:
-            return (_row(message, field, blocks, path, inherited) for field in members)
+            return (_row(message, field, blocks, path, selection) for field in members)
 
         if not title:
             yield from build_children()
@@ -180,20 +201,28 @@ def _key_in_use(field: Field, blocks: Blocks) -> str:
     return next((key for key in keys for block in blocks if block and block.values(key)), field.key)
 
 
-def _row(owner: Message, field: Field, blocks: Blocks, above: FieldPath, inherited: object) -> GridRow:
+def _row(owner: Message, field: Field, blocks: Blocks, above: FieldPath, selection: _Selection) -> GridRow:
     key = _key_in_use(field, blocks)
     values = [block.values(key) if block else [] for block in blocks]
     path: FieldPath = (*above, (key, None))
     if not field.repeated:
         return _single_row(
-            owner, field, field.key, path, [found[0] if found else None for found in values], inherited
+            owner, field, field.key, path, [found[0] if found else None for found in values], selection
         )
-    texts = [_list_text(field, found) for found in values]
+    texts = [
+        _list_text(field, found) if found else selection.unset_text(position, field, path)
+        for position, found in enumerate(values)
+    ]
 
     def build_children() -> Iterator[GridRow]:
         for index in range(min(map(len, values))):
             yield _single_row(
-                owner, field, f"[{index}]", (*above, (key, index)), [found[index] for found in values], None
+                owner,
+                field,
+                f"[{index}]",
+                (*above, (key, index)),
+                [found[index] for found in values],
+                selection,
             )
 
     nodes = max(values, key=len)
@@ -220,21 +249,17 @@ def _holds_shapes(field: Field) -> bool:
 
 
 def _single_row(
-    owner: Message, field: Field, label: str, path: FieldPath, found: Blocks, inherited: object
+    owner: Message, field: Field, label: str, path: FieldPath, found: Blocks, selection: _Selection
 ) -> GridRow:
-    texts = [_text(field, node, inherited) for node in found]
+    texts = [
+        _written_text(field, node) if node else selection.unset_text(position, field, path)
+        for position, node in enumerate(found)
+    ]
     text, nodes = _common_text(texts), [node for node in found if node][:1]
     if field.kind is not Kind.MESSAGE:
         return GridRow(Role.VALUE, label, text, texts=texts, path=path, field=field, owner=owner, nodes=nodes)
     blocks = [node if node and node.entry.is_block else None for node in found]
-    build_children = partial(
-        _field_rows,
-        field.message,
-        field.message.fields,
-        blocks,
-        path,
-        None if nodes else field.default or None,
-    )
+    build_children = partial(_field_rows, field.message, field.message.fields, blocks, path, selection)
     return GridRow(
         Role.BLOCK,
         label,
@@ -248,12 +273,7 @@ def _single_row(
     )
 
 
-def _text(field: Field, node: Node | None, inherited: object = None) -> str:
-    if node is None:
-        value = getattr(inherited, field.attribute or "", None)  # as in MyCaffe's xavier filler
-        if field.kind is Kind.MESSAGE:
-            return caption(field.default, field.message) if field.default else default_text(field)
-        return default_text(field) if value in (None, (), "") else display_value(field, value)
+def _written_text(field: Field, node: Node) -> str:
     if node.literal is not None:
         return node.literal if field.kind is Kind.MESSAGE else display_literal(field, node.literal)
     if field.kind is not Kind.MESSAGE:
@@ -263,9 +283,7 @@ def _text(field: Field, node: Node | None, inherited: object = None) -> str:
 
 
 def _list_text(field: Field, nodes: list[Node]) -> str:
-    if not nodes:
-        return default_text(field)
-    texts = [_text(field, node) for node in nodes[:_MAX_VALUES_SHOWN]]
+    texts = [_written_text(field, node) for node in nodes[:_MAX_VALUES_SHOWN]]
     if len(nodes) > _MAX_VALUES_SHOWN:
         texts.append(f"… {len(nodes)} in total")
     return ("; " if field.kind is Kind.MESSAGE else ", ").join(texts)

@@ -95,6 +95,7 @@ class GridView(GridTree):
             drag.commit()
 
     def edit_current(self, typed: str = "") -> None:
+        """Edit the current row, starting with `typed`. A row without a value expands or collapses."""
         row = self.current_row
         if row is None or not is_editable(row):
             if row and row.role is Role.LIST and not row.is_set and not typed:

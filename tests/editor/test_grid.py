@@ -80,7 +80,7 @@ def test_every_field_shows_set_or_not_and_only_the_types_own_blocks(user):
     rows = {row.label: (row.text, row.is_set) for row in user.row("pooling_param").children}
     assert list(rows)[:4] == ["pool", "kernel_size", "stride", "pad"]
     assert {field.key for field in message_of(PoolingParameter, Dialect.CAFFE).fields} < rows.keys()
-    assert (rows["stride"], rows["pad"], rows["kernel_h"]) == (("2", True), ("0", False), ("not set", False))
+    assert (rows["stride"], rows["pad"], rows["kernel_h"]) == (("2", True), ("0", False), ("3", False))
     assert user.row("pooling_param").text == "MAX 3×3 / 2"
     assert user.select_layer("conv").row("weight_filler").text == "gaussian, std 1"
 
