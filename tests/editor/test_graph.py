@@ -168,7 +168,7 @@ def test_renaming_switching_in_place_and_duplicating_are_one_step_each(user, gra
 def test_the_graph_follows_the_phase(user):
     graph = user.open(EXAMPLES / "digits_train.prototxt").widget("Graph")
     assert user.index_of("accuracy") in graph.graph.node_of
-    user.choose("TRAIN")
+    user.choose("net.phase.train")
     assert user.index_of("accuracy") not in graph.graph.node_of
     assert user.widget("Phase").currentText() == "TRAIN"
 

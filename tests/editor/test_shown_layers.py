@@ -4,7 +4,6 @@ import pytest
 from PySide6.QtCore import Qt
 
 from editor.clipboard import pasted_text
-from params.schema.declarations.state import Phase
 from tests.editor.test_grid import NET, changed
 
 PHASED = NET + 'layer { name: "drop" type: "Dropout" bottom: "pool2" top: "d" include { phase: TRAIN } }\n'
@@ -56,9 +55,9 @@ def test_select_all_leaves_out_the_other_phase(user, pane):
 
 
 def test_a_selected_layer_that_left_the_graph_with_the_phase_is_spared(user):
-    user.open(PHASED).window.net_commands.set_phase(Phase.TRAIN)
+    user.open(PHASED).choose("net.phase.train")
     user.select_layer("drop").widget("Graph").setFocus()
-    user.window.net_commands.set_phase(Phase.TEST)
+    user.choose("net.phase.test")
     assert user.press("Del").text == PHASED
     user.select_layer("drop").press("Del")  # the list does show it
     assert user.text == NET
