@@ -44,4 +44,4 @@ class Finding(Struct, frozen=True):
     evidence_for: Dialect = Dialect(0)  # the dialects in which the text would be right
 
     def __repr__(self) -> str:
-        return f"<Finding {self.severity.value} {self.code}: {self.message}>"
+        return f"<Finding {self.severity.value} {self.code}: {self.message!r}>"

@@ -87,37 +87,23 @@ def given_twice(field: Field, entry: Entry, siblings: Sequence[Entry], path: Fie
     same = [sibling for sibling in siblings[:MAX_SIBLINGS] if sibling.key == entry.key]
     here: FieldPath = (*path, (entry.key, next((i for i, s in enumerate(same) if s is entry), 1)))
     equal = any(s is entry for s in same) and bool(entry.literal) and same[0].literal == entry.literal
-    text = f"{entry.key} is given more than once" + (
-        "; MyCaffe takes the first." if mycaffe else ", but holds one value only."
-    )
-    fix = Fix("Remove the duplicate", equal, changes=((here, None),))
-    return Finding(
-        Severity.WARNING if mycaffe else Severity.ERROR,
-        "given-twice",
-        text,
-        here,
-        key_span(entry),
-        (fix,),
-        not (mycaffe or equal),
-    )
+    span, fixes = key_span(entry), (Fix("Remove the duplicate", equal, changes=((here, None),)),)
+    if mycaffe:
+        text = f"{entry.key} is given more than once; MyCaffe takes the first."
+        return Finding(Severity.WARNING, "given-twice", text, here, span, fixes)
+    text = f"{entry.key} is given more than once, but holds one value only."
+    return Finding(Severity.ERROR, "given-twice", text, here, span, fixes, damaging=not equal)
 
 
 def missing_field(field: Field, path: FieldPath) -> Finding:
     here: FieldPath = (*path, (field.key, None))
-    fixes = (
-        (Fix(f"Add {field.key}: {field.default}", changes=((here, spell_value(field, field.default)),)),)
-        if field.default
-        else ()
-    )
-    return Finding(
-        Severity.ERROR,
-        "missing-field",
-        f"{path[-1][0] if path else 'A layer'} must give {field.key}.",
-        here,
-        None,
-        fixes,
-        True,
-    )
+    fixes: tuple[Fix, ...] = ()
+    if field.default:
+        change = here, spell_value(field, field.default)
+        fixes = (Fix(f"Add {field.key}: {field.default}", changes=(change,)),)
+    block = path[-1][0] if path else "A layer"
+    text = f"{block} must give {field.key}."
+    return Finding(Severity.ERROR, "missing-field", text, here, fixes=fixes, damaging=True)
 
 
 def list_for_single(field: Field, entry: Entry, path: FieldPath) -> Finding:
@@ -141,14 +127,15 @@ def out_of_range(error: str, entry: Entry, path: FieldPath) -> Finding:
 
 def bad_literal(field: Field, entry: Entry, bad: BadLiteral, path: FieldPath) -> tuple[Finding, str | None]:
     """The finding for a literal that cannot be read, and a literal to use in its place, if any."""
-    certain, owners = bad.repair is not None and (bad.code != "bad-escape" or field.is_path), Dialect(0)
+    certain = bad.repair is not None and (bad.code != "bad-escape" or field.is_path)
+    owners = Dialect(0)  # the other dialects that would read it
     if isinstance(bad, UnknownChoice):
         owners = bad.known_to & ~field.dialect
         certain = bad.certain and not owners
     elif bad.code == "decimal-comma":
         certain = not _THOUSANDS.fullmatch(entry.literal or "")
     elif bad.code == "unquoted-text" and field.attribute == "type" and len(path) == 1 and field.options:
-        owners = Dialect.MYCAFFE  # it writes a solver's type bare
+        owners = Dialect.MYCAFFE  # MyCaffe writes a solver's type without quotes
     text, span, fixes = f"{entry.key}: {bad}.", (entry.value_start, entry.end), switch_to(owners)
     fork = FORK_OF_CHOICE.get(entry.literal or "") if isinstance(bad, UnknownChoice) else None
     if fork and field.dialect is not Dialect.MYCAFFE:

@@ -33,7 +33,7 @@ class Schema:
         self.proto = proto  # the path of the user's file, if this is one
 
     def __repr__(self) -> str:
-        return f"<Schema {self.id}>"
+        return f"<Schema {self.id!r}>"
 
     @property
     def id(self) -> str:

@@ -34,10 +34,10 @@ SCHEMA = schema_of(Dialect.CAFFE)
         (ROOT.find("lrn_param"), "<Node lrn_param {…} on line 2>"),
         (ROOT.find("lrn_param.k"), "<Node k: 2 on line 2>"),
         (next(ROOT.children("dim")), "<Node dim: […] on line 3>"),
-        (SCHEMA, "<Schema caffe>"),
+        (SCHEMA, "<Schema 'caffe'>"),
         (SCHEMA.layer.by_key["top"], "<Field top: repeated string in caffe>"),
         (Fix("Remove k", True, (TextEdit(0, 1),)), "<Fix 'Remove k', certain>"),
-        (Finding(Severity.ERROR, "bad-value", "No."), "<Finding error bad-value: No.>"),
+        (Finding(Severity.ERROR, "bad-value", "No \udcff."), r"<Finding error bad-value: 'No \udcff.'>"),
     ],
 )
 def test_reprs_are_short(value, expected):
