@@ -1,3 +1,5 @@
 """The window and the command line."""
 
-__version__ = "0.1.0"
+from netwright import __version__
+
+__all__ = ["__version__"]

@@ -1,12 +1,17 @@
-"""Holding a blob against another framework's."""
+"""Comparing blobs with reference values, such as another framework's."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from msgspec import Struct
 
 from compute.arrays import FLT_MAX, HostArray
+from compute.errors import ComputeError
+from compute.forward_pass import ForwardPass
+from compute.inputs.arrays import by_blob
 from params.net.shapes import format_shape
 from params.net.snapshot import Snapshot
+from params.wording import listed
 
 DEFAULT_TOLERANCE = 1e-4
 # Sums of large values leave errors in small results too, so a share of the blob's largest value is allowed.
@@ -14,7 +19,28 @@ _SHARE_OF_LARGEST = 0.1
 # That share is capped, or a few outliers would excuse any error in the rest.
 _TIMES_TYPICAL = 10
 _TYPICAL_QUANTILE = 0.9  # above the median, because most of a trained layer's channels can be all but dead
-_ROUNDING, _LOUDEST_NOISE = 1e-6, 1e-5
+_ROUNDING, _MAX_NOISE = 1e-6, 1e-5
+
+
+class Comparison(Struct, frozen=True):
+    compared: list[str]  # the blobs that both the run and the reference have
+    not_computed: list[str]  # the reference's other arrays
+    first_difference: tuple[str, str] | None  # the first blob that differs, and how
+
+
+def compare_run(result: ForwardPass, arrays: Mapping[str, HostArray], tolerance: float) -> Comparison:
+    """Compare a run with the arrays of a reference file. An unnamed array stands for the last top.
+
+    Raises ComputeError if the two have no blob in common.
+    """
+    blobs = result.blobs
+    references = {name or result.last_top: values for name, values in by_blob(arrays, blobs).items()}
+    compared = [name for name in blobs if name in references]
+    if not compared:
+        raise ComputeError(f"The reference holds {listed(references)}, but this run gave no such blob.")
+    not_computed = [name for name in references if name not in blobs]
+    found = first_difference(result.feed.snapshot, blobs, references, tolerance)
+    return Comparison(compared, not_computed, found)
 
 
 def difference(
@@ -45,9 +71,9 @@ def difference(
 
 
 def _is_noise(values: Sequence[HostArray], bottoms: Sequence[HostArray]) -> bool:
-    """Whether these blobs hold nothing of the bottoms but rounding, as the mean of centred values does."""
+    """Whether these blobs are only rounding error relative to the bottoms, like a mean of centred values."""
     largest = np.max([np.abs(blob).max(initial=0) for blob in values])
-    return bool(largest <= _LOUDEST_NOISE) and any(
+    return bool(largest <= _MAX_NOISE) and any(
         largest <= _ROUNDING * np.abs(blob).max(initial=0) for blob in bottoms
     )
 
@@ -55,11 +81,13 @@ def _is_noise(values: Sequence[HostArray], bottoms: Sequence[HostArray]) -> bool
 def _scale(reference: HostArray) -> HostArray:
     """For each value, the magnitude of the terms that it is likely to have been computed from."""
     sizes = np.abs(reference)
-    telling = sizes[(sizes > 0) & (sizes < FLT_MAX)]
-    if not telling.size:
+    significant = sizes[(sizes > 0) & (sizes < FLT_MAX)]
+    if not significant.size:
         return np.zeros_like(sizes)
-    typical = np.quantile(telling, _TYPICAL_QUANTILE, method="lower")
-    return np.asarray(np.fmin(_SHARE_OF_LARGEST * telling.max(), _TIMES_TYPICAL * np.fmax(sizes, typical)))
+    typical = np.quantile(significant, _TYPICAL_QUANTILE, method="lower")
+    return np.asarray(
+        np.fmin(_SHARE_OF_LARGEST * significant.max(), _TIMES_TYPICAL * np.fmax(sizes, typical))
+    )
 
 
 def first_difference(

@@ -1,11 +1,12 @@
 """A net's output as lines of text: its top five classes, or else its size and range."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import numpy as np
 
 from compute.arrays import HostArray
-from compute.results.labels import Labels
+from compute.results.labels import Labels, nearby_labels
 from params.net.shapes import format_shape
 
 _TOP = 5
@@ -13,10 +14,22 @@ _MOST_ITEMS = 10
 
 
 def class_count(values: HostArray) -> int | None:
-    """The number of scores an item, where a blob is a list of scores for each item of a batch."""
+    """The number of classes, if a blob is a list of scores for each item of a batch. Otherwise None."""
     if values.ndim < 2 or values.shape[1] < 2 or values.size != values.shape[0] * values.shape[1]:
         return None
     return int(values.shape[1])
+
+
+def labels_for(
+    blob: str, values: HostArray, given: Labels | None, folders: Iterable[Path]
+) -> tuple[Labels | None, str]:
+    """The class names for an output, given or found in these folders, and any note about them."""
+    classes = class_count(values)
+    if classes and given is None and (found := nearby_labels(folders, classes)):
+        return found, f"class names are from {found.path}"
+    if classes and given and len(given.names) != classes:
+        return given, f"{given.path.name} names {len(given.names)} classes, but {blob} has {classes}"
+    return given, ""
 
 
 def report(blob: str, values: HostArray, labels: Labels | None = None) -> Iterator[str]:

@@ -11,23 +11,23 @@ from typing import Any
 
 import click
 
-from editor import __version__
+from netwright import __version__
 
-_EDITOR = "edit"
+_DEFAULT_COMMAND = "edit"
 _INTERRUPTED = 130  # the exit status that shells give to Ctrl+C
 # Each command's module, and its line in --help, which must not import them all.
 _COMMANDS = {
-    _EDITOR: ("edit", "Open files in the editor. This is the default."),
-    "check": ("check", "Report all that the framework would refuse."),
+    _DEFAULT_COMMAND: ("edit", "Open files in the editor. This is the default."),
+    "check": ("check", "Report errors and warnings."),
     "summary": ("summary", "List layers with their shapes and costs."),
-    "get": ("values", "Print the value that a field comes to."),
-    "set": ("values", "Change fields, and no other byte."),
+    "get": ("values", "Print a field's effective value."),
+    "set": ("values", "Change fields, leaving the rest of the file as it is."),
     "run": ("run", "Run the net, or the net up to a layer."),
     "fields": ("fields", "Print the field reference."),
     "draw": ("draw", "Draw the graph as SVG, PNG or PDF."),
-    "upgrade": ("rewrites", "Bring old layers, inputs and solvers up to date."),
+    "upgrade": ("rewrites", "Upgrade old layers, inputs and solvers."),
     "deploy": ("rewrites", "Turn a training net into an inference net."),
-    "cut": ("rewrites", "Keep only what one layer needs."),
+    "cut": ("rewrites", "Keep only one layer and those that it depends on."),
     "convert": ("rewrites", "Translate between Caffe and MyCaffe."),
 }
 
@@ -53,14 +53,14 @@ class _Commands(click.Group):
             meant = get_close_matches(args[0], _COMMANDS, 1, 0.7) if args else []
             if meant and not Path(args[0]).exists():
                 ctx.fail(f"There is no command or file {args[0]!r}. Did you mean {meant[0]}?")
-            args = [_EDITOR, *args]
+            args = [_DEFAULT_COMMAND, *args]
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except MemoryError:
-            raise click.ClickException("There is not enough memory for this.") from None
+            raise click.ClickException("Out of memory.") from None
         except KeyboardInterrupt:
             raise SystemExit(_INTERRUPTED) from None
 
@@ -74,13 +74,13 @@ class _Commands(click.Group):
 def netwright() -> None:
     """Edit, check and preview Caffe and MyCaffe .prototxt nets.
 
-    Exit status: 0 done; 1 errors were found or the job could not be done;
-    2 a wrong call or an unreadable file; 130 stopped by Ctrl+C.
+    Exit status: 0 success; 1 errors were found or the command failed;
+    2 a usage error or an unreadable file; 130 stopped by Ctrl+C.
     """
 
 
 def tune_collector() -> None:
-    """A large net is a great many small objects and no cycles: collecting often would double the time."""
+    """Collect garbage less often: the default doubles the time to read a large net, which has no cycles."""
     gc.set_threshold(200_000, 20, 100)
 
 
@@ -95,7 +95,7 @@ def main() -> None:
     sys.unraisablehook = _exit_on_lost_interrupt
     tune_collector()
     if isinstance(raw := getattr(sys.stdout, "buffer", None), io.RawIOBase):
-        # Unbuffered, as PYTHONUNBUFFERED makes it, it would pass over a short write.
+        # Unbuffered, as PYTHONUNBUFFERED makes it, it would ignore a partial write.
         sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), sys.stdout.encoding)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

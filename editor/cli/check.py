@@ -17,10 +17,10 @@ from editor.cli.options import (
     print_note,
 )
 from params.files import FileError
-from params.net.checks.limit import MOST_PROBLEMS, limited
+from params.net.checks.limit import limited
 from params.net.checks.problems import Problem
 from params.net.snapshot import Snapshot
-from params.rewrites.fixing import unapplied_notes, with_certain_fixes
+from params.rewrites.fixing import fix_problems
 from params.schema.findings import Severity
 from params.syntax.literals import printable
 
@@ -29,7 +29,7 @@ from params.syntax.literals import printable
 @click.argument("files", metavar="FILE...", type=FILE, nargs=-1, required=True)
 @click.option("--json", "as_json", is_flag=True, help="Print the problems as JSON.")
 @click.option("--weights", type=FILE, help="Also compare the net with this .caffemodel.")
-@click.option("--fix", is_flag=True, help="Rewrite one file with the fixes that have one right answer.")
+@click.option("--fix", is_flag=True, help="Apply the automatic fixes to one file.")
 @output_options
 @net_options
 def check_command(
@@ -40,16 +40,16 @@ def check_command(
     destination: Destination,
     options: NetOptions,
 ) -> None:
-    """Report all that the framework would refuse, and what is surely a mistake.
+    """Report the errors that the framework would raise, and other mistakes.
 
     --fix prints the fixed net, unless -o, --in-place or --diff is given, and reports what is left.
     """
     if fix and len(files) > 1:
         raise click.UsageError("--fix takes one file.")
     if not fix and (destination.diff or not destination.takes_stdout):
-        raise click.UsageError("-o, --in-place and --diff go with --fix.")
+        raise click.UsageError("-o, --in-place and --diff require --fix.")
     weight_problems = _weight_checker(weights) if weights else lambda snapshot: []
-    aside = fix and destination.takes_stdout
+    to_stderr = fix and destination.takes_stdout
     reports, status = [], 0
     for path in files:
         try:
@@ -59,7 +59,7 @@ def check_command(
             status = error.exit_code
             continue
         if fix:
-            snapshot = _fixed(path, snapshot, destination)
+            snapshot = _write_fixed(path, snapshot, destination)
         if not snapshot.text.strip():
             print_note(f"{path} is empty.")
         found = [*snapshot.problems, *weight_problems(snapshot)]
@@ -72,20 +72,17 @@ def check_command(
                 "{}:{line}:{column}: {severity}: {message} [{code}]".format(path, **record)
                 for record in records
             )
-            click.echo("\n".join(map(printable, lines)), err=aside)
+            click.echo("\n".join(map(printable, lines)), err=to_stderr)
     if as_json:
-        click.echo(json.dumps(reports, indent=2), err=aside)
+        click.echo(json.dumps(reports, indent=2), err=to_stderr)
     raise SystemExit(status)
 
 
-def _fixed(path: Path, snapshot: Snapshot, destination: Destination) -> Snapshot:
-    fixed, mended = with_certain_fixes(snapshot)
+def _write_fixed(path: Path, snapshot: Snapshot, destination: Destination) -> Snapshot:
+    rewrite = fix_problems(snapshot)
+    fixed = snapshot.apply(rewrite)
     destination.write(path, snapshot.text, fixed.text)
-    for problem in mended[:MOST_PROBLEMS]:
-        print_note(f"{path}: fixed: {problem.message}")
-    if len(mended) > MOST_PROBLEMS:
-        print_note(f"{path}: fixed {len(mended) - MOST_PROBLEMS:,} more.")
-    for note in unapplied_notes(fixed):
+    for note in rewrite.notes:
         print_note(f"{path}: {note}")
     return fixed
 

@@ -12,7 +12,7 @@ from params.files import FileError
 @click.argument("files", metavar="[FILE]...", type=FILE, nargs=-1)
 @net_options
 def edit_command(files: tuple[Path, ...], options: NetOptions) -> None:
-    """Open each file in a window. With none, open an example and offer the others and the recent files."""
+    """Open each file in a window. Without a file, open an example."""
     try:
         from editor.app import run
         from editor.storage.opening import read_file
@@ -29,10 +29,6 @@ def edit_command(files: tuple[Path, ...], options: NetOptions) -> None:
             snapshot = read_file(path, Settings())
         except FileError as error:
             raise Unreadable(error) from error
-        nets.append(
-            (
-                snapshot.viewed(dialect=options.schema, state=options.state, shapes=options.shapes or None),
-                path,
-            )
-        )
+        snapshot = snapshot.viewed(dialect=options.schema, state=options.state, shapes=options.shapes or None)
+        nets.append((snapshot, path))
     raise SystemExit(run(nets))

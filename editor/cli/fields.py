@@ -56,7 +56,7 @@ def fields_command(name: str | None, as_json: bool, options: NetOptions) -> None
 
 
 def _messages(schema: Schema, name: str | None) -> list[Message] | None:
-    """None where the schema has nothing of that name."""
+    """The messages for a layer type, block or message name, or all of them. None for an unknown name."""
     every = reachable(schema.roots.values())
     if not schema.proto:
         # Base classes are MyCaffe's; Caffe's messages inherit nothing.
@@ -80,14 +80,19 @@ def _messages(schema: Schema, name: str | None) -> list[Message] | None:
     ] or None
 
 
-def _listing(entries: list[tuple[Message, Field]], mixed: bool) -> Iterator[str]:
+def _listing(entries: list[tuple[Message, Field]], several_dialects: bool) -> Iterator[str]:
     first_place = {message.name: index for index, (message, _) in reversed(list(enumerate(entries)))}
     heading = None
     for message, field in sorted(entries, key=lambda entry: first_place[entry[0].name]):
         if message.name != heading:
-            yield from [""] * (heading is not None) + [heading := message.name]
-        only = ["MyCaffe only"] * (mixed and field.dialect is Dialect.MYCAFFE)
-        yield f"  {field.key}: {' · '.join(facts(field, message) + only)}"
+            if heading is not None:
+                yield ""
+            heading = message.name
+            yield heading
+        details = facts(field, message)
+        if several_dialects and field.dialect is Dialect.MYCAFFE:
+            details = [*details, "MyCaffe only"]
+        yield f"  {field.key}: {' · '.join(details)}"
         yield from textwrap.wrap(field.description, 100, initial_indent=" " * 6, subsequent_indent=" " * 6)
         for option in field.options:
             yield from textwrap.wrap(

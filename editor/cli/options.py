@@ -1,4 +1,4 @@
-"""What the commands share: how a net is opened, how results are written, and how failure is told."""
+"""What the commands share: how a net is opened, how results are written, and how errors are reported."""
 
 import os
 import sys
@@ -79,7 +79,7 @@ def guard_output(target: Path, content: Content, also_read: Iterable[Path | None
 
 
 def print_note(message: str) -> None:
-    """A line for the person, apart from the result."""
+    """Print a message on standard error, where it does not mix with the result."""
     click.echo(printable(message), err=True)
 
 
@@ -119,12 +119,12 @@ class NetOptions:
             snapshot = Snapshot.open(path, self.schema, self.state, self.shapes)
         except FileError as error:
             raise Unreadable(error) from error
-        if strays := self.shapes and self.shapes.keys() - {
-            top for layer in snapshot.layers for top in layer.tops
-        }:
-            raise Unreadable(f"--shape names {', '.join(sorted(strays))}, but {path} has no such blob.")
+        if self.shapes:
+            tops = {top for layer in snapshot.layers for top in layer.tops}
+            if unknown := sorted(self.shapes.keys() - tops):
+                raise Unreadable(f"--shape names {', '.join(unknown)}, but {path} has no such blob.")
         if self.schema is None and snapshot.dialect is Dialect.MYCAFFE:
-            print_note(f"{path} is read as MyCaffe's, with its defaults. --dialect chooses otherwise.")
+            print_note(f"{path} is read as MyCaffe, with MyCaffe's defaults. Use --dialect to override.")
         return snapshot
 
     def layer(self, snapshot: Snapshot, reference: str) -> int:
@@ -145,18 +145,20 @@ def _given_shape(text: str) -> tuple[str, tuple[int, ...]]:
 def net_options(command: Command) -> Command:
     """Adds the options of `NetOptions` and passes them on as `options`. An EditError ends the command."""
 
-    @click.option("--dialect", type=click.Choice(list(DIALECTS_BY_ID)), help="Detected unless given.")
-    @click.option("--proto", type=FILE, help="Your own fork's caffe.proto, as the dialect.")
+    @click.option(
+        "--dialect", type=click.Choice(list(DIALECTS_BY_ID)), help="Default: detected from the file."
+    )
+    @click.option("--proto", type=FILE, help="Read the file with your fork's caffe.proto.")
     @click.option(
         "--phase",
         type=click.Choice(["TRAIN", "TEST", "RUN"], case_sensitive=False),
         metavar="TRAIN|TEST|RUN",
-        help="TEST unless given.",
+        help="Default: TEST.",
     )
     @click.option("--stage", multiple=True, help="A stage for include and exclude rules. Repeatable.")
     @click.option("--level", type=int, default=0, help="The level for include and exclude rules.")
     @click.option(
-        "--shape", multiple=True, metavar="BLOB=1,3,224,224", help="The size of a blob. Repeatable."
+        "--shape", multiple=True, metavar="BLOB=1,3,224,224", help="The shape of a blob. Repeatable."
     )
     @wraps(command)
     def with_options(
@@ -186,7 +188,7 @@ class Destination:
     """Where a changed net goes: to standard output unless told otherwise."""
 
     def __init__(self, output: Path | None, in_place: bool, diff: bool) -> None:
-        if bool(output) + in_place + diff > 1:
+        if [bool(output), in_place, diff].count(True) > 1:
             raise click.UsageError("Give only one of -o, --in-place and --diff.")
         if output:
             guard_output(output, Content.NET)
@@ -207,7 +209,7 @@ class Destination:
 
 
 def write_stdout(text: str) -> None:
-    """Exact bytes, but for a terminal, which must not be sent a file's control characters."""
+    """Write the exact bytes of a text. On a terminal, control characters are escaped."""
     if sys.stdout is None:
         raise Failure("Standard output is closed.")
     if sys.stdout.isatty():
@@ -221,7 +223,7 @@ def output_options(command: Command) -> Command:
     """Adds the options of `Destination` and passes them on as `destination`."""
 
     @click.option("-o", "--output", type=OUTPUT, help="Write the result to this file; - is standard output.")
-    @click.option("--in-place", is_flag=True, help="Write the result over the file.")
+    @click.option("--in-place", is_flag=True, help="Overwrite the file.")
     @click.option("--diff", is_flag=True, help="Print what would change.")
     @wraps(command)
     def with_destination(output: Path | None, in_place: bool, diff: bool, **rest: Any) -> None:

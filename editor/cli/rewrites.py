@@ -17,12 +17,13 @@ from editor.cli.options import (
     print_note,
 )
 from params.files import FileError, weights_beside
+from params.net.change import Rewrite
 from params.net.checks.limit import limited
 from params.net.snapshot import Snapshot
 from params.rewrites.convert import convert
 from params.rewrites.cut import cut
 from params.rewrites.deploy import deploy
-from params.rewrites.rewrite import Rewrite, UnknownSizes
+from params.rewrites.porting.inputs import UnknownSizes
 from params.rewrites.upgrade import upgrade
 from params.schema.dialect import DIALECTS_BY_ID
 from params.schema.findings import Severity
@@ -30,16 +31,16 @@ from params.schema.schema import FileKind
 from params.syntax.edits import apply_edits
 
 
-def _finish(file: Path, snapshot: Snapshot, rewrite: Rewrite, destination: Destination) -> None:
+def _write_result(file: Path, snapshot: Snapshot, rewrite: Rewrite, destination: Destination) -> None:
     destination.write(file, snapshot.text, apply_edits(snapshot.text, rewrite.edits))
     for note in rewrite.notes:
         print_note(note)
     if not rewrite.edits:
-        print_note("There was nothing to change.")
+        print_note("Nothing to change.")
 
 
 @contextmanager
-def _asking_for_sizes() -> Iterator[None]:
+def _suggesting_shape_options() -> Iterator[None]:
     try:
         yield
     except UnknownSizes as unknown:
@@ -47,11 +48,11 @@ def _asking_for_sizes() -> Iterator[None]:
             f"--shape {blob}={','.join(str(size or '?') for size in shape or (None,) * 4)}"
             for blob, shape in unknown.shapes.items()
         )
-        raise Failure(f"{unknown} Fill in {' '.join(calls)}") from unknown
+        raise Failure(f"{unknown} Specify it with {' '.join(calls)}") from unknown
 
 
 def _is_v1(path: Path, *, required: bool) -> bool:
-    from compute.weights.reading import is_v1_file  # it brings NumPy, which the rewrites do without
+    from compute.weights.reading import is_v1_file  # imports NumPy, which the rewrites do not need
 
     try:
         return is_v1_file(path)
@@ -63,18 +64,22 @@ def _is_v1(path: Path, *, required: bool) -> bool:
 
 @click.command()
 @click.argument("file", type=FILE)
-@click.option("--weights", type=FILE, help="A .caffemodel to look at. Otherwise, those beside the net.")
+@click.option(
+    "--weights",
+    type=FILE,
+    help="A .caffemodel to check for the V1 format. Default: those in the net's folder.",
+)
 @output_options
 @net_options
 def upgrade_command(file: Path, weights: Path | None, destination: Destination, options: NetOptions) -> None:
-    """Bring V0 and V1 layers, top-level inputs and solver_type up to date, keeping the comments."""
+    """Upgrade V0 and V1 layers, top-level inputs and solver_type, keeping the comments."""
     snapshot = options.open(file)
     beside = weights_beside(file) if snapshot.kind is FileKind.NET else []
     old = [path for path in ([weights] if weights else beside) if _is_v1(path, required=bool(weights))]
-    _finish(file, snapshot, upgrade(snapshot), destination)
+    _write_result(file, snapshot, upgrade(snapshot), destination)
     for path in old:
         print_note(
-            f"{path} is itself in the V1 format, which converters refuse too. "
+            f"{path} is also in the V1 format, which converters reject. "
             "Caffe's upgrade_net_proto_binary rewrites it."
         )
 
@@ -86,10 +91,10 @@ def upgrade_command(file: Path, weights: Path | None, destination: Destination, 
 def deploy_command(file: Path, destination: Destination, options: NetOptions) -> None:
     """Turn a training net into an inference net that loads the same weights."""
     snapshot = options.open(file)
-    with _asking_for_sizes():
+    with _suggesting_shape_options():
         rewrite = deploy(snapshot)
-    _finish(file, snapshot, rewrite, destination)
-    # A Reshape, say, can count on the batch size that the training net had.
+    _write_result(file, snapshot, rewrite, destination)
+    # A Reshape, say, can depend on the batch size that the training net had.
     deployed = snapshot.edited(rewrite.edits).viewed(shapes={})
     for problem in limited(deployed.problems):
         if problem.severity is Severity.ERROR:
@@ -109,12 +114,12 @@ def deploy_command(file: Path, destination: Destination, options: NetOptions) ->
 def cut_command(
     file: Path, layer: str, start: str | None, destination: Destination, options: NetOptions
 ) -> None:
-    """Keep only what LAYER needs."""
+    """Keep only LAYER and the layers that it depends on."""
     snapshot = options.open(file)
     first = None if start is None else options.layer(snapshot, start)
-    with _asking_for_sizes():
+    with _suggesting_shape_options():
         rewrite = cut(snapshot, options.layer(snapshot, layer), first)
-    _finish(file, snapshot, rewrite, destination)
+    _write_result(file, snapshot, rewrite, destination)
 
 
 @click.command()
@@ -125,6 +130,6 @@ def cut_command(
 @output_options
 @net_options
 def convert_command(file: Path, target: str, destination: Destination, options: NetOptions) -> None:
-    """Translate a net or a solver between Caffe and MyCaffe. What would change its meaning is refused."""
+    """Translate a net or a solver between Caffe and MyCaffe. Fails if the meaning would change."""
     snapshot = options.open(file)
-    _finish(file, snapshot, convert(snapshot, DIALECTS_BY_ID[target]), destination)
+    _write_result(file, snapshot, convert(snapshot, target), destination)

@@ -12,14 +12,15 @@ from compute.arrays import HostArray
 from compute.device import Preference, choose_device
 from compute.engine.forward_context import DEFAULT_BUDGET
 from compute.errors import ComputeError
-from compute.forward_pass import ForwardPass, Keep, listed, run_forward_pass
-from compute.inputs.arrays import by_blob, member_name, read_arrays, write_arrays
+from compute.forward_pass import ForwardPass, Keep, run_forward_pass
+from compute.inputs.arrays import member_name, read_arrays, write_arrays
 from compute.inputs.feeding import InputFile
-from compute.inputs.options import ImageOptions, parse_number
+from compute.inputs.options import ImageOptions
 from compute.inputs.preprocessing import UnknownPreprocessing
-from compute.results.comparing import DEFAULT_TOLERANCE, first_difference
-from compute.results.labels import Labels, nearby_labels, read_labels
-from compute.results.reporting import class_count, report
+from compute.results.comparing import DEFAULT_TOLERANCE, compare_run
+from compute.results.labels import Labels, read_labels
+from compute.results.reporting import labels_for, report
+from compute.run_options import image_options
 from compute.weights import load_weights
 from editor.cli.options import (
     FILE,
@@ -34,6 +35,7 @@ from editor.cli.options import (
 )
 from params.files import Content, FileError, descriptor_named, open_atomically
 from params.syntax.literals import printable
+from params.wording import listed
 
 _FORMATS = {".npz": Content.ARRAY, ".npy": Content.ARRAY, ".png": Content.IMAGE}
 _BLOBS_NEEDED: dict[str, Keep] = {"": "outputs", ".npz": "all", ".npy": "last", ".png": "last"}
@@ -56,11 +58,18 @@ _BLOBS_NEEDED: dict[str, Keep] = {"": "outputs", ".npz": "all", ".npy": "last", 
 )
 @click.option("--scale", metavar="S", help="Then multiply by this, such as 0.017 or 1/255.")
 @click.option("--rgb", is_flag=True, help="Feed an image as RGB, not as Caffe's BGR.")
-@click.option("--labels", type=FILE, help="Class names: one a line, or a label map. Found if nearby.")
-@click.option("--layer", metavar="NAME", help="Run only this layer and what it needs.")
+@click.option(
+    "--labels",
+    type=FILE,
+    help="Class names: one a line, or a label map. Default: a file in the net's folder.",
+)
+@click.option("--layer", metavar="NAME", help="Run only this layer and its dependencies.")
 @click.option("--device", type=click.Choice(["auto", "cpu", "gpu"]), default="auto", show_default=True)
 @click.option(
-    "--seed", type=click.IntRange(0), default=0, help="For generated weights and all that is drawn."
+    "--seed",
+    type=click.IntRange(0),
+    default=0,
+    help="The seed for generated weights and other random values.",
 )
 @click.option(
     "--memory",
@@ -68,18 +77,20 @@ _BLOBS_NEEDED: dict[str, Keep] = {"": "outputs", ".npz": "all", ".npy": "last", 
     default=DEFAULT_BUDGET // 10**6,
     show_default=True,
     metavar="MB",
-    help="The most that one tensor may take.",
+    help="The size limit for one tensor.",
 )
 @click.option(
     "-o", "--output", type=OUTPUT, help=".npz for every blob, .npy for the last, .png for its picture."
 )
-@click.option("--compare", type=FILE, metavar="REF.npz", help="Name the first blob that differs from these.")
+@click.option(
+    "--compare", type=FILE, metavar="REF.npz", help="Report the first blob that differs from these."
+)
 @click.option(
     "--tolerance",
     type=click.FloatRange(0),
     default=DEFAULT_TOLERANCE,
     show_default=True,
-    help="For --compare, relative to the values.",
+    help="The relative tolerance for --compare.",
 )
 @net_options
 def run_command(
@@ -105,7 +116,7 @@ def run_command(
     or, without any of them, as the net or its weights say.
     """
     files = list(map(_input_file, inputs))
-    image_options = _image_options(mean, scale, rgb)
+    preprocessing = _image_options(mean, scale, rgb)
     suffix = _format_of(output) if output else ""
     if output:
         guard_output(output, _FORMATS[suffix], [path for _, path in files])
@@ -120,7 +131,7 @@ def run_command(
             layer=target,
             files=files,
             weights=load_weights(weights) if weights else None,
-            image_options=image_options,
+            image_options=preprocessing,
             folder=file.parent,
             seed=seed,
             budget=memory * 10**6,
@@ -138,9 +149,9 @@ def run_command(
         guard_output(output, _FORMATS[suffix], [s.mean_file for s in result.feed.preprocessing.values()])
         _write(output, suffix, result)
     if references is not None:
-        _compare(result, references, tolerance)
+        _print_comparison(result, references, tolerance)
     if not (output or compare):
-        _print(result, names, [file.parent, (weights or file).parent])
+        _print_outputs(result, names, [file.parent, (weights or file).parent])
 
 
 def _format_of(output: Path) -> str:
@@ -158,21 +169,10 @@ def _input_file(argument: str) -> InputFile:
 
 
 def _image_options(mean: str | None, scale: str | None, rgb: bool) -> ImageOptions | None:
-    if mean is None and scale is None and not rgb:
-        return None
     try:
-        options = ImageOptions(scale=1 if scale is None else parse_number(scale), bgr=False if rgb else None)
+        return image_options(mean, scale, rgb)
     except ValueError as error:
-        raise click.BadParameter(printable(str(error)), param_hint="--scale") from error
-    if mean is None:
-        return options
-    try:
-        return replace(options, mean=tuple(map(parse_number, mean.split(","))))
-    except ValueError as error:
-        if os.path.isfile(mean):  # noqa: PTH113 (never raises)
-            return replace(options, mean_file=mean)
-        message = f"'{mean}' is neither a file nor numbers such as 104,117,123."
-        raise click.BadParameter(printable(message), param_hint="--mean") from error
+        raise click.BadParameter(printable(str(error)), param_hint=["--mean", "--scale"]) from error
 
 
 def _advice(error: UnknownPreprocessing) -> str:
@@ -182,7 +182,9 @@ def _advice(error: UnknownPreprocessing) -> str:
             "used them. --mean 0 feeds the image as it is."
         )
     scale = "" if error.stated.scale == 1 else f" together with --scale {error.stated.scale:.8g}"
-    return f"Put it beside the net, or give --mean FILE or --mean V,V,V{scale}. --mean 0 subtracts nothing."
+    return (
+        f"Put it in the net's folder, or give --mean FILE or --mean V,V,V{scale}. --mean 0 subtracts nothing."
+    )
 
 
 def _write(output: Path, suffix: str, result: ForwardPass) -> None:
@@ -204,26 +206,23 @@ def _picture(result: ForwardPass) -> bytes:
         return png_bytes(replace(compose(result.last, ViewOptions()), notes=result.notes))
 
 
-def _print(result: ForwardPass, given: Labels | None, folders: list[Path]) -> None:
+def _print_outputs(result: ForwardPass, given: Labels | None, folders: list[Path]) -> None:
     for blob in result.outputs:
-        values, labels = result.blobs[blob], given
-        if (classes := class_count(values)) and given is None:
-            if labels := nearby_labels(folders, classes):
-                print_note(f"Note: class names are from {labels.path}.")
-        elif classes and given and len(given.names) != classes:
-            print_note(f"Note: {given.path.name} names {len(given.names)} classes, but {blob} has {classes}.")
-        for line in report(blob, values, labels):
+        labels, note = labels_for(blob, result.blobs[blob], given, folders)
+        if note:
+            print_note(f"Note: {note}.")
+        for line in report(blob, result.blobs[blob], labels):
             click.echo(printable(line))
 
 
-def _compare(result: ForwardPass, held: Mapping[str, HostArray], tolerance: float) -> None:
-    blobs = result.blobs
-    references = {name or result.last_top: values for name, values in by_blob(held, blobs).items()}
-    if not (shared := [name for name in blobs if name in references]):
-        raise Failure(f"The reference holds {listed(list(references))}, but this run gave no such blob.")
-    if strays := [name for name in references if name not in blobs]:
-        print_note(f"Note: this run gave no {listed(strays)} to compare.")
-    if found := first_difference(result.feed.snapshot, blobs, references, tolerance):
-        click.echo(printable(f"{member_name(found[0])} is the first blob that differs: {found[1]}."))
+def _print_comparison(result: ForwardPass, references: Mapping[str, HostArray], tolerance: float) -> None:
+    with failing_on(ComputeError):
+        comparison = compare_run(result, references, tolerance)
+    if comparison.not_computed:
+        print_note(f"Note: this run gave no {listed(comparison.not_computed)} to compare.")
+    if comparison.first_difference:
+        blob, how = comparison.first_difference
+        click.echo(printable(f"{member_name(blob)} is the first blob that differs: {how}."))
         raise SystemExit(1)
-    click.echo(f"Every blob agrees with the reference ({len(shared)} compared, tolerance {tolerance:g}).")
+    count = len(comparison.compared)
+    click.echo(f"Every blob agrees with the reference ({count} compared, tolerance {tolerance:g}).")

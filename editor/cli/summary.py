@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from editor.cli.options import FILE, Failure, NetOptions, net_options, print_note, write_stdout
-from params.net.shape_context import counted
 from params.net.summary import COLUMNS, Summary
 from params.schema.findings import Severity
 from params.schema.schema import FileKind
 from params.syntax.literals import printable
+from params.wording import counted
 
 _WIDEST_COLUMN = 60
 

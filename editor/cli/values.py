@@ -7,8 +7,8 @@ import click
 from editor.cli.options import FILE, Destination, NetOptions, net_options, output_options, print_note
 from params.net.checks.limit import limited
 from params.net.dialect_detection import detect
+from params.net.effective import effective_value
 from params.net.snapshot import Snapshot
-from params.rewrites.effective import effective_values
 from params.rewrites.values import set_fields
 from params.schema.dialect import Dialect
 from params.schema.findings import Severity
@@ -17,14 +17,14 @@ from params.syntax.patch import EditError
 from params.syntax.paths import parse_path
 
 _ADDRESSING = """LAYER is a name, @INDEX (counted from 0), or . for the file's top level.
-PATH is such as pooling_param.stride or input_param.shape[0].dim[2]."""
+PATH is a field path, such as pooling_param.stride or input_param.shape[0].dim[2]."""
 
 
-def _block(snapshot: Snapshot, reference: str, options: NetOptions) -> int | None:
+def _find_block(snapshot: Snapshot, reference: str, options: NetOptions) -> int | None:
     layer = None if reference == "." else options.layer(snapshot, reference)
     if layer is not None and snapshot.layers[layer].entry is None:
         raise EditError(
-            f"{reference} is made of top-level fields. Give . as the layer, as in . input_dim[0]."
+            f"{reference} is declared by top-level fields. Use . as the layer, as in . input_dim[0]."
         )
     return layer
 
@@ -43,9 +43,9 @@ def _checked_path(text: str) -> str:
 @click.argument("path", type=_checked_path)
 @net_options
 def get_command(file: Path, layer: str, path: str, options: NetOptions) -> None:
-    """Print the value that a field comes to, its default included. A list gives one value a line."""
+    """Print a field's effective value: as written, or its default. A list prints one value per line."""
     snapshot = options.open(file)
-    for value in effective_values(snapshot, _block(snapshot, layer, options), path):
+    for value in effective_value(snapshot, _find_block(snapshot, layer, options), path).texts:
         click.echo(printable(value))
 
 
@@ -66,7 +66,7 @@ def set_command(
     destination: Destination,
     options: NetOptions,
 ) -> None:
-    """Change fields and no other byte, and print the result. A whole list is written as [1,3,224,224]."""
+    """Change fields, leaving the rest of the file as it is. Write a list as [1,3,224,224]."""
     if not (assignments or unset) or not all("=" in assignment for assignment in assignments):
         raise click.UsageError("Give each change as PATH=VALUE or --unset PATH.")
     values: dict[str, str | None] = dict.fromkeys(unset)
@@ -75,23 +75,21 @@ def set_command(
         for path, _, value in (assignment.partition("=") for assignment in assignments)
     }
     snapshot = options.open(file)
-    changed = snapshot.edited(set_fields(snapshot, _block(snapshot, layer, options), values))
+    changed = snapshot.apply(set_fields(snapshot, _find_block(snapshot, layer, options), values))
     destination.write(file, snapshot.text, changed.text)
     detected_mycaffe = options.schema is None and snapshot.dialect is Dialect.MYCAFFE
     if detected_mycaffe and detect(changed.document).schema.dialect is not Dialect.MYCAFFE:
-        print_note(
-            "Nothing in the result shows that it is MyCaffe's. From now on, read it with --dialect mycaffe."
-        )
-    _tell_new_errors(snapshot, changed)
+        print_note("The result is no longer detected as MyCaffe. Read it with --dialect mycaffe.")
+    _print_new_errors(snapshot, changed)
 
 
-def _tell_new_errors(before: Snapshot, after: Snapshot) -> None:
+def _print_new_errors(before: Snapshot, after: Snapshot) -> None:
     errors = [problem for problem in after.problems if problem.severity is Severity.ERROR]
     if not errors:
         return
     known = {(problem.layer, problem.code) for problem in before.problems}
     for problem in limited([error for error in errors if (error.layer, error.code) not in known]):
         if problem.severity is Severity.ERROR:
-            print_note(f"Now an error on line {after.document.position(problem.start)[0]}: {problem.message}")
+            print_note(f"New error on line {after.document.position(problem.start)[0]}: {problem.message}")
         else:
             print_note(problem.message)  # how many were left out

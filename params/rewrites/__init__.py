@@ -1,1 +1,1 @@
-"""Changes of structure and of the whole net, each as a list of text edits."""
+"""Changes to a file. Each function takes a snapshot and returns a `Rewrite` for `Snapshot.apply`."""

@@ -1,37 +1,27 @@
-"""New layers, wired and named, and changing a layer's type."""
+"""Adding layers, with names and connections, and changing a layer's type."""
 
 from collections.abc import Sequence
 
+from params.net.change import Rewrite
 from params.net.layer import Format
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
+from params.rewrites.arguments import LayerRef, LayerRefs, find_layers, find_type
+from params.rewrites.layer_editor import START, LayerEditor
 from params.rewrites.naming import (
     all_names,
     fresh_name,
     give_own_top,
     name_literal,
-    rename_onward,
-    rival_reader,
+    other_reader,
+    rename_blob_from,
     set_blob,
 )
-from params.rewrites.rewrite import START, LayerEditor, Rewrite
-from params.schema.layer_type import Family, LayerType
+from params.schema.layer_type import LayerType
 from params.schema.schema import FileKind
 from params.syntax.literals import spell_string
 from params.syntax.patch import EditError
 from params.syntax.style import NewEntry, parse_drafts
-
-_USUAL_NAMES = {
-    "Convolution": "conv",
-    "Deconvolution": "deconv",
-    "InnerProduct": "fc",
-    "Pooling": "pool",
-    "LRN": "norm",
-    "BatchNorm": "bn",
-    "Dropout": "drop",
-}
-_SOLE_NAMES = {"Softmax": "prob", "Accuracy": "accuracy"}
-_ENDINGS = (Family.LOSS, Family.METRIC)
 
 
 def file_format(snapshot: Snapshot) -> Format:
@@ -42,14 +32,25 @@ def file_format(snapshot: Snapshot) -> Format:
 
 
 def last_writer(snapshot: Snapshot, blob: str) -> int:
-    """In any phase; START if there is none."""
+    """The index of the last layer, in any phase, that writes `blob`. START if there is none."""
     return next(
         (i for i in reversed(range(len(snapshot.layers))) if blob in snapshot.layers[i].parameter.top), START
     )
 
 
+def add_layer(snapshot: Snapshot, layer_type: LayerType | str, after: LayerRef | None = None) -> Rewrite:
+    """Add a layer with working settings: connected behind the layer `after`, or else unconnected.
+
+    The index that the new layer gets is in the result's `selection`.
+    """
+    kind = find_type(snapshot, layer_type)
+    if after is None:
+        return add_free(snapshot, kind)
+    return add_after(snapshot, kind, snapshot.find_layer(after))
+
+
 def add_free(snapshot: Snapshot, kind: LayerType) -> Rewrite:
-    """At the end of the net, unconnected; a source of data goes before the first layer that reads."""
+    """Add an unconnected layer at the end or, if it takes no bottoms, before the first layer that has one."""
     readers = [index for index, layer in enumerate(snapshot.layers) if layer.bottoms]
     after = readers[0] - 1 if readers and snapshot.schema.bottoms(kind)[1] == 0 else len(snapshot.layers) - 1
     layer_editor = LayerEditor(snapshot)
@@ -58,71 +59,61 @@ def add_free(snapshot: Snapshot, kind: LayerType) -> Rewrite:
 
 
 def add_after(snapshot: Snapshot, kind: LayerType, index: int) -> Rewrite:
-    """Between a layer and all that read it. A loss or an accuracy only branches off."""
+    """Add a layer between a layer and its readers. A loss or an accuracy is added as a branch instead."""
     layers, layer = snapshot.layers, snapshot.layers[index]
     if not layer.tops or snapshot.schema.bottoms(kind)[1] == 0:
         return add_free(snapshot, kind)
     blob, layer_editor = layer.tops[0], LayerEditor(snapshot)
-    makers = [
+    writers = [
         i
         for i, other in enumerate(layers)
         if blob in other.parameter.top and blob not in other.parameter.bottom
     ]
-    rules_from = makers[0] if len(makers) == 1 else None
-    if _passes_on(snapshot, kind):
-        after = max([index, *makers])  # past its twin in the other phase
-        if (
-            top := _insert(layer_editor, kind, after, blob, _overwrites(snapshot, kind, index), rules_from)
-        ) != blob:
-            rename_onward(layer_editor, after + 1, blob, top)
-    else:
-        _insert(
-            layer_editor,
-            kind,
-            max(last_writer(snapshot, blob), last_writer(snapshot, "label")),
-            blob,
-            False,
-            rules_from,
+    rules_from = writers[0] if len(writers) == 1 else None
+    if _passes_data_on(snapshot, kind):
+        after = max([index, *writers])  # also after the layer that writes this blob in the other phase
+        top = _insert(
+            layer_editor, kind, after, blob, _should_work_in_place(snapshot, kind, index), rules_from
         )
+        if top != blob:
+            rename_blob_from(layer_editor, after + 1, blob, top)
+    else:
+        after = max(last_writer(snapshot, blob), last_writer(snapshot, "label"))
+        _insert(layer_editor, kind, after, blob, in_place=False, rules_from=rules_from)
     return layer_editor.finish(f"Add {kind.name}")
 
 
 def add_on_edge(snapshot: Snapshot, kind: LayerType, bottom: Port) -> Rewrite:
-    """Between one bottom and the layer that it reads."""
+    """Add a layer between one bottom and the layer that writes its blob."""
     index, slot = bottom
     layer, layer_editor = snapshot.layers[index], LayerEditor(snapshot)
     blob = layer.bottoms[slot]
-    if not _passes_on(snapshot, kind):
-        raise EditError(f"{kind.name} does not pass its input on, so it cannot stand on an edge.")
+    if not _passes_data_on(snapshot, kind):
+        raise EditError(f"{kind.name} cannot be inserted between two layers, because it passes no data on.")
     source = (snapshot.wiring.sources[index] or (None,) * (slot + 1))[slot]
-    alone = layer.bottoms.count(blob) == 1 and (blob in layer.tops or not rival_reader(snapshot, index, blob))
-    in_place = alone and source is not None and _overwrites(snapshot, kind, source[0])
+    alone = layer.bottoms.count(blob) == 1 and (blob in layer.tops or not other_reader(snapshot, index, blob))
+    in_place = alone and source is not None and _should_work_in_place(snapshot, kind, source[0])
     rules_from = None if blob in layer.tops else index
     if (top := _insert(layer_editor, kind, index - 1, blob, in_place, rules_from)) != blob:
         if blob in layer.tops:
-            rename_onward(layer_editor, index, blob, top)
+            rename_blob_from(layer_editor, index, blob, top)
         else:
             set_blob(layer_editor, index, "bottom", slot, top)
     return layer_editor.finish(f"Add {kind.name}")
 
 
-def _passes_on(snapshot: Snapshot, kind: LayerType) -> bool:
+def _passes_data_on(snapshot: Snapshot, kind: LayerType) -> bool:
     return (
-        kind.family not in _ENDINGS
+        not (kind.is_loss or kind.is_metric)
         and snapshot.schema.tops(kind)[1] != 0
         and snapshot.schema.bottoms(kind)[1] != 0
     )
 
 
-def _overwrites(snapshot: Snapshot, kind: LayerType, source: int) -> bool:
+def _should_work_in_place(snapshot: Snapshot, kind: LayerType, source: int) -> bool:
     """Whether a new layer should work in place, as such layers usually do."""
-    feeder = snapshot.layers[source].type
-    return (
-        kind.in_place
-        and kind.name not in _SOLE_NAMES
-        and feeder is not None
-        and feeder.family is not Family.DATA
-    )
+    source_type = snapshot.layers[source].type
+    return kind.in_place and not kind.sole_name and source_type is not None and not source_type.is_data
 
 
 def _insert(
@@ -133,29 +124,27 @@ def _insert(
     in_place: bool = False,
     rules_from: int | None = None,
 ) -> str:
-    """Returns the name of the new layer's first top."""
+    """Insert a new layer, with the phase rules of the layer `rules_from`. Returns its first top's name."""
     snapshot = layer_editor.snapshot
     schema, taken = snapshot.schema, all_names(snapshot)
-    usual = (
-        "data"
-        if schema.bottoms(kind)[1] == 0
-        else "loss"
-        if kind.family is Family.LOSS
-        else _SOLE_NAMES.get(kind.name)
-    )
-    name = fresh_name(usual or f"{_USUAL_NAMES.get(kind.name, kind.name.lower())}1", taken)
+    is_source = schema.bottoms(kind)[1] == 0
+    name = fresh_name("data" if is_source else _usual_name(kind), taken)
     bottoms = [] if bottom is None else [bottom] * max(schema.bottoms(kind)[0], 1)
-    if kind.family in _ENDINGS and len(bottoms) > 1 and START < last_writer(snapshot, "label") <= after:
+    if (
+        (kind.is_loss or kind.is_metric)
+        and len(bottoms) > 1
+        and START < last_writer(snapshot, "label") <= after
+    ):
         bottoms[-1] = "label"
     tops = [bottom if in_place and bottom else name][: schema.tops(kind)[1]]
     while len(tops) < schema.tops(kind)[0]:
-        tops.append(fresh_name("label" if usual == "data" else name, {*taken, *tops}))
+        tops.append(fresh_name("label" if is_source else name, {*taken, *tops}))
     rules: Sequence[NewEntry] = ()
     if rules_from is not None and snapshot.layers[rules_from].entry:
         rules = [
-            draft
+            entry
             for node in snapshot.node(rules_from).values("include", "exclude")
-            for draft in NewEntry.of(node.entry)
+            for entry in NewEntry.of(node.entry)
         ]
     wiring = [
         NewEntry(key, name_literal(snapshot, blob))
@@ -167,12 +156,18 @@ def _insert(
         NewEntry("type", _type_literal(snapshot, kind)),
         *wiring,
         *rules,
-        *_starter(snapshot, kind),
+        *_starter_blocks(snapshot, kind),
     )
     layer_editor.insert(
         after, NewEntry("layer" if file_format(snapshot) is Format.MODERN else "layers", body)
     )
     return tops[0] if tops else ""
+
+
+def _usual_name(kind: LayerType) -> str:
+    if kind.is_loss:
+        return "loss"
+    return kind.sole_name or f"{kind.name_stem or kind.name.lower()}1"
 
 
 def _type_literal(snapshot: Snapshot, kind: LayerType) -> str:
@@ -187,38 +182,38 @@ def _type_literal(snapshot: Snapshot, kind: LayerType) -> str:
     return kind.v1
 
 
-def _starter(snapshot: Snapshot, kind: LayerType) -> list[NewEntry]:
+def _starter_blocks(snapshot: Snapshot, kind: LayerType) -> list[NewEntry]:
     """The type's starting blocks, under this dialect's keys."""
     fields = snapshot.schema.layer.by_attribute
     return [
-        NewEntry(fields[draft.key].key, draft.value)
-        for draft in parse_drafts(kind.starter)
-        if draft.key in fields
+        NewEntry(fields[entry.key].key, entry.value)
+        for entry in parse_drafts(kind.starter)
+        if entry.key in fields
     ]
 
 
-def change_type(snapshot: Snapshot, indices: Sequence[int], kind: LayerType) -> Rewrite:
-    """Blocks that both types read stay; those of the old type alone go."""
-    layer_editor = LayerEditor(snapshot)
-    for index in sorted(indices):
+def change_type(snapshot: Snapshot, layers: LayerRefs, layer_type: LayerType | str) -> Rewrite:
+    """Change the type of layers. Parameter blocks that the new type does not read are removed."""
+    layer_editor, kind = LayerEditor(snapshot), find_type(snapshot, layer_type)
+    for index in find_layers(snapshot, layers):
         if snapshot.layers[index].entry is None:
             raise EditError("The net's top-level input has no type. Upgrade the net to make it a layer.")
         layer_editor.patch(index).set("type", _type_literal(snapshot, kind))
         if snapshot.layers[index].type is not kind:
-            _refit(layer_editor, index, kind)
+            _adapt_to_type(layer_editor, index, kind)
     return Rewrite(f"Change type to {kind.name}", layer_editor.edits())
 
 
-def _refit(layer_editor: LayerEditor, index: int, kind: LayerType) -> None:
+def _adapt_to_type(layer_editor: LayerEditor, index: int, kind: LayerType) -> None:
     snapshot = layer_editor.snapshot
     layer, schema, patch = snapshot.layers[index], snapshot.schema, layer_editor.patch(index)
     for block in schema.blocks(layer.type) if layer.type else ():
         if block not in schema.blocks(kind) and block in schema.layer.by_attribute:
             patch.remove(schema.layer.by_attribute[block].key)
-    for draft in _starter(snapshot, kind):
-        if patch.block.find(draft.key) is None:
-            patch.set(draft.key, draft.value)
-    if layer.type and kind.family not in (Family.LEARNED, Family.RECURRENT):
+    for entry in _starter_blocks(snapshot, kind):
+        if patch.block.find(entry.key) is None:
+            patch.set(entry.key, entry.value)
+    if layer.type and not kind.is_projection:
         for key in ("param", "blobs_lr", "weight_decay"):
             patch.remove(key)
     if layer.in_place and not kind.in_place:

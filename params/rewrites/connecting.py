@@ -1,22 +1,31 @@
 """Connecting, disconnecting and deleting layers."""
 
 from collections import Counter
-from collections.abc import Collection
+from itertools import islice
 
+from params.net.change import Rewrite
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
 from params.rewrites.adding import last_writer
-from params.rewrites.naming import give_own_top, rival_reader, set_blob
-from params.rewrites.rewrite import LayerEditor, Rewrite
-from params.schema.layer_type import Family
+from params.rewrites.arguments import LayerRef, LayerRefs, find_layers
+from params.rewrites.layer_editor import LayerEditor
+from params.rewrites.naming import give_own_top, other_reader, set_blob
 from params.syntax.patch import EditError
 
 
+def connect_layers(snapshot: Snapshot, source: LayerRef, target: LayerRef) -> Rewrite:
+    """Make the layer `target` read the first top of the layer `source`."""
+    index = snapshot.find_layer(source)
+    if not snapshot.layers[index].tops:
+        raise EditError(f"{snapshot.layers[index].name} has no top to connect.")
+    return connect(snapshot, (index, 0), snapshot.find_layer(target))
+
+
 def connect(snapshot: Snapshot, top: Port, target: int, slot: int | None = None) -> Rewrite:
-    """Make `target` read a top, in the bottom `slot` or the one that most needs it."""
+    """Make the layer `target` read a top: as its bottom number `slot` or, by default, as a free one."""
     layers, layer = snapshot.layers, snapshot.layers[target]
     blob = layers[top[0]].tops[top[1]]
-    slot = _open_slot(snapshot, target) if slot is None else slot
+    slot = _free_slot(snapshot, target) if slot is None else slot
     if target == top[0] or (top[0] > target and top[0] in _dependants(snapshot, target, top[0])):
         raise EditError(f"{layers[top[0]].name} depends on {layer.name}, so this would make a cycle.")
     layer_editor, title = LayerEditor(snapshot), f"Connect {blob} to {layer.name}"
@@ -26,24 +35,24 @@ def connect(snapshot: Snapshot, top: Port, target: int, slot: int | None = None)
         raise EditError(f"{layer.name} writes {blob} itself, so this would make a cycle.")
     # Every layer that works in place on the blob must be done with it first.
     writer = last_writer(snapshot, blob)
-    late = _dependants(snapshot, target, writer) if writer > target else []
-    if writer in late:
+    must_follow = _dependants(snapshot, target, writer) if writer > target else []
+    if writer in must_follow:
         raise EditError(f"{layers[writer].name} depends on {layer.name}, so this would make a cycle.")
-    _leave_place(layer_editor, target, slot)
+    _stop_working_in_place(layer_editor, target, slot)
     set_blob(layer_editor, target, "bottom", slot, blob)
-    for index in late:
+    for index in must_follow:
         layer_editor.move(index, writer)
     return layer_editor.finish(title, [target])
 
 
-def _open_slot(snapshot: Snapshot, index: int) -> int:
-    """A bottom that reads nothing or repeats another; else a new one, if there is room; else the last."""
+def _free_slot(snapshot: Snapshot, index: int) -> int:
+    """Choose a bottom to connect: one that dangles or repeats another, else a new one, else the last."""
     layer = snapshot.layers[index]
     most = snapshot.schema.bottoms(layer.type)[1] if layer.type else None
     if most == 0:
         raise EditError(f"{layer.type_name} takes no bottoms.")
-    if layer.type and layer.type.family is Family.LEARNED and most is None:
-        most = max(len(layer.tops), 1)  # a convolution has one bottom for each top
+    if layer.traits.bottom_per_top and most is None:
+        most = max(len(layer.tops), 1)
     for slot, source in enumerate(snapshot.wiring.sources[index] or ()):
         if source is None or layer.bottoms[slot] in layer.bottoms[:slot]:
             return slot
@@ -51,7 +60,7 @@ def _open_slot(snapshot: Snapshot, index: int) -> int:
 
 
 def _dependants(snapshot: Snapshot, index: int, last: int) -> list[int]:
-    """A layer and those up to `last` that must stay after it, in any phase."""
+    """The layer `index`, and the layers up to `last` that depend on it in any phase."""
     found, blobs = [index], set(snapshot.layers[index].tops)
     for later in range(index + 1, last + 1):
         parameter = snapshot.layers[later].parameter
@@ -61,52 +70,56 @@ def _dependants(snapshot: Snapshot, index: int, last: int) -> list[int]:
     return found
 
 
-def _leave_place(layer_editor: LayerEditor, index: int, slot: int) -> None:
+def _stop_working_in_place(layer_editor: LayerEditor, index: int, slot: int) -> None:
     layer = layer_editor.snapshot.layers[index]
     if slot < len(layer.bottoms) and layer.tops[slot : slot + 1] == layer.bottoms[slot : slot + 1]:
         give_own_top(layer_editor, index, slot)
 
 
 def disconnect(snapshot: Snapshot, bottom: Port) -> Rewrite:
+    """Remove one bottom from its layer."""
     index, slot = bottom
     layer, layer_editor = snapshot.layers[index], LayerEditor(snapshot)
-    _leave_place(layer_editor, index, slot)
+    _stop_working_in_place(layer_editor, index, slot)
     layer_editor.patch(index).remove((("bottom", slot),))
     return layer_editor.finish(f"Disconnect {layer.bottoms[slot]} from {layer.name}", [index])
 
 
-def delete(snapshot: Snapshot, indices: Collection[int]) -> Rewrite:
-    """Where a deleted layer had one bottom and one top, its readers now read its bottom."""
-    layers, doomed, layer_editor = snapshot.layers, set(indices), LayerEditor(snapshot)
-    makers = Counter(
+def delete(snapshot: Snapshot, layers_to_delete: LayerRefs, /) -> Rewrite:
+    """Delete layers. The readers of a deleted layer with one bottom and one top then read its bottom."""
+    layers, layer_editor = snapshot.layers, LayerEditor(snapshot)
+    deleted = set(find_layers(snapshot, layers_to_delete))
+    writers = Counter(
         top
         for i, layer in enumerate(layers)
-        if i not in doomed
+        if i not in deleted
         for top in layer.parameter.top
         if top not in layer.parameter.bottom
     )
-    stand_ins: dict[str, str] = {}
-    for index in range(min(doomed), len(layers)):
+    replacements: dict[str, str] = {}
+    for index in range(min(deleted), len(layers)):
         bottoms, tops = layers[index].parameter.bottom, layers[index].parameter.top
-        if index in doomed:
+        if index in deleted:
             layer_editor.remove(index)
-            if len(bottoms) == len(tops) == 1 and bottoms != tops and not makers[tops[0]]:
-                stand_ins[tops[0]] = stand_ins.get(bottoms[0], bottoms[0])
+            if len(bottoms) == len(tops) == 1 and bottoms != tops and not writers[tops[0]]:
+                replacements[tops[0]] = replacements.get(bottoms[0], bottoms[0])
             continue
-        for slot in (slot for slot, blob in enumerate(bottoms) if blob in stand_ins):
-            set_blob(layer_editor, index, "bottom", slot, stand_ins[bottoms[slot]])
-        for slot in (slot for slot, blob in enumerate(tops) if blob in stand_ins):
-            blob = stand_ins[tops[slot]]
-            ruled = layers[index].parameter.include or layers[index].parameter.exclude
-            shared = list(stand_ins.values()).count(blob) > 1 or rival_reader(snapshot, index, blob, doomed)
-            if tops[slot] in bottoms and (ruled or not shared):
+        for slot in (slot for slot, blob in enumerate(bottoms) if blob in replacements):
+            set_blob(layer_editor, index, "bottom", slot, replacements[bottoms[slot]])
+        for slot in (slot for slot, blob in enumerate(tops) if blob in replacements):
+            blob = replacements[tops[slot]]
+            has_rules = layers[index].parameter.include or layers[index].parameter.exclude
+            shared = list(replacements.values()).count(blob) > 1 or other_reader(
+                snapshot, index, blob, deleted
+            )
+            if tops[slot] in bottoms and (has_rules or not shared):
                 set_blob(layer_editor, index, "top", slot, blob)  # it goes on working in place
             else:
-                del stand_ins[tops[slot]]
-    survivors = (
+                del replacements[tops[slot]]
+    nearest_kept = (
         index
-        for index in (*reversed(range(min(doomed))), *range(min(doomed), len(layers)))
-        if index not in doomed
+        for index in (*reversed(range(min(deleted))), *range(min(deleted), len(layers)))
+        if index not in deleted
     )
-    title = f"Delete {layers[min(doomed)].name}" if len(doomed) == 1 else f"Delete {len(doomed)} layers"
-    return layer_editor.finish(title, [index for index in [next(survivors, None)] if index is not None])
+    title = f"Delete {layers[min(deleted)].name}" if len(deleted) == 1 else f"Delete {len(deleted)} layers"
+    return layer_editor.finish(title, islice(nearest_kept, 1))

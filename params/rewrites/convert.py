@@ -1,79 +1,89 @@
-"""A net or a solver translated to another dialect. What cannot keep its meaning is refused."""
+"""Converting a net or a solver to another dialect."""
 
 from params.net.analysis import Analysis
+from params.net.change import Rewrite
 from params.net.checks.problems import Problem, fix_edits
 from params.net.shapes import Shape, clash, format_shape
 from params.net.snapshot import Snapshot
 from params.rewrites.porting.conversion import Changes, Report
-from params.rewrites.porting.pipeline import MYCAFFE_MARKS, RewritePipeline
+from params.rewrites.porting.pipeline import MYCAFFE_MARKERS, RewritePipeline
 from params.rewrites.porting.translation import Translation
-from params.rewrites.rewrite import Rewrite
 from params.rewrites.upgrade import upgrade_in, upgrade_old_layers_in
-from params.schema.dialect import Dialect
+from params.schema.dialect import Dialect, as_dialect
 from params.schema.findings import Severity
 from params.schema.schema import FileKind, schema_of
 from params.syntax.patch import EditError
 
-# What one reader lets pass in the layout and the other does not.
-_LAYOUT_FAULTS = ("mycaffe-syntax", "byte-order-mark", "comment-cr")
-_MOST_REASONS = 8
+# Problems of layout that one framework's parser accepts and the other's does not.
+_LAYOUT_CODES = ("mycaffe-syntax", "byte-order-mark", "comment-cr")
+_MAX_REASONS = 8
 
 
-def convert(snapshot: Snapshot, target: Dialect) -> Rewrite:
+def convert(snapshot: Snapshot, dialect: Dialect | str) -> Rewrite:
+    """Translate a net or a solver to another dialect. Raises EditError if its meaning would change."""
+    target = as_dialect(dialect)
     title, pipeline = f"Convert to {target.title}", RewritePipeline(snapshot)
-    contained = snapshot.dialect is target or (snapshot.dialect, target) == (Dialect.CAFFE, Dialect.FORKS)
-    if (contained and not snapshot.schema.proto) or snapshot.kind is FileKind.LABEL_MAP:
-        _refuse(target, _signs_of_mycaffe(snapshot))
+    already_valid = snapshot.dialect is target or (snapshot.dialect, target) == (Dialect.CAFFE, Dialect.FORKS)
+    if (already_valid and not snapshot.schema.proto) or snapshot.kind is FileKind.LABEL_MAP:
+        _refuse_if_any(target, _signs_of_mycaffe(snapshot))
         return pipeline.finish(title, target)
     changes: Changes = {}
     if target is Dialect.MYCAFFE:
         upgrade_old_layers_in(pipeline, "MyCaffe reads only part of the old format")
         if pipeline.snapshot.node(None).find("solver_type"):
             upgrade_in(pipeline)
-        changes[MYCAFFE_MARKS[snapshot.kind].key] = MYCAFFE_MARKS[snapshot.kind]
+        changes[MYCAFFE_MARKERS[snapshot.kind].key] = MYCAFFE_MARKERS[snapshot.kind]
     if Dialect.MYCAFFE in (snapshot.dialect, target):
         pipeline.spread_lists()
     before, report = pipeline.snapshot, Report()
     edits = Translation(before, schema_of(target), report).edits(changes)
-    _refuse(target, report.refusals)
+    _refuse_if_any(target, report.refusals)
     pipeline.apply_and_read_as(target, edits)
     pipeline.notes += report.notes
-    faults = [problem for problem in pipeline.snapshot.problems if problem.code in _LAYOUT_FAULTS]
+    layout_problems = [problem for problem in pipeline.snapshot.problems if problem.code in _LAYOUT_CODES]
     pipeline.apply(
-        {edit for p in faults for fix in p.fixes[:1] for edit in fix_edits(pipeline.snapshot, p, fix)}
+        {
+            edit
+            for p in layout_problems
+            for fix in p.fixes[:1]
+            for edit in fix_edits(pipeline.snapshot, p, fix)
+        }
     )
-    _refuse(target, _new_errors(before, pipeline.snapshot, pipeline.notes))
-    _refuse(target, _changed_shapes(before, pipeline.snapshot))
+    _refuse_if_any(target, _new_errors(before, pipeline.snapshot, pipeline.notes))
+    _refuse_if_any(target, _changed_shapes(before, pipeline.snapshot))
     return pipeline.finish(title, target)
 
 
-def _refuse(target: Dialect, reasons: list[str]) -> None:
+def _refuse_if_any(target: Dialect, reasons: list[str]) -> None:
     if reasons:
-        more = [f"There are {len(reasons) - _MOST_REASONS} more."] * (len(reasons) > _MOST_REASONS)
-        lead = f"This cannot be converted to {target.title} with the same meaning."
-        raise EditError(" ".join((lead, *reasons[:_MOST_REASONS], *more)))
+        sentences = [f"Cannot convert to {target.title} without changing the meaning."]
+        sentences += reasons[:_MAX_REASONS]
+        if len(reasons) > _MAX_REASONS:
+            sentences.append(f"There are {len(reasons) - _MAX_REASONS} more reasons.")
+        raise EditError(" ".join(sentences))
 
 
 def _signs_of_mycaffe(snapshot: Snapshot) -> list[str]:
-    """A net whose only sign is scale_bias opens as Caffe's, and must not pass for converted."""
+    """Reasons to refuse a file that was opened as Caffe but has MyCaffe settings, such as scale_bias."""
     for problem in snapshot.problems:
         if any(fix.dialect is Dialect.MYCAFFE for fix in problem.fixes):
-            return [problem.message, "If the file is MyCaffe's, choose that as its dialect first."]
+            return [problem.message, "If this is a MyCaffe file, set its dialect to MyCaffe first."]
     return []
 
 
 def _new_errors(before: Snapshot, after: Snapshot, notes: list[str]) -> list[str]:
-    """What the target refuses and the source did not."""
+    """Messages for the errors that the converted file has and the original did not."""
 
     def errors(snapshot: Snapshot) -> dict[tuple[str, str], Problem]:
-        return {
-            (
-                "" if p.layer is None else snapshot.layers[p.layer].name,
-                p.code + p.message * (p.layer is None),
-            ): p
-            for p in snapshot.problems
-            if p.severity is Severity.ERROR
-        }
+        found = {}
+        for problem in snapshot.problems:
+            if problem.severity is not Severity.ERROR:
+                continue
+            if problem.layer is None:
+                found["", problem.code + problem.message] = problem
+            else:
+                found[snapshot.layers[problem.layer].name, problem.code] = problem
+        return found
 
     reasons = []
     if found := errors(after):
@@ -87,7 +97,7 @@ def _new_errors(before: Snapshot, after: Snapshot, notes: list[str]) -> list[str
 
 
 def _changed_shapes(before: Snapshot, after: Snapshot) -> list[str]:
-    """The first blob of each phase whose size the two frameworks work out differently."""
+    """A message for the first blob, in each phase, whose shape the conversion would change."""
     reasons = []
     for old, new in ((before.analysis, after.analysis), (before.other_phase, after.other_phase)):
         earlier = _shapes(old)

@@ -1,38 +1,42 @@
 """Layers and parameter blocks as text for the clipboard, and back."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
+from params.net.change import Rewrite
+from params.net.field_paths import fields_along
 from params.net.rules.convolution import LIST_KEYS
 from params.net.snapshot import Snapshot
 from params.rewrites.adding import file_format, last_writer
+from params.rewrites.arguments import LayerRef, LayerRefs, find_layers
+from params.rewrites.layer_editor import LayerEditor
 from params.rewrites.naming import fresh_name, name_literal, set_blob
-from params.rewrites.rewrite import LayerEditor, Rewrite
-from params.rewrites.values import drafts_from_text, fields_along
+from params.rewrites.values import entries_from_text
 from params.schema.fields import Kind
 from params.syntax.document import Document
-from params.syntax.edits import TextEdit
 from params.syntax.patch import EditError, Patch
 from params.syntax.paths import FieldPath
 from params.syntax.style import NewEntry, copies_of, inline, style_near
 
 
-def copy_layers(snapshot: Snapshot, indices: Collection[int]) -> str:
-    """The layers with their comments, in file order."""
-    layer_editor, newline = (
-        LayerEditor(snapshot),
-        style_near(snapshot.document, snapshot.node(min(indices)).start).newline,
-    )
-    return "".join(layer_editor.text_of(index) + newline for index in sorted(indices))
+def copy_layers(snapshot: Snapshot, layers: LayerRefs) -> str:
+    """The text of the layers with their comments, in file order."""
+    indices, layer_editor = find_layers(snapshot, layers), LayerEditor(snapshot)
+    newline = style_near(snapshot.document, snapshot.node(indices[0]).start).newline
+    return "".join(layer_editor.text_of(index) + newline for index in indices)
 
 
-def paste_layers(snapshot: Snapshot, text: str, after: int | None = None) -> Rewrite:
-    """Names that clash get a number. A bottom that this net lacks reads the layer `after` instead."""
+def paste_layers(snapshot: Snapshot, text: str, after: LayerRef | None = None) -> Rewrite:
+    """Insert the layers in `text` behind the layer `after`, or at the end.
+
+    Names that clash get a number. A first bottom that this net lacks is connected to `after`.
+    """
+    after = None if after is None else snapshot.find_layer(after)
     pasted = Snapshot.parse(text, snapshot.schema)
     indices = [index for index, layer in enumerate(pasted.layers) if layer.entry]
     if not indices or any(
         syntax_problem.damaging for item in pasted.document.items for syntax_problem in item.syntax_problems
     ):
-        raise EditError("The clipboard holds no whole layers.")
+        raise EditError("There is no complete layer to paste.")
     if (
         snapshot.layers
         and any(pasted.layers[index].format is not file_format(snapshot) for index in indices)
@@ -50,7 +54,7 @@ def paste_layers(snapshot: Snapshot, text: str, after: int | None = None) -> Rew
         names,
         next(iter(snapshot.layers[after].tops), None) if after is not None else None,
     )
-    # Past all that still work in place on what the pasted layers read, or on what the selection wrote.
+    # Insert after every layer that works in place on a blob which the copies read or `after` writes.
     near = snapshot.layers[after].tops if after is not None else ()
     place = max(
         [
@@ -64,13 +68,15 @@ def paste_layers(snapshot: Snapshot, text: str, after: int | None = None) -> Rew
     return layer_editor.finish(f"Paste {len(indices)} layers" if len(indices) > 1 else "Paste a layer")
 
 
-def duplicate(snapshot: Snapshot, indices: Collection[int]) -> Rewrite:
+def duplicate(snapshot: Snapshot, layers: LayerRefs) -> Rewrite:
+    """Insert copies of layers behind the last of them."""
+    indices = find_layers(snapshot, layers)
     pasting = paste_layers(snapshot, copy_layers(snapshot, indices), max(indices))
     return Rewrite("Duplicate", pasting.edits, pasting.selection)
 
 
 def _rename_layers(snapshot: Snapshot, copies: LayerEditor, indices: list[int]) -> dict[int, str]:
-    """Returns the name that each layer now has."""
+    """Rename the copies whose names are taken. Returns every copy's name by its index."""
     present = {layer.name for layer in snapshot.layers}
     taken = present | {layer.name for layer in copies.snapshot.layers}
     renamed: dict[str, str] = {}
@@ -84,9 +90,9 @@ def _rename_layers(snapshot: Snapshot, copies: LayerEditor, indices: list[int]) 
 
 
 def _rename_blobs(
-    snapshot: Snapshot, copies: LayerEditor, names: dict[int, str], spare: str | None
+    snapshot: Snapshot, copies: LayerEditor, names: dict[int, str], default_bottom: str | None
 ) -> set[str]:
-    """Returns the blobs of this net that the pasted layers read."""
+    """Rename the copies' tops that are taken. Returns the blobs of this net that the copies read."""
     present = {top for layer in snapshot.layers for top in layer.parameter.top}
     taken = present | {
         blob
@@ -98,7 +104,9 @@ def _rename_blobs(
     for index, own_name in names.items():
         layer = copies.snapshot.layers[index]
         for slot, blob in enumerate(layer.bottoms):
-            name = written.get(blob) or (blob if blob in present or spare is None or slot else spare)
+            name = written.get(blob) or (
+                blob if blob in present or default_bottom is None or slot else default_bottom
+            )
             if blob not in written:
                 outside.add(name)
             if name != blob:
@@ -118,18 +126,16 @@ def is_parameter_block(text: str) -> bool:
     return len(keys) == 1 and keys[0].endswith("_param")
 
 
-def paste_block(
-    snapshot: Snapshot, layers: Sequence[int | None], text: str, path: FieldPath = ()
-) -> list[TextEdit]:
+def paste_block(snapshot: Snapshot, layers: Sequence[int | None], text: str, path: FieldPath = ()) -> Rewrite:
     """Put a copied block at `path` or, without one, under its own key.
 
-    Into a block of another class go only the fields that both have.
+    If the target is a block of another class, only the fields that both have are pasted.
     """
     items = Document(text).items
-    drafts = copies_of(item.entry for item in items)
-    if len(drafts) != 1 or isinstance(drafts[0].value, str) or any(item.syntax_problems for item in items):
-        raise EditError("The clipboard holds no parameter block.")
-    key, children = drafts[0].key, drafts[0].value
+    entries = copies_of(item.entry for item in items)
+    if len(entries) != 1 or isinstance(entries[0].value, str) or any(item.syntax_problems for item in items):
+        raise EditError("There is no parameter block to paste.")
+    key, children = entries[0].key, entries[0].value
     edits = []
     for layer in layers:
         message, patch, target = snapshot.message(layer), Patch(snapshot.node(layer)), path or ((key, None),)
@@ -141,19 +147,23 @@ def paste_block(
             raise EditError(f"{key} has no field in common with {field.key}.")
         source = (fields_along(message, target)[-2].message if target[1:] else message).by_key.get(key)
         if source is not None and source.kind is Kind.MESSAGE and source.message is field.message:
-            (patch.add if field.repeated and target[-1][1] is None else patch.set)(target, children)
+            if field.repeated and target[-1][1] is None:
+                patch.add(target, children)
+            else:
+                patch.set(target, children)
         else:
-            _merge(patch, target, drafts_from_text(field, " ".join(map(inline, fitting))))
+            _merge(patch, target, entries_from_text(field, " ".join(map(inline, fitting))))
         edits += patch.edits()
-    return edits
+    return Rewrite("Paste block", edits)
 
 
-def _merge(patch: Patch, path: FieldPath, drafts: Sequence[NewEntry]) -> None:
-    """A window's setting that is pasted in one form replaces the other."""
-    patch.merge(path, drafts)
-    pasted = {draft.key for draft in drafts}
+def _merge(patch: Patch, path: FieldPath, entries: Sequence[NewEntry]) -> None:
+    """Merge entries into a block. Pasting `stride` removes `stride_h` and `stride_w`, and the reverse."""
+    patch.merge(path, entries)
+    pasted = {entry.key for entry in entries}
     for setting, listed in LIST_KEYS.items():
         forms = {listed}, {f"{setting}_h", f"{setting}_w"}
         for own, other in (forms, forms[::-1]):
-            for key in sorted(other - pasted) if own & pasted else ():
-                patch.remove((*path, (key, None)))
+            if own & pasted:
+                for key in sorted(other - pasted):
+                    patch.remove((*path, (key, None)))

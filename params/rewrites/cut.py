@@ -1,20 +1,33 @@
 """Keeping only what one layer needs."""
 
+from params.net.change import Rewrite
 from params.net.layer import Format
 from params.net.shapes import Shape, format_shape
 from params.net.snapshot import Snapshot
-from params.rewrites.porting.inputs import Sizes, all_known, new_input, resizing_notes, restate_input
-from params.rewrites.porting.pipeline import RewritePipeline, listed, remove_layers, require_net
-from params.rewrites.rewrite import LayerEditor, Rewrite
+from params.rewrites.arguments import LayerRef
+from params.rewrites.layer_editor import LayerEditor
+from params.rewrites.porting.inputs import (
+    KnownShape,
+    new_input,
+    require_known_shapes,
+    resizing_notes,
+    rewrite_input,
+)
+from params.rewrites.porting.pipeline import RewritePipeline, list_names, remove_layers, require_net
 from params.rewrites.upgrade import upgrade_old_layers_in
 from params.syntax.batch_editor import BatchEditor
 from params.syntax.literals import read_string
 from params.syntax.patch import EditError
 
 
-def cut(snapshot: Snapshot, layer: int, start: int | None = None) -> Rewrite:
-    """With `start`, the layers before that one go too, and Inputs stand for what they gave."""
+def cut(snapshot: Snapshot, layer: LayerRef, start: LayerRef | None = None) -> Rewrite:
+    """Keep only `layer` and the layers that it depends on.
+
+    With `start`, the layers before that one are removed too, and Input layers replace their tops.
+    """
     require_net(snapshot, "cut")
+    layer = snapshot.find_layer(layer)
+    start = None if start is None else snapshot.find_layer(start)
     pipeline, layers = RewritePipeline(snapshot), snapshot.layers
     for index in (layer, layer if start is None else start):
         if snapshot.outcomes[index] is None:
@@ -24,36 +37,38 @@ def cut(snapshot: Snapshot, layer: int, start: int | None = None) -> Rewrite:
         if start not in snapshot.wiring.ancestors(layer):
             raise EditError(f"{layers[layer].name} does not depend on {layers[start].name}.")
         upgrade_old_layers_in(pipeline, "old layers have no Input type")
-        if len(pipeline.snapshot.layers) < len(layers):  # V0 padding layers are gone
+        if len(pipeline.snapshot.layers) < len(layers):  # V0 padding layers are removed
             start, layer = (sum(old.padding is None for old in layers[:index]) for index in (start, layer))
-    pipeline.spread_listed_layers()
-    _cut_in(pipeline, layer, start or 0)
-    pipeline.keep_recognisable()
+    pipeline.spread_top_level_lists()
+    _apply_cut(pipeline, layer, start or 0)
+    pipeline.keep_dialect_detectable()
     return pipeline.finish(title)
 
 
-def _cut_in(pipeline: RewritePipeline, last: int, first: int) -> None:
+def _apply_cut(pipeline: RewritePipeline, last: int, first: int) -> None:
     snapshot = pipeline.snapshot
     layers, layer_editor, editor = snapshot.layers, LayerEditor(snapshot), BatchEditor(snapshot.document)
     kept, read = _needed(snapshot, last, first)
-    severed = _severed(snapshot, kept, first)
-    # The net's own inputs need no stand-in.
-    kept |= {source for source, _ in severed.values() if layers[source].type_name == "Input"}
-    sizes = all_known({blob: shape for blob, (source, shape) in severed.items() if source not in kept})
+    crossing = _blobs_across_cut(snapshot, kept, first)
+    # The net's own Input layers stay, and need no replacement.
+    kept |= {source for source, _ in crossing.values() if layers[source].traits.is_input}
+    sizes = require_known_shapes(
+        {blob: shape for blob, (source, shape) in crossing.items() if source not in kept}
+    )
     _add_inputs(layer_editor, sizes, first, pipeline.notes)
     for index, layer in enumerate(layers[:last]):
-        if layer.type_name == "Input" and (index in kept or layer.format is Format.TOP_LEVEL_INPUT):
+        if layer.traits.is_input and (index in kept or layer.format is Format.TOP_LEVEL_INPUT):
             slots = [slot for slot, top in enumerate(layer.tops) if top in read and index in kept]
-            restate_input(editor, snapshot, index, slots)
+            rewrite_input(editor, snapshot, index, slots)
             pipeline.notes += resizing_notes(snapshot, index, slots)
-    if gone := [index for index, layer in enumerate(layers) if index not in kept and layer.entry]:
-        remove_layers(layer_editor, gone)
-        pipeline.notes.append(f"Removed {listed(layers[index].name for index in gone)}.")
+    if removed := [index for index, layer in enumerate(layers) if index not in kept and layer.entry]:
+        remove_layers(layer_editor, removed)
+        pipeline.notes.append(f"Removed {list_names(layers[index].name for index in removed)}.")
     pipeline.apply([*layer_editor.edits(), *editor.finish()])
 
 
 def _needed(snapshot: Snapshot, last: int, first: int) -> tuple[set[int], set[str]]:
-    """The layers and the blobs. Going by names keeps what other phases need in place of this one's."""
+    """The layers that `last` needs and the blobs that they read. Matching by name covers every phase."""
     kept, read = {last}, set(_written_bottoms(snapshot, last))
     for index in reversed(range(first, last)):
         if not read.isdisjoint(snapshot.layers[index].tops):
@@ -63,29 +78,33 @@ def _needed(snapshot: Snapshot, last: int, first: int) -> tuple[set[int], set[st
 
 
 def _written_bottoms(snapshot: Snapshot, index: int) -> tuple[str, ...]:
-    """Unlike `bottoms`, these name the V0 padding layer that a layer reads through."""
+    """A layer's bottoms as written. `Layer.bottoms` differs for a layer behind a V0 padding layer."""
     if snapshot.layers[index].format is not Format.V0:
         return snapshot.layers[index].bottoms
     nodes = snapshot.node(index).values("bottom")
     return tuple(read_string(node.literal, mycaffe=True) for node in nodes if node.literal)
 
 
-def _severed(snapshot: Snapshot, kept: set[int], first: int) -> dict[str, tuple[int, Shape]]:
+def _blobs_across_cut(snapshot: Snapshot, kept: set[int], first: int) -> dict[str, tuple[int, Shape]]:
     """The blobs that kept layers take from before `first`, each with its last writer and its shape."""
-    severed: dict[str, tuple[int, Shape]] = {}
-    for index in sorted(kept) if first else ():
+    crossing: dict[str, tuple[int, Shape]] = {}
+    if not first:
+        return crossing
+    for index in sorted(kept):
         layer = snapshot.layers[index]
         analysis = snapshot.analysis if snapshot.outcomes[index] else snapshot.other_phase
         sources = (analysis.wiring.sources[index] if analysis else None) or ()
         for blob, source in zip(layer.bottoms, sources, strict=False):
             if analysis and source and source[0] < first and (outcome := analysis.outcomes[source[0]]):
                 shape = snapshot.shapes.get(blob) or outcome.tops[source[1]]
-                if blob not in severed or analysis is snapshot.analysis:
-                    severed[blob] = source[0], shape
-    return severed
+                if blob not in crossing or analysis is snapshot.analysis:
+                    crossing[blob] = source[0], shape
+    return crossing
 
 
-def _add_inputs(layer_editor: LayerEditor, sizes: dict[str, Sizes], first: int, notes: list[str]) -> None:
+def _add_inputs(
+    layer_editor: LayerEditor, sizes: dict[str, KnownShape], first: int, notes: list[str]
+) -> None:
     names = {layer.name for layer in layer_editor.snapshot.layers}
     for blob, shape in sizes.items():
         layer_editor.insert(first - 1, new_input(layer_editor.snapshot, blob, shape, names))

@@ -3,58 +3,67 @@
 from msgspec.structs import replace
 
 from params.net.analysis import Analysis
+from params.net.change import Rewrite
 from params.net.inference import infer
 from params.net.layer import Format, Layer
 from params.net.shapes import Shape, format_shape
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
+from params.rewrites.layer_editor import LayerEditor
 from params.rewrites.naming import all_names, fresh_name
-from params.rewrites.porting.heads import Heads, inference_state
-from params.rewrites.porting.inputs import Sizes, all_known, input_settings, new_input, quoted, restate_input
-from params.rewrites.porting.pipeline import RewritePipeline, listed, remove_layers, require_net
+from params.rewrites.porting.heads import Heads, class_axis, inference_state
+from params.rewrites.porting.inputs import (
+    KnownShape,
+    input_settings,
+    new_input,
+    quoted,
+    require_known_shapes,
+    rewrite_input,
+)
+from params.rewrites.porting.pipeline import RewritePipeline, list_names, remove_layers, require_net
 from params.rewrites.porting.training import preprocessing, strip_training
-from params.rewrites.rewrite import LayerEditor, Rewrite
 from params.rewrites.upgrade import upgrade_old_layers_in
-from params.schema.declarations.loss import InfogainLossParameter
+from params.schema.catalog.data import INPUT
 from params.schema.declarations.state import Phase
 from params.syntax.batch_editor import BatchEditor
 from params.syntax.edits import TextEdit
 from params.syntax.patch import EditError
 from params.syntax.style import COMMENT, NewEntry
 
-_NOT_LOADERS = ("Input", "Parameter", "Constant")
-
 
 def deploy(snapshot: Snapshot) -> Rewrite:
-    """Raises UnknownSizes unless `snapshot.shapes` gives every size that only the data could tell."""
+    """Turn a training net into an inference net that loads the same weights.
+
+    Raises UnknownSizes if a data layer's shape is neither in the file nor in `snapshot.shapes`.
+    """
     require_net(snapshot, "deployed")
     pipeline = RewritePipeline(snapshot)
     upgrade_old_layers_in(pipeline, "old layers have no Input type")
-    pipeline.spread_listed_layers()
+    pipeline.spread_top_level_lists()
     pipeline.apply(
         _Deployment(pipeline.snapshot, _heads(pipeline.snapshot, pipeline.notes), pipeline.notes).edits()
     )
-    pipeline.keep_recognisable()
+    pipeline.keep_dialect_detectable()
     return pipeline.finish("Deploy")
 
 
 def _heads(snapshot: Snapshot, notes: list[str]) -> Heads:
-    """Where the net cannot do without a stage and names only one, that one is taken."""
+    """Find the net's heads. If the net needs a stage and names only one, that stage is used."""
     state, layers = inference_state(snapshot), snapshot.layers
     try:
         heads = Heads(layers, state)
-        gated = [layers[index] for index in heads.kept if not heads.computes(index)]
+        excluded = [layers[index] for index in heads.kept if not heads.computes(index)]
     except EditError:
         if not (stages := _stages(layers)) or state.stages:
             raise
     else:
-        stages = _stages(gated)
+        stages = _stages(excluded)
     if len(stages) > 1 or (stages and state.stages):
-        raise EditError(f"This net needs a stage. Choose from {listed(stages)}.")
+        raise EditError(f"This net needs a stage. Choose from {list_names(stages)}.")
     if stages:
         heads = Heads(layers, replace(state, stages=tuple(stages)))
     if heads.state.stages != snapshot.analysis.state.stages:
-        notes.append(f"Took the layers of the stage {listed(heads.state.stages)}.")
+        notes.append(f"Used the layers of stage {list_names(heads.state.stages)}.")
     return heads
 
 
@@ -64,6 +73,8 @@ def _stages(layers: list[Layer]) -> list[str]:
 
 
 class _Deployment:
+    """Builds the edits that replace data layers and losses, and remove what only training needs."""
+
     def __init__(self, snapshot: Snapshot, heads: Heads, notes: list[str]) -> None:
         self._snapshot, self._layers, self._heads, self._notes = snapshot, snapshot.layers, heads, notes
         self._editor, self._layer_editor = BatchEditor(snapshot.document), LayerEditor(snapshot)
@@ -76,41 +87,42 @@ class _Deployment:
                 self._read.add(port)
 
     def edits(self) -> list[TextEdit]:
-        heads, fed = self._heads, self._fed_layers()
-        sizes = self._sizes(fed)
-        gone = []
+        heads, replaced = self._heads, self._layers_to_replace()
+        sizes = self._sizes(replaced)
+        removed = []
         for index, layer in enumerate(self._layers):
-            if index in fed:
-                self._feed(index, {blob: sizes[blob] for blob in self._read_tops(index)})
+            if index in replaced:
+                self._replace_with_input(index, {blob: sizes[blob] for blob in self._read_tops(index)})
             elif index in heads.activations:
-                self._activate(index, heads.activations[index])
-            elif not self._keep(index) and layer.format is not Format.TOP_LEVEL_INPUT:
-                gone.append(index)
-        remove_layers(self._layer_editor, gone)
+                self._replace_with_activation(index, heads.activations[index])
+            elif not self._strip_if_kept(index) and layer.format is not Format.TOP_LEVEL_INPUT:
+                removed.append(index)
+        remove_layers(self._layer_editor, removed)
         for state in self._snapshot.node(None).children("state"):
             self._editor.remove(state)
-        self._tell_of_removed(gone)
+        self._note_removed(removed)
         return [*self._layer_editor.edits(), *self._editor.finish()]
 
-    def _fed_layers(self) -> set[int]:
-        """The layers that give way to Inputs."""
+    def _layers_to_replace(self) -> set[int]:
+        """The layers that are replaced by Input layers."""
         heads, layers = self._heads, self._layers
         sources = {index for index in heads.kept if not layers[index].bottoms}
-        fed = {index for index in sources if layers[index].type_name not in _NOT_LOADERS}
-        dummies = {index for index in fed if layers[index].type_name == "DummyData"}
-        if fed - dummies or any(layers[index].type_name == "Input" for index in sources):
-            fed -= dummies  # beside real data these are constants, such as a first state of zeros
-        return fed | {index for index in heads.kept - sources if not heads.computes(index)}
+        traits = {index: layers[index].traits for index in sources}
+        replaced = {index for index in sources if not (traits[index].is_input or traits[index].is_constant)}
+        generated = {index for index in replaced if traits[index].generates_data}
+        if replaced - generated or any(traits[index].is_input for index in sources):
+            replaced -= generated  # beside real data these are constants, such as a first state of zeros
+        return replaced | {index for index in heads.kept - sources if not heads.computes(index)}
 
     def _read_tops(self, index: int) -> list[str]:
         return [blob for slot, blob in enumerate(self._layers[index].tops) if (index, slot) in self._read]
 
-    def _sizes(self, fed: set[int]) -> dict[str, Sizes]:
+    def _sizes(self, replaced: set[int]) -> dict[str, KnownShape]:
         given, shapes = self._snapshot.shapes, dict[str, Shape]()
-        for index in sorted(fed):
+        for index in sorted(replaced):
             tops = dict(zip(self._layers[index].tops, self._top_shapes(index), strict=False))
             shapes |= {blob: tops.get(blob) for blob in self._read_tops(index)}
-        # A size that repeats a data layer's own batch describes the data, and asks for no such batch.
+        # A given batch size that equals a data layer's batch_size only describes the data, so 1 is used.
         own = {_batch_size(layer) for layer in self._layers if not layer.bottoms}
         batches = (given[blob][0] for blob in shapes if blob in given)
         batch = next((size for size in batches if size not in own), 1)
@@ -119,7 +131,7 @@ class _Deployment:
                 shapes[blob] = (1, *given[blob][1:]) if given[blob][0] in own else given[blob]
             elif shape:
                 shapes[blob] = (batch, *shape[1:])
-        return all_known(shapes)
+        return require_known_shapes(shapes)
 
     def _top_shapes(self, index: int) -> tuple[Shape, ...]:
         if not self._layers[index].bottoms:
@@ -128,7 +140,7 @@ class _Deployment:
         outcome = Analysis(self._snapshot.contents, training, self._snapshot.shapes).outcomes[index]
         return outcome.tops if outcome else ()
 
-    def _feed(self, index: int, sizes: dict[str, Sizes]) -> None:
+    def _replace_with_input(self, index: int, sizes: dict[str, KnownShape]) -> None:
         layer, node = self._layers[index], self._snapshot.node(index)
         self._notes += (f"{blob} is now an Input of {format_shape(dims)}." for blob, dims in sizes.items())
         if layer.bottoms:
@@ -139,20 +151,23 @@ class _Deployment:
         for slot, top in enumerate(node.values("top")):
             if (index, slot) not in self._read:
                 self._editor.remove(top)
-        self._retype(index, "Input", keeping=("name", "top"))
+        self._retype(index, INPUT.name, keeping=("name", "top"))
         self._editor.add(node, input_settings(sizes.values()))
         if settings := preprocessing(layer, node):
             self._editor.insert_before(node, NewEntry(COMMENT, f" Preprocessing: {settings}"))
-            self._notes.append(f"Your program must now do the preprocessing of {listed(sizes)}: {settings}")
+            self._notes.append(
+                f"Your program must now do the preprocessing of {list_names(sizes)}: {settings}"
+            )
 
-    def _activate(self, index: int, kind: str) -> None:
+    def _replace_with_activation(self, index: int, kind: str) -> None:
         layer, node, editor = self._layers[index], self._snapshot.node(index), self._editor
         name = fresh_name(
             "prob" if len(self._heads.activations) == 1 else f"{layer.bottoms[0]}_prob", self._names
         )
         self._names.add(name)
-        infogain = layer.type_name == "InfogainLoss"
-        own = ("softmax_param",) * (kind == "Softmax" and not infogain)
+        is_softmax = self._snapshot.schema.layer_types[kind].gives_probabilities
+        axis_in_other_block = layer.traits.class_axis_block != "softmax_param"
+        own = ("softmax_param",) if is_softmax and not axis_in_other_block else ()
         self._retype(index, kind, keeping=("name", "bottom", "top", *own))
         for bottom in node.values("bottom")[1:]:
             editor.remove(bottom)
@@ -163,9 +178,9 @@ class _Deployment:
                 editor.add(node, NewEntry(key, quoted(self._snapshot, name)))
             for other in written[1:]:
                 editor.remove(other)
-        if infogain and (axis := layer.settings(InfogainLossParameter).axis) != 1:
+        if axis_in_other_block and (axis := class_axis(layer)) != 1:
             editor.add(node, NewEntry("softmax_param", (NewEntry("axis", str(axis)),)))
-        self._notes.append(f"Replaced {listed([layer.name])} with a {kind} named {name}.")
+        self._notes.append(f"Replaced {list_names([layer.name])} with a {kind} named {name}.")
 
     def _retype(self, index: int, kind: str, keeping: tuple[str, ...]) -> None:
         for child in self._snapshot.node(index).children():
@@ -174,17 +189,17 @@ class _Deployment:
             elif child.key not in keeping:
                 self._editor.remove(child)
 
-    def _keep(self, index: int) -> bool:
-        """Strip a layer that stays, and say whether it does."""
+    def _strip_if_kept(self, index: int) -> bool:
+        """Return whether a layer stays in the deploy net and, if so, remove its training settings."""
         layer, heads, node = self._layers[index], self._heads, self._snapshot.node(index)
         stays = index in heads.kept
-        if layer.type_name == "Input" and (stays or index in heads.active):
+        if layer.traits.is_input and (stays or index in heads.active):
             slots = [slot for slot in range(len(layer.tops)) if (index, slot) not in heads.labels]
             stays = bool(slots) and (stays or not layer.parameter.include)
             if stays or layer.entry is None:
-                restate_input(self._editor, self._snapshot, index, slots)
-        elif layer.type_name == "Silence" and index in heads.active:
-            # Without it, what it hides of a kept layer would become an output.
+                rewrite_input(self._editor, self._snapshot, index, slots)
+        elif layer.traits.discards_bottoms and index in heads.active:
+            # Without it, the tops of kept layers that it consumes would become outputs.
             hides = [
                 bool(p and p[0] in heads.kept and self._layers[p[0]].bottoms) for p in heads.sources[index]
             ]
@@ -196,21 +211,18 @@ class _Deployment:
             strip_training(self._editor, layer, node, self._notes)
         return stays
 
-    def _tell_of_removed(self, gone: list[int]) -> None:
+    def _note_removed(self, removed: list[int]) -> None:
         layers, heads = self._layers, self._heads
         if heads.auxiliary:
             self._notes.append(
-                f"Dropped the auxiliary heads of {listed(layers[i].name for i in heads.auxiliary)}."
+                f"Dropped the auxiliary heads of {list_names(layers[i].name for i in heads.auxiliary)}."
             )
         staying = {layers[index].name for index in (*heads.kept, *heads.activations)}
-        if names := [layers[index].name for index in gone if layers[index].name not in staying]:
-            self._notes.append(f"Removed {listed(names)}.")
-        if any(layers[index].type_name == "MultiBoxLoss" for index in heads.losses) and not any(
-            layers[index].type_name == "DetectionOutput" for index in heads.kept
-        ):
-            self._notes.append(
-                "The outputs are raw offsets, scores and priors. Add a DetectionOutput for boxes."
-            )
+        if names := [layers[index].name for index in removed if layers[index].name not in staying]:
+            self._notes.append(f"Removed {list_names(names)}.")
+        decoders = {layers[index].traits.decoded_by for index in heads.losses} - {""}
+        for decoder in sorted(decoders - {layers[index].type_name for index in heads.kept}):
+            self._notes.append(f"The outputs are raw offsets, scores and priors. Add a {decoder} for boxes.")
 
 
 def _batch_size(layer: Layer) -> int | None:

@@ -1,39 +1,51 @@
-"""Applying every fix that is the one right answer."""
+"""Applying all automatic fixes: those marked `certain`."""
 
 from collections import Counter
 from collections.abc import Container
 
+from params.net.change import Rewrite
+from params.net.checks.limit import MOST_PROBLEMS
 from params.net.checks.problems import Problem, fix_edits
-from params.net.shape_context import counted
 from params.net.snapshot import Snapshot
 from params.schema.findings import Severity
-from params.syntax.edits import TextEdit
+from params.syntax.edits import TextEdit, difference
+from params.wording import counted
 
-_MOST_ROUNDS = 50
-_MOST_ATTEMPTS = 5
+_MAX_ROUNDS = 50
+_MAX_ATTEMPTS = 5
 LayerName = str | None  # None is the top level. A fix can add a layer, so an index would not do
+
+
+def fix_problems(snapshot: Snapshot) -> Rewrite:
+    """Apply every automatic fix. The notes say what was fixed, and what was left and why."""
+    fixed, problems = with_certain_fixes(snapshot)
+    notes = [f"fixed: {problem.message}" for problem in problems[:MOST_PROBLEMS]]
+    if len(problems) > MOST_PROBLEMS:
+        notes.append(f"fixed {len(problems) - MOST_PROBLEMS:,} more.")
+    notes += unapplied_notes(fixed)
+    return Rewrite("Fix problems", difference(snapshot.text, fixed.text), notes=tuple(notes))
 
 
 def with_certain_fixes(snapshot: Snapshot) -> tuple[Snapshot, list[Problem]]:
     """The fixed net, and what was fixed. A layer whose fixes would leave a new error is left as it is."""
-    # Broken syntax hides faults, so errors count as new only once it is mended.
-    readable, mended = _in_rounds(snapshot, syntax_only=True)
+    # Broken syntax hides faults, so errors count as new only once it is fixed.
+    readable, syntax_fixes = _fix_repeatedly(snapshot, syntax_only=True)
     known = _errors(readable)
-    spared: set[LayerName] = set()
-    for _ in range(_MOST_ATTEMPTS):
-        result, fixed = _in_rounds(readable, spared)
+    skipped: set[LayerName] = set()
+    for _ in range(_MAX_ATTEMPTS):
+        result, fixed = _fix_repeatedly(readable, skipped)
         faulty = {layer for layer, _ in _errors(result) - known}
         if not faulty:
-            return result, [problem for _, problem in mended + fixed]
+            return result, [problem for _, problem in syntax_fixes + fixed]
         changed = {layer for layer, _ in fixed}
         # An error in another layer comes from one whose tops had no known size before its fix.
         unsized = {layer.name for layer in readable.layers if layer.has_bad_values}
-        spared |= (changed & faulty) or (changed & unsized) or changed
-    return readable, [problem for _, problem in mended]
+        skipped |= (changed & faulty) or (changed & unsized) or changed
+    return readable, [problem for _, problem in syntax_fixes]
 
 
 def unapplied_notes(fixed: Snapshot) -> list[str]:
-    """Why a net that `with_certain_fixes` gave still has problems whose fix looks sure."""
+    """Explain each automatic fix that `with_certain_fixes` did not apply to its result."""
     fixes = [fix for problem in fixed.problems for fix in problem.fixes]
     notes = []
     if count := sum(fix.withheld for fix in fixes):
@@ -46,18 +58,18 @@ def unapplied_notes(fixed: Snapshot) -> list[str]:
     return notes
 
 
-def _in_rounds(
-    snapshot: Snapshot, spared: Container[LayerName] = (), *, syntax_only: bool = False
+def _fix_repeatedly(
+    snapshot: Snapshot, skipped: Container[LayerName] = (), *, syntax_only: bool = False
 ) -> tuple[Snapshot, list[tuple[LayerName, Problem]]]:
-    """Apply certain fixes outside the spared layers until none is left, since one can uncover the next."""
+    """Apply certain fixes outside the skipped layers until none is left, since one can uncover the next."""
     fixed = []
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(_MAX_ROUNDS):
         edits: list[TextEdit] = []
         reached = -1
         for problem in snapshot.problems:
             layer = _layer_name(snapshot, problem)
             fix = next((fix for fix in problem.fixes if fix.certain), None)
-            if fix is None or layer in spared or (syntax_only and not fix.mends_syntax):
+            if fix is None or layer in skipped or (syntax_only and not fix.mends_syntax):
                 continue
             own = fix_edits(snapshot, problem, fix)
             # One that overlaps waits for the next round.

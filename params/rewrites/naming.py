@@ -4,9 +4,12 @@ import re
 from collections.abc import Container
 from itertools import count
 
+from params.net.change import Rewrite
 from params.net.layer import Format
 from params.net.snapshot import Snapshot
-from params.rewrites.rewrite import LayerEditor, Rewrite
+from params.rewrites.arguments import LayerRef
+from params.rewrites.layer_editor import LayerEditor
+from params.schema.spelling import guess
 from params.schema.values import literal_from_input
 from params.syntax.literals import BadLiteral
 from params.syntax.patch import EditError
@@ -16,11 +19,10 @@ def fresh_name(wanted: str, taken: Container[str]) -> str:
     """`wanted` or, if that is taken, the same with the next free number at its end."""
     if wanted not in taken:
         return wanted
-    stem, number = (
-        re.split(r"(?<![0-9])(?=[0-9]{0,9}$)", wanted, maxsplit=1)
-        if not re.search(r"[0-9]{10}$", wanted)
-        else (wanted + "_", "")
-    )
+    if re.search(r"[0-9]{10}$", wanted):  # too long to be a counter
+        stem, number = wanted + "_", ""
+    else:
+        stem, number = re.split(r"(?<![0-9])(?=[0-9]{0,9}$)", wanted, maxsplit=1)
     return next(name for n in count(int(number or 1) + 1) if (name := f"{stem}{n}") not in taken)
 
 
@@ -38,6 +40,8 @@ def all_names(snapshot: Snapshot) -> set[str]:
 
 
 def name_literal(snapshot: Snapshot, name: str) -> str:
+    if not isinstance(name, str):
+        raise TypeError(f"A name must be a string, not {type(name).__name__}.")
     if not name:
         raise EditError("A name cannot be empty.")
     try:
@@ -53,7 +57,7 @@ def set_blob(layer_editor: LayerEditor, index: int, key: str, slot: int, name: s
     layer_editor.patch(index).set(((own_key, slot),), name_literal(snapshot, name))
 
 
-def rename_onward(layer_editor: LayerEditor, first: int, old: str, new: str) -> None:
+def rename_blob_from(layer_editor: LayerEditor, first: int, old: str, new: str) -> None:
     """Rename a blob in the layer `first` and all that follow it."""
     layers = layer_editor.snapshot.layers
     for index in range(first, len(layers)):
@@ -74,15 +78,29 @@ def _is_written(snapshot: Snapshot, index: int, key: str, slot: int, blob: str) 
 
 
 def rename_blob(snapshot: Snapshot, old: str, new: str) -> Rewrite:
-    if new != old and any(new in layer.tops for layer in snapshot.layers):
-        raise EditError(f"There already is a blob named {new}.")
+    """Rename a blob in every top and bottom that names it."""
+    if old not in (blobs := blob_names(snapshot)):
+        meant = guess(str(old), blobs)
+        hint = f" Did you mean {meant.word}?" if meant else ""
+        raise EditError(f"There is no blob named {old}.{hint}")
+    if new != old:
+        _require_unused_blob_name(snapshot, new)
     layer_editor = LayerEditor(snapshot)
-    rename_onward(layer_editor, 0, old, new)
+    rename_blob_from(layer_editor, 0, old, new)
     return Rewrite(f"Rename blob {old}", layer_editor.edits())
 
 
-def rename_layer(snapshot: Snapshot, index: int, new: str, *, with_top: bool = False) -> Rewrite:
-    """Its namesakes in other phases follow, since Caffe shares weights between phases by name."""
+def _require_unused_blob_name(snapshot: Snapshot, name: str) -> None:
+    if any(name in layer.tops for layer in snapshot.layers):
+        raise EditError(f"A blob named {name} already exists.")
+
+
+def rename_layer(snapshot: Snapshot, old: LayerRef, new: str, *, with_top: bool = False) -> Rewrite:
+    """Rename a layer and, if `with_top`, its first top.
+
+    Layers of the same name in other phases are renamed too, since Caffe shares their weights by name.
+    """
+    index = snapshot.find_layer(old, by_phase=True)
     layer = snapshot.layers[index]
     if layer.entry is None:
         raise EditError("The net's top-level input has no name of its own. Rename its blob instead.")
@@ -90,17 +108,17 @@ def rename_layer(snapshot: Snapshot, index: int, new: str, *, with_top: bool = F
         other.name == new and (outcome is None) == (snapshot.outcomes[index] is None)
         for other, outcome in zip(snapshot.layers, snapshot.outcomes, strict=True)
     ):
-        raise EditError(f"There already is a layer named {new}.")
+        raise EditError(f"A layer named {new} already exists.")
     layer_editor, rules = LayerEditor(snapshot), (layer.parameter.include, layer.parameter.exclude)
-    for twin, other in enumerate(snapshot.layers):
+    for other_index, other in enumerate(snapshot.layers):
         other_rules = other.parameter.include, other.parameter.exclude
-        if twin == index or (
+        if other_index == index or (
             other.name == layer.name != "" and any(rules) and any(other_rules) and other_rules != rules
         ):
-            layer_editor.patch(twin).set(other.name_path, name_literal(snapshot, new))
+            layer_editor.patch(other_index).set(other.name_path, name_literal(snapshot, new))
     if with_top and layer.tops and not layer.in_place and layer.tops[0] != new:
-        rename_blob(snapshot, layer.tops[0], new)  # for its check alone
-        rename_onward(layer_editor, 0, layer.tops[0], new)
+        _require_unused_blob_name(snapshot, new)
+        rename_blob_from(layer_editor, 0, layer.tops[0], new)
     return Rewrite(f"Rename {layer.name}", layer_editor.edits())
 
 
@@ -112,16 +130,16 @@ def give_own_top(layer_editor: LayerEditor, index: int, slot: int = 0, name: str
         old in later.bottoms and later.parameter.include != layer.parameter.include
         for later in snapshot.layers[index + 1 :]
     ):
-        raise EditError(
-            f"{layer.name} is not in every phase, so the layers after it must go on reading {old}."
-        )
+        raise EditError(f"{layer.name} is not in every phase, so the layers after it must still read {old}.")
     name = name or fresh_name(layer.name or old, blob_names(snapshot))
     set_blob(layer_editor, index, "top", slot, name)
-    rename_onward(layer_editor, index + 1, old, name)
+    rename_blob_from(layer_editor, index + 1, old, name)
     return name
 
 
-def set_in_place(snapshot: Snapshot, index: int, in_place: bool) -> Rewrite:
+def set_in_place(snapshot: Snapshot, reference: LayerRef, /, in_place: bool) -> Rewrite:
+    """Make a layer overwrite its bottom, or give it a top of its own."""
+    index = snapshot.find_layer(reference)
     layer, layer_editor = snapshot.layers[index], LayerEditor(snapshot)
     if not (layer.tops and layer.bottoms):
         raise EditError("Only a layer with a bottom and a top can work in place.")
@@ -130,15 +148,15 @@ def set_in_place(snapshot: Snapshot, index: int, in_place: bool) -> Rewrite:
     elif in_place and not layer.in_place:
         if layer.type and not layer.type.in_place:
             raise EditError(f"{layer.type_name} cannot work in place.")
-        if rival := rival_reader(snapshot, index, layer.bottoms[0]):
+        if reader := other_reader(snapshot, index, layer.bottoms[0]):
             raise EditError(
-                f"{layer.name} cannot overwrite {layer.bottoms[0]}, because {rival} reads it too."
+                f"{layer.name} cannot overwrite {layer.bottoms[0]}, because {reader} reads it too."
             )
-        rename_onward(layer_editor, index, layer.tops[0], layer.bottoms[0])
+        rename_blob_from(layer_editor, index, layer.tops[0], layer.bottoms[0])
     return Rewrite(f"Switch in-place {'on' if in_place else 'off'}", layer_editor.edits())
 
 
-def rival_reader(snapshot: Snapshot, index: int, blob: str, ignoring: Container[int] = ()) -> str:
+def other_reader(snapshot: Snapshot, index: int, blob: str, ignoring: Container[int] = ()) -> str:
     """The name of another layer, in any phase, that needs the value of `blob` which this layer reads."""
     layers = snapshot.layers
     written = next(
@@ -149,7 +167,7 @@ def rival_reader(snapshot: Snapshot, index: int, blob: str, ignoring: Container[
 
 
 def rename_top(snapshot: Snapshot, index: int, slot: int, new: str) -> Rewrite:
-    """What typing a new name for one top should do."""
+    """Rename one top. Giving it its bottom's name, or another name again, switches in-place on or off."""
     layer = snapshot.layers[index]
     old = layer.tops[slot]
     if slot == 0 and layer.bottoms[:1] == (new,):

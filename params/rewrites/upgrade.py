@@ -1,17 +1,15 @@
 """Old nets and solvers brought up to date, as Caffe does on loading, but with their comments."""
 
+from params.net.change import Rewrite
+from params.net.effective import solver_type_name
 from params.net.snapshot import Snapshot
 from params.rewrites.porting.old_layers import OldLayers, word_of
 from params.rewrites.porting.pipeline import RewritePipeline
-from params.rewrites.rewrite import Rewrite
+from params.schema.catalog.data import INPUT
 from params.schema.declarations.net import NetParameter
-from params.schema.declarations.solver import SolverParameter
 from params.schema.dialect import Dialect
-from params.schema.fields import message_of
 from params.schema.schema import FileKind
-from params.schema.values import read_value
 from params.syntax.batch_editor import BatchEditor
-from params.syntax.literals import BadLiteral
 from params.syntax.nodes import Node
 from params.syntax.patch import EditError
 from params.syntax.style import NewEntry, copies_of
@@ -21,12 +19,14 @@ _OLD_AXES = 4
 
 
 def upgrade(snapshot: Snapshot) -> Rewrite:
+    """Rewrite V0 and V1 layers, top-level inputs and `solver_type` in the modern format."""
     pipeline = RewritePipeline(snapshot)
     upgrade_in(pipeline)
     return pipeline.finish("Upgrade")
 
 
 def upgrade_in(pipeline: RewritePipeline) -> None:
+    """Add the upgrade to a pipeline, as one of its passes."""
     if any(
         node.key in ("layers", *_OLD_INPUT_KEYS) and _holds_list(node)
         for node in _net_entries(pipeline.snapshot)
@@ -36,14 +36,14 @@ def upgrade_in(pipeline: RewritePipeline) -> None:
     editor = BatchEditor(snapshot.document)
     for net in _nets(snapshot):
         OldLayers(editor, snapshot.schema, pipeline.notes).upgrade(net)
-        _make_input_layer(editor, net, pipeline.notes)
+        _upgrade_top_level_inputs(editor, net, pipeline.notes)
     if snapshot.kind is FileKind.SOLVER:
-        _name_solver_type(editor, snapshot, pipeline.notes)
+        _upgrade_solver_type(editor, snapshot, pipeline.notes)
     pipeline.apply(editor.finish())
 
 
 def upgrade_old_layers_in(pipeline: RewritePipeline, reason: str) -> None:
-    """Upgrade a file that has V0 or V1 layers, as the first step of something that these cannot express."""
+    """Upgrade the file if it has V0 or V1 layers, for a rewrite whose result they cannot express."""
     if any(node.key == "layers" for node in _net_entries(pipeline.snapshot)):
         pipeline.notes.append(f"The net was upgraded first, since {reason}.")
         upgrade_in(pipeline)
@@ -66,13 +66,14 @@ def _holds_list(node: Node) -> bool:
     return "[" in node.text and any(entry.is_list for entry in node.entry.walk())
 
 
-def _make_input_layer(editor: BatchEditor, net: Node, notes: list[str]) -> None:
+def _upgrade_top_level_inputs(editor: BatchEditor, net: Node, notes: list[str]) -> None:
     old = [node for node in net.children() if node.key in _OLD_INPUT_KEYS]
     names, blocks, sizes = ([node for node in old if node.key == key] for key in _OLD_INPUT_KEYS)
     if not names:
         return
     shapes = [NewEntry("shape", copies_of(block.entry.children)) for block in blocks]
-    for at in () if blocks else range(0, min(len(sizes) - _OLD_AXES + 1, _OLD_AXES * len(names)), _OLD_AXES):
+    shapes_from_dims = 0 if blocks else min(len(sizes) // _OLD_AXES, len(names))
+    for at in range(0, shapes_from_dims * _OLD_AXES, _OLD_AXES):
         dims: list[NewEntry] = []
         for size in sizes[at : at + _OLD_AXES]:
             dims += [*editor.take(size), NewEntry("dim", size.literal or "")]
@@ -86,7 +87,9 @@ def _make_input_layer(editor: BatchEditor, net: Node, notes: list[str]) -> None:
         notes.append("Dropped input sizes that belong to no input, as Caffe does.")
     tops = (NewEntry("top", name.literal or "") for name in names)
     settings = NewEntry("input_param", tuple(shapes[: len(names)]))
-    layer = NewEntry("layer", (NewEntry("name", '"input"'), NewEntry("type", '"Input"'), *tops, settings))
+    layer = NewEntry(
+        "layer", (NewEntry("name", '"input"'), NewEntry("type", f'"{INPUT.name}"'), *tops, settings)
+    )
     first_layer = next((node for node in net.children() if node.key in ("layer", "layers")), None)
     if first_layer and first_layer.start < names[0].start:
         editor.insert_before(first_layer, layer)
@@ -97,17 +100,7 @@ def _make_input_layer(editor: BatchEditor, net: Node, notes: list[str]) -> None:
         editor.remove(node)
 
 
-def solver_type_name(node: Node) -> str:
-    """The `type` that a `solver_type` stands for."""
-    fields = message_of(SolverParameter, Dialect.CAFFE).by_key
-    try:
-        old = read_value(fields["solver_type"], node.literal or "?").name
-    except BadLiteral as bad:
-        raise EditError(f"solver_type: {bad}.") from bad
-    return next(option.name for option in fields["type"].options if option.name.upper() == old)
-
-
-def _name_solver_type(editor: BatchEditor, snapshot: Snapshot, notes: list[str]) -> None:
+def _upgrade_solver_type(editor: BatchEditor, snapshot: Snapshot, notes: list[str]) -> None:
     root = snapshot.node(None)
     if (node := root.find("solver_type")) is None:
         return

@@ -1,45 +1,48 @@
-"""Changing one field of a layer by its path, as the grid and the commands do."""
+"""Getting, setting and unsetting fields by their paths."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from enum import Enum
+from numbers import Real
+from os import PathLike, fspath
+from typing import Any
 
+from params.net.change import Rewrite
+from params.net.effective import effective_value
+from params.net.field_paths import fields_along, is_declared, written_path
 from params.net.layer import Format
-from params.net.legacy import V0_KEYS, v0_destination
 from params.net.snapshot import Snapshot
+from params.rewrites.arguments import LayerRef
 from params.schema.dialect import Dialect
 from params.schema.fields import Field, Kind, Message
 from params.schema.findings import Severity
+from params.schema.parameter import Parameter
 from params.schema.read_errors import syntax_findings
 from params.schema.reading import Reader
-from params.schema.spelling import guess
 from params.schema.values import literal_from_input, spell_value
 from params.syntax.document import Document
-from params.syntax.edits import TextEdit
 from params.syntax.literals import BadLiteral, read_string
 from params.syntax.patch import EditError, Patch
 from params.syntax.paths import FieldPath, as_path
 from params.syntax.style import NewEntry, copies_of, inline
+from params.wording import listed
 
 _COMMA_OUTSIDE_QUOTES = re.compile(r',(?=(?:[^"]*"[^"]*")*[^"]*$)')
 
 
-def fields_along(message: Message, path: FieldPath) -> list[Field]:
-    """The field of each step. Raises EditError where the dialect has none."""
-    fields: list[Field] = []
-    for key, index in path:
-        if fields and fields[-1].kind is not Kind.MESSAGE:
-            raise EditError(f"{fields[-1].key} is not a block, so it cannot hold {key}.")
-        message = fields[-1].message if fields else message
-        if (field := message.by_key.get(key)) is None:
-            meant = guess(key, message.by_key)
-            raise EditError(
-                f"{message.name} has no field {key} in {message.dialect.title}."
-                + (f" Did you mean {meant.word}?" if meant else "")
-            )
-        if index and not field.repeated:
-            raise EditError(f"{key} holds one value, so there is no {key}[{index}].")
-        fields.append(field)
-    return fields
+def get_field(snapshot: Snapshot, layer: LayerRef | None, path: str) -> Any:
+    """The value in effect for a field of a layer or, with `layer=None`, of the file's top level.
+
+    It is what the file gives, or else the default, or None if there is neither. A field that can have
+    several values gives a tuple, unless the path has an index.
+    """
+    if not isinstance(path, str):
+        raise TypeError(f"A field path is a string such as 'pooling_param.stride', not {path!r}.")
+    found = effective_value(snapshot, None if layer is None else snapshot.find_layer(layer), path)
+    repeated = found.field.repeated if found.field else len(found.values) > 1
+    if repeated and as_path(path)[-1][1] is None:
+        return found.values
+    return found.values[0] if found.values else None
 
 
 def set_literal(patch: Patch, message: Message, path: FieldPath, literal: str) -> None:
@@ -55,24 +58,33 @@ def set_literal(patch: Patch, message: Message, path: FieldPath, literal: str) -
     patch.set(path, literal)
 
 
-def drafts_from_text(field: Field, text: str) -> tuple[NewEntry, ...]:
-    """What a person typed for a whole block, with or without its braces."""
+def entries_from_text(field: Field, text: str) -> tuple[NewEntry, ...]:
+    """Parse and check the text of a whole block, given with or without its braces."""
     inside = text.strip()
     items = Document(inside[1:-1] if inside[:1] == "{" and inside[-1:] == "}" else inside).items
     findings = [finding for item in items for finding in syntax_findings(item.syntax_problems, field.dialect)]
-    drafts = copies_of(item.entry for item in items)
-    tidy = Document(inline(NewEntry(field.key, drafts))).items[0]
+    entries = copies_of(item.entry for item in items)
+    tidy = Document(inline(NewEntry(field.key, entries))).items[0]
     reader = Reader(tidy.text)
     reader.block(field.message, tidy.entry.children if tidy.entry else (), ((field.key, None),))
-    if faults := [finding for finding in (*findings, *reader.findings) if finding.severity is Severity.ERROR]:
-        raise EditError(faults[0].message)
-    return drafts
+    if errors := [finding for finding in (*findings, *reader.findings) if finding.severity is Severity.ERROR]:
+        raise EditError(errors[0].message)
+    return entries
 
 
-def set_fields(snapshot: Snapshot, layer: int | None, values: Mapping[str, str | None]) -> list[TextEdit]:
-    """Set fields to values as a person would type them; None unsets. `[1, 2]` gives all values of a list."""
+def set_fields(snapshot: Snapshot, layer: LayerRef | None, values: Mapping[str, object]) -> Rewrite:
+    """Set fields of a layer or, with `layer=None`, of the file's top level. The keys are field paths.
+
+    A value is a number, a bool, an enum member, text as typed on the command line, or a list of these.
+    None unsets the field. For a block, a dict sets the fields that it names, and a parameter object or
+    prototxt replaces the whole block.
+    """
+    if not isinstance(values, Mapping):
+        raise TypeError("Give the fields as a dict, such as {'pooling_param.stride': 3}.")
+    layer = None if layer is None else snapshot.find_layer(layer)
+    values = dict(_flattened(values))
     patch, message = Patch(snapshot.node(layer)), snapshot.message(layer)
-    paths = {written: own_path(snapshot, layer, as_path(written)) for written in values}
+    paths = {written: written_path(snapshot, layer, as_path(written)) for written in values}
     unset = (path for written, path in paths.items() if values[written] is None)
     # From the back, so that each index still means what it meant in the file.
     for path in sorted(unset, key=lambda path: [(key, index or 0) for key, index in path], reverse=True):
@@ -81,39 +93,84 @@ def set_fields(snapshot: Snapshot, layer: int | None, values: Mapping[str, str |
         patch.remove(path)
     is_v0 = layer is not None and snapshot.layers[layer].format is Format.V0
     for written, path in paths.items():
-        if (typed := values[written]) is None:
+        if (value := values[written]) is None:
             continue
         if is_v0 and path[0][0] not in ("layer", "bottom", "top"):
-            raise EditError(f"A V0 layer has no place for {written}. Upgrade the net first.")
+            raise EditError(f"A V0 layer cannot hold {written}. Upgrade the net first.")
         try:
-            _set_field(patch, message, path, typed)
+            _set_field(patch, message, path, value)
         except BadLiteral as bad:
             raise EditError(f"{written}: {bad}.") from bad
-    return patch.edits()
+    return Rewrite(f"Set {listed(values)}", patch.edits())
 
 
-def _set_field(patch: Patch, message: Message, path: FieldPath, typed: str) -> None:
+def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+    """Each path with its value. Dicts and lists of blocks become longer paths, and arrays become lists."""
+    for key, value in values.items():
+        if not isinstance(key, str):
+            raise TypeError(f"A field path is a string such as 'pooling_param.stride', not {key!r}.")
+        path = prefix + key
+        if isinstance(value, Mapping):
+            yield from _flattened(value, f"{path}.")
+        elif isinstance(value, list | tuple) and any(isinstance(one, Mapping | Parameter) for one in value):
+            yield from _flattened({f"{path}[{index}]": block for index, block in enumerate(value)})
+        else:
+            yield path, value.tolist() if hasattr(value, "tolist") else value
+
+
+def _as_text(value: object) -> str:
+    """One Python value as a user would type it."""
+    if isinstance(value, Enum):
+        return value.name
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str | Real):
+        return str(value)
+    if isinstance(value, PathLike):
+        return str(fspath(value))
+    raise BadLiteral("bad-value", f"this takes a single value, not a {type(value).__name__}")
+
+
+def _block_text(field: Field, value: object) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Parameter) and type(value) is field.message.cls:
+        return value.to_text(field.dialect)
+    raise BadLiteral("bad-value", f"this block takes a dict, a {field.message.name} or prototxt")
+
+
+def _list_items(value: object) -> list[str] | None:
+    """The items of a Python list, or of text such as `[1, 2]`. None for a single value."""
+    if isinstance(value, list | tuple):
+        return [_as_text(item) for item in value]
+    if isinstance(value, str) and (text := value.strip()).startswith("[") and text.endswith("]"):
+        inside = text[1:-1].strip()
+        return [word.strip() for word in _COMMA_OUTSIDE_QUOTES.split(inside)] if inside else []
+    return None
+
+
+def _set_field(patch: Patch, message: Message, path: FieldPath, value: object) -> None:
     if (node := patch.block.find(path)) and node.literal and not is_declared(message, path):
-        patch.set(path, checked_literal(typed))
+        patch.set(path, checked_literal(_as_text(value)))
         return
     field, whole_list = fields_along(message, path)[-1], path[-1][1] is None
+    if field.holds_list and not field.repeated and isinstance(value, list | tuple) and len(value) == 1:
+        value = value[0]  # as the parameter classes hold it, since another dialect allows several
     if field.kind is Kind.MESSAGE:
-        patch.set(path, drafts_from_text(field, typed))
-    elif field.repeated and whole_list and typed.strip()[:1] == "[" and typed.strip()[-1:] == "]":
-        inside = typed.strip()[1:-1].strip()
-        words = [word.strip() for word in _COMMA_OUTSIDE_QUOTES.split(inside)] if inside else []
-        patch.set_all(path, [literal_from_input(field, _without_quotes(field, word)) for word in words])
+        patch.set(path, entries_from_text(field, _block_text(field, value)))
+    elif field.repeated and whole_list and (items := _list_items(value)) is not None:
+        patch.set_all(path, [literal_from_input(field, _without_quotes(field, item)) for item in items])
     elif field.repeated and whole_list and (given := len(patch.block.find_all(path))) > 1:
         raise EditError(
             f"{field.key} has {given} values. Choose one, as in {field.key}[0], or give them all, "
             "as in [1,2]."
         )
     else:
-        set_literal(patch, message, path, literal_from_input(field, _without_quotes(field, typed)))
+        set_literal(patch, message, path, literal_from_input(field, _without_quotes(field, _as_text(value))))
 
 
 def checked_literal(typed: str) -> str:
-    """Text for a field that no declaration describes: any one literal."""
+    """Check text for an undeclared field, which accepts any single literal."""
     items = Document(f"key: {typed.strip()}").items
     if (
         len(items) != 2
@@ -125,29 +182,6 @@ def checked_literal(typed: str) -> str:
     return typed.strip()
 
 
-def is_declared(message: Message, path: FieldPath) -> bool:
-    try:
-        return bool(fields_along(message, path))
-    except EditError:
-        return False
-
-
 def _without_quotes(field: Field, typed: str) -> str:
     quoted = field.kind is Kind.STRING and len(typed) > 1 and typed[0] == typed[-1] == '"'
     return read_string(typed, field.dialect is Dialect.MYCAFFE) if quoted else typed
-
-
-def own_path(snapshot: Snapshot, layer: int | None, path: FieldPath) -> FieldPath:
-    """A V0 layer also answers to the modern paths of its fields."""
-    if layer is not None and snapshot.layers[layer].format is Format.V0 and path[0][0] != "layer":
-        if path[0][0] in ("name", "type"):
-            return (("layer", None), *path)
-        old_type = next(
-            (node.value_text.strip("\"'") for node in snapshot.node(layer).find_all("layer.type")), ""
-        )
-        if key := next(
-            (key for key in V0_KEYS if v0_destination(old_type, key) == tuple(step[0] for step in path[:2])),
-            None,
-        ):
-            return (("layer", None), (key, None), *path[2:])
-    return path

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from editor.cli import netwright
 from tests.params.net.support import DATA, conv, layer
 from tests.params.schema.test_proto import PROTO
-from tests.shared import CORPUS, ROOT, SHARED, needs_shared, table
+from tests.shared import CORPUS, ROOT, SPEC, table
 
 GOOD = DATA + conv(name="c")
 SLIPPED = GOOD.replace("kernel_size", "kernal_size")
@@ -186,7 +186,6 @@ def agree(ours, written):
     return str(ours).lower() == written.strip("'\"").lower()
 
 
-@needs_shared
 @pytest.mark.parametrize(
     ("spec", "columns", "dialect"),
     [
@@ -201,7 +200,7 @@ def test_every_field_of_the_spec_is_listed_with_its_default(spec, columns, diale
         }
 
     everything, own = listing(), listing(*dialect)
-    rows = [[row[column] for column in columns] for row in table(SHARED / "spec" / spec)]
+    rows = [[row[column] for column in columns] for row in table(SPEC / spec)]
     wanted = {(message, key): default for message, key, default in rows if key not in ("", "-")}
     assert wanted.keys() - everything.keys() == set()
     differing = {key for key, default in wanted.items() if not agree(own[key]["default"], default)}

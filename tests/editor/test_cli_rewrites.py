@@ -77,7 +77,7 @@ def test_v1_weights_are_pointed_out():
     Path("old.caffemodel").write_bytes(V1_WEIGHTS)
     Path("new.caffemodel").write_bytes(MODERN_WEIGHTS)
     Path("broken.caffemodel").write_bytes(b"")
-    assert run(CALLS[0]).stderr.startswith("old.caffemodel is itself in the V1 format")
+    assert run(CALLS[0]).stderr.startswith("old.caffemodel is also in the V1 format")
     assert run(f"{CALLS[0]} --weights new.caffemodel").stderr == ""
     assert run(f"{CALLS[0]} --weights broken.caffemodel").exit_code == 2
 

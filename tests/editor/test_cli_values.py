@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 import pytest
 from click.testing import CliRunner
 
-from editor import __version__
 from editor.cli import netwright
+from netwright import __version__
 from tests.shared import CORPUS, CORPUS_FILES, ROOT, needs_shared
 
 NET = (

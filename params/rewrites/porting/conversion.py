@@ -1,4 +1,4 @@
-"""What a rule of conversion sees of one block, and the report that all of them write."""
+"""The context that a conversion rule gets for one block, and the report that the rules write to."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from msgspec import Struct
 
 from params.net.snapshot import Snapshot
-from params.rewrites.porting.pipeline import listed
+from params.rewrites.porting.pipeline import list_names
 from params.schema.dialect import Dialect
 from params.schema.fields import Message
 from params.schema.reading import Reader
@@ -23,32 +23,32 @@ Changes: TypeAlias = dict[str, "NewEntry | Changes | None"]
 
 
 class Report:
-    """Each message once, with the layers that it is about."""
+    """The notes and refusals of one conversion. A repeated message is kept once, with all its layers."""
 
     def __init__(self) -> None:
-        self._told: dict[str, list[str]] = {}
-        self._refused: dict[str, list[str]] = {}
+        self._notes: dict[str, list[str]] = {}
+        self._refusals: dict[str, list[str]] = {}
 
-    def tell(self, message: str, place: str) -> None:
-        self._told.setdefault(message, []).append(place)
+    def note(self, message: str, place: str) -> None:
+        self._notes.setdefault(message, []).append(place)
 
     def drop(self, what: str, place: str) -> None:
-        self.tell(f"Dropped {what}, which has no counterpart", place)
+        self.note(f"Dropped {what}, which has no counterpart", place)
 
     def refuse(self, message: str, place: str) -> None:
-        self._refused.setdefault(message, []).append(place)
+        self._refusals.setdefault(message, []).append(place)
 
     @property
     def notes(self) -> list[str]:
-        return list(_sentences(self._told))
+        return list(_sentences(self._notes))
 
     @property
     def refusals(self) -> list[str]:
-        return list(_sentences(self._refused))
+        return list(_sentences(self._refusals))
 
 
 def _sentences(places: dict[str, list[str]]) -> Iterator[str]:
-    return (f"{message} (in {listed(names)})." for message, names in places.items())
+    return (f"{message} (in {list_names(names)})." for message, names in places.items())
 
 
 def read_block(node: Node, message: Message) -> Any:
@@ -67,13 +67,21 @@ class Conversion(Struct, frozen=True):
 
 
 class BlockContext:
-    def __init__(self, node: Node, message: Message, changes: Changes, place: str, job: Conversion) -> None:
+    """One block that is being converted. A rule reads its values here, and records what must change."""
+
+    def __init__(
+        self, node: Node, message: Message, changes: Changes, place: str, conversion: Conversion
+    ) -> None:
         self.node, self.message, self.changes = node, message, changes
-        self.snapshot, self.source, self.target = job.snapshot, job.snapshot.schema, job.target
-        self.editor, self.names = job.editor, job.names
+        self.snapshot, self.source, self.target = (
+            conversion.snapshot,
+            conversion.snapshot.schema,
+            conversion.target,
+        )
+        self.editor, self.names = conversion.editor, conversion.names
         self.from_mycaffe = self.source.dialect is Dialect.MYCAFFE
         self.to_mycaffe = self.target.dialect is Dialect.MYCAFFE
-        self._place, self._report = place, job.report
+        self._place, self._report = place, conversion.report
 
     @cached_property
     def value(self) -> Any:
@@ -88,28 +96,28 @@ class BlockContext:
 
     def put(self, path: str, value: str | tuple[NewEntry, ...], key: str = "") -> None:
         """Write a value at a path of attributes; with `key`, another entry in that one's place."""
-        changes, name = self._within(path)
+        changes, name = self._changes_at(path)
         changes[name] = NewEntry(key or name, value)
 
     def omit(self, *paths: str) -> None:
-        """The result has no such entry, whether the text has one or a default would call for it."""
+        """Leave these entries out of the result, even where a differing default would add them."""
         for path in paths:
-            changes, name = self._within(path)
+            changes, name = self._changes_at(path)
             changes[name] = None
 
     def drop(self, *paths: str) -> None:
-        """Omit, and tell of those that the text has."""
+        """Omit these entries, with a note for each one that the text has."""
         self.omit(*paths)
         for path in filter(self.node.find, paths):
             self._report.drop(path.rpartition(".")[2], self._place)
 
-    def tell(self, message: str) -> None:
-        self._report.tell(message, self._place)
+    def note(self, message: str) -> None:
+        self._report.note(message, self._place)
 
     def refuse(self, message: str) -> None:
         self._report.refuse(message, self._place)
 
-    def _within(self, path: str) -> tuple[Changes, str]:
+    def _changes_at(self, path: str) -> tuple[Changes, str]:
         *above, name = path.split(".")
         changes = self.changes
         for attribute in above:

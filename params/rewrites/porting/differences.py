@@ -1,4 +1,4 @@
-"""Where the frameworks differ within one block in ways that no declaration of a single field can say."""
+"""Conversion rules for parameter blocks: differences that no single field's declaration can express."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,12 +13,12 @@ from params.schema.declarations.kernel import ConvolutionParameter, PoolingParam
 from params.schema.declarations.layer import LayerParameter
 from params.schema.declarations.net import NetParameter
 from params.schema.declarations.state import NetState, NetStateRule, Phase
+from params.schema.dialect_hints import ROUNDING_SPELLINGS
 from params.schema.fields import Declaration
-from params.schema.read_errors import ROUNDING_SPELLINGS
 from params.syntax.style import NewEntry
 
 # Attributes that only one side has, and that change speed, logging, bookkeeping or the order of the data.
-HARMLESS = frozenset(
+SAFE_TO_DROP = frozenset(
     """
     engine cudnn_workspace_limit cudnn_worspace_allow_on_groups cudnn_enable_tensor_cores use_gpu
     enable_cuda_impl backward_compute_type seed random_seed force_refill dilation group_start
@@ -32,30 +32,30 @@ HARMLESS = frozenset(
     use_test_net_for_running adamw_decay lbgfs_corrections plateau_winsize
     """.split()  # noqa: SIM905
 )
-# MyCaffe passes over these, but without them the solver would be of no use to Caffe again.
+# MyCaffe ignores these, but without them the solver would be of no use to Caffe again.
 LEFT_IN_SOLVER = frozenset(("net", "train_net", "test_net"))
 
-Rewriter = Callable[[BlockContext], None]
-REWRITERS: dict[type[Declaration], Rewriter] = {LayerParameter: translate_layer}
+BlockRule = Callable[[BlockContext], None]
+BLOCK_RULES: dict[type[Declaration], BlockRule] = {LayerParameter: translate_layer}
 
 
-def _rewrites(*classes: type[Declaration]) -> Callable[[Rewriter], Rewriter]:
-    def register(layer_editor: Rewriter) -> Rewriter:
-        REWRITERS.update(dict.fromkeys(classes, layer_editor))
-        return layer_editor
+def _block_rule(*classes: type[Declaration]) -> Callable[[BlockRule], BlockRule]:
+    def register(rule: BlockRule) -> BlockRule:
+        BLOCK_RULES.update(dict.fromkeys(classes, rule))
+        return rule
 
     return register
 
 
-@_rewrites(NetParameter)
+@_block_rule(NetParameter)
 def _net(block: BlockContext) -> None:
     name = block.node.find("name")
     if block.to_mycaffe and name and name.literal and " " in name.literal:
         block.put("name", name.literal.replace(" ", "_"))
-        block.tell("Wrote the name with _ for each space, which MyCaffe cannot read")
+        block.note("Wrote the name with _ for each space, which MyCaffe cannot read")
 
 
-@_rewrites(NetState, NetStateRule)
+@_block_rule(NetState, NetStateRule)
 def _any_phase(block: BlockContext) -> None:
     if block.from_mycaffe and block.value.phase in (Phase.NONE, Phase.ALL):
         block.omit("phase")
@@ -63,18 +63,21 @@ def _any_phase(block: BlockContext) -> None:
             block.drop("min_level", "max_level", "stage", "not_stage")
 
 
-@_rewrites(FillerParameter)
+@_block_rule(FillerParameter)
 def _filler(block: BlockContext) -> None:
     """MyCaffe draws from −1 to 1 where a uniform filler has the values that mean 0 to 1."""
     if block.from_mycaffe == block.to_mycaffe or "uniform" not in block.node.text:
         return
     filler = block.value
     if (filler.type, filler.min, filler.max, filler.std) == ("uniform", 0, 1, 1):
-        block.put(*(("min", "-1") if block.from_mycaffe else ("std", "0.5")))
-        block.tell("MyCaffe takes a uniform filler of min 0, max 1 and std 1 for −1 to 1; the range was kept")
+        if block.from_mycaffe:
+            block.put("min", "-1")
+        else:
+            block.put("std", "0.5")
+        block.note("MyCaffe takes a uniform filler of min 0, max 1 and std 1 for −1 to 1; the range was kept")
 
 
-@_rewrites(ConvolutionParameter)
+@_block_rule(ConvolutionParameter)
 def _window(block: BlockContext) -> None:
     """MyCaffe lets a pair of `_h` and `_w` override the list, where Caffe refuses to have both."""
     for stem, key in (("kernel", "kernel_size"), ("stride", "stride"), ("pad", "pad")):
@@ -82,7 +85,7 @@ def _window(block: BlockContext) -> None:
             block.drop(key)
 
 
-@_rewrites(PoolingParameter)
+@_block_rule(PoolingParameter)
 def _pooling(block: BlockContext) -> None:
     _window(block)
     if block.from_mycaffe and block.value.global_pooling:
@@ -96,37 +99,40 @@ def _pooling(block: BlockContext) -> None:
         key = next(key for key in ROUNDING_SPELLINGS if key in known)
         block.put(written[0], ROUNDING_SPELLINGS[key][0], key)
         if not block.to_mycaffe:
-            block.tell("round_mode needs a Caffe that is newer than the 1.0 release")
+            block.note("round_mode needs a Caffe that is newer than the 1.0 release")
 
 
-@_rewrites(SliceParameter, ConcatParameter)
+@_block_rule(SliceParameter, ConcatParameter)
 def _old_axis(block: BlockContext) -> None:
     key = "slice_dim" if block.message.cls is SliceParameter else "concat_dim"
     old = getattr(block.value, key)
     if key == "slice_dim" and old == 0 and block.from_mycaffe != block.to_mycaffe:
         # To MyCaffe a slice_dim of 0 means that there is none.
-        block.omit(key) if block.from_mycaffe else block.put(key, "0", "axis")
+        if block.from_mycaffe:
+            block.omit(key)
+        else:
+            block.put(key, "0", "axis")
     elif block.from_mycaffe and old is not None:
         block.drop("axis")
 
 
-@_rewrites(SoftmaxParameter)
+@_block_rule(SoftmaxParameter)
 def _softmax(block: BlockContext) -> None:
     settings = block.value
     if block.from_mycaffe and SoftmaxAlgorithm.LOG not in (settings.algorithm, settings.algorithm_train):
         block.drop("algorithm", "algorithm_train")
 
 
-@_rewrites(DataParameter)
+@_block_rule(DataParameter)
 def _database(block: BlockContext) -> None:
     if block.from_mycaffe != block.to_mycaffe and "backend" not in block.changes:
         block.put("backend", "IMAGEDB" if block.to_mycaffe else "LMDB")
         store = "a data set of MyCaffe's image database" if block.to_mycaffe else "an LMDB folder"
-        block.tell(f"The data is not converted: source must now name {store}")
+        block.note(f"The data is not converted: source must now name {store}")
 
 
 def is_switched_off(settings: Any) -> bool:
-    """Whether MyCaffe passes over a block that has a switch."""
+    """Whether a block has MyCaffe's `active` option, and it is off."""
     if not hasattr(settings, "option"):
         return False
     active = getattr(settings, "active", None)
@@ -134,7 +140,7 @@ def is_switched_off(settings: Any) -> bool:
 
 
 def switch_optional(block: BlockContext) -> None:
-    """In Caffe such a block is on by being there."""
+    """Add or remove MyCaffe's `active` option. In Caffe a block is active whenever it is present."""
     if block.to_mycaffe:
         block.put("option", (NewEntry("active", "true"),))
     else:

@@ -1,4 +1,4 @@
-"""Which layers of a training net make its predictions, and which only serve to train and judge it."""
+"""Which layers of a training net make its predictions, and which only serve to train and evaluate it."""
 
 from collections.abc import Iterable
 
@@ -7,35 +7,23 @@ from msgspec.structs import replace
 from params.net.layer import Layer
 from params.net.snapshot import Snapshot
 from params.net.state import State
-from params.net.wiring import Port
+from params.net.wiring import Port, find_ancestors
 from params.schema.declarations.state import Phase
-from params.schema.layer_type import Family
 from params.syntax.patch import EditError
 
-# What turns a loss's scores into the probabilities that it judges.
-ACTIVATIONS = {
-    "SoftmaxWithLoss": "Softmax",
-    "InfogainLoss": "Softmax",
-    "SoftmaxCrossEntropyLoss": "Softmax",
-    "SoftmaxCrossEntropy2Loss": "Softmax",
-    "SigmoidCrossEntropyLoss": "Sigmoid",
-    "BCEWithLogitsLoss": "Sigmoid",
-}
-# How many of the first bottoms are the net's own results, where that is more than one.
-_PREDICTIONS = {"ContrastiveLoss": 2, "TripletLoss": 3, "MultiBoxLoss": 3}
-_RECORDERS = ("HDF5Output", "Debug")
 _DEPLOY_STAGE = "deploy"
 
 
 def inference_state(snapshot: Snapshot) -> State:
-    """TEST or, where a MyCaffe net speaks of it, RUN. An all-in-one net's deploy stage is the default."""
+    """The state to deploy: TEST, or RUN if a MyCaffe net has rules for it, in any stage named deploy."""
     rules = [rule for layer in snapshot.layers for rule in layer.parameter.include + layer.parameter.exclude]
     state = snapshot.analysis.state
     named = {stage for rule in rules for stage in rule.stage + rule.not_stage}
+    default_stages = (_DEPLOY_STAGE,) if _DEPLOY_STAGE in named else ()
     return State(
         Phase.RUN if any(rule.phase is Phase.RUN for rule in rules) else Phase.TEST,
         state.level,
-        state.stages or (_DEPLOY_STAGE,) * (_DEPLOY_STAGE in named),
+        state.stages or default_stages,
     )
 
 
@@ -45,7 +33,11 @@ def bottoms_when_run(layer: Layer) -> tuple[str, ...]:
 
 
 class Heads:
-    """Sets of indices into `layers`. Unlike `Wiring`, a bottom can come from another phase's layer."""
+    """Splits a training net into what an inference net keeps and what it drops.
+
+    All attributes hold indices into `layers`, or ports. Unlike in `Wiring`, a bottom's source can be a
+    layer of another phase, since a data layer or a loss that only TRAIN has still describes the net.
+    """
 
     def __init__(self, layers: list[Layer], state: State) -> None:
         self.layers = layers
@@ -54,46 +46,54 @@ class Heads:
         self.sources: list[list[Port | None]] = []
         self._wire()
         self._depth = self._depths()
-        self.losses = [i for i in range(len(layers)) if self._is_loss(i) and self._judges_this_net(i)]
-        metrics = [i for i in range(len(layers)) if self._is_metric(i) and self._judges_this_net(i)]
-        self._judges = {*self.losses, *metrics}
-        self._read = {port[0] for i in self.active | self._judges for port in self.sources[i] if port}
+        self.losses = [i for i in range(len(layers)) if self._is_loss(i) and self._evaluates_this_net(i)]
+        metrics = [i for i in range(len(layers)) if self._is_metric(i) and self._evaluates_this_net(i)]
+        self._evaluators = {*self.losses, *metrics}
+        self._read = {port[0] for i in self.active | self._evaluators for port in self.sources[i] if port}
         self.labels = self._find_labels()
-        self._labelled = self._find_labelled()
+        self._needs_labels = self._find_layers_needing_labels()
         self.auxiliary = self._find_auxiliary()
         self.kept = self._ancestors(self._outputs())
         self.activations = self._find_activations()
 
     def predictions(self, index: int) -> list[Port]:
-        """The bottoms that a loss or a metric judges."""
+        """The bottoms that a loss or a metric evaluates."""
         ports = self.sources[index]
         if len(ports) == 2 and self._is_learned(ports[1]) and not self._is_learned(ports[0]):
             ports = ports[::-1]  # a symmetric loss can take its target first
-        return [port for port in ports[: _PREDICTIONS.get(self.layers[index].type_name, 1)] if port]
+        return [port for port in ports[: self.layers[index].traits.prediction_bottoms] if port]
 
     def _wire(self) -> None:
         testing = replace(self.state, phase=Phase.TEST)
         best: dict[str, tuple[int, Port]] = {}
-        self._tested: set[int] = set()  # outside RUN, but fit to stand in where RUN has no writer
+        self._test_only: set[int] = set()  # TEST layers outside RUN, used where RUN has no writer
         for index, layer in enumerate(self.layers):
             self.sources.append([best[blob][1] if blob in best else None for blob in bottoms_when_run(layer)])
             if index not in self.active and testing.admits(layer.parameter):
-                self._tested.add(index)
-            rank = 3 if index in self.active else 2 if index in self._tested else _could_test(layer)
+                self._test_only.add(index)
+            rank = self._writer_rank(index)
             for slot, blob in enumerate(layer.tops):
                 if rank >= best.get(blob, (0,))[0] and (rank > 1 or blob not in layer.bottoms):
                     best[blob] = rank, (index, slot)
 
+    def _writer_rank(self, index: int) -> int:
+        """Where several layers write one blob, the one of the highest rank is taken as its source."""
+        if index in self.active:
+            return 3
+        if index in self._test_only:
+            return 2
+        return 1 if _could_test(self.layers[index]) else 0
+
     def computes(self, index: int) -> bool:
         """Whether the layer can be part of the inference net as it is."""
-        return index in self.active or index in self._tested
+        return index in self.active or index in self._test_only
 
     def _depths(self) -> list[tuple[int, int]]:
         """The longest path to each layer, in learned layers and then in all."""
         depths: list[tuple[int, int]] = []
         for layer, ports in zip(self.layers, self.sources, strict=True):
             learned, length = max((depths[port[0]] for port in ports if port), default=(0, 0))
-            depths.append((learned + _learns(layer), length + 1))
+            depths.append((learned + layer.traits.is_projection, length + 1))
         return depths
 
     def _is_learned(self, port: Port | None) -> bool:
@@ -101,57 +101,62 @@ class Heads:
 
     def _is_loss(self, index: int) -> bool:
         layer = self.layers[index]
-        if layer.type and layer.type_name != "Python":
-            return layer.type.family is Family.LOSS
+        if layer.type and not layer.type.runs_user_code:
+            return layer.type.is_loss
         return any(layer.parameter.loss_weight) or "loss" in _custom_name(layer)
 
     def _is_metric(self, index: int) -> bool:
         layer = self.layers[index]
-        if layer.type and layer.type_name != "Python":
-            return layer.type.family is Family.METRIC
+        if layer.type and not layer.type.runs_user_code:
+            return layer.type.is_metric
         return "accuracy" in _custom_name(layer)
 
-    def _judges_this_net(self, index: int) -> bool:
-        """A loss that only TRAIN has still tells what the net predicts."""
+    def _evaluates_this_net(self, index: int) -> bool:
+        """Whether a loss or a metric is active, or reads predictions from a layer that is."""
         return index in self.active or any(port[0] in self.active for port in self.predictions(index))
 
     def _ancestors(self, indices: Iterable[int]) -> set[int]:
-        found = set(indices)
-        for index in range(max(found, default=-1), -1, -1):
-            if index in found and self.computes(index):
-                found.update(port[0] for port in self.sources[index] if port)
-        return found
+        return find_ancestors(indices, self._parents)
 
-    def _fed_by(self, ports: list[Port]) -> set[Port]:
+    def _parents(self, index: int) -> list[int]:
+        return [port[0] for port in self.sources[index] if port] if self.computes(index) else []
+
+    def _data_tops_behind(self, ports: list[Port]) -> set[Port]:
         """The tops of layers without bottoms from which these ports are computed."""
         above = self._ancestors(port[0] for port in ports)
         read = {*ports, *(port for index in above for port in self.sources[index] if port)}
         return {port for port in read if not self.layers[port[0]].bottoms}
 
     def _find_labels(self) -> set[Port]:
-        """Data that is compared with predictions, and takes no part in making any."""
-        predicted = [port for index in self._judges for port in self.predictions(index)]
-        predicted += [(i, 0) for i in self.active if self.layers[i].bottoms and _learns(self.layers[i])]
-        comparing = self._judges | {
+        """The data tops that are only compared with predictions, and take no part in computing them."""
+        predicted = [port for index in self._evaluators for port in self.predictions(index)]
+        predicted += [
+            (i, 0) for i in self.active if self.layers[i].bottoms and self.layers[i].traits.is_projection
+        ]
+        comparing = self._evaluators | {
             index
             for index in self.active
-            if any(self.layers[index].parameter.loss_weight) or self.layers[index].type_name in _RECORDERS
+            if any(self.layers[index].parameter.loss_weight) or self.layers[index].traits.records_bottoms
         }
         compared = [port for index in comparing for port in self.sources[index] if port]
         # A loader's later tops are labels even where nothing is left to compare them with.
         loaded = {
             (index, slot)
             for index, layer in enumerate(self.layers)
-            if layer.type_name in ("Data", "ImageData", "WindowData", "MemoryData", "AnnotatedData")
+            if layer.traits.has_label_tops
             for slot in range(1, len(layer.tops))
         }
-        return (self._fed_by(compared) | loaded) - self._fed_by(predicted) if predicted else loaded
+        return (
+            (self._data_tops_behind(compared) | loaded) - self._data_tops_behind(predicted)
+            if predicted
+            else loaded
+        )
 
-    def _find_labelled(self) -> set[int]:
-        """The judges, and all that is computed from them or from labels."""
-        found = set(self._judges)
+    def _find_layers_needing_labels(self) -> set[int]:
+        """The losses and metrics, and every layer that is computed from them or from labels."""
+        found = set(self._evaluators)
         for index, ports in enumerate(self.sources):
-            if self.layers[index].type_name != "Silence" and any(
+            if not self.layers[index].traits.discards_bottoms and any(
                 port and (port in self.labels or port[0] in found) for port in ports
             ):
                 found.add(index)
@@ -160,7 +165,7 @@ class Heads:
     def _find_auxiliary(self) -> list[int]:
         """The losses for which a deeper one has the same type and label, unless only theirs is tested."""
         groups: dict[object, list[tuple[tuple[int, int], int, bool]]] = {}
-        tested = {port for index in self._judges & self.active for port in self.predictions(index)}
+        tested = {port for index in self._evaluators & self.active for port in self.predictions(index)}
         for index in self.losses:
             ports = self.predictions(index)
             targets = tuple(self._before_splits(port) for port in self.sources[index] if port not in ports)
@@ -177,7 +182,7 @@ class Heads:
         return sorted(found)
 
     def _before_splits(self, port: Port | None) -> Port | None:
-        while port and self.layers[port[0]].type_name == "Split" and self.sources[port[0]]:
+        while port and self.layers[port[0]].traits.copies_bottom and self.sources[port[0]]:
             port = self.sources[port[0]][0]
         return port
 
@@ -188,24 +193,29 @@ class Heads:
         found = self._ancestors(port[0] for i in auxiliary for port in self.predictions(i)) - main
         for index, ports in enumerate(self.sources if found else ()):
             parents = [port[0] for port in ports if port and port not in self.labels]
-            if parents and not _learns(self.layers[index]) and all(parent in found for parent in parents):
+            if (
+                parents
+                and not self.layers[index].traits.is_projection
+                and all(parent in found for parent in parents)
+            ):
                 found.add(index)
         return found
 
     def _outputs(self) -> set[int]:
-        unwanted = self._labelled | self._only_auxiliary()
+        unwanted = self._needs_labels | self._only_auxiliary()
         outputs = {
             source
-            for index in self._judges
+            for index in self._evaluators
             for source, _ in self.predictions(index)
             if index in self.active or source in self.active
         }
-        for index in self.active - self._judges:
+        for index in self.active - self._evaluators:
             layer, ports = self.layers[index], self.sources[index]
             weighted = any(layer.parameter.loss_weight)
-            if index in self._labelled or layer.type_name in ("Silence", *_RECORDERS) or weighted:
+            is_sink = layer.traits.discards_bottoms or layer.traits.records_bottoms
+            if index in self._needs_labels or is_sink or weighted:
                 outputs.update(port[0] for port in ports if port and self._is_learned(port))
-                if weighted and _learns(layer):
+                if weighted and layer.traits.is_projection:
                     outputs.add(index)
             elif index not in self._read and layer.bottoms:
                 outputs.add(index)
@@ -214,30 +224,25 @@ class Heads:
         return outputs
 
     def _find_activations(self) -> dict[int, str]:
-        """The losses that become a layer of another type, which they need not where the net has one."""
-        present = {(self.layers[i].type_name, self._class_axis(i), *self.sources[i][:1]) for i in self.kept}
+        """By loss, the type of activation that replaces it. Those that the net already has are left out."""
+        present = {
+            (self.layers[i].type_name, class_axis(self.layers[i]), *self.sources[i][:1]) for i in self.kept
+        }
         activations, auxiliary = {}, set(self.auxiliary)
         for index in sorted(self.losses, key=lambda index: index not in self.active):
-            kind, ports = ACTIVATIONS.get(self.layers[index].type_name), self.predictions(index)
+            kind, ports = self.layers[index].traits.deploys_as, self.predictions(index)
             if kind and ports and ports[0][0] in self.kept and index not in auxiliary:
-                wanted = kind, self._class_axis(index), ports[0]
+                wanted = kind, class_axis(self.layers[index]), ports[0]
                 if wanted not in present and ports[0] == self.sources[index][0]:
                     activations[index] = kind
                 present.add(wanted)
         return activations
 
-    def _class_axis(self, index: int) -> int:
-        layer = self.layers[index]
-        settings = (
-            layer.parameter.infogain_loss_param
-            if layer.type_name == "InfogainLoss"
-            else layer.parameter.softmax_param
-        )
-        return settings.axis if settings else 1
 
-
-def _learns(layer: Layer) -> bool:
-    return layer.type is not None and layer.type.family in (Family.LEARNED, Family.RECURRENT)
+def class_axis(layer: Layer) -> int:
+    """The axis along which a loss or a softmax has its classes."""
+    settings = getattr(layer.parameter, layer.traits.class_axis_block)
+    return int(settings.axis) if settings else 1
 
 
 def _could_test(layer: Layer) -> bool:
@@ -246,6 +251,6 @@ def _could_test(layer: Layer) -> bool:
 
 
 def _custom_name(layer: Layer) -> str:
-    """All that there is to go by for a Python layer or an unknown type."""
+    """A Python layer's class or an unknown type's name, in lower case: the only hint of what it does."""
     python = layer.parameter.python_param
     return (python.layer if python else layer.type_name).lower()

@@ -1,15 +1,16 @@
-"""Where the frameworks differ about a whole layer: its type, its rules, and what spans its blocks."""
+"""Conversion rules for whole layers: their types, their phase rules, and settings that span blocks."""
 
 from collections.abc import Callable
 
-from params.net.rules.learned import scales_and_shifts
+from params.net.rules.loss import normalization_mode
+from params.net.rules.normalization import BATCH_NORM_STATISTICS, scales_and_shifts
 from params.net.rules.recurrent import NEED_CUDNN
 from params.net.shapes import format_shape, known
 from params.rewrites.naming import fresh_name
 from params.rewrites.porting.conversion import BlockContext
 from params.rewrites.porting.old_layers import word_of
-from params.schema.declarations.loss import LossParameter, NormalizationMode
-from params.schema.declarations.lrn import NormRegion
+from params.schema.declarations.loss import LossParameter
+from params.schema.declarations.lrn import CUDNN_LARGEST_SIZE, NormRegion
 from params.schema.declarations.normalization import ScaleParameter
 from params.schema.declarations.state import Phase
 from params.schema.declarations.transformation import ColorOrder
@@ -20,16 +21,15 @@ from params.schema.writing import entries_for
 from params.syntax.literals import shown
 from params.syntax.style import NewEntry
 
-_LARGEST_CUDNN_LRN = 16
-_STATISTICS = 3  # BatchNorm's first blobs
-
-Rule = Callable[[BlockContext, LayerType], None]
-_RULES: dict[str, Rule] = {}
+LayerRule = Callable[[BlockContext, LayerType], None]
+_LAYER_RULES: dict[str, LayerRule] = {}
 
 
-def _rule(*type_names: str) -> Callable[[Rule], Rule]:
-    def register(rule: Rule) -> Rule:
-        _RULES.update(dict.fromkeys(type_names, rule))
+def conversion_rule(*type_names: str) -> Callable[[LayerRule], LayerRule]:
+    """Register a function that adapts layers of these types when converting to or from MyCaffe."""
+
+    def register(rule: LayerRule) -> LayerRule:
+        _LAYER_RULES.update(dict.fromkeys(type_names, rule))
         return rule
 
     return register
@@ -53,7 +53,7 @@ def translate_layer(layer: BlockContext) -> None:
     if layer.from_mycaffe:
         _phases(layer)
         _cudnn_requests(layer)
-    if rule := _RULES.get(kind.name):
+    if rule := _LAYER_RULES.get(kind.name):
         rule(layer, kind)
 
 
@@ -71,19 +71,21 @@ def _phases(layer: BlockContext) -> None:
             )
         for node in running:
             layer.editor.remove(node)
-            layer.tell("Dropped a rule about the RUN phase, which Caffe does not have")
+            layer.note("Dropped a rule about the RUN phase, which Caffe does not have")
 
 
 def _cudnn_requests(layer: BlockContext) -> None:
     """Caffe picks cuDNN by itself where it can, and aborts on a request for it where it cannot."""
-    for node in layer.node.children() if "CUDNN" in layer.node.text.upper() else ():
+    if "CUDNN" not in layer.node.text.upper():
+        return
+    for node in layer.node.children():
         field = layer.message.by_key.get(node.key)
         if field and field.kind is Kind.MESSAGE and word_of(node, "engine").upper() == "CUDNN":
             layer.omit(f"{field.attribute}.engine")
-            layer.tell("Dropped engine: CUDNN, which a Caffe without cuDNN refuses")
+            layer.note("Dropped engine: CUDNN, which a Caffe without cuDNN refuses")
 
 
-@_rule("Convolution", "Deconvolution", "InnerProduct", "Embed")
+@conversion_rule("Convolution", "Deconvolution", "InnerProduct", "Embed")
 def _weighted(layer: BlockContext, kind: LayerType) -> None:
     attribute = kind.blocks[0]
     if "bias_term" in layer.node.text:
@@ -92,25 +94,27 @@ def _weighted(layer: BlockContext, kind: LayerType) -> None:
             layer.omit(f"{attribute}.bias_filler")
 
 
-@_rule("Pooling")
+@conversion_rule("Pooling")
 def _pooling(layer: BlockContext, _: LayerType) -> None:
     if layer.to_mycaffe and len(layer.node.values("top")) > 1:
         layer.put("pooling_param.engine", "CAFFE")  # only then does MyCaffe write a mask
 
 
-@_rule("LRN")
+@conversion_rule("LRN")
 def _lrn(layer: BlockContext, _: LayerType) -> None:
-    """Keep the layer off cuDNN where the target would go there, and fail or come to other numbers."""
+    """Keep the layer off cuDNN where the target would use it, and fail or come to other numbers."""
     settings = layer.settings("lrn_param")
     if settings.norm_region is NormRegion.WITHIN_CHANNEL:
-        misled = layer.from_mycaffe and settings.k != 1  # only Caffe on cuDNN uses k within a channel
+        needs_caffe_engine = (
+            layer.from_mycaffe and settings.k != 1
+        )  # only Caffe on cuDNN uses k within a channel
     else:
-        misled = layer.to_mycaffe and settings.local_size > _LARGEST_CUDNN_LRN
-    if misled:
+        needs_caffe_engine = layer.to_mycaffe and settings.local_size > CUDNN_LARGEST_SIZE
+    if needs_caffe_engine:
         layer.put("lrn_param.engine", "CAFFE")
 
 
-@_rule("Interp")
+@conversion_rule("Interp")
 def _interp(layer: BlockContext, _: LayerType) -> None:
     """The frameworks zoom to different sizes, but read a height and a width alike."""
     settings = layer.settings("interp_param")
@@ -119,13 +123,13 @@ def _interp(layer: BlockContext, _: LayerType) -> None:
     if (size := _output_size(layer)) is None:
         layer.refuse(
             "zoom_factor gives n · factor in MyCaffe and (n − 1) · factor + 1 in the forks, and the input "
-            "has no one known size. Give its size, or use height and width"
+            "size is unknown or differs by phase. Specify its shape, or use height and width"
         )
         return
     layer.omit("interp_param.zoom_factor", "interp_param.shrink_factor")
     layer.put("interp_param.height", str(size[0]))
     layer.put("interp_param.width", str(size[1]))
-    layer.tell(
+    layer.note(
         f"zoom_factor became a fixed size of {format_shape(size)}, since the frameworks zoom differently. "
         "Change it if the input's size changes"
     )
@@ -143,7 +147,7 @@ def _output_size(layer: BlockContext) -> tuple[int, ...] | None:
     return sizes.pop() if len(sizes) == 1 else None
 
 
-@_rule("BatchNorm")
+@conversion_rule("BatchNorm")
 def _batch_norm(layer: BlockContext, _: LayerType) -> None:
     """Caffe divides the statistics by the third blob. On cuDNN, MyCaffe does not, and leaves it at 1."""
     if layer.to_mycaffe:
@@ -152,18 +156,18 @@ def _batch_norm(layer: BlockContext, _: LayerType) -> None:
     switches = [f"batch_norm_param.{key}" for key in ("scale_bias", "scale_filler", "bias_filler")]
     specs = layer.node.values("param")
     # MyCaffe sets all the rates itself. Caffe does so only given exactly three blocks, or none.
-    for spec in specs[_STATISTICS:]:
+    for spec in specs[BATCH_NORM_STATISTICS:]:
         layer.editor.remove(spec)
-    if specs and len(specs) < _STATISTICS:
+    if specs and len(specs) < BATCH_NORM_STATISTICS:
         frozen = NewEntry("param", (NewEntry("lr_mult", "0"), NewEntry("decay_mult", "0")))
-        layer.editor.add(layer.node, *[frozen] * (_STATISTICS - len(specs)))
+        layer.editor.add(layer.node, *[frozen] * (BATCH_NORM_STATISTICS - len(specs)))
     settings = layer.settings("batch_norm_param")
     if not scales_and_shifts(settings, layer.source.dialect):
         layer.drop(*switches)
         return
     layer.omit(*switches)
     layer.editor.insert_after(layer.node, _scale_layer(layer))
-    layer.tell(
+    layer.note(
         "scale_bias became an added Scale layer, so weights that were trained in MyCaffe will not load"
     )
 
@@ -174,29 +178,31 @@ def _scale_layer(layer: BlockContext) -> NewEntry:
     name = fresh_name(f"{parameter.name}_scale", layer.names)
     layer.names.add(name)
     top = spell_value(fields["top"], "".join(parameter.top[:1]))
-    drafts = [NewEntry("name", spell_value(fields["name"], name)), NewEntry("type", '"Scale"')]
-    drafts += NewEntry("bottom", top), NewEntry("top", top)
+    entries = [NewEntry("name", spell_value(fields["name"], name)), NewEntry("type", '"Scale"')]
+    entries += NewEntry("bottom", top), NewEntry("top", top)
     for key in ("include", "exclude"):
         rules = (rule for rule in getattr(parameter, key) if rule.phase is not Phase.RUN)
         for rule in rules:
             in_caffe = rule.clone(phase=rule.phase if rule.phase in (Phase.TRAIN, Phase.TEST) else None)
-            drafts.append(NewEntry(key, entries_for(in_caffe, fields[key].message)))
-    for spec in parameter.param[_STATISTICS:] if any(s.name for s in parameter.param[_STATISTICS:]) else ():
-        drafts.append(NewEntry("param", (NewEntry("name", spell_value(fields["name"], spec.name)),)))
+            entries.append(NewEntry(key, entries_for(in_caffe, fields[key].message)))
+    scale_specs = parameter.param[BATCH_NORM_STATISTICS:]
+    if any(spec.name for spec in scale_specs):
+        for spec in scale_specs:
+            entries.append(NewEntry("param", (NewEntry("name", spell_value(fields["name"], spec.name)),)))
     own = fields["scale_param"].message
     scale = ScaleParameter(bias_term=True, filler=settings.scale_filler, bias_filler=settings.bias_filler)
     try:
-        drafts.append(NewEntry("scale_param", entries_for(scale, own)))
+        entries.append(NewEntry("scale_param", entries_for(scale, own)))
     except ValueError as error:
         layer.refuse(str(error).rstrip("."))
-    return NewEntry("layer", tuple(drafts))
+    return NewEntry("layer", tuple(entries))
 
 
-@_rule("LSTM", "RNN")
+@conversion_rule("LSTM", "RNN")
 def _recurrent(layer: BlockContext, kind: LayerType) -> None:
     settings = layer.settings("recurrent_param")
     if layer.to_mycaffe:
-        states = (2 if kind.name == "LSTM" else 1) * settings.expose_hidden
+        states = kind.states if settings.expose_hidden else 0
         if len(layer.node.values("bottom")) > 2 + states:
             layer.refuse("MyCaffe reads a static input along another axis")
         return
@@ -210,38 +216,35 @@ def _recurrent(layer: BlockContext, kind: LayerType) -> None:
         layer.put("recurrent_param.expose_hidden", str(settings.takes_state).lower())
 
 
-@_rule("SoftmaxWithLoss", "SigmoidCrossEntropyLoss", "InfogainLoss", "MultiBoxLoss")
+@conversion_rule("SoftmaxWithLoss", "SigmoidCrossEntropyLoss", "InfogainLoss", "MultiBoxLoss")
 def _normalised_loss(layer: BlockContext, kind: LayerType) -> None:
     """Write out the divisor wherever `normalize` or a default decided it."""
     settings: LossParameter | None = layer.value.loss_param
     if settings is None:
         return
     layer.omit("loss_param.normalize")
-    sigmoid = kind.name == "SigmoidCrossEntropyLoss"
     if settings.normalization is not None:
         return
-    if layer.from_mycaffe:
-        mode = NormalizationMode.VALID if sigmoid else None
-    elif settings.normalize is not None:
-        mode = NormalizationMode.VALID if settings.normalize else NormalizationMode.BATCH_SIZE
-    else:
-        mode = NormalizationMode.BATCH_SIZE if sigmoid else None
-    if mode:
+    mode = normalization_mode(kind, settings, layer.source.dialect)
+    target_default = normalization_mode(kind, settings.clone(normalize=None), layer.target.dialect)
+    set_by_normalize = settings.normalize is not None and not layer.from_mycaffe
+    if set_by_normalize or mode is not target_default:
         layer.put("loss_param.normalization", mode.name)
 
 
-@_rule("ImageData")
+@conversion_rule("ImageData")
 def _image_list(layer: BlockContext, kind: LayerType) -> None:
     """The list and the batch size live in another block in each framework."""
-    here, there = ("data_param", "image_data_param")[:: 1 if layer.from_mycaffe else -1]
-    settings, fields = layer.settings(here), layer.target.layer.by_key[there].message.by_key
+    source_block = "data_param" if layer.from_mycaffe else "image_data_param"
+    target_block = "image_data_param" if layer.from_mycaffe else "data_param"
+    settings, fields = layer.settings(source_block), layer.target.layer.by_key[target_block].message.by_key
     moved = [
         NewEntry(key, spell_value(fields[key], getattr(settings, key))) for key in ("source", "batch_size")
     ]
     if layer.from_mycaffe:
         layer.omit("data_param")
-        for draft in moved:
-            layer.put(f"image_data_param.{draft.key}", draft.value)
+        for entry in moved:
+            layer.put(f"image_data_param.{entry.key}", entry.value)
     else:
         layer.omit("image_data_param.source", "image_data_param.batch_size")
         layer.put("data_param", tuple(moved))
@@ -251,7 +254,7 @@ def _image_list(layer: BlockContext, kind: LayerType) -> None:
         layer.omit("transform_param.color_order")
 
 
-@_rule("Data", "AnnotatedData", "VideoData")
+@conversion_rule("Data", "AnnotatedData", "VideoData")
 def _colour_order(layer: BlockContext, kind: LayerType) -> None:
     """Caffe's images are blue first, and MyCaffe's red first unless it is told otherwise."""
     if layer.to_mycaffe:
@@ -260,7 +263,7 @@ def _colour_order(layer: BlockContext, kind: LayerType) -> None:
     layer.omit("transform_param.color_order")
     if layer.settings("transform_param").color_order is ColorOrder.BGR:
         return
-    if kind.name in ("ImageData", "VideoData"):
+    if kind.decodes_images:
         layer.refuse("Caffe loads colour images as BGR, but this layer gives RGB")
     else:
-        layer.tell("Store colour images as RGB in the database, though Caffe's tools write BGR")
+        layer.note("Store colour images as RGB in the database, though Caffe's tools write BGR")

@@ -1,4 +1,4 @@
-"""The text of V1 and V0 `layers` blocks made modern, with the result that Caffe's own upgrade has."""
+"""Rewriting V0 and V1 `layers` blocks as modern layers, with the same result as Caffe's own upgrade."""
 
 from collections.abc import Iterator
 
@@ -22,7 +22,7 @@ _SPEC_KEYS = {
 
 
 def word_of(block: Node, key: str) -> str:
-    """A name as written, without its quotes."""
+    """The value of a block's `key` as written, without quotes. Empty if there is none."""
     node = next(block.children(key), None)
     return _word(node) if node else ""
 
@@ -40,7 +40,7 @@ class OldLayers:
             if layer.key not in ("layer", "layers") or not layer.entry.is_block:
                 continue
             if layer.key == "layer":
-                self._mend_modern(layer)
+                self._upgrade_leftover_keys(layer)
             elif settings := next(layer.children("layer"), None):
                 self._upgrade_v0(layer, settings)
             elif block := legacy.OLD_TRANSFORM_BLOCKS.get(self._upgrade_v1(layer)):
@@ -50,15 +50,15 @@ class OldLayers:
             for layer, block in data_layers:
                 self._move_transform(layer, block)
 
-    def _mend_modern(self, layer: Node) -> None:
-        """Caffe refuses V1 keys in a block that was only renamed to `layer`, so they have one meaning."""
+    def _upgrade_leftover_keys(self, layer: Node) -> None:
+        """Upgrade V1 keys that were left in a block which was renamed to `layer` by hand."""
         if self._schema.dialect is Dialect.MYCAFFE:
             return
         keys = {child.key: child.literal for child in layer.entry.children if child.literal}
         if keys.get("type") in legacy.V1_TYPES:
             self._retype(layer)
         if keys.keys() & _SPEC_KEYS.keys():
-            self._gather_specs(layer)
+            self._make_param_blocks(layer)
         block = legacy.OLD_TRANSFORM_BLOCKS.get(keys.get("type", "").strip("\"'"))
         if block and (old := _old_transform(layer, block)):
             self._notes.append(
@@ -68,7 +68,7 @@ class OldLayers:
 
     def _upgrade_v1(self, layer: Node) -> str:
         self._editor.rename(layer, "layer")
-        if self._gather_specs(layer) and self._schema.dialect is Dialect.MYCAFFE:
+        if self._make_param_blocks(layer) and self._schema.dialect is Dialect.MYCAFFE:
             self._notes.append("MyCaffe ignored blobs_lr and weight_decay. As param blocks they take effect.")
         return self._retype(layer)
 
@@ -87,7 +87,7 @@ class OldLayers:
         self._editor.set(node, f'"{name}"')
         return name
 
-    def _gather_specs(self, layer: Node) -> bool:
+    def _make_param_blocks(self, layer: Node) -> bool:
         lists = {key: [node for node in layer.children(key) if node.literal] for key in _SPEC_KEYS}
         # Each block takes the place of one old value, and so stays beside that value's comment.
         places = max(lists["blobs_lr"], *lists.values(), key=len)
@@ -101,19 +101,19 @@ class OldLayers:
 
     def _move_transform(self, layer: Node, block: str) -> None:
         moved = _old_transform(layer, block)
-        drafts = {node.key: NewEntry(node.key, node.literal or "") for node in moved}
+        entries = {node.key: NewEntry(node.key, node.literal or "") for node in moved}
         for node in moved:
             self._editor.remove(node)
         if layer.find(block) is None:
             self._editor.add(layer, NewEntry(block, ()))
         if (transform := layer.find("transform_param")) is None:
-            self._editor.add(layer, NewEntry("transform_param", tuple(drafts.values())))
+            self._editor.add(layer, NewEntry("transform_param", tuple(entries.values())))
             return
         for node in transform.children():
-            if node.key in drafts:  # the old key wins
-                self._editor.replace(node, [drafts.pop(node.key)])
-        if drafts:
-            self._editor.add(transform, *drafts.values())
+            if node.key in entries:  # the old key wins
+                self._editor.replace(node, [entries.pop(node.key)])
+        if entries:
+            self._editor.add(transform, *entries.values())
 
     def _upgrade_v0(self, layer: Node, settings: Node) -> None:
         old_type, padding = word_of(settings, "type"), self._paddings.get(word_of(layer, "bottom"))
@@ -131,14 +131,14 @@ class OldLayers:
             self._notes.append("Padding layers became the pad of the layers that read them.")
         elif old_type in legacy.V0_TYPES:
             self._editor.overwrite(
-                layer, [NewEntry("layer", tuple(self._v0_drafts(layer, settings, padding)))]
+                layer, [NewEntry("layer", tuple(self._v0_entries(layer, settings, padding)))]
             )
         else:
             raise EditError(
                 f"{word_of(settings, 'name')} has the type {shown(old_type)}, whose modern name is unknown."
             )
 
-    def _v0_drafts(self, layer: Node, settings: Node, padding: Node | None) -> Iterator[NewEntry]:
+    def _v0_entries(self, layer: Node, settings: Node, padding: Node | None) -> Iterator[NewEntry]:
         old_type = word_of(settings, "type")
         head: list[NewEntry] = []
         wiring: list[NewEntry] = []
@@ -153,7 +153,7 @@ class OldLayers:
             elif node and node.start == settings.start:
                 head += comments
             else:
-                rest += comments + self._dropped(settings, node)
+                rest += comments + self._drop(settings, node)
         for comments, node in commented_children(settings):
             key = node.key if node else ""
             if key == "type":
@@ -168,17 +168,17 @@ class OldLayers:
                 moved = NewEntry(place[1], draft_with_comments(node).value)
                 blocks.setdefault(place[0], []).extend([*comments, moved])
             else:
-                rest += comments + self._dropped(settings, node)
+                rest += comments + self._drop(settings, node)
         if padding and (place := legacy.v0_destination(old_type, "pad")):
             pad = padding.find("layer.pad")
             blocks.setdefault(place[0], []).append(NewEntry(place[1], (pad and pad.literal) or "0"))
         yield from head + wiring + rates
         yield from _specs({key: settings.values(key) for key in _SPEC_KEYS})
-        yield from (NewEntry(key, tuple(drafts)) for key, drafts in blocks.items())
+        yield from (NewEntry(key, tuple(entries)) for key, entries in blocks.items())
         yield from rest
 
-    def _dropped(self, settings: Node, node: Node | None) -> list[NewEntry]:
-        """The comments that are left of an entry which Caffe's upgrade passes over."""
+    def _drop(self, settings: Node, node: Node | None) -> list[NewEntry]:
+        """Note that an entry is dropped, as Caffe's upgrade drops it, and return the comments inside it."""
         if node is None:
             return []
         self._notes.append(f"Dropped {node.key} from {word_of(settings, 'name')}, where it had no effect.")

@@ -2,57 +2,58 @@
 
 from collections.abc import Iterable, Sequence
 
+from params.net.change import Rewrite
 from params.net.dialect_detection import detect
 from params.net.snapshot import Snapshot
-from params.rewrites.rewrite import LayerEditor, Rewrite
+from params.rewrites.layer_editor import LayerEditor
 from params.schema.dialect import Dialect
 from params.schema.schema import FileKind
 from params.syntax.batch_editor import BatchEditor
 from params.syntax.edits import TextEdit, composed, in_order
 from params.syntax.patch import EditError
 from params.syntax.style import NewEntry
+from params.wording import listed
 
-_MOST_NAMED = 5
-# Keys that only MyCaffe has, at their defaults: they do nothing but tell the dialect when a file is opened.
-MYCAFFE_MARKS = {
+# Keys that only MyCaffe has, at their defaults: they only let the dialect be detected.
+MYCAFFE_MARKERS = {
     FileKind.NET: NewEntry("enable_memory_stats", "false"),
     FileKind.SOLVER: NewEntry("output_average_results", "false"),
 }
 
 
 class RewritePipeline:
+    """Chains passes of edits, each made on the result of the one before, into a single Rewrite."""
+
     def __init__(self, snapshot: Snapshot) -> None:
-        """Raises EditError where broken syntax leaves it unsure what belongs to which block."""
+        """Raises EditError if a syntax error makes the block structure uncertain."""
         document = snapshot.document
         for item, start in zip(document.items, document.starts, strict=False):
             for syntax_problem in item.syntax_problems:
                 if syntax_problem.damaging:
-                    raise EditError(
-                        f"Mend line {document.line_of(start + syntax_problem.start)} first. "
-                        f"{syntax_problem.message}"
-                    )
+                    line = document.line_of(start + syntax_problem.start)
+                    raise EditError(f"Fix the syntax error on line {line} first. {syntax_problem.message}")
         self._snapshot = snapshot
-        self._read: list[TextEdit] = []  # the edits that lead to `_snapshot`
-        self._unread: list[TextEdit] = []  # the last pass, which is parsed only if another follows
+        self._parsed_edits: list[TextEdit] = []  # the edits that lead to `_snapshot`
+        self._pending_edits: list[TextEdit] = []  # the last pass, which is parsed only if another follows
         self.notes: list[str] = []
 
     @property
     def snapshot(self) -> Snapshot:
         """The net as changed so far."""
-        if self._unread:
-            self._read, self._snapshot = self._edits(), self._snapshot.edited(self._unread)
-            self._unread = []
+        if self._pending_edits:
+            self._parsed_edits, self._snapshot = self._edits(), self._snapshot.edited(self._pending_edits)
+            self._pending_edits = []
         return self._snapshot
 
     def apply(self, edits: Iterable[TextEdit]) -> None:
         """Add a pass, whose offsets are those of `snapshot`."""
-        assert not self._unread, "each pass starts from `snapshot`"
-        self._unread = in_order(edits)
+        assert not self._pending_edits, "each pass starts from `snapshot`"
+        self._pending_edits = in_order(edits)
 
     def apply_and_read_as(self, dialect: Dialect, edits: Sequence[TextEdit]) -> None:
         """Add a pass whose result is in another dialect."""
         before = self.snapshot
-        self._read = composed(self._read, before.text, edits)
+        self._parsed_edits = composed(self._parsed_edits, before.text, edits)
         self._snapshot = Snapshot.parse(before.document.edited(edits), dialect, before.state, before.shapes)
 
     def spread_lists(self) -> None:
@@ -62,26 +63,33 @@ class RewritePipeline:
             editor.spread_lists(self.snapshot.node(None))
             self.apply(editor.finish())
 
-    def spread_listed_layers(self) -> None:
+    def spread_top_level_lists(self) -> None:
+        """Call `spread_lists` if layers, or other top-level fields, are written as a list."""
         if any(item.entry and item.entry.is_list for item in self.snapshot.document.items):
             self.spread_lists()
 
-    def keep_recognisable(self) -> None:
-        """A MyCaffe net can lose, with its data layers, all that tells it from a Caffe net."""
-        if self._snapshot.dialect is not Dialect.MYCAFFE or not (self._read or self._unread):
+    def keep_dialect_detectable(self) -> None:
+        """Add a marker if the passes removed everything by which the net is detected as MyCaffe."""
+        if self._snapshot.dialect is not Dialect.MYCAFFE or not (self._parsed_edits or self._pending_edits):
             return
         snapshot = self.snapshot
         if detect(snapshot.document).schema.dialect is not Dialect.MYCAFFE:
-            editor, mark = BatchEditor(snapshot.document), MYCAFFE_MARKS[snapshot.kind]
+            editor, mark = BatchEditor(snapshot.document), MYCAFFE_MARKERS[snapshot.kind]
             editor.add(snapshot.node(None), mark)
             self.apply(editor.finish())
-            self.notes.append(f"Added {mark.key}: {mark.value}, so that the net still opens as MyCaffe's.")
+            self.notes.append(
+                f"Added {mark.key}: {mark.value}, so that the net is still detected as MyCaffe."
+            )
 
     def finish(self, title: str, dialect: Dialect | None = None) -> Rewrite:
         return Rewrite(title, self._edits(), notes=tuple(dict.fromkeys(self.notes)), dialect=dialect)
 
     def _edits(self) -> list[TextEdit]:
-        return composed(self._read, self._snapshot.text, self._unread) if self._read else self._unread
+        return (
+            composed(self._parsed_edits, self._snapshot.text, self._pending_edits)
+            if self._parsed_edits
+            else self._pending_edits
+        )
 
 
 def require_net(snapshot: Snapshot, verb: str) -> None:
@@ -90,14 +98,11 @@ def require_net(snapshot: Snapshot, verb: str) -> None:
 
 
 def remove_layers(layer_editor: LayerEditor, indices: Iterable[int]) -> None:
-    """The comments above a layer go with it, but those above the first are often about the whole net."""
+    """Remove layers with their comments. The first layer's stay, since they often describe the whole net."""
     for index in indices:
         layer_editor.remove(index, with_comments=index > 0)
 
 
-def listed(names: Iterable[str]) -> str:
-    """Names for a note, each once and only the first few."""
-    unique = [name or "an unnamed layer" for name in dict.fromkeys(names)]
-    if len(unique) > _MOST_NAMED + 1:
-        return f"{', '.join(unique[:_MOST_NAMED])} and {len(unique) - _MOST_NAMED} more"
-    return ", ".join(unique)
+def list_names(names: Iterable[str]) -> str:
+    """Names for a message, each once and only the first few."""
+    return listed(name or "an unnamed layer" for name in dict.fromkeys(names))

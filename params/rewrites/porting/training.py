@@ -1,7 +1,7 @@
-"""The settings within a layer that only training has a use for."""
+"""Removing the settings within a layer that only training uses."""
 
 from params.net.layer import Layer
-from params.net.rules.learned import scales_and_shifts
+from params.net.rules.normalization import scales_and_shifts
 from params.rewrites.porting.heads import bottoms_when_run
 from params.rewrites.porting.old_layers import word_of
 from params.schema.declarations.filler import FillerParameter
@@ -20,7 +20,7 @@ _RATES = ("lr_mult", "decay_mult")
 _AUGMENTATION = frozenset(
     ("mirror", "distort_param", "distortion_param", "expand_param", "expansion_param", "emit_constraint")
 )
-# What shapes a loader's values from outside its transform_param.
+# Preprocessing settings that a data layer has outside its transform_param.
 _LOADER_KEYS = {
     "image_data_param": ("new_height", "new_width", "is_color"),
     "window_data_param": ("context_pad", "crop_mode"),
@@ -29,14 +29,15 @@ _LOADER_KEYS = {
 
 
 def strip_training(editor: BatchEditor, layer: Layer, node: Node, notes: list[str]) -> None:
-    fields, batch_norm = layer.message.by_key, layer.type_name == "BatchNorm"
+    fields = layer.message.by_key
     for child in node.children():
         if child.key in _TRAINING_KEYS:
             editor.remove(child)
         elif child.key != "param" and child.entry.is_block and (field := fields.get(child.key)):
             _strip_block(editor, layer, child, field, notes)
     if layer.parameter.param:
-        _strip_specs(editor, node, keep_rates=batch_norm)
+        # Caffe requires the rates of statistics to be 0.
+        _strip_specs(editor, node, keep_rates=layer.traits.holds_statistics)
     if layer.parameter.max_bottom_count:
         for bottom in node.values("bottom")[len(bottoms_when_run(layer)) :]:
             editor.remove(bottom)
@@ -45,7 +46,7 @@ def strip_training(editor: BatchEditor, layer: Layer, node: Node, notes: list[st
 
 
 def _strip_block(editor: BatchEditor, layer: Layer, block: Node, field: Field, notes: list[str]) -> None:
-    if not field.nested or layer.type_name == "DummyData":  # whose fillers make its values
+    if not field.nested or layer.traits.generates_data:  # its fillers make its values
         return
     fields = field.message.by_key
     for entry in block.children() if "filler" in block.text else ():
@@ -53,7 +54,7 @@ def _strip_block(editor: BatchEditor, layer: Layer, block: Node, field: Field, n
         # A bilinear filler defines what the layer does, so it must outlast weights that lack the layer.
         if is_filler and word_of(entry, "type") != "bilinear":
             editor.remove(entry)
-    if field.message.cls is not BatchNormParameter or layer.type_name != "BatchNorm":
+    if field.message.cls is not BatchNormParameter or not layer.traits.holds_statistics:
         return
     settings = layer.settings(BatchNormParameter)
     if settings.use_global_stats is False and (entry_of_stats := block.find("use_global_stats")):
@@ -68,12 +69,14 @@ def _strip_block(editor: BatchEditor, layer: Layer, block: Node, field: Field, n
 
 
 def _strip_specs(editor: BatchEditor, node: Node, keep_rates: bool) -> None:
-    """Blocks stay up to the last that names shared weights. Caffe demands rates of 0 in BatchNorm's."""
+    """Remove `param` blocks, except up to the last one that names shared weights. Those lose their rates."""
     specs = node.values("param")
     named = max((count for count, spec in enumerate(specs, 1) if spec.find("name")), default=0)
     for spec in specs[named:] if named else node.children("param"):
         editor.remove(spec)
-    for spec in () if keep_rates else specs[:named]:
+    if keep_rates:
+        return
+    for spec in specs[:named]:
         for rate in spec.values(*_RATES):
             editor.remove(rate)
 
@@ -84,12 +87,12 @@ def preprocessing(layer: Layer, node: Node) -> str:
     entries = [child for child in transform.children() if child.key not in _AUGMENTATION] if transform else []
     for block, keys in _LOADER_KEYS.items():
         entries += holder.values(*keys) if (holder := node.find(block)) else []
-    drafts = list(copies_of(entry.entry for entry in entries))
+    settings_used = list(copies_of(entry.entry for entry in entries))
     loads_images = layer.parameter.data_param is not None
     if (
         layer.schema.dialect is Dialect.MYCAFFE
         and loads_images
-        and all(d.key != "color_order" for d in drafts)
+        and all(entry.key != "color_order" for entry in settings_used)
     ):
-        drafts.append(NewEntry("color_order", "RGB"))  # unlike Caffe's, so it must not go unsaid
-    return " ".join(", ".join(map(inline, drafts)).splitlines())
+        settings_used.append(NewEntry("color_order", "RGB"))  # MyCaffe's default, which differs from Caffe's
+    return " ".join(", ".join(map(inline, settings_used)).splitlines())

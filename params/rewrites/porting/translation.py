@@ -1,4 +1,4 @@
-"""A text carried into another dialect entry by entry, as the declarations of the two say."""
+"""Translating a file to another dialect entry by entry, by comparing the two dialects' declarations."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -8,9 +8,9 @@ from params.net.snapshot import Snapshot
 from params.rewrites.naming import all_names
 from params.rewrites.porting.conversion import BlockContext, Changes, Conversion, Report, read_block
 from params.rewrites.porting.differences import (
-    HARMLESS,
+    BLOCK_RULES,
     LEFT_IN_SOLVER,
-    REWRITERS,
+    SAFE_TO_DROP,
     is_switched_off,
     switch_optional,
 )
@@ -33,10 +33,12 @@ _ZEROS = FillerParameter(type="constant")
 
 
 class Translation:
+    """Walks a file's blocks, collecting the edits for the target dialect and reporting what is lost."""
+
     def __init__(self, snapshot: Snapshot, target: Schema, report: Report) -> None:
         self._snapshot, self._target, self._report = snapshot, target, report
         self._editor = BatchEditor(snapshot.document)
-        self._job = Conversion(snapshot, target, self._editor, report, all_names(snapshot))
+        self._conversion = Conversion(snapshot, target, self._editor, report, all_names(snapshot))
         self._from_mycaffe = snapshot.dialect is Dialect.MYCAFFE
         self._to_mycaffe = target.dialect is Dialect.MYCAFFE
 
@@ -51,8 +53,8 @@ class Translation:
             place = word_of(node, "name") or "an unnamed layer"
         changes = dict(inherited)
         optional = ("option" in source.by_attribute) != ("option" in target.by_attribute)
-        if rewrite := switch_optional if optional else REWRITERS.get(source.cls):
-            rewrite(BlockContext(node, source, changes, place, self._job))
+        if rule := switch_optional if optional else BLOCK_RULES.get(source.cls):
+            rule(BlockContext(node, source, changes, place, self._conversion))
         seen: set[str] = set()
         given: set[str] = set()  # those that the result has
         for child in node.children():
@@ -60,7 +62,7 @@ class Translation:
                 continue
             field = source.by_key.get(child.key)
             if field is None or field.ignored:
-                self._unread(child, target, place)
+                self._unknown_entry(child, target, place)
                 continue
             name = field.attribute or field.key
             other, change = target.by_attribute.get(name), changes.get(name, {})
@@ -75,11 +77,11 @@ class Translation:
             elif self._entry(child, field, other, change, place):
                 given.add(name)
             seen.add(name)
-        if missing := list(_missing(source, target, changes, given)):
+        if missing := list(_missing_entries(source, target, changes, given)):
             self._editor.add(node, *missing)
 
     def _entry(self, node: Node, field: Field, other: Field | None, changes: Changes, place: str) -> bool:
-        """Carry one entry over, and say whether it stays."""
+        """Translate one entry, and return whether the result still has it."""
         if node.entry.is_list:  # only between Caffe and its forks, which spell alike
             for value in node.children():
                 self._entry(value, field, other, changes, place)
@@ -102,30 +104,32 @@ class Translation:
         self._editor.rename(node, other.key)
         return True
 
-    def _unread(self, node: Node, target: Message, place: str) -> None:
+    def _unknown_entry(self, node: Node, target: Message, place: str) -> None:
         if node.key in LEFT_IN_SOLVER and node.key in target.by_key and node.literal and self._from_mycaffe:
-            self._report.tell(f"MyCaffe ignored {node.key}, which Caffe will read", place)
+            self._report.note(f"MyCaffe ignored {node.key}, which Caffe will read", place)
             self._editor.set(node, spell_value(target.by_key[node.key], node.literal.strip("\"'")))
         else:
             self._drop_ignored(node, place, node.key)
 
     def _drop_ignored(self, node: Node, place: str, what: str) -> None:
-        """What MyCaffe passes over must go: Caffe would refuse it or, worse, obey it."""
+        """Remove an entry that MyCaffe ignores, since Caffe would reject it or act on it."""
         if self._from_mycaffe:
             self._editor.remove(node)
-            self._report.tell(f"Dropped {shown(what)}, which MyCaffe ignored", place)
+            self._report.note(f"Dropped {shown(what)}, which MyCaffe ignored", place)
         else:
             self._report.refuse(f"{self._snapshot.dialect.title} does not read {shown(what)}", place)
 
     def _without_counterpart(self, node: Node, field: Field, place: str) -> bool:
         if self._to_mycaffe and node.key in LEFT_IN_SOLVER and " " not in (node.literal or ""):
-            self._report.tell(f"MyCaffe ignores {node.key} and must be given the net itself", place)
+            self._report.note(f"MyCaffe ignores {node.key} and must be given the net itself", place)
             return True
-        if field.attribute in HARMLESS or _is_idle(node, field):
+        if field.attribute in SAFE_TO_DROP or _has_no_effect(node, field):
             self._editor.remove(node)
-            self._report.drop(_told(node), place)
+            self._report.drop(_describe(node), place)
         else:
-            self._report.refuse(f"{self._target.dialect.title} has no counterpart for {_told(node)}", place)
+            self._report.refuse(
+                f"{self._target.dialect.title} has no counterpart for {_describe(node)}", place
+            )
         return False
 
     def _literal(self, node: Node, field: Field, other: Field, place: str) -> str | None:
@@ -139,12 +143,14 @@ class Translation:
                 return None
             meant = field.fallback or bad.repair or ""
             value = read_value(field, meant)
-            self._report.tell(f"Took {_told(node)} for {meant}", place)
+            self._report.note(f"Read {_describe(node)} as {meant}", place)
         if self._to_mycaffe and isinstance(value, str):
             if not value:
                 return None  # MyCaffe takes empty text for no key
             if not _UNREADABLE_TO_MYCAFFE.isdisjoint(value):
-                self._report.refuse(f"MyCaffe cannot read a space, a quote or # as in {_told(node)}", place)
+                self._report.refuse(
+                    f"MyCaffe cannot read a space, a quote or # as in {_describe(node)}", place
+                )
                 return None
         if not option_for(other, value) and (other.kind is Kind.ENUM or option_for(field, value)):
             self._without_counterpart(node, field, place)
@@ -152,7 +158,7 @@ class Translation:
         return literal if _reads_as(other, literal, value) else spell_value(other, value)
 
 
-def _told(node: Node) -> str:
+def _describe(node: Node) -> str:
     return f"{node.key}: {shown(node.literal)}" if node.literal else node.key
 
 
@@ -163,15 +169,17 @@ def _reads_as(field: Field, literal: str, value: Any) -> bool:
         return False
 
 
-def _is_idle(node: Node, field: Field) -> bool:
-    """Whether an entry says no more than leaving it out would."""
+def _has_no_effect(node: Node, field: Field) -> bool:
+    """Whether an entry only states the default, or is an inactive block."""
     if node.literal is not None:
         return _reads_as(field, node.literal, field.default)
     value, default = read_block(node, field.message), field.default
     return bool(value == (default or field.message.defaults)) or is_switched_off(value)
 
 
-def _missing(source: Message, target: Message, changes: Changes, given: set[str]) -> Iterator[NewEntry]:
+def _missing_entries(
+    source: Message, target: Message, changes: Changes, given: set[str]
+) -> Iterator[NewEntry]:
     """The entries that the target needs and the text lacks."""
     for name, change in changes.items():
         if name in given or change is None:
@@ -179,26 +187,27 @@ def _missing(source: Message, target: Message, changes: Changes, given: set[str]
         if isinstance(change, NewEntry):
             yield change
         elif (other := target.by_attribute.get(name)) and (field := source.by_attribute.get(name)):
-            inner = tuple(_missing(field.message, other.message, change, set()))
-            yield from [NewEntry(other.key, inner)] if inner else []
-    yield from (
-        d for name, d in _differing_defaults(source, target) if name not in given and name not in changes
-    )
+            inner = tuple(_missing_entries(field.message, other.message, change, set()))
+            if inner:
+                yield NewEntry(other.key, inner)
+    for name, entry in _differing_defaults(source, target):
+        if name not in given and name not in changes:
+            yield entry
 
 
 @cache
 def _differing_defaults(source: Message, target: Message) -> tuple[tuple[str, NewEntry], ...]:
     """The source's defaults that the target does not share, written for the target."""
-    drafts = []
+    entries = []
     for name, other in target.by_attribute.items():
         if (field := source.by_attribute.get(name)) is None or other.ignored or field.repeated:
             continue
         if field.nested and field.message.cls is FillerParameter:
             if (filler := field.default or _ZEROS) != (other.default or _ZEROS):
-                drafts.append((name, NewEntry(other.key, entries_for(filler, other.message))))
+                entries.append((name, NewEntry(other.key, entries_for(filler, other.message))))
         # None on either side is only another way to store that the key is not given.
         elif not field.nested and field.unset not in (None, "", ()) and other.unset not in (None, ()):
             readable = other.kind is not Kind.ENUM or option_for(other, field.unset)
             if readable and (field.unset != other.unset or (other.required and not field.required)):
-                drafts.append((name, NewEntry(other.key, spell_value(other, field.unset))))
-    return tuple(drafts)
+                entries.append((name, NewEntry(other.key, spell_value(other, field.unset))))
+    return tuple(entries)

@@ -170,7 +170,7 @@ def test_scale_bias_becomes_a_layer():
 
 
 def test_a_net_that_only_seems_to_be_caffes_does_not_pass_for_converted():
-    with pytest.raises(EditError, match="choose that as its dialect"):
+    with pytest.raises(EditError, match="set its dialect to MyCaffe"):
         convert(Snapshot.parse(net("BatchNorm", "batch_norm_param { scale_bias: true }")), CAFFE)
 
 

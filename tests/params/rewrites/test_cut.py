@@ -2,7 +2,7 @@ import pytest
 
 from params.net.snapshot import Snapshot
 from params.rewrites.cut import cut
-from params.rewrites.rewrite import UnknownSizes
+from params.rewrites.porting.inputs import UnknownSizes
 from params.syntax.patch import EditError
 from tests.params.rewrites.porting_support import INPUT, dense, errors, layer, names, result, sizes
 

@@ -3,7 +3,7 @@ import pytest
 from params.net.snapshot import Snapshot
 from params.net.state import State
 from params.rewrites.deploy import deploy
-from params.rewrites.rewrite import UnknownSizes
+from params.rewrites.porting.inputs import UnknownSizes
 from params.schema.dialect import Dialect
 from params.syntax.patch import EditError
 from tests.params.rewrites.porting_support import INPUT, dense, errors, layer, names, result, sizes

@@ -211,7 +211,7 @@ def random_change(chance, net):
             lambda: naming.rename_blob(net, chosen.tops[0], f"b{chance.randrange(10**6)}"),
         ]
     if chance.random() < 0.15:
-        return set_fields(net, some, {"pooling_param.stride": "3"}), {some}
+        return set_fields(net, some, {"pooling_param.stride": "3"}).edits, {some}
     return chance.choice(changes)().edits, {some, other}
 
 

@@ -94,7 +94,7 @@ def test_a_v0_key_that_the_type_does_not_read_is_reported():
         ('layers { layer { type: "odd" } }', "modern name is unknown"),
         ('input: "a" input_dim: 1', "four input_dim"),
         ('type: "Adam" solver_type: SGD', "Remove one"),
-        ("layers { type: RELU\nlayers { type: RELU }", "Mend line"),
+        ("layers { type: RELU\nlayers { type: RELU }", "syntax error on line"),
     ],
 )
 def test_refusals(text, reason):

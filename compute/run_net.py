@@ -1,0 +1,96 @@
+"""Running a net from a script: inputs, weights and options as Python values, and blobs by name back."""
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+
+from compute.arrays import HostArray
+from compute.device import Preference, choose_device
+from compute.forward_pass import ForwardPass, run_forward_pass
+from compute.inputs.feeding import InputFile
+from compute.run_options import image_options
+from compute.weights import Weights, load_weights
+from params.net.shapes import format_shape
+from params.net.snapshot import Snapshot
+from params.wording import counted, listed
+
+_DEVICES = ("auto", "cpu", "gpu")
+
+
+class Blobs(Mapping[str, HostArray]):
+    """The blobs of one forward pass by name. A blob that is written in place has its last value."""
+
+    def __init__(self, result: ForwardPass) -> None:
+        self._arrays = result.blobs
+        self.outputs = result.outputs  # the names of the blobs that no layer reads
+        self.notes = result.notes  # what was assumed, such as random weights or an image's preprocessing
+
+    def __getitem__(self, name: str) -> HostArray:
+        if name not in self._arrays:
+            raise KeyError(f"There is no blob named {name}. The blobs are {listed(self._arrays)}.")
+        return self._arrays[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._arrays)
+
+    def __len__(self) -> int:
+        return len(self._arrays)
+
+    def __repr__(self) -> str:
+        outputs = listed(f"{name} {format_shape(self[name].shape)}" for name in self.outputs)
+        return f"<Blobs: {counted(len(self), 'blob')}, ending in {outputs}>"
+
+
+def run_net(
+    net: Snapshot,
+    inputs: object = None,
+    *,
+    weights: Weights | PathLike[str] | str | None = None,
+    layer: str | int | None = None,
+    mean: float | Sequence[float] | PathLike[str] | str | None = None,
+    scale: float | None = None,
+    rgb: bool = False,
+    folder: PathLike[str] | str | None = None,
+    device: Preference = "auto",
+    seed: int = 0,
+) -> Blobs:
+    """Run a net, or only `layer` and what it depends on, and return every blob as a NumPy array.
+
+    `inputs` is an array, a PIL image, the path of an image or an array file, or a dict of these by blob
+    name. An input that is not given gets a test pattern, and without `weights` they are generated.
+
+    Arrays are fed as they are. Images are preprocessed as `mean`, `scale` and `rgb` say or, without any of
+    them, as the net or its weights say; a mean file that those name is also looked for in `folder`.
+
+    Raises ComputeError if a layer cannot run, and FileError for unusable inputs or weights.
+    """
+    if not isinstance(net, Snapshot):
+        raise TypeError(f"net must be a net from netwright.open or parse, not {type(net).__name__}.")
+    if device not in _DEVICES:
+        raise ValueError(f"Unknown device {device!r}. Choose one of {', '.join(_DEVICES)}.")
+    if isinstance(weights, str | PathLike):
+        weights = load_weights(Path(weights))
+    elif not isinstance(weights, Weights | None):
+        raise TypeError(f"weights must be a path or come from load_weights, not {type(weights).__name__}.")
+    result = run_forward_pass(
+        net,
+        choose_device(device),
+        layer=None if layer is None else net.find_layer(layer, by_phase=True),
+        files=_sources(inputs),
+        weights=weights,
+        image_options=image_options(mean, scale, rgb),
+        folder=None if folder is None else Path(folder),
+        seed=seed,
+    )
+    if weights is not None and (missing := result.last.generated_layers()):
+        names = listed(net.layers[index].name for index in missing)
+        warnings.warn(f"The weights have no values for {names}, so those were generated.", stacklevel=2)
+    return Blobs(result)
+
+
+def _sources(inputs: object) -> list[InputFile]:
+    if inputs is None:
+        return []
+    by_blob = inputs if isinstance(inputs, Mapping) else {None: inputs}
+    return [(blob, Path(value)) for blob, value in by_blob.items()]

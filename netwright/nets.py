@@ -1,0 +1,68 @@
+"""The part of the public API that reads, checks and changes nets. It needs neither NumPy nor Qt."""
+
+from compute.errors import ComputeError
+from params.files import FileError
+from params.net.change import Rewrite
+from params.net.checks.problems import Problem
+from params.net.layer import Layer
+from params.net.snapshot import Snapshot
+from params.net.state import State
+from params.net.summary import Summary as summary
+from params.rewrites.adding import add_layer, change_type
+from params.rewrites.connecting import connect_layers
+from params.rewrites.connecting import delete as delete_layers
+from params.rewrites.convert import convert
+from params.rewrites.copying import copy_layers, paste_layers
+from params.rewrites.copying import duplicate as duplicate_layers
+from params.rewrites.cut import cut
+from params.rewrites.deploy import deploy
+from params.rewrites.fixing import fix_problems
+from params.rewrites.naming import rename_blob, rename_layer, set_in_place
+from params.rewrites.porting.inputs import UnknownSizes
+from params.rewrites.upgrade import upgrade
+from params.rewrites.values import get_field as get
+from params.rewrites.values import set_fields
+from params.schema.dialect import Dialect
+from params.schema.findings import Severity
+from params.schema.schema import FileKind
+from params.syntax.edits import TextEdit
+from params.syntax.patch import EditError
+
+open = Snapshot.open
+parse = Snapshot.parse
+
+__all__ = [
+    "ComputeError",
+    "Dialect",
+    "EditError",
+    "FileError",
+    "FileKind",
+    "Layer",
+    "Problem",
+    "Rewrite",
+    "Severity",
+    "Snapshot",
+    "State",
+    "TextEdit",
+    "UnknownSizes",
+    "add_layer",
+    "change_type",
+    "connect_layers",
+    "convert",
+    "copy_layers",
+    "cut",
+    "delete_layers",
+    "deploy",
+    "duplicate_layers",
+    "fix_problems",
+    "get",
+    "open",
+    "parse",
+    "paste_layers",
+    "rename_blob",
+    "rename_layer",
+    "set_fields",
+    "set_in_place",
+    "summary",
+    "upgrade",
+]

@@ -1,0 +1,7 @@
+"""The part of the public API that needs NumPy: weights, and running a net."""
+
+from compute.run_net import Blobs
+from compute.run_net import run_net as run
+from compute.weights import Weights, load_weights
+
+__all__ = ["Blobs", "Weights", "load_weights", "run"]

@@ -1,0 +1,35 @@
+"""Layers and layer types as callers give them: by name, or already resolved."""
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from params.net.snapshot import Snapshot
+from params.schema.layer_type import LayerType
+from params.schema.spelling import guess
+from params.syntax.patch import EditError
+
+LayerRef: TypeAlias = str | int  # a layer's name, or its index in `Snapshot.layers`
+LayerRefs: TypeAlias = LayerRef | Iterable[LayerRef]  # one layer or several
+
+
+def find_layers(snapshot: Snapshot, layers: LayerRefs) -> list[int]:
+    """The indices of one or more layers, each once and in file order."""
+    references = [layers] if isinstance(layers, str) or not isinstance(layers, Iterable) else layers
+    indices = sorted({snapshot.find_layer(reference) for reference in references})
+    if not indices:
+        raise EditError("No layer was given.")
+    return indices
+
+
+def find_type(snapshot: Snapshot, layer_type: LayerType | str) -> LayerType:
+    """A layer type of the snapshot's dialect."""
+    if isinstance(layer_type, LayerType):
+        return layer_type
+    if not isinstance(layer_type, str):
+        raise TypeError(f"A layer type is a name such as 'ReLU', not {type(layer_type).__name__}.")
+    schema = snapshot.schema
+    if found := schema.layer_types.get(layer_type) or schema.layer_type(layer_type):
+        return found
+    meant = guess(layer_type, schema.layer_types)
+    hint = f" Did you mean {meant.word}?" if meant else ""
+    raise EditError(f"{snapshot.dialect.title} has no layer type {layer_type}.{hint}")
