@@ -71,7 +71,7 @@ def _report_unknown_filler(
     if meant:
         hint = f"Did you mean {meant.word}?"
         change = {f"{key}.type": spell_string(meant.word)}
-        fixes.append(context.fix(f"Write {meant.word}", change, certain=meant.certain))
+        fixes.append(context.fix(f"Change to {meant.word}", change, certain=meant.certain))
     else:
         hint = f"The fillers are {', '.join(names)}."
     # A user's .proto does not list the fillers that its fork adds, so there this is only a warning.

@@ -106,3 +106,34 @@ def test_descriptions_are_sentences_of_their_own():
 def test_starters_hold_only_blocks_that_the_type_reads():
     for kind in LAYER_TYPES:
         assert set(outermost_blocks(kind.starter)) <= set(kind.blocks), kind.name
+
+
+def test_traits_that_name_a_type_name_a_real_one():
+    named = {name for kind in LAYER_TYPES for name in (kind.deploys_as, kind.decoded_by) if name}
+    assert named <= BY_NAME.keys()
+
+
+@pytest.mark.parametrize(
+    ("trait", "implied"),
+    [
+        ("is_input", "is_data"),
+        ("is_constant", "is_data"),
+        ("generates_data", "is_data"),
+        ("loads_batches", "is_data"),
+        ("has_label_tops", "loads_batches"),
+        ("deploys_as", "is_loss"),
+        ("copies_bottom", "keeps_values"),
+        ("is_projection", "has_weights"),
+        ("holds_statistics", "has_weights"),
+        ("weight_names", "has_weights"),
+        ("states", "takes_sequences"),
+    ],
+)
+def test_a_trait_comes_with_the_one_that_it_implies(trait, implied):
+    assert {getattr(kind, implied) for kind in LAYER_TYPES if getattr(kind, trait)} == {True}
+
+
+def test_weights_are_named_by_their_number():
+    assert BY_NAME["Convolution"].names_of_weights(2) == ("Weights", "Biases")
+    assert BY_NAME["LSTM"].names_of_weights(4)[2] == "Static weights"
+    assert BY_NAME["BatchNorm"].names_of_weights(5)[4] == "Weights 4"
