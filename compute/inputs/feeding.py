@@ -11,6 +11,7 @@ from compute.arrays import HostArray
 from compute.engine.forward_context import require_room
 from compute.inputs.arrays import UNNAMED, by_blob, holds_arrays, member_name, read_arrays
 from compute.inputs.axes import laid_out, layout_for
+from compute.inputs.hooks import PIXEL_RANGE, UNIT_RANGE
 from compute.inputs.images import (
     MAX_INPUT_BYTES,
     image_blob,
@@ -23,7 +24,7 @@ from compute.inputs.memo import Memo, stamp
 from compute.inputs.options import Fit, ImageOptions, Preprocessing, TestPattern
 from compute.inputs.preprocessing import describe, find_preprocessing, require_known, uses_weights
 from compute.inputs.sizes import Misfits, Sizes, filled, net_inputs, shape_at, sized
-from compute.inputs.test_tensors import PIXELS, UNIT, has_meaning, meaningful_tensor, signal_tensor
+from compute.inputs.test_tensors import has_meaning, meaningful_tensor, pattern_tensor
 from compute.weights.stored import Weights
 from params.files import FileError
 from params.net.shapes import Shape, format_shape
@@ -229,10 +230,12 @@ def _test_input(
 
             return memo.get((layer.signature, reader[1], shapes, shape, signal.seed), make), "valid values"
     centre = sum(preprocessing.mean) / max(len(preprocessing.mean), 1)
-    low, high = ((end - centre) * preprocessing.scale for end in PIXELS) if takes_image(shape) else UNIT
+    low, high = (
+        ((end - centre) * preprocessing.scale for end in PIXEL_RANGE) if takes_image(shape) else UNIT_RANGE
+    )
     # Without scores to go by, zeros are the only labels sure to be valid.
-    natural = (0, 0) if reader else (low, high)
-    return memo.call(signal_tensor, signal, shape, natural, port[1]), signal.pattern.value.lower()
+    value_range = (0, 0) if reader else (low, high)
+    return memo.call(pattern_tensor, signal, shape, value_range, port[1]), signal.pattern.value.lower()
 
 
 def _meaningful_reader(snapshot: Snapshot, top: Port) -> Port | None:

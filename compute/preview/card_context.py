@@ -1,26 +1,31 @@
-"""What the composers of cards share."""
+"""What every function that makes cards is given, and what it gives back."""
 
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from compute.arrays import Array
 from compute.device import Device
 from compute.inputs.memo import Memo
-from compute.preview.cards import Card, Extents, Scale
+from compute.preview.cards import Card, Extents, Role, Scale
 from compute.preview.pictures import picture
-from compute.preview.slicing import Sliced
+from compute.preview.slicing import TensorSlice
 from compute.preview.statistics import Statistics, statistics
 from params.net.shape_context import LayerInference
 
 
 class Composition(Struct, frozen=True):
+    """The cards of one view, with the ranges of its pickers."""
+
     cards: Sequence[Card]
     extents: Extents
     tensor: Array  # the one to pin or export
 
 
 class CardContext(Struct, frozen=True):
+    """Makes statistics and pictures of tensors, reusing those of the previous preview."""
+
     device: Device
     memo: Memo
     stated: LayerInference | None = None  # the layer with the sizes that the file gives it
@@ -28,5 +33,5 @@ class CardContext(Struct, frozen=True):
     def statistics(self, tensor: Array) -> Statistics:
         return self.memo.derive(statistics, tensor, self.device)
 
-    def picture(self, title: str, sliced: Sliced, scale: Scale) -> Card:
-        return picture(title, sliced, scale, self.statistics(sliced.tensor).footers)
+    def picture(self, title: str, sliced: TensorSlice, scale: Scale, role: Role = Role.DETAIL) -> Card:
+        return replace(picture(title, sliced, scale, self.statistics(sliced.tensor).footers), role=role)

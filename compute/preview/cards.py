@@ -1,19 +1,18 @@
-"""A preview as a row of cards that are ready to draw. No card knows a type of layer."""
+"""A preview as a row of cards: plain data, ready to draw. No card knows a type of layer.
 
-from __future__ import annotations
+The general kinds are here. Any other subclass of `Card` works too, once `editor/preview/painters` has its
+painter. A module that defines cards must not import NumPy, since the window imports it at start.
+"""
 
+from enum import StrEnum
 from math import isinf, isnan
-from typing import TYPE_CHECKING
+from typing import SupportsFloat
 
 from msgspec import Struct
 
 from compute.inputs.options import Preprocessing
+from compute.preview.pinned import PinnedTensor
 from compute.preview.request import Shown, ViewOptions
-
-if TYPE_CHECKING:
-    from compute.arrays import Array, HostArray
-    from compute.device import Device
-    from params.net.layer import Layer
 
 # A pixel is one of LEVELS steps along its colour scale, or one of these marks.
 LEVELS = 252
@@ -29,14 +28,33 @@ class Scale(Struct, frozen=True):
     diverging: bool = False  # its middle means no change
 
 
+class Role(StrEnum):
+    """What a card is there for. Code finds cards by this; titles are only for people."""
+
+    INPUT = "Input"  # the first bottom
+    OTHER_INPUT = "Other input"
+    PINNED = "Pinned"
+    OUTPUT = "Output"
+    WEIGHTS = "Weights"
+    DETAIL = "Detail"  # explains the other cards
+    DISTRIBUTION = "Distribution"
+
+
 class Card(Struct, frozen=True, kw_only=True):
     title: str
+    role: Role = Role.DETAIL
     detail: str = ""  # follows the title, muted
-    footers: tuple[str, ...] = ()  # ever shorter wordings, of which the first that fits is shown
+    footers: tuple[str, ...] = ()  # alternative wordings, longest first; the first that fits is shown
     optional: bool = False  # left out where room is short
+
+    def spoken(self) -> tuple[str, ...]:
+        """What a screen reader says of the card."""
+        return self.title, self.detail, *self.footers[:1]
 
 
 class Tiles(Struct, frozen=True):
+    """How planes are laid side by side in one picture."""
+
     count: int
     across: int
     height: int  # in pixels, the gap included
@@ -47,14 +65,17 @@ class HeatMap(Card, frozen=True, kw_only=True):
     pixels: bytes
     height: int
     width: int
-    cells: tuple[int, int]  # rows and columns of the plane; more than the pixels where it was thinned out
+    cells: tuple[int, int]  # rows and columns of the plane; more than the pixels where it was subsampled
     scale: Scale
-    marks: tuple[int, ...] = ()  # those that occur
+    marks: tuple[int, ...] = ()  # which of NOT_A_NUMBER, TOO_HIGH and TOO_LOW occur
     window: Box | None = None  # may reach into the padding, and beyond
-    is_output: bool = False  # pointing at it picks the cell to explain, or the channel among tiles
+    is_selectable: bool = False  # pointing at it picks the cell to explain, or the channel among tiles
     reading: str = ""  # the value of the cell that is pointed at
     tiles: Tiles | None = None
     axes: tuple[str, str] | None = None  # what rows and columns mean, where they are not height and width
+
+    def spoken(self) -> tuple[str, ...]:
+        return *super().spoken(), self.reading
 
 
 class ColourPicture(Card, frozen=True, kw_only=True):
@@ -64,7 +85,7 @@ class ColourPicture(Card, frozen=True, kw_only=True):
 
 
 class Bars(Card, frozen=True, kw_only=True):
-    # Each bar spans its values; a long vector has several to a bar. None has only marked values.
+    # The lowest and highest value in each bar, as a long vector has several to a bar. None if none is finite.
     spans: tuple[tuple[float, float] | None, ...]
     length: int
     scale: Scale
@@ -81,6 +102,7 @@ class Ranking(Card, frozen=True, kw_only=True):
 
 
 class Histogram(Card, frozen=True, kw_only=True):
+    role: Role = Role.DISTRIBUTION
     series: tuple[tuple[float, ...], ...]  # each bin's share of the values; the last series is in front
     scale: Scale
 
@@ -103,21 +125,12 @@ class Explanation(Card, frozen=True, kw_only=True):
     lines: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()  # muted, and the first to go where room is short
 
-
-class PinnedTensor(Struct, frozen=True, eq=False):
-    """A whole tensor, still on its device, for pinning and export."""
-
-    tensor: Array
-    device: Device
-    name: str
-    layer: Layer  # as it was set
-
-    def values(self) -> HostArray:
-        return self.device.to_host(self.tensor)
+    def spoken(self) -> tuple[str, ...]:
+        return *super().spoken(), *self.lines, *self.remarks
 
 
 class Extents(Struct, frozen=True):
-    """How far each picker goes."""
+    """How many items, channels and slices there are to choose from."""
 
     items: int = 1
     channels: int = 1
@@ -128,23 +141,27 @@ class Extents(Struct, frozen=True):
 
 
 class Preview(Struct, frozen=True, kw_only=True):
+    """All that the pane shows for one request."""
+
     cards: tuple[Card, ...] = ()
     fault: str = ""  # why there are no cards
     # Set where the fault is that nobody has said how to prepare the image; it holds what is known of that.
     incomplete_preprocessing: Preprocessing | None = None
-    notes: tuple[str, ...] = ()  # what the picture rests on
+    notes: tuple[str, ...] = ()  # the inputs, weights and assumptions behind the picture
     view_options: ViewOptions = ViewOptions()  # with a subject that the layer has
     extents: Extents = Extents()
     offered: tuple[tuple[Shown, str], ...] = ()  # what else could be shown, each with its name
     inputs: tuple[str, ...] = ()  # the blobs that the net is fed
-    kept: PinnedTensor | None = None
+    kept: PinnedTensor | None = None  # the tensor on show, to pin or export
     device: str = ""  # where it ran, and why there
 
-    def card(self, title: str) -> Card:
-        return next(card for card in self.cards if card.title.startswith(title))
+    def card(self, role: Role) -> Card:
+        """The first card with this role."""
+        return next(card for card in self.cards if card.role == role)
 
 
-def format_value(value: float, digits: int = 4) -> str:
+def format_value(number: SupportsFloat, digits: int = 4) -> str:
+    value = float(number)
     if isnan(value):
         return "NaN"
     size = abs(value)

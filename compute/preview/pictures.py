@@ -21,7 +21,7 @@ from compute.preview.cards import (
     Ranking,
     Scale,
 )
-from compute.preview.slicing import Sliced, TensorForm, mosaic
+from compute.preview.slicing import TensorForm, TensorSlice, mosaic
 from compute.preview.statistics import joined, scale_of, steps_along
 from params.net.shapes import format_shape
 
@@ -29,7 +29,7 @@ _MOST_BARS = 256
 _CURVE_POINTS = 256
 
 
-def picture(title: str, sliced: Sliced, scale: Scale, footers: tuple[str, ...] = ()) -> Card:
+def picture(title: str, sliced: TensorSlice, scale: Scale, footers: tuple[str, ...] = ()) -> Card:
     detail, values = format_shape(sliced.tensor.shape), sliced.values
     if sliced.form is TensorForm.NUMBER:
         return Number(title=title, detail=detail, value=float(values[0]))

@@ -14,9 +14,11 @@ from compute.inputs.preprocessing import UnknownPreprocessing
 from compute.inputs.sizes import filled
 from compute.job import LayerResult
 from compute.preview.card_context import CardContext
-from compute.preview.cards import PinnedTensor, Preview
+from compute.preview.cards import Preview
 from compute.preview.filler_field import filler_at, filler_path
+from compute.preview.hooks import inner_view
 from compute.preview.output_cards import output_cards
+from compute.preview.pinned import PinnedTensor
 from compute.preview.request import Request, Shown, Subject, ViewOptions
 from compute.preview.run_request import (
     RunCallbacks,
@@ -25,7 +27,7 @@ from compute.preview.run_request import (
     run_request,
     with_class_names,
 )
-from compute.preview.weight_cards import filler_cards, gate_cards, weight_cards
+from compute.preview.weight_cards import filler_cards, weight_cards
 from compute.runner import Runner
 from params.files import FileError
 from params.schema.declarations.filler import FillerParameter
@@ -142,11 +144,16 @@ def compose(
     with result.device.guarded():
         if subject is Subject.WEIGHTS:
             composition = weight_cards(context, result.weights[slot], view_options, title)
-        elif subject is Subject.GATES:
-            composition = gate_cards(context, result, view_options)
+        elif subject is Subject.INNER_VALUES and (hook := inner_view.of(layer)):
+            composition = hook(layer).cards(context, result, view_options)
         else:
             composition = output_cards(context, result, view_options, title, pinned)
-    name = layer.tops[slot] if subject is Subject.OUTPUT else f"{layer.name} {subject.name.lower()}"
+    if subject is Subject.OUTPUT:
+        name = layer.tops[slot]
+    elif subject is Subject.INNER_VALUES:
+        name = f"{layer.name} {title.lower()}"
+    else:
+        name = f"{layer.name} {subject.name.lower()}"
     return Preview(
         cards=tuple(composition.cards),
         view_options=view_options,
@@ -160,12 +167,14 @@ def _offered(result: LayerResult, pinned: PinnedTensor | None) -> dict[Shown, st
     tops = {slot: top for slot, top in enumerate(result.tops) if top is not None}
     offered = {Shown(slot=slot): result.layer.tops[slot] if len(tops) > 1 else "Output" for slot in tops}
     if 0 in tops:
-        subjects = [Subject.DIFFERENCE, Subject.RATIO] * any(
-            b.shape == tops[0].shape for b in result.bottoms[:1]
-        )
-        subjects += [Subject.CHANGE] * bool(pinned and pinned.tensor.shape == tops[0].shape)
-        subjects += [Subject.GATES] * (result.layer.type_name in ("LSTM", "LSTMUnit"))
+        subjects = []
+        if result.bottoms and result.bottoms[0].shape == tops[0].shape:
+            subjects += [Subject.DIFFERENCE, Subject.RATIO]
+        if pinned and pinned.tensor.shape == tops[0].shape:
+            subjects.append(Subject.CHANGE)
         offered |= {Shown(subject): subject.value for subject in subjects}
+        if hook := inner_view.of(result.layer):
+            offered[Shown(Subject.INNER_VALUES)] = hook(result.layer).title
     names = (
         ("Weights", "Biases")
         if len(result.weights) <= 2

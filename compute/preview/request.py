@@ -9,16 +9,18 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import Struct
 
 from compute.inputs.options import ImageOptions, TestPattern
+from compute.preview.pinned import PinnedTensor
 from params.net.layer import Layer
 from params.net.snapshot import Snapshot
 from params.syntax.paths import FieldPath
 
 if TYPE_CHECKING:
-    from compute.preview.cards import PinnedTensor
     from compute.weights import Weights
 
 
 class Route(Enum):
+    """Where the input goes in: at the selected layer, or at the net's inputs."""
+
     ALONE = "Layer alone"
     NET = "Through the net"
 
@@ -35,12 +37,14 @@ class InputOptions(Struct, frozen=True):
 
 
 class Subject(Enum):
+    """What of a layer can be shown."""
+
     OUTPUT = "Output"
     DIFFERENCE = "Output − input"
     RATIO = "Output ÷ input"
     CHANGE = "Output − pinned"
     WEIGHTS = "Weights"
-    GATES = "Gates"
+    INNER_VALUES = "Inner values"  # the type's `inner_view` hook shows them, under its own title
 
 
 class Shown(Struct, frozen=True):
@@ -71,5 +75,5 @@ class Request(Struct, frozen=True):
     folder: Path | None = None  # where the net lies
     device: Literal["auto", "cpu", "gpu"] = "auto"
     pinned: PinnedTensor | None = None
-    # The layer as it was when selected. The test tensor suits that one, so it holds still during an edit.
+    # The layer as it was when selected. The test tensor is made for it, and so stays during edits.
     as_selected: Layer | None = None

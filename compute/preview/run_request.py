@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+import compute.preview.layers  # noqa: F401 (registers the hooks)
 from compute.arrays import HostArray
 from compute.engine.dependencies import is_fed, needed_inputs, obstacle
 from compute.errors import Cancelled, ComputeError
@@ -18,14 +19,15 @@ from compute.inputs.options import Preprocessing
 from compute.inputs.preprocessing import find_preprocessing, require_known, uses_weights
 from compute.inputs.sizes import Sizes, filled, net_inputs, shape_at, sized, time_axis
 from compute.inputs.test_tensors import (
+    default_shape,
     has_meaning,
     meaningful_tensor,
-    signal_tensor,
-    stand_in_shape,
-    telling_range,
+    pattern_tensor,
+    range_for,
 )
 from compute.job import Job, LayerResult
 from compute.preview.cards import Preview, Ranking
+from compute.preview.hooks import needs_extras
 from compute.preview.request import Request, Route, Subject
 from compute.results.labels import nearby_labels
 from compute.results.reporting import class_count
@@ -37,8 +39,8 @@ from params.net.layer import Layer
 from params.net.shape_context import LayerInference
 from params.net.shapes import Shape, format_shape, known
 from params.net.snapshot import Snapshot
-from params.schema.declarations.kernel import PoolingParameter, PoolMethod
 from params.schema.layer_type import Family
+from params.wording import listed
 
 
 class RunCallbacks(Struct, frozen=True):
@@ -55,13 +57,14 @@ class Run(Struct, frozen=True):
 
 def run_request(request: Request, runner: Runner, memo: Memo, callbacks: RunCallbacks) -> Run:
     layer = request.snapshot.layers[request.layer]
-    drawn = layer.type_name == "Pooling" and layer.settings(PoolingParameter).pool is PoolMethod.STOCHASTIC
+    hook = needs_extras.of(layer)
+    shows_inner_values = request.view_options.shown.subject is Subject.INNER_VALUES
     job = partial(
         Job,
         weights=request.weights,
         seed=request.source.signal.seed,
         generate_misfits=True,
-        extras=drawn or request.view_options.shown.subject is Subject.GATES,
+        extras=shows_inner_values or bool(hook and hook(layer)),
         progress=callbacks.progress,
         cancelled=callbacks.cancelled,
     )
@@ -155,7 +158,7 @@ def _bottoms(request: Request, memo: Memo) -> tuple[Snapshot, list[HostArray], l
     # Labels and indices can be made only for shapes that the layer accepts.
     accepted_outcome(request, shapes, notes)
     earlier = request.as_selected
-    natural = telling_range(earlier if earlier and earlier.type is layer.type else layer)
+    value_range = range_for(earlier if earlier and earlier.type is layer.type else layer)
     bottoms = []
     for slot, (blob, shape) in enumerate(zip(layer.bottoms, shapes, strict=True)):
         affordable(blob, shape)
@@ -165,7 +168,7 @@ def _bottoms(request: Request, memo: Memo) -> tuple[Snapshot, list[HostArray], l
             make = partial(meaningful_tensor, layer, slot, shapes, source.signal.seed)
             bottoms.append(memo.get((layer.signature, slot, *shapes, source.signal.seed), make))
         else:
-            bottoms.append(memo.call(signal_tensor, source.signal, shape, natural, slot))
+            bottoms.append(memo.call(pattern_tensor, source.signal, shape, value_range, slot))
     return snapshot, bottoms, [f"This layer alone, fed {origin}", *notes]
 
 
@@ -233,7 +236,7 @@ def _filled(layer: Layer, bottoms: Sequence[Shape]) -> list[Sizes]:
     recurrent = layer.type is not None and layer.type.family is Family.RECURRENT
     shapes = [filled((None,) * 3 if shape is None and recurrent else shape) for shape in bottoms]
     return [
-        (own is None and stand_in_shape(layer, slot, shapes[0])) or shape
+        (own is None and default_shape(layer, slot, shapes[0])) or shape
         for slot, (own, shape) in enumerate(zip(bottoms, shapes, strict=True))
     ]
 
@@ -260,5 +263,4 @@ def weights_note(result: LayerResult, weights: Weights | None) -> str:
     file = weights.path.name if weights.path else "the loaded file"
     if not generated:
         return f"weights from {file}"
-    names = ", ".join(generated[:3]) + f" and {len(generated) - 3} more" * (len(generated) > 3)
-    return f"random weights for {names}: {file} has none that fit"
+    return f"random weights for {listed(generated, 3)}: {file} has none that fit"

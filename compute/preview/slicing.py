@@ -22,7 +22,7 @@ class TensorForm(Enum):
     SEQUENCE = 4  # units against time
 
 
-class Sliced:
+class TensorSlice:
     """A tensor seen as items, channels, slices, rows and columns, and the place that a look picks in it."""
 
     def __init__(

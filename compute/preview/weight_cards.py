@@ -1,4 +1,4 @@
-"""The cards for what lies within a layer: its weights, its gates and what its fillers draw."""
+"""The cards for a layer's weights, and for the values that its fillers generate."""
 
 from contextlib import suppress
 from math import prod
@@ -8,13 +8,12 @@ from msgspec.structs import replace
 
 from compute.arrays import Array, HostArray
 from compute.errors import ComputeError
-from compute.inputs.sizes import Sizes, time_axis
-from compute.job import LayerResult
+from compute.inputs.sizes import Sizes
 from compute.preview.card_context import CardContext, Composition
-from compute.preview.cards import Card, Explanation, Extents, HeatMap, Scale, format_value
+from compute.preview.cards import Card, Explanation, Extents, HeatMap, Role, format_value
 from compute.preview.pictures import in_colour, picture
 from compute.preview.request import Request, ViewOptions
-from compute.preview.slicing import Sliced
+from compute.preview.slicing import TensorSlice
 from compute.preview.statistics import Statistics, around, histogram, scale_of
 from compute.seeds import generator
 from compute.weights.fillers import fill
@@ -34,42 +33,27 @@ def weight_cards(context: CardContext, blob: Array, view_options: ViewOptions, t
     extents = Extents()
     if blob.ndim > 3 and prod(blob.shape[2:]) > 1:
         tiled = replace(view_options, all_channels=True)
-        every = Sliced(blob.swapaxes(0, 1), context.device, tiled)
-        one = Sliced(blob, context.device, replace(tiled, item=every.channel))
+        every = TensorSlice(blob.swapaxes(0, 1), context.device, tiled)
+        one = TensorSlice(blob, context.device, replace(tiled, item=every.channel))
         extents = replace(every.extents, item_name="Input", can_tile=False)
         if blob.ndim == 4 and blob.shape[1] == 3:
             cards.append(in_colour(context.device.to_host(blob[:1024])))
         card = picture(title, every, scale, summary.footers)
         assert isinstance(card, HeatMap)
-        cards.append(replace(card, detail=format_shape(blob.shape), is_output=card.tiles is not None))
+        cards.append(
+            replace(
+                card, detail=format_shape(blob.shape), is_selectable=card.tiles is not None, role=Role.WEIGHTS
+            )
+        )
         card = picture(f"Filter {every.channel}", one, scale)
         cards.append(replace(card, detail="on each input", optional=True))
     else:
         matrix = blob.reshape(1, len(blob), -1) if prod(blob.shape[1:]) > 1 else blob.reshape(-1)
-        sliced = Sliced(matrix, context.device, view_options)
+        sliced = TensorSlice(matrix, context.device, view_options)
         card = picture(title, sliced, scale if sliced.is_map else scale_of(sliced.values), summary.footers)
-        cards.append(replace(card, detail=format_shape(blob.shape)))
+        cards.append(replace(card, detail=format_shape(blob.shape), role=Role.WEIGHTS))
     cards.append(histogram(title.lower(), summary, optional=False, footer=_spread(summary)))
     return Composition(cards, extents, blob)
-
-
-def gate_cards(context: CardContext, result: LayerResult, view_options: ViewOptions) -> Composition:
-    """Of one stacked layer and direction at a time."""
-    groups: dict[str, dict[str, Array]] = {}
-    for label, tensor in result.extras.items():
-        name, _, group = label.partition(", ")
-        groups.setdefault(group, {})[name] = tensor
-    group = list(groups)[min(view_options.slice, len(groups) - 1)]
-    cards: list[Card] = []
-    for name, tensor in groups[group].items():
-        sliced = Sliced(
-            tensor, context.device, view_options, time_axis(result.snapshot) if tensor.ndim > 2 else None
-        )
-        own = scale_of(sliced.values)
-        scale = Scale(0, 1) if name.endswith("gate") else around(0, own)
-        cards.append(replace(context.picture(name.capitalize(), sliced, scale), detail=group))
-    extents = replace(sliced.extents, slices=len(groups), slice_name="Part")
-    return Composition(cards, extents, context.device.xp.stack(list(groups[group].values())))
 
 
 def filler_cards(
@@ -79,27 +63,25 @@ def filler_cards(
     shape: Sizes,
     request: Request,
 ) -> Composition:
-    """`context` must be on the CPU, where fillers draw. An `earlier` filler is shown behind, for scale."""
+    """The distribution of a filler's values, in front of the `earlier` filler's. `context` must be on the CPU."""
     if not prod(shape):
         raise ComputeError("This filler's blob holds no values.")
     dialect, seed = request.snapshot.dialect, request.source.signal.seed
     drawn = context.memo.call(_drawn, filler, shape, dialect, seed)
     series = [context.statistics(drawn)]
     if earlier and earlier != filler:
-        with suppress(ComputeError):  # the edit may be what mended it
+        with suppress(ComputeError):  # the edit may be what fixed it
             series.insert(0, context.statistics(context.memo.call(_drawn, earlier, shape, dialect, seed)))
     facts = Explanation(
         title=caption(filler, message_of(FillerParameter, dialect)),
         lines=(FillerType[filler.type].description.replace("`", ""),),
         remarks=(f"fills {format_shape(shape)}, or {prod(shape):,} values", _spread(series[-1])),
     )
-    distribution = replace(
-        histogram("before, now" * (len(series) > 1), *series, optional=False), title="Distribution"
-    )
-    weights = weight_cards(context, drawn, request.view_options, "Drawn")
-    return replace(
-        weights, cards=[distribution, facts, *(card for card in weights.cards if card.title == "Drawn")]
-    )
+    legend = "before, now" if len(series) > 1 else ""
+    distribution = replace(histogram(legend, *series, optional=False), title="Distribution")
+    weights = weight_cards(context, drawn, request.view_options, "Sample")
+    sample = [card for card in weights.cards if card.role is Role.WEIGHTS]
+    return replace(weights, cards=[distribution, facts, *sample])
 
 
 def _drawn(filler: FillerParameter, shape: Sizes, dialect: Dialect, seed: int) -> HostArray:

@@ -4,15 +4,15 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from compute.preview.cards import ColourPicture, Explanation, HeatMap, Preview
+from compute.preview.cards import HeatMap, Preview
 from editor.markup import plain
-from editor.preview.card_layout import Placed
+from editor.preview.card_painter import PlacedCard, painter_for
 from editor.preview.drawing import draw_message, draw_preview, lay_out, notes_box
 from editor.preview.pen import CENTRE, Faces, Pen
 from editor.preview.zoom import Zoom
 from editor.theme import theme
 
-# A result that comes sooner than this costs no frame for saying that it is due.
+# The "Updating…" badge waits this long, so that a quick result causes no extra repaint.
 _STALE_AFTER_MS = 40
 _DIM_AFTER_MS = 300
 _ZOOM_STEP = 1.4
@@ -32,6 +32,8 @@ _PAGES = {Qt.Key.Key_PageUp: -1, Qt.Key.Key_PageDown: 1}
 
 
 class PreviewCanvas(QWidget):
+    """Draws a preview's cards, and reports the cell or channel that the user chooses in them."""
+
     pointed = Signal(tuple)  # the middle of an output cell, as fractions down and across
     tile_chosen = Signal(int)
     channel_stepped = Signal(int)
@@ -84,7 +86,7 @@ class PreviewCanvas(QWidget):
         self._dimmed = True
         self.update()
 
-    def cards(self) -> list[Placed]:
+    def cards(self) -> list[PlacedCard]:
         return lay_out(self.preview, QRectF(self.rect()), self._faces)
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -109,7 +111,7 @@ class PreviewCanvas(QWidget):
             veil = QColor(pen.colours.base)
             veil.setAlpha(170)
             pen.painter.fillRect(area, veil)
-        badge, text = notes_box(area, self._faces), "catching up…"
+        badge, text = notes_box(area, self._faces), "Updating…"
         badge.setLeft(badge.right() - self._faces.small.width(text) - 14)
         pen.painter.fillRect(badge, QColor(pen.colours.warning))
         pen.write(badge, text, self._faces.small, pen.colours.base, CENTRE)
@@ -121,13 +123,13 @@ class PreviewCanvas(QWidget):
             self._keyboard_focus = not self.underMouse()
         return super().event(event)
 
-    def _map_at(self, point: QPointF) -> Placed | None:
-        maps = (placed for placed in self.cards() if isinstance(placed.card, HeatMap | ColourPicture))
+    def _map_at(self, point: QPointF) -> PlacedCard | None:
+        maps = (placed for placed in self.cards() if painter_for(placed.card).is_zoomable)
         return next((placed for placed in maps if placed.body.contains(point)), None)
 
     def _output(self) -> HeatMap | None:
         return next(
-            (card for card in self.preview.cards if isinstance(card, HeatMap) and card.is_output), None
+            (card for card in self.preview.cards if isinstance(card, HeatMap) and card.is_selectable), None
         )
 
     def _set_zoom(self, zoom: Zoom) -> None:
@@ -143,7 +145,7 @@ class PreviewCanvas(QWidget):
             self.pointed.emit(middle)
         return middle
 
-    def _cell_at(self, placed: Placed, card: HeatMap, point: QPointF) -> tuple[int, int]:
+    def _cell_at(self, placed: PlacedCard, card: HeatMap, point: QPointF) -> tuple[int, int]:
         down, across = self.zoom.fraction_at(placed.body, point)
         return int(down * card.cells[0]), int(across * card.cells[1])
 
@@ -155,7 +157,7 @@ class PreviewCanvas(QWidget):
             self._set_zoom(self.zoom.moved(shift.y() / body.height(), shift.x() / body.width()))
             return
         placed = self._map_at(point)
-        if placed and isinstance(card := placed.card, HeatMap) and card.is_output:
+        if placed and isinstance(card := placed.card, HeatMap) and card.is_selectable:
             self.setCursor(Qt.CursorShape.PointingHandCursor if card.tiles else Qt.CursorShape.CrossCursor)
             if not card.tiles:
                 self._point(card, *self._cell_at(placed, card, point))
@@ -165,7 +167,12 @@ class PreviewCanvas(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         placed = self._map_at(event.position())
         self._drag = (event.position(), placed.body) if placed else None
-        if placed and isinstance(card := placed.card, HeatMap) and card.is_output and (tiles := card.tiles):
+        if (
+            placed
+            and isinstance(card := placed.card, HeatMap)
+            and card.is_selectable
+            and (tiles := card.tiles)
+        ):
             row, column = self._cell_at(placed, card, event.position())
             if (tile := row // tiles.height * tiles.across + column // tiles.width) < tiles.count:
                 self.tile_chosen.emit(tile)
@@ -195,11 +202,5 @@ class PreviewCanvas(QWidget):
 
 
 def _spoken(preview: Preview) -> str:
-    parts: list[str] = []
-    for card in preview.cards:
-        parts += card.title, card.detail, *card.footers[:1]
-        if isinstance(card, Explanation):
-            parts += *card.lines, *card.remarks
-        elif isinstance(card, HeatMap):
-            parts.append(card.reading)
+    parts = [part for card in preview.cards for part in card.spoken()]
     return ". ".join(filter(None, (*parts, *preview.notes)))

@@ -6,21 +6,11 @@ from PySide6.QtCore import QBuffer, QRectF, QSize
 from PySide6.QtGui import QColor, QGuiApplication, QImage, QPainter
 
 from compute.preview.cards import (
-    Bars,
-    ColourPicture,
-    Curve,
-    Explanation,
-    HeatMap,
-    Histogram,
-    Number,
     Preview,
-    Ranking,
 )
 from editor.offscreen import ensure_application
-from editor.preview import charts
-from editor.preview.arithmetic import draw_explanation
-from editor.preview.card_layout import Placed, arrange
-from editor.preview.maps import draw_colour_picture, draw_map
+from editor.preview.card_layout import arrange
+from editor.preview.card_painter import PlacedCard, ViewState, painter_for
 from editor.preview.pen import CENTRE, Faces, Pen
 from editor.preview.zoom import Zoom
 from editor.theme import theme
@@ -30,7 +20,7 @@ _PICTURE_SIZE = QSize(1100, 290)
 _PICTURE_DENSITY = 2
 
 
-def lay_out(preview: Preview, area: QRectF, faces: Faces) -> list[Placed]:
+def lay_out(preview: Preview, area: QRectF, faces: Faces) -> list[PlacedCard]:
     room = area.adjusted(_MARGIN, 5, -_MARGIN, -faces.small.line - 4)
     return arrange(preview.cards, room, faces) if preview.cards else []
 
@@ -40,28 +30,12 @@ def notes_box(area: QRectF, faces: Faces) -> QRectF:
     return QRectF(area.left() + _MARGIN, area.bottom() - height - 3, area.width() - 2 * _MARGIN, height)
 
 
-def draw_preview(pen: Pen, area: QRectF, preview: Preview, cards: Sequence[Placed], zoom: Zoom) -> None:
+def draw_preview(pen: Pen, area: QRectF, preview: Preview, cards: Sequence[PlacedCard], zoom: Zoom) -> None:
     if preview.fault:
         draw_message(pen, area, preview.fault, pen.colours.error)
     for placed in cards:
         _draw_captions(pen, placed)
-        match card := placed.card:
-            case HeatMap():
-                draw_map(pen, placed, card, zoom, preview.view_options.channel)
-            case ColourPicture():
-                draw_colour_picture(pen, placed, card, zoom)
-            case Explanation():
-                draw_explanation(pen, placed.body, card)
-            case Bars():
-                charts.draw_bars(pen, placed.body, card)
-            case Histogram():
-                charts.draw_histogram(pen, placed.body, card)
-            case Curve():
-                charts.draw_curve(pen, placed.body, card)
-            case Ranking():
-                charts.draw_ranking(pen, placed.body, card)
-            case Number():
-                charts.draw_number(pen, placed.body, card)
+        painter_for(placed.card).draw(pen, placed, placed.card, ViewState(zoom, preview.view_options))
     pen.write(notes_box(area, pen.faces), " · ".join(preview.notes), pen.faces.small, pen.colours.muted)
 
 
@@ -70,7 +44,7 @@ def draw_message(pen: Pen, area: QRectF, text: str, colour: str) -> None:
     pen.paragraph(area.adjusted(side, 0, -side, 0), text, colour, int(CENTRE))
 
 
-def _draw_captions(pen: Pen, placed: Placed) -> None:
+def _draw_captions(pen: Pen, placed: PlacedCard) -> None:
     card, frame, faces = placed.card, placed.frame, pen.faces
     line = QRectF(frame.left(), frame.top(), frame.width() + faces.normal.line / 2, faces.normal.line)
     taken = pen.write(line, card.title, faces.bold, pen.colours.text) + 5
@@ -83,7 +57,7 @@ def _draw_captions(pen: Pen, placed: Placed) -> None:
 
 
 def png_bytes(preview: Preview, zoom: Zoom | None = None) -> bytes:
-    """Needs no display."""
+    """The preview as a PNG file. It needs no display."""
     ensure_application()
     image = QImage(_PICTURE_SIZE * _PICTURE_DENSITY, QImage.Format.Format_RGB32)
     image.setDevicePixelRatio(_PICTURE_DENSITY)

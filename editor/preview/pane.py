@@ -16,8 +16,9 @@ from PySide6.QtWidgets import QWidget
 from compute.errors import Cancelled
 from compute.inputs.options import ImageOptions, Preprocessing
 from compute.inputs.preprocessing import find_preprocessing
-from compute.preview.cards import PinnedTensor, Preview
+from compute.preview.cards import Preview
 from compute.preview.filler_field import filler_path
+from compute.preview.pinned import PinnedTensor
 from compute.preview.request import Request
 from editor.dialogs import choose_destination, complain
 from editor.markup import plain

@@ -8,7 +8,7 @@ from compute.device import Device
 from compute.errors import Cancelled
 from compute.inputs.options import Pattern, TestPattern
 from compute.job import Job
-from compute.preview.cards import NOT_A_NUMBER, TOO_LOW, Bars, HeatMap, Number, format_value
+from compute.preview.cards import NOT_A_NUMBER, TOO_LOW, Bars, HeatMap, Number, Role, format_value
 from compute.preview.previewer import Previewer, compose
 from compute.preview.request import InputOptions, Request, Route, Shown, Subject, ViewOptions
 from compute.preview.run_request import RunCallbacks
@@ -86,8 +86,8 @@ def test_max_pooling_shows_its_window_and_the_winner(tmp_path):
         source=source,
         view_options=LAST_CELL,
     )
-    card = preview.card("Output cell (1, 1)")
-    assert preview.card("Input").window == (2, 2, 5, 5)
+    card = preview.card(Role.DETAIL)
+    assert preview.card(Role.INPUT).window == (2, 2, 5, 5)
     assert (card.tables[0].rows[0], card.tables[0].highlighted) == ((12, 13, 14), (2, 2))
     assert card.lines == ("max of rows 2–4, columns 2–4 = 24",)
     assert card.remarks[0] == "size = ceil((5 + 2·0 − 3) / 2) + 1 = 2"
@@ -98,7 +98,7 @@ def test_an_average_counts_padding_but_not_overhang(tmp_path):
         "pooling_param { pool: AVE kernel_size: 3 stride: 2 pad: 1 }",
         fed(tmp_path, np.full((4, 4), 8)),
     )
-    card = one("Pooling", settings, (1, 1, 4, 4), source=source, view_options=LAST_CELL).card("Output cell")
+    card = one("Pooling", settings, (1, 1, 4, 4), source=source, view_options=LAST_CELL).card(Role.DETAIL)
     assert card.tables[0].rows == ((8, "pad", "out"), ("pad", "pad", "out"), ("out", "out", "out"))
     assert card.lines[1] == "÷ (2×2) = 2; padding counts; overhang does not count"
 
@@ -106,7 +106,7 @@ def test_an_average_counts_padding_but_not_overhang(tmp_path):
 @pytest.mark.parametrize(("region", "alpha", "k"), [("ACROSS_CHANNELS", 0.3, 2), ("WITHIN_CHANNEL", 0.1, 1)])
 def test_the_sums_shown_for_lrn_give_its_result(region, alpha, k):
     settings = f"lrn_param {{ local_size: 3 alpha: 0.9 k: 2 norm_region: {region} }}"
-    line = one("LRN", settings, (1, 4, 9, 9), view_options=LAST_CELL).card("Output cell").lines[1]
+    line = one("LRN", settings, (1, 4, 9, 9), view_options=LAST_CELL).card(Role.DETAIL).lines[1]
     x, shown_k, shown_alpha, squares, beta, y = map(float, re.findall(r"[\d.]+", line))
     assert (shown_alpha, shown_k) == (alpha, k)
     assert x / (k + alpha * squares) ** beta == pytest.approx(y, rel=2e-3)
@@ -118,7 +118,7 @@ def test_the_terms_shown_for_a_convolution_add_up(settings, cell):
     block = CONVOLUTION % f"{settings} bias_filler {{ value: 0.5 }}"
     line = (
         one("Convolution", block, (1, 4, 9, 9), view_options=ViewOptions(channel=3, cell=cell))
-        .card("Output cell")
+        .card(Role.DETAIL)
         .lines[0]
     )
     *terms, total = map(
@@ -135,14 +135,14 @@ def test_alpha_visibly_changes_the_picture(subject, opening_alpha):
         preview_of(net, view_options=ViewOptions(Shown(subject)), as_selected=nets[1].layers[1])
         for net in nets
     ]
-    none, some, more = (brightness(preview.card("Output")) for preview in previews)
+    none, some, more = (brightness(preview.card(Role.OUTPUT)) for preview in previews)
     assert none - 10 > some > more + 5
 
 
 def test_marked_cells_leave_the_scale_alone(tmp_path):
     source = fed(tmp_path, [[np.nan, 0, 2, 0], [0, 0, 0, 0], [3, 0, 4, 0], [0, 0, 0, 0]])
     preview = one("Pooling", "pooling_param { kernel_size: 1 stride: 2 }", (1, 1, 4, 4), source=source)
-    given, output = preview.card("Input"), preview.card("Output")
+    given, output = preview.card(Role.INPUT), preview.card(Role.OUTPUT)
     assert (given.marks, output.marks, output.pixels[-1]) == ((NOT_A_NUMBER,), (TOO_LOW,), TOO_LOW)
     assert (output.scale.low, output.scale.high) == (0, 4)
     assert output.footers[0] == "min 2 · mean 3 · max 4 · 6 marked"
@@ -150,13 +150,13 @@ def test_marked_cells_leave_the_scale_alone(tmp_path):
 
 def test_a_vector_has_bars_and_its_top_five(tmp_path):
     preview = one("AbsVal", "", (1, 1000), source=fed(tmp_path, -np.arange(1000)))
-    assert isinstance(preview.card("Output"), Bars)
+    assert isinstance(preview.card(Role.OUTPUT), Bars)
     scores = one("Softmax", "", (1, 7), source=fed(tmp_path, [0, 5, 1, 6, 2, 4, 3]))
-    assert [index for index, _ in scores.card("Top five").entries] == [3, 1, 5, 6, 4]
+    assert [index for index, _ in scores.card(Role.DETAIL).entries] == [3, 1, 5, 6, 4]
 
 
 def test_a_loss_is_a_number_on_valid_labels():
-    card = one("SoftmaxWithLoss", "", (64, 10), (64,)).card("Output")
+    card = one("SoftmaxWithLoss", "", (64, 10), (64,)).card(Role.OUTPUT)
     assert isinstance(card, Number) and card.value > 0
 
 
@@ -165,20 +165,20 @@ def test_pickers_reach_every_plane_of_five_axes(tmp_path):
     view_options = ViewOptions(item=1, channel=2, slice=3, cell=(0, 0))
     preview = one("Power", "", values.shape, source=fed(tmp_path, values), view_options=view_options)
     assert (preview.extents.items, preview.extents.channels, preview.extents.slices) == (2, 3, 4)
-    assert preview.card("Output").reading.endswith(format_value(values[1, 2, 3, 0, 0]))
+    assert preview.card(Role.OUTPUT).reading.endswith(format_value(values[1, 2, 3, 0, 0]))
 
 
 def test_an_lstm_shows_units_against_time_and_its_gates():
     net = net_of("LSTM", "recurrent_param { num_output: 6 }", (20, 2, 3), (20, 2))
-    output = preview_of(net).card("Output")
+    output = preview_of(net).card(Role.OUTPUT)
     assert (output.cells, output.axes) == ((6, 20), ("units", "time"))
-    assert preview_of(net).card("in1").cells == (1, 20)
-    gates = preview_of(net, view_options=ViewOptions(Shown(Subject.GATES))).cards
+    assert preview_of(net).card(Role.OTHER_INPUT).cells == (1, 20)
+    gates = preview_of(net, view_options=ViewOptions(Shown(Subject.INNER_VALUES))).cards
     assert [card.title for card in gates] == ["Input gate", "Forget gate", "Output gate", "Candidate", "Cell"]
 
 
 def test_debug_tells_what_its_ring_costs():
-    ring = one("Debug", "debug_param { max_stored_batches: 100 }", (8, 3, 10, 10), (8,)).card("Ring")
+    ring = one("Debug", "debug_param { max_stored_batches: 100 }", (8, 3, 10, 10), (8,)).card(Role.DETAIL)
     assert ring.lines[1].startswith("100 × 2,408 values = 963.2 kB")
 
 
@@ -186,7 +186,7 @@ def test_a_filler_shows_what_it_draws():
     fillers = 'weight_filler { type: "uniform" min: 2 max: 3 } bias_filler { value: 7 }'
     net = net_of("Convolution", CONVOLUTION % fillers, (1, 16, 5, 5))
     weights = preview_of(net, field=parse_path("convolution_param.weight_filler.max"))
-    scale = weights.card("Distribution").scale
+    scale = weights.card(Role.DISTRIBUTION).scale
     assert 2 <= scale.low < 2.1 and 2.9 < scale.high <= 3
     assert (
         preview_of(net, field=parse_path("convolution_param.bias_filler")).kept.values().tolist() == [7] * 4
@@ -206,7 +206,7 @@ def test_the_picture_says_whose_weights_it_rests_on():
         net, weights=stored(it=[filters, noise(4)]), view_options=ViewOptions(Shown(Subject.WEIGHTS))
     )
     assert "weights from the loaded file" in loaded.notes
-    assert (loaded.kept.values() == filters).all() and loaded.card("Filters").tiles.count == 4
+    assert (loaded.kept.values() == filters).all() and loaded.card(Role.WEIGHTS).tiles.count == 4
     assert preview_of(net, weights=stored(it=[noise(9)])).notes[1].startswith("random weights for it")
 
 
@@ -237,7 +237,7 @@ def test_a_layer_that_cannot_run_is_named_and_those_before_it_still_preview():
     text = net_of("LRN", "lrn_param { local_size: 4 }", (1, 3, 4, 4)).text + layer("ReLU", "last", "it")
     net, source = Snapshot.parse(text), InputOptions(Route.NET)
     assert preview_of(net, source=source).fault.startswith("Layer it cannot run: local_size must be odd")
-    assert isinstance(preview_of(net, 0, source=source).card("Output"), HeatMap)
+    assert isinstance(preview_of(net, 0, source=source).card(Role.OUTPUT), HeatMap)
 
 
 def test_a_pinned_result_is_compared_with_the_next():
@@ -249,7 +249,7 @@ def test_a_pinned_result_is_compared_with_the_next():
         pinned=pinned,
         view_options=ViewOptions(Shown(Subject.CHANGE)),
     )
-    assert preview.card("Pinned").detail.startswith("shift 1")
+    assert preview.card(Role.PINNED).detail.startswith("shift 1")
     assert preview.kept.values() == pytest.approx(2)
 
 

@@ -10,6 +10,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from compute.engine.forward_context import FORWARDS
+from compute.preview.cards import Role
 from editor.preview.pane import PreviewPane
 from editor.session import Session
 from params.net.snapshot import Snapshot
@@ -84,14 +85,14 @@ def test_it_says_what_to_do_and_then_draws_the_selection(viewer, qtbot):
     with qtbot.waitSignal(viewer.pane.device_changed, timeout=PATIENCE) as device:
         viewer.choose("pool1")
     assert device.args == ["Preview on CPU"]
-    assert viewer.settled().card("Output").detail == "1×16×24×24"
+    assert viewer.settled().card(Role.OUTPUT).detail == "1×16×24×24"
 
 
 def test_a_tried_value_is_drawn_before_it_is_committed(viewer, qtbot):
     viewer.select("pool1")
     with qtbot.waitSignal(viewer.pane.drawn):
         viewer.preview_edits("stride: 2", "stride: 3")
-    assert viewer.pane.preview.card("Output").detail == "1×16×16×16"
+    assert viewer.pane.preview.card(Role.OUTPUT).detail == "1×16×16×16"
 
 
 def test_alpha_changes_the_pixels_on_screen(viewer):
@@ -106,10 +107,10 @@ def test_alpha_changes_the_pixels_on_screen(viewer):
 def test_pointing_and_arrow_keys_move_the_window(viewer, qtbot):
     viewer.select("pool1")
     qtbot.mouseMove(viewer.canvas, viewer.spot("Output", 0.02, 0.98))
-    qtbot.waitUntil(lambda: viewer.settled().card("Input").window == (0, 46, 3, 49))
+    qtbot.waitUntil(lambda: viewer.settled().card(Role.INPUT).window == (0, 46, 3, 49))
     for key in (Qt.Key.Key_Down, Qt.Key.Key_Down, Qt.Key.Key_Left):
         qtbot.keyClick(viewer.canvas, key)
-    assert viewer.settled().card("Output cell").title == "Output cell (2, 22)"
+    assert viewer.settled().card(Role.DETAIL).title == "Output cell (2, 22)"
 
 
 def test_the_wheel_zooms_both_maps_and_a_double_click_resets(viewer, qtbot):
@@ -126,7 +127,7 @@ def test_the_wheel_zooms_both_maps_and_a_double_click_resets(viewer, qtbot):
 def test_a_click_among_all_channels_chooses_one(viewer, qtbot):
     viewer.select("pool1")
     viewer.click("All channels")
-    assert viewer.settled().card("Output").tiles.count == 16
+    assert viewer.settled().card(Role.OUTPUT).tiles.count == 16
     qtbot.mouseClick(viewer.canvas, LEFT, pos=viewer.spot("Output", 0.4, 0.6))
     assert viewer.settled().view_options.channel == 6
     qtbot.keyClick(viewer.canvas, Qt.Key.Key_PageDown)
@@ -137,7 +138,7 @@ def test_a_pinned_result_stays_beside_the_next(viewer):
     viewer.select("pool1")
     viewer.click("Pin to compare")
     viewer.preview_edits("stride: 2", "stride: 3")
-    assert viewer.settled().card("Pinned").detail == "stride 2 1×16×24×24"
+    assert viewer.settled().card(Role.PINNED).detail == "stride 2 1×16×24×24"
     viewer.click("Pin to compare")
     assert "Pinned" not in [card.title for card in viewer.settled().cards]
 
@@ -145,7 +146,7 @@ def test_a_pinned_result_stays_beside_the_next(viewer):
 def test_the_show_list_reaches_the_filters(viewer, qtbot):
     viewer.select("conv1")
     qtbot.keyClick(viewer.control("Show"), Qt.Key.Key_Down)
-    assert viewer.settled().card("Filters").detail == "16×3×5×5"
+    assert viewer.settled().card(Role.WEIGHTS).detail == "16×3×5×5"
 
 
 def test_a_filler_field_shows_its_distribution(viewer):
@@ -164,7 +165,7 @@ def test_options_set_the_size_and_refuse_a_decimal_comma(viewer, qtbot):
         qtbot.keyClicks(viewer.control(name), text)
         qtbot.keyClick(viewer.control(name), Qt.Key.Key_Return)
     menu.close()
-    given = viewer.settled().card("Input")
+    given = viewer.settled().card(Role.INPUT)
     assert given.detail == "1×16×9×5" and given.scale.high > 200
 
 
@@ -200,7 +201,7 @@ def test_a_long_run_marks_the_old_picture_and_can_be_cancelled(viewer, gate, qtb
 def test_a_fault_of_ours_is_reported_and_the_pane_lives_on(viewer, monkeypatch):
     monkeypatch.setitem(FORWARDS, "ReLU", lambda step: 1 / 0)
     assert "ZeroDivisionError" in viewer.select("relu1").fault
-    assert viewer.select("prob").card("Top five")
+    assert viewer.select("prob").card(Role.DETAIL)
 
 
 def test_nothing_is_computed_while_hidden(viewer, qtbot):

@@ -10,6 +10,7 @@ import pytest
 
 from compute.engine.forward_context import FORWARDS
 from compute.errors import Cancelled
+from compute.preview.cards import Role
 from compute.preview.previewer import SHARED_BUDGET
 from editor.preview import jobs
 from tests.editor.test_preview import PATIENCE, viewer  # noqa: F401 (a fixture)
@@ -65,7 +66,7 @@ def slow(viewer, monkeypatch, qtbot):  # noqa: F811
 
 def test_a_newer_edit_stops_the_run(viewer, slow):  # noqa: F811
     viewer.preview_edits("stride: 2", "stride: 3")
-    assert viewer.settled().card("Output").detail == "1×16×16×16"
+    assert viewer.settled().card(Role.OUTPUT).detail == "1×16×16×16"
     assert slow.cancelled.is_set()
 
 

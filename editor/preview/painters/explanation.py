@@ -4,6 +4,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor
 
 from compute.preview.cards import HUGE, LEVELS, PADDING, CellTable, Explanation, format_value
+from editor.preview.card_painter import CardPainter, PlacedCard, ViewState, paints
 from editor.preview.colours import colour_table
 from editor.preview.pen import CENTRE, Pen
 
@@ -11,28 +12,36 @@ _BETWEEN_TABLES = 18
 _LEAST_TABLE_LINES = 2.8
 
 
-def draw_explanation(pen: Pen, body: QRectF, card: Explanation) -> None:
-    line = pen.faces.normal.line
-    texts = [(text, pen.colours.text) for text in card.lines] + [
-        (text, pen.colours.muted) for text in card.remarks
-    ]
-    heights = [pen.paragraph_height(text, body.width()) for text, _ in texts]
-    rows = max((len(table.rows) for table in card.tables), default=0)
-    while (
-        len(texts) > len(card.lines)
-        and sum(heights) + min(rows, _LEAST_TABLE_LINES) * line + 6 > body.height()
-    ):
-        del texts[-1], heights[-1]
-    top = body.top()
-    if rows and (room := body.height() - sum(heights) - 6) >= line:
-        top += _draw_tables(pen, QRectF(body.left(), top, body.width(), room), card.tables) + 6
-    for (text, colour), height in zip(texts, heights, strict=True):
-        pen.paragraph(QRectF(body.left(), top, body.width(), min(height, body.bottom() - top)), text, colour)
-        top += height
+@paints(Explanation)
+class ExplanationPainter(CardPainter[Explanation]):
+    widths_in_lines = 16, 18, 24
+    has_footer = False
+
+    def draw(self, pen: Pen, placed: PlacedCard, card: Explanation, view: ViewState) -> None:
+        body = placed.body
+        line = pen.faces.normal.line
+        texts = [(text, pen.colours.text) for text in card.lines] + [
+            (text, pen.colours.muted) for text in card.remarks
+        ]
+        heights = [pen.paragraph_height(text, body.width()) for text, _ in texts]
+        rows = max((len(table.rows) for table in card.tables), default=0)
+        while (
+            len(texts) > len(card.lines)
+            and sum(heights) + min(rows, _LEAST_TABLE_LINES) * line + 6 > body.height()
+        ):
+            del texts[-1], heights[-1]
+        top = body.top()
+        if rows and (room := body.height() - sum(heights) - 6) >= line:
+            top += _draw_tables(pen, QRectF(body.left(), top, body.width(), room), card.tables) + 6
+        for (text, colour), height in zip(texts, heights, strict=True):
+            pen.paragraph(
+                QRectF(body.left(), top, body.width(), min(height, body.bottom() - top)), text, colour
+            )
+            top += height
 
 
 def _draw_tables(pen: Pen, room: QRectF, tables: tuple[CellTable, ...]) -> float:
-    """As numbers where they fit, and otherwise as colours. Gives the height that it took."""
+    """Draw the cells as numbers where they fit, and otherwise as colours. Returns the height used."""
     face, rows, columns = pen.faces.small, len(tables[0].rows), len(tables[0].rows[0])
     free = (room.width() - _BETWEEN_TABLES * (len(tables) - 1) - 1) // columns  # for one column of each
     height = min(room.height() // rows, face.line + 7)

@@ -1,0 +1,63 @@
+"""What a layer type can say about its test inputs. The functions are in `compute.inputs.layers`."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import ArrayLike
+
+from compute.registry import Hook
+from params.net.layer import Layer
+
+Sizes = tuple[int, ...]
+Range = tuple[float, float]
+PIXEL_RANGE: Range = (0, 255)
+UNIT_RANGE: Range = (-1, 1)
+SCORE_RANGE: Range = (-4, 4)  # wide enough to show where an activation saturates
+
+
+class BottomContext(Struct, frozen=True):
+    """The bottom that valid values are wanted for."""
+
+    layer: Layer
+    shape: Sizes
+    bottom_shapes: Sequence[Sizes]  # of all the layer's bottoms
+    random: np.random.Generator
+
+    def integers_below(self, limit: int) -> ArrayLike:
+        return self.random.integers(max(limit, 1), size=self.shape)
+
+
+MakeValues = Callable[[BottomContext], ArrayLike]
+
+
+class ValidValues(Struct, frozen=True):
+    make: MakeValues
+    default_shape: Callable[[Sizes], Sizes]
+
+
+# The range of test values in which a layer's effect is easy to see.
+input_range = Hook[Callable[[Layer], Range]]()
+VALID_VALUES: dict[tuple[str, int], ValidValues] = {}  # by type and bottom
+
+
+def label_shape(scores: Sizes) -> Sizes:
+    """One label for each item and position: the shape of the scores without their class axis."""
+    return *scores[:1], *scores[2:]
+
+
+def valid_values(
+    *type_names: str, bottom: int, default_shape: Callable[[Sizes], Sizes] = label_shape
+) -> Callable[[MakeValues], MakeValues]:
+    """Register the test values of a bottom that holds labels, indices or flags, where a pattern is invalid.
+
+    A `bottom` of −1 is the last. Where the net gives it no shape, `default_shape` derives one from the first
+    bottom's.
+    """
+
+    def register(make: MakeValues) -> MakeValues:
+        for name in type_names:
+            VALID_VALUES[name, bottom] = ValidValues(make, default_shape)
+        return make
+
+    return register

@@ -1,0 +1,21 @@
+"""Test inputs for recurrent layers."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from compute.inputs.hooks import BottomContext, valid_values
+from params.schema.declarations.recurrent import RecurrentParameter
+
+
+@valid_values("LSTM", "RNN", bottom=1, default_shape=lambda first: first[:2])
+def continuation_flags(bottom: BottomContext) -> ArrayLike:
+    """0 at the first step of each stream, and 1 after it."""
+    cont = np.ones(bottom.bottom_shapes[0][:2])
+    by_step = cont.T if bottom.layer.settings(RecurrentParameter).batch_first else cont
+    by_step[0] = 0
+    return np.resize(cont, bottom.shape)  # MyCaffe lets it have any shape
+
+
+@valid_values("LSTMUnit", bottom=2)
+def always_continue(bottom: BottomContext) -> ArrayLike:
+    return np.ones(bottom.shape)

@@ -1,0 +1,18 @@
+"""Test inputs for shape and arithmetic layers."""
+
+from math import prod
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from compute.inputs.hooks import BottomContext, valid_values
+
+
+@valid_values("Filter", bottom=-1)
+def every_other_item(bottom: BottomContext) -> ArrayLike:
+    return np.arange(prod(bottom.shape)) % 2 == 0
+
+
+@valid_values("BatchReindex", bottom=1)
+def item_indices(bottom: BottomContext) -> ArrayLike:
+    return bottom.integers_below(bottom.bottom_shapes[0][0])

@@ -1,0 +1,38 @@
+"""The preview of an LSTM's gates."""
+
+from msgspec.structs import replace
+
+from compute.arrays import Array
+from compute.inputs.sizes import time_axis
+from compute.job import LayerResult
+from compute.preview.card_context import CardContext, Composition
+from compute.preview.cards import Card, Scale
+from compute.preview.hooks import InnerView, inner_view
+from compute.preview.request import ViewOptions
+from compute.preview.slicing import TensorSlice
+from compute.preview.statistics import around, scale_of
+from params.net.layer import Layer
+
+
+@inner_view("LSTM", "LSTMUnit")
+def gates_view(layer: Layer) -> InnerView:
+    return InnerView("Gates", _gate_cards)
+
+
+def _gate_cards(context: CardContext, result: LayerResult, view_options: ViewOptions) -> Composition:
+    """A map for each gate. The slice picker chooses among stacked layers and directions."""
+    groups: dict[str, dict[str, Array]] = {}
+    for label, tensor in result.extras.items():
+        name, _, group = label.partition(", ")
+        groups.setdefault(group, {})[name] = tensor
+    group = list(groups)[min(view_options.slice, len(groups) - 1)]
+    cards: list[Card] = []
+    for name, tensor in groups[group].items():
+        sliced = TensorSlice(
+            tensor, context.device, view_options, time_axis(result.snapshot) if tensor.ndim > 2 else None
+        )
+        own = scale_of(sliced.values)
+        scale = Scale(0, 1) if name.endswith("gate") else around(0, own)
+        cards.append(replace(context.picture(name.capitalize(), sliced, scale), detail=group))
+    extents = replace(sliced.extents, slices=len(groups), slice_name="Part")
+    return Composition(cards, extents, context.device.xp.stack(list(groups[group].values())))

@@ -1,0 +1,155 @@
+"""Drawing heat maps, with their colour bars and outlined windows."""
+
+from abc import abstractmethod
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QLinearGradient, QPainter, QPen
+
+from compute.preview.cards import ColourPicture, HeatMap, Scale, format_value
+from editor.preview.card_painter import CardPainter, CardT, PlacedCard, ViewState, paints
+from editor.preview.colours import MARKS, colour_table, stops
+from editor.preview.pen import CENTRE, Pen
+from editor.preview.zoom import Zoom
+
+_SMALLEST_OUTLINE = 5
+_OUTLINE_SLACK = 9  # how far a window is drawn into the padding
+_WIDEST, _NARROWEST = 1.6, 0.75  # width divided by height
+
+
+def _clamped_aspect(height: int, width: int) -> float:
+    return min(max(width / height, _NARROWEST), _WIDEST)
+
+
+class _PicturePainter(CardPainter[CardT]):
+    """For cards that keep their proportions and follow the zoom."""
+
+    is_zoomable = True
+
+    @abstractmethod
+    def aspect(self, card: CardT) -> float: ...
+
+    def widths(self, card: CardT, height: float, line: float) -> tuple[float, float, float]:
+        full = height * self.aspect(card)
+        return min(full, 10 * line), full, full
+
+    def height(self, card: CardT, width: float, available: float) -> float:
+        return min(available, round(width / self.aspect(card)))
+
+
+@paints(HeatMap)
+class HeatMapPainter(_PicturePainter[HeatMap]):
+    def aspect(self, card: HeatMap) -> float:
+        return _WIDEST if card.axes else _clamped_aspect(*card.cells)
+
+    def widths(self, card: HeatMap, height: float, line: float) -> tuple[float, float, float]:
+        minimum, preferred, maximum = super().widths(card, height, line)
+        return min(minimum, 7 * line) if card.axes else minimum, preferred, maximum
+
+    def height(self, card: HeatMap, width: float, available: float) -> float:
+        """A map with named axes is a chart, so it need not keep its proportions."""
+        return available if card.axes else super().height(card, width, available)
+
+    def colour_scale(self, card: HeatMap) -> Scale:
+        return card.scale
+
+    def draw(self, pen: Pen, placed: PlacedCard, card: HeatMap, view: ViewState) -> None:
+        zoom, channel = view.zoom, view.options.channel
+        image = QImage(card.pixels, card.width, card.height, card.width, QImage.Format.Format_Indexed8)
+        image.setColorTable(colour_table(card.scale.diverging, pen.colours.base))
+        body, whole = placed.body, zoom.whole(placed.body)
+        _draw_image(pen.painter, body, image, zoom)
+        window = card.window
+        if card.tiles and card.is_selectable and channel < card.tiles.count:
+            row, column = divmod(channel, card.tiles.across)
+            top, left = row * card.tiles.height, column * card.tiles.width
+            window = top, left, top + card.tiles.height - 1, left + card.tiles.width - 1
+        if window:
+            down, across = whole.height() / card.cells[0], whole.width() / card.cells[1]
+            top, left, bottom, right = window
+            box = QRectF(
+                whole.left() + left * across,
+                whole.top() + top * down,
+                (right - left) * across,
+                (bottom - top) * down,
+            )
+            _outline(pen, box, whole, body)
+        labels = [MARKS[mark] for mark in card.marks]
+        if card.axes:
+            labels.append(("", f"{card.axes[0]} ↓  {card.axes[1]} →"))
+        line = pen.faces.small.line + 2
+        for place, (colour, text) in enumerate(labels):
+            _label(pen, body, body.top() + 3 + place * line, text, colour)
+        if card.reading:
+            # The outline shows the place, so where room is short the values come first.
+            fits = pen.faces.small.width(card.reading) + 14 <= body.width()
+            _label(
+                pen, body, body.bottom() - line - 1, card.reading if fits else card.reading.partition(": ")[2]
+            )
+        if placed.has_colour_bar:
+            _colour_bar(pen, placed, card)
+
+
+@paints(ColourPicture)
+class ColourPicturePainter(_PicturePainter[ColourPicture]):
+    def aspect(self, card: ColourPicture) -> float:
+        return _clamped_aspect(card.height, card.width)
+
+    def draw(self, pen: Pen, placed: PlacedCard, card: ColourPicture, view: ViewState) -> None:
+        image = QImage(card.pixels, card.width, card.height, 3 * card.width, QImage.Format.Format_RGB888)
+        _draw_image(pen.painter, placed.body, image, view.zoom)
+
+
+def _draw_image(painter: QPainter, body: QRectF, image: QImage, zoom: Zoom) -> None:
+    whole = zoom.whole(body)
+    painter.save()
+    painter.setClipRect(body)
+    ratio = painter.device().devicePixelRatioF()
+    # Cells stay sharp when enlarged, and none drops out when reduced.
+    if image.width() > whole.width() * ratio and image.height() > whole.height() * ratio:
+        size = (whole.size() * ratio).toSize()
+        image = image.scaled(size, mode=Qt.TransformationMode.SmoothTransformation)
+    painter.drawImage(whole, image)
+    painter.restore()
+
+
+def _outline(pen: Pen, box: QRectF, whole: QRectF, body: QRectF) -> None:
+    """Solid on the input; dashed through padding and overhang."""
+    painter = pen.painter
+    painter.save()
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    if not whole.adjusted(-0.5, -0.5, 0.5, 0.5).contains(box):
+        painter.setClipRect(body.adjusted(-_OUTLINE_SLACK, -_OUTLINE_SLACK, _OUTLINE_SLACK, _OUTLINE_SLACK))
+        painter.setPen(QPen(QColor(pen.colours.error), 1.5, Qt.PenStyle.DotLine))
+        slack = _OUTLINE_SLACK - 2
+        painter.drawRect(box.intersected(whole.adjusted(-slack, -slack, slack, slack)))
+    if not (inside := box.intersected(whole)).isEmpty():
+        across, down = (max(_SMALLEST_OUTLINE - side, 0) / 2 for side in (inside.width(), inside.height()))
+        painter.setClipRect(body.adjusted(-2, -2, 2, 2))
+        for colour, width in ((QColor(0, 0, 0, 150), 3), (QColor("white"), 1)):
+            painter.setPen(QPen(colour, width, j=Qt.PenJoinStyle.MiterJoin))
+            painter.drawRect(inside.adjusted(-across - 1, -down - 1, across, down).toRect())
+    painter.restore()
+
+
+def _label(pen: Pen, body: QRectF, top: float, text: str, colour: str = "") -> None:
+    face = pen.faces.small
+    swatch = face.line if colour else 0
+    box = QRectF(body.left() + 3, top, min(face.width(text) + 8 + swatch, body.width() - 6), face.line)
+    backing = QColor(pen.colours.base)
+    backing.setAlpha(215)
+    pen.painter.fillRect(box, backing)
+    if colour:
+        pen.painter.fillRect(QRectF(box.left() + 3, top + 3, swatch - 6, swatch - 6), QColor(colour))
+    pen.write(box.adjusted(swatch, 0, 0, 0), text, face, pen.colours.text, CENTRE)
+
+
+def _colour_bar(pen: Pen, placed: PlacedCard, card: HeatMap) -> None:
+    body, face, scale = placed.body, pen.faces.small, card.scale
+    bar = QRectF(body.right() + 7, body.top(), 9, body.height())
+    gradient = QLinearGradient(bar.bottomLeft(), bar.topLeft())
+    colours = stops(scale.diverging)
+    gradient.setStops([(index / (len(colours) - 1), QColor(colour)) for index, colour in enumerate(colours)])
+    pen.painter.fillRect(bar, gradient)
+    for part in (0, 0.5, 1) if scale.diverging else (0, 1):
+        box = QRectF(bar.right() + 4, bar.top() + (bar.height() - face.line) * (1 - part), 99, face.line)
+        pen.write(box, format_value(scale.low + (scale.high - scale.low) * part, 3), face, pen.colours.muted)
