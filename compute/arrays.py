@@ -1,4 +1,4 @@
-"""Names for the two kinds of array."""
+"""Type aliases for arrays and their shapes."""
 
 from typing import Any, TypeAlias
 
@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = Any  # a NumPy or a CuPy array, whichever the device holds; they share no base class
 HostArray: TypeAlias = NDArray[np.float32]
+Sizes: TypeAlias = tuple[int, ...]  # a shape with every size known
 
 FLT_MAX = float(np.finfo(np.float32).max)
 FLT_MIN = float(np.finfo(np.float32).tiny)

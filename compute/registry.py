@@ -11,7 +11,7 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 
 class Hook(Generic[Function]):
-    """An optional function for each layer type. `@hook("Pooling")` registers one; `hook.of(layer)` finds it."""
+    """An optional function per layer type. `@hook(type_name)` registers it, `hook.of(layer)` finds it."""
 
     def __init__(self) -> None:
         self.functions: dict[str, Function] = {}

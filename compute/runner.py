@@ -19,7 +19,7 @@ from compute.engine.forward_context import (
     ForwardContext,
     require_room,
 )
-from compute.engine.tasks import Task, TaskGraph, refusal
+from compute.engine.tasks import Task, TaskGraph, layer_error
 from compute.engine.tensor_store import InputTensor, TensorStore, frozen
 from compute.errors import Cancelled, ComputeError
 from compute.job import Job, LayerResult
@@ -116,7 +116,7 @@ class _Run:
             except ComputeError as error:
                 if error.__cause__:  # the device failed: free its memory, and trust nothing on it
                     self.store.cache.clear()
-                raise refusal(self.schedule.snapshot, task.index, error) from error
+                raise layer_error(self.schedule.snapshot, task.index, error) from error
             yield done
 
     def result(self, done: _Done) -> LayerResult:
@@ -139,9 +139,11 @@ class _Run:
         if not task.runs:
             return _Done(task)
         bottoms = [self._bottom(task, slot) for slot in range(len(task.bottoms))]
-        learned = self.schedule.settle(task, tuple([bottom.shape for bottom in bottoms]))
-        blobs = enumerate(zip(learned, task.outcome.weights or (), strict=False))
-        weights = [self.store.learned(source, shape, task.index, slot) for slot, (source, shape) in blobs]
+        weight_sources = self.schedule.resolve(task, tuple([bottom.shape for bottom in bottoms]))
+        blobs = enumerate(zip(weight_sources, task.outcome.weights or (), strict=False))
+        weights = [
+            self.store.weight_tensor(source, shape, task.index, slot) for slot, (source, shape) in blobs
+        ]
         if not self._recall(task, with_extras):
             self._compute(task, bottoms, weights, with_extras)
         return _Done(task, bottoms, weights, self._computed[task.index])

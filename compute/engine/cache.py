@@ -1,4 +1,4 @@
-"""Values kept within a number of bytes that several caches can share. The longest unused goes first."""
+"""Least-recently-used caches that share a limit in bytes."""
 
 from collections import OrderedDict
 from collections.abc import Hashable
@@ -31,7 +31,7 @@ class Cache:
         self._budget = budget
         self.size = 0
         self._entries: dict[Hashable, _Entry] = {}
-        self._versions: dict[Hashable, list[Hashable]] = {}  # each subject's keys, the longest unused first
+        self._versions: dict[Hashable, list[Hashable]] = {}  # each subject's keys, least recently used first
 
     def get(self, key: Hashable) -> Any:
         """None if it is not held."""

@@ -1,6 +1,6 @@
 """Which layers a result needs, which blobs must be fed, and why a layer cannot run."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from itertools import chain
 
 from msgspec import Struct
@@ -12,10 +12,9 @@ from params.net.layer import Layer
 from params.net.shape_context import LayerInference
 from params.net.shapes import Shape
 from params.net.snapshot import Snapshot
-from params.net.wiring import Port
+from params.net.wiring import Port, find_ancestors
 from params.schema.fields import Kind
 from params.schema.findings import Severity
-from params.schema.layer_type import Family
 
 
 class NetInput(Struct, frozen=True):
@@ -24,38 +23,46 @@ class NetInput(Struct, frozen=True):
     layer: int  # the data layer that would give it, with its transform_param
 
 
+def net_inputs(snapshot: Snapshot, layer: int | None = None) -> dict[str, Port]:
+    """Every blob that comes from outside, in the whole net or in the part that a layer needs."""
+    if layer is None:
+        # The index avoids a pass over every layer.
+        of_type = snapshot.contents.layer_index.of_type
+        candidates: Sequence[int] = sorted(
+            chain(*(indices for name, indices in of_type.items() if name not in FORWARDS))
+        )
+    else:
+        candidates = layers_up_to(snapshot, layer)
+    return {
+        top: (index, slot)
+        for index in candidates
+        if is_fed(snapshot.layers[index]) and snapshot.wiring.sources[index] is not None
+        for slot, top in enumerate(snapshot.layers[index].tops)
+    }
+
+
 def needed_inputs(snapshot: Snapshot, layer: int | None = None, fed: Iterable[str] = ()) -> list[NetInput]:
-    """The blobs to feed in order to run a layer, or the whole net, besides those already `fed`."""
-    ports = fed_ports(snapshot, fed)
-    order = whole_net(snapshot, ports) if layer is None else needed_layers(snapshot, [layer], ports)
+    """Those of the net's inputs that a run of a layer, or of the whole net, reads and that are not `fed`."""
+    given = fed_ports(snapshot, fed)
+    order = whole_net(snapshot, given) if layer is None else needed_layers(snapshot, [layer], given)
     needed = set(order)
     read = {port for index in order for port in sources(snapshot, index) if port and port[0] in needed}
-    if layer is not None:
-        read.update((layer, slot) for slot in range(len(snapshot.layers[layer].tops)))
     return [
-        NetInput(snapshot.layers[index].tops[slot], outcome.tops[slot], index)
-        for index, slot in sorted(port for port in read if port not in ports)
-        if is_fed(snapshot.layers[index]) and (outcome := snapshot.outcomes[index])
+        NetInput(blob, outcome.tops[slot], index)
+        for blob, (index, slot) in net_inputs(snapshot, layer).items()
+        if ((index, slot) in read or index == layer)
+        and (index, slot) not in given
+        and (outcome := snapshot.outcomes[index])
     ]
 
 
-def all_inputs(snapshot: Snapshot) -> tuple[str, ...]:
-    """Every blob that comes from outside, whether or not anything needs it."""
-    uncomputed = (
-        indices for name, indices in snapshot.contents.layer_index.of_type.items() if name not in FORWARDS
-    )
-    layers = (snapshot.layers[index] for index in sorted(chain(*uncomputed)) if snapshot.outcomes[index])
-    return tuple(top for layer in layers if is_fed(layer) for top in layer.tops)
-
-
 def is_fed(layer: Layer) -> bool:
-    """Whether its tops come from outside. No database is opened, and no Python layer imported."""
-    brings_data = not layer.bottoms or (layer.type is not None and layer.type.family is Family.DATA)
-    return brings_data and layer.type_name not in FORWARDS
+    """Whether a layer's tops come from outside. No database is opened, and no Python layer imported."""
+    return (not layer.bottoms or layer.traits.is_data) and layer.type_name not in FORWARDS
 
 
 def fed_ports(snapshot: Snapshot, blobs: Iterable[str]) -> dict[Port, str]:
-    """The first top that bears each name. Raises ComputeError for a name that none bears."""
+    """The first top with each of these names. Raises ComputeError for a name that no top has."""
     waiting, ports = set(blobs), {}
     for index in snapshot.wiring.active:
         if not waiting:
@@ -74,17 +81,20 @@ def sources(snapshot: Snapshot, index: int) -> tuple[Port | None, ...]:
 
 
 def needed_layers(snapshot: Snapshot, targets: Iterable[int], given: Container[Port]) -> list[int]:
-    """The targets and all that they need, in order. Nothing is needed for the sake of a `given` top."""
-    found = set(targets)
-    waiting = list(found)
-    while waiting:
-        index = waiting.pop()
+    """The targets and all that they need, in order. The search stops at tops that are `given`."""
+
+    def parents(index: int) -> list[int]:
         tops = [(index, slot) for slot in range(len(snapshot.layers[index].tops))]
-        for port in () if tops and all(top in given for top in tops) else sources(snapshot, index):
-            if port and port not in given and port[0] not in found:
-                found.add(port[0])
-                waiting.append(port[0])
-    return sorted(found)
+        if tops and all(top in given for top in tops):
+            return []
+        return [port[0] for port in sources(snapshot, index) if port and port not in given]
+
+    return sorted(find_ancestors(targets, parents))
+
+
+def layers_up_to(snapshot: Snapshot, layer: int | None) -> Sequence[int]:
+    """A layer and all that it needs, in order; with None, every layer of the current phase."""
+    return snapshot.wiring.active if layer is None else needed_layers(snapshot, [layer], ())
 
 
 def whole_net(snapshot: Snapshot, given: Container[Port]) -> list[int]:
@@ -103,7 +113,7 @@ def obstacle(layer: Layer, outcome: LayerInference) -> str:
     for finding in (*layer.findings, *outcome.findings):
         if finding.severity is Severity.ERROR or finding.damaging:
             return _as_clause(finding.message)
-    if layer.type_name == "Python":
+    if layer.traits.runs_user_code:
         return "Netwright never imports a Python layer's code"
     if layer.type_name not in FORWARDS:
         return f"Netwright does not compute layers of type {layer.type_name}"

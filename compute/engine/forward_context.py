@@ -1,4 +1,4 @@
-"""What a forward function sees of one layer, and the register of those functions."""
+"""What a forward function sees of one layer, and the registry of those functions."""
 
 from collections.abc import Callable, Sequence
 from copy import copy
@@ -33,7 +33,11 @@ def require_room(what: str, shape: Shape, limit: int) -> None:
 
 
 class ForwardContext:
-    """Bottoms and weights are contiguous float32 on the device, and must not be written to."""
+    """The argument of a forward function: one layer with its settings, bottoms, weights and device.
+
+    Bottoms and weights are contiguous float32 on the device, and must not be written to. `xp` is NumPy or
+    CuPy, whichever holds them.
+    """
 
     def __init__(
         self,
@@ -60,7 +64,7 @@ class ForwardContext:
         self.seed = seed
         self.budget = budget
         self.wants_extras = wants_extras
-        self.extras: dict[str, Array] = {}  # inner values that are worth a look, such as an LSTM's gates
+        self.extras: dict[str, Array] = {}  # inner values for the preview, such as an LSTM's gates
         self.check_cancelled = check_cancelled  # for long loops
 
     def settings(self, cls: type[ParameterT]) -> ParameterT:
@@ -85,7 +89,7 @@ class ForwardContext:
         return self.device.to_device(drawn((random or self.random).random, shape))
 
     def indices(self, bottom: Array, limit: int, what: str) -> Array:
-        """Values as whole numbers below `limit`. Caffe would read stray memory for any others."""
+        """A bottom as indices below `limit`. Others are refused: Caffe would read out of bounds."""
         outside = ~((bottom > -1) & (bottom < limit))
         if self.device.to_host(outside.any()):
             stray = float(self.device.to_host(bottom[outside])[0])
@@ -96,7 +100,7 @@ class ForwardContext:
         require_room(what, shape, self.budget)
 
     def refuse(self, reason: str) -> NoReturn:
-        """`reason` follows "Layer NAME cannot run: "."""
+        """Raise ComputeError. The user sees `reason` after "Layer NAME cannot run: "."""
         raise ComputeError(reason)
 
     def refuse_changed(self, settings: Parameter, *keys: str) -> None:
@@ -128,19 +132,19 @@ def forward(*type_names: str, sized_by_data: bool = False) -> Callable[[Forward]
 
 
 def value_by_value(function: Forward) -> Forward:
-    """Run a forward function that treats each value of its bottom alike on pieces of a large bottom."""
+    """Make an element-wise forward function run on pieces of a large bottom, so that it can be cancelled."""
 
     @wraps(function)
-    def in_pieces(step: ForwardContext) -> Sequence[Array]:
-        if step.bottom.size * FORMULA_STEPS <= piece_steps():
-            return function(step)
-        partial_step = copy(step)
+    def in_pieces(context: ForwardContext) -> Sequence[Array]:
+        if context.bottom.size * FORMULA_STEPS <= piece_steps():
+            return function(context)
+        piece_context = copy(context)
 
         def top_of(values: Array) -> Array:
-            partial_step.bottoms = [values]
-            return function(partial_step)[0]
+            piece_context.bottoms = [values]
+            return function(piece_context)[0]
 
-        top = mapped(step.xp, top_of, step.bottom.reshape(-1), FORMULA_STEPS)
-        return [top.reshape(step.bottom.shape)]
+        top = mapped(context.xp, top_of, context.bottom.reshape(-1), FORMULA_STEPS)
+        return [top.reshape(context.bottom.shape)]
 
     return in_pieces

@@ -1,4 +1,4 @@
-"""A job as a list of tasks. A task's key names all that its tops depend on, and is known before they are."""
+"""A job as a graph of tasks, one for each layer that it needs."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -17,10 +17,12 @@ from params.net.layer import Layer
 from params.net.shape_context import LayerInference
 from params.net.shapes import Shape
 from params.net.snapshot import Snapshot
-from params.net.wiring import Port
+from params.net.wiring import Port, find_ancestors
 
 
 class Task(Struct, gc=False):
+    """One layer of a job, with where its bottoms and weights come from."""
+
     index: int
     layer: Layer
     outcome: LayerInference
@@ -28,37 +30,41 @@ class Task(Struct, gc=False):
     runs: bool  # false where its tops come from outside
     bottoms: Sequence[InputTensor | Port | None] = ()
     parents: Sequence[int] = ()
-    learned: tuple[WeightSource, ...] | None = ()  # None where that must wait for the layer's turn
-    key: bytes = b""
+    weight_sources: tuple[WeightSource, ...] | None = ()  # None until the layer's real bottoms are known
+    key: bytes = b""  # a hash of everything that its tops depend on, under which they are cached
 
     @property
     def generated(self) -> bool:
-        return any(isinstance(source, FillerSpec) for source in self.learned or ())
+        return any(isinstance(source, FillerSpec) for source in self.weight_sources or ())
 
 
-def refusal(snapshot: Snapshot, index: int, reason: object) -> ComputeError:
+def layer_error(snapshot: Snapshot, index: int, reason: object) -> ComputeError:
     layer = snapshot.layers[index]
     name = layer.name or f"of type {layer.type_name}"
     return ComputeError(f"Layer {name} cannot run: {str(reason).rstrip('.')}.", index)
 
 
 class TaskGraph:
+    """The tasks of one job, in an order in which they can run. Building it computes no tensor."""
+
     def __init__(self, store: TensorStore, job: Job) -> None:
         self._store, self._seed = store, job.seed
         ports = fed_ports(job.snapshot, job.inputs)
-        self._given = {port: store.given(blob, job.inputs[blob]) for port, blob in ports.items()}
+        self._given = {port: store.input_tensor(blob, job.inputs[blob]) for port, blob in ports.items()}
         self.snapshot = _with_shapes_of(job.snapshot, self._given)
         self._resolver = WeightResolver(self.snapshot, job.weights, job.seed, job.generate_misfits)
-        self.tasks: dict[int, Task] = {}  # in the order in which they can run
+        self.tasks: dict[int, Task] = {}  # by layer index
 
     def add_net(self, target: int | None) -> None:
-        """The whole net, or a layer and all that it needs."""
+        """Add tasks for the whole net, or for a layer and all that it needs."""
         snapshot = self.snapshot
         if target is None:
             order = whole_net(snapshot, self._given)
         elif snapshot.wiring.sources[target] is None:
             phase = snapshot.state.phase.name
-            raise refusal(snapshot, target, f"its include and exclude rules leave it out of phase {phase}")
+            raise layer_error(
+                snapshot, target, f"its include and exclude rules leave it out of phase {phase}"
+            )
         else:
             order = needed_layers(snapshot, [target], self._given)
         for index in order:
@@ -74,26 +80,24 @@ class TaskGraph:
 
     def add_alone(self, index: int, bottoms: Sequence[ArrayLike]) -> None:
         layer = self.snapshot.layers[index]
-        given = [self._store.given(slot, values) for slot, values in enumerate(bottoms)]
+        given = [self._store.input_tensor(slot, values) for slot, values in enumerate(bottoms)]
         outcome = self._inferred(layer, tuple(bottom.host.shape for bottom in given))
         self.tasks[index] = task = Task(index, layer, outcome, [None] * len(layer.tops), True)
         self._wire(task, given)
 
-    def settle(self, task: Task, shapes: tuple[Shape, ...]) -> tuple[WeightSource, ...]:
-        """Fit a task to the bottoms that it really has, which a Filter can change. Gives its weights."""
+    def resolve(self, task: Task, shapes: tuple[Shape, ...]) -> tuple[WeightSource, ...]:
+        """Update a task for its real bottom shapes, which can depend on data. Returns its weight sources."""
         if shapes != task.outcome.bottoms:
-            task.outcome, task.learned = self._inferred(task.layer, shapes), None
+            task.outcome, task.weight_sources = self._inferred(task.layer, shapes), None
         if reason := obstacle(task.layer, task.outcome):
             raise ComputeError(reason)
-        if task.learned is None:
-            task.learned = self._resolver.sources(task.index, task.outcome)
-        return task.learned
+        if task.weight_sources is None:
+            task.weight_sources = self._resolver.sources(task.index, task.outcome)
+        return task.weight_sources
 
     def generated_layers(self, index: int) -> list[int]:
-        needed = {index}
-        for task in reversed(self.tasks.values()):
-            if task.index in needed:
-                needed.update(task.parents)
+        """The layers with generated weights among this one and those that it needs."""
+        needed = find_ancestors([index], lambda each: self.tasks[each].parents)
         return sorted(index for index in needed if self.tasks[index].generated)
 
     def _inferred(self, layer: Layer, shapes: tuple[Shape, ...]) -> LayerInference:
@@ -103,10 +107,10 @@ class TaskGraph:
         layer, outcome = task.layer, task.outcome
         task.bottoms, task.parents = bottoms, [port[0] for port in bottoms if isinstance(port, tuple)]
         if outcome.weights != ():
-            task.learned = None
+            task.weight_sources = None
         if outcome.weights:
-            with suppress(ComputeError):  # told when the layer's turn comes
-                task.learned = self._resolver.sources(task.index, outcome)
+            with suppress(ComputeError):  # raised again when the layer runs
+                task.weight_sources = self._resolver.sources(task.index, outcome)
         task.key = digest(
             (
                 layer.signature,
@@ -118,8 +122,8 @@ class TaskGraph:
             ),
             [(self.tasks[b[0]].key, b[1]) if isinstance(b, tuple) else b and b.key for b in bottoms],
             self._store.fresh_key()
-            if task.learned is None
-            else [s if isinstance(s, FillerSpec) else s.serial for s in task.learned],
+            if task.weight_sources is None
+            else [s if isinstance(s, FillerSpec) else s.serial for s in task.weight_sources],
             None if bottoms else outcome.tops,  # the user can give DummyData other shapes
         )
 

@@ -17,7 +17,7 @@ from params.net.shapes import Shape, known
 
 @dataclass(frozen=True)
 class InputTensor:
-    """A private copy of a caller's array, who is then free to change theirs."""
+    """A copy of an input array, so that the caller can go on changing the original."""
 
     host: HostArray
     tensor: Array
@@ -25,13 +25,15 @@ class InputTensor:
 
 
 class TensorStore:
+    """Moves inputs and weights to the device, and holds the cache of those and of results."""
+
     def __init__(self, device: Device, largest: int, budget: Budget) -> None:
         self.device = device
         self.largest = largest  # bytes in one tensor
         self.cache = Cache(budget)
         self.fresh_key = count().__next__
 
-    def given(self, name: str | int, values: ArrayLike) -> InputTensor:
+    def input_tensor(self, name: str | int, values: ArrayLike) -> InputTensor:
         """An input on the device. It keeps its key, and so its results, for as long as its values stay."""
         array = np.asarray(values)
         require_room(f"The input {name}", array.shape, self.largest)
@@ -46,7 +48,7 @@ class TensorStore:
         self.cache.put(("input", name), given, host.nbytes, ("input", name))
         return given
 
-    def learned(self, source: WeightSource, shape: Shape, layer: int, slot: int) -> Array:
+    def weight_tensor(self, source: WeightSource, shape: Shape, layer: int, slot: int) -> Array:
         if isinstance(source, StoredBlob) and self.device.xp is np:
             tensor = source.values  # the caller holds it anyway
         elif (tensor := self.cache.get(source)) is None:

@@ -5,7 +5,6 @@ import re
 import zlib
 from collections.abc import Iterable, Mapping
 from math import prod
-from pathlib import Path
 from tokenize import TokenError
 from typing import IO
 from urllib.parse import quote
@@ -13,9 +12,11 @@ from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from numpy.lib import format as npy
+from PIL.Image import Image
 
 from compute.arrays import HostArray
 from compute.inputs.options import ARRAY_SUFFIXES
+from compute.inputs.sources import InMemory, Source
 from params.files import FileError, encode
 from params.net.costs import BYTES_PER_VALUE, format_bytes
 from params.net.shapes import format_shape
@@ -39,8 +40,10 @@ def by_blob(arrays: Mapping[str, HostArray], blobs: Iterable[str]) -> dict[str, 
     return {names.get(name, name): array for name, array in arrays.items()}
 
 
-def holds_arrays(path: Path) -> bool:
-    """By its suffix or, failing that, by how it begins."""
+def holds_arrays(path: Source) -> bool:
+    """Whether an input is arrays rather than an image, judged by a file's suffix or its first bytes."""
+    if isinstance(path, InMemory):
+        return not isinstance(path.content, Image)
     if path.suffix.lower() in ARRAY_SUFFIXES:
         return True
     if not os.path.isfile(path):  # noqa: PTH113 (never raises)
@@ -52,8 +55,10 @@ def holds_arrays(path: Path) -> bool:
         return False
 
 
-def read_arrays(path: Path) -> dict[str, HostArray]:
+def read_arrays(path: Source) -> dict[str, HostArray]:
     """An .npz file's arrays by name, or an .npy file's one array as UNNAMED."""
+    if isinstance(path, InMemory):
+        return {UNNAMED: _from_memory(path)}
     try:
         with path.open("rb") as file:
             opening = file.read(len(npy.MAGIC_PREFIX))
@@ -84,6 +89,17 @@ def write_arrays(file: IO[bytes], blobs: Mapping[str, HostArray]) -> None:
                 raise FileError(f"The blob {shown(name)} has too long a name for an .npz file.")
             with archive.open(member, "w", force_zip64=True) as entry:
                 npy.write_array(entry, values, allow_pickle=False)
+
+
+def _from_memory(source: InMemory) -> HostArray:
+    try:
+        array = np.asarray(source.content)
+    except ValueError as error:
+        raise FileError(f"{source} is not an array: {error}") from error
+    if array.dtype.kind not in "biuf":
+        raise FileError(f"{source} holds {array.dtype.name} values; it must hold real numbers.")
+    with np.errstate(over="ignore"):
+        return np.asarray(array, np.float32, order="C")
 
 
 def _header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:

@@ -4,8 +4,7 @@ from math import prod
 
 from msgspec import Struct
 
-from compute.arrays import HostArray
-from compute.inputs.sizes import Sizes
+from compute.arrays import HostArray, Sizes
 from params.files import FileError
 from params.net.shapes import Dims, Shape, format_shape, known
 

@@ -1,9 +1,10 @@
-"""The errors of layers that are fed rather than run, and whether they spoil what is fed."""
+"""Which errors in a data layer stop a run, given that its tops are supplied and not computed."""
 
 from collections.abc import Container
 
+from compute.engine.dependencies import net_inputs
 from compute.errors import ComputeError
-from compute.inputs.sizes import net_inputs, shape_at
+from compute.inputs.sizes import shape_at
 from params.net.layer import Layer
 from params.net.shape_context import LayerInference
 from params.net.shapes import known
@@ -17,19 +18,19 @@ _PREPARING_BLOCKS = ("transform_param", "image_data_param")
 def check_fed_layers(snapshot: Snapshot, target: int | None, arrays: Container[str]) -> list[str]:
     """Raises ComputeError for an error that leaves an input's size or values in doubt; notes the others.
 
-    `arrays` are the blobs that are given whole, and so owe nothing to their layer.
+    `arrays` are the blobs supplied as arrays, which do not depend on their layer's settings.
     """
     notes = {}
     for blob, (index, slot) in net_inputs(snapshot, target).items():
         layer, outcome = snapshot.layers[index], snapshot.outcomes[index]
         name = layer.name or f"of type {layer.type_name}"
-        is_label = slot > 0 and layer.type_name != "Input"
+        is_label = slot > 0 and not layer.traits.is_input
         for finding in (*layer.findings, *(outcome.findings if outcome else ())):
             if finding.severity is not Severity.ERROR and not finding.damaging:
                 continue
-            if blob not in arrays and not is_label and _bears_on_feeding(finding):
+            if blob not in arrays and not is_label and _affects_feeding(finding):
                 cause = f"Layer {name} cannot be fed: {finding.message}"
-                if _bears_on_values(layer, finding):
+                if _affects_values(layer, finding):
                     raise ComputeError(cause, index)
                 if known(shape_at(snapshot, (index, slot))) is None:
                     raise ComputeError(f"{cause} An array or --shape can give the size of {blob}.", index)
@@ -38,18 +39,18 @@ def check_fed_layers(snapshot: Snapshot, target: int | None, arrays: Container[s
 
 
 def result_warnings(layer: Layer, outcome: LayerInference | None) -> list[str]:
-    """What a reader of this layer's top must know, since it is not what the settings suggest."""
+    """Notes for a layer whose top is not what its settings suggest."""
     if outcome and any(finding.code == "half-result" for finding in outcome.findings):
         return [f"{layer.name} holds only half of its bidirectional result, as it does in MyCaffe"]
     return []
 
 
-def _bears_on_feeding(finding: Finding) -> bool:
+def _affects_feeding(finding: Finding) -> bool:
     return finding.damaging or not any(key in _NOT_NEEDED_TO_FEED for key, _ in finding.path)
 
 
-def _bears_on_values(layer: Layer, finding: Finding) -> bool:
+def _affects_values(layer: Layer, finding: Finding) -> bool:
     key = finding.path[0][0] if finding.path else ""
     # A key that is not known may be a misspelt transform_param.
-    prepares = layer.type is not None and layer.type_name not in ("Input", "Python")
+    prepares = layer.type is not None and not (layer.traits.is_input or layer.traits.runs_user_code)
     return key in _PREPARING_BLOCKS or (prepares and key not in layer.message.by_key)

@@ -24,6 +24,7 @@ from compute.inputs.memo import Memo, stamp
 from compute.inputs.options import Fit, ImageOptions, Preprocessing, TestPattern
 from compute.inputs.preprocessing import describe, find_preprocessing, require_known, uses_weights
 from compute.inputs.sizes import Misfits, Sizes, filled, net_inputs, shape_at, sized
+from compute.inputs.sources import Source
 from compute.inputs.test_tensors import has_meaning, meaningful_tensor, pattern_tensor
 from compute.weights.stored import Weights
 from params.files import FileError
@@ -31,20 +32,21 @@ from params.net.shapes import Shape, format_shape
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
 
-InputFile = tuple[str | None, Path]  # the blob that a file is for; None leaves that to the file and the net
-_KEEP_THEIR_VALUES = ("Split", "Reshape", "Flatten")
+InputFile = tuple[str | None, Source]  # with its blob; None goes by an .npz's names, or else by order
 
 
 class Feed(Struct, frozen=True):
+    """The input tensors of a run, and where each came from."""
+
     snapshot: Snapshot  # with the sizes of these tensors
     tensors: dict[str, HostArray]
     origins: dict[str, str]  # by blob: the file's name, or the kind of test tensor
     notes: tuple[str, ...]  # what was assumed
-    arrays: frozenset[str]  # the blobs that were given whole
+    arrays: frozenset[str]  # the blobs that were given as arrays
     preprocessing: dict[str, Preprocessing]  # by blob, for those that were given an image
 
     def preprocessing_notes(self) -> list[str]:
-        """For each image, how it was prepared and who says so."""
+        """For each image, how it was prepared and where those settings come from."""
         return [
             describe(self.origins[blob], preprocessing, self.tensors[blob].shape)
             for blob, preprocessing in self.preprocessing.items()
@@ -83,8 +85,8 @@ def feed_net(
         for blob in filter(images.__contains__, ports):
             size = memo.read(image_shape, images[blob])[1:]
             fixed[blob] = (batch or 1, *filled(shape_at(snapshot, ports[blob]))[1:2], *size)
-    snapshot, stand_ins = sized(snapshot, layer, fixed, batch, misfits)
-    notes += stand_ins
+    snapshot, assumed = sized(snapshot, layer, fixed, batch, misfits)
+    notes += assumed
     prepared = {}
     for blob, port in ports.items():
         if blob in tensors:
@@ -104,7 +106,7 @@ def feed_net(
 
 
 def file_tensor(
-    path: Path, blob: str, shape: Sizes, preprocessing: Preprocessing, notes: list[str], memo: Memo
+    path: Source, blob: str, shape: Sizes, preprocessing: Preprocessing, notes: list[str], memo: Memo
 ) -> HostArray:
     """A file as one layer's bottom. An array keeps its shape; an image brings its own channels."""
     if holds_arrays(path):
@@ -127,13 +129,13 @@ def affordable(blob: str, shape: Sizes) -> Sizes:
 
 def _assign(
     snapshot: Snapshot, files: Sequence[InputFile], notes: list[str], memo: Memo
-) -> tuple[dict[str, HostArray], dict[str, Path], dict[str, str]]:
+) -> tuple[dict[str, HostArray], dict[str, Source], dict[str, str]]:
     """The arrays, the images and the files' names, each by blob."""
     inputs = net_inputs(snapshot)
     spellings = {member_name(blob): blob for blob in inputs}
     listed = f"The net's inputs are {', '.join(spellings)}." if inputs else "The net has no inputs."
     arrays: dict[str, HostArray] = {}
-    images: dict[str, Path] = {}
+    images: dict[str, Source] = {}
     origins: dict[str, str] = {}
     claims = []
     for written, path in files:
@@ -181,7 +183,7 @@ def takes_image(shape: Sizes) -> bool:
     return len(shape) == 4 and shape[1] in (1, 3)
 
 
-def _require_image_shape(blob: str, path: Path, shape: Sizes) -> None:
+def _require_image_shape(blob: str, path: Source, shape: Sizes) -> None:
     if not takes_image(shape):
         image_shape(path)  # a file that is no image is the first thing to report
         raise FileError(
@@ -191,7 +193,7 @@ def _require_image_shape(blob: str, path: Path, shape: Sizes) -> None:
 
 
 def _image(
-    path: Path, shape: Sizes, preprocessing: Preprocessing, notes: list[str], memo: Memo
+    path: Source, shape: Sizes, preprocessing: Preprocessing, notes: list[str], memo: Memo
 ) -> tuple[HostArray, Preprocessing]:
     """The blob, and the steps that were really taken."""
     if preprocessing.mean_file and stamp(preprocessing.mean_file) is None:
@@ -244,6 +246,6 @@ def _meaningful_reader(snapshot: Snapshot, top: Port) -> Port | None:
         layer = snapshot.layers[index]
         if has_meaning(layer, slot):
             return index, slot
-        if layer.type_name in _KEEP_THEIR_VALUES:
+        if layer.traits.keeps_values:
             waiting += snapshot.wiring.readers.get(index, ())
     return None

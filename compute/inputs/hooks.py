@@ -6,10 +6,10 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import ArrayLike
 
+from compute.arrays import Sizes
 from compute.registry import Hook
 from params.net.layer import Layer
 
-Sizes = tuple[int, ...]
 Range = tuple[float, float]
 PIXEL_RANGE: Range = (0, 255)
 UNIT_RANGE: Range = (-1, 1)
@@ -36,7 +36,8 @@ class ValidValues(Struct, frozen=True):
     default_shape: Callable[[Sizes], Sizes]
 
 
-# The range of test values in which a layer's effect is easy to see.
+# The range of test values that shows a layer's effect, where it depends on the settings. A fixed range is the
+# type's `test_range`.
 input_range = Hook[Callable[[Layer], Range]]()
 VALID_VALUES: dict[tuple[str, int], ValidValues] = {}  # by type and bottom
 

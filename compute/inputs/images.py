@@ -11,6 +11,7 @@ from PIL import ExifTags, Image, ImageOps, TiffImagePlugin, UnidentifiedImageErr
 from compute.arrays import HostArray
 from compute.engine.forward_context import require_room
 from compute.inputs.options import Fit, Preprocessing
+from compute.inputs.sources import InMemory, Source
 from params.files import FileError
 
 MAX_INPUT_BYTES = 10**9
@@ -22,7 +23,7 @@ _OVERSAMPLING, _LEAST_DECODED_SIDE = 4, 1024
 _TURNED_SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations
 
 
-def read_image(path: Path, least_side: int | None = None) -> HostArray:
+def read_image(path: Source, least_side: int | None = None) -> HostArray:
     """One grey plane, or red, green and blue: upright, from 0 to 255, on white where transparent.
 
     With `least_side` a large image may come back smaller, though no side shrinks below that.
@@ -36,7 +37,7 @@ def read_image(path: Path, least_side: int | None = None) -> HostArray:
         return _planes(image, min(image.size) // least_side if least_side else 1)
 
 
-def image_shape(path: Path) -> tuple[int, int, int]:
+def image_shape(path: Source) -> tuple[int, int, int]:
     """The planes, height and width that `read_image` would give."""
     with _opened(path) as image:
         # A TIFF reports its size as it will be once upright.
@@ -46,7 +47,11 @@ def image_shape(path: Path) -> tuple[int, int, int]:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def _opened(path: Source) -> Iterator[Image.Image]:
+    if isinstance(path, InMemory):
+        assert isinstance(path.content, Image.Image)
+        yield path.content.copy()  # reading turns it upright in place
+        return
     try:
         with (
             warnings.catch_warnings(action="error", category=Image.DecompressionBombWarning),
@@ -93,7 +98,7 @@ def _planes(image: Image.Image, reduction: int) -> HostArray:
 
 
 def resized_image(
-    path: Path, shape: tuple[int, int, int], fit: Fit, uncropped: tuple[int, int] | None
+    path: Source, shape: tuple[int, int, int], fit: Fit, uncropped: tuple[int, int] | None
 ) -> HostArray:
     """The image at the height and width of `shape`, as one grey plane or as red, green and blue.
 

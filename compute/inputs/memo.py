@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from compute.arrays import Array
+from compute.inputs.sources import Source
 
 Value = TypeVar("Value")
 
 
 class Memo:
-    """Whatever a round does not ask for is dropped after it, which bounds the memory."""
+    """Remembers values from one round, such as one preview, to the next. Unused ones are then dropped."""
 
     def __init__(self) -> None:
         self._before: dict[Hashable, Any] = {}
@@ -29,16 +30,17 @@ class Memo:
         return self.get((function, *arguments), partial(function, *arguments))
 
     def derive(self, function: Callable[..., Value], array: Array, *arguments: Hashable) -> Value:
-        """Arrays are told apart by identity. Each is kept with its result, so no other can take its id."""
+        """`function(array, *arguments)`, keyed by the array's id. It keeps the array, so the id is safe."""
         return self.get((function, id(array), *arguments), lambda: (function(array, *arguments), array))[0]
 
-    def read(self, reader: Callable[..., Value], path: Path, *arguments: Hashable) -> Value:
-        """A file is read again once it has changed."""
-        return self.get((reader, path, stamp(path), *arguments), partial(reader, path, *arguments))
+    def read(self, reader: Callable[..., Value], path: Source, *arguments: Hashable) -> Value:
+        """`reader(path, *arguments)`, called again once the file has changed."""
+        version = stamp(path) if isinstance(path, Path) else None
+        return self.get((reader, path, version, *arguments), partial(reader, path, *arguments))
 
 
 def stamp(path: Path) -> tuple[int, int] | None:
-    """None for a file that is not there."""
+    """A file's time of modification and size; None if it is missing."""
     try:
         return (status := path.stat()).st_mtime_ns, status.st_size
     except (OSError, ValueError):

@@ -19,7 +19,7 @@ class Pattern(Enum):
 
 
 class TestPattern(Struct, frozen=True):
-    """A test tensor, but for its shape."""
+    """How to generate a test tensor of any shape."""
 
     pattern: Pattern = Pattern.SCENE
     amplitude: float | None = None  # None is the one that suits the layer
@@ -30,17 +30,6 @@ class Fit(Enum):
     STRETCH = "Stretch to the input"
     CROP = "Fill the input and crop"
     OWN_SIZE = "Keep the image's size"
-
-
-class Transform(Struct, frozen=True):
-    """What a data layer does to an image, as a net, a comment or a .caffemodel states it."""
-
-    scale: float = 1.0
-    mean_value: tuple[float, ...] = ()
-    mean_file: str = ""  # as written, on whatever system the net was trained
-    crop: tuple[int, int] | None = None
-    resize: tuple[int, int] | None = None  # the height and width before the crop; 0 keeps the image's
-    bgr: bool = True
 
 
 class ImageOptions(Struct, frozen=True):

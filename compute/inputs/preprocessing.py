@@ -16,7 +16,8 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from compute.errors import ComputeError
-from compute.inputs.options import Fit, ImageOptions, Preprocessing, Transform
+from compute.inputs.options import Fit, ImageOptions, Preprocessing
+from compute.transform import Transform
 from params.net.layer import Layer
 from params.net.shapes import Shape
 from params.net.snapshot import Snapshot
@@ -27,6 +28,7 @@ from params.schema.dialect import Dialect
 from params.syntax.document import Document
 
 if TYPE_CHECKING:
+    from compute.inputs.sources import Source
     from compute.weights.stored import Weights
 
 _COMMENT = re.compile(r"#[ \t]*Preprocessing:([^\r\n]*)")
@@ -77,12 +79,12 @@ def find_preprocessing(
 
 
 def uses_weights(snapshot: Snapshot, layer: int | None, weights: Weights | None) -> bool:
-    """Whether a layer, or without one the net, rests on trained values."""
+    """Whether a layer, or without one the net, uses trained weights."""
     needed = snapshot.wiring.active if layer is None else snapshot.wiring.ancestors(layer)
     return weights is not None and any(snapshot.layers[index].name in weights.layers for index in needed)
 
 
-def require_known(preprocessing: Preprocessing, image: Path) -> None:
+def require_known(preprocessing: Preprocessing, image: Source) -> None:
     """Raises UnknownPreprocessing where trained weights would give a wrong answer with these steps."""
     if not preprocessing.origin:
         raise UnknownPreprocessing(

@@ -1,47 +1,32 @@
-"""The blobs that a net must be fed, and sizes for them where the file gives none."""
+"""The shapes of a net's inputs, with assumed sizes where the file gives none."""
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import product
 
-from compute.engine.dependencies import is_fed, needed_layers
+from compute.arrays import Sizes
+from compute.engine.dependencies import layers_up_to, net_inputs
 from params.net.shapes import Shape, format_shape, known
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
 from params.schema.declarations.recurrent import RecurrentParameter
 from params.schema.declarations.transformation import TransformationParameter
-from params.schema.layer_type import Family
 
-Sizes = tuple[int, ...]
 Misfits = Callable[[Snapshot], int]
 _SMALL_NET_LAYERS = 20
 _SMALL_SIDES, _LARGE_SIDES = (32, 28, 64, 128), (224, 227, 256, 299, 500)
-_STAND_IN_STEPS, _STAND_IN_FEATURES = 16, 32
-
-
-def _needed(snapshot: Snapshot, layer: int | None) -> list[int]:
-    return snapshot.wiring.active if layer is None else needed_layers(snapshot, [layer], ())
+_ASSUMED_STEPS, _ASSUMED_FEATURES = 16, 32
 
 
 def time_axis(snapshot: Snapshot) -> int | None:
-    """Where a recurrent net's blobs have their steps; None for any other net."""
+    """The axis of the time steps in a recurrent net's blobs; None for any other net."""
     for layer in (snapshot.layers[indices[0]] for indices in snapshot.contents.layer_index.of_type.values()):
-        if layer.type and layer.type.family is Family.RECURRENT:
+        if layer.traits.takes_sequences:
             return int(layer.settings(RecurrentParameter).batch_first)
     return None
 
 
-def net_inputs(snapshot: Snapshot, layer: int | None = None) -> dict[str, Port]:
-    """The blobs that the net, or the net up to a layer, must be fed."""
-    return {
-        top: (index, slot)
-        for index in _needed(snapshot, layer)
-        if is_fed(snapshot.layers[index])
-        for slot, top in enumerate(snapshot.layers[index].tops)
-    }
-
-
 def shape_at(snapshot: Snapshot, top: Port) -> Shape:
-    """A database's channels are not known, but an image in its place is decoded as the layer says."""
+    """An input's shape. A database's channels are unknown unless `force_gray` or `force_color` sets them."""
     shape = _inferred(snapshot, top)
     if shape and len(shape) == 4 and shape[1] is None and not top[1]:
         transform = snapshot.layers[top[0]].settings(TransformationParameter)
@@ -56,13 +41,13 @@ def _inferred(snapshot: Snapshot, top: Port) -> Shape:
 
 
 def filled(shape: Shape, channels: int = 3, side: int = 32) -> Sizes:
-    """A stand-in for each unknown size."""
+    """The shape with a usual size assumed for each axis that is unknown."""
     if shape is None:
         return 1, channels, side, side
     if len(shape) == 3:
-        usual: Iterable[int] = (_STAND_IN_STEPS, 1, _STAND_IN_FEATURES)
+        usual: Iterable[int] = (_ASSUMED_STEPS, 1, _ASSUMED_FEATURES)
     else:
-        usual = (1, channels if len(shape) > 2 else _STAND_IN_FEATURES, *[side] * len(shape))
+        usual = (1, channels if len(shape) > 2 else _ASSUMED_FEATURES, *[side] * len(shape))
     return tuple(other if size is None else size for size, other in zip(shape, usual, strict=False))
 
 
@@ -73,10 +58,10 @@ def sized(
     batch: int | None = 1,
     misfits: Misfits = lambda snapshot: 0,
 ) -> tuple[Snapshot, list[str]]:
-    """The net with every input's size known, and a note for each stand-in.
+    """The net with every input's size known, and a note for each size that was assumed.
 
     `fixed` sizes stay as they are. The others get this batch, unless the net cannot take it; None keeps the
-    file's. `misfits` counts what else is wrong with a choice of stand-ins, such as weights that do not fit.
+    file's. `misfits` counts what else is wrong with a choice of sizes, such as weights that do not fit.
     """
     fixed = fixed or {}
     if fixed:
@@ -110,18 +95,22 @@ def sized(
         }
         if _faults(trial := viewed(batched), layer) <= _faults(result, layer):
             result, sizes = trial, batched
-    return result, [
-        f"{format_shape(sizes[blob])} stands in for the unknown size of {blob}" for blob in unknown
-    ]
+    return result, [assumed_shape_note(blob, sizes[blob]) for blob in unknown]
+
+
+def assumed_shape_note(blob: str, shape: Sizes) -> str:
+    return f"the shape of {blob} is unknown, so {format_shape(shape)} is assumed"
 
 
 def _stated(snapshot: Snapshot, port: Port) -> Shape:
     shape = shape_at(snapshot, port)
     if shape is None and port[1]:  # a data layer's later tops are labels
         return filled(shape_at(snapshot, (port[0], 0)))[:1]
-    return None if shape == (0,) else shape and tuple(size or None for size in shape)
+    if shape is None or shape == (0,):
+        return None
+    return tuple(size or None for size in shape)
 
 
 def _faults(snapshot: Snapshot, layer: int | None = None) -> int:
-    outcomes = (snapshot.outcomes[index] for index in _needed(snapshot, layer))
+    outcomes = (snapshot.outcomes[index] for index in layers_up_to(snapshot, layer))
     return sum(len(outcome.findings) for outcome in outcomes if outcome)

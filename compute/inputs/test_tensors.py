@@ -5,28 +5,29 @@ from collections.abc import Sequence
 import numpy as np
 
 import compute.inputs.layers  # noqa: F401 (registers the hooks)
-from compute.arrays import HostArray
+from compute.arrays import HostArray, Sizes
 from compute.inputs.hooks import (
     SCORE_RANGE,
     UNIT_RANGE,
     VALID_VALUES,
     BottomContext,
     Range,
-    Sizes,
     ValidValues,
     input_range,
 )
 from compute.inputs.options import Pattern, TestPattern
 from compute.inputs.patterns import unit_pattern
 from params.net.layer import Layer
-from params.schema.layer_type import Family
 
 
 def range_for(layer: Layer) -> Range:
     """The range of test values in which a layer's effect is easy to see."""
     if hook := input_range.of(layer):
         return hook(layer)
-    if layer.type and layer.type.family in (Family.ACTIVATION, Family.LOSS):
+    traits = layer.traits
+    if traits.test_range:
+        return traits.test_range
+    if traits.is_activation or traits.is_loss or traits.is_metric or traits.gives_probabilities:
         return SCORE_RANGE
     return UNIT_RANGE
 

@@ -62,7 +62,7 @@ input_window = Hook[Callable[[LayerResult, Cell], InputWindow | None]]()
 cell_explanation = Hook[Callable[[LayerResult, Cell], Explanation | None]]()
 # Given the usual cards, returns those to show. It may add, change or drop any, and finds them by their role.
 custom_cards = Hook[Callable[[LayerView, Sequence[Card]], Sequence[Card]]]()
-# For a type whose output is in the units of its input: given the range of both, the scale that they share.
+# Adjusts the colour scale that the input and the output share, given the range of both.
 shared_scale = Hook[Callable[[Scale], Scale]]()
 # Whether the hooks above read `LayerResult.extras`, which a forward function keeps only on request.
 needs_extras = Hook[Callable[[Layer], bool]]()

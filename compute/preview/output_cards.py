@@ -28,7 +28,6 @@ from compute.preview.statistics import around, histogram, joined, sample_of, sca
 from compute.registry import Hook
 from params.net.captions import phrase
 from params.net.layer import Layer
-from params.schema.layer_type import Family
 
 Value = TypeVar("Value")
 _MOST_INPUTS = 3
@@ -119,7 +118,7 @@ def _output_card(
 
 
 def _default_detail(view: LayerView, shown: TensorSlice) -> Card | None:
-    if _keeps_shape(view) and _is_pointwise(view.result):
+    if _keeps_shape(view) and view.result.layer.traits.elementwise:
         device = view.result.device
         return curve(sample_of(view.inputs[0].tensor, device), sample_of(view.top.tensor, device))
     if shown.form is TensorForm.VECTOR and shown.tensor.size:
@@ -143,11 +142,6 @@ def _changed_settings(pinned: Layer, layer: Layer) -> str:
         for name, field in message.by_attribute.items()
         if (value := getattr(before, name)) != getattr(now, name) and value not in (None, ())
     )
-
-
-def _is_pointwise(result: LayerResult) -> bool:
-    kind = result.layer.type
-    return kind is not None and kind.family is Family.ACTIVATION and kind.name not in ("Softmax", "Dropout")
 
 
 def _compared(
@@ -193,14 +187,14 @@ def _scales(
     pinned: Sequence[TensorSlice],
     shown: TensorSlice,
 ) -> dict[TensorSlice, Scale]:
-    """Pictures share a colour scale unless one would look blank, so that a change in magnitude is visible."""
+    """Pictures share a colour scale, so that a change in magnitude shows, unless one would look blank."""
     own = {sliced: scale_of(sliced.values) for sliced in (*first, *pinned, shown)}
     if subject is Subject.RATIO:
         # Fixed unless the values exceed it: a scale that followed the values would look the same at any strength.
         return own | {shown: around(1, joined((own[shown], Scale(0, 1))))}
     if subject is not Subject.OUTPUT:
         floor = (
-            own[first[0]] if first and subject is Subject.DIFFERENCE and _shared_scale(result) else own[shown]
+            own[first[0]] if first and subject is Subject.DIFFERENCE and _keeps_units(result) else own[shown]
         )
         return own | {shown: around(0, joined((own[shown], floor)))}
     outputs = joined(own[sliced] for sliced in (*pinned, shown))
@@ -209,9 +203,10 @@ def _scales(
     fair = all(each.high - each.low >= _LEAST_SHARE * (common.high - common.low) for each in scales.values())
     if not first or first[0].form is not shown.form or _mixes_inputs(result):
         return scales
-    if share := _shared_scale(result):
-        return dict.fromkeys(scales, share(common))
-    return dict.fromkeys(scales, common) if fair else scales
+    if not (fair or _keeps_units(result)):
+        return scales
+    adjust = shared_scale.of(result.layer)
+    return dict.fromkeys(scales, adjust(common) if adjust else common)
 
 
 def _mixes_inputs(result: LayerResult) -> bool:
@@ -219,8 +214,8 @@ def _mixes_inputs(result: LayerResult) -> bool:
     return any(blob.ndim > 1 for blob in result.weights)
 
 
-def _shared_scale(result: LayerResult) -> Callable[[Scale], Scale] | None:
-    return shared_scale.of(result.layer) if len(result.tops) == 1 else None
+def _keeps_units(result: LayerResult) -> bool:
+    return result.layer.traits.keeps_units and len(result.tops) == 1
 
 
 def _reading(shown: TensorSlice, cell: tuple[int, int], source: TensorSlice | None) -> str:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 import compute.preview.layers  # noqa: F401 (registers the hooks)
 from compute.arrays import HostArray
-from compute.engine.dependencies import is_fed, needed_inputs, obstacle
+from compute.engine.dependencies import is_fed, needed_inputs, net_inputs, obstacle
 from compute.errors import Cancelled, ComputeError
 from compute.inputs.arrays import holds_arrays
 from compute.inputs.faults import result_warnings
@@ -17,7 +17,7 @@ from compute.inputs.feeding import affordable, feed_net, file_tensor
 from compute.inputs.memo import Memo
 from compute.inputs.options import Preprocessing
 from compute.inputs.preprocessing import find_preprocessing, require_known, uses_weights
-from compute.inputs.sizes import Sizes, filled, net_inputs, shape_at, sized, time_axis
+from compute.inputs.sizes import Sizes, assumed_shape_note, filled, shape_at, sized, time_axis
 from compute.inputs.test_tensors import (
     default_shape,
     has_meaning,
@@ -37,14 +37,13 @@ from compute.weights.matching import misfit
 from params.net.inference import infer
 from params.net.layer import Layer
 from params.net.shape_context import LayerInference
-from params.net.shapes import Shape, format_shape, known
+from params.net.shapes import Shape, known
 from params.net.snapshot import Snapshot
-from params.schema.layer_type import Family
 from params.wording import listed
 
 
 class RunCallbacks(Struct, frozen=True):
-    """How a long run is followed and stopped; see `Job`."""
+    """Callbacks that report progress and cancel a run, as in `Job`."""
 
     progress: Callable[[int, int], None] | None = None
     cancelled: Callable[[], bool] | None = None
@@ -169,7 +168,7 @@ def _bottoms(request: Request, memo: Memo) -> tuple[Snapshot, list[HostArray], l
             bottoms.append(memo.get((layer.signature, slot, *shapes, source.signal.seed), make))
         else:
             bottoms.append(memo.call(pattern_tensor, source.signal, shape, value_range, slot))
-    return snapshot, bottoms, [f"This layer alone, fed {origin}", *notes]
+    return snapshot, bottoms, [f"This layer alone, on {origin}", *notes]
 
 
 def _preprocessing_alone(
@@ -188,6 +187,7 @@ def _preprocessing_alone(
 
 
 def accepted_outcome(request: Request, shapes: Sequence[Sizes], assumed: Sequence[str]) -> LayerInference:
+    """The layer's inference on bottoms of these shapes. Raises ComputeError if it cannot run on them."""
     layer, outcome = request.snapshot.layers[request.layer], _outcome_on(request, shapes)
     if reason := obstacle(layer, outcome):
         raise _with_assumptions(ComputeError(f"Layer {layer.name} cannot run: {reason}."), assumed)
@@ -195,7 +195,7 @@ def accepted_outcome(request: Request, shapes: Sequence[Sizes], assumed: Sequenc
 
 
 def _with_assumptions(error: ComputeError, assumed: Sequence[str]) -> ComputeError:
-    """A stand-in may be all that is wrong."""
+    """Add the assumed shapes to an error, since one of them may be its cause."""
     return ComputeError(f"{error} ({'; '.join(assumed[:3])})", error.layer) if assumed else error
 
 
@@ -207,12 +207,12 @@ def _outcome_on(request: Request, shapes: Sequence[Sizes]) -> LayerInference:
 
 
 def bottom_shapes(request: Request) -> tuple[Snapshot, list[Sizes], list[str]]:
-    """Those that the net gives the layer, with the batch and size that were asked for."""
+    """The shapes of the layer's bottoms at the requested batch and size, and notes on what was assumed."""
     snapshot, index, source = request.snapshot, request.layer, request.source
     layer, notes = snapshot.layers[index], []
     if snapshot.outcomes[index] is None and snapshot.other_phase and snapshot.other_phase.outcomes[index]:
         snapshot = snapshot.viewed(state=replace(snapshot.state, phase=snapshot.other_phase.state.phase))
-        notes.append(f"in phase {snapshot.state.phase.name}, the only one that has it")
+        notes.append(f"in phase {snapshot.state.phase.name}, as the layer is excluded from the current phase")
     stated = outcome.bottoms if (outcome := snapshot.outcomes[index]) else (None,) * len(layer.bottoms)
     if outcome and None in map(known, stated):
         snapshot, _ = sized(snapshot, index, batch=None, misfits=partial(_misfits, request))
@@ -225,7 +225,7 @@ def bottom_shapes(request: Request) -> tuple[Snapshot, list[Sizes], list[str]]:
     if source.size:
         shapes = [(*shape[:-2], *source.size) if len(shape) > 3 else shape for shape in shapes]
     notes += (
-        f"{format_shape(shape)} stands in for {blob} ({format_shape(own)})"
+        assumed_shape_note(blob, shape)
         for blob, own, shape in zip(layer.bottoms, stated, shapes, strict=True)
         if known(own) is None
     )
@@ -233,10 +233,10 @@ def bottom_shapes(request: Request) -> tuple[Snapshot, list[Sizes], list[str]]:
 
 
 def _filled(layer: Layer, bottoms: Sequence[Shape]) -> list[Sizes]:
-    recurrent = layer.type is not None and layer.type.family is Family.RECURRENT
+    recurrent = layer.traits.takes_sequences
     shapes = [filled((None,) * 3 if shape is None and recurrent else shape) for shape in bottoms]
     return [
-        (own is None and default_shape(layer, slot, shapes[0])) or shape
+        shape if own is not None else default_shape(layer, slot, shapes[0]) or shape
         for slot, (own, shape) in enumerate(zip(bottoms, shapes, strict=True))
     ]
 
@@ -259,7 +259,7 @@ def _misfits(request: Request, snapshot: Snapshot) -> int:
 def weights_note(result: LayerResult, weights: Weights | None) -> str:
     generated = [result.snapshot.layers[index].name for index in result.generated_layers()]
     if weights is None:
-        return "random weights, as none are loaded" if generated else "weights from the net's text"
+        return "random weights (no .caffemodel is loaded)" if generated else "weights from the net's text"
     file = weights.path.name if weights.path else "the loaded file"
     if not generated:
         return f"weights from {file}"

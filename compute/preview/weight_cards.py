@@ -6,9 +6,8 @@ from math import prod
 import numpy as np
 from msgspec.structs import replace
 
-from compute.arrays import Array, HostArray
+from compute.arrays import Array, HostArray, Sizes
 from compute.errors import ComputeError
-from compute.inputs.sizes import Sizes
 from compute.preview.card_context import CardContext, Composition
 from compute.preview.cards import Card, Explanation, Extents, HeatMap, Role, format_value
 from compute.preview.pictures import in_colour, picture
@@ -63,7 +62,7 @@ def filler_cards(
     shape: Sizes,
     request: Request,
 ) -> Composition:
-    """The distribution of a filler's values, in front of the `earlier` filler's. `context` must be on the CPU."""
+    """The distribution of a filler's values, in front of the `earlier` one's. `context` is on the CPU."""
     if not prod(shape):
         raise ComputeError("This filler's blob holds no values.")
     dialect, seed = request.snapshot.dialect, request.source.signal.seed

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from google.protobuf.message import DecodeError
 
-from compute.inputs.options import Transform
+from compute.transform import Transform
 from compute.weights.messages import message_classes
 from params.files import decode
 

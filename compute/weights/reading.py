@@ -13,7 +13,7 @@ from typing import Any, BinaryIO
 from google.protobuf.message import DecodeError
 
 from compute.arrays import HostArray
-from compute.inputs.options import Transform
+from compute.transform import Transform
 from compute.weights.data_layers import stored_transform
 from compute.weights.messages import LEGACY_SIZES, message_classes
 from compute.weights.stored import StoredBlob, Weights, stored_blob

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from compute.arrays import HostArray
-from compute.inputs.options import Transform
+from compute.transform import Transform
 from params.net.shapes import MAX_AXES, Shape, clash, format_shape
 from params.schema.dialect import Dialect
 

@@ -31,7 +31,7 @@ class ViewState(Struct, frozen=True):
 
 
 class CardPainter(ABC, Generic[CardT]):
-    """Draws the body of one kind of card; its title and footer are drawn for it. Register it with `paints`."""
+    """Draws the body of one kind of card, between its title and its footer. Register it with `paints`."""
 
     widths_in_lines: ClassVar[tuple[float, float, float]] = 7, 12, 24  # minimum, preferred and maximum
     has_footer: ClassVar[bool] = True  # without one, the body takes its room too
@@ -57,7 +57,7 @@ _PAINTERS: dict[type[Card], CardPainter[Any]] = {}
 
 
 def paints(kind: type[Card]) -> Callable[[type[PainterT]], type[PainterT]]:
-    """Register a class as the painter of a kind of card, and of its subclasses that have none of their own."""
+    """Register a class as the painter of a kind of card, and of its subclasses without their own."""
 
     def register(painter: type[PainterT]) -> type[PainterT]:
         _PAINTERS[kind] = painter()

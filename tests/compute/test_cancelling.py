@@ -8,7 +8,7 @@ import pytest
 from compute import cancellation
 from compute.cancellation import Cancellable, Pace
 from compute.device import Device
-from compute.engine.dependencies import all_inputs
+from compute.engine.dependencies import net_inputs
 from compute.errors import Cancelled
 from compute.job import Job
 from compute.kernels.cpu import CpuKernels
@@ -59,7 +59,7 @@ def use_tiny_pieces(monkeypatch):
 @pytest.mark.parametrize("case", ["pool_k999", "deconv_k4444"])
 def test_a_huge_window_is_cancelled_in_mid_layer(case):
     snapshot = Snapshot.open(DATA / "cases" / f"{case}.prototxt")
-    inputs = {all_inputs(snapshot)[0]: noise(*snapshot.outcomes[0].tops[0])}
+    inputs = {next(iter(net_inputs(snapshot))): noise(*snapshot.outcomes[0].tops[0])}
     with pytest.raises(Cancelled):
         Runner(Device()).run_to(Job(snapshot, inputs, cancelled=after(12)), 1)
 

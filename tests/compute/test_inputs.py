@@ -156,7 +156,7 @@ def test_a_mean_file_is_found_above_the_net_and_cropped(tmp_path):
 
 def test_unknown_sizes_get_a_stand_in_and_labels_are_valid():
     feed = feed_net(Snapshot.parse(TRAINING % ""), batch=50)
-    assert feed.notes == ("50×3×32×32 stands in for the unknown size of data",)
+    assert feed.notes == ("the shape of data is unknown, so 50×3×32×32 is assumed",)
     assert set(feed.tensors["label"].tolist()) == set(range(7))
 
 

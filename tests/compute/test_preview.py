@@ -201,7 +201,7 @@ def test_a_filler_of_the_oldest_format_is_found():
 
 def test_the_picture_says_whose_weights_it_rests_on():
     net, filters = net_of("Convolution", CONVOLUTION % "", (1, 3, 5, 5)), noise(4, 3, 3, 3)
-    assert "random weights, as none are loaded" in preview_of(net).notes
+    assert "random weights (no .caffemodel is loaded)" in preview_of(net).notes
     loaded = preview_of(
         net, weights=stored(it=[filters, noise(4)]), view_options=ViewOptions(Shown(Subject.WEIGHTS))
     )
@@ -230,7 +230,7 @@ def test_size_batch_and_amplitude_shape_the_test_tensor():
 def test_unknown_sizes_get_a_stand_in_that_is_named():
     python = layer("Python", "source", "", 'python_param { module: "m" layer: "l" }')
     preview = preview_of(Snapshot.parse(python + layer("LRN", "it", "source")))
-    assert preview.notes[1] == "1×3×32×32 stands in for source (?)"
+    assert preview.notes[1] == "the shape of source is unknown, so 1×3×32×32 is assumed"
 
 
 def test_a_layer_that_cannot_run_is_named_and_those_before_it_still_preview():

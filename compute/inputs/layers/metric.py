@@ -2,14 +2,8 @@
 
 from numpy.typing import ArrayLike
 
-from compute.inputs.hooks import SCORE_RANGE, BottomContext, Range, input_range, valid_values
-from params.net.layer import Layer
+from compute.inputs.hooks import BottomContext, valid_values
 from params.schema.declarations.loss import AccuracyParameter
-
-
-@input_range("Accuracy")
-def score_range(layer: Layer) -> Range:
-    return SCORE_RANGE
 
 
 @valid_values("Accuracy", bottom=1)

@@ -62,7 +62,8 @@ def explain_lrn(result: LayerResult, cell: Cell) -> Explanation:
         tables=tables,
         lines=(
             f"Σx² of {where} = {squares}",
-            f"{format_value(own)} ÷ ({format_value(k)} + {alpha}·{squares})^{format_value(settings.beta)} = {format_value(cell.value)}",
+            f"{format_value(own)} ÷ ({format_value(k)} + {alpha}·{squares})"
+            f"^{format_value(settings.beta)} = {format_value(cell.value)}",
         ),
         remarks=(
             f"effective alpha = {format_value(settings.alpha)} / {summed} = {alpha}",

@@ -3,7 +3,7 @@
 import numpy as np
 
 from compute.job import LayerResult
-from compute.preview.cards import Explanation, Scale, format_value
+from compute.preview.cards import Explanation, format_value
 from compute.preview.explanations import (
     box_of,
     describe_window,
@@ -19,17 +19,11 @@ from compute.preview.hooks import (
     cell_explanation,
     input_window,
     needs_extras,
-    shared_scale,
 )
 from params.net.geometry import Axis, PoolGeometry, pool_geometry, window_stop
 from params.net.layer import Layer
 from params.schema.declarations.kernel import PoolingParameter, PoolMethod
 from params.schema.dialect import Dialect
-
-
-@shared_scale("Pooling")
-def pooling_scale(both: Scale) -> Scale:
-    return both
 
 
 @needs_extras("Pooling")

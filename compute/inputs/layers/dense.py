@@ -1,4 +1,4 @@
-"""Test inputs for convolutions and dense layers."""
+"""Test inputs for dense layers."""
 
 from numpy.typing import ArrayLike
 

@@ -1,16 +1,10 @@
-"""Test inputs for pooling and resizing layers."""
+"""Test inputs for resizing layers."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from compute.inputs.hooks import PIXEL_RANGE, BottomContext, Range, input_range, valid_values
-from params.net.layer import Layer
+from compute.inputs.hooks import BottomContext, valid_values
 from params.schema.declarations.resizing import PSROIPoolingParameter, ROIPoolingParameter
-
-
-@input_range("Pooling", "SPP", "Crop", "Interp", "Upsample", "ROIPooling", "PSROIPooling")
-def pixel_range(layer: Layer) -> Range:
-    return PIXEL_RANGE
 
 
 @valid_values("ROIPooling", bottom=1, default_shape=lambda first: (4, 5))
