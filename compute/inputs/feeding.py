@@ -7,7 +7,8 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from compute.arrays import HostArray
+from compute.arrays import HostArray, Sizes
+from compute.engine.dependencies import net_inputs
 from compute.engine.forward_context import require_room
 from compute.inputs.arrays import UNNAMED, by_blob, holds_arrays, member_name, read_arrays
 from compute.inputs.axes import laid_out, layout_for
@@ -23,7 +24,7 @@ from compute.inputs.images import (
 from compute.inputs.memo import Memo, stamp
 from compute.inputs.options import Fit, ImageOptions, Preprocessing, TestPattern
 from compute.inputs.preprocessing import describe, find_preprocessing, require_known, uses_weights
-from compute.inputs.sizes import Misfits, Sizes, filled, net_inputs, shape_at, sized
+from compute.inputs.sizes import Misfits, filled, shape_at, sized
 from compute.inputs.sources import Source
 from compute.inputs.test_tensors import has_meaning, meaningful_tensor, pattern_tensor
 from compute.weights.stored import Weights

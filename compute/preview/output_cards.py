@@ -190,7 +190,7 @@ def _scales(
     """Pictures share a colour scale, so that a change in magnitude shows, unless one would look blank."""
     own = {sliced: scale_of(sliced.values) for sliced in (*first, *pinned, shown)}
     if subject is Subject.RATIO:
-        # Fixed unless the values exceed it: a scale that followed the values would look the same at any strength.
+        # A scale that always followed the values would look the same at any strength of the effect.
         return own | {shown: around(1, joined((own[shown], Scale(0, 1))))}
     if subject is not Subject.OUTPUT:
         floor = (

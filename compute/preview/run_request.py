@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 import compute.preview.layers  # noqa: F401 (registers the hooks)
-from compute.arrays import HostArray
+from compute.arrays import HostArray, Sizes
 from compute.engine.dependencies import is_fed, needed_inputs, net_inputs, obstacle
 from compute.errors import Cancelled, ComputeError
 from compute.inputs.arrays import holds_arrays
@@ -17,7 +17,7 @@ from compute.inputs.feeding import affordable, feed_net, file_tensor
 from compute.inputs.memo import Memo
 from compute.inputs.options import Preprocessing
 from compute.inputs.preprocessing import find_preprocessing, require_known, uses_weights
-from compute.inputs.sizes import Sizes, assumed_shape_note, filled, shape_at, sized, time_axis
+from compute.inputs.sizes import assumed_shape_note, filled, shape_at, sized, time_axis
 from compute.inputs.test_tensors import (
     default_shape,
     has_meaning,

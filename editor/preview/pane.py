@@ -20,7 +20,7 @@ from compute.preview.cards import Preview
 from compute.preview.filler_field import filler_path
 from compute.preview.pinned import PinnedTensor
 from compute.preview.request import Request
-from editor.dialogs import choose_destination, complain
+from editor.dialogs import choose_destination, show_error
 from editor.markup import plain
 from editor.preview.canvas import PreviewCanvas
 from editor.preview.controls import Controls
@@ -144,7 +144,7 @@ class PreviewPane(QWidget):
                 check_output(chosen, kind, read=self.files_read(), net=self.session.path)
                 write_atomically(chosen, content())
             except FileError as error:
-                complain(self, error)
+                show_error(self, error)
             else:
                 self.session.status_message.emit(f"Exported {chosen.name}")
 

@@ -1,7 +1,5 @@
 """Test inputs for shape and arithmetic layers."""
 
-from math import prod
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -10,7 +8,7 @@ from compute.inputs.hooks import BottomContext, valid_values
 
 @valid_values("Filter", bottom=-1)
 def every_other_item(bottom: BottomContext) -> ArrayLike:
-    return np.arange(prod(bottom.shape)) % 2 == 0
+    return np.resize([1, 0], bottom.shape)
 
 
 @valid_values("BatchReindex", bottom=1)
