@@ -73,10 +73,10 @@ def dropout(context: ShapeContext) -> list[Shape]:
 def reach_along(context: ShapeContext, *axes: int) -> None:
     """Set the receptive field of a layer whose every output depends on all cells along these axes."""
     shape = context.bottoms[0] or ()
-    rows, columns = (
-        (shape[axis] if axis in axes else 1 for axis in (2, 3)) if len(shape) == 4 else (None, None)
-    )
-    context.reach_over(rows, columns)
+    if len(shape) == 4:
+        context.reach_over(shape[2] if 2 in axes else 1, shape[3] if 3 in axes else 1)
+    else:
+        context.reach = None
 
 
 @shape_rule("Softmax")

@@ -88,10 +88,11 @@ def checked_window(
                 *pair_fixes(context, settings, setting),
             )
         elif setting != "pad" and 0 in (*settings.forms(setting)[0], rows, columns):
+            side = "h" if rows == 0 else "w"
             context.error(
                 "zero-size",
                 f"The {setting} cannot be 0.",
-                f".{key}" if rows is None else f".{setting}_{'h' if rows == 0 else 'w'}",
+                f".{key}" if rows is None else f".{setting}_{side}",
             )
     if len(context.findings) > reported:
         raise Undecided

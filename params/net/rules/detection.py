@@ -48,7 +48,8 @@ def prior_box(context: ShapeContext) -> list[Shape]:
 
 def _check_pair(context: ShapeContext, key: str, stem: str, both: float | None, *pair: float | None) -> None:
     names, given = f"{stem}_h and {stem}_w", [value for value in (both, *pair) if value is not None]
-    place = f".{key}" if both is not None else f".{stem}_{'w' if pair[0] is None else 'h'}"
+    side = "w" if pair[0] is None else "h"
+    place = f".{key}" if both is not None else f".{stem}_{side}"
     if both is not None and len(given) > 1:
         context.error("both-forms", f"Give {key} or {names}, not both.", place)
     elif pair.count(None) == 1:
