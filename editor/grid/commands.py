@@ -129,7 +129,7 @@ class GridCommands:
             return
         onto_block = row is not None and row.field is not None and row.field.kind is Kind.MESSAGE
         path: FieldPath = row.path if row and onto_block else ()
-        self._session.apply("Paste block", paste_block(self._session.committed, self._layers, text, path))
+        self._session.rewrite(paste_block(self._session.committed, self._layers, text, path))
 
     def _new_element(self, row: GridRow, field: Field, present: list[Node]) -> str | tuple[NewEntry, ...]:
         snapshot, key = self._session.committed, self.wiring_key(row)

@@ -18,7 +18,7 @@ MISSPELT = NET.replace("kernel_size", "kernel_sise")
 
 
 def kernel(session, size):
-    return set_fields(session.committed, 1, {"pooling_param.kernel_size": size})
+    return set_fields(session.committed, 1, {"pooling_param.kernel_size": size}).edits
 
 
 def in_view(typist, word):
@@ -28,7 +28,7 @@ def in_view(typist, word):
 def test_changes_elsewhere_keep_the_cursor_and_the_scroll(qtbot):
     typist = Typist(qtbot, long_net(60).replace('"r30"', '"r3‸0"'))
     where = typist.point('"r30"')
-    renames = [set_fields(typist.session.committed, layer, {"name": "other"})[0] for layer in (1, 61)]
+    renames = [set_fields(typist.session.committed, layer, {"name": "other"}).edits[0] for layer in (1, 61)]
     typist.session.apply("Elsewhere", [TextEdit(0, 0, "# one\n# two\n"), *renames])
     assert typist.view.toPlainText() == typist.text
     assert '"r3‸0"' in typist.marked
