@@ -70,7 +70,7 @@ def _left_to_right(count: int, segments: list[Segment], row_of: list[int]) -> li
     for number, part in enumerate(parts):
         # Of an order and its mirror image, take the one that is nearer to the file's.
         ranked = sorted(part, key=lambda vertex: (row_of[vertex], part[vertex]))
-        agreement = sum((a < b) - (a > b) for a, b in pairwise(ranked) if row_of[a] == row_of[b])
+        agreement = sum(1 if a < b else -1 for a, b in pairwise(ranked) if row_of[a] == row_of[b])
         for vertex, x in part.items():
             keys[vertex] = number, x if agreement >= 0 else -x
     return sorted(range(count), key=keys.__getitem__)

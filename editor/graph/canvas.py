@@ -64,7 +64,7 @@ class GraphCanvas(ZoomableView):
         self.bounds = QRectF(*self._drawing.layout.bounds)
         names = [layer.parameter.name for layer in snapshot.layers]
         if old is None or not old.layout.stacks:
-            self.go_to_start()
+            self.scroll_to_input()
             self._painted = False
         else:
             self._keep_scroll_position(old.layout, self._drawing.layout, names)
@@ -88,7 +88,7 @@ class GraphCanvas(ZoomableView):
                 return
         self.pan(QPointF())
 
-    def go_to_start(self) -> None:
+    def scroll_to_input(self) -> None:
         """Show the net's input at a readable scale."""
         layout, width = self.graph, self.viewport().width()
         self.scale = max(min(1.0, width / self.bounds.width()), _READABLE_SCALE) if layout.stacks else 1.0
@@ -115,7 +115,7 @@ class GraphCanvas(ZoomableView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         if self._drawing and not self._painted:  # the window is still finding its size
-            self.go_to_start()
+            self.scroll_to_input()
             self._follow_selection()
 
     def showEvent(self, event: QShowEvent) -> None:

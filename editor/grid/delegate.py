@@ -105,7 +105,7 @@ class GridDelegate(QStyledItemDelegate):
         """Commit what is being typed. An invalid value is dropped, and the status bar says why."""
         if not self._finish(_Hint.NoHint):
             self._session.status_message.emit(
-                f"{plain(self._row.label)} was left as it was: {self.error_label.text()}"
+                f"{plain(self._row.label)} was not changed: {self.error_label.text()}"
             )
             self.cancel()
 

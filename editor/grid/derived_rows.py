@@ -45,10 +45,8 @@ def engine_row(snapshot: Snapshot, index: int, field: Field) -> GridRow | None:
         return None
     axes = len(outcome.bottoms[0]) - 2 if outcome and outcome.bottoms and outcome.bottoms[0] else 2
     reason = settings.use_caffe_reason(snapshot.dialect, tops=len(layer.tops), spatial_axes=axes)
-    text = f"own code: {reason}" if reason else "cuDNN: nothing here rules it out"
-    engine = (
-        f"its own code, because {reason}" if reason else "cuDNN, because none of its settings rules that out"
-    )
+    text = f"own code: {reason}" if reason else "cuDNN"
+    engine = f"its own code, because {reason}" if reason else "cuDNN, which supports these settings"
     return GridRow(
         Role.DERIVED,
         "runs on",

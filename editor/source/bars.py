@@ -176,9 +176,8 @@ class FindBar(_Bar):
     def _read_pattern(self) -> None:
         pattern = re.escape(self._find_box.text())
         whole = rf"(?<!\w){pattern}(?!\w)" if self._whole.isChecked() else pattern
-        self._text.search_pattern = (
-            re.compile(whole, 0 if self._case.isChecked() else re.I) if pattern else None
-        )
+        flags = re.NOFLAG if self._case.isChecked() else re.IGNORECASE
+        self._text.search_pattern = re.compile(whole, flags) if pattern else None
         self._text.refresh()
         self._update_count()
 
