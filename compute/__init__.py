@@ -1,1 +1,19 @@
-"""Tensors, weights, layers and devices. Needs no Qt."""
+"""Running nets, and making the preview's content. Needs no Qt.
+
+How a run flows:
+
+    inputs/       arrays, images and test patterns become input tensors
+    weights/      a .caffemodel, or fillers, give the learned blobs
+    job           a Job is a net with those inputs and weights
+    runner        a Runner runs it, and gives a LayerResult for each layer, using
+      engine/       to find the layers that are needed, order them as tasks, and cache their tops
+      layers/       for each type's forward function
+      kernels/      for compiled pooling and LRN
+      device        for the CPU or the GPU
+
+What is built on a run:
+
+    forward_pass  one pass from files to blobs on the host
+    results/      class names, reports and comparisons
+    preview/      one layer's result as cards to draw
+"""

@@ -1,7 +1,7 @@
 """Long work in short pieces, between which it can be cancelled and Python can notice Ctrl+C.
 
 Work is counted in steps. One step is about a nanosecond of one CPU core, such as a scalar addition.
-Who may cancel is set for the current thread by `Cancellable`, so it need not be passed down to each loop.
+`Cancellable` sets the test for cancellation for the current thread, so it need not be passed to each loop.
 """
 
 from collections.abc import Callable, Iterator
@@ -21,7 +21,7 @@ FORMULA_STEPS = 32  # for one value of a formula with a few exponentials, or for
 
 @dataclass(frozen=True)
 class Pace:
-    """How a device works through pieces."""
+    """How large a device's pieces of work may be, and how to wait for one."""
 
     speed: int = 1  # how many times more steps it can be given at once than a CPU core
     finish: Callable[[], None] = lambda: None  # waits for queued work, which cannot be cancelled
@@ -40,8 +40,8 @@ class Cancellable:
         _current.reset(self._token)
 
 
-_UNWATCHED = Cancellable(None, Pace())
-_current = ContextVar("cancellable", default=_UNWATCHED)
+_NOT_CANCELLABLE = Cancellable(None, Pace())
+_current = ContextVar("cancellable", default=_NOT_CANCELLABLE)
 
 
 def check_cancelled() -> None:
@@ -50,7 +50,7 @@ def check_cancelled() -> None:
 
 
 def end_piece() -> None:
-    """Wait for the device to do the piece that it was given, and raise Cancelled if that is due."""
+    """Wait for the device to do the piece that it was given, and raise Cancelled if that was requested."""
     _current.get().pace.finish()
     check_cancelled()
 
@@ -61,7 +61,7 @@ def piece_steps() -> int:
 
 
 def pieces(items: int, steps_each: int) -> Iterator[slice]:
-    """Slices that cover `items`, each with a piece's worth of them, and at least one."""
+    """Split a range of `items` into slices of about one piece of work, checking for cancellation between."""
     length = max(piece_steps() // max(steps_each, 1), 1)
     for first in range(0, items, length):
         if first:
@@ -70,7 +70,7 @@ def pieces(items: int, steps_each: int) -> Iterator[slice]:
 
 
 def mapped(xp: Any, function: Callable[[Array], Array], items: Array, steps_each: int) -> Array:
-    """`function(items)`, for a function that treats each item along the first axis by itself."""
+    """`function(items)`, computed in pieces. The function must treat each item along axis 0 by itself."""
     if len(items) == 1 or len(items) * steps_each <= piece_steps():
         return function(items)
     whole = None

@@ -7,7 +7,7 @@ import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,13 +23,16 @@ _GPU_SPEED = 32  # against one CPU core, and low enough for a small GPU
 
 
 class Device:
-    """The CPU. `reason` says why it was taken where a GPU would have been welcome."""
+    """The CPU, and the base class of `Gpu`. If a GPU was preferred, `reason` says why none is used."""
 
     def __init__(self, reason: str = "") -> None:
         self.xp: Any = np
         self.name = "CPU"
         self.reason = reason
         self.pace = Pace()
+
+    def __repr__(self) -> str:
+        return f"<Device: {self.name}>"
 
     @cached_property
     def kernels(self) -> Kernels:
@@ -49,7 +52,7 @@ class Device:
         """Wait for the work that has been queued, so that its faults show now."""
 
     def release(self) -> None:
-        """Give the memory of tensors that are gone back to the system."""
+        """Return the memory of freed tensors to the system."""
         # glibc keeps freed blocks of up to 32 MB for reuse, which is most of a net's blobs.
         if platform.libc_ver()[0] == "glibc":
             ctypes.CDLL(None).malloc_trim(0)
@@ -100,6 +103,8 @@ def choose_device(preference: Preference = "auto") -> Device:
 
     Looking for a GPU imports CuPy, which is slow: call this on a worker thread.
     """
+    if preference not in get_args(Preference):
+        raise ValueError(f"The device must be 'auto', 'cpu' or 'gpu', not {preference!r}.")
     if preference == "cpu":
         return Device()
     try:
@@ -114,7 +119,7 @@ def choose_device(preference: Preference = "auto") -> Device:
 
 
 def self_check(device: Device) -> None:
-    """Hold a compiled kernel and a matrix product against NumPy. Raises ComputeError if they differ."""
+    """Compare a compiled kernel and a matrix product with NumPy. Raises ComputeError if they differ."""
     probe = np.sin(np.arange(48, dtype=np.float32)).reshape(1, 3, 4, 4)
     tensor = device.to_device(probe)
     pooled = device.kernels.max_pool(tensor, PoolGeometry(Axis(2, 2), Axis(2, 2)))
@@ -125,7 +130,7 @@ def self_check(device: Device) -> None:
 
 def _why_no_gpu(error: Exception) -> str:
     if isinstance(error, ModuleNotFoundError) and error.name == "cupy":
-        return "CuPy is not installed (it comes with the extra cuda12 or cuda13)"
+        return "CuPy is not installed; install netwright[cuda12] or netwright[cuda13]"
     if "cudaErrorInsufficientDriver" in str(error):
         return "there is no NVIDIA driver, or it is too old for this CuPy"
     if "cudaErrorNoDevice" in str(error):

@@ -9,6 +9,12 @@ class ComputeError(Exception):
         self.layer = layer
 
 
+def require_type(name: str, value: object, kind: type, advice: str) -> None:
+    """Raise a TypeError that names a wrong argument and says how to get a right one."""
+    if not isinstance(value, kind):
+        raise TypeError(f"{name} must be a {kind.__name__}, not {type(value).__name__}. {advice}")
+
+
 class Cancelled(ComputeError):
     def __init__(self) -> None:
         super().__init__("The run was cancelled.")

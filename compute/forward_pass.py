@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from compute.arrays import HostArray
 from compute.device import Device
@@ -20,9 +20,9 @@ from params.net.shapes import format_shape
 from params.net.snapshot import Snapshot
 from params.schema.findings import Severity
 from params.schema.schema import FileKind
+from params.wording import counted, listed
 
 Keep = Literal["all", "outputs", "last"]
-_MOST_NAMES = 5
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,16 @@ class ForwardPass:
     blobs: Mapping[str, HostArray]  # those that were kept, in the order of their last writing
     outputs: tuple[str, ...]  # the computed blobs that no later layer reads
     last: LayerResult
-    notes: tuple[str, ...]  # what the result rests on, such as random weights
+    notes: tuple[str, ...]  # what was assumed, such as random weights
 
     @property
     def last_top(self) -> str:
         return self.last.layer.tops[0]
+
+    def __repr__(self) -> str:
+        outputs = (name for name in self.outputs if name in self.blobs)
+        shapes = listed(f"{name} {format_shape(self.blobs[name].shape)}" for name in outputs)
+        return f"<ForwardPass: {counted(len(self.blobs), 'blob')}; outputs: {shapes}>"
 
 
 def run_forward_pass(
@@ -53,10 +58,12 @@ def run_forward_pass(
     budget: int = DEFAULT_BUDGET,
     keep: Keep = "all",
 ) -> ForwardPass:
-    """Run the net, or the net up to a layer. Raises ComputeError, or FileError for an input that is unfit.
+    """Run the net, or the net up to a layer. Raises ComputeError, or FileError for a bad input.
 
     `keep` says which blobs are wanted: all, the net's outputs, or the last layer's. The others are freed.
     """
+    if keep not in get_args(Keep):
+        raise ValueError(f"keep must be 'all', 'outputs' or 'last', not {keep!r}.")
     _require_net(snapshot)
     feed = feed_net(
         snapshot,
@@ -115,11 +122,6 @@ def _require_given_shapes(snapshot: Snapshot, feed: Feed) -> None:
                 f"--shape makes {blob} {format_shape(given)}, "
                 f"but {feed.origins[blob]} makes it {format_shape(own)}."
             )
-
-
-def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
-    return ", ".join(names[:_MOST_NAMES]) + more
 
 
 def _notes(

@@ -21,47 +21,51 @@ from compute.engine.forward_context import (
 )
 from compute.engine.tasks import Task, TaskGraph, layer_error
 from compute.engine.tensor_store import InputTensor, TensorStore, frozen
-from compute.errors import Cancelled, ComputeError
+from compute.errors import Cancelled, ComputeError, require_type
 from compute.job import Job, LayerResult
 
 
 class Runner:
-    """Use it from one thread at a time.
+    """Runs jobs on a device, and caches their results, so that after an edit only what changed runs again.
 
-    `budget` bounds, in bytes, both the cache and any one tensor; with `shared`, the cache counts against that
-    instead. Every method raises ComputeError with the name and index of a layer that cannot run; the layers
-    before it can still be asked for.
+    `budget` limits, in bytes, both the cache and any one tensor. With `shared`, the cache counts against that
+    limit instead. A layer that cannot run raises ComputeError with its name and index; the layers before it
+    can still be run. A `layer` is a name or an index. Use a runner from one thread at a time.
     """
 
     def __init__(self, device: Device, budget: int = DEFAULT_BUDGET, shared: Budget | None = None) -> None:
+        require_type("device", device, Device, "Get one with choose_device().")
         self.device = device
         self.store = TensorStore(device, budget, shared or Budget(budget))
 
     def release(self) -> None:
-        """Give back the memory of all that is cached."""
+        """Empty the cache and free its memory."""
         self.store.cache.clear()
         self.device.release()
 
-    def run_to(self, job: Job, layer: int) -> LayerResult:
+    def run_to(self, job: Job, layer: int | str) -> LayerResult:
         """Run a layer on the job's inputs, and before it only what it needs and the cache lacks."""
         run = _Run(self.store, job)
-        run.schedule.add_net(layer)
-        return run.last(layer)
+        index = job.snapshot.find_layer(layer, by_phase=True)
+        run.graph.add_net(index)
+        return run.run_needed(index)
 
-    def run_each(self, job: Job, layer: int | None = None) -> Iterator[LayerResult]:
+    def run_each(self, job: Job, layer: int | str | None = None) -> Iterator[LayerResult]:
         """Every layer's result in order: of the whole net, or of a layer and all that it needs.
 
         This is a one-off pass. It caches nothing, and holds a tensor only until its last reader has run.
         """
         run = _Run(TensorStore(self.device, self.store.largest, Budget(0)), job)
-        run.schedule.add_net(layer)
-        return map(run.result, run.perform([[task] for task in run.schedule.tasks.values()], layer))
+        index = None if layer is None else job.snapshot.find_layer(layer, by_phase=True)
+        run.graph.add_net(index)
+        return map(run.result, run.run_groups([[task] for task in run.graph.tasks.values()], index))
 
-    def run_layer(self, job: Job, layer: int, bottoms: Sequence[ArrayLike]) -> LayerResult:
+    def run_layer(self, job: Job, layer: int | str, bottoms: Sequence[ArrayLike]) -> LayerResult:
         """Run one layer on host arrays, one for each of its bottoms, whatever comes before it."""
         run = _Run(self.store, job)
-        run.schedule.add_alone(layer, bottoms)
-        return run.last(layer)
+        index = job.snapshot.find_layer(layer, by_phase=True)
+        run.graph.add_alone(index, bottoms)
+        return run.run_needed(index)
 
 
 class _Computed(Struct, frozen=True, gc=False):
@@ -69,7 +73,7 @@ class _Computed(Struct, frozen=True, gc=False):
     extras: Mapping[str, Array] | None = None  # None where they were not asked for
 
 
-class _Done(Struct, frozen=True, gc=False):
+class _FinishedTask(Struct, frozen=True, gc=False):
     task: Task
     bottoms: Sequence[Array] = ()
     weights: Sequence[Array] = ()
@@ -77,30 +81,37 @@ class _Done(Struct, frozen=True, gc=False):
 
 
 class _Run:
+    """The state of one call of a Runner."""
+
     def __init__(self, store: TensorStore, job: Job) -> None:
+        require_type("job", job, Job, "Make one with Job(net, inputs).")
         self.store, self.job, self.device = store, job, store.device
-        self.schedule = TaskGraph(store, job)
+        self.graph = TaskGraph(store, job)
         self._computed: dict[int, _Computed] = {}
 
-    def last(self, target: int) -> LayerResult:
-        due, wanted = [], {target}
-        for task in reversed(self.schedule.tasks.values()):
-            if task.index in wanted and (task.index == target or not self._recall(task)):
-                due.append(task)
+    def run_needed(self, target: int) -> LayerResult:
+        """Run the target, and before it each task that it needs and whose tops are not cached."""
+        to_run, wanted = [], {target}
+        for task in reversed(self.graph.tasks.values()):
+            if task.index in wanted and (task.index == target or not self._load_cached(task)):
+                to_run.append(task)
                 wanted.update(task.parents)
-        return self.result(next(self.perform([due[::-1]], target)))
+        return self.result(next(self.run_groups([to_run[::-1]], target)))
 
-    def perform(self, stretches: Sequence[Sequence[Task]], target: int | None) -> Iterator[_Done]:
-        """Gives the last of each stretch. Guarding the device takes as long as a small layer does."""
-        tasks, count = list(chain(*stretches)), 0
+    def run_groups(self, groups: Sequence[Sequence[Task]], target: int | None) -> Iterator[_FinishedTask]:
+        """Run each group of tasks under one device guard, and yield the result of its last task.
+
+        Tasks are grouped because entering the guard takes as long as a small layer does.
+        """
+        tasks, count = list(chain(*groups)), 0
         last_readers = {index: task.index for task in tasks for index in (task.index, *task.parents)}
-        for stretch in stretches:
-            task = stretch[0]
+        for group in groups:
+            task = group[0]
             try:
                 with self.device.guarded(), Cancellable(self.job.cancelled, self.device.pace):
-                    for task in stretch:
+                    for task in group:
                         check_cancelled()
-                        done = self._do(task, self.job.extras and target in (None, task.index))
+                        done = self._run_task(task, self.job.extras and target in (None, task.index))
                         # A GPU's queue may run ahead, unless somebody is waiting to cancel.
                         if task is tasks[-1] or self.job.cancelled:
                             self.device.finish()
@@ -116,14 +127,14 @@ class _Run:
             except ComputeError as error:
                 if error.__cause__:  # the device failed: free its memory, and trust nothing on it
                     self.store.cache.clear()
-                raise layer_error(self.schedule.snapshot, task.index, error) from error
+                raise layer_error(self.graph.snapshot, task.index, error) from error
             yield done
 
-    def result(self, done: _Done) -> LayerResult:
+    def result(self, done: _FinishedTask) -> LayerResult:
         task = done.task
         own_tops = done.computed.tops or [None] * len(task.fed)
         return LayerResult(
-            snapshot=self.schedule.snapshot,
+            snapshot=self.graph.snapshot,
             index=task.index,
             device=self.device,
             outcome=task.outcome,
@@ -132,21 +143,21 @@ class _Run:
             weights=done.weights,
             extras=done.computed.extras or {},
             generated=task.generated,
-            generated_layers=partial(self.schedule.generated_layers, task.index),
+            generated_layers=partial(self.graph.generated_layers, task.index),
         )
 
-    def _do(self, task: Task, with_extras: bool) -> _Done:
+    def _run_task(self, task: Task, with_extras: bool) -> _FinishedTask:
         if not task.runs:
-            return _Done(task)
+            return _FinishedTask(task)
         bottoms = [self._bottom(task, slot) for slot in range(len(task.bottoms))]
-        weight_sources = self.schedule.resolve(task, tuple([bottom.shape for bottom in bottoms]))
+        weight_sources = self.graph.resolve(task, tuple([bottom.shape for bottom in bottoms]))
         blobs = enumerate(zip(weight_sources, task.outcome.weights or (), strict=False))
         weights = [
             self.store.weight_tensor(source, shape, task.index, slot) for slot, (source, shape) in blobs
         ]
-        if not self._recall(task, with_extras):
+        if not self._load_cached(task, with_extras):
             self._compute(task, bottoms, weights, with_extras)
-        return _Done(task, bottoms, weights, self._computed[task.index])
+        return _FinishedTask(task, bottoms, weights, self._computed[task.index])
 
     def _bottom(self, task: Task, slot: int) -> Array:
         origin = task.bottoms[slot]
@@ -154,11 +165,11 @@ class _Run:
             return origin.tensor
         if origin is None:
             raise ComputeError(f"no layer before it writes its bottom {task.layer.bottoms[slot]}")
-        if not self.schedule.tasks[origin[0]].runs:
+        if not self.graph.tasks[origin[0]].runs:
             raise ComputeError(f"no input was given for {task.layer.bottoms[slot]}")
         return self._computed[origin[0]].tops[origin[1]]
 
-    def _recall(self, task: Task, with_extras: bool = False) -> bool:
+    def _load_cached(self, task: Task, with_extras: bool = False) -> bool:
         computed: _Computed | None = self.store.cache.get(task.key)
         if computed is None or (with_extras and computed.extras is None):
             return False
@@ -175,7 +186,7 @@ class _Run:
             bottoms,
             weights,
             device=self.device,
-            phase=self.schedule.snapshot.state.phase,
+            phase=self.graph.snapshot.state.phase,
             seed=self.job.seed,
             budget=self.store.largest,
             wants_extras=with_extras,

@@ -6,7 +6,7 @@ import numpy as np
 
 
 def digest(*parts: object) -> bytes:
-    """A short name for values with a faithful repr. Unlike `hash`, it is the same in every process."""
+    """A hash of values that their repr identifies. Unlike `hash`, it is the same in every process."""
     return blake2b(ascii(parts).encode(), digest_size=16).digest()
 
 

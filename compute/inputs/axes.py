@@ -1,4 +1,4 @@
-"""Laying an array's axes onto those of the input that it is given for."""
+"""Matching an array's axes to those of the input that it feeds."""
 
 from math import prod
 
@@ -17,12 +17,12 @@ class AxisMapping(Struct, frozen=True):
     note: str = ""
 
 
-def laid_out(array: HostArray, layout: AxisMapping) -> HostArray:
+def apply_axis_mapping(array: HostArray, layout: AxisMapping) -> HostArray:
     array = array.reshape(layout.shape)
     return array.transpose(0, 3, 1, 2).copy() if layout.channels_last else array
 
 
-def layout_for(file: str, own: Sizes, blob: str, stated: Shape) -> AxisMapping:
+def find_axis_mapping(file: str, own: Sizes, blob: str, stated: Shape) -> AxisMapping:
     """Raises FileError where it cannot be told which axis holds the channels."""
     if not stated or stated == (0,):
         return AxisMapping(own)

@@ -11,7 +11,7 @@ from compute.arrays import HostArray, Sizes
 from compute.engine.dependencies import net_inputs
 from compute.engine.forward_context import require_room
 from compute.inputs.arrays import UNNAMED, by_blob, holds_arrays, member_name, read_arrays
-from compute.inputs.axes import laid_out, layout_for
+from compute.inputs.axes import apply_axis_mapping, find_axis_mapping
 from compute.inputs.hooks import PIXEL_RANGE, UNIT_RANGE
 from compute.inputs.images import (
     MAX_INPUT_BYTES,
@@ -21,10 +21,10 @@ from compute.inputs.images import (
     resized_image,
     size_before_crop,
 )
-from compute.inputs.memo import Memo, stamp
+from compute.inputs.memo import Memo, file_version
 from compute.inputs.options import Fit, ImageOptions, Preprocessing, TestPattern
 from compute.inputs.preprocessing import describe, find_preprocessing, require_known, uses_weights
-from compute.inputs.sizes import Misfits, filled, shape_at, sized
+from compute.inputs.sizes import Misfits, complete_shape, shape_at, with_input_sizes
 from compute.inputs.sources import Source
 from compute.inputs.test_tensors import has_meaning, meaningful_tensor, pattern_tensor
 from compute.weights.stored import Weights
@@ -85,14 +85,14 @@ def feed_net(
     if options and options.fit is Fit.OWN_SIZE:
         for blob in filter(images.__contains__, ports):
             size = memo.read(image_shape, images[blob])[1:]
-            fixed[blob] = (batch or 1, *filled(shape_at(snapshot, ports[blob]))[1:2], *size)
-    snapshot, assumed = sized(snapshot, layer, fixed, batch, misfits)
+            fixed[blob] = (batch or 1, *complete_shape(shape_at(snapshot, ports[blob]))[1:2], *size)
+    snapshot, assumed = with_input_sizes(snapshot, layer, fixed, batch, misfits)
     notes += assumed
     prepared = {}
     for blob, port in ports.items():
         if blob in tensors:
             continue
-        shape = affordable(blob, filled(shape_at(snapshot, port)))
+        shape = checked_size(blob, complete_shape(shape_at(snapshot, port)))
         if blob in images:
             _require_image_shape(blob, images[blob], shape)
             preprocessing = find_preprocessing(snapshot, port, shape, options, weights, folder)
@@ -116,14 +116,14 @@ def file_tensor(
     if len(shape) == 4:
         planes, *own_size = memo.read(image_shape, path)
         size = own_size if preprocessing.fit is Fit.OWN_SIZE else shape[2:]
-        shape = affordable(blob, (shape[0], shape[1] if takes_image(shape) else planes, *size))
+        shape = checked_size(blob, (shape[0], shape[1] if is_image_shape(shape) else planes, *size))
     _require_image_shape(blob, path, shape)
     tensor, preprocessing = _image(path, shape, preprocessing, notes, memo)
     notes.insert(0, describe(path.name, preprocessing, shape))
     return tensor
 
 
-def affordable(blob: str, shape: Sizes) -> Sizes:
+def checked_size(blob: str, shape: Sizes) -> Sizes:
     require_room(f"The input {blob}", shape, MAX_INPUT_BYTES)
     return shape
 
@@ -174,18 +174,18 @@ def _names_a_blob(snapshot: Snapshot, held: dict[str, HostArray]) -> bool:
 
 
 def _array(file: str, array: HostArray, blob: str, stated: Shape, notes: list[str], memo: Memo) -> HostArray:
-    layout = layout_for(file, array.shape, blob, stated)
+    layout = find_axis_mapping(file, array.shape, blob, stated)
     if layout.note:
         notes.append(layout.note)
-    return memo.derive(laid_out, array, layout)
+    return memo.derive(apply_axis_mapping, array, layout)
 
 
-def takes_image(shape: Sizes) -> bool:
+def is_image_shape(shape: Sizes) -> bool:
     return len(shape) == 4 and shape[1] in (1, 3)
 
 
 def _require_image_shape(blob: str, path: Source, shape: Sizes) -> None:
-    if not takes_image(shape):
+    if not is_image_shape(shape):
         image_shape(path)  # a file that is no image is the first thing to report
         raise FileError(
             f"{path} is an image, but {blob} is {format_shape(shape)}: "
@@ -197,7 +197,7 @@ def _image(
     path: Source, shape: Sizes, preprocessing: Preprocessing, notes: list[str], memo: Memo
 ) -> tuple[HostArray, Preprocessing]:
     """The blob, and the steps that were really taken."""
-    if preprocessing.mean_file and stamp(preprocessing.mean_file) is None:
+    if preprocessing.mean_file and file_version(preprocessing.mean_file) is None:
         instead = "only the mean values are" if preprocessing.mean else "no mean is"
         notes.append(f"{preprocessing.mean_file.name} is not found, so {instead} subtracted")
         preprocessing = replace(preprocessing, mean_file=None)
@@ -222,10 +222,10 @@ def _test_input(
     preprocessing: Preprocessing,
     memo: Memo,
 ) -> tuple[HostArray, str]:
-    if reader := _meaningful_reader(snapshot, port):
+    if reader := _reader_needing_valid_values(snapshot, port):
         layer, outcome = snapshot.layers[reader[0]], snapshot.outcomes[reader[0]]
         assert outcome is not None
-        shapes = tuple(map(filled, outcome.bottoms))
+        shapes = tuple(map(complete_shape, outcome.bottoms))
         if prod(shapes[reader[1]]) == prod(shape) and not outcome.findings:
 
             def make() -> HostArray:
@@ -234,14 +234,14 @@ def _test_input(
             return memo.get((layer.signature, reader[1], shapes, shape, signal.seed), make), "valid values"
     centre = sum(preprocessing.mean) / max(len(preprocessing.mean), 1)
     low, high = (
-        ((end - centre) * preprocessing.scale for end in PIXEL_RANGE) if takes_image(shape) else UNIT_RANGE
+        ((end - centre) * preprocessing.scale for end in PIXEL_RANGE) if is_image_shape(shape) else UNIT_RANGE
     )
     # Without scores to go by, zeros are the only labels sure to be valid.
     value_range = (0, 0) if reader else (low, high)
     return memo.call(pattern_tensor, signal, shape, value_range, port[1]), signal.pattern.value.lower()
 
 
-def _meaningful_reader(snapshot: Snapshot, top: Port) -> Port | None:
+def _reader_needing_valid_values(snapshot: Snapshot, top: Port) -> Port | None:
     waiting = snapshot.wiring.readers_of(top)
     for index, slot in waiting:
         layer = snapshot.layers[index]

@@ -35,11 +35,11 @@ class Memo:
 
     def read(self, reader: Callable[..., Value], path: Source, *arguments: Hashable) -> Value:
         """`reader(path, *arguments)`, called again once the file has changed."""
-        version = stamp(path) if isinstance(path, Path) else None
+        version = file_version(path) if isinstance(path, Path) else None
         return self.get((reader, path, version, *arguments), partial(reader, path, *arguments))
 
 
-def stamp(path: Path) -> tuple[int, int] | None:
+def file_version(path: Path) -> tuple[int, int] | None:
     """A file's time of modification and size; None if it is missing."""
     try:
         return (status := path.stat()).st_mtime_ns, status.st_size

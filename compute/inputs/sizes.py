@@ -40,7 +40,7 @@ def _inferred(snapshot: Snapshot, top: Port) -> Shape:
     return outcome.tops[top[1]] if outcome else None
 
 
-def filled(shape: Shape, channels: int = 3, side: int = 32) -> Sizes:
+def complete_shape(shape: Shape, channels: int = 3, side: int = 32) -> Sizes:
     """The shape with a usual size assumed for each axis that is unknown."""
     if shape is None:
         return 1, channels, side, side
@@ -51,7 +51,7 @@ def filled(shape: Shape, channels: int = 3, side: int = 32) -> Sizes:
     return tuple(other if size is None else size for size, other in zip(shape, usual, strict=False))
 
 
-def sized(
+def with_input_sizes(
     snapshot: Snapshot,
     layer: int | None = None,
     fixed: Mapping[str, Sizes] | None = None,
@@ -79,8 +79,12 @@ def sized(
     sides = _SMALL_SIDES + _LARGE_SIDES if small else _LARGE_SIDES + _SMALL_SIDES
     best: tuple[int, dict[str, Sizes]] | None = None
     for side, channels in product(sides, (3, 1)):
-        sizes = {blob: filled(shape, channels, side) for blob, shape in shapes.items()}
-        faults = _faults(trial := viewed(sizes)) - _faults(snapshot) + misfits(trial) if unknown else 0
+        sizes = {blob: complete_shape(shape, channels, side) for blob, shape in shapes.items()}
+        faults = (
+            _problem_count(trial := viewed(sizes)) - _problem_count(snapshot) + misfits(trial)
+            if unknown
+            else 0
+        )
         if best is None or faults < best[0]:
             best = faults, sizes
         if faults <= 0:
@@ -93,7 +97,7 @@ def sized(
             blob: (batch, *shape[1:]) if shape[:1] == (stated,) and blob not in snapshot.shapes else shape
             for blob, shape in sizes.items()
         }
-        if _faults(trial := viewed(batched), layer) <= _faults(result, layer):
+        if _problem_count(trial := viewed(batched), layer) <= _problem_count(result, layer):
             result, sizes = trial, batched
     return result, [assumed_shape_note(blob, sizes[blob]) for blob in unknown]
 
@@ -105,12 +109,12 @@ def assumed_shape_note(blob: str, shape: Sizes) -> str:
 def _stated(snapshot: Snapshot, port: Port) -> Shape:
     shape = shape_at(snapshot, port)
     if shape is None and port[1]:  # a data layer's later tops are labels
-        return filled(shape_at(snapshot, (port[0], 0)))[:1]
+        return complete_shape(shape_at(snapshot, (port[0], 0)))[:1]
     if shape is None or shape == (0,):
         return None
     return tuple(size or None for size in shape)
 
 
-def _faults(snapshot: Snapshot, layer: int | None = None) -> int:
+def _problem_count(snapshot: Snapshot, layer: int | None = None) -> int:
     outcomes = (snapshot.outcomes[index] for index in layers_up_to(snapshot, layer))
     return sum(len(outcome.findings) for outcome in outcomes if outcome)

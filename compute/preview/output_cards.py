@@ -24,7 +24,7 @@ from compute.preview.pictures import curve, ranking
 from compute.preview.pinned import PinnedTensor
 from compute.preview.request import Subject, ViewOptions
 from compute.preview.slicing import TensorForm, TensorSlice
-from compute.preview.statistics import around, histogram, joined, sample_of, scale_of
+from compute.preview.statistics import centred_on, histogram, sample_of, scale_of, union_of
 from compute.registry import Hook
 from params.net.captions import phrase
 from params.net.layer import Layer
@@ -191,15 +191,15 @@ def _scales(
     own = {sliced: scale_of(sliced.values) for sliced in (*first, *pinned, shown)}
     if subject is Subject.RATIO:
         # A scale that always followed the values would look the same at any strength of the effect.
-        return own | {shown: around(1, joined((own[shown], Scale(0, 1))))}
+        return own | {shown: centred_on(1, union_of((own[shown], Scale(0, 1))))}
     if subject is not Subject.OUTPUT:
         floor = (
             own[first[0]] if first and subject is Subject.DIFFERENCE and _keeps_units(result) else own[shown]
         )
-        return own | {shown: around(0, joined((own[shown], floor)))}
-    outputs = joined(own[sliced] for sliced in (*pinned, shown))
+        return own | {shown: centred_on(0, union_of((own[shown], floor)))}
+    outputs = union_of(own[sliced] for sliced in (*pinned, shown))
     scales = own | dict.fromkeys((*pinned, shown), outputs)
-    common = joined(scales.values())
+    common = union_of(scales.values())
     fair = all(each.high - each.low >= _LEAST_SHARE * (common.high - common.low) for each in scales.values())
     if not first or first[0].form is not shown.form or _mixes_inputs(result):
         return scales

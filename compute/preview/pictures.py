@@ -22,7 +22,7 @@ from compute.preview.cards import (
     Scale,
 )
 from compute.preview.slicing import TensorForm, TensorSlice, mosaic
-from compute.preview.statistics import joined, scale_of, steps_along
+from compute.preview.statistics import quantize, scale_of, union_of
 from params.net.shapes import format_shape
 
 _MOST_BARS = 256
@@ -35,7 +35,7 @@ def picture(title: str, sliced: TensorSlice, scale: Scale, footers: tuple[str, .
         return Number(title=title, detail=detail, value=float(values[0]))
     if sliced.form is TensorForm.VECTOR:
         return _bars(title, detail, footers, values, scale)
-    pixels = steps_along(values, scale, LEVELS)
+    pixels = quantize(values, scale, LEVELS)
     marks = []
     if not (abs(values) < HUGE).all():
         for mark, where in (
@@ -44,7 +44,8 @@ def picture(title: str, sliced: TensorSlice, scale: Scale, footers: tuple[str, .
             (TOO_LOW, values <= -HUGE),
         ):
             pixels[where] = mark
-            marks += [mark] * bool(where.any())
+            if where.any():
+                marks.append(mark)
     pixels, tiles = mosaic(pixels, GAP) if sliced.tiled else (pixels[0], None)
     return HeatMap(
         title=title,
@@ -65,7 +66,7 @@ def in_colour(filters: HostArray) -> ColourPicture:
     """Filters on three channels, each scaled by itself. Their order is taken to be Caffe's, blue first."""
     filters = np.where(abs(filters) < HUGE, filters, np.float32(0))
     reach = np.maximum(abs(filters).max((1, 2, 3), keepdims=True), np.float32(1e-30))
-    levels = steps_along(filters / reach, Scale(-1, 1), 256)
+    levels = quantize(filters / reach, Scale(-1, 1), 256)
     pixels = np.stack([mosaic(levels[:, channel], 0)[0] for channel in (2, 1, 0)], -1)
     height, width, _ = pixels.shape
     return ColourPicture(
@@ -84,7 +85,7 @@ def _bars(title: str, detail: str, footers: tuple[str, ...], values: HostArray, 
         footers=footers,
         spans=tuple((low, high) if low <= high else None for low, high in zip(lows, highs, strict=True)),
         length=values.size,
-        scale=joined((scale, Scale(0, 0))),
+        scale=union_of((scale, Scale(0, 0))),
         highlighted=tuple(index // each for index, _ in _largest(values)) if values.size > 5 else (),
     )
 
@@ -107,7 +108,7 @@ def curve(inputs: HostArray, outputs: HostArray) -> Curve:
     xs, ys = inputs.reshape(-1), outputs.reshape(-1)
     plain = (abs(xs) < HUGE) & (abs(ys) < HUGE)
     xs, ys = xs[plain], ys[plain]
-    _, chosen = np.unique(steps_along(xs, scale_of(xs), _CURVE_POINTS), return_index=True)
+    _, chosen = np.unique(quantize(xs, scale_of(xs), _CURVE_POINTS), return_index=True)
     points = tuple(zip(xs[chosen].tolist(), ys[chosen].tolist(), strict=True))
     return Curve(
         title="Curve",

@@ -8,10 +8,10 @@ from compute.engine.cache import Budget
 from compute.engine.dependencies import net_inputs
 from compute.engine.forward_context import DEFAULT_BUDGET
 from compute.errors import Cancelled, ComputeError
-from compute.inputs.feeding import affordable
+from compute.inputs.feeding import checked_size
 from compute.inputs.memo import Memo
 from compute.inputs.preprocessing import UnknownPreprocessing
-from compute.inputs.sizes import filled
+from compute.inputs.sizes import complete_shape
 from compute.job import LayerResult
 from compute.preview.card_context import CardContext
 from compute.preview.cards import Preview
@@ -22,8 +22,8 @@ from compute.preview.pinned import PinnedTensor
 from compute.preview.request import Request, Shown, Subject, ViewOptions
 from compute.preview.run_request import (
     RunCallbacks,
-    accepted_outcome,
     bottom_shapes,
+    checked_inference,
     run_request,
     with_class_names,
 )
@@ -99,7 +99,7 @@ class Previewer:
     def _filler(self, request: Request, path: FieldPath) -> Preview:
         layer = request.snapshot.layers[request.layer]
         _, shapes, notes = bottom_shapes(request)
-        outcome = accepted_outcome(request, shapes, notes)
+        outcome = checked_inference(request, shapes, notes)
         filler, (key, index) = filler_at(layer, path), path[-1]
         if not layer.bottoms and not outcome.weights:  # it fills tops
             blobs = outcome.tops[index or 0 :]
@@ -112,7 +112,7 @@ class Previewer:
             raise ComputeError(f"With these settings, layer {layer.name} has no blob that {key} fills")
         if filler is None:
             notes.append("not set, so the default is shown")
-        context, shape = CardContext(self._host, self._memo), affordable(key, filled(blobs[0]))
+        context, shape = CardContext(self._host, self._memo), checked_size(key, complete_shape(blobs[0]))
         earlier = filler_at(request.as_selected, path) if request.as_selected else None
         with self._host.guarded():
             drawn = filler_cards(context, filler or FillerParameter(), earlier, shape, request)

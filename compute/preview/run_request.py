@@ -13,11 +13,11 @@ from compute.engine.dependencies import is_fed, needed_inputs, net_inputs, obsta
 from compute.errors import Cancelled, ComputeError
 from compute.inputs.arrays import holds_arrays
 from compute.inputs.faults import result_warnings
-from compute.inputs.feeding import affordable, feed_net, file_tensor
+from compute.inputs.feeding import checked_size, feed_net, file_tensor
 from compute.inputs.memo import Memo
 from compute.inputs.options import Preprocessing
 from compute.inputs.preprocessing import find_preprocessing, require_known, uses_weights
-from compute.inputs.sizes import assumed_shape_note, filled, shape_at, sized, time_axis
+from compute.inputs.sizes import assumed_shape_note, complete_shape, shape_at, time_axis, with_input_sizes
 from compute.inputs.test_tensors import (
     default_shape,
     has_meaning,
@@ -120,7 +120,9 @@ def _inputs(request: Request, memo: Memo) -> tuple[Snapshot, dict[str, HostArray
     if snapshot.outcomes[request.layer] is None:
         return snapshot, {}, []  # the runner says why it is left out
     if source.size:
-        shapes = {blob: filled(shape_at(snapshot, port)) for blob, port in net_inputs(snapshot).items()}
+        shapes = {
+            blob: complete_shape(shape_at(snapshot, port)) for blob, port in net_inputs(snapshot).items()
+        }
         resized = {
             blob: (source.batch, shape[1], *source.size) for blob, shape in shapes.items() if len(shape) == 4
         }
@@ -155,12 +157,12 @@ def _bottoms(request: Request, memo: Memo) -> tuple[Snapshot, list[HostArray], l
         given[slot] = file_tensor(path, layer.bottoms[slot], shapes[slot], steps, notes, memo)
         shapes[slot], origin = given[slot].shape, path.name
     # Labels and indices can be made only for shapes that the layer accepts.
-    accepted_outcome(request, shapes, notes)
+    checked_inference(request, shapes, notes)
     earlier = request.as_selected
     value_range = range_for(earlier if earlier and earlier.type is layer.type else layer)
     bottoms = []
     for slot, (blob, shape) in enumerate(zip(layer.bottoms, shapes, strict=True)):
-        affordable(blob, shape)
+        checked_size(blob, shape)
         if slot in given:
             bottoms.append(given[slot])
         elif has_meaning(layer, slot):
@@ -186,9 +188,9 @@ def _preprocessing_alone(
     return steps
 
 
-def accepted_outcome(request: Request, shapes: Sequence[Sizes], assumed: Sequence[str]) -> LayerInference:
+def checked_inference(request: Request, shapes: Sequence[Sizes], assumed: Sequence[str]) -> LayerInference:
     """The layer's inference on bottoms of these shapes. Raises ComputeError if it cannot run on them."""
-    layer, outcome = request.snapshot.layers[request.layer], _outcome_on(request, shapes)
+    layer, outcome = request.snapshot.layers[request.layer], _infer_on(request, shapes)
     if reason := obstacle(layer, outcome):
         raise _with_assumptions(ComputeError(f"Layer {layer.name} cannot run: {reason}."), assumed)
     return outcome
@@ -199,7 +201,7 @@ def _with_assumptions(error: ComputeError, assumed: Sequence[str]) -> ComputeErr
     return ComputeError(f"{error} ({'; '.join(assumed[:3])})", error.layer) if assumed else error
 
 
-def _outcome_on(request: Request, shapes: Sequence[Sizes]) -> LayerInference:
+def _infer_on(request: Request, shapes: Sequence[Sizes]) -> LayerInference:
     snapshot = request.snapshot
     return infer(
         snapshot.layers[request.layer], tuple(shapes), snapshot.state.phase, lambda first, second: ""
@@ -215,12 +217,10 @@ def bottom_shapes(request: Request) -> tuple[Snapshot, list[Sizes], list[str]]:
         notes.append(f"in phase {snapshot.state.phase.name}, as the layer is excluded from the current phase")
     stated = outcome.bottoms if (outcome := snapshot.outcomes[index]) else (None,) * len(layer.bottoms)
     if outcome and None in map(known, stated):
-        snapshot, _ = sized(snapshot, index, batch=None, misfits=partial(_misfits, request))
+        snapshot, _ = with_input_sizes(snapshot, index, batch=None, misfits=partial(_misfits, request))
         outcome = snapshot.outcomes[index]
-    shapes = _filled(layer, outcome.bottoms if outcome else stated)
-    if (batched := _batched(request, shapes)) != shapes and not obstacle(
-        layer, _outcome_on(request, batched)
-    ):
+    shapes = _complete_shapes(layer, outcome.bottoms if outcome else stated)
+    if (batched := _batched(request, shapes)) != shapes and not obstacle(layer, _infer_on(request, batched)):
         shapes = batched
     if source.size:
         shapes = [(*shape[:-2], *source.size) if len(shape) > 3 else shape for shape in shapes]
@@ -232,9 +232,9 @@ def bottom_shapes(request: Request) -> tuple[Snapshot, list[Sizes], list[str]]:
     return snapshot, shapes, notes
 
 
-def _filled(layer: Layer, bottoms: Sequence[Shape]) -> list[Sizes]:
+def _complete_shapes(layer: Layer, bottoms: Sequence[Shape]) -> list[Sizes]:
     recurrent = layer.traits.takes_sequences
-    shapes = [filled((None,) * 3 if shape is None and recurrent else shape) for shape in bottoms]
+    shapes = [complete_shape((None,) * 3 if shape is None and recurrent else shape) for shape in bottoms]
     return [
         shape if own is not None else default_shape(layer, slot, shapes[0]) or shape
         for slot, (own, shape) in enumerate(zip(bottoms, shapes, strict=True))

@@ -1,4 +1,4 @@
-"""How a tensor is looked at: as planes, as a vector or as one number, and which of them is on show."""
+"""Choosing the part of a tensor to show: a plane, a vector or one number."""
 
 from enum import Enum
 from functools import cached_property
@@ -23,7 +23,7 @@ class TensorForm(Enum):
 
 
 class TensorSlice:
-    """A tensor seen as items, channels, slices, rows and columns, and the place that a look picks in it."""
+    """A tensor as items, channels, slices, rows and columns, and the part of it that is selected."""
 
     def __init__(
         self, tensor: Array, device: Device, view_options: ViewOptions, time_axis: int | None = None
@@ -65,7 +65,7 @@ class TensorSlice:
 
     @cached_property
     def values(self) -> HostArray:
-        """The vector on show, or its plane; if `tiled`, every channel's. Large planes are thinned."""
+        """The vector on show, or its plane; if `tiled`, every channel's. Large planes are subsampled."""
         if not self.is_map:
             return self._device.to_host(self._view[self.item]).reshape(-1)
         first, count = (0, min(self.extents.channels, _MOST_TILES)) if self.tiled else (self.channel, 1)

@@ -1,4 +1,4 @@
-"""What can be said of a whole tensor without bringing it to the host."""
+"""Statistics and colour scales of tensors, computed on their device."""
 
 from collections.abc import Iterable
 from itertools import count
@@ -18,17 +18,17 @@ _VALUE_STEPS = 8
 
 
 class Statistics(Struct, frozen=True, eq=False):
-    """Of the ordinary values: those that are not NaN, infinite or ±FLT_MAX."""
+    """The range and mean of a tensor's finite values. ±FLT_MAX counts as infinite."""
 
     low: float
     mean: float
     high: float
-    marked: int  # how many others there are
+    marked: int  # how many values are NaN, infinite or ±FLT_MAX
     sample: HostArray
 
     @property
     def footers(self) -> tuple[str, ...]:
-        marked = f"{self.marked:,} marked" * bool(self.marked)
+        marked = f"{self.marked:,} out of range" if self.marked else ""
         if not self.sample.size:
             return (marked or "no values",)
         low, mean, high = (format_value(value, 3) for value in (self.low, self.mean, self.high))
@@ -37,7 +37,7 @@ class Statistics(Struct, frozen=True, eq=False):
             f"{low} to {high} · mean {mean}",
             f"{low} to {high}",
         )
-        return tuple(wording + (marked and f" · {marked}") for wording in wordings)
+        return tuple(f"{wording} · {marked}" for wording in wordings) if marked else wordings
 
 
 def statistics(tensor: Array, device: Device) -> Statistics:
@@ -53,9 +53,9 @@ def statistics(tensor: Array, device: Device) -> Statistics:
         low, high = number(values.min()), number(values.max())
         if -HUGE < low <= high < HUGE:
             samples.append(device.to_host(values[-part.start % step :: step]))
-        elif (values := ordinary(values)).size:
+        elif (values := finite_values(values)).size:
             low, high = number(values.min()), number(values.max())
-            # Sampled as if every piece had this share of ordinary values.
+            # Sampled as if every piece had this share of finite values.
             own_step = _sample_step(flat.size * values.size // (part.stop - part.start))
             samples.append(device.to_host(values[::own_step]).copy())
         else:
@@ -80,42 +80,42 @@ def _sample_step(size: int) -> int:
     return next(step for step in count(size // _SAMPLE_SIZE or 1) if gcd(step, size or 1) == 1)
 
 
-def ordinary(values: Array) -> Array:
+def finite_values(values: Array) -> Array:
     return values[(values > -HUGE) & (values < HUGE)]
 
 
 def scale_of(values: HostArray) -> Scale:
-    """The range of the ordinary values."""
+    """The range of the finite values."""
     if values.size and -HUGE < (low := float(values.min())) <= (high := float(values.max())) < HUGE:
         return Scale(low, high)
-    values = ordinary(values)
+    values = finite_values(values)
     return Scale(float(values.min()), float(values.max())) if values.size else Scale(0, 0)
 
 
-def joined(scales: Iterable[Scale]) -> Scale:
+def union_of(scales: Iterable[Scale]) -> Scale:
     lows, highs = zip(*((scale.low, scale.high) for scale in scales), strict=True)
     return Scale(min(lows), max(highs))
 
 
-def around(middle: float, scale: Scale) -> Scale:
+def centred_on(middle: float, scale: Scale) -> Scale:
     reach = max(abs(scale.low - middle), abs(scale.high - middle)) or 1
     return Scale(middle - reach, middle + reach, diverging=True)
 
 
-def steps_along(values: HostArray, scale: Scale, steps: int) -> Array:
+def quantize(values: HostArray, scale: Scale, steps: int) -> Array:
     """Each value's place on a scale, from 0 to `steps` − 1. A constant other than 0 lies midway."""
     if scale.high == scale.low:
-        return np.full(values.shape, steps // 2 * (scale.low != 0), np.uint8)
+        return np.full(values.shape, steps // 2 if scale.low else 0, np.uint8)
     places = (values.astype(np.float64) - scale.low) * (steps / (scale.high - scale.low))
     return np.clip(places, 0, steps - 1, out=places).astype(np.uint8)
 
 
 def histogram(detail: str, *series: Statistics, optional: bool = True, footer: str = "") -> Histogram:
-    scale = joined(Scale(each.low, each.high) for each in series)
+    scale = union_of(Scale(each.low, each.high) for each in series)
     if scale.low == scale.high:
-        scale = around(scale.low, scale)
+        scale = centred_on(scale.low, scale)
     shares = (
-        np.bincount(steps_along(each.sample, scale, _BINS), minlength=_BINS) / max(each.sample.size, 1)
+        np.bincount(quantize(each.sample, scale, _BINS), minlength=_BINS) / max(each.sample.size, 1)
         for each in series
     )
     return Histogram(

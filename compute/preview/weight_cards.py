@@ -13,7 +13,7 @@ from compute.preview.cards import Card, Explanation, Extents, HeatMap, Role, for
 from compute.preview.pictures import in_colour, picture
 from compute.preview.request import Request, ViewOptions
 from compute.preview.slicing import TensorSlice
-from compute.preview.statistics import Statistics, around, histogram, scale_of
+from compute.preview.statistics import Statistics, centred_on, histogram, scale_of
 from compute.seeds import generator
 from compute.weights.fillers import fill
 from params.net.captions import caption
@@ -27,7 +27,7 @@ _ENOUGH_DRAWS = 200_000
 
 def weight_cards(context: CardContext, blob: Array, view_options: ViewOptions, title: str) -> Composition:
     summary = context.statistics(blob)
-    scale = around(0, scale_of(summary.sample))
+    scale = centred_on(0, scale_of(summary.sample))
     cards: list[Card] = []
     extents = Extents()
     if blob.ndim > 3 and prod(blob.shape[2:]) > 1:

@@ -12,6 +12,7 @@ from compute.arrays import HostArray
 from compute.transform import Transform
 from params.net.shapes import MAX_AXES, Shape, clash, format_shape
 from params.schema.dialect import Dialect
+from params.wording import counted
 
 _serials = count()
 
@@ -65,3 +66,8 @@ class Weights:
     layers_without_blobs: frozenset[str] = frozenset()
     # How the images were prepared in training, by the first top of each data layer that tells.
     transforms: Mapping[str, Transform] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        source = f" from {self.path.name}" if self.path else ""
+        values = sum(blob.values.size for blobs in self.layers.values() for blob in blobs)
+        return f"<Weights{source}: {counted(len(self.layers), 'layer')}, {counted(values, 'value')}>"

@@ -8,7 +8,7 @@ from compute.preview.cards import HeatMap, Preview
 from editor.markup import plain
 from editor.preview.card_painter import PlacedCard, painter_for
 from editor.preview.drawing import draw_message, draw_preview, lay_out, notes_box
-from editor.preview.pen import CENTRE, Faces, Pen
+from editor.preview.pen import CENTRE, Fonts, Pen
 from editor.preview.zoom import Zoom
 from editor.theme import theme
 
@@ -50,7 +50,7 @@ class PreviewCanvas(QWidget):
         self.hint = ""
         self.stale = False
         self.zoom = Zoom()
-        self._faces = Faces(self.font())
+        self._fonts = Fonts(self.font())
         self._unpainted = False
         self._dimmed = False
         self._keyboard_focus = False
@@ -87,12 +87,12 @@ class PreviewCanvas(QWidget):
         self.update()
 
     def cards(self) -> list[PlacedCard]:
-        return lay_out(self.preview, QRectF(self.rect()), self._faces)
+        return lay_out(self.preview, QRectF(self.rect()), self._fonts)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         area, colours, cards = QRectF(self.rect()), theme(), self.cards()
         with QPainter(self) as painter:
-            pen = Pen(painter, self._faces, colours)
+            pen = Pen(painter, self._fonts, colours)
             painter.fillRect(area, QColor(colours.base))
             draw_preview(pen, area, self.preview, cards, self.zoom)
             if self.hint:
@@ -111,14 +111,14 @@ class PreviewCanvas(QWidget):
             veil = QColor(pen.colours.base)
             veil.setAlpha(170)
             pen.painter.fillRect(area, veil)
-        badge, text = notes_box(area, self._faces), "Updating…"
-        badge.setLeft(badge.right() - self._faces.small.width(text) - 14)
+        badge, text = notes_box(area, self._fonts), "Updating…"
+        badge.setLeft(badge.right() - self._fonts.small.width(text) - 14)
         pen.painter.fillRect(badge, QColor(pen.colours.warning))
-        pen.write(badge, text, self._faces.small, pen.colours.base, CENTRE)
+        pen.write(badge, text, self._fonts.small, pen.colours.base, CENTRE)
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.FontChange:
-            self._faces = Faces(self.font())
+            self._fonts = Fonts(self.font())
         elif event.type() == QEvent.Type.FocusIn:
             self._keyboard_focus = not self.underMouse()
         return super().event(event)

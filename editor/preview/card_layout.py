@@ -8,17 +8,17 @@ from PySide6.QtCore import QRectF
 import editor.preview.painters  # noqa: F401 (registers the painters)
 from compute.preview.cards import Card
 from editor.preview.card_painter import PlacedCard, painter_for
-from editor.preview.pen import Faces
+from editor.preview.pen import Fonts
 
 
-def arrange(cards: Sequence[Card], room: QRectF, faces: Faces) -> list[PlacedCard]:
+def arrange(cards: Sequence[Card], room: QRectF, fonts: Fonts) -> list[PlacedCard]:
     """Place the cards in one row. While they do not fit, optional ones are left out, the last first."""
-    em, cards = faces.normal.line, list(cards)
+    em, cards = fonts.normal.line, list(cards)
     height = max(room.height() - 2 * em - 4, 1)
     while True:
         bars = [_has_bar(card, following) for card, following in zip(cards, [*cards[1:], None], strict=False)]
         least, best, most = zip(*(painter_for(card).widths(card, height, em) for card in cards), strict=True)
-        free = room.width() - sum(bars) * bar_width(faces) - em * (len(cards) - 1)
+        free = room.width() - sum(bars) * bar_width(fonts) - em * (len(cards) - 1)
         optional = [index for index, card in enumerate(cards) if card.optional]
         if sum(least) <= free or not optional:
             break
@@ -34,15 +34,15 @@ def arrange(cards: Sequence[Card], room: QRectF, faces: Faces) -> list[PlacedCar
         )
         if not painter.has_footer:
             body.setBottom(room.bottom())
-        beside = bar_width(faces) if has_bar else 0
+        beside = bar_width(fonts) if has_bar else 0
         frame = QRectF(body.left(), room.top(), body.width() + beside, room.height())
         placed.append(PlacedCard(card, frame, body, has_bar))
         left = frame.right() + em
     return placed
 
 
-def bar_width(faces: Faces) -> float:
-    return round(faces.small.width("−0.000")) + 20
+def bar_width(fonts: Fonts) -> float:
+    return round(fonts.small.width("−0.000")) + 20
 
 
 def _has_bar(card: Card, following: Card | None) -> bool:

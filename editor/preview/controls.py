@@ -1,4 +1,4 @@
-"""The row of controls above the picture. It holds what the user chose, as a Source and a Look."""
+"""The row of controls above the picture. It holds what the user chose."""
 
 from collections.abc import Callable
 from functools import partial
@@ -32,6 +32,8 @@ _MOST_FILE_ENTRIES = 12
 
 
 class Controls(QWidget):
+    """Holds the InputOptions (`source`) and the ViewOptions, and emits `changed` when either changes."""
+
     changed = Signal()
 
     def __init__(self, stated: Callable[[], Preprocessing]) -> None:
@@ -49,11 +51,11 @@ class Controls(QWidget):
         self._input = QPushButton()
         self._input.setMenu(QMenu(self._input))
         self._input.menu().aboutToShow.connect(self._fill_input_menu)
-        self._add(self._input, "Input", "What to feed: a test tensor, an image or an array")
+        self._add(self._input, "Input", "The input: a test pattern, an image or an array")
         self._route = QComboBox()
         self._route.addItems([route.value for route in Route])
         self._route.activated.connect(self._choose_route)
-        self._add(self._route, "Route", "Feed the layer itself, or the net's inputs")
+        self._add(self._route, "Route", "Give the input to this layer, or to the start of the net")
         self._options = QPushButton("Options")
         self._options.setMenu(QMenu(self._options))
         self._options.menu().aboutToShow.connect(self._open_options)
@@ -71,7 +73,7 @@ class Controls(QWidget):
         self._slice = self._picker(
             "slice", "Which slice through the axes between the channel and the last two"
         )
-        self.channel = self._picker("channel", "Page Up and Page Down in the picture step it too")
+        self.channel = self._picker("channel", "Which channel (Page Up and Page Down in the picture)")
         self._all = self._toggle("All channels", "Every channel side by side; click one to choose it")
         self._all.toggled.connect(lambda on: self.set_view_options(all_channels=on))
         self.pin = self._toggle("Pin to compare", "Keep this result beside the next ones")
@@ -110,13 +112,13 @@ class Controls(QWidget):
             self.changed.emit()
 
     def open_file(self, path: Path, blob: str | None = None) -> None:
-        """A file is meant for the net, unless the user has said otherwise."""
+        """Use a file as input. It goes through the net, unless the user has chosen a route."""
         others = [(name, file) for name, file in self.source.files if blob and name not in (blob, None)]
         route = self.source.route if self._route_chosen and blob is None else Route.NET
         self.set_source(replace(self.source, files=(*others, (blob, path)), route=route))
 
     def follow(self, preview: Preview) -> None:
-        """Offer what this preview has. After a fault the row stays, so that it does not jump in mid-drag."""
+        """Update the controls for a preview. After an error they stay, so that they do not jump mid-drag."""
         self._inputs = preview.inputs
         self.pin.setEnabled(preview.kept is not None or self.pin.isChecked())
         if preview.fault:
@@ -147,13 +149,12 @@ class Controls(QWidget):
 
     def _show_source(self) -> None:
         files = self.source.files
-        name = (
-            f"{len(files)} files"
-            if len(files) > 1
-            else files[0][1].name
-            if files
-            else self.source.signal.pattern.value
-        )
+        if len(files) > 1:
+            name = f"{len(files)} files"
+        elif files:
+            name = files[0][1].name
+        else:
+            name = self.source.signal.pattern.value
         self._input.setText(menu_text(name if len(name) <= 20 else f"{name[:10]}…{name[-8:]}"))
         self._route.setCurrentText(self.source.route.value)
 

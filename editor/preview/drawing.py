@@ -11,7 +11,7 @@ from compute.preview.cards import (
 from editor.offscreen import ensure_application
 from editor.preview.card_layout import arrange
 from editor.preview.card_painter import PlacedCard, ViewState, painter_for
-from editor.preview.pen import CENTRE, Faces, Pen
+from editor.preview.pen import CENTRE, Fonts, Pen
 from editor.preview.zoom import Zoom
 from editor.theme import theme
 
@@ -20,13 +20,13 @@ _PICTURE_SIZE = QSize(1100, 290)
 _PICTURE_DENSITY = 2
 
 
-def lay_out(preview: Preview, area: QRectF, faces: Faces) -> list[PlacedCard]:
-    room = area.adjusted(_MARGIN, 5, -_MARGIN, -faces.small.line - 4)
-    return arrange(preview.cards, room, faces) if preview.cards else []
+def lay_out(preview: Preview, area: QRectF, fonts: Fonts) -> list[PlacedCard]:
+    room = area.adjusted(_MARGIN, 5, -_MARGIN, -fonts.small.line - 4)
+    return arrange(preview.cards, room, fonts) if preview.cards else []
 
 
-def notes_box(area: QRectF, faces: Faces) -> QRectF:
-    height = faces.small.line
+def notes_box(area: QRectF, fonts: Fonts) -> QRectF:
+    height = fonts.small.line
     return QRectF(area.left() + _MARGIN, area.bottom() - height - 3, area.width() - 2 * _MARGIN, height)
 
 
@@ -36,24 +36,24 @@ def draw_preview(pen: Pen, area: QRectF, preview: Preview, cards: Sequence[Place
     for placed in cards:
         _draw_captions(pen, placed)
         painter_for(placed.card).draw(pen, placed, placed.card, ViewState(zoom, preview.view_options))
-    pen.write(notes_box(area, pen.faces), " · ".join(preview.notes), pen.faces.small, pen.colours.muted)
+    pen.write(notes_box(area, pen.fonts), " · ".join(preview.notes), pen.fonts.small, pen.colours.muted)
 
 
 def draw_message(pen: Pen, area: QRectF, text: str, colour: str) -> None:
-    side = max((area.width() - 40 * pen.faces.normal.line) / 2, _MARGIN)
+    side = max((area.width() - 40 * pen.fonts.normal.line) / 2, _MARGIN)
     pen.paragraph(area.adjusted(side, 0, -side, 0), text, colour, int(CENTRE))
 
 
 def _draw_captions(pen: Pen, placed: PlacedCard) -> None:
-    card, frame, faces = placed.card, placed.frame, pen.faces
-    line = QRectF(frame.left(), frame.top(), frame.width() + faces.normal.line / 2, faces.normal.line)
-    taken = pen.write(line, card.title, faces.bold, pen.colours.text) + 5
+    card, frame, fonts = placed.card, placed.frame, pen.fonts
+    line = QRectF(frame.left(), frame.top(), frame.width() + fonts.normal.line / 2, fonts.normal.line)
+    taken = pen.write(line, card.title, fonts.bold, pen.colours.text) + 5
     if card.detail and taken < line.width():
-        pen.write(line.adjusted(taken, 0, 0, 0), card.detail, faces.normal, pen.colours.muted)
+        pen.write(line.adjusted(taken, 0, 0, 0), card.detail, fonts.normal, pen.colours.muted)
     if card.footers:
         line.moveTop(placed.body.bottom() + 2)
-        fitting = (text for text in card.footers if faces.small.width(text) <= line.width())
-        pen.write(line, next(fitting, card.footers[-1]), faces.small, pen.colours.muted)
+        fitting = (text for text in card.footers if fonts.small.width(text) <= line.width())
+        pen.write(line, next(fitting, card.footers[-1]), fonts.small, pen.colours.muted)
 
 
 def png_bytes(preview: Preview, zoom: Zoom | None = None) -> bytes:
@@ -62,10 +62,10 @@ def png_bytes(preview: Preview, zoom: Zoom | None = None) -> bytes:
     image = QImage(_PICTURE_SIZE * _PICTURE_DENSITY, QImage.Format.Format_RGB32)
     image.setDevicePixelRatio(_PICTURE_DENSITY)
     image.fill(QColor(theme().base))
-    area, faces = QRectF(0, 0, _PICTURE_SIZE.width(), _PICTURE_SIZE.height()), Faces(QGuiApplication.font())
+    area, fonts = QRectF(0, 0, _PICTURE_SIZE.width(), _PICTURE_SIZE.height()), Fonts(QGuiApplication.font())
     with QPainter(image) as painter:
         draw_preview(
-            Pen(painter, faces, theme()), area, preview, lay_out(preview, area, faces), zoom or Zoom()
+            Pen(painter, fonts, theme()), area, preview, lay_out(preview, area, fonts), zoom or Zoom()
         )
     buffer = QBuffer()
     image.save(buffer, "PNG")  # type: ignore[call-overload]  # the stubs ask for bytes, which Qt refuses

@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 _FRAME_SECONDS = 0.5
 
 
-class Jobs(QObject):
+class PreviewWorker(QObject):
+    """Runs one request at a time in the background. A newer request cancels an older one that is slow."""
+
     progressed = Signal(int, int)  # layers done, and layers to do
 
     def __init__(self, parent: QObject) -> None:
@@ -32,7 +34,7 @@ class Jobs(QObject):
         self._latest: Request | None = None
 
     def submit(self, request: Request) -> None:
-        # Another look at the same result needs the work that is under way.
+        # A change of view alone still needs the result that is being computed.
         if self._latest and replace(self._latest, view_options=request.view_options) != request:
             self._outdated.set()
             self._outdated = Event()
@@ -40,7 +42,7 @@ class Jobs(QObject):
         self.worker.submit(partial(self._preview, request, self._stop, self._outdated))
 
     def cancel(self) -> None:
-        """Every job so far ends within a piece of work, with Cancelled."""
+        """Make every submitted job stop soon, with Cancelled."""
         self._stop.set()
         self._stop = Event()
 

@@ -22,15 +22,15 @@ from params.net.shapes import parse_shape
 
 
 class OptionsForm(QWidget):
-    edited = Signal(object)  # the new Source
+    edited = Signal(object)  # the new InputOptions
 
     def __init__(self) -> None:
         super().__init__()
         self._source = InputOptions()
         self._mean_file: Path | None = None
         self._form = QFormLayout(self)
-        self._size = self._line("Size", "the net's, or such as 32×48")
-        self._amplitude = self._line("Amplitude", "suited to the layer")
+        self._size = self._line("Size", "from the net; e.g. 32×48")
+        self._amplitude = self._line("Amplitude", "automatic")
         self._batch = self._count("Batch", 1, 1024)
         self._seed = self._count("Seed", 0, 999_999)
         self._stated = QCheckBox("Prepare images as the net or its weights say")
@@ -39,13 +39,13 @@ class OptionsForm(QWidget):
         self._form.addRow(self._stated)
         self._fit = self._choice("Resize", [fit.value for fit in Fit])
         self._order = self._choice("Channel order", ["BGR", "RGB"])
-        self._mean = self._line("Mean", "none, or such as 104 117 123")
+        self._mean = self._line("Mean", "none; e.g. 104 117 123")
         self._mean_button = QPushButton()
         self._mean_button.clicked.connect(self._choose_mean_file)
         self._add("Mean file", self._mean_button)
         self._scale = self._line("Scale", "1")
-        self._refusal = plain_label(wrap=True)
-        self._form.addRow(self._refusal)
+        self._error_label = plain_label(wrap=True)
+        self._form.addRow(self._error_label)
         self.setMinimumWidth(self.fontMetrics().averageCharWidth() * 50)
 
     def _add(self, name: str, widget: QWidget) -> None:
@@ -90,20 +90,21 @@ class OptionsForm(QWidget):
         if own is None:
             own = ImageOptions(stated.mean, str(stated.mean_file or ""), stated.scale)
         self._fit.setCurrentText((own.fit or stated.fit).value)
-        self._order.setCurrentText("BGR" if own.bgr or (own.bgr is None and stated.bgr) else "RGB")
+        bgr = stated.bgr if own.bgr is None else own.bgr
+        self._order.setCurrentText("BGR" if bgr else "RGB")
         self._mean.setText(" ".join(f"{value:.9g}" for value in own.mean))
         self._scale.setText(f"{own.scale:.9g}")
         self._mean_file = Path(own.mean_file) if own.mean_file else None
         self.commit()
 
-    def _refresh(self, refusal: str) -> None:
+    def _refresh(self, error_text: str) -> None:
         for widget in (self._fit, self._order, self._mean, self._mean_button, self._scale):
             widget.setEnabled(not self._stated.isChecked())
         self._mean_button.setText(
             f"Remove {menu_text(self._mean_file.name)}" if self._mean_file else "Choose…"
         )
-        self._refusal.setText(refusal)
-        self._form.setRowVisible(self._refusal, bool(refusal))
+        self._error_label.setText(error_text)
+        self._form.setRowVisible(self._error_label, bool(error_text))
 
     def _choose_mean_file(self) -> None:
         if self._mean_file:
@@ -149,13 +150,13 @@ class OptionsForm(QWidget):
 
 
 def read_numbers(line: QLineEdit, most: int) -> tuple[float, ...]:
-    """A comma without a space after it could be a decimal comma, so it is refused."""
+    """The numbers in a field. Raises ValueError, also for a comma that could be a decimal comma."""
     wanted = "a number" if most == 1 else f"up to {most} numbers, with spaces between"
-    refusal = ValueError(f"{line.accessibleName()} takes {wanted}. Write fractions with a point.")
+    error_text = ValueError(f"{line.accessibleName()} takes {wanted}. Write fractions with a point.")
     try:
         numbers = tuple(map(parse_number, line.text().replace(", ", " ").split()))
     except ValueError:
-        raise refusal from None
+        raise error_text from None
     if len(numbers) > most:
-        raise refusal
+        raise error_text
     return numbers

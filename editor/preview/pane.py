@@ -25,7 +25,7 @@ from editor.markup import plain
 from editor.preview.canvas import PreviewCanvas
 from editor.preview.controls import Controls
 from editor.preview.drawing import png_bytes
-from editor.preview.jobs import Jobs
+from editor.preview.jobs import PreviewWorker
 from editor.preview.preprocessing_dialog import PreprocessingDialog
 from editor.preview.progress import ProgressStrip
 from editor.session import Session
@@ -40,6 +40,12 @@ _FIRST_DELAY_MS = 30
 
 
 class PreviewPane(QWidget):
+    """Shows what the selected layer does to its input.
+
+    On each change of the session or the controls it builds a Request and hands it to a worker thread. The old
+    picture stays, marked as stale, until the new Preview arrives. While hidden it computes nothing.
+    """
+
     device_changed = Signal(str)
     drawn = Signal()  # the picture on screen is that of the latest request
 
@@ -51,17 +57,17 @@ class PreviewPane(QWidget):
         self.canvas = PreviewCanvas()
         self._progress = ProgressStrip(self.canvas)
         stack(self, self.controls, self.canvas)
-        self._jobs = Jobs(self)
+        self._worker = PreviewWorker(self)
         self._device: Literal["auto", "cpu", "gpu"] = "auto"
         self._device_line = ""
         self._pinned: PinnedTensor | None = None
         self._as_selected: Layer | None = None
-        self._asked: Request | None = None
-        self._answered: Request | None = None
-        self._asked_about: Path | None = None  # the weights whose preprocessing the user was asked for
+        self._requested: Request | None = None
+        self._shown_request: Request | None = None
+        self._prompted_weights: Path | None = None  # the weights whose preprocessing the user was asked for
         self._started = self._closed = False
-        self._due = QTimer(self, singleShot=True, interval=_FIRST_DELAY_MS)
-        self._due.timeout.connect(self._start)
+        self._start_timer = QTimer(self, singleShot=True, interval=_FIRST_DELAY_MS)
+        self._start_timer.timeout.connect(self._start)
 
         session.selection_changed.connect(self._follow_selection)
         for signal in (
@@ -76,8 +82,8 @@ class PreviewPane(QWidget):
         self.canvas.tile_chosen.connect(self.controls.channel.setValue)
         self.canvas.channel_stepped.connect(self.controls.channel.stepBy)
         self.canvas.painted.connect(self._painted)
-        self._jobs.worker.ready.connect(self._receive)
-        self._jobs.progressed.connect(self._progress.advance, Qt.ConnectionType.QueuedConnection)
+        self._worker.worker.ready.connect(self._receive)
+        self._worker.progressed.connect(self._progress.advance, Qt.ConnectionType.QueuedConnection)
         self._progress.cancelled.connect(self._cancel)
         self._progress.retried.connect(self._refresh)
 
@@ -88,7 +94,7 @@ class PreviewPane(QWidget):
 
     @property
     def is_current(self) -> bool:
-        return not (self._due.isActive() or self._jobs.worker.busy or self.canvas.stale)
+        return not (self._start_timer.isActive() or self._worker.worker.busy or self.canvas.stale)
 
     def set_device(self, device: Literal["auto", "cpu", "gpu"]) -> None:
         self._device = device
@@ -96,12 +102,12 @@ class PreviewPane(QWidget):
         self._refresh()
 
     def open_input(self, path: Path) -> None:
-        self._asked = None  # the same file may have changed
+        self._requested = None  # the same file may have changed
         self.controls.open_file(path)
         self._refresh()
 
     def files_read(self) -> list[Path]:
-        """The files that the preview rests on, which no output may replace."""
+        """The files that the preview reads, which no output may replace."""
         source, weights = self.controls.source, self.session.weights
         own_mean = source.image_options.mean_file if source.image_options else ""
         mean = Path(own_mean) if own_mean else self._stated_preprocessing().mean_file
@@ -110,11 +116,11 @@ class PreviewPane(QWidget):
 
     def shutdown(self) -> None:
         self._closed = True
-        self._due.stop()
+        self._start_timer.stop()
         self._progress.finish()
-        self._jobs.close()
+        self._worker.close()
         # Qt's connections can keep a closed window's Python objects alive, so let go of its tensors now.
-        self._pinned = self._asked = self._answered = None
+        self._pinned = self._requested = self._shown_request = None
         self.canvas.show_preview(Preview())
 
     def export_tensor(self) -> None:
@@ -152,9 +158,9 @@ class PreviewPane(QWidget):
         self._refresh()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        if self._jobs.worker.busy:
-            self._jobs.cancel()
-            self._asked = None
+        if self._worker.worker.busy:
+            self._worker.cancel()
+            self._requested = None
 
     def _folder(self) -> Path | None:
         return self.session.path.parent if self.session.path else None
@@ -171,18 +177,18 @@ class PreviewPane(QWidget):
         self.controls.set_source(replace(self.controls.source, image_options=options))
 
     def _ask_for_preprocessing(self, reason: str, stated: Preprocessing) -> None:
-        """Once for each file of weights. After that, Options is the place."""
+        """Ask how to prepare the image, once for each weights file. Later changes go through Options."""
         weights = self.session.weights
-        if weights is None or weights.path is None or weights.path == self._asked_about:
+        if weights is None or weights.path is None or weights.path == self._prompted_weights:
             return
-        self._asked_about = weights.path
+        self._prompted_weights = weights.path
         dialog = PreprocessingDialog(self, reason, stated, [self._folder() or Path(), weights.path.parent])
         dialog.chosen.connect(self.set_image_options)
         dialog.open()
 
     def _follow_selection(self) -> None:
-        self._jobs.cancel()
-        self._as_selected = self._asked = None
+        self._worker.cancel()
+        self._as_selected = self._requested = None
         self._refresh()
 
     def _pin(self, on: bool) -> None:
@@ -219,24 +225,24 @@ class PreviewPane(QWidget):
             return
         if not self.isVisible():
             self.canvas.mark_stale()
-            self._asked = None
+            self._requested = None
         elif (request := self._request()) is None:
-            self._asked = None
+            self._requested = None
             self._show_hint(self._empty_hint())
         elif not self._started:
             self.canvas.show_preview(Preview(), hint="Preparing the preview…")
-            self._due.start()
-        elif request != self._asked:
-            self._asked = request
-            self._jobs.submit(request)
+            self._start_timer.start()
+        elif request != self._requested:
+            self._requested = request
+            self._worker.submit(request)
             self._progress.expect()
             if self.canvas.hint:
                 self.canvas.show_preview(Preview(), hint="Preparing the preview…")
             self._mark_if_stale()
 
     def _mark_if_stale(self) -> None:
-        """Pointing at another cell leaves the pictures true."""
-        asked, answered = self._asked, self._answered
+        """Mark the picture as out of date, unless only the selected cell has changed."""
+        asked, answered = self._requested, self._shown_request
         if not (
             asked
             and answered
@@ -255,19 +261,19 @@ class PreviewPane(QWidget):
         )
 
     def _show_hint(self, hint: str) -> None:
-        self._answered = None
+        self._shown_request = None
         self._progress.finish()
         self.controls.follow(Preview())
         self.canvas.show_preview(Preview(), hint=hint)
 
     def _receive(self, outcome: tuple[Request, Preview] | Exception, is_latest: bool) -> None:
-        if isinstance(outcome, Cancelled) or self._asked is None:
+        if isinstance(outcome, Cancelled) or self._requested is None:
             return
         if isinstance(outcome, Exception):
             _log.error("The preview failed", exc_info=outcome)
-            fault = f"The preview failed, through a fault in Netwright: {outcome!r}. Your net is unharmed."
-            outcome = self._asked, Preview(fault=fault)
-        self._answered, preview = outcome
+            fault = f"The preview failed with an internal error: {outcome!r}. Your net is not affected."
+            outcome = self._requested, Preview(fault=fault)
+        self._shown_request, preview = outcome
         self.canvas.show_preview(preview)
         self.controls.follow(preview)
         self._progress.finish()
@@ -286,9 +292,9 @@ class PreviewPane(QWidget):
             self.drawn.emit()
 
     def _cancel(self) -> None:
-        self._jobs.cancel()
-        self._asked = None
-        self._show_hint("The run was cancelled. What it had computed is kept.")
+        self._worker.cancel()
+        self._requested = None
+        self._show_hint("Preview cancelled. Run again continues where it stopped.")
         self._progress.offer_retry()
 
 

@@ -58,9 +58,9 @@ class PreprocessingDialog(QDialog):
         self._rgb = QCheckBox("The net takes RGB, not Caffe's BGR")
         self._rgb.setChecked(not stated.bgr)
         form.addRow(self._rgb)
-        self._refusal = plain_label(wrap=True)
-        self._refusal.setStyleSheet(f"color: {theme().error}")
-        form.addRow(self._refusal)
+        self._error_label = plain_label(wrap=True)
+        self._error_label.setStyleSheet(f"color: {theme().error}")
+        form.addRow(self._error_label)
         buttons = QDialogButtonBox(
             QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
         )
@@ -80,7 +80,7 @@ class PreprocessingDialog(QDialog):
         try:
             mean, scale = read_numbers(self._mean, 3), read_numbers(self._scale, 1)
         except ValueError as error:
-            self._refusal.setText(str(error))
+            self._error_label.setText(str(error))
             return
         mean_file = "" if mean else self._offers[self._choices.checkedId()].mean_file
         self.chosen.emit(ImageOptions(mean, mean_file, scale[0] if scale else 1, not self._rgb.isChecked()))

@@ -22,7 +22,7 @@ class Zoom(Struct, frozen=True):
         return (point.y() - whole.top()) / whole.height(), (point.x() - whole.left()) / whole.width()
 
     def scaled(self, factor: float, down: float, across: float) -> "Zoom":
-        """The given place stays where it is."""
+        """Zoom by a factor about a point, which stays where it is on screen."""
         span = min(max(self.span / factor, _NARROWEST), 1)
         ratio = span / self.span
         return Zoom(across - (across - self.left) * ratio, down - (down - self.top) * ratio, span).moved(0, 0)

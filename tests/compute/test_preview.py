@@ -145,7 +145,7 @@ def test_marked_cells_leave_the_scale_alone(tmp_path):
     given, output = preview.card(Role.INPUT), preview.card(Role.OUTPUT)
     assert (given.marks, output.marks, output.pixels[-1]) == ((NOT_A_NUMBER,), (TOO_LOW,), TOO_LOW)
     assert (output.scale.low, output.scale.high) == (0, 4)
-    assert output.footers[0] == "min 2 · mean 3 · max 4 · 6 marked"
+    assert output.footers[0] == "min 2 · mean 3 · max 4 · 6 out of range"
 
 
 def test_a_vector_has_bars_and_its_top_five(tmp_path):

@@ -15,7 +15,7 @@ from compute.preview.explanations import (
     window_values,
 )
 from compute.preview.hooks import Cell, InputWindow, cell_explanation, input_window, shared_scale
-from compute.preview.statistics import joined
+from compute.preview.statistics import union_of
 from params.net.geometry import Axis
 from params.schema.declarations.lrn import LRNParameter, NormRegion
 
@@ -23,7 +23,7 @@ from params.schema.declarations.lrn import LRNParameter, NormRegion
 @shared_scale("LRN")
 def lrn_scale(both: Scale) -> Scale:
     """It includes zero, towards which LRN shrinks every value."""
-    return joined((both, Scale(0, 0)))
+    return union_of((both, Scale(0, 0)))
 
 
 @input_window("LRN")

@@ -10,7 +10,7 @@ from compute.preview.cards import Card, Scale
 from compute.preview.hooks import InnerView, inner_view
 from compute.preview.request import ViewOptions
 from compute.preview.slicing import TensorSlice
-from compute.preview.statistics import around, scale_of
+from compute.preview.statistics import centred_on, scale_of
 from params.net.layer import Layer
 
 
@@ -32,7 +32,7 @@ def _gate_cards(context: CardContext, result: LayerResult, view_options: ViewOpt
             tensor, context.device, view_options, time_axis(result.snapshot) if tensor.ndim > 2 else None
         )
         own = scale_of(sliced.values)
-        scale = Scale(0, 1) if name.endswith("gate") else around(0, own)
+        scale = Scale(0, 1) if name.endswith("gate") else centred_on(0, own)
         cards.append(replace(context.picture(name.capitalize(), sliced, scale), detail=group))
     extents = replace(sliced.extents, slices=len(groups), slice_name="Part")
     return Composition(cards, extents, context.device.xp.stack(list(groups[group].values())))

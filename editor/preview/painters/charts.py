@@ -25,19 +25,19 @@ def _fraction_of(scale: Scale, value: float) -> float:
 
 def _label_x_axis(pen: Pen, body: QRectF, first: str, last: str) -> QRectF:
     """Label the ends of the x axis, and return the room above it."""
-    face = pen.faces.small
-    strip = QRectF(body.left(), body.bottom() - face.line, body.width(), face.line)
-    pen.write(strip, first, face, pen.colours.muted)
-    pen.write(strip, last, face, pen.colours.muted, RIGHT)
-    return body.adjusted(0, 0, 0, -face.line - 1)
+    font = pen.fonts.small
+    strip = QRectF(body.left(), body.bottom() - font.line, body.width(), font.line)
+    pen.write(strip, first, font, pen.colours.muted)
+    pen.write(strip, last, font, pen.colours.muted, RIGHT)
+    return body.adjusted(0, 0, 0, -font.line - 1)
 
 
 def _label_y_axis(pen: Pen, plot: QRectF, scale: Scale) -> QRectF:
     """Label the ends of the y axis, and return the room beside it."""
-    face, labels = pen.faces.small, [format_value(end, 3) for end in (scale.high, scale.low)]
-    width = max(map(face.width, labels))
-    for label, top in zip(labels, (plot.top(), plot.bottom() - 2 * face.line), strict=True):
-        pen.write(QRectF(plot.left(), top, width, face.line), label, face, pen.colours.muted, RIGHT)
+    font, labels = pen.fonts.small, [format_value(end, 3) for end in (scale.high, scale.low)]
+    width = max(map(font.width, labels))
+    for label, top in zip(labels, (plot.top(), plot.bottom() - 2 * font.line), strict=True):
+        pen.write(QRectF(plot.left(), top, width, font.line), label, font, pen.colours.muted, RIGHT)
     return plot.adjusted(width + 5, 0, 0, 0)
 
 
@@ -126,9 +126,9 @@ class RankingPainter(CardPainter[Ranking]):
 
     def draw(self, pen: Pen, placed: PlacedCard, card: Ranking, view: ViewState) -> None:
         body = placed.body
-        face = pen.faces.normal
-        step = min(face.line + 8, body.height() / 5)
-        indent = max(face.width(str(index)) for index, _ in card.entries) + 10
+        font = pen.fonts.normal
+        step = min(font.line + 8, body.height() / 5)
+        indent = max(font.width(str(index)) for index, _ in card.entries) + 10
         finite = [value for _, value in card.entries if abs(value) < HUGE] or [0]
         # Bars start at zero or, among negative scores, a little below the lowest.
         start = min(finite) - 0.1 * (max(finite) - min(finite)) if min(finite) < 0 else 0
@@ -140,11 +140,11 @@ class RankingPainter(CardPainter[Ranking]):
                 row.adjusted(0, 0, row.width() * (share - 1), 0), QColor(pen.colours.selection)
             )
             text = f"{card.names[place]}  {format_value(value)}" if card.names else format_value(value)
-            pen.write(row.adjusted(5, 0, 0, 0), text, face, pen.colours.text)
+            pen.write(row.adjusted(5, 0, 0, 0), text, font, pen.colours.text)
             pen.write(
                 QRectF(body.left(), row.top(), indent - 8, row.height()),
                 str(index),
-                face,
+                font,
                 pen.colours.muted,
                 RIGHT,
             )
@@ -158,5 +158,5 @@ class NumberPainter(CardPainter[Number]):
         body = placed.body
         pen.painter.fillRect(body, QColor(pen.colours.window))
         text = format_value(card.value, 6)
-        face = pen.faces.large if pen.faces.large.width(text) <= body.width() else pen.faces.bold
-        pen.write(body, text, face, pen.colours.text, CENTRE)
+        font = pen.fonts.large if pen.fonts.large.width(text) <= body.width() else pen.fonts.bold
+        pen.write(body, text, font, pen.colours.text, CENTRE)

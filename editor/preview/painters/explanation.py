@@ -19,7 +19,7 @@ class ExplanationPainter(CardPainter[Explanation]):
 
     def draw(self, pen: Pen, placed: PlacedCard, card: Explanation, view: ViewState) -> None:
         body = placed.body
-        line = pen.faces.normal.line
+        line = pen.fonts.normal.line
         texts = [(text, pen.colours.text) for text in card.lines] + [
             (text, pen.colours.muted) for text in card.remarks
         ]
@@ -42,15 +42,15 @@ class ExplanationPainter(CardPainter[Explanation]):
 
 def _draw_tables(pen: Pen, room: QRectF, tables: tuple[CellTable, ...]) -> float:
     """Draw the cells as numbers where they fit, and otherwise as colours. Returns the height used."""
-    face, rows, columns = pen.faces.small, len(tables[0].rows), len(tables[0].rows[0])
+    font, rows, columns = pen.fonts.small, len(tables[0].rows), len(tables[0].rows[0])
     free = (room.width() - _BETWEEN_TABLES * (len(tables) - 1) - 1) // columns  # for one column of each
-    height = min(room.height() // rows, face.line + 7)
+    height = min(room.height() // rows, font.line + 7)
     widths, labels = [max(min(free // len(tables), height), 1)] * len(tables), None
-    for digits in (3, 2) if height >= face.line - 3 else ():
+    for digits in (3, 2) if height >= font.line - 3 else ():
         texts = [[[_label(value, digits) for value in row] for row in table.rows] for table in tables]
-        needed = [round(max(face.width(text) for row in table for text in row)) for table in texts]
+        needed = [round(max(font.width(text) for row in table for text in row)) for table in texts]
         if (spare := (free - sum(needed)) // len(tables)) >= 3:
-            widths, labels = [width + min(spare, max(14, 2 * face.line - width)) for width in needed], texts
+            widths, labels = [width + min(spare, max(14, 2 * font.line - width)) for width in needed], texts
             break
     if labels is None:
         height = widths[0]
@@ -58,7 +58,7 @@ def _draw_tables(pen: Pen, room: QRectF, tables: tuple[CellTable, ...]) -> float
     for index, (table, width) in enumerate(zip(tables, widths, strict=True)):
         if index:
             sign = QRectF(left - _BETWEEN_TABLES, room.top(), _BETWEEN_TABLES, rows * height)
-            pen.write(sign, "×", pen.faces.normal, pen.colours.muted, CENTRE)
+            pen.write(sign, "×", pen.fonts.normal, pen.colours.muted, CENTRE)
         _draw_table(pen, QRectF(left, room.top(), width, height), table, labels[index] if labels else None)
         left += columns * width + _BETWEEN_TABLES
     return rows * height
@@ -89,7 +89,7 @@ def _draw_table(pen: Pen, first: QRectF, table: CellTable, labels: list[list[str
             painter.drawRect(box)
             if labels:
                 colour = colours.muted if isinstance(value, str) else colours.text
-                pen.write(box, labels[row][column], pen.faces.small, colour, CENTRE)
+                pen.write(box, labels[row][column], pen.fonts.small, colour, CENTRE)
     if labels is None and table.highlighted:
         painter.setPen(QColor(colours.error))
         painter.drawRect(

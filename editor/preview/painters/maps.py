@@ -76,12 +76,12 @@ class HeatMapPainter(_PicturePainter[HeatMap]):
         labels = [MARKS[mark] for mark in card.marks]
         if card.axes:
             labels.append(("", f"{card.axes[0]} ↓  {card.axes[1]} →"))
-        line = pen.faces.small.line + 2
+        line = pen.fonts.small.line + 2
         for place, (colour, text) in enumerate(labels):
             _label(pen, body, body.top() + 3 + place * line, text, colour)
         if card.reading:
             # The outline shows the place, so where room is short the values come first.
-            fits = pen.faces.small.width(card.reading) + 14 <= body.width()
+            fits = pen.fonts.small.width(card.reading) + 14 <= body.width()
             _label(
                 pen, body, body.bottom() - line - 1, card.reading if fits else card.reading.partition(": ")[2]
             )
@@ -132,24 +132,24 @@ def _outline(pen: Pen, box: QRectF, whole: QRectF, body: QRectF) -> None:
 
 
 def _label(pen: Pen, body: QRectF, top: float, text: str, colour: str = "") -> None:
-    face = pen.faces.small
-    swatch = face.line if colour else 0
-    box = QRectF(body.left() + 3, top, min(face.width(text) + 8 + swatch, body.width() - 6), face.line)
+    font = pen.fonts.small
+    swatch = font.line if colour else 0
+    box = QRectF(body.left() + 3, top, min(font.width(text) + 8 + swatch, body.width() - 6), font.line)
     backing = QColor(pen.colours.base)
     backing.setAlpha(215)
     pen.painter.fillRect(box, backing)
     if colour:
         pen.painter.fillRect(QRectF(box.left() + 3, top + 3, swatch - 6, swatch - 6), QColor(colour))
-    pen.write(box.adjusted(swatch, 0, 0, 0), text, face, pen.colours.text, CENTRE)
+    pen.write(box.adjusted(swatch, 0, 0, 0), text, font, pen.colours.text, CENTRE)
 
 
 def _colour_bar(pen: Pen, placed: PlacedCard, card: HeatMap) -> None:
-    body, face, scale = placed.body, pen.faces.small, card.scale
+    body, font, scale = placed.body, pen.fonts.small, card.scale
     bar = QRectF(body.right() + 7, body.top(), 9, body.height())
     gradient = QLinearGradient(bar.bottomLeft(), bar.topLeft())
     colours = stops(scale.diverging)
     gradient.setStops([(index / (len(colours) - 1), QColor(colour)) for index, colour in enumerate(colours)])
     pen.painter.fillRect(bar, gradient)
     for part in (0, 0.5, 1) if scale.diverging else (0, 1):
-        box = QRectF(bar.right() + 4, bar.top() + (bar.height() - face.line) * (1 - part), 99, face.line)
-        pen.write(box, format_value(scale.low + (scale.high - scale.low) * part, 3), face, pen.colours.muted)
+        box = QRectF(bar.right() + 4, bar.top() + (bar.height() - font.line) * (1 - part), 99, font.line)
+        pen.write(box, format_value(scale.low + (scale.high - scale.low) * part, 3), font, pen.colours.muted)
