@@ -19,10 +19,8 @@ from params.net.geometry import Axis, convolution_axes
 from params.schema.declarations.kernel import ConvolutionParameter
 from params.wording import counted
 
-_CONVOLUTIONS = ("Convolution", "ConvolutionDepthwise", "DepthwiseConvolution")
 
-
-@input_window(*_CONVOLUTIONS)
+@input_window("Convolution", "ConvolutionDepthwise", "DepthwiseConvolution")
 def convolution_window(result: LayerResult, cell: Cell) -> InputWindow | None:
     if (axes := _image_axes(result)) is None:
         return None
@@ -31,7 +29,7 @@ def convolution_window(result: LayerResult, cell: Cell) -> InputWindow | None:
     return InputWindow(box_of(rows, columns), group[cell.channel % len(group)])
 
 
-@cell_explanation(*_CONVOLUTIONS)
+@cell_explanation("Convolution", "ConvolutionDepthwise", "DepthwiseConvolution")
 def explain_convolution(result: LayerResult, cell: Cell) -> Explanation | None:
     if (axes := _image_axes(result)) is None:
         return None
