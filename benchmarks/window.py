@@ -146,10 +146,10 @@ def time_preview(stage: Stage, googlenet: Path, rounds: int) -> None:
         def prepare(field: str = field) -> None:
             """A setting that is new each time, so that no result comes from the cache."""
             stage.panes.properties.view.delegate.cancel()
-            edits = set_fields(
+            change = set_fields(
                 stage.session.committed, stage.session.current, {"loss_weight": str(next(weights))}
             )
-            stage.previewed(partial(stage.session.apply, "Vary", edits))
+            stage.previewed(partial(stage.session.apply, "Vary", change.edits))
             stage.edit_field(field)
             stage.settle()
 
