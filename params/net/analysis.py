@@ -1,4 +1,4 @@
-"""Shapes through the whole net in one state. After an edit, only what it can reach is worked out again."""
+"""Shape inference through a whole net."""
 
 from bisect import bisect_right
 from collections.abc import Hashable, Iterable, Iterator
@@ -9,70 +9,80 @@ from msgspec.structs import replace
 
 from params.net.inference import infer
 from params.net.layer import Layer
-from params.net.layer_index import differing
+from params.net.layer_index import changed_indices
 from params.net.parsed_net import ParsedNet
+from params.net.read_only import ReadOnlyList
 from params.net.shape_context import LayerInference
 from params.net.shapes import GivenShapes, Shape
 from params.net.state import State
 from params.net.wiring import Wiring
 from params.schema.dialect import Dialect
-from params.schema.layer_type import Family
 
-_MOST_REMEMBERED = 50_000
-_WIDEST_SPREAD = 300  # beyond this many layers, going through all is quicker than finding each
-_LONGEST_CHAIN = 100
-_SHAPED_ONCE = ("Input", "DummyData", "Parameter", "HDF5Data")
+_MAX_CACHED_RESULTS = 50_000
+_MAX_INCREMENTAL_LAYERS = 300  # beyond this many, visiting every layer is quicker than finding each
+_MAX_IN_PLACE_CHAIN = 100
 
 
 class Analysis:
+    """A parsed net in one state (phase, level and stages): its wiring, and the shapes of every layer.
+
+    `given` overrides the shapes of blobs by name. With the `previous` version's analysis, only the changed
+    layers are inferred again, and then their readers for as long as shapes keep changing.
+    """
+
+    wiring: Wiring
+    outcomes: list[LayerInference | None]  # by layer; None for one that is left out
+    layers_with_findings: tuple[int, ...]
+
     def __init__(
         self, contents: ParsedNet, state: State, given: GivenShapes, previous: "Analysis | None" = None
     ) -> None:
+        self.contents = contents
         self.layers = layers = contents.layers
         self.layer_index = contents.layer_index
         self.state = state
         self.given = given
-        self._schema = contents.schema
-        if previous and (previous.state != state or previous._schema is not contents.schema):
+        if previous and (previous.state != state or previous.contents.schema is not contents.schema):
             previous = None
         # Nets repeat themselves, and an edit leaves most layers with the bottoms that they had.
-        self._remembered: dict[Hashable, LayerInference] = {}
-        if previous and len(previous._remembered) < _MOST_REMEMBERED:
-            self._remembered = previous._remembered
-        self.wiring: Wiring
-        self.outcomes: list[LayerInference | None]  # by layer; None for one that is left out
-        self.faulty: list[int]  # the layers whose outcomes have findings
-        changed = differing(previous.layers, layers) if previous else None
+        self._cache: dict[Hashable, LayerInference] = {}
+        if previous and len(previous._cache) < _MAX_CACHED_RESULTS:
+            self._cache = previous._cache
+        changed = changed_indices(previous.layers, layers) if previous else None
         if previous is None or changed is None:
             self.wiring = Wiring(enumerate(layers), state)
             self.outcomes = [None] * len(layers)
-            visited: Iterable[int] = self._sweep(0)
+            visited: Iterable[int] = self._infer_from(0)
         else:
             self.wiring, rewired = previous.wiring.rewired(
                 previous.layers, layers, changed, self.layer_index, state
             )
-            self.outcomes = previous.outcomes.copy()
-            resized = (
+            self.outcomes = list(previous.outcomes)
+            resized_blobs = (
                 blob for blob in {*given, *previous.given} if given.get(blob) != previous.given.get(blob)
             )
-            regiven = (index for blob in resized for index in self.layer_index.by_blob.get(blob, ()))
+            resized = (index for blob in resized_blobs for index in self.layer_index.by_blob.get(blob, ()))
             # A finding can name other layers, so it is always made afresh.
-            visited = self._spread({*changed, *rewired, *regiven, *previous.faulty})
-        self.faulty = [index for index in visited if (outcome := self.outcomes[index]) and outcome.findings]
+            visited = self._infer_changed({*changed, *rewired, *resized, *previous.layers_with_findings})
+        outcomes = self.outcomes
+        self.layers_with_findings = tuple(
+            [i for i in visited if (outcome := outcomes[i]) and outcome.findings]
+        )
+        self.outcomes = ReadOnlyList(outcomes)
 
-    def _sweep(self, first: int) -> range:
-        """Work out every layer from one on."""
+    def _infer_from(self, first: int) -> range:
+        """Infer every layer from `first` on. Returns the indices of all layers."""
         outcomes, outcome_of, all_sources = self.outcomes, self._outcome, self.wiring.sources
         for index in range(first, len(outcomes)):
             outcomes[index] = None if all_sources[index] is None else outcome_of(index)
         return range(len(outcomes))
 
-    def _spread(self, due: set[int]) -> Iterable[int]:
-        """Work these layers out again, and whatever reads a shape that then changes. Returns them all."""
+    def _infer_changed(self, due: set[int]) -> Iterable[int]:
+        """Infer these layers again, and whatever reads a shape that then changes. Returns them all."""
         waiting, sources = sorted(due), self.wiring.sources
         while waiting:
-            if len(due) > _WIDEST_SPREAD:
-                return self._sweep(waiting[0])
+            if len(due) > _MAX_INCREMENTAL_LAYERS:
+                return self._infer_from(waiting[0])
             index = heappop(waiting)
             before, after = self.outcomes[index], None if sources[index] is None else self._outcome(index)
             self.outcomes[index] = after
@@ -100,56 +110,55 @@ class Analysis:
             shapes.append(source.tops[port[1]] if port and source else None)
         bottoms = tuple(shapes)
         key = layer.signature, layer.has_bad_values, bottoms
-        outcome = self._remembered.get(key)
+        outcome = self._cache.get(key)
         if outcome is None:
-            history, refilled = partial(self._history, index), partial(self._is_refilled, index)
-            outcome = infer(layer, bottoms, self.state.phase, history, refilled)
+            explain_mismatch = partial(self._explain_mismatch, index)
+            bottom_is_reshaped = partial(self._bottom_is_reshaped, index)
+            outcome = infer(layer, bottoms, self.state.phase, explain_mismatch, bottom_is_reshaped)
             if not outcome.findings:
-                self._remembered[key] = outcome
+                self._cache[key] = outcome
         return self._with_given_shapes(layer, outcome) if self.given and not layer.in_place else outcome
 
     def _with_given_shapes(self, layer: Layer, outcome: LayerInference) -> LayerInference:
         given = [self.given.get(top) for top in layer.tops]
         if not (first := next(filter(None, given), None)):
             return outcome
-        loads_batches = (
-            layer.type is not None
-            and layer.type.family is Family.DATA
-            and layer.type_name not in ("Input", "DummyData")
-        )
+        tops: list[Shape] = []
+        for given_shape, inferred in zip(given, outcome.tops, strict=True):
+            if given_shape:
+                tops.append(given_shape)
+            elif inferred and layer.traits.loads_batches:  # labels take the batch size given for the images
+                tops.append((first[0], *inferred[1:]))
+            else:
+                tops.append(inferred)
+        return replace(outcome, tops=tuple(tops))
 
-        def following(shape: Shape) -> Shape:  # a data layer's labels keep in step with its images
-            return (first[0], *shape[1:]) if loads_batches and shape else shape
-
-        return replace(
-            outcome,
-            tops=tuple(mine or following(shape) for mine, shape in zip(given, outcome.tops, strict=True)),
-        )
-
-    def _is_refilled(self, index: int) -> bool:
-        """Whether the blob that a layer works on in place gets its first shape back on each pass."""
-        for _ in range(_LONGEST_CHAIN):
+    def _bottom_is_reshaped(self, index: int) -> bool:
+        """Whether the blob that a layer works on in place gets its original shape back on each pass."""
+        for _ in range(_MAX_IN_PLACE_CHAIN):
             source = (self.wiring.sources[index] or (None,))[0]
             if source is None:
                 break
             if source[1] or not self.layers[index := source[0]].in_place:
-                return self.layers[source[0]].type_name not in _SHAPED_ONCE
+                return not self.layers[source[0]].traits.shapes_tops_once
         return True
 
-    def _history(self, index: int, first: int, second: int) -> str:
-        """Where two bottoms of a layer parted, and what rounded their sizes since."""
+    def _explain_mismatch(self, index: int, first: int, second: int) -> str:
+        """Sentences on where the paths to two bottoms of a layer split, and what rounded their sizes since."""
         sources = self.wiring.sources[index] or ()
         one, other = sources[first], sources[second]
         if not one or not other:
             return ""
-        fork, passed = self.wiring.parting(one[0], other[0])
-        if fork is None or not passed:
+        branch_point, passed = self.wiring.branch_point(one[0], other[0])
+        if branch_point is None or not passed:
             return ""
-        remarks = [
+        sentences = [f" The branches part after {self.layers[branch_point].name}."]
+        roundings = [
             f" {self.layers[i].name} {outcome.remark}."
             for i in passed
             if (outcome := self.outcomes[i]) and outcome.remark
         ]
-        mycaffe = self.layers[index].schema.dialect is Dialect.MYCAFFE
-        hint = f" A pool's {'reshape_algorithm' if mycaffe else 'round_mode'} decides which." * bool(remarks)
-        return f" The branches part after {self.layers[fork].name}.{''.join(remarks[:2])}{hint}"
+        if roundings:
+            key = "reshape_algorithm" if self.contents.schema.dialect is Dialect.MYCAFFE else "round_mode"
+            sentences += [*roundings[:2], f" A pooling layer's {key} sets how it rounds."]
+        return "".join(sentences)

@@ -13,15 +13,13 @@ from params.schema.declarations.kernel import ConvolutionParameter, PoolingParam
 from params.schema.declarations.lrn import LRNParameter, NormRegion
 from params.schema.declarations.recurrent import RecurrentParameter
 from params.schema.fields import Declaration, Field, Kind, Message
-from params.schema.layer_type import Family, LayerType
+from params.schema.layer_type import LayerType
 from params.schema.values import display_value
-
-_PLAIN_FAMILIES = (Family.ACTIVATION, Family.LOSS, Family.METRIC)
 
 
 def has_caption(kind: LayerType) -> bool:
     """Whether the settings of such layers are worth a line. An Input's edge shows its shape already."""
-    return bool(kind.blocks) and kind.family not in _PLAIN_FAMILIES and kind.name != "Input"
+    return bool(kind.blocks) and not (kind.is_activation or kind.is_loss or kind.is_metric or kind.is_input)
 
 
 def layer_caption(layer: Layer) -> str:
@@ -36,7 +34,10 @@ def layer_caption(layer: Layer) -> str:
 
 @singledispatch
 def caption(block: Declaration, message: Message, blocks: bool = True) -> str:
-    """The values that differ from the defaults; with `blocks`, nested ones and paths too."""
+    """A block in one line. By default, the values that are set; with `blocks`, nested blocks and paths too.
+
+    A parameter class gets a caption of its own with `@caption.register`.
+    """
     changed = [
         (f, value) for name, f in message.by_attribute.items() if (value := getattr(block, name)) != f.unset
     ]
@@ -48,18 +49,15 @@ def caption(block: Declaration, message: Message, blocks: bool = True) -> str:
 
 
 def phrase(field: Field, value: object) -> str:
+    """One field in a caption, such as `axis 2`, `bias_term` or `MAX`."""
     values = value[:8] if isinstance(value, tuple) else (value,)
     if field.kind is Kind.MESSAGE:
         shown = "; ".join(caption(element, field.message) for element in values)
     else:
         shown = " ".join(display_value(field, element) for element in values)
-    return (
-        shown
-        if field.kind is Kind.ENUM or field.key == "shape"
-        else field.key
-        if value is True
-        else f"{field.key} {shown}"
-    )
+    if field.kind is Kind.ENUM or field.key == "shape":
+        return shown
+    return field.key if value is True else f"{field.key} {shown}"
 
 
 def _sizes(values: list[int]) -> str:
@@ -81,18 +79,20 @@ def _window(axes: tuple[Axis, ...]) -> str:
 @caption.register
 def _(block: PoolingParameter, message: Message, blocks: bool = True) -> str:
     geometry = pool_geometry(block, 0, 0)
-    window = (
-        "global"
-        if block.global_pooling
-        else _window((geometry.rows, geometry.columns)) + ", floor" * (not block.rounds_up)
-    )
+    if block.global_pooling:
+        window = "global"
+    else:
+        window = _window((geometry.rows, geometry.columns))
+        if not block.rounds_up:
+            window += ", floor"
     return f"{getattr(block.pool, 'name', block.pool)} {window}"
 
 
 @caption.register
 def _(block: ConvolutionParameter, message: Message, blocks: bool = True) -> str:
     window = _window(convolution_axes(block, max(2, len(block.kernel_size))))
-    return f"{block.num_output} × {window}" + f", {block.group} groups" * (block.group != 1)
+    groups = f", {block.group} groups" if block.group != 1 else ""
+    return f"{block.num_output} × {window}{groups}"
 
 
 @caption.register
@@ -102,8 +102,13 @@ def _(block: InnerProductParameter, message: Message, blocks: bool = True) -> st
 
 @caption.register
 def _(block: RecurrentParameter, message: Message, blocks: bool = True) -> str:
-    stacked = f", {block.num_layers} layers" * (block.num_layers > 1) + ", both ways" * block.bidirectional
-    return f"{block.num_output} units" + stacked * block.use_cudnn(message.dialect)
+    parts = [f"{block.num_output} units"]
+    if block.use_cudnn(message.dialect):  # the other engine ignores these settings
+        if block.num_layers > 1:
+            parts.append(f"{block.num_layers} layers")
+        if block.bidirectional:
+            parts.append("bidirectional")
+    return ", ".join(parts)
 
 
 @caption.register

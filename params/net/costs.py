@@ -21,16 +21,18 @@ class Costs(Struct, frozen=True, gc=False):
 
 
 def layer_costs(snapshot: Snapshot) -> dict[int, Costs]:
-    """For each layer that is in the net."""
-    reaches: dict[int, ReceptiveField | None] = {}
+    """The costs of each layer that is in the net, by index."""
+    receptive_fields: dict[int, ReceptiveField | None] = {}
     costs = {}
     for index, parameters in _parameter_counts(snapshot):
         outcome = snapshot.outcomes[index]
         assert outcome is not None
-        parents = [reaches[parent] for parent in snapshot.wiring.parents(index)]
-        if snapshot.layers[index].type_name == "Crop":
-            del parents[1:]  # the second bottom gives only a shape
-        reach = reaches[index] = _reach(outcome, parents)
+        shape_only = snapshot.layers[index].traits.shape_only_bottoms
+        sources = enumerate(snapshot.wiring.sources[index] or ())
+        parents = [
+            receptive_fields[source[0]] for slot, source in sources if source and slot not in shape_only
+        ]
+        reach = receptive_fields[index] = _receptive_field(outcome, parents)
         field = (ceil(reach[0][0]), ceil(reach[1][0])) if reach else None
         costs[index] = Costs(parameters, outcome.multiply_adds, _memory(snapshot, index, outcome), field)
     return costs
@@ -45,7 +47,7 @@ def totals(costs: dict[int, Costs]) -> Costs:
 
 
 def parameter_count(snapshot: Snapshot) -> tuple[int, bool]:
-    """The parameters that are known, and whether that is all of them."""
+    """The number of parameters as far as it is known, and whether it is complete."""
     counts = [parameters for _, parameters in _parameter_counts(snapshot)]
     return sum(filter(None, counts)), None not in counts
 
@@ -83,7 +85,7 @@ def _memory(snapshot: Snapshot, index: int, outcome: LayerInference) -> Size:
         for slot, shape in enumerate(outcome.tops)
         if layer.tops[slot : slot + 1] != layer.bottoms[slot : slot + 1]
     ]
-    if layer.type_name == "Debug":
+    if layer.traits.keeps_history:
         values.append(ring_values(layer.settings(DebugParameter), outcome))
     return count((total(values), BYTES_PER_VALUE))
 
@@ -93,7 +95,8 @@ def ring_values(settings: DebugParameter, outcome: LayerInference) -> Size:
     return count((settings.max_stored_batches, total(map(count, outcome.bottoms[:2]))))
 
 
-def _reach(outcome: LayerInference, parents: list[ReceptiveField | None]) -> ReceptiveField | None:
+def _receptive_field(outcome: LayerInference, parents: list[ReceptiveField | None]) -> ReceptiveField | None:
+    """A layer's receptive field in the net's input, from its own window and its parents' fields."""
     if not outcome.bottoms:
         return POINTWISE if outcome.tops and len(outcome.tops[0] or ()) == 4 else None
     known = [parent for parent in parents if parent]
@@ -114,10 +117,10 @@ def _reach(outcome: LayerInference, parents: list[ReceptiveField | None]) -> Rec
 def format_count(number: Size) -> str:
     if number is None:
         return "?"
-    for size, unit in ((10**12, "T"), (10**9, "G"), (10**6, "M"), (10**4, "k")):
+    for size, unit in ((10**12, "T"), (10**9, "G"), (10**6, "M")):
         if number >= size:
-            return f"{number / (size if unit != 'k' else 1000):.1f} {unit}"
-    return str(number)
+            return f"{number / size:.1f} {unit}"
+    return f"{number / 1000:.1f} k" if number >= 10_000 else str(number)
 
 
 def format_bytes(number: Size) -> str:

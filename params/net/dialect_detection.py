@@ -10,28 +10,28 @@ from params.syntax.document import Document
 
 
 def detect(document: Document) -> ParsedNet:
-    """The document, read in the plainest dialect that explains it. MyCaffe needs evidence of its own."""
+    """Read a document as Caffe's, unless it uses a fork's extensions or shows signs of MyCaffe."""
     stock = ParsedNet(document, schema_of(Dialect.CAFFE))
     if stock.kind is FileKind.LABEL_MAP:
         return ParsedNet(document, schema_of(Dialect.FORKS))
     findings = [finding for _, finding in stock.findings]
     findings += [finding for layer in stock.layers for finding in layer.findings]
-    owners = _other_readers(stock, findings)
-    if Dialect.MYCAFFE in owners and shows_mycaffe(document, stock, findings):
+    accepting = _accepting_dialects(stock, findings)
+    if Dialect.MYCAFFE in accepting and shows_mycaffe(document, stock, findings):
         return ParsedNet(document, schema_of(Dialect.MYCAFFE))
-    if Dialect.FORKS in owners:
+    if Dialect.FORKS in accepting:
         return ParsedNet(document, schema_of(Dialect.FORKS))
     return stock
 
 
-def _other_readers(stock: ParsedNet, findings: list[Finding]) -> Dialect:
+def _accepting_dialects(stock: ParsedNet, findings: list[Finding]) -> Dialect:
     """The dialects that read some key, value or type that stock Caffe refuses."""
-    owners = Dialect(0)
+    accepting = Dialect(0)
     for dialects in {finding.evidence_for for finding in findings}:
-        owners |= dialects
+        accepting |= dialects
     types = {layer.parameter.type for layer in stock.layers if layer.format is Format.MODERN}
     for written in types - stock.schema.layer_types.keys():
         for dialect in (Dialect.FORKS, Dialect.MYCAFFE):
             if schema_of(dialect).layer_type(written):
-                owners |= dialect
-    return owners
+                accepting |= dialect
+    return accepting

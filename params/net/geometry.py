@@ -33,9 +33,9 @@ class Axis(Struct, frozen=True):
         return self.dilation * (self.kernel - 1) + 1
 
     def convolved(self, size: int) -> int:
-        room = size + 2 * self.pad - self.extent
+        slack = size + 2 * self.pad - self.extent
         # C++ division truncates, so a kernel just above the input still gives one cell.
-        return (room // self.stride if room >= 0 else -(-room // self.stride)) + 1
+        return (slack // self.stride if slack >= 0 else -(-slack // self.stride)) + 1
 
     def deconvolved(self, size: int) -> int:
         return self.stride * (size - 1) + self.extent - 2 * self.pad
@@ -49,8 +49,8 @@ class PoolGeometry(Struct, frozen=True):
 
     def rounded(self, axis: Axis, size: int) -> int:
         """The output size before the rule that drops a window."""
-        room = size + 2 * axis.pad - axis.kernel
-        cells = (-(-room // axis.stride) if self.rounds_up else room // axis.stride) + 1
+        slack = size + 2 * axis.pad - axis.kernel
+        cells = (-(-slack // axis.stride) if self.rounds_up else slack // axis.stride) + 1
         return max(cells, 1) if self.at_least_one else cells
 
     def pooled(self, axis: Axis, size: int) -> int:
@@ -114,7 +114,7 @@ def convolution_axes(convolution: ConvolutionParameter, spatial_axes: int) -> tu
             _per_axis(convolution, "kernel", spatial_axes, 0),
             _per_axis(convolution, "stride", spatial_axes, 1),
             _per_axis(convolution, "pad", spatial_axes, 0),
-            _spread(convolution.dilation, spatial_axes, 1),
+            _for_each_axis(convolution.dilation, spatial_axes, 1),
         )
     )
 
@@ -123,8 +123,8 @@ def _per_axis(kernel: KernelParameter, setting: Setting, axes: int, unset: int) 
     listed, rows, columns = kernel.forms(setting)
     if rows is not None or columns is not None:
         return rows or 0, columns or 0
-    return _spread(listed, axes, unset)
+    return _for_each_axis(listed, axes, unset)
 
 
-def _spread(listed: tuple[int, ...], axes: int, unset: int) -> tuple[int, ...]:
+def _for_each_axis(listed: tuple[int, ...], axes: int, unset: int) -> tuple[int, ...]:
     return listed if len(listed) > 1 else (listed or (unset,)) * axes

@@ -79,7 +79,7 @@ def padding_of(layer: V1LayerParameter) -> int | None:
     return (layer.layer.pad or 0) if layer.layer and layer.layer.type == V0_PADDING else None
 
 
-def modernised(layer: V1LayerParameter) -> LayerParameter:
+def upgraded_parameter(layer: V1LayerParameter) -> LayerParameter:
     if layer.layer:
         return _from_v0(layer, layer.layer)
     values = {name: getattr(layer, name) for name in _SHARED}

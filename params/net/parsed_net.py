@@ -1,4 +1,4 @@
-"""All that a document says in one dialect: its layers, and the fields of its top level."""
+"""A document read in one dialect."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -8,11 +8,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from params.net.layer import Format, Layer, fork_notes, read_layers
-from params.net.layer_index import LayerIndex, differing
+from params.net.layer import Format, Layer
+from params.net.layer_index import LayerIndex, changed_indices
+from params.net.layer_reading import fork_notes, read_layers
+from params.net.legacy import v0_destination
+from params.net.read_only import ReadOnlyList
+from params.schema.catalog.data import INPUT
 from params.schema.declarations.blob import BlobShape
 from params.schema.declarations.data import InputParameter
-from params.schema.declarations.kernel import ConvolutionParameter, PoolingParameter
 from params.schema.declarations.layer import LayerParameter
 from params.schema.declarations.net import NetParameter
 from params.schema.dialect import Dialect
@@ -22,57 +25,68 @@ from params.schema.read_errors import MOST_FINDINGS, syntax_findings, too_many
 from params.schema.reading import Reader, assemble
 from params.schema.schema import FileKind, Schema, file_kind, schema_of
 from params.syntax.document import Document
+from params.syntax.nodes import Node
 from params.syntax.tree import Item, SyntaxProblem
 
-_TELLING_ITEMS = 200
+_KEYS_FOR_FILE_KIND = 200  # how many top-level keys decide whether it is a net, a solver or a label map
 _LAYER_KEYS = ("layer", "layers")
 
 
 class ParsedNet:
-    """Layers whose text is unchanged are taken over from `previous`."""
+    """The typed contents of a document in one dialect: its layers, its top-level fields, and read errors.
+
+    It covers all phases, and knows nothing of wiring or shapes. It also holds solvers and label maps, which
+    have no layers. Layers whose text is unchanged are reused from `previous`.
+    """
 
     def __init__(self, document: Document, schema: Schema, previous: "ParsedNet | None" = None) -> None:
+        self.document = document
         self.schema = schema
         self.kind = (
-            file_kind(item.entry.key for item in islice(document.items, _TELLING_ITEMS) if item.entry)
+            file_kind(item.entry.key for item in islice(document.items, _KEYS_FOR_FILE_KIND) if item.entry)
             or FileKind.NET
         )
         self.layers: list[Layer] = []
         self.item_indices: list[int] = []  # where each layer is written; -1 for the top-level input
         self.findings: list[tuple[int, Finding]] = []  # outside layers, each with its item
         self.top_level: Declaration
-        self._items = document.items
         self._by_item: dict[Item, tuple[Layer, ...]] = {}
         if previous and not (previous.schema is schema and previous.kind is self.kind):
             previous = None
-        if previous is None or not self._revise(previous):
+        if previous is None or not self._update_from(previous):
             self._read(document, previous)
 
     @cached_property
     def layer_index(self) -> LayerIndex:
         return LayerIndex(self.layers)
 
-    def _revise(self, previous: "ParsedNet") -> bool:
-        """The usual edit lies within some layers, and leaves all else where it was."""
-        changed = differing(previous._items, self._items)
+    def node(self, layer: int | None) -> Node:
+        """The block that a layer is written in. For None and for the top-level input, that is the top level."""
+        if layer is None or (entry := self.layers[layer].entry) is None:
+            return Node.root(self.document)
+        return Node.of_item(self.document, self.item_indices[layer], entry)
+
+    def _update_from(self, previous: "ParsedNet") -> bool:
+        """Read only the changed layers. Returns False, doing nothing, if the edit reaches beyond layers."""
+        changed = changed_indices(previous.document.items, self.document.items)
         if changed is None or not previous.layers or previous.layers[-1].format is Format.V0:
             return False
         layers, by_item, places = previous.layers.copy(), previous._by_item.copy(), []
         for index in changed:
-            old, new = previous._items[index], self._items[index]
+            old, new = previous.document.items[index], self.document.items[index]
             if len(by_item.pop(old, ())) != 1 or _syntax_problems_above(old) or _syntax_problems_above(new):
                 return False
             if len(found := self._layers_of(new)) != 1 or found[0].format is Format.V0:
                 return False
             places.append(bisect_left(previous.item_indices, index))
             layers[places[-1]], by_item[new] = found[0], found
-        self.layers, self._by_item = layers, by_item
+        self.layers, self._by_item = ReadOnlyList(layers), by_item
         self.item_indices, self.findings, self.top_level = (
             previous.item_indices,
             previous.findings,
             previous.top_level,
         )
-        self.layer_index = previous.layer_index.revised(previous.layers, layers, places)
+        self.layer_index = previous.layer_index.updated(previous.layers, layers, places)
         return True
 
     def _read(self, document: Document, previous: "ParsedNet | None") -> None:
@@ -83,6 +97,9 @@ class ParsedNet:
             self.item_indices.insert(0, -1)
         if self.layers and self.layers[-1].format is Format.V0:
             self.layers = list(_with_padding_folded(self.layers))
+        self.layers = ReadOnlyList(self.layers)
+        self.item_indices = ReadOnlyList(self.item_indices)
+        self.findings = ReadOnlyList(self.findings)
 
     def _layers_of(self, item: Item) -> tuple[Layer, ...]:
         entry = item.entry
@@ -94,6 +111,7 @@ class ParsedNet:
         return read_layers(item, field, self.schema)
 
     def _read_layers(self, document: Document, reusable: dict[Item, tuple[Layer, ...]]) -> list[int]:
+        """Read every layer, and return the indices of the items that are not layers."""
         others = []
         layers, indices, by_item = self.layers, self.item_indices, self._by_item
         for index, item in enumerate(document.items):
@@ -127,26 +145,29 @@ class ParsedNet:
                         [item.entry], schema_of(Dialect.CAFFE).roots[self.kind], message
                     )
             syntax_problems = list(syntax_findings(item.syntax_problems, self.schema.dialect))
-            echoes = any(
+            is_broken = any(
                 syntax_problem.damaging and syntax_problem.code != "stray-brace"
                 for syntax_problem in syntax_problems
             )
-            self.findings += [
-                (index, finding) for finding in (*syntax_problems, *([] if echoes else reader.findings))
-            ]
+            self.findings += [(index, finding) for finding in syntax_problems]
+            if not is_broken:  # or else what the reader found only follows from it
+                self.findings += [(index, finding) for finding in reader.findings]
         top_level: Declaration = assemble(message, values)
         return top_level
 
     def _input_layer(self, net: NetParameter, previous: "ParsedNet | None") -> Layer | None:
+        """The Input layer that Caffe makes of the top-level `input` fields, if there are any."""
         if not net.input or not (net.input_shape or net.input_dim):
             return None
-        by_fours = tuple(BlobShape(dim=net.input_dim[at : at + 4]) for at in range(0, 4 * len(net.input), 4))
-        shapes = net.input_shape[: len(net.input)] or by_fours
-        parameter = LayerParameter(
-            name="input", type="Input", top=net.input, input_param=InputParameter(shape=shapes)
+        from_input_dim = tuple(
+            BlobShape(dim=net.input_dim[at : at + 4]) for at in range(0, 4 * len(net.input), 4)
         )
-        short = len(shapes) < len(net.input) or (not net.input_shape and len(shapes[-1].dim) < 4)
-        has_bad_values = short or any(finding.damaging for _, finding in self.findings)
+        shapes = net.input_shape[: len(net.input)] or from_input_dim
+        parameter = LayerParameter(
+            name="input", type=INPUT.name, top=net.input, input_param=InputParameter(shape=shapes)
+        )
+        lacks_sizes = len(shapes) < len(net.input) or (not net.input_shape and len(shapes[-1].dim) < 4)
+        has_bad_values = lacks_sizes or any(finding.damaging for _, finding in self.findings)
         old = previous.layers[0] if previous and previous.layers else None
         if old and (old.format, old.schema, old.parameter, old.has_bad_values) == (
             Format.TOP_LEVEL_INPUT,
@@ -157,7 +178,7 @@ class ParsedNet:
             return old
         return Layer(
             parameter,
-            self.schema.layer_type("Input"),
+            self.schema.layer_type(INPUT.name),
             self.schema,
             Format.TOP_LEVEL_INPUT,
             has_bad_values=has_bad_values,
@@ -166,7 +187,7 @@ class ParsedNet:
 
 
 def _syntax_problems_above(item: Item) -> list[SyntaxProblem]:
-    """Those in the gap before an entry, which are no fault of its layer."""
+    """The syntax problems in the gap before an entry, which do not belong to its layer."""
     return [
         syntax_problem
         for syntax_problem in item.syntax_problems
@@ -179,17 +200,15 @@ def _with_padding_folded(layers: list[Layer]) -> Iterator[Layer]:
     padded: dict[str, Layer] = {}
     for layer in layers:
         source = padded.get(layer.bottoms[0]) if layer.bottoms else None
-        if source and source.bottoms and layer.type_name in ("Convolution", "Pooling"):
-            pad = (source.padding,)
-            if layer.type_name == "Pooling":
-                changed = layer.parameter.clone(pooling_param=layer.settings(PoolingParameter).clone(pad=pad))
-            else:
-                changed = layer.parameter.clone(
-                    convolution_param=layer.settings(ConvolutionParameter).clone(pad=pad)
-                )
-            layer = replace(
-                layer, parameter=changed.clone(bottom=source.bottoms[:1]), signature=(layer.signature, pad)
+        if source and source.bottoms and (destination := v0_destination(layer.traits.v0, "pad")):
+            attribute, pad = destination[0], (source.padding,)
+            block = (
+                getattr(layer.parameter, attribute) or layer.schema.layer.by_key[attribute].message.defaults
             )
+            parameter = layer.parameter.clone(
+                bottom=source.bottoms[:1], **{attribute: replace(block, pad=pad)}
+            )
+            layer = replace(layer, parameter=parameter, signature=(layer.signature, pad))
         for top in layer.tops:
             padded.pop(top, None)
             if layer.padding is not None:

@@ -1,4 +1,4 @@
-"""What a shape rule sees of one layer, and what it leaves behind."""
+"""The interface of shape rules and layer checks: what they get, what they produce, and their decorators."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import NoReturn
@@ -7,21 +7,23 @@ from msgspec import Struct
 
 from params.net.geometry import Rounding
 from params.net.layer import Layer, ParameterT, block_attribute
-from params.net.shapes import Dims, Shape, Size, clash, format_shape
+from params.net.shapes import Dims, Shape, Size, clash, format_shape, format_shapes
 from params.schema.declarations.filler import FillerParameter
 from params.schema.declarations.state import Phase
 from params.schema.dialect import Dialect
 from params.schema.findings import Finding, Fix, Severity
 from params.syntax.paths import parse_path
+from params.wording import counted
 
 # For rows and columns: how many input cells an output cell sees, and how far apart output cells lie.
 ReceptiveField = tuple[tuple[float, float], tuple[float, float]]
 POINTWISE: ReceptiveField = ((1, 1), (1, 1))
-MOST_PLACED = 50  # findings for one block: each must be looked up among all of its entries
+MAX_FINDINGS = 50  # for one block, since placing each finding searches all of the block's entries
+BLOB_COUNT_CODES = ("bottom-count", "top-count")
 
 
 class LayerInference(Struct, frozen=True, gc=False):
-    """What a layer comes to, given the shapes of its bottoms."""
+    """The shapes, costs and findings of one layer, worked out from the shapes of its bottoms."""
 
     bottoms: tuple[Shape, ...]
     tops: tuple[Shape, ...]
@@ -33,25 +35,36 @@ class LayerInference(Struct, frozen=True, gc=False):
     fillers: tuple[FillerParameter | None, ...] = ()  # one for each learned blob; None where there is none
     rounding: Rounding | None = None  # set where rounding the other way would give another size
 
-
-def counted(number: int, noun: str) -> str:
-    """Such as `1 top` or `3 axes`."""
-    return f"{number} {noun if number == 1 else 'axes' if noun == 'axis' else noun + 's'}"
+    def __repr__(self) -> str:
+        text = f"{format_shapes(self.bottoms) or 'nothing'} -> {format_shapes(self.tops) or 'nothing'}"
+        if self.weights:
+            text += f", weights {format_shapes(self.weights)}"
+        return f"<LayerInference {text}>"
 
 
 class Undecided(Exception):
-    """A rule can go no further: the layer is at fault, or too little is known."""
+    """Raised by a shape rule that cannot tell the tops' shapes: the layer is wrong, or too little is known."""
 
 
 class ShapeContext:
+    """The argument of a shape rule or layer check: one layer, its bottoms' shapes, and ways to report faults.
+
+    A rule returns the shapes of the tops. It records the layer's other results here: `weights`, `fillers`,
+    `multiply_adds`, `reach` and `rounding`. A `key` is the path of the field that a finding points at.
+    """
+
     def __init__(
-        self, layer: Layer, bottoms: tuple[Shape, ...], phase: Phase, history: Callable[[int, int], str]
+        self,
+        layer: Layer,
+        bottoms: tuple[Shape, ...],
+        phase: Phase,
+        explain_mismatch: Callable[[int, int], str] | None = None,
     ) -> None:
         self.layer = layer
         self.bottoms = bottoms
         self.phase = layer.phase_in(phase)
         self.mycaffe = layer.schema.dialect is Dialect.MYCAFFE
-        self.top_count = len(layer.tops) or int(layer.type is not None and layer.type.auto_top)
+        self.top_count = len(layer.tops) or int(layer.traits.auto_top)
         self.weights: list[Shape] | None = []
         self.fillers: list[FillerParameter | None] = []
         self.multiply_adds: Size = 0
@@ -59,7 +72,7 @@ class ShapeContext:
         self.remark = ""
         self.rounding: Rounding | None = None
         self.findings: list[Finding] = []
-        self._history = history
+        self._explain_mismatch = explain_mismatch
         self._block = ""
 
     def settings(self, cls: type[ParameterT]) -> ParameterT:
@@ -77,18 +90,23 @@ class ShapeContext:
         self._report(Severity.WARNING, code, message, key, fixes)
 
     def _report(self, severity: Severity, code: str, message: str, key: str, fixes: tuple[Fix, ...]) -> None:
-        if len(self.findings) < MOST_PLACED:
+        if len(self.findings) < MAX_FINDINGS:
             path = parse_path(self.path(key)) if key else ()
             self.findings.append(Finding(severity, code, message, path, None, fixes))
 
     def refuse(self, code: str, message: str, key: str = "", *fixes: Fix) -> NoReturn:
-        """An error after which the tops cannot be known."""
+        """Report an error that leaves the tops unknown, and end the rule."""
         self.error(code, message, key, *fixes)
         raise Undecided
 
     @property
     def errors(self) -> int:
         return sum(finding.severity is Severity.ERROR for finding in self.findings)
+
+    @property
+    def has_wrong_blob_count(self) -> bool:
+        """Whether the number of bottoms or tops has been reported as wrong."""
+        return any(finding.code in BLOB_COUNT_CODES for finding in self.findings)
 
     def fix(self, title: str, changes: Mapping[str, object], *, certain: bool = False) -> Fix:
         """Each change is a literal or number to set, or None to remove."""
@@ -99,9 +117,11 @@ class ShapeContext:
         )
 
     def describe(self, bottom: int) -> str:
+        """A bottom for a message, such as `data (1×3×8×8)`."""
         return f"{self.layer.bottoms[bottom]} ({format_shape(self.bottoms[bottom])})"
 
     def dims(self, bottom: int = 0) -> Dims:
+        """A bottom's sizes. Ends the rule if not even its number of axes is known."""
         if (shape := self.bottoms[bottom]) is None:
             raise Undecided
         return shape
@@ -110,7 +130,9 @@ class ShapeContext:
         """A bottom that must have exactly this many axes."""
         shape = self.bottoms[bottom]
         if shape is not None and len(shape) != axes:
-            need = f"{counted(axes, 'axis')}{meaning and f' ({meaning})'}"
+            need = counted(axes, "axis")
+            if meaning:
+                need += f" ({meaning})"
             self.refuse(
                 "wrong-rank",
                 f"{self.layer.type_name} needs {need}, but {self.describe(bottom)} has {len(shape)}.",
@@ -147,7 +169,7 @@ class ShapeContext:
         """An axis of a bottom, counted from the front."""
         axes = len(self.dims(bottom))
         if not -axes <= index < axes:
-            has = f"only axes 0 to {axes - 1}" if axes > 1 else "only axis 0" if axes else "no axes"
+            has = {0: "no axes", 1: "only axis 0"}.get(axes, f"only axes 0 to {axes - 1}")
             self.refuse(
                 "bad-axis",
                 f"{key.rpartition('.')[2]} is {index}, but {self.describe(bottom)} has {has}.",
@@ -175,7 +197,9 @@ class ShapeContext:
 
     def mismatch(self, first: int, second: int, need: str) -> None:
         """Report two bottoms that do not fit, with how they came to differ."""
-        message = f"{self.describe(first)} and {self.describe(second)} {need}.{self._history(first, second)}"
+        message = f"{self.describe(first)} and {self.describe(second)} {need}."
+        if self._explain_mismatch:
+            message += self._explain_mismatch(first, second)
         self.error("shape-mismatch", message, f"bottom[{second}]")
 
     def require_equal_bottoms(self) -> None:
@@ -200,7 +224,9 @@ class ShapeContext:
 
 
 ShapeRule = Callable[[ShapeContext], Sequence[Shape]]
+LayerCheck = Callable[[ShapeContext], None]
 SHAPE_RULES: dict[str, ShapeRule] = {}
+LAYER_CHECKS: list[LayerCheck] = []
 
 
 def shape_rule(*type_names: str) -> Callable[[ShapeRule], ShapeRule]:
@@ -211,3 +237,13 @@ def shape_rule(*type_names: str) -> Callable[[ShapeRule], ShapeRule]:
         return rule
 
     return register
+
+
+def layer_check(check: LayerCheck) -> LayerCheck:
+    """Register a check for layers of every known type. It runs after the type's shape rule.
+
+    Layers that differ only in their own and their blobs' names share a clean result, so a check that depends
+    on names must be a `net_check`.
+    """
+    LAYER_CHECKS.append(check)
+    return check

@@ -12,6 +12,7 @@ MAX_AXES = 32
 
 
 def count(dims: Iterable[Size] | None) -> Size:
+    """The number of values in a blob of this shape; None if any size is unknown."""
     if dims is None:
         return None
     total = 1
@@ -23,6 +24,7 @@ def count(dims: Iterable[Size] | None) -> Size:
 
 
 def total(sizes: Iterable[Size]) -> Size:
+    """The sum; None if any part is unknown."""
     known = 0
     for size in sizes:
         if size is None:
@@ -51,7 +53,13 @@ def merged(first: Shape, second: Shape) -> Shape:
         return second if first is None else first
     if len(first) != len(second):
         return None
-    return tuple(None if differ(a, b) else b if a is None else a for a, b in zip(first, second, strict=True))
+    return tuple(map(_merged_size, first, second))
+
+
+def _merged_size(first: Size, second: Size) -> Size:
+    if differ(first, second):
+        return None
+    return second if first is None else first
 
 
 def known(shape: Shape) -> tuple[int, ...] | None:
@@ -64,6 +72,10 @@ def format_shape(shape: Shape) -> str:
     if shape is None:
         return "?"
     return "×".join("?" if size is None else str(size) for size in shape) or "scalar"
+
+
+def format_shapes(shapes: Iterable[Shape] | None) -> str:
+    return "?" if shapes is None else ", ".join(map(format_shape, shapes))
 
 
 def parse_shape(text: str) -> tuple[int, ...]:

@@ -1,12 +1,14 @@
-"""One version of a file with all that follows from it. It never changes, so any thread can read it."""
+"""The central class: one version of a file, with everything that is derived from it."""
 
 from __future__ import annotations
 
 import reprlib
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
+from types import MappingProxyType
 from typing import SupportsIndex
 
 from msgspec.structs import replace
@@ -15,10 +17,12 @@ from params.files import encode, read_document, write_atomically
 from params.net.analysis import Analysis
 from params.net.arguments import as_schema, as_shapes, as_state
 from params.net.change import Rewrite
-from params.net.checks.problems import Problem, find_problems
+from params.net.checks.problems import Problem
+from params.net.checks.run import find_problems
 from params.net.dialect_detection import detect
 from params.net.layer import Layer
 from params.net.parsed_net import ParsedNet
+from params.net.read_only import ReadOnlyList
 from params.net.shape_context import LayerInference
 from params.net.shapes import GivenShapes
 from params.net.state import State
@@ -39,24 +43,29 @@ _DEFAULT_STATE = State()
 
 
 class Snapshot:
-    """Layers are addressed by their index in `layers`; None addresses the file's top level."""
+    """One version of a net, solver or label map: its text, layers, wiring, shapes and problems.
+
+    Get one from `open` or `parse`. It never changes, so any thread can read it: `apply` and `viewed` return
+    a new snapshot, which shares whatever stayed the same. Shapes and problems are worked out on first use.
+
+    Layers are addressed by their index in `layers`; None addresses the file's top level.
+    """
 
     def __init__(
         self,
-        document: Document,
         contents: ParsedNet,
         state: State,
         shapes: GivenShapes,
         previous: Snapshot | None = None,
     ) -> None:
-        self.document = document
+        self.document = contents.document
         self.contents = contents
         self.state = state
         self.shapes = shapes  # sizes that the user gave, by blob
-        # Only the results are kept, not the snapshot, so that no chain of versions builds up.
-        self._earlier: dict[str, Analysis | None] = {}
+        # The previous analyses speed up ours. The snapshot itself is not kept, so that no chain of versions builds up.
+        self._previous_analyses: dict[str, Analysis | None] = {}
         if previous:
-            self._earlier = previous._earlier | {
+            self._previous_analyses = previous._previous_analyses | {
                 name: vars(previous)[name] for name in ("analysis", "other_phase") if name in vars(previous)
             }
 
@@ -81,7 +90,7 @@ class Snapshot:
         state, given = as_state(state, phase, level, stages), as_shapes(shapes or {})
         document = Document(text) if isinstance(text, str) else text
         contents = detect(document) if dialect is None else ParsedNet(document, as_schema(dialect))
-        return cls(document, contents, state, given)
+        return cls(contents, state, given)
 
     @classmethod
     def open(
@@ -103,6 +112,7 @@ class Snapshot:
         return cls.parse(document, dialect, state, shapes, phase=phase, level=level, stages=stages)
 
     def save(self, path: Path | str) -> None:
+        """Write the text to a file, replacing it atomically."""
         write_atomically(Path(path), encode(self.text))
 
     def apply(self, change: Rewrite | Iterable[TextEdit]) -> Snapshot:
@@ -124,7 +134,7 @@ class Snapshot:
 
     def _edited(self, edits: Iterable[TextEdit], schema: Schema) -> Snapshot:
         document = self.document.edited(edits)
-        return Snapshot(document, ParsedNet(document, schema, self.contents), self.state, self.shapes, self)
+        return Snapshot(ParsedNet(document, schema, self.contents), self.state, self.shapes, self)
 
     def viewed(
         self,
@@ -142,7 +152,7 @@ class Snapshot:
         contents = self.contents
         if dialect is not None:
             contents = ParsedNet(self.document, as_schema(dialect), contents)
-        return Snapshot(self.document, contents, state, given, self)
+        return Snapshot(contents, state, given, self)
 
     @property
     def text(self) -> str:
@@ -162,7 +172,7 @@ class Snapshot:
 
     @property
     def layers(self) -> list[Layer]:
-        """Those of all phases, in file order. Top-level `input` fields are a first layer named input."""
+        """The layers of all phases, in file order. Top-level `input` fields are a first layer named input."""
         return self.contents.layers
 
     @cached_property
@@ -170,12 +180,12 @@ class Snapshot:
         net = self.contents.top_level
         own_stages = net.state.stage if isinstance(net, NetParameter) and net.state else ()
         state = replace(self.state, stages=own_stages + self.state.stages)
-        return Analysis(self.contents, state, self.shapes, self._earlier.pop("analysis", None))
+        return Analysis(self.contents, state, self.shapes, self._previous_analyses.pop("analysis", None))
 
     @cached_property
     def other_phase(self) -> Analysis | None:
         """The net in TRAIN while TEST is chosen and the reverse; None if no layer has a phase rule."""
-        earlier = self._earlier.pop("other_phase", None)
+        earlier = self._previous_analyses.pop("other_phase", None)
         checked = (self.layers[index].parameter for index in self.contents.layer_index.needs_checks)
         if not any(parameter.include or parameter.exclude for parameter in checked):
             return None
@@ -193,27 +203,34 @@ class Snapshot:
 
     @cached_property
     def problems(self) -> list[Problem]:
-        """In file order."""
-        return find_problems(self)
+        """The errors, warnings and notes, in file order."""
+        return ReadOnlyList(find_problems(self.analysis, self.other_phase))
+
+    def problems_with(self, *checks: Callable[[Snapshot], Iterable[Problem]]) -> list[Problem]:
+        """`problems` and, in file order among them, those of checks that need more than the text.
+
+        The check of a weights file is one. Such a check makes its problems with `checks.problems.place`.
+        """
+        extra = (problem for check in checks for problem in check(self))
+        return sorted([*self.problems, *extra], key=attrgetter("start"))
 
     @cached_property
-    def problems_by_layer(self) -> dict[int | None, list[Problem]]:
+    def problems_by_layer(self) -> Mapping[int | None, list[Problem]]:
         grouped: dict[int | None, list[Problem]] = {}
         for problem in self.problems:
             grouped.setdefault(problem.layer, []).append(problem)
-        return grouped
+        return MappingProxyType({layer: ReadOnlyList(problems) for layer, problems in grouped.items()})
 
     def node(self, layer: int | None) -> Node:
         """The block that a layer is written in. For the top-level input, that is the top level."""
-        if layer is None or (entry := self.layers[layer].entry) is None:
-            return Node.root(self.document)
-        return Node.of_item(self.document, self.contents.item_indices[layer], entry)
+        return self.contents.node(layer)
 
     def message(self, layer: int | None) -> Message:
         """The fields that `node(layer)` can hold."""
         return self.schema.roots[self.kind] if layer is None else self.layers[layer].message
 
     def layer_at(self, offset: int) -> int | None:
+        """The layer whose block holds this offset in the text."""
         item = self.document.item_at(offset)
         first = bisect_left(self.contents.item_indices, max(item - 1, 0))
         last = bisect_left(self.contents.item_indices, item + 1)

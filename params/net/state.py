@@ -7,11 +7,14 @@ from params.schema.declarations.state import NetStateRule, Phase
 
 
 class State(Struct, frozen=True):
+    """Caffe's NetState: what each layer's include and exclude rules are compared with."""
+
     phase: Phase = Phase.TEST
     level: int = 0
     stages: tuple[str, ...] = ()
 
     def admits(self, layer: LayerParameter) -> bool:
+        """Whether the layer is part of the net in this state."""
         if layer.include:
             return any(map(self.meets, layer.include))
         return not any(map(self.meets, layer.exclude))

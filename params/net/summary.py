@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct
@@ -10,7 +10,7 @@ from msgspec import Struct
 from params.net.costs import Costs, format_bytes, format_count, layer_costs, totals
 from params.net.layer import Layer
 from params.net.shape_context import LayerInference
-from params.net.shapes import Shape, count, format_shape
+from params.net.shapes import count, format_shape, format_shapes
 from params.net.snapshot import Snapshot
 from params.syntax.literals import printable
 
@@ -30,11 +30,9 @@ class Column(Struct, frozen=True):
     format: Callable[[int | None], str] = format_count
 
 
-def _shapes(shapes: Iterable[Shape] | None) -> str:
-    return "?" if shapes is None else ", ".join(map(format_shape, shapes))
-
-
-def _cost(title: str, part: Callable[[Costs], int | None], format: Callable[[int | None], str]) -> Column:
+def _cost_column(
+    title: str, part: Callable[[Costs], int | None], format: Callable[[int | None], str]
+) -> Column:
     return Column(
         title,
         lambda row: "" if part(row.costs) == 0 else format(part(row.costs)),
@@ -49,13 +47,13 @@ COLUMNS = (
     Column("Type", lambda row: row.layer.type_name),
     Column(
         "Output",
-        lambda row: _shapes(row.outcome.tops),
+        lambda row: format_shapes(row.outcome.tops),
         lambda row: count(row.outcome.tops[0]) if row.outcome.tops else 0,
     ),
-    Column("Weights", lambda row: _shapes(row.outcome.weights), lambda row: row.costs.parameters),
-    _cost("Parameters", lambda costs: costs.parameters, format_count),
-    _cost("Multiply-adds", lambda costs: costs.multiply_adds, format_count),
-    _cost("Memory", lambda costs: costs.memory, format_bytes),
+    Column("Weights", lambda row: format_shapes(row.outcome.weights), lambda row: row.costs.parameters),
+    _cost_column("Parameters", lambda costs: costs.parameters, format_count),
+    _cost_column("Multiply-adds", lambda costs: costs.multiply_adds, format_count),
+    _cost_column("Memory", lambda costs: costs.memory, format_bytes),
     Column(
         "Receptive field",
         lambda row: format_shape(f) if (f := row.costs.receptive_field) else "",
@@ -65,6 +63,8 @@ COLUMNS = (
 
 
 class Summary:
+    """One row for each layer that is in the net, with the totals of their costs."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         costs = layer_costs(snapshot)
@@ -76,7 +76,7 @@ class Summary:
         self.totals = totals(costs)
 
     def total_text(self, column: Column) -> str:
-        """Where part of a total is unknown, what is known of it."""
+        """A column's total, or a lower bound if part of it is unknown."""
         if column.total is None:
             return ""
         if (whole := column.total(self.totals)) is not None:
@@ -112,7 +112,7 @@ class Summary:
         writer = csv.writer(output)
         writer.writerow(column.title for column in COLUMNS)
         writer.writerows(
-            [_exact(c.total(row.costs)) if c.total else _inert(c.text(row)) for c in COLUMNS]
+            [_exact(c.total(row.costs)) if c.total else _as_plain_text(c.text(row)) for c in COLUMNS]
             for row in self.rows
         )
         writer.writerow(["Total", *(_exact(c.total(self.totals)) if c.total else "" for c in COLUMNS[1:])])
@@ -131,7 +131,7 @@ def _exact(number: int | None) -> int | str:
     return "?" if number is None else number
 
 
-def _inert(text: str) -> str:
+def _as_plain_text(text: str) -> str:
     """Text that a spreadsheet will not take for a formula, nor a terminal for a command."""
     text = printable(text)
     return f"'{text}" if text.lstrip()[:1] in ("=", "+", "-", "@") else text

@@ -1,46 +1,62 @@
 """Which layers are in the net, and which layer's top each bottom reads."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from heapq import heappop, heappush
+from types import MappingProxyType
 
 from params.net.layer import Layer
 from params.net.layer_index import LayerIndex
+from params.net.read_only import ReadOnlyList
 from params.net.state import State
 
 Port = tuple[int, int]  # a layer's index, and which of its tops or bottoms
 Sources = tuple[Port | None, ...] | None  # for each bottom; None for a layer that is left out
+_MAX_BRANCH_LAYERS = 150
 
 
 class Wiring:
+    """The graph of a net in one state: for each bottom of each layer, the top that it reads.
+
+    As in Caffe, a bottom reads the last earlier top of the same name. Layers that the state leaves out have no
+    sources. All tables are read-only, since snapshots share a wiring until an edit changes it.
+    """
+
+    sources: list[Sources]  # by layer
+    missing: list[Port]  # bottoms that nothing has written
+    rewritten: list[tuple[Port, Port]]  # tops that are wrongly written again, each with the earlier top
+
     def __init__(self, layers: Iterable[tuple[int, Layer]], state: State) -> None:
         """Takes layers with their indices, in order."""
-        self.sources: list[Sources] = []  # by layer
-        self.missing: list[Port] = []  # bottoms that nothing has written
-        self.rewritten: list[tuple[Port, Port]] = []  # tops that are written again, and where they were first
+        all_sources: list[Sources] = []
+        missing: list[Port] = []
+        rewritten: list[tuple[Port, Port]] = []
         writers: dict[str, Port] = {}
         reads: dict[Port | None, int] = {}
         for index, layer in layers:
             parameter = layer.parameter
-            ruled = parameter.include or parameter.exclude
-            if layer.padding is not None or (ruled and not state.admits(parameter)):
-                self.sources.append(None)
+            has_rules = parameter.include or parameter.exclude
+            if layer.padding is not None or (has_rules and not state.admits(parameter)):
+                all_sources.append(None)
                 continue
             bottoms = parameter.bottom
             sources = tuple(map(writers.get, bottoms))
-            self.sources.append(sources)
+            all_sources.append(sources)
             for source in sources:
                 reads[source] = reads.get(source, 0) + 1
             if None in sources:
-                self.missing += [(index, slot) for slot, source in enumerate(sources) if source is None]
+                missing += [(index, slot) for slot, source in enumerate(sources) if source is None]
             for slot, top in enumerate(parameter.top):
                 earlier = writers.get(top)
                 # Caffe gives each of several readers its own copy, so none of them works in place.
                 if earlier and not (slot < len(bottoms) and sources[slot] == earlier and reads[earlier] == 1):
-                    self.rewritten.append(((index, slot), earlier))
+                    rewritten.append(((index, slot), earlier))
                 writers[top] = index, slot
             for slot, weight in enumerate(parameter.loss_weight):
                 reads[index, slot] = int(weight != 0)
+        self.sources = ReadOnlyList(all_sources)
+        self.missing = ReadOnlyList(missing)
+        self.rewritten = ReadOnlyList(rewritten)
 
     def rewired(
         self,
@@ -50,9 +66,9 @@ class Wiring:
         layer_index: LayerIndex,
         state: State,
     ) -> tuple["Wiring", list[int]]:
-        """The wiring of `new`, and the layers that may read otherwise in it.
+        """The wiring of `new`, and the layers whose sources may have changed.
 
-        Each blob is wired by itself, so only the users of the changed layers' blobs are gone through.
+        Blobs are wired independently, so only the layers that use a changed layer's blobs are visited.
         """
         changed = [index for index in changed if _wiring_key(old[index]) != _wiring_key(new[index])]
         if not changed:
@@ -60,39 +76,44 @@ class Wiring:
         blobs = {
             blob for i in changed for layer in (old[i], new[i]) for blob in (*layer.bottoms, *layer.tops)
         }
-        by_blob = sorted(
+        affected = sorted(
             {*changed, *(index for blob in blobs for index in layer_index.by_blob.get(blob, ()))}
         )
-        part, wiring = Wiring(((index, new[index]) for index in by_blob), state), Wiring((), state)
-        wiring.sources = self.sources.copy()
-        for index, fresh in zip(by_blob, part.sources, strict=True):
+        part = Wiring(((index, new[index]) for index in affected), state)
+        sources = list(self.sources)
+        for index, fresh in zip(affected, part.sources, strict=True):
             kept = self.sources[index] or ()
-            wiring.sources[index] = fresh and tuple(
+            sources[index] = fresh and tuple(
                 fresh[slot] if blob in blobs else kept[slot] for slot, blob in enumerate(new[index].bottoms)
             )
-        wiring.missing = sorted(
+        missing = sorted(
             [(i, slot) for i, slot in self.missing if old[i].bottoms[slot] not in blobs]
             + [(i, slot) for i, slot in part.missing if new[i].bottoms[slot] in blobs]
         )
-        wiring.rewritten = sorted(
+        rewritten = sorted(
             [((i, slot), first) for (i, slot), first in self.rewritten if old[i].tops[slot] not in blobs]
             + [((i, slot), first) for (i, slot), first in part.rewritten if new[i].tops[slot] in blobs]
         )
-        return wiring, by_blob
+        wiring = Wiring((), state)
+        wiring.sources = ReadOnlyList(sources)
+        wiring.missing = ReadOnlyList(missing)
+        wiring.rewritten = ReadOnlyList(rewritten)
+        return wiring, affected
 
     @cached_property
     def active(self) -> list[int]:
-        return [index for index, sources in enumerate(self.sources) if sources is not None]
+        """The layers that are in the net."""
+        return ReadOnlyList([index for index, sources in enumerate(self.sources) if sources is not None])
 
     @cached_property
-    def readers(self) -> dict[int, list[Port]]:
+    def readers(self) -> Mapping[int, tuple[Port, ...]]:
         """For each layer, the bottoms that read one of its tops."""
         readers: dict[int, list[Port]] = {}
         for index, sources in enumerate(self.sources):
             for slot, source in enumerate(sources or ()):
                 if source:
                     readers.setdefault(source[0], []).append((index, slot))
-        return readers
+        return MappingProxyType({index: tuple(ports) for index, ports in readers.items()})
 
     def parents(self, index: int) -> list[int]:
         return [source[0] for source in self.sources[index] or () if source]
@@ -104,21 +125,20 @@ class Wiring:
         """These layers and all the layers that feed them, directly or not."""
         return find_ancestors(indices, self.parents)
 
-    def parting(self, first: int, second: int, patience: int = 150) -> tuple[int | None, list[int]]:
-        """The last layer that feeds both of two, and the layers on the branches since."""
-        sides = {first: 1}
-        sides[second] = sides.get(second, 0) | 2
-        waiting = sorted(-index for index in sides)
+    def branch_point(self, first: int, second: int) -> tuple[int | None, list[int]]:
+        """The last layer that feeds both of two layers, if one is near, and the layers on the branches after it."""
+        feeds = {first: {first}, second: {second}}  # which of the two each visited layer leads to
+        waiting = sorted(-index for index in feeds)  # a heap that gives the latest layer first
         passed: list[int] = []
-        while waiting and len(passed) < patience:
+        while waiting and len(passed) < _MAX_BRANCH_LAYERS:
             index = -heappop(waiting)
-            if sides[index] == 3:
+            if feeds[index] == {first, second}:
                 return index, passed
             passed.append(index)
             for parent in self.parents(index):
-                if parent not in sides:
+                if parent not in feeds:
                     heappush(waiting, -parent)
-                sides[parent] = sides.get(parent, 0) | sides[index]
+                feeds.setdefault(parent, set()).update(feeds[index])
         return None, passed
 
 

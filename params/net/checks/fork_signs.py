@@ -1,22 +1,17 @@
 """A fork changes Caffe's keys and rules, so a fix that is sure for stock Caffe can break a fork's file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from params.net.checks.problems import Problem
 from params.schema.dialect import Dialect
 from params.schema.findings import Finding, Fix
 from params.schema.schema import Schema
 
-if TYPE_CHECKING:
-    from params.net.checks.problems import Problem
-
 # The codes of faults that follow from the declared fields alone, which a user's caffe.proto replaces.
-_FIELD_FAULTS = frozenset(("unknown-field", "unknown-choice", "given-twice", "bad-value", "unquoted-text"))
-_SIGNS = _FIELD_FAULTS | {"unknown-type", "unknown-filler", "bottom-count", "top-count"}
+_FIELD_CODES = frozenset(("unknown-field", "unknown-choice", "given-twice", "bad-value", "unquoted-text"))
+_FORK_SIGN_CODES = _FIELD_CODES | {"unknown-type", "unknown-filler", "bottom-count", "top-count"}
 
 
 def with_safe_fixes(problems: list[Problem], findings: Iterable[Finding], schema: Schema) -> list[Problem]:
@@ -26,7 +21,7 @@ def with_safe_fixes(problems: list[Problem], findings: Iterable[Finding], schema
     if any(map(_is_sign_of_fork, findings)):
         trusted = {"unknown-bottom"}  # every fork wires its layers alike
     elif schema.proto:
-        trusted = {"unknown-bottom", *_FIELD_FAULTS}
+        trusted = {"unknown-bottom", *_FIELD_CODES}
     else:
         return problems
     return [
@@ -36,8 +31,8 @@ def with_safe_fixes(problems: list[Problem], findings: Iterable[Finding], schema
 
 
 def _is_sign_of_fork(finding: Finding) -> bool:
-    """Whether it is about something that a fork could have added, and that is no plain slip."""
-    return finding.code in _SIGNS and not any(fix.certain for fix in finding.fixes)
+    """Whether it is about something that a fork could have added, and is not an obvious typo."""
+    return finding.code in _FORK_SIGN_CODES and not any(fix.certain for fix in finding.fixes)
 
 
 def _withheld(fix: Fix) -> Fix:

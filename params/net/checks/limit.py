@@ -4,7 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from params.net.checks.problems import Problem
+from params.problem_codes import declare_codes
 from params.schema.findings import Severity
+from params.wording import counted
+
+declare_codes("Nets", {"problems-left-out": "There are too many problems to list them all."})
 
 MOST_PROBLEMS = 1_000
 SEVERITY_RANKS = {severity: rank for rank, severity in enumerate(Severity)}  # errors come first
@@ -33,8 +37,5 @@ def limited(problems: Sequence[Problem]) -> list[Problem]:
 
 def _left_out_message(problems: list[Problem]) -> str:
     counts = Counter(problem.severity for problem in problems)
-    parts = [
-        f"{count:,} {severity.value}" if count == 1 else f"{count:,} {severity.value}s"
-        for severity, count in counts.items()
-    ]
+    parts = [counted(count, severity.value) for severity, count in counts.items()]
     return f"Only {MOST_PROBLEMS:,} problems are listed. Left out: {', '.join(parts)}."

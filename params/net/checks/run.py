@@ -1,0 +1,97 @@
+"""Running every registered check, and gathering the findings into one list of problems."""
+
+from collections.abc import Iterator
+from itertools import chain, groupby, islice
+from operator import attrgetter, itemgetter
+
+from msgspec.structs import replace
+
+from params.net.analysis import Analysis
+from params.net.checks import (  # noqa: F401 (importing them registers their checks and codes)
+    codes,
+    file,
+    layer,
+    shared_weights,
+    solver,
+    wiring,
+)
+from params.net.checks.cascades import without_cascades
+from params.net.checks.fork_signs import with_safe_fixes
+from params.net.checks.problems import Problem, place
+from params.net.checks.registry import FILE_CHECKS, NET_CHECKS, TOP_LEVEL_CHECKS, LayerFinding
+from params.net.parsed_net import ParsedNet
+from params.net.shape_context import MAX_FINDINGS
+from params.schema.declarations.state import Phase
+from params.schema.findings import Finding, Severity
+from params.schema.read_errors import ROUNDING_SPELLINGS
+
+
+def find_problems(analysis: Analysis, other_phase: Analysis | None) -> list[Problem]:
+    """All problems of a file, in the order of the text."""
+    net = analysis.contents
+    top_level = list(islice(_top_level_findings(net), MAX_FINDINGS))
+    in_layers = list(_layer_findings(analysis, other_phase))
+
+    problems = [place(net, None, finding, net.document.starts[item]) for item, finding in net.findings]
+    problems += [place(net, None, finding) for finding in top_level]
+    problems += [place(net, index, _with_rounding(analysis, index, finding)) for index, finding in in_layers]
+    problems.sort(key=attrgetter("start"))
+
+    findings = chain(top_level, (finding for _, finding in chain(net.findings, in_layers)))
+    return with_safe_fixes(without_cascades(problems, net), findings, net.schema)
+
+
+def _top_level_findings(net: ParsedNet) -> Iterator[Finding]:
+    if any(finding.damaging for _, finding in net.findings):
+        return
+    for cls, check in TOP_LEVEL_CHECKS:
+        if isinstance(net.top_level, cls):
+            yield from check(net.top_level, net.schema)
+
+
+def _layer_findings(analysis: Analysis, other_phase: Analysis | None) -> Iterator[LayerFinding]:
+    net = analysis.contents
+    for index in net.layer_index.needs_checks:
+        yield from ((index, finding) for finding in net.layers[index].findings)
+    for check in FILE_CHECKS:
+        yield from check(net)
+    in_this_phase = list(_phase_findings(analysis))
+    yield from in_this_phase
+    if other_phase is not None and _is_meant_to_run(other_phase, analysis):
+        yield from _other_phase_findings(other_phase, in_this_phase)
+
+
+def _phase_findings(analysis: Analysis) -> Iterator[LayerFinding]:
+    for index in analysis.layers_with_findings:
+        outcome = analysis.outcomes[index]
+        yield from ((index, finding) for finding in (outcome.findings if outcome else ()))
+    between_layers = chain.from_iterable(check(analysis) for check in NET_CHECKS)
+    for _, of_one_layer in groupby(between_layers, itemgetter(0)):
+        yield from islice(of_one_layer, MAX_FINDINGS)
+
+
+def _other_phase_findings(other: Analysis, reported: list[LayerFinding]) -> Iterator[LayerFinding]:
+    """What is wrong only in the phase that is not chosen, as warnings."""
+    known = {(index, finding.code, finding.path) for index, finding in reported}
+    for index, finding in _phase_findings(other):
+        if (index, finding.code, finding.path) not in known and finding.code != "needs-stage":
+            message = f"In phase {other.state.phase.name}: {finding.message}"
+            yield index, replace(finding, severity=Severity.WARNING, message=message)
+
+
+def _is_meant_to_run(other: Analysis, chosen: Analysis) -> bool:
+    """Whether the net is meant for the other phase: it has a layer just for it, or data and, to train, a loss."""
+    if any(other.outcomes[index] and not chosen.outcomes[index] for index in other.layer_index.needs_checks):
+        return True
+    layers = [other.layers[index] for index in other.wiring.active]
+    has_data = not all(each.bottoms for each in layers)
+    return has_data and (other.state.phase is not Phase.TRAIN or any(each.traits.is_loss for each in layers))
+
+
+def _with_rounding(analysis: Analysis, index: int, finding: Finding) -> Finding:
+    """If the finding is about a rounding key that this dialect does not read, add the sizes at stake."""
+    outcome = analysis.outcomes[index]
+    is_rounding_key = finding.evidence_for and finding.path and finding.path[-1][0] in ROUNDING_SPELLINGS
+    if is_rounding_key and outcome and outcome.remark:
+        return replace(finding, message=f"{finding.message} Without it, this layer {outcome.remark}.")
+    return finding
