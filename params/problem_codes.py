@@ -1,4 +1,4 @@
-"""The registry of problem codes. A module declares the codes that it raises, and the manual lists them all."""
+"""The registry of problem codes. A module declares the codes that it raises, and the manual lists them."""
 
 from collections.abc import Mapping
 

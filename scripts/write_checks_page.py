@@ -11,8 +11,9 @@ _PACKAGES = ("params", "compute", "editor")
 _INTRODUCTION = """\
 # Problem codes
 
-Every problem has a code, which `netwright check` prints in brackets and gives as `code` in its JSON. A code can be an
-error in one case and a warning in another: see [Dialects and checks](dialects.md#what-is-checked).
+Every problem has a code, which `netwright check` prints in brackets and gives as `code` in its JSON. A code
+can be an error in one case and a warning in another: see
+[Dialects and checks](dialects.md#what-is-checked).
 
 This page is written by `python -m scripts.write_checks_page`, from the codes that the checks declare.
 """

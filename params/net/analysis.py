@@ -144,7 +144,7 @@ class Analysis:
         return True
 
     def _explain_mismatch(self, index: int, first: int, second: int) -> str:
-        """Sentences on where the paths to two bottoms of a layer split, and what rounded their sizes since."""
+        """Say where the paths to two bottoms of a layer split, and what rounded their sizes since."""
         sources = self.wiring.sources[index] or ()
         one, other = sources[first], sources[second]
         if not one or not other:
@@ -154,9 +154,9 @@ class Analysis:
             return ""
         sentences = [f" The branches part after {self.layers[branch_point].name}."]
         roundings = [
-            f" {self.layers[i].name} {outcome.remark}."
+            f" {self.layers[i].name} {outcome.rounding.describe()}."
             for i in passed
-            if (outcome := self.outcomes[i]) and outcome.remark
+            if (outcome := self.outcomes[i]) and outcome.rounding
         ]
         if roundings:
             key = "reshape_algorithm" if self.contents.schema.dialect is Dialect.MYCAFFE else "round_mode"

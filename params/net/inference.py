@@ -12,9 +12,9 @@ from params.net.shapes import MAX_AXES, MAX_COUNT, Shape, clash, count, format_s
 from params.problem_codes import declare_codes
 from params.schema.declarations.state import Phase
 from params.schema.dialect import Dialect
+from params.schema.dialect_hints import LOAD_PROTO_HINT, OWN_FORK_HINT, switch_to, who_knows
 from params.schema.forks import FORK_OF_TYPE
 from params.schema.layer_type import Count, LayerType
-from params.schema.read_errors import LOAD_PROTO_HINT, OWN_FORK_HINT, switch_to, who_knows
 from params.schema.schema import schema_of
 from params.syntax.literals import shown, spell_string
 
@@ -57,11 +57,8 @@ def infer(
     if layer_type is None or (layer.has_bad_values and not bottoms):
         return LayerInference(bottoms, unknown_tops, findings=type_findings)
     tops = _apply_rule(context, layer_type)
-    remark = context.rounding.describe() if context.rounding else context.remark
     if layer.has_bad_values:
-        return LayerInference(
-            bottoms, unknown_tops, remark=remark, findings=type_findings, rounding=context.rounding
-        )
+        return LayerInference(bottoms, unknown_tops, findings=type_findings, rounding=context.rounding)
     if tops is None:
         tops, context.reach = (), None
         if layer_type.has_weights or layer_type.name not in SHAPE_RULES:
@@ -84,7 +81,6 @@ def infer(
         weights,
         context.multiply_adds,
         context.reach,
-        remark,
         tuple(context.findings),
         tuple(context.fillers),
         context.rounding,
@@ -145,7 +141,7 @@ def _report_unknown_type(context: ShapeContext) -> None:
     if meant:
         hint = f" Did you mean {meant.word}?"
         fixes = (
-            context.fix(f"Write {meant.word}", {key: spell_string(meant.word)}, certain=meant.certain),
+            context.fix(f"Change to {meant.word}", {key: spell_string(meant.word)}, certain=meant.certain),
             *fixes,
         )
     elif written in FORK_OF_TYPE and not context.mycaffe:

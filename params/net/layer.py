@@ -35,7 +35,7 @@ class Format(Enum):
 class Layer(Struct, frozen=True, eq=False, gc=False):
     """One layer of a file: its settings in modern form, its type, and what was wrong in reading it.
 
-    It knows nothing of its place in the file or of other layers, so snapshots share it until its text changes.
+    It does not know its place in the file or other layers, so snapshots share it until its text changes.
     """
 
     parameter: LayerParameter  # in the modern form

@@ -96,7 +96,7 @@ def _read_layer(
 def _with_modern_type(finding: Finding, written: str, meant: str) -> Finding:
     """One finding for a type that lacks its quotes and is misspelt too, as old names are."""
     assert finding.span is not None
-    fix = Fix(f'Write "{meant}"', True, (TextEdit(*finding.span, f'"{meant}"'),))
+    fix = Fix(f'Change to "{meant}"', True, (TextEdit(*finding.span, f'"{meant}"'),))
     return replace(
         finding, message=f'In a layer block the type {written} is written "{meant}".', fixes=(fix,)
     )
@@ -115,7 +115,7 @@ def _misnamed_block(entry: Entry, findings: list[Finding], schema: Schema) -> li
     ):
         return []
     text = f"A type in quotes, {written}, belongs in a layer block; layers is the old format."
-    fix = Fix("Write layer", edits=(TextEdit(entry.start, entry.start + len(entry.key), "layer"),))
+    fix = Fix("Change to layer", edits=(TextEdit(entry.start, entry.start + len(entry.key), "layer"),))
     fixes = tuple(replace(other, certain=False) for other in refused.fixes)
     if entry.start < entry.value_start:  # a layer within a list has no key of its own
         fixes = (fix, *fixes)

@@ -61,7 +61,7 @@ class ParsedNet:
         return LayerIndex(self.layers)
 
     def node(self, layer: int | None) -> Node:
-        """The block that a layer is written in. For None and for the top-level input, that is the top level."""
+        """The block that a layer is written in. For None and the top-level input, that is the root."""
         if layer is None or (entry := self.layers[layer].entry) is None:
             return Node.root(self.document)
         return Node.of_item(self.document, self.item_indices[layer], entry)

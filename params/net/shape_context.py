@@ -30,7 +30,6 @@ class LayerInference(Struct, frozen=True, gc=False):
     weights: tuple[Shape, ...] | None = None  # None where not even their number is known
     multiply_adds: Size = None
     reach: ReceptiveField | None = None
-    remark: str = ""  # worth knowing about the output's size
     findings: tuple[Finding, ...] = ()
     fillers: tuple[FillerParameter | None, ...] = ()  # one for each learned blob; None where there is none
     rounding: Rounding | None = None  # set where rounding the other way would give another size
@@ -43,7 +42,7 @@ class LayerInference(Struct, frozen=True, gc=False):
 
 
 class Undecided(Exception):
-    """Raised by a shape rule that cannot tell the tops' shapes: the layer is wrong, or too little is known."""
+    """Ends a shape rule that cannot tell the tops' shapes: the layer is wrong, or too little is known."""
 
 
 class ShapeContext:
@@ -69,7 +68,6 @@ class ShapeContext:
         self.fillers: list[FillerParameter | None] = []
         self.multiply_adds: Size = 0
         self.reach: ReceptiveField | None = POINTWISE
-        self.remark = ""
         self.rounding: Rounding | None = None
         self.findings: list[Finding] = []
         self._explain_mismatch = explain_mismatch

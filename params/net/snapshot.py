@@ -62,7 +62,7 @@ class Snapshot:
         self.contents = contents
         self.state = state
         self.shapes = shapes  # sizes that the user gave, by blob
-        # The previous analyses speed up ours. The snapshot itself is not kept, so that no chain of versions builds up.
+        # Its analyses speed up ours. Keeping the snapshot itself would build up a chain of all versions.
         self._previous_analyses: dict[str, Analysis | None] = {}
         if previous:
             self._previous_analyses = previous._previous_analyses | {

@@ -18,8 +18,8 @@ _MAX_BRANCH_LAYERS = 150
 class Wiring:
     """The graph of a net in one state: for each bottom of each layer, the top that it reads.
 
-    As in Caffe, a bottom reads the last earlier top of the same name. Layers that the state leaves out have no
-    sources. All tables are read-only, since snapshots share a wiring until an edit changes it.
+    As in Caffe, a bottom reads the last earlier top of the same name. Layers that the state leaves out have
+    no sources. All tables are read-only, since snapshots share a wiring until an edit changes it.
     """
 
     sources: list[Sources]  # by layer
@@ -126,7 +126,7 @@ class Wiring:
         return find_ancestors(indices, self.parents)
 
     def branch_point(self, first: int, second: int) -> tuple[int | None, list[int]]:
-        """The last layer that feeds both of two layers, if one is near, and the layers on the branches after it."""
+        """The last layer that feeds both of two, if one is near, and the layers on the branches after it."""
         feeds = {first: {first}, second: {second}}  # which of the two each visited layer leads to
         waiting = sorted(-index for index in feeds)  # a heap that gives the latest layer first
         passed: list[int] = []

@@ -7,7 +7,7 @@ declare_codes(
     {
         "bad-escape": "A backslash in a string starts no valid escape.",
         "byte-order-mark": "The file has a byte order mark, which Caffe cannot read.",
-        "comment-cr": "A comment ends with a lone carriage return, so Caffe reads the next line as part of it.",
+        "comment-cr": "A comment ends with a lone carriage return, so Caffe takes in the next line too.",
         "curly-quotes": "A string has typographic quotes.",
         "decimal-comma": "A number has a comma for its decimal point.",
         "missing-brace": "A block has no opening brace.",

@@ -45,8 +45,8 @@ def file_check(check: FileCheck) -> FileCheck:
 def net_check(check: NetCheck) -> NetCheck:
     """Register a check of the wired net with its shapes.
 
-    It runs for the chosen phase, and again for the other, where what it finds becomes a warning. It runs after
-    every edit, so it should find its layers through `layer_index` rather than visit them all.
+    It runs for the chosen phase, and again for the other, where what it finds becomes a warning. It runs
+    after every edit, so it should find its layers through `layer_index` rather than visit them all.
     """
     NET_CHECKS.append(check)
     return check

@@ -22,8 +22,8 @@ from params.net.checks.registry import FILE_CHECKS, NET_CHECKS, TOP_LEVEL_CHECKS
 from params.net.parsed_net import ParsedNet
 from params.net.shape_context import MAX_FINDINGS
 from params.schema.declarations.state import Phase
+from params.schema.dialect_hints import ROUNDING_SPELLINGS
 from params.schema.findings import Finding, Severity
-from params.schema.read_errors import ROUNDING_SPELLINGS
 
 
 def find_problems(analysis: Analysis, other_phase: Analysis | None) -> list[Problem]:
@@ -80,7 +80,7 @@ def _other_phase_findings(other: Analysis, reported: list[LayerFinding]) -> Iter
 
 
 def _is_meant_to_run(other: Analysis, chosen: Analysis) -> bool:
-    """Whether the net is meant for the other phase: it has a layer just for it, or data and, to train, a loss."""
+    """Whether the other phase has a layer of its own, or else has data and, if it is TRAIN, a loss."""
     if any(other.outcomes[index] and not chosen.outcomes[index] for index in other.layer_index.needs_checks):
         return True
     layers = [other.layers[index] for index in other.wiring.active]
@@ -92,6 +92,7 @@ def _with_rounding(analysis: Analysis, index: int, finding: Finding) -> Finding:
     """If the finding is about a rounding key that this dialect does not read, add the sizes at stake."""
     outcome = analysis.outcomes[index]
     is_rounding_key = finding.evidence_for and finding.path and finding.path[-1][0] in ROUNDING_SPELLINGS
-    if is_rounding_key and outcome and outcome.remark:
-        return replace(finding, message=f"{finding.message} Without it, this layer {outcome.remark}.")
+    if is_rounding_key and outcome and outcome.rounding:
+        message = f"{finding.message} Without it, this layer {outcome.rounding.describe()}."
+        return replace(finding, message=message)
     return finding

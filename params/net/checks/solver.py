@@ -27,7 +27,7 @@ def named_choices(solver: SolverParameter, schema: Schema) -> Iterator[Finding]:
             fixes = []
             if meant := guess(word, names, coined=True):
                 changes = ((key, spell_string(meant.word)),)
-                fixes.append(Fix(f"Write {meant.word}", meant.certain, changes=changes))
+                fixes.append(Fix(f"Change to {meant.word}", meant.certain, changes=changes))
             yield error("unknown-choice", f"{key}: {word} is not one of {', '.join(names)}.", key, *fixes)
 
 
