@@ -4,15 +4,22 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
+
+from PIL.Image import Image
 
 from compute.arrays import HostArray
 from compute.device import Preference, choose_device
+from compute.errors import ComputeError
 from compute.forward_pass import ForwardPass, run_forward_pass
 from compute.inputs.feeding import InputFile
+from compute.inputs.preprocessing import UnknownPreprocessing
+from compute.inputs.sources import InMemory, Source
 from compute.run_options import image_options
 from compute.weights import Weights, load_weights
 from params.net.shapes import format_shape
 from params.net.snapshot import Snapshot
+from params.rewrites.arguments import takes_net
 from params.wording import counted, listed
 
 _DEVICES = ("auto", "cpu", "gpu")
@@ -42,6 +49,7 @@ class Blobs(Mapping[str, HostArray]):
         return f"<Blobs: {counted(len(self), 'blob')}, ending in {outputs}>"
 
 
+@takes_net
 def run_net(
     net: Snapshot,
     inputs: object = None,
@@ -65,24 +73,26 @@ def run_net(
 
     Raises ComputeError if a layer cannot run, and FileError for unusable inputs or weights.
     """
-    if not isinstance(net, Snapshot):
-        raise TypeError(f"net must be a net from netwright.open or parse, not {type(net).__name__}.")
     if device not in _DEVICES:
         raise ValueError(f"Unknown device {device!r}. Choose one of {', '.join(_DEVICES)}.")
     if isinstance(weights, str | PathLike):
         weights = load_weights(Path(weights))
     elif not isinstance(weights, Weights | None):
         raise TypeError(f"weights must be a path or come from load_weights, not {type(weights).__name__}.")
-    result = run_forward_pass(
-        net,
-        choose_device(device),
-        layer=None if layer is None else net.find_layer(layer, by_phase=True),
-        files=_sources(inputs),
-        weights=weights,
-        image_options=image_options(mean, scale, rgb),
-        folder=None if folder is None else Path(folder),
-        seed=seed,
-    )
+    try:
+        result = run_forward_pass(
+            net,
+            choose_device(device),
+            layer=None if layer is None else net.find_layer(layer, by_phase=True),
+            files=_sources(inputs),
+            weights=weights,
+            image_options=image_options(mean, scale, rgb),
+            folder=None if folder is None else Path(folder),
+            seed=seed,
+        )
+    except UnknownPreprocessing as error:
+        advice = "Pass mean=, with scale= and rgb= if training used them. mean=0 subtracts nothing."
+        raise ComputeError(f"{error} {advice}") from error
     if weights is not None and (missing := result.last.generated_layers()):
         names = listed(net.layers[index].name for index in missing)
         warnings.warn(f"The weights have no values for {names}, so those were generated.", stacklevel=2)
@@ -93,4 +103,11 @@ def _sources(inputs: object) -> list[InputFile]:
     if inputs is None:
         return []
     by_blob = inputs if isinstance(inputs, Mapping) else {None: inputs}
-    return [(blob, Path(value)) for blob, value in by_blob.items()]
+    return [(blob, _source(blob, value)) for blob, value in by_blob.items()]
+
+
+def _source(blob: str | None, value: Any) -> Source:
+    if isinstance(value, str | PathLike):
+        return Path(value)
+    kind = "image" if isinstance(value, Image) else "array"
+    return InMemory(f"the {kind}" if blob is None else f"the {kind} for {blob}", value)

@@ -6,7 +6,7 @@ from params.net.change import Rewrite
 from params.net.layer import Format
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
-from params.rewrites.arguments import LayerRef, LayerRefs, find_layers, find_type
+from params.rewrites.arguments import LayerRef, LayerRefs, find_layers, find_type, takes_net
 from params.rewrites.layer_editor import START, LayerEditor
 from params.rewrites.naming import (
     all_names,
@@ -38,6 +38,7 @@ def last_writer(snapshot: Snapshot, blob: str) -> int:
     )
 
 
+@takes_net
 def add_layer(snapshot: Snapshot, layer_type: LayerType | str, after: LayerRef | None = None) -> Rewrite:
     """Add a layer with working settings: connected behind the layer `after`, or else unconnected.
 
@@ -192,6 +193,7 @@ def _starter_blocks(snapshot: Snapshot, kind: LayerType) -> list[NewEntry]:
     ]
 
 
+@takes_net
 def change_type(snapshot: Snapshot, layers: LayerRefs, layer_type: LayerType | str) -> Rewrite:
     """Change the type of layers. Parameter blocks that the new type does not read are removed."""
     layer_editor, kind = LayerEditor(snapshot), find_type(snapshot, layer_type)

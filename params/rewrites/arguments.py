@@ -1,7 +1,8 @@
-"""Layers and layer types as callers give them: by name, or already resolved."""
+"""Checking and resolving what callers pass: the net, and layers and layer types given by name."""
 
-from collections.abc import Iterable
-from typing import TypeAlias
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import ParamSpec, TypeAlias, TypeVar
 
 from params.net.snapshot import Snapshot
 from params.schema.layer_type import LayerType
@@ -10,6 +11,21 @@ from params.syntax.patch import EditError
 
 LayerRef: TypeAlias = str | int  # a layer's name, or its index in `Snapshot.layers`
 LayerRefs: TypeAlias = LayerRef | Iterable[LayerRef]  # one layer or several
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+def takes_net(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Make a public function refuse a first argument that is not a snapshot, such as a file's path."""
+
+    @wraps(function)
+    def checked(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        if args and not isinstance(args[0], Snapshot):
+            given = type(args[0]).__name__
+            raise TypeError(f"The first argument must be a net from netwright.open or parse, not {given}.")
+        return function(*args, **kwargs)
+
+    return checked
 
 
 def find_layers(snapshot: Snapshot, layers: LayerRefs) -> list[int]:

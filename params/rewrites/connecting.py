@@ -7,12 +7,13 @@ from params.net.change import Rewrite
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
 from params.rewrites.adding import last_writer
-from params.rewrites.arguments import LayerRef, LayerRefs, find_layers
+from params.rewrites.arguments import LayerRef, LayerRefs, find_layers, takes_net
 from params.rewrites.layer_editor import LayerEditor
 from params.rewrites.naming import give_own_top, other_reader, set_blob
 from params.syntax.patch import EditError
 
 
+@takes_net
 def connect_layers(snapshot: Snapshot, source: LayerRef, target: LayerRef) -> Rewrite:
     """Make the layer `target` read the first top of the layer `source`."""
     index = snapshot.find_layer(source)
@@ -85,6 +86,7 @@ def disconnect(snapshot: Snapshot, bottom: Port) -> Rewrite:
     return layer_editor.finish(f"Disconnect {layer.bottoms[slot]} from {layer.name}", [index])
 
 
+@takes_net
 def delete(snapshot: Snapshot, layers_to_delete: LayerRefs, /) -> Rewrite:
     """Delete layers. The readers of a deleted layer with one bottom and one top then read its bottom."""
     layers, layer_editor = snapshot.layers, LayerEditor(snapshot)

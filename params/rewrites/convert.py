@@ -5,6 +5,7 @@ from params.net.change import Rewrite
 from params.net.checks.problems import Problem, fix_edits
 from params.net.shapes import Shape, clash, format_shape
 from params.net.snapshot import Snapshot
+from params.rewrites.arguments import takes_net
 from params.rewrites.porting.conversion import Changes, Report
 from params.rewrites.porting.pipeline import MYCAFFE_MARKERS, RewritePipeline
 from params.rewrites.porting.translation import Translation
@@ -19,6 +20,7 @@ _LAYOUT_CODES = ("mycaffe-syntax", "byte-order-mark", "comment-cr")
 _MAX_REASONS = 8
 
 
+@takes_net
 def convert(snapshot: Snapshot, dialect: Dialect | str) -> Rewrite:
     """Translate a net or a solver to another dialect. Raises EditError if its meaning would change."""
     target = as_dialect(dialect)

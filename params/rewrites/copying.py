@@ -7,7 +7,7 @@ from params.net.field_paths import fields_along
 from params.net.rules.convolution import LIST_KEYS
 from params.net.snapshot import Snapshot
 from params.rewrites.adding import file_format, last_writer
-from params.rewrites.arguments import LayerRef, LayerRefs, find_layers
+from params.rewrites.arguments import LayerRef, LayerRefs, find_layers, takes_net
 from params.rewrites.layer_editor import LayerEditor
 from params.rewrites.naming import fresh_name, name_literal, set_blob
 from params.rewrites.values import entries_from_text
@@ -18,6 +18,7 @@ from params.syntax.paths import FieldPath
 from params.syntax.style import NewEntry, copies_of, inline, style_near
 
 
+@takes_net
 def copy_layers(snapshot: Snapshot, layers: LayerRefs) -> str:
     """The text of the layers with their comments, in file order."""
     indices, layer_editor = find_layers(snapshot, layers), LayerEditor(snapshot)
@@ -25,6 +26,7 @@ def copy_layers(snapshot: Snapshot, layers: LayerRefs) -> str:
     return "".join(layer_editor.text_of(index) + newline for index in indices)
 
 
+@takes_net
 def paste_layers(snapshot: Snapshot, text: str, after: LayerRef | None = None) -> Rewrite:
     """Insert the layers in `text` behind the layer `after`, or at the end.
 
@@ -68,6 +70,7 @@ def paste_layers(snapshot: Snapshot, text: str, after: LayerRef | None = None) -
     return layer_editor.finish(f"Paste {len(indices)} layers" if len(indices) > 1 else "Paste a layer")
 
 
+@takes_net
 def duplicate(snapshot: Snapshot, layers: LayerRefs) -> Rewrite:
     """Insert copies of layers behind the last of them."""
     indices = find_layers(snapshot, layers)

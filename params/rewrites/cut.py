@@ -4,7 +4,7 @@ from params.net.change import Rewrite
 from params.net.layer import Format
 from params.net.shapes import Shape, format_shape
 from params.net.snapshot import Snapshot
-from params.rewrites.arguments import LayerRef
+from params.rewrites.arguments import LayerRef, takes_net
 from params.rewrites.layer_editor import LayerEditor
 from params.rewrites.porting.inputs import (
     KnownShape,
@@ -20,6 +20,7 @@ from params.syntax.literals import read_string
 from params.syntax.patch import EditError
 
 
+@takes_net
 def cut(snapshot: Snapshot, layer: LayerRef, start: LayerRef | None = None) -> Rewrite:
     """Keep only `layer` and the layers that it depends on.
 

@@ -9,6 +9,7 @@ from params.net.layer import Format, Layer
 from params.net.shapes import Shape, format_shape
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
+from params.rewrites.arguments import takes_net
 from params.rewrites.layer_editor import LayerEditor
 from params.rewrites.naming import all_names, fresh_name
 from params.rewrites.porting.heads import Heads, class_axis, inference_state
@@ -31,6 +32,7 @@ from params.syntax.patch import EditError
 from params.syntax.style import COMMENT, NewEntry
 
 
+@takes_net
 def deploy(snapshot: Snapshot) -> Rewrite:
     """Turn a training net into an inference net that loads the same weights.
 

@@ -7,6 +7,7 @@ from params.net.change import Rewrite
 from params.net.checks.limit import MOST_PROBLEMS
 from params.net.checks.problems import Problem, fix_edits
 from params.net.snapshot import Snapshot
+from params.rewrites.arguments import takes_net
 from params.schema.findings import Severity
 from params.syntax.edits import TextEdit, difference
 from params.wording import counted
@@ -16,6 +17,7 @@ _MAX_ATTEMPTS = 5
 LayerName = str | None  # None is the top level. A fix can add a layer, so an index would not do
 
 
+@takes_net
 def fix_problems(snapshot: Snapshot) -> Rewrite:
     """Apply every automatic fix. The notes say what was fixed, and what was left and why."""
     fixed, problems = with_certain_fixes(snapshot)

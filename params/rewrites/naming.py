@@ -7,7 +7,7 @@ from itertools import count
 from params.net.change import Rewrite
 from params.net.layer import Format
 from params.net.snapshot import Snapshot
-from params.rewrites.arguments import LayerRef
+from params.rewrites.arguments import LayerRef, takes_net
 from params.rewrites.layer_editor import LayerEditor
 from params.schema.spelling import guess
 from params.schema.values import literal_from_input
@@ -77,6 +77,7 @@ def _is_written(snapshot: Snapshot, index: int, key: str, slot: int, blob: str) 
     return node is not None and node.value_text.strip("\"'") == blob
 
 
+@takes_net
 def rename_blob(snapshot: Snapshot, old: str, new: str) -> Rewrite:
     """Rename a blob in every top and bottom that names it."""
     if old not in (blobs := blob_names(snapshot)):
@@ -95,6 +96,7 @@ def _require_unused_blob_name(snapshot: Snapshot, name: str) -> None:
         raise EditError(f"A blob named {name} already exists.")
 
 
+@takes_net
 def rename_layer(snapshot: Snapshot, old: LayerRef, new: str, *, with_top: bool = False) -> Rewrite:
     """Rename a layer and, if `with_top`, its first top.
 
@@ -137,6 +139,7 @@ def give_own_top(layer_editor: LayerEditor, index: int, slot: int = 0, name: str
     return name
 
 
+@takes_net
 def set_in_place(snapshot: Snapshot, reference: LayerRef, /, in_place: bool) -> Rewrite:
     """Make a layer overwrite its bottom, or give it a top of its own."""
     index = snapshot.find_layer(reference)

@@ -3,6 +3,7 @@
 from params.net.change import Rewrite
 from params.net.effective import solver_type_name
 from params.net.snapshot import Snapshot
+from params.rewrites.arguments import takes_net
 from params.rewrites.porting.old_layers import OldLayers, word_of
 from params.rewrites.porting.pipeline import RewritePipeline
 from params.schema.catalog.data import INPUT
@@ -18,6 +19,7 @@ _OLD_INPUT_KEYS = ("input", "input_shape", "input_dim")
 _OLD_AXES = 4
 
 
+@takes_net
 def upgrade(snapshot: Snapshot) -> Rewrite:
     """Rewrite V0 and V1 layers, top-level inputs and `solver_type` in the modern format."""
     pipeline = RewritePipeline(snapshot)

@@ -12,7 +12,7 @@ from params.net.effective import effective_value
 from params.net.field_paths import fields_along, is_declared, written_path
 from params.net.layer import Format
 from params.net.snapshot import Snapshot
-from params.rewrites.arguments import LayerRef
+from params.rewrites.arguments import LayerRef, takes_net
 from params.schema.dialect import Dialect
 from params.schema.fields import Field, Kind, Message
 from params.schema.findings import Severity
@@ -30,6 +30,7 @@ from params.wording import listed
 _COMMA_OUTSIDE_QUOTES = re.compile(r',(?=(?:[^"]*"[^"]*")*[^"]*$)')
 
 
+@takes_net
 def get_field(snapshot: Snapshot, layer: LayerRef | None, path: str) -> Any:
     """The value in effect for a field of a layer or, with `layer=None`, of the file's top level.
 
@@ -38,7 +39,9 @@ def get_field(snapshot: Snapshot, layer: LayerRef | None, path: str) -> Any:
     """
     if not isinstance(path, str):
         raise TypeError(f"A field path is a string such as 'pooling_param.stride', not {path!r}.")
-    found = effective_value(snapshot, None if layer is None else snapshot.find_layer(layer), path)
+    layer = None if layer is None else snapshot.find_layer(layer)
+    _require_block_in_path(snapshot, layer, path)
+    found = effective_value(snapshot, layer, path)
     repeated = found.field.repeated if found.field else len(found.values) > 1
     if repeated and as_path(path)[-1][1] is None:
         return found.values
@@ -72,6 +75,7 @@ def entries_from_text(field: Field, text: str) -> tuple[NewEntry, ...]:
     return entries
 
 
+@takes_net
 def set_fields(snapshot: Snapshot, layer: LayerRef | None, values: Mapping[str, object]) -> Rewrite:
     """Set fields of a layer or, with `layer=None`, of the file's top level. The keys are field paths.
 
@@ -83,6 +87,8 @@ def set_fields(snapshot: Snapshot, layer: LayerRef | None, values: Mapping[str, 
         raise TypeError("Give the fields as a dict, such as {'pooling_param.stride': 3}.")
     layer = None if layer is None else snapshot.find_layer(layer)
     values = dict(_flattened(values))
+    for written in values:
+        _require_block_in_path(snapshot, layer, written)
     patch, message = Patch(snapshot.node(layer)), snapshot.message(layer)
     paths = {written: written_path(snapshot, layer, as_path(written)) for written in values}
     unset = (path for written, path in paths.items() if values[written] is None)
@@ -102,6 +108,19 @@ def set_fields(snapshot: Snapshot, layer: LayerRef | None, values: Mapping[str, 
         except BadLiteral as bad:
             raise EditError(f"{written}: {bad}.") from bad
     return Rewrite(f"Set {listed(values)}", patch.edits())
+
+
+def _require_block_in_path(snapshot: Snapshot, index: int | None, path: str) -> None:
+    """Refuse `stride` for `pooling_param.stride`, naming the full path."""
+    if index is None:
+        return
+    layer, key = snapshot.layers[index], as_path(path)[0][0]
+    if key in layer.message.by_key or snapshot.node(index).find(key):
+        return
+    for attribute in snapshot.schema.blocks(layer.traits):
+        block = layer.message.by_attribute.get(attribute)
+        if block and key in block.message.by_key:
+            raise EditError(f"{key} is a field of {block.key}. Did you mean {block.key}.{path}?")
 
 
 def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
