@@ -4,11 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from params.schema.dialect import Dialect
-from params.schema.dialect_hints import LOAD_PROTO_HINT as LOAD_PROTO_HINT
-from params.schema.dialect_hints import OWN_FORK_HINT as OWN_FORK_HINT
-from params.schema.dialect_hints import ROUNDING_SPELLINGS as ROUNDING_SPELLINGS
-from params.schema.dialect_hints import switch_to as switch_to
-from params.schema.dialect_hints import who_knows as who_knows
+from params.schema.dialect_hints import switch_to, who_knows
 from params.schema.fields import Field, Kind
 from params.schema.findings import Finding, Fix, Severity
 from params.schema.forks import FORK_OF_CHOICE
