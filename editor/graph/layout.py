@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 
 from editor.graph.arrangement import NODE_WIDTH, Link, arrange
 from params.net.captions import has_caption
-from params.net.layer_index import differing
+from params.net.layer_index import changed_indices
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
 
@@ -80,7 +80,7 @@ class GraphLayout:
         if snapshot.layers is not self._layers:
             if any(
                 snapshot.layers[i].type is not self.types[i]
-                for i in differing(self._layers, snapshot.layers) or ()
+                for i in changed_indices(self._layers, snapshot.layers) or ()
             ):
                 return False
             self._layers = snapshot.layers
