@@ -13,6 +13,9 @@ from params.net.shape_context import LayerInference
 from params.net.shapes import count, format_shape, format_shapes
 from params.net.snapshot import Snapshot
 from params.syntax.literals import printable
+from params.wording import counted
+
+_WIDEST_COLUMN = 60
 
 
 class SummaryRow(Struct, frozen=True, gc=False):
@@ -83,6 +86,22 @@ class Summary:
             return column.format(whole)
         known = sum(filter(None, (column.total(row.costs) for row in self.rows)))
         return f"≥ {column.format(known)}" if known else "?"
+
+    def __str__(self) -> str:
+        """A table with aligned columns and a last row of totals."""
+        rows = [[column.title for column in COLUMNS]]
+        rows += ([printable(column.text(row)) for column in COLUMNS] for row in self.rows)
+        rows.append(["Total", *map(self.total_text, COLUMNS[1:])])
+        widths = [min(max(map(len, cells)), _WIDEST_COLUMN) for cells in zip(*rows, strict=True)]
+        layout = "  ".join(
+            f"{{:{'>' if column.total else '<'}{width}}}"
+            for column, width in zip(COLUMNS, widths, strict=True)
+        )
+        return "\n".join(layout.format(*row).rstrip() for row in rows)
+
+    def __repr__(self) -> str:
+        parameters = format_count(self.totals.parameters)
+        return f"<Summary: {counted(len(self.rows), 'layer')}, {parameters} parameters>"
 
     def as_json(self) -> dict[str, Any]:
         layers = [
