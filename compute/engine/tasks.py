@@ -111,6 +111,11 @@ class TaskGraph:
         if outcome.weights:
             with suppress(ComputeError):  # raised again when the layer runs
                 task.weight_sources = self._resolver.sources(task.index, outcome)
+        weight_keys: object
+        if task.weight_sources is None:
+            weight_keys = self._store.fresh_key()
+        else:
+            weight_keys = [s if isinstance(s, FillerSpec) else s.serial for s in task.weight_sources]
         task.key = digest(
             (
                 layer.signature,
@@ -121,9 +126,7 @@ class TaskGraph:
                 self._seed,
             ),
             [(self.tasks[b[0]].key, b[1]) if isinstance(b, tuple) else b and b.key for b in bottoms],
-            self._store.fresh_key()
-            if task.weight_sources is None
-            else [s if isinstance(s, FillerSpec) else s.serial for s in task.weight_sources],
+            weight_keys,
             None if bottoms else outcome.tops,  # the user can give DummyData other shapes
         )
 

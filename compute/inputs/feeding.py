@@ -134,7 +134,7 @@ def _assign(
     """The arrays, the images and the files' names, each by blob."""
     inputs = net_inputs(snapshot)
     spellings = {member_name(blob): blob for blob in inputs}
-    listed = f"The net's inputs are {', '.join(spellings)}." if inputs else "The net has no inputs."
+    input_names = f"The net's inputs are {', '.join(spellings)}." if inputs else "The net has no inputs."
     arrays: dict[str, HostArray] = {}
     images: dict[str, Source] = {}
     origins: dict[str, str] = {}
@@ -142,18 +142,18 @@ def _assign(
     for written, path in files:
         named = written if written is None or written in inputs else spellings.get(written, written)
         if named is not None and named not in inputs:
-            raise FileError(f"{path} is given for {named}, which is no input. {listed}")
+            raise FileError(f"{path} is given for {named}, which is no input. {input_names}")
         held = by_blob(memo.read(read_arrays, path), inputs) if holds_arrays(path) else {}
         blobs = [name for name in held if name in inputs and named in (None, name)]
         if not blobs and (len(held) > 1 or (named is None and _names_a_blob(snapshot, held))):
             raise FileError(
-                f"{path} holds {', '.join(held)}, but nothing named {named or 'like an input'}. {listed}"
+                f"{path} holds {', '.join(held)}, but nothing named {named or 'like an input'}. {input_names}"
             )
         claims.append((named, blobs if named is None else [named], path, held))
     # Files that say nothing of their blob come last, and take the inputs that are left.
     for _, blobs, path, held in sorted(claims, key=lambda claim: (claim[0] is None, not claim[1])):
         if not (wanted := blobs or [blob for blob in inputs if blob not in origins][:1]):
-            raise FileError(f"No input is left for {path}. {listed}")
+            raise FileError(f"No input is left for {path}. {input_names}")
         if all(blob in origins for blob in wanted):
             raise FileError(f"{wanted[0]} is given twice: by {origins[wanted[0]]} and by {path.name}.")
         for blob in wanted:
