@@ -69,7 +69,7 @@ def run_forward_pass(
         snapshot,
         layer,
         files,
-        signal=TestPattern(seed=seed),
+        test_pattern=TestPattern(seed=seed),
         options=image_options,
         weights=weights,
         folder=folder,

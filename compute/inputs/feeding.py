@@ -59,7 +59,7 @@ def feed_net(
     layer: int | None = None,
     files: Sequence[InputFile] = (),
     *,
-    signal: TestPattern = TestPattern(),  # noqa: B008 (frozen)
+    test_pattern: TestPattern = TestPattern(),  # noqa: B008 (frozen)
     options: ImageOptions | None = None,
     weights: Weights | None = None,
     folder: Path | None = None,
@@ -101,7 +101,9 @@ def feed_net(
             tensors[blob], prepared[blob] = _image(images[blob], shape, preprocessing, notes, memo)
         else:
             preprocessing = find_preprocessing(snapshot, port, shape, options, None, folder)
-            tensors[blob], origins[blob] = _test_input(snapshot, port, shape, signal, preprocessing, memo)
+            tensors[blob], origins[blob] = _test_input(
+                snapshot, port, shape, test_pattern, preprocessing, memo
+            )
     origins = {blob: origins[blob] for blob in ports}
     return Feed(snapshot, tensors, origins, tuple(notes), frozenset(arrays), prepared)
 
@@ -218,7 +220,7 @@ def _test_input(
     snapshot: Snapshot,
     port: Port,
     shape: Sizes,
-    signal: TestPattern,
+    test_pattern: TestPattern,
     preprocessing: Preprocessing,
     memo: Memo,
 ) -> tuple[HostArray, str]:
@@ -229,16 +231,20 @@ def _test_input(
         if prod(shapes[reader[1]]) == prod(shape) and not outcome.findings:
 
             def make() -> HostArray:
-                return meaningful_tensor(layer, reader[1], shapes, signal.seed).reshape(shape)
+                return meaningful_tensor(layer, reader[1], shapes, test_pattern.seed).reshape(shape)
 
-            return memo.get((layer.signature, reader[1], shapes, shape, signal.seed), make), "valid values"
+            return memo.get(
+                (layer.signature, reader[1], shapes, shape, test_pattern.seed), make
+            ), "valid values"
     centre = sum(preprocessing.mean) / max(len(preprocessing.mean), 1)
     low, high = (
         ((end - centre) * preprocessing.scale for end in PIXEL_RANGE) if is_image_shape(shape) else UNIT_RANGE
     )
     # Without scores to go by, zeros are the only labels sure to be valid.
     value_range = (0, 0) if reader else (low, high)
-    return memo.call(pattern_tensor, signal, shape, value_range, port[1]), signal.pattern.value.lower()
+    return memo.call(
+        pattern_tensor, test_pattern, shape, value_range, port[1]
+    ), test_pattern.pattern.value.lower()
 
 
 def _reader_needing_valid_values(snapshot: Snapshot, top: Port) -> Port | None:

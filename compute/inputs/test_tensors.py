@@ -32,13 +32,13 @@ def range_for(layer: Layer) -> Range:
     return UNIT_RANGE
 
 
-def pattern_tensor(signal: TestPattern, shape: Sizes, value_range: Range, slot: int = 0) -> HostArray:
+def pattern_tensor(test_pattern: TestPattern, shape: Sizes, value_range: Range, slot: int = 0) -> HostArray:
     """A test pattern within a range. It varies with `slot`, so that the bottoms of one layer differ."""
     low, high = value_range
-    if signal.amplitude is not None and (reach := max(abs(low), abs(high))):
-        low, high = low / reach * signal.amplitude, high / reach * signal.amplitude
-    values = unit_pattern(signal.pattern, shape, signal.seed + slot)
-    if signal.pattern is Pattern.IMPULSE:
+    if test_pattern.amplitude is not None and (reach := max(abs(low), abs(high))):
+        low, high = low / reach * test_pattern.amplitude, high / reach * test_pattern.amplitude
+    values = unit_pattern(test_pattern.pattern, shape, test_pattern.seed + slot)
+    if test_pattern.pattern is Pattern.IMPULSE:
         low = max(low, 0)  # the background of an impulse is zero
     values *= np.float32(high - low)
     values += np.float32(low)

@@ -29,7 +29,7 @@ class InputOptions(Struct, frozen=True):
     """What the layer is run on."""
 
     route: Route = Route.ALONE
-    signal: TestPattern = TestPattern()
+    test_pattern: TestPattern = TestPattern()
     files: tuple[tuple[str | None, Path], ...] = ()  # images and arrays, each with its input or None
     size: tuple[int, int] | None = None  # height and width; None takes the net's
     batch: int = 1

@@ -61,7 +61,7 @@ def run_request(request: Request, runner: Runner, memo: Memo, callbacks: RunCall
     job = partial(
         Job,
         weights=request.weights,
-        seed=request.source.signal.seed,
+        seed=request.source.test_pattern.seed,
         generate_misfits=True,
         extras=shows_inner_values or bool(hook and hook(layer)),
         progress=callbacks.progress,
@@ -131,7 +131,7 @@ def _inputs(request: Request, memo: Memo) -> tuple[Snapshot, dict[str, HostArray
         snapshot,
         request.layer,
         source.files,
-        signal=source.signal,
+        test_pattern=source.test_pattern,
         options=source.image_options,
         weights=request.weights,
         folder=request.folder,
@@ -151,7 +151,7 @@ def _bottoms(request: Request, memo: Memo) -> tuple[Snapshot, list[HostArray], l
     source, layer = request.source, request.snapshot.layers[request.layer]
     snapshot, shapes, notes = bottom_shapes(request)
     given = {}
-    origin = f"the {source.signal.pattern.value.lower()}"
+    origin = f"the {source.test_pattern.pattern.value.lower()}"
     for slot, (_, path) in enumerate(source.files[: len(shapes)]):
         steps = _preprocessing_alone(request, snapshot, slot, shapes[slot], path)
         given[slot] = file_tensor(path, layer.bottoms[slot], shapes[slot], steps, notes, memo)
@@ -166,10 +166,10 @@ def _bottoms(request: Request, memo: Memo) -> tuple[Snapshot, list[HostArray], l
         if slot in given:
             bottoms.append(given[slot])
         elif has_meaning(layer, slot):
-            make = partial(meaningful_tensor, layer, slot, shapes, source.signal.seed)
-            bottoms.append(memo.get((layer.signature, slot, *shapes, source.signal.seed), make))
+            make = partial(meaningful_tensor, layer, slot, shapes, source.test_pattern.seed)
+            bottoms.append(memo.get((layer.signature, slot, *shapes, source.test_pattern.seed), make))
         else:
-            bottoms.append(memo.call(pattern_tensor, source.signal, shape, value_range, slot))
+            bottoms.append(memo.call(pattern_tensor, source.test_pattern, shape, value_range, slot))
     return snapshot, bottoms, [f"This layer alone, on {origin}", *notes]
 
 

@@ -65,7 +65,7 @@ def filler_cards(
     """The distribution of a filler's values, in front of the `earlier` one's. `context` is on the CPU."""
     if not prod(shape):
         raise ComputeError("This filler's blob holds no values.")
-    dialect, seed = request.snapshot.dialect, request.source.signal.seed
+    dialect, seed = request.snapshot.dialect, request.source.test_pattern.seed
     drawn = context.memo.call(_drawn, filler, shape, dialect, seed)
     series = [context.statistics(drawn)]
     if earlier and earlier != filler:

@@ -154,7 +154,7 @@ class Controls(QWidget):
         elif files:
             name = files[0][1].name
         else:
-            name = self.source.signal.pattern.value
+            name = self.source.test_pattern.pattern.value
         self._input.setText(menu_text(name if len(name) <= 20 else f"{name[:10]}…{name[-8:]}"))
         self._route.setCurrentText(self.source.route.value)
 
@@ -166,7 +166,9 @@ class Controls(QWidget):
         menu = self._input.menu()
         menu.clear()
         for pattern in Pattern:
-            source = replace(self.source, signal=replace(self.source.signal, pattern=pattern), files=())
+            source = replace(
+                self.source, test_pattern=replace(self.source.test_pattern, pattern=pattern), files=()
+            )
             action = menu.addAction(pattern.value, partial(self.set_source, source))
             action.setCheckable(True)
             action.setChecked(source == self.source)

@@ -138,8 +138,10 @@ class OptionsForm(QWidget):
         )
         self._source = replace(
             self._source,
-            signal=replace(
-                self._source.signal, amplitude=amplitude[0] if amplitude else None, seed=self._seed.value()
+            test_pattern=replace(
+                self._source.test_pattern,
+                amplitude=amplitude[0] if amplitude else None,
+                seed=self._seed.value(),
             ),
             size=(size[0], size[-1]) if size else None,
             batch=self._batch.value(),

@@ -67,7 +67,7 @@ def test_regions_lie_in_the_image_at_the_layers_scale(kind, settings):
 def test_noise_follows_its_seed_and_amplitude():
     net = inputs_net(x=(1, 500))
     first, again, other = (
-        feed_net(net, signal=TestPattern(Pattern.NOISE, 7, seed)).tensors["x"] for seed in (1, 1, 2)
+        feed_net(net, test_pattern=TestPattern(Pattern.NOISE, 7, seed)).tensors["x"] for seed in (1, 1, 2)
     )
     assert (first == again).all() and (first != other).any()
     assert 6.9 < abs(first).max() <= 7
