@@ -109,5 +109,7 @@ def _sources(inputs: object) -> list[InputFile]:
 def _source(blob: str | None, value: Any) -> Source:
     if isinstance(value, str | PathLike):
         return Path(value)
+    if isinstance(value, list | tuple) and any(isinstance(item, str | PathLike | Image) for item in value):
+        raise TypeError("An input takes one file or image. Give several inputs as a dict by blob name.")
     kind = "image" if isinstance(value, Image) else "array"
     return InMemory(f"the {kind}" if blob is None else f"the {kind} for {blob}", value)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 # Spelt out, so that looking for another name does not import NumPy.
-_RUNNING = ("Blobs", "Weights", "load_weights", "run")
+_RUNNING = ("Blobs", "load_weights", "run")
 
 if TYPE_CHECKING:
     from netwright.nets import *  # noqa: F403

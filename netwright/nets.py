@@ -7,8 +7,9 @@ from params.net.checks.problems import Problem
 from params.net.layer import Layer
 from params.net.snapshot import Snapshot
 from params.net.state import State
-from params.net.summary import Summary as summary
+from params.net.summary import Summary
 from params.rewrites.adding import add_layer, change_type
+from params.rewrites.arguments import takes_net
 from params.rewrites.connecting import connect_layers
 from params.rewrites.connecting import delete as delete_layers
 from params.rewrites.convert import convert
@@ -30,6 +31,13 @@ from params.syntax.patch import EditError
 
 open = Snapshot.open
 parse = Snapshot.parse
+
+
+@takes_net
+def summary(net: Snapshot) -> Summary:
+    """The net's layers with their shapes and costs. Print it, or call `as_json` or `as_csv`."""
+    return Summary(net)
+
 
 __all__ = [
     "ComputeError",

@@ -2,6 +2,6 @@
 
 from compute.run_net import Blobs
 from compute.run_net import run_net as run
-from compute.weights import Weights, load_weights
+from compute.weights import load_weights
 
-__all__ = ["Blobs", "Weights", "load_weights", "run"]
+__all__ = ["Blobs", "load_weights", "run"]

@@ -158,6 +158,8 @@ def test_fixing_is_a_rewrite_with_notes(net):
         (lambda net: netwright.upgrade(NET), "netwright.open"),
         (lambda net: netwright.convert(NET, "caffe"), "netwright.open"),
         (lambda net: netwright.set_fields(NET, "pool1", {}), "netwright.open"),
+        (lambda net: netwright.summary(NET), "netwright.open"),
+        (lambda net: netwright.run(net, ["a.png", "b.png"]), "dict by blob name"),
         (lambda net: netwright.run(NET), "netwright.open"),
         (lambda net: netwright.run(net, device="cuda"), "auto, cpu, gpu"),
         (lambda net: netwright.run(net, weights={}), "load_weights"),

@@ -14,7 +14,6 @@ from compute.engine.forward_context import DEFAULT_BUDGET
 from compute.errors import ComputeError
 from compute.forward_pass import ForwardPass, Keep, run_forward_pass
 from compute.inputs.arrays import member_name, read_arrays, write_arrays
-from compute.inputs.feeding import InputFile
 from compute.inputs.options import ImageOptions
 from compute.inputs.preprocessing import UnknownPreprocessing
 from compute.results.comparing import DEFAULT_TOLERANCE, compare_run
@@ -162,7 +161,7 @@ def _format_of(output: Path) -> str:
     return output.suffix.lower()
 
 
-def _input_file(argument: str) -> InputFile:
+def _input_file(argument: str) -> tuple[str | None, Path]:
     blob, equals, path = argument.partition("=")
     is_file = os.path.isfile(argument)  # noqa: PTH113 (never raises)
     return (blob, Path(path)) if equals and not is_file else (None, Path(argument))
