@@ -71,7 +71,7 @@ def test_made_up_weights_and_inputs_are_told_and_seeded():
     def output(seed):
         result = run("--seed", seed, "-o", "out.npy")
         assert "random" in result.stderr
-        assert "no --input" in result.stderr
+        assert "input was given" in result.stderr
         return np.load("out.npy").tolist()
 
     assert output(1) == output(1) != output(2)
