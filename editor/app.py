@@ -86,13 +86,9 @@ class Editor:
     def open_example(self, name: str, near: QWidget | None = None) -> MainWindow:
         """Open an untitled copy of an example, with its first pooling layer selected."""
         window = self.show(read_example(name), None, name, near)
-        window.session.select(
-            [
-                index
-                for index, layer in enumerate(window.session.snapshot.layers)
-                if layer.type_name == "Pooling"
-            ][:1]
-        )
+        layers = window.session.snapshot.layers
+        pooling = [index for index, layer in enumerate(layers) if layer.parameter.pooling_param is not None]
+        window.session.select(pooling[:1])
         return window
 
     def close_all(self) -> None:

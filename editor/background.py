@@ -1,4 +1,4 @@
-"""Work off the GUI thread: one job runs and one waits."""
+"""Runs jobs off the GUI thread."""
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,11 +8,13 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 
 class Worker(QObject):
-    """A job must touch no widget. One that is running finishes and is delivered, so a drag has frames."""
+    """Runs one job at a time on its own thread, and emits `ready` on the GUI thread.
 
-    ready = Signal(
-        object, bool
-    )  # the result, or the exception that prevented one; whether no newer job is due
+    A new job replaces one that is still waiting. A running job finishes and is delivered, so that a drag
+    shows intermediate results. Jobs must not touch widgets or the session, and the owner must call `close`.
+    """
+
+    ready = Signal(object, bool)  # the result or the exception raised; whether this was the latest job
     _finished = Signal(object)
 
     def __init__(self, parent: QObject) -> None:

@@ -1,8 +1,8 @@
 """Keeps exceptions out of Qt.
 
 PySide does not report an exception that leaves an overridden method while Python code is further up the
-stack, as it is during `show()`. It saves it, and raises it from whichever call into Qt returns next. So it
-breaks other widgets' handlers halfway, and at last the caller of `show()`, which may be the program's start.
+stack, as it is during `show()`. It saves it, and raises it from whichever call into Qt returns next. That
+aborts other widgets' handlers halfway, and finally the caller of `show()`, which may be the startup code.
 """
 
 import sys
@@ -13,7 +13,7 @@ from typing import Any
 from PySide6.QtCore import QModelIndex, QObject, QSize, Qt
 from PySide6.QtGui import QCloseEvent
 
-# What Qt is given in place of the answer of a method that failed. Other `...Event` methods return nothing.
+# What each method returns to Qt if it raises an exception. Other `...Event` methods return nothing.
 _FALLBACKS: dict[str, object] = {
     **dict.fromkeys(("event", "eventFilter", "viewportEvent", "hasChildren"), False),
     **dict.fromkeys(("focusNextPrevChild", "canInsertFromMimeData"), False),

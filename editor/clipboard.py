@@ -1,4 +1,4 @@
-"""Prototxt on the clipboard. Qt's own text would lose bytes that are not UTF-8, so the bytes go along."""
+"""Prototxt on the clipboard. The raw bytes are stored too, since Qt's text loses those that are not UTF-8."""
 
 import atexit
 

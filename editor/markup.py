@@ -1,4 +1,4 @@
-"""A file's text made safe for Qt, which takes labels and tooltips for HTML."""
+"""Escapes a file's text for Qt, which treats labels and tooltips as HTML."""
 
 from html import escape
 
@@ -14,13 +14,13 @@ from params.schema.layer_type import LayerType
 from params.schema.reference import facts
 from params.syntax.literals import printable
 
-_LONGEST = 2_000
-_MOST_CHOICES = 9
+_MAX_LENGTH = 2_000
+_MAX_CHOICES = 9
 
 
 def plain(text: str) -> str:
-    """One line of a length that a widget can lay out."""
-    return printable(text if len(text) <= _LONGEST else text[:_LONGEST] + "…")
+    """The text as one printable line, truncated to a length that a widget can lay out."""
+    return printable(text if len(text) <= _MAX_LENGTH else text[:_MAX_LENGTH] + "…")
 
 
 def html(text: str) -> str:
@@ -54,7 +54,7 @@ def field_html(field: Field, message: Message, *more_facts: str) -> str:
         f"<b>{html(field.key)}</b><br>{html(field.description)}<br>",
         coloured(" · ".join([*facts(field, message), *more_facts]), theme().muted),
     ]
-    if len(field.options) <= _MOST_CHOICES:
+    if len(field.options) <= _MAX_CHOICES:
         parts += (
             f"<br><b>{html(option.spellings[0])}</b>: {html(option.description)}"
             for option in field.options
@@ -69,16 +69,14 @@ def type_html(kind: LayerType) -> str:
 
 def layer_tooltip(snapshot: Snapshot, index: int, problems: list[Problem]) -> str:
     layer = snapshot.layers[index]
-    left_out = (
-        ""
-        if snapshot.outcomes[index]
-        else coloured(f"Not in the net in phase {snapshot.state.phase.name}.", theme().muted)
-    )
-    faults = [coloured(p.message, theme().severity(p.severity)) for p in problems if p.layer == index][:4]
+    excluded = ""
+    if not snapshot.outcomes[index]:
+        excluded = coloured(f"Not included in the {snapshot.state.phase.name} phase.", theme().muted)
+    messages = [coloured(p.message, theme().severity(p.severity)) for p in problems if p.layer == index][:4]
     lines = (
         f"<b>{html(layer.name)}</b> {html(layer.type_name)}",
         html(layer_caption(layer)),
-        left_out,
-        *faults,
+        excluded,
+        *messages,
     )
     return f"<qt>{'<br>'.join(filter(None, lines))}</qt>"

@@ -1,4 +1,4 @@
-"""One open file: its current snapshot, its undo history and what is selected. Every pane mirrors it."""
+"""The state of one open file, which every pane shows."""
 
 from __future__ import annotations
 
@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
+from shiboken6 import isValid
 
-from params.net.analysis import GivenShapes
+from params.net.change import Rewrite
 from params.net.checks.problems import Problem, fix_edits
+from params.net.shapes import GivenShapes
 from params.net.snapshot import Snapshot
 from params.net.state import State
-from params.rewrites.rewrite import Rewrite
 from params.schema.dialect import Dialect
 from params.schema.findings import Fix
 from params.schema.schema import Schema
@@ -28,21 +29,28 @@ Selection = tuple[int, ...]
 
 
 class Session(QObject):
-    changed = Signal()  # `snapshot` or `problems` is new; `selection` already fits it
-    selection_changed = Signal()  # other layers are selected, not merely the same ones under new numbers
+    """One open file: its text, undo history, selection and loaded weights. Use it on the GUI thread only.
+
+    Panes never talk to each other. They change the file through `apply` or `rewrite`, and redraw on this
+    object's signals. `committed` is the snapshot that Save would write. `snapshot` is the one to display: the
+    same, except while a value is being dragged or typed, when it includes the `pending_edits`.
+    """
+
+    changed = Signal()  # `snapshot` or `problems` changed; `selection` is already valid for it
+    selection_changed = Signal()  # different layers are selected; not sent when they are only renumbered
     field_changed = Signal()
-    tried = Signal()  # `trial` is new
+    pending_edits_changed = Signal()
     weights_changed = Signal()
-    loaded = Signal()  # another file has taken this one's place; the other signals follow
+    loaded = Signal()  # another file has replaced this one; the other signals follow
     revealed = Signal(object)  # a Problem that the user wants to go to
-    commit_requested = Signal()  # an editor that holds a half-made value must commit it now
+    commit_requested = Signal()  # an editor that holds an unfinished value must commit it now
     status_message = Signal(str)  # a line for the status bar
 
     def __init__(self, snapshot: Snapshot, path: Path | None = None, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self.snapshot = snapshot  # what the panes show: the committed text, or a value that is being tried
+        self.snapshot = snapshot
         self.committed = snapshot
-        self.trial: Sequence[TextEdit] = ()  # edits to the committed text that are being tried
+        self.pending_edits: Sequence[TextEdit] = ()  # edits to the committed text, not yet in the history
         self.path = path
         self.selection: Selection = ()  # the last is the current layer; with none, the top level is shown
         self.field: FieldPath = ()  # the grid's current row
@@ -50,13 +58,21 @@ class Session(QObject):
         self.history = QUndoStack(self)
         self._problems: list[Problem] | None = None
 
+    def __del__(self) -> None:
+        # The undo steps refer back to the session. When the collector breaks that cycle, PySide 6.8 and 6.9
+        # can free a step that the QUndoStack still owns, so empty the stack first.
+        if isValid(self.history):
+            self.history.blockSignals(True)
+            self.history.clear()
+
     @property
     def current(self) -> int | None:
+        """The index of the layer selected last."""
         return self.selection[-1] if self.selection else None
 
     @property
     def problems(self) -> list[Problem]:
-        """The net's own, and where it does not fit the loaded weights."""
+        """The net's problems, including any mismatches with the loaded weights."""
         if self.weights is None:
             return self.snapshot.problems
         if self._problems is None:
@@ -69,7 +85,7 @@ class Session(QObject):
     def load(self, snapshot: Snapshot, path: Path | None) -> None:
         self.commit_requested.emit()
         self.history.clear()
-        self.trial = ()
+        self.pending_edits = ()
         self.snapshot = self.committed = snapshot
         self.path, self.selection, self.weights, self._problems = path, (), None, None
         for signal in (self.loaded, self.weights_changed, self.changed, self.selection_changed):
@@ -91,10 +107,10 @@ class Session(QObject):
         self.revealed.emit(problem)
 
     def preview_edits(self, edits: Sequence[TextEdit], *, show: bool = True) -> None:
-        """Try edits to the committed text without making them. No edits ends the trial."""
-        self.trial = edits
+        """Set the pending edits and, with `show`, display their result. Pass no edits to discard them."""
+        self.pending_edits = edits
         self._show(self.committed.edited(edits) if edits and show else self.committed, self.selection)
-        self.tried.emit()
+        self.pending_edits_changed.emit()
 
     def apply(
         self,
@@ -104,14 +120,15 @@ class Session(QObject):
         *,
         run: Hashable = None,
     ) -> None:
-        """Edit the committed text as one undo step. Steps in a row with an equal `run` become one."""
+        """Edit the committed text as one undo step. Consecutive steps with an equal `run` merge."""
         edits = [edit for edit in edits if self.committed.text[edit.start : edit.end] != edit.text]
         if edits:
-            self.history.push(_Step(self, printable(title).replace("&", "&&"), edits, selection, run))
+            self.history.push(_TextStep(self, printable(title).replace("&", "&&"), edits, selection, run))
         else:
             self.preview_edits(())
 
     def rewrite(self, rewrite: Rewrite) -> None:
+        """Apply a rewrite as one undo step, together with its change of dialect if it has one."""
         if rewrite.dialect is None:
             self.apply(rewrite.title, rewrite.edits, rewrite.selection)
             return
@@ -123,7 +140,7 @@ class Session(QObject):
     def fix(self, problem: Problem, fix: Fix) -> None:
         if fix.dialect is not None:
             self.view(dialect=fix.dialect)
-        elif self.snapshot is self.committed:  # the problem's offsets are those of the snapshot on show
+        elif self.snapshot is self.committed:  # the problem's offsets are those of the displayed snapshot
             self.apply(fix.title, fix_edits(self.snapshot, problem, fix))
 
     def view(
@@ -133,27 +150,28 @@ class Session(QObject):
         state: State | None = None,
         shapes: GivenShapes | None = None,
     ) -> None:
-        """Read the same text in another dialect or state, or with other sizes given."""
+        """Read the same text in another dialect or state, or with other input sizes."""
         self.commit_requested.emit()
         self.committed = self.committed.viewed(dialect=dialect, state=state, shapes=shapes)
-        self._show(self.committed, self._followed(self.committed))
+        self._show(self.committed, self._remap_selection(self.committed))
 
     def set_weights(self, weights: Weights | None) -> None:
         self.weights, self._problems = weights, None
         self.weights_changed.emit()
         self.changed.emit()
 
-    def commit(self, edits: Sequence[TextEdit], selection: Selection | None) -> None:
-        """For undo steps only; all others call `apply`."""
-        self.trial = ()
+    def _commit(self, edits: Sequence[TextEdit], selection: Selection | None) -> None:
+        """Change the committed text. Only undo steps call this; everything else goes through `apply`."""
+        self.pending_edits = ()
         self.committed = self.committed.edited(edits)
-        followed = self._followed(self.committed)
-        chosen = (
-            followed if selection is None else tuple(i for i in selection if i < len(self.committed.layers))
-        )
-        lost = len(followed) < len(self.selection)
-        self._show(self.committed, chosen)
-        if lost or chosen != followed:
+        remapped = self._remap_selection(self.committed)
+        if selection is None:
+            selection = remapped
+        else:
+            selection = tuple(index for index in selection if index < len(self.committed.layers))
+        some_were_removed = len(remapped) < len(self.selection)
+        self._show(self.committed, selection)
+        if some_were_removed or selection != remapped:
             self.selection_changed.emit()
 
     def _show(self, snapshot: Snapshot, selection: Selection) -> None:
@@ -162,8 +180,8 @@ class Session(QObject):
             self.selection = tuple(index for index in selection if index < len(snapshot.layers))
             self.changed.emit()
 
-    def _followed(self, snapshot: Snapshot) -> Selection:
-        """The selection as numbered in another snapshot."""
+    def _remap_selection(self, snapshot: Snapshot) -> Selection:
+        """The indices that the selected layers have in another snapshot."""
         old, new = self.snapshot.layers, snapshot.layers
         if len(old) == len(new):
             return self.selection
@@ -175,8 +193,8 @@ class Session(QObject):
         return tuple(index for index in found if index is not None)
 
 
-class _Step(QUndoCommand):
-    """Every change of text. It keeps edits, not snapshots, so that a long history stays small."""
+class _TextStep(QUndoCommand):
+    """The undo step for any change of text. It keeps edits, not snapshots, to keep the history small."""
 
     def __init__(
         self,
@@ -184,37 +202,40 @@ class _Step(QUndoCommand):
         title: str,
         edits: Sequence[TextEdit],
         selection: Selection | None,
-        run: Hashable,
+        merge_key: Hashable,
     ) -> None:
         super().__init__(title)
         self._session = session
         self._edits = edits
-        self._undoing = inverse(session.committed.text, edits)
+        self._inverse = inverse(session.committed.text, edits)
         self._selections = session.selection, selection
-        self._run = run
+        self._merge_key = merge_key
 
     def id(self) -> int:
-        return -1 if self._run is None else 1
+        return -1 if self._merge_key is None else 1
 
     def mergeWith(self, other: QUndoCommand) -> bool:
-        if not isinstance(other, _Step) or other._run != self._run:
+        if not isinstance(other, _TextStep) or other._merge_key != self._merge_key:
             return False
         after = self._session.committed.text
-        before = apply_edits(apply_edits(after, other._undoing), self._undoing)
+        before = apply_edits(apply_edits(after, other._inverse), self._inverse)
         self._edits, self._selections = difference(before, after), (self._selections[0], other._selections[1])
-        self._undoing = inverse(before, self._edits)
+        self._inverse = inverse(before, self._edits)
         return True
 
     def redo(self) -> None:
-        self._session.commit(self._edits, self._selections[1])
-        self._selections = self._selections[0], self._session.selection  # a later redo goes back there
+        self._session._commit(self._edits, self._selections[1])
+        self._selections = (
+            self._selections[0],
+            self._session.selection,
+        )  # a later redo restores this selection
 
     def undo(self) -> None:
-        self._session.commit(self._undoing, self._selections[0])
+        self._session._commit(self._inverse, self._selections[0])
 
 
 class _DialectStep(QUndoCommand):
-    """The half of a conversion that is not text."""
+    """The undo step that switches the dialect, as part of a conversion."""
 
     def __init__(self, session: Session, dialect: Dialect) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Colours and looks. Light and dark follow the system."""
+"""Colours and the style sheet. The light or dark theme is chosen by the system's setting."""
 
 from msgspec import Struct
 from PySide6.QtCore import Qt
@@ -30,32 +30,32 @@ class Theme(Struct, frozen=True):
 
 
 LIGHT = Theme(
-    False,
-    "#ffffff",
-    "#f3f4f6",
-    "#eceef1",
-    "#d3d7dd",
-    "#1c2026",
-    "#6b7480",
-    "#2563d9",
-    "#d9e6fd",
-    "#98a1ad",
-    "#cf2e2e",
-    "#a86400",
+    dark=False,
+    base="#ffffff",
+    window="#f3f4f6",
+    band="#eceef1",
+    border="#d3d7dd",
+    text="#1c2026",
+    muted="#6b7480",
+    accent="#2563d9",
+    selection="#d9e6fd",
+    edge="#98a1ad",
+    error="#cf2e2e",
+    warning="#a86400",
 )
 DARK = Theme(
-    True,
-    "#1c1f24",
-    "#25292f",
-    "#2c3138",
-    "#3c424b",
-    "#e4e7eb",
-    "#97a0ac",
-    "#6ea3ff",
-    "#28426e",
-    "#6f7986",
-    "#ff7b72",
-    "#e3b341",
+    dark=True,
+    base="#1c1f24",
+    window="#25292f",
+    band="#2c3138",
+    border="#3c424b",
+    text="#e4e7eb",
+    muted="#97a0ac",
+    accent="#6ea3ff",
+    selection="#28426e",
+    edge="#6f7986",
+    error="#ff7b72",
+    warning="#e3b341",
 )
 
 # Each is dark enough for white text, on either background.
@@ -78,7 +78,7 @@ def family_colour(kind: LayerType | None) -> str:
 
 
 def theme() -> Theme:
-    """The one in use. Widgets ask while painting, and get a PaletteChange event when it changes."""
+    """The current theme. Widgets call this when painting, and get a PaletteChange event when it changes."""
     return DARK if QGuiApplication.palette().color(QPalette.ColorRole.Base).lightness() < 128 else LIGHT
 
 

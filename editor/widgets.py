@@ -8,7 +8,7 @@ from editor.theme import theme
 
 
 class FilterBox(QLineEdit):
-    """Escape clears it; Enter or Down goes on to what it found."""
+    """A text box that filters a list. Escape clears it; Enter or Down emits `accepted`."""
 
     accepted = Signal()
 
@@ -29,7 +29,7 @@ class FilterBox(QLineEdit):
 
 
 def stack(pane: QWidget, *widgets: QWidget) -> QVBoxLayout:
-    """Fill a pane with widgets, one below the other, on the colour of a list."""
+    """Fill a pane with widgets, one below the other, on the background colour of a list."""
     pane.setAutoFillBackground(True)
     pane.setBackgroundRole(pane.palette().ColorRole.Base)
     layout = QVBoxLayout(pane)
@@ -41,7 +41,7 @@ def stack(pane: QWidget, *widgets: QWidget) -> QVBoxLayout:
 
 
 def paint_hint(view: QAbstractScrollArea, text: str) -> None:
-    """Say what to do, in a view that has nothing to show."""
+    """Draw placeholder text in the middle of an empty view."""
     with QPainter(view.viewport()) as painter:
         painter.setPen(QColor(theme().muted))
         painter.drawText(

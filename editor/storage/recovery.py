@@ -107,7 +107,7 @@ class Recovery(QObject):
         self._timer.timeout.connect(self.write)
         session.history.indexChanged.connect(self._schedule)
         session.history.cleanChanged.connect(self._schedule)
-        session.tried.connect(self._schedule)
+        session.pending_edits_changed.connect(self._schedule)
 
     def adopt(self, old: RecoveryFile) -> None:
         """Take over a recovered file, so that its edits are on disk at every moment.
@@ -121,7 +121,7 @@ class Recovery(QObject):
         self._written = True
 
     def _is_clean(self) -> bool:
-        return self._session.history.isClean() and not self._session.trial
+        return self._session.history.isClean() and not self._session.pending_edits
 
     def _schedule(self) -> None:
         if self._is_clean():
@@ -138,7 +138,7 @@ class Recovery(QObject):
         self._file.claim()
         self._written = not clean
         path = os.fspath(session.path) if session.path else None
-        text = apply_edits(session.committed.text, session.trial)
+        text = apply_edits(session.committed.text, session.pending_edits)
         unsaved = UnsavedEdits(FORMAT_VERSION, path, self._checksum(), session.committed.schema.id, text)
         self._worker.submit(partial(self._file.write, None if clean else unsaved))
 
@@ -149,7 +149,7 @@ class Recovery(QObject):
     def close(self) -> None:
         self._session.history.indexChanged.disconnect(self._schedule)
         self._session.history.cleanChanged.disconnect(self._schedule)
-        self._session.tried.disconnect(self._schedule)
+        self._session.pending_edits_changed.disconnect(self._schedule)
         self._timer.stop()
         self._worker.close()
         self._file.discard()

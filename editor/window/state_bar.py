@@ -13,6 +13,7 @@ from params.net.costs import format_count, parameter_count
 from params.schema.dialect import Dialect
 from params.schema.findings import Severity
 from params.schema.schema import FileKind
+from params.wording import counted
 
 _TOTALS_DELAY_MS = 120  # so that they are not summed at every step of a drag
 
@@ -105,16 +106,12 @@ class StateBar(QObject):
         if snapshot.kind is FileKind.NET:
             parameters, complete = parameter_count(snapshot)
             parts = [
-                _counted(len(snapshot.wiring.active), "layer"),
+                counted(len(snapshot.wiring.active), "layer"),
                 f"{'' if complete else 'at least '}{format_count(parameters)} parameters",
             ]
         for severity in (Severity.ERROR, Severity.WARNING):
             if count := sum(problem.severity is severity for problem in self._session.problems):
-                parts.append(_counted(count, severity.value))
+                parts.append(counted(count, severity.value))
         if selected := len(self._session.selection):
             parts.append(f"{selected:,} selected")
         self.totals.setText(" · ".join(parts))
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -7,11 +7,11 @@ from editor.dialogs import Form, show_error
 from editor.window.actions import Action
 from editor.window.commands.base import Commands, WindowContext
 from editor.window.palette import Palette
+from params.net.change import Rewrite
 from params.net.layer import Layer
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
 from params.rewrites import adding, connecting, copying, naming
-from params.rewrites.rewrite import Rewrite
 from params.syntax.patch import EditError
 
 

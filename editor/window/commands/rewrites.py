@@ -13,10 +13,11 @@ from editor.window.actions import Action
 from editor.window.commands.base import Commands, WindowContext
 from editor.window.commands.files import FileCommands
 from editor.window.commands.net import NetCommands, settable_shapes
+from params.net.change import Rewrite
 from params.net.shapes import known
 from params.net.snapshot import Snapshot
 from params.rewrites.fixing import unapplied_notes, with_certain_fixes
-from params.rewrites.rewrite import Rewrite, UnknownSizes
+from params.rewrites.rewrite import UnknownSizes
 from params.schema.dialect import Dialect
 from params.syntax.edits import apply_edits, difference
 from params.syntax.patch import EditError
