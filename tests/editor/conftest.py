@@ -1,4 +1,4 @@
-"""Each test gets its own settings folder."""
+"""Each test gets its own settings folder, and must leave no thread or window behind."""
 
 import os
 
@@ -23,3 +23,14 @@ def user(qtbot, qapp, tmp_path):
     user = User(qtbot, tmp_path)
     yield user
     user.leave()
+
+
+@pytest.fixture(autouse=True)
+def no_leaks():
+    """Fails a test that leaves a thread running or a top-level window alive."""
+    from tests.editor.leaks import LeakCheck
+
+    check = LeakCheck()
+    yield
+    if leaks := check.leaks():
+        pytest.fail(f"The test leaked: {', '.join(leaks)}", pytrace=False)

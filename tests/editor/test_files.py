@@ -8,8 +8,7 @@ import sys
 import threading
 
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
-from PySide6.QtGui import QDropEvent
+from PySide6.QtCore import QTimer
 
 from editor.app import Editor
 from editor.excepthook import report_exceptions
@@ -194,17 +193,7 @@ def test_a_dropped_file_opens_and_a_foreign_one_is_named(user):
     user.face(user.editor.welcome())
     (user.folder / "网 a.txt").write_text(NET)
     (user.folder / "page").write_text("<!DOCTYPE html><html>")
-    data = QMimeData()
-    data.setUrls([QUrl.fromLocalFile(str(user.folder / name)) for name in ("网 a.txt", "page")])
-    user.will("OK").window.dropEvent(
-        QDropEvent(
-            QPointF(9, 9),
-            Qt.DropAction.CopyAction,
-            data,
-            Qt.MouseButton.LeftButton,
-            Qt.KeyboardModifier.NoModifier,
-        )
-    )
+    user.will("OK").drop(user.folder / "网 a.txt", user.folder / "page")
     assert (user.text, len(user.editor.windows)) == (NET, 1)
     assert "web page" in user.last_dialog
 

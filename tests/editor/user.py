@@ -1,7 +1,7 @@
 """Someone at the editor: finds things by their accessible names, and sends real key and mouse events."""
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
-from PySide6.QtGui import QHelpEvent, QKeySequence, QMouseEvent
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QHelpEvent, QKeySequence, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QApplication, QDialog, QToolTip, QWidget
 
@@ -20,6 +20,7 @@ class User:
         self.editor = Editor()
         self.window = None
         self.surprises = []
+        self.last_dialog = ""
         self._answers = []
         # A dialog that nobody expects would block the test for ever.
         self._dialog_poll = QTimer(interval=5)
@@ -193,11 +194,21 @@ class User:
             dialog.reject()
 
     def add_layer(self, search):
-        def pick(palette):
-            QTest.keyClicks(palette.search, search)
-            QTest.keyClick(palette.search, Qt.Key.Key_Return)
+        return self.will(picking(search)).press("Ctrl+L").face(self.window)
 
-        return self.will(pick).press("Ctrl+L").face(self.window)
+    def drop(self, *paths):
+        """Drag files onto the window."""
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        for kind in (QDragEnterEvent, QDropEvent):
+            event = kind(QPoint(9, 9), Qt.DropAction.CopyAction, data, LEFT, NO_KEYS)
+            QApplication.sendEvent(self.window, event)
+        return self
+
+    def suggestions(self):
+        """The rows of the open completion list."""
+        model = QApplication.activePopupWidget().model()
+        return [model.index(row, 0) for row in range(model.rowCount())]
 
 
 def push(parent, title):
@@ -224,6 +235,16 @@ def filling(**lines):
         push(form, "OK")
 
     return fill
+
+
+def picking(search):
+    """An answer to the list of layer types."""
+
+    def pick(palette):
+        QTest.keyClicks(palette.search, search)
+        QTest.keyClick(palette.search, Qt.Key.Key_Return)
+
+    return pick
 
 
 def naming(path):
