@@ -68,9 +68,6 @@ def show_error(parent: QWidget | None, error: object, detail: str = "") -> None:
     ask(parent, str(error), ["OK"], detail, QMessageBox.Icon.Warning)
 
 
-complain = show_error
-
-
 def choose_file(parent: QWidget, title: str, near: Path | None, filters: str) -> Path | None:
     name, _ = QFileDialog.getOpenFileName(
         parent, title, os.fspath(near.parent) if near else "", f"{filters};;All files (*)"

@@ -9,10 +9,10 @@ from types import TracebackType
 
 from PySide6.QtCore import QCoreApplication, QTimer
 
-from editor import __version__
 from editor.callbacks import guard_callbacks
 from editor.storage.settings import home
 from editor.window.main_window import MainWindow
+from netwright import __version__
 
 _MAX_LOG_BYTES = 2**20
 

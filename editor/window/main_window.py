@@ -79,7 +79,7 @@ class MainWindow(QMainWindow):
         self.files = FileCommands(context)
         self.weights = WeightsCommands(context)
         self.layer_commands = LayerCommands(context)
-        self.net_commands = net = NetCommands(context, self.files)
+        net = NetCommands(context, self.files)
         groups = [
             self.files,
             self.weights,

@@ -1,5 +1,6 @@
 """The window's actions: their registry, and each command that no other test file runs by its id."""
 
+import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QContextMenuEvent, QImage
@@ -110,8 +111,6 @@ def test_a_solvers_net_opens(user):
 
 
 def test_the_preview_is_exported(user):
-    import numpy as np
-
     preview = user.open(NET).select_layer("conv").window.panes.preview
     user.qtbot.waitUntil(lambda: preview.is_current, timeout=60_000)
     user.will(naming(user.folder / "a.npy")).choose("export.tensor")
@@ -147,9 +146,8 @@ def test_text_commands_bring_up_the_source(user):
 
 
 def test_completions_open(user):
-    user.open("").choose("edit.complete")
-    assert any("layer" in str(index.data()) for index in user.suggestions())
-    user.press("Escape")
+    user.open("force_back").choose("view.source").press("Ctrl+End").window.commands["edit.complete"].trigger()
+    assert user.press("Return").text.startswith("force_backward:")
 
 
 def test_a_problem_is_found_and_fixed_from_its_menu(user):
@@ -251,6 +249,7 @@ def test_phases_follow_the_dialect(user):
     user.choose("net.dialect.mycaffe")
     for action, name in (("net.phase.run", "RUN"), ("net.phase.train", "TRAIN"), ("net.phase.test", "TEST")):
         assert user.choose(action).session.snapshot.state.phase.name == name
+    assert user.choose("net.dialect.forks").session.snapshot.dialect is Dialect.FORKS
     assert user.choose("net.dialect.caffe").session.snapshot.dialect is Dialect.CAFFE
 
 
@@ -258,12 +257,13 @@ def test_the_toolbars_boxes_set_the_phase_and_dialect(user):
     QTest.keyClick(user.open(NET).widget("Phase"), Qt.Key.Key_Up)
     QTest.keyClick(user.widget("Dialect"), Qt.Key.Key_Down)
     snapshot = user.session.snapshot
-    assert (snapshot.state.phase.name, snapshot.dialect) == ("TRAIN", Dialect.MYCAFFE)
+    assert (snapshot.state.phase.name, snapshot.dialect) == ("TRAIN", Dialect.FORKS)
 
 
 def test_converting_there_and_back(user):
     user.open(NET).will("Apply", "Apply").choose("net.convert.mycaffe").choose("net.convert.caffe")
     assert (user.session.snapshot.dialect, user.session.history.count()) == (Dialect.CAFFE, 2)
+    assert user.will("OK").choose("net.convert.forks").session.snapshot.dialect is Dialect.FORKS
 
 
 def test_weights_are_chosen_in_a_dialog(user):

@@ -56,7 +56,7 @@ def test_a_file_that_comes_back_is_reloaded(user, qtbot):
 def test_a_refused_value_is_told_of_after_the_save(editing):
     editing.click_value("kernel_size").type("12x").press("Ctrl+S")
     assert editing.path.read_text() == EDITED
-    assert "kernel_size was left as it was" in words_in(editing.window.notices)
+    assert "kernel_size was not changed" in words_in(editing.window.notices)
 
 
 def test_a_choice_on_trial_is_saved_from_its_open_list(user, qtbot):

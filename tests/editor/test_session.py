@@ -14,9 +14,10 @@ from params.syntax.edits import TextEdit
 
 session = Session(Snapshot.parse(""))
 session.apply("Comment", [TextEdit(0, 0, "# one")])
+session.apply("Comment", [TextEdit(0, 0, "# two")])
 step, alive = session.history.command(0), weakref.ref(session)
 del session
-gc.collect()  # puts the step ahead of its session in the collector's list, so that it is cleared first
+gc.collect()  # moves the first step ahead of its session, so that the collector clears it first
 del step
 gc.collect()
 print(alive())

@@ -1,7 +1,7 @@
 """Someone at the editor: finds things by their accessible names, and sends real key and mouse events."""
 
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QHelpEvent, QKeySequence, QMouseEvent
+from PySide6.QtGui import QDropEvent, QHelpEvent, QKeySequence, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QApplication, QDialog, QToolTip, QWidget
 
@@ -170,7 +170,7 @@ class User:
 
     def choose(self, action_id):
         """Choose a menu entry by its id."""
-        action = self.window.commands["net.phase.train" if action_id == "TRAIN" else action_id]
+        action = self.window.commands[action_id]
         assert action.isEnabled()
         action.trigger()
         return self.face(self.window) if self.window in self.editor.windows else self
@@ -197,18 +197,11 @@ class User:
         return self.will(picking(search)).press("Ctrl+L").face(self.window)
 
     def drop(self, *paths):
-        """Drag files onto the window."""
+        """Drop files on the window."""
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
-        for kind in (QDragEnterEvent, QDropEvent):
-            event = kind(QPoint(9, 9), Qt.DropAction.CopyAction, data, LEFT, NO_KEYS)
-            QApplication.sendEvent(self.window, event)
+        self.window.dropEvent(QDropEvent(QPointF(9, 9), Qt.DropAction.CopyAction, data, LEFT, NO_KEYS))
         return self
-
-    def suggestions(self):
-        """The rows of the open completion list."""
-        model = QApplication.activePopupWidget().model()
-        return [model.index(row, 0) for row in range(model.rowCount())]
 
 
 def push(parent, title):

@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QMessageBox
 
-from editor import __version__
 from editor.dialogs import ask
 from editor.window.actions import Action, StandardKey
 from editor.window.commands.base import Commands
+from netwright import __version__
 
 # The shortcuts that no menu shows, by pane.
 _SHORTCUTS = {

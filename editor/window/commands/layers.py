@@ -143,9 +143,7 @@ class LayerCommands(Commands):
         self._panes.deselect_hidden()
         text, selection = pasted_text(), self._session.selection
         if selection and copying.is_parameter_block(text):
-            self._apply(
-                lambda snapshot: Rewrite("Paste block", copying.paste_block(snapshot, selection, text))
-            )
+            self._apply(lambda snapshot: copying.paste_block(snapshot, selection, text))
         else:
             self._apply(lambda snapshot: copying.paste_layers(snapshot, text, max(selection, default=None)))
 

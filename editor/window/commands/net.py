@@ -52,7 +52,7 @@ class NetCommands(Commands):
             ),
         ]
 
-    def set_phase(self, phase: Phase) -> None:
+    def _set_phase(self, phase: Phase) -> None:
         state = self._session.snapshot.state
         self._session.view(state=State(phase, state.level, state.stages))
 
@@ -62,7 +62,7 @@ class NetCommands(Commands):
             f"net.phase.{phase.name.lower()}",
             phase.name,
             "net/phase",
-            partial(self.set_phase, phase),
+            partial(self._set_phase, phase),
             enabled=lambda: phase in phases_of(session.snapshot.dialect),
             checked=lambda: session.snapshot.state.phase is phase,
         )

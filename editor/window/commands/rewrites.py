@@ -8,6 +8,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from editor.dialogs import ask, review_diff, show_error
 from editor.window.actions import Action
 from editor.window.commands.base import Commands, WindowContext
@@ -16,10 +18,10 @@ from editor.window.commands.net import NetCommands, settable_shapes
 from params.net.change import Rewrite
 from params.net.shapes import known
 from params.net.snapshot import Snapshot
-from params.rewrites.fixing import unapplied_notes, with_certain_fixes
-from params.rewrites.rewrite import UnknownSizes
+from params.rewrites.fixing import fix_problems
+from params.rewrites.porting.inputs import UnknownSizes
 from params.schema.dialect import Dialect
-from params.syntax.edits import apply_edits, difference
+from params.syntax.edits import apply_edits
 from params.syntax.patch import EditError
 
 _APPLY, _OPEN_AS_NEW = "Apply", "Open as New Net"
@@ -112,12 +114,9 @@ class RewriteCommands(Commands):
 
 
 def _fix_problems(snapshot: Snapshot) -> Rewrite:
-    fixed, problems = with_certain_fixes(snapshot)
-    notes = (*(problem.message for problem in problems), *unapplied_notes(fixed))
-    return Rewrite(
-        "Fix problems",
-        difference(snapshot.text, fixed.text),
-        notes=notes or ("There are no problems that can be fixed automatically.",),
+    rewrite = fix_problems(snapshot)
+    return replace(
+        rewrite, notes=rewrite.notes or ("There are no problems that can be fixed automatically.",)
     )
 
 
