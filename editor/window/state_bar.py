@@ -85,7 +85,7 @@ class StateBar(QObject):
         self.phase.setCurrentText(state.phase.name)
         self.dialect.clear()
         for dialect in Dialect:
-            self.dialect.addItem(dialect.title, f"net.dialect.{dialect.name.lower()}")
+            self.dialect.addItem(dialect.title, f"net.dialect.{dialect.id}")
         if proto:
             self.dialect.addItem(plain(Path(proto).name))
         self.dialect.addItem(self._actions["net.dialect.custom"].text(), "net.dialect.custom")

@@ -146,8 +146,10 @@ def test_text_commands_bring_up_the_source(user):
 
 
 def test_completions_open(user):
-    user.open("force_back").choose("view.source").press("Ctrl+End").window.commands["edit.complete"].trigger()
-    assert user.press("Return").text.startswith("force_backward:")
+    user.open(NET + "force_back").choose("view.source").press("Ctrl+End").window.commands[
+        "edit.complete"
+    ].trigger()
+    assert user.press("Return").text.startswith(NET + "force_backward:")
 
 
 def test_a_problem_is_found_and_fixed_from_its_menu(user):
@@ -249,7 +251,7 @@ def test_phases_follow_the_dialect(user):
     user.choose("net.dialect.mycaffe")
     for action, name in (("net.phase.run", "RUN"), ("net.phase.train", "TRAIN"), ("net.phase.test", "TEST")):
         assert user.choose(action).session.snapshot.state.phase.name == name
-    assert user.choose("net.dialect.forks").session.snapshot.dialect is Dialect.FORKS
+    assert user.choose("net.dialect.caffe-forks").session.snapshot.dialect is Dialect.FORKS
     assert user.choose("net.dialect.caffe").session.snapshot.dialect is Dialect.CAFFE
 
 
@@ -263,7 +265,7 @@ def test_the_toolbars_boxes_set_the_phase_and_dialect(user):
 def test_converting_there_and_back(user):
     user.open(NET).will("Apply", "Apply").choose("net.convert.mycaffe").choose("net.convert.caffe")
     assert (user.session.snapshot.dialect, user.session.history.count()) == (Dialect.CAFFE, 2)
-    assert user.will("OK").choose("net.convert.forks").session.snapshot.dialect is Dialect.FORKS
+    assert user.will("OK").choose("net.convert.caffe-forks").session.snapshot.dialect is Dialect.FORKS
 
 
 def test_weights_are_chosen_in_a_dialog(user):

@@ -108,7 +108,7 @@ class FileCommands(Commands):
     def check_destination(self, path: Path, content: Content) -> None:
         """Raises FileError if the output would destroy something, such as a file that this window reads."""
         session = self._session
-        read = self._window.panes.preview.files_read()
+        read = self._panes.preview.files_read()
         if proto := session.committed.schema.proto:
             read.append(Path(proto))
         check_output(path, content, read=read, net=session.path)

@@ -69,7 +69,7 @@ class NetCommands(Commands):
 
     def _dialect_action(self, dialect: Dialect) -> Action:
         return Action(
-            f"net.dialect.{dialect.name.lower()}",
+            f"net.dialect.{dialect.id}",
             dialect.title,
             "net/dialect",
             lambda: self._session.view(dialect=schema_of(dialect)),

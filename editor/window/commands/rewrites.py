@@ -36,7 +36,7 @@ class RewriteCommands(Commands):
         group = "net/rewrite"
         conversions = [
             Action(
-                f"net.convert.{dialect.name.lower()}",
+                f"net.convert.{dialect.id}",
                 f"{dialect.title}…",
                 "net/convert",
                 partial(self._convert, dialect),
