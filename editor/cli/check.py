@@ -48,7 +48,7 @@ def check_command(
         raise click.UsageError("--fix takes one file.")
     if not fix and (destination.diff or not destination.takes_stdout):
         raise click.UsageError("-o, --in-place and --diff require --fix.")
-    weight_problems = _weight_checker(weights) if weights else lambda snapshot: []
+    extra_checks = [_weight_checker(weights)] if weights else []
     to_stderr = fix and destination.takes_stdout
     reports, status = [], 0
     for path in files:
@@ -62,8 +62,7 @@ def check_command(
             snapshot = _write_fixed(path, snapshot, destination)
         if not snapshot.text.strip():
             print_note(f"{path} is empty.")
-        found = [*snapshot.problems, *weight_problems(snapshot)]
-        problems = limited(sorted(found, key=lambda problem: problem.start))
+        problems = limited(snapshot.problems_with(*extra_checks))
         status = status or int(any(problem.severity is Severity.ERROR for problem in problems))
         records = [_record(snapshot, problem) for problem in problems]
         reports.append({"file": str(path), "dialect": snapshot.schema.id, "problems": records})

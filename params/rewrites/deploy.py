@@ -137,7 +137,7 @@ class _Deployment:
 
     def _top_shapes(self, index: int) -> tuple[Shape, ...]:
         if not self._layers[index].bottoms:
-            return infer(self._layers[index], (), Phase.TEST, lambda *_: "").tops
+            return infer(self._layers[index], (), Phase.TEST).tops
         training = replace(self._heads.state, phase=Phase.TRAIN)
         outcome = Analysis(self._snapshot.contents, training, self._snapshot.shapes).outcomes[index]
         return outcome.tops if outcome else ()
