@@ -97,7 +97,6 @@ class LayerType(Struct, frozen=True):
     shape_only_bottoms: tuple[int, ...] = ()  # the bottoms of which it reads the shape but not the values
     takes_sequences: bool = False  # its bottoms have an axis of time steps
     states: int = 0  # how many blobs of state it carries from one time step to the next
-    has_gates: bool = False  # it has an LSTM's input, forget and output gates
     runs_user_code: bool = False  # what it does is up to code that the user supplies
     test_range: tuple[float, float] | None = None  # input values that show its effect, if not the usual ones
 

@@ -19,7 +19,6 @@ TYPES = (
         starter=f"recurrent_param {{ num_output: 32 {FILLERS} }}",
         takes_sequences=True,
         states=2,
-        has_gates=True,
         has_weights=True,
         is_projection=True,
         weight_names=(
@@ -51,7 +50,6 @@ TYPES = (
         tops=(2, 2),
         mycaffe=MyCaffeForm(written="Lstm_Unit", accepted=("lstm_unit",)),
         takes_sequences=True,
-        has_gates=True,
     ),
     LayerType(
         "LstmSimple",
