@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -78,8 +79,7 @@ class Session(QObject):
         if self._problems is None:
             from compute.weights import weight_problems
 
-            found = [*self.snapshot.problems, *weight_problems(self.snapshot, self.weights)]
-            self._problems = sorted(found, key=lambda problem: problem.start)
+            self._problems = self.snapshot.problems_with(partial(weight_problems, weights=self.weights))
         return self._problems
 
     def load(self, snapshot: Snapshot, path: Path | None) -> None:

@@ -67,6 +67,7 @@ class EditCommands(Commands):
         elif focus is panes.properties.view:
             target = focus
         else:
+            self._session.commit_requested.emit()  # the layers are about to change under any open editor
             target = self._layers
         if run := getattr(target, method, None):  # the grid has no Select All
             run()
