@@ -9,18 +9,8 @@ from msgspec.structs import replace
 from params.net.shapes import GivenShapes
 from params.net.state import State
 from params.schema.declarations.state import Phase
-from params.schema.dialect import DIALECTS_BY_ID, Dialect
+from params.schema.dialect import Dialect, as_dialect
 from params.schema.schema import Schema, schema_of
-
-
-def as_dialect(dialect: Dialect | str) -> Dialect:
-    """A dialect, given as itself or by its name in any case."""
-    if not isinstance(dialect, Dialect | str):
-        raise TypeError(f"A dialect must be a Dialect or its name, not {type(dialect).__name__}.")
-    found = DIALECTS_BY_ID.get(dialect.lower()) if isinstance(dialect, str) else dialect
-    if found is None or found not in DIALECTS_BY_ID.values():
-        raise ValueError(f"Unknown dialect {dialect!r}. Choose one of {', '.join(DIALECTS_BY_ID)}.")
-    return found
 
 
 def as_schema(dialect: Dialect | Schema | str) -> Schema:

@@ -22,15 +22,17 @@ class LayerIndex:
     They cover the layers of all phases, or only those at `indices` if that is given.
     """
 
-    def __init__(self, layers: Sequence[Layer], indices: Iterable[int] | None = None) -> None:
-        by_name: dict[str, list[int]] = {}
+    def __init__(self, layers: Sequence[Layer], indices: Sequence[int] | None = None) -> None:
+        if indices is None:
+            indices = range(len(layers))
+        names = []
         of_type: dict[str, list[int]] = {}
         by_blob: dict[str, list[int]] = {}
         needs_checks = []
-        for index in range(len(layers)) if indices is None else indices:
+        for index in indices:
             layer = layers[index]
             parameter = layer.parameter
-            by_name.setdefault(parameter.name, []).append(index)
+            names.append(parameter.name)
             of_type.setdefault(layer.type_name, []).append(index)
             for blob in {*parameter.bottom, *parameter.top}:
                 by_blob.setdefault(blob, []).append(index)
@@ -42,7 +44,7 @@ class LayerIndex:
                 or (parameter.param and any(spec.name for spec in parameter.param))
             ):
                 needs_checks.append(index)
-        self.by_name = _read_only(by_name)
+        self.by_name = _index_names(names, indices)
         self.of_type = _read_only(of_type)
         self.by_blob = _read_only(by_blob)  # the layers that read or write each blob
         self.needs_checks = tuple(needs_checks)  # those with findings, rules, shared weights or an old format
@@ -69,6 +71,17 @@ class LayerIndex:
         result.by_blob = updated_table(self.by_blob, removed.by_blob, added.by_blob)
         result.needs_checks = merged(self.needs_checks, added.needs_checks)
         return result
+
+
+def _index_names(names: list[str], indices: Sequence[int]) -> IndexTable:
+    table: dict[str, tuple[int, ...]] = dict(zip(names, zip(indices), strict=True))
+    if len(table) < len(names):  # few names are repeated, so only those are gathered in lists
+        repeated: dict[str, list[int]] = {}
+        for name, index in zip(names, indices, strict=True):
+            if index != table[name][0]:
+                repeated.setdefault(name, []).append(index)
+        table.update({name: (*earlier, *table[name]) for name, earlier in repeated.items()})
+    return MappingProxyType(table)
 
 
 def _read_only(table: Mapping[str, list[int]]) -> IndexTable:

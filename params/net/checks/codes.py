@@ -57,6 +57,7 @@ declare_codes(
         "both-forms": "A setting is given in two forms that exclude each other.",
         "cudnn-limit": "A setting is beyond what cuDNN supports.",
         "empty-range": "A minimum is above its maximum.",
+        "engine": "The chosen `engine` does not support the layer's other settings.",
         "even-size": "An LRN layer's `local_size` is even.",
         "global-kernel": "Global pooling is given a kernel, stride or pad.",
         "gpu-only": "The layer cannot run on the CPU.",

@@ -1,5 +1,6 @@
 """Checks of how layers are connected and named."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -10,6 +11,7 @@ from params.net.checks.registry import LayerFinding, error, net_check, warning
 from params.net.layer import Layer
 from params.net.shape_context import BLOB_COUNT_CODES
 from params.net.state import State
+from params.net.wiring import Port
 from params.problem_codes import declare_codes
 from params.schema.declarations.net import NetParameter
 from params.schema.declarations.state import Phase
@@ -140,7 +142,7 @@ def tops_written_twice(analysis: Analysis) -> Iterator[LayerFinding]:
         if layer.has_bad_wiring or miscounted or None in sources[slot : slot + 1]:
             continue  # it may be meant to work in place, and already has an error
         if layer.bottoms[slot : slot + 1] == (blob,):
-            reader = next((i for i, _ in analysis.wiring.readers_of(earlier) if i < index), None)
+            reader = _earlier_reader(analysis, earlier, index)
             other = (
                 "it is read twice or carries a loss"
                 if reader is None
@@ -165,6 +167,16 @@ def tops_written_twice(analysis: Analysis) -> Iterator[LayerFinding]:
                 "Only a layer that works in place may write it again."
             )
         yield index, error("top-written-twice", message, (("top", slot),))
+
+
+def _earlier_reader(analysis: Analysis, top: Port, before: int) -> int | None:
+    """The first layer above `before` that reads a top. Quicker than building all of `wiring.readers`."""
+    writer, slot = top
+    users = analysis.layer_index.by_blob[analysis.layers[writer].tops[slot]]
+    for position in range(bisect_right(users, writer), bisect_left(users, before)):
+        if top in (analysis.wiring.sources[users[position]] or ()):
+            return users[position]
+    return None
 
 
 @net_check

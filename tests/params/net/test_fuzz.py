@@ -1,5 +1,6 @@
 """Random edits to random nets: nothing raises, and reading again in part equals reading afresh."""
 
+import msgspec
 import pytest
 
 from params.net.snapshot import Snapshot
@@ -77,7 +78,7 @@ def any_edits(dice, net):
 def everything(net):
     items = [(item.text, item.entry, item.syntax_problems) for item in net.document.items]
     # As text, because a NaN is not equal to itself.
-    return items, repr(net.outcomes), net.problems, Summary(net).as_json()
+    return items, repr(msgspec.to_builtins(net.outcomes)), net.problems, Summary(net).as_json()
 
 
 def exercise(seed, schema):
