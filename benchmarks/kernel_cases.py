@@ -8,7 +8,7 @@ import numpy as np
 import compute.layers  # noqa: F401 (registers the forward functions)
 from compute.arrays import Array
 from compute.device import Device
-from compute.engine.forward_context import FORWARDS, ForwardContext
+from compute.forward_context import FORWARDS, ForwardContext
 from compute.weights import Weights
 from params.net.shapes import format_shape
 from params.net.snapshot import Snapshot

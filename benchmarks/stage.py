@@ -12,7 +12,7 @@ from editor.app import Editor, start_application
 from editor.graph.arrangement import arrange
 from editor.storage.opening import read_file
 from params.net.snapshot import Snapshot
-from params.schema.reading import forget_known_blocks
+from params.schema.reading import clear_block_cache
 
 _PATIENCE_SECONDS = 120
 
@@ -76,7 +76,7 @@ class Stage(QObject):
         """Back to an empty net, with nothing remembered of the last."""
         self.window.load(Snapshot.parse(""), None)
         self.panes.show_pane(self.panes.graph)
-        forget_known_blocks()
+        clear_block_cache()
         arrange.cache_clear()
         self.settle(0.05)
 

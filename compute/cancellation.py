@@ -69,7 +69,7 @@ def pieces(items: int, steps_each: int) -> Iterator[slice]:
         yield slice(first, min(first + length, items))
 
 
-def mapped(xp: Any, function: Callable[[Array], Array], items: Array, steps_each: int) -> Array:
+def map_in_pieces(xp: Any, function: Callable[[Array], Array], items: Array, steps_each: int) -> Array:
     """`function(items)`, computed in pieces. The function must treat each item along axis 0 by itself."""
     if len(items) == 1 or len(items) * steps_each <= piece_steps():
         return function(items)
@@ -82,7 +82,7 @@ def mapped(xp: Any, function: Callable[[Array], Array], items: Array, steps_each
     return whole
 
 
-def mapped_lines(xp: Any, function: Callable[[Array], Array], tensor: Array, steps_each: int) -> Array:
+def map_lines_in_pieces(xp: Any, function: Callable[[Array], Array], tensor: Array, steps_each: int) -> Array:
     """`function(tensor)`, for three axes and a function that treats each line along axis 1 by itself.
 
     `steps_each` is the work for one value.
@@ -93,13 +93,13 @@ def mapped_lines(xp: Any, function: Callable[[Array], Array], tensor: Array, ste
         return function(values.transpose(2, 1, 0)).transpose(2, 1, 0)
 
     def of_items(items: Array) -> Array:
-        by_place = mapped(xp, of_places, items.transpose(2, 1, 0), len(items) * length * steps_each)
+        by_place = map_in_pieces(xp, of_places, items.transpose(2, 1, 0), len(items) * length * steps_each)
         return by_place.transpose(2, 1, 0)
 
-    return mapped(xp, of_items, tensor, length * places * steps_each)
+    return map_in_pieces(xp, of_items, tensor, length * places * steps_each)
 
 
-def drawn(draw: Callable[..., object], shape: tuple[int, ...]) -> HostArray:
+def draw_in_pieces(draw: Callable[..., object], shape: tuple[int, ...]) -> HostArray:
     """The float32 values that a generator's `random` or `standard_normal` would give in one call."""
     values = np.empty(prod(shape), np.float32)
     length = max(PIECE_STEPS // FORMULA_STEPS, 1)  # it is the host's work, whatever the device

@@ -7,8 +7,8 @@ from typing import Literal, get_args
 
 from compute.arrays import HostArray
 from compute.device import Device
-from compute.engine.forward_context import DEFAULT_BUDGET
 from compute.errors import ComputeError
+from compute.forward_context import DEFAULT_BUDGET
 from compute.inputs.faults import check_fed_layers, result_warnings
 from compute.inputs.feeding import Feed, InputFile, feed_net
 from compute.inputs.options import ImageOptions, TestPattern

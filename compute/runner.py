@@ -12,16 +12,16 @@ from compute.arrays import Array
 from compute.cancellation import Cancellable, check_cancelled
 from compute.device import Device
 from compute.engine.cache import Budget
-from compute.engine.forward_context import (
+from compute.engine.tasks import Task, TaskGraph, layer_error
+from compute.engine.tensor_store import InputTensor, TensorStore, frozen
+from compute.errors import Cancelled, ComputeError, require_type
+from compute.forward_context import (
     DEFAULT_BUDGET,
     FORWARDS,
     SIZED_BY_DATA,
     ForwardContext,
     require_room,
 )
-from compute.engine.tasks import Task, TaskGraph, layer_error
-from compute.engine.tensor_store import InputTensor, TensorStore, frozen
-from compute.errors import Cancelled, ComputeError, require_type
 from compute.job import Job, LayerResult
 
 

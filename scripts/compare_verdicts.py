@@ -25,7 +25,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 from params.files import encode
 from params.net.checks.problems import Problem, fix_edits
-from params.net.shapes import clash, known
+from params.net.shapes import known, shapes_conflict
 from params.net.snapshot import Snapshot
 from params.schema.findings import Severity
 from scripts.random_layers import Dice
@@ -156,10 +156,10 @@ def _same_shapes(net: Snapshot, answer: Answer) -> bool:
         top: shape for layer, outcome in ours for top, shape in zip(layer.tops, outcome.tops, strict=True)
     }
     return len(ours) == len(theirs) and all(
-        not any(map(clash, map(last.get, layer.tops), tops))
+        not any(map(shapes_conflict, map(last.get, layer.tops), tops))
         and outcome.weights is not None
         and len(outcome.weights) == len(weights)
-        and not any(map(clash, outcome.weights, weights))
+        and not any(map(shapes_conflict, outcome.weights, weights))
         for (layer, outcome), (_, tops, weights) in zip(ours, theirs, strict=True)
     )
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from compute.arrays import HostArray
 from compute.engine.dependencies import needed_inputs
-from compute.inputs.test_tensors import has_meaning, meaningful_tensor
+from compute.inputs.test_tensors import needs_valid_values, valid_values_tensor
 from params.net.shapes import known
 from params.net.snapshot import Snapshot
 from params.schema.dialect import Dialect
@@ -38,8 +38,8 @@ def with_inputs(snapshot: Snapshot, seed: int = 0) -> Case:
         name: random.standard_normal(dims, np.float32) for name, dims in shapes.items()
     }
     for slot, name in enumerate(last.bottoms):
-        if name in inputs and has_meaning(last, slot):
-            inputs[name] = meaningful_tensor(last, slot, [shapes[bottom] for bottom in last.bottoms], seed)
+        if name in inputs and needs_valid_values(last, slot):
+            inputs[name] = valid_values_tensor(last, slot, [shapes[bottom] for bottom in last.bottoms], seed)
     return Case.seeded(snapshot, inputs, seed)
 
 

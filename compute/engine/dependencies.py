@@ -6,8 +6,8 @@ from itertools import chain
 from msgspec import Struct
 
 import compute.layers  # noqa: F401 (registers the forward functions)
-from compute.engine.forward_context import FORWARDS
 from compute.errors import ComputeError
+from compute.forward_context import FORWARDS
 from params.net.layer import Layer
 from params.net.shape_context import LayerInference
 from params.net.shapes import Shape

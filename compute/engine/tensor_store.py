@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from compute.arrays import Array, HostArray
 from compute.device import Device
 from compute.engine.cache import Budget, Cache
-from compute.engine.forward_context import require_room
+from compute.forward_context import require_room
 from compute.weights.resolver import FillerSpec, WeightSource
 from compute.weights.stored import StoredBlob
 from params.net.shapes import Shape, known

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from compute.arrays import HostArray, Sizes
 from compute.engine.dependencies import net_inputs
-from compute.engine.forward_context import require_room
+from compute.forward_context import require_room
 from compute.inputs.arrays import UNNAMED, by_blob, holds_arrays, member_name, read_arrays
 from compute.inputs.axes import apply_axis_mapping, find_axis_mapping
 from compute.inputs.hooks import PIXEL_RANGE, UNIT_RANGE
@@ -26,7 +26,7 @@ from compute.inputs.options import Fit, ImageOptions, Preprocessing, TestPattern
 from compute.inputs.preprocessing import describe, find_preprocessing, require_known, uses_weights
 from compute.inputs.sizes import Misfits, complete_shape, shape_at, with_input_sizes
 from compute.inputs.sources import Source
-from compute.inputs.test_tensors import has_meaning, meaningful_tensor, pattern_tensor
+from compute.inputs.test_tensors import needs_valid_values, pattern_tensor, valid_values_tensor
 from compute.weights.stored import Weights
 from params.files import FileError
 from params.net.shapes import Shape, format_shape
@@ -231,7 +231,7 @@ def _test_input(
         if prod(shapes[reader[1]]) == prod(shape) and not outcome.findings:
 
             def make() -> HostArray:
-                return meaningful_tensor(layer, reader[1], shapes, test_pattern.seed).reshape(shape)
+                return valid_values_tensor(layer, reader[1], shapes, test_pattern.seed).reshape(shape)
 
             return memo.get(
                 (layer.signature, reader[1], shapes, shape, test_pattern.seed), make
@@ -251,7 +251,7 @@ def _reader_needing_valid_values(snapshot: Snapshot, top: Port) -> Port | None:
     waiting = snapshot.wiring.readers_of(top)
     for index, slot in waiting:
         layer = snapshot.layers[index]
-        if has_meaning(layer, slot):
+        if needs_valid_values(layer, slot):
             return index, slot
         if layer.traits.keeps_values:
             waiting += snapshot.wiring.readers.get(index, ())

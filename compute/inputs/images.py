@@ -9,7 +9,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from compute.arrays import HostArray
-from compute.engine.forward_context import require_room
+from compute.forward_context import require_room
 from compute.inputs.options import Fit, Preprocessing
 from compute.inputs.sources import InMemory, Source
 from params.files import FileError

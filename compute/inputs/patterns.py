@@ -5,7 +5,7 @@ from math import prod
 import numpy as np
 
 from compute.arrays import HostArray
-from compute.cancellation import FORMULA_STEPS, drawn, mapped
+from compute.cancellation import FORMULA_STEPS, draw_in_pieces, map_in_pieces
 from compute.inputs.options import Pattern
 
 _GOLDEN_ANGLE = 2.399963  # successive multiples never line up, so no two channels are alike
@@ -13,7 +13,7 @@ _GOLDEN_ANGLE = 2.399963  # successive multiples never line up, so no two channe
 
 def unit_pattern(pattern: Pattern, shape: tuple[int, ...], seed: int = 0) -> HostArray:
     if pattern is Pattern.NOISE:
-        return drawn(np.random.default_rng(seed).random, shape)
+        return draw_in_pieces(np.random.default_rng(seed).random, shape)
     pictorial = len(shape) > 2 and min(shape[-2:]) > 1
     width = next((size for size in reversed(shape) if size > 1), 1)
     height = shape[-2] if pictorial else 1
@@ -27,9 +27,11 @@ def unit_pattern(pattern: Pattern, shape: tuple[int, ...], seed: int = 0) -> Hos
     elif pattern is Pattern.IMPULSE:
         values = (row == height // 2) * (column == width // 2) * _gain(plane)
     elif pictorial:
-        values = mapped(np, lambda some: _scene(some, row, column), plane, FORMULA_STEPS * height * width)
+        values = map_in_pieces(
+            np, lambda some: _scene(some, row, column), plane, FORMULA_STEPS * height * width
+        )
     else:
-        values = mapped(
+        values = map_in_pieces(
             np, lambda some: _waves(some, column / np.float32(width)), plane, FORMULA_STEPS * width
         )
     return np.ascontiguousarray(values, np.float32).reshape(shape)

@@ -36,7 +36,10 @@ def pattern_tensor(test_pattern: TestPattern, shape: Sizes, value_range: Range, 
     """A test pattern within a range. It varies with `slot`, so that the bottoms of one layer differ."""
     low, high = value_range
     if test_pattern.amplitude is not None and (reach := max(abs(low), abs(high))):
-        low, high = low / reach * test_pattern.amplitude, high / reach * test_pattern.amplitude
+        low, high = (
+            low / reach * test_pattern.amplitude,
+            high / reach * test_pattern.amplitude,
+        )
     values = unit_pattern(test_pattern.pattern, shape, test_pattern.seed + slot)
     if test_pattern.pattern is Pattern.IMPULSE:
         low = max(low, 0)  # the background of an impulse is zero
@@ -45,7 +48,7 @@ def pattern_tensor(test_pattern: TestPattern, shape: Sizes, value_range: Range, 
     return np.ascontiguousarray(values[..., ::-1]) if slot % 2 and shape else values
 
 
-def meaningful_tensor(layer: Layer, slot: int, shapes: Sequence[Sizes], seed: int = 0) -> HostArray:
+def valid_values_tensor(layer: Layer, slot: int, shapes: Sequence[Sizes], seed: int = 0) -> HostArray:
     """Valid labels, indices or flags for a bottom that needs them. `shapes` are those of all the bottoms."""
     registered = _registered(layer, slot)
     assert registered is not None
@@ -59,7 +62,7 @@ def default_shape(layer: Layer, slot: int, first: Sizes) -> Sizes | None:
     return registered.default_shape(first) if registered and slot else None
 
 
-def has_meaning(layer: Layer, slot: int) -> bool:
+def needs_valid_values(layer: Layer, slot: int) -> bool:
     """Whether a bottom holds labels, indices or flags rather than data."""
     return _registered(layer, slot) is not None
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from compute.arrays import Array
-from compute.cancellation import FORMULA_STEPS, mapped_lines
-from compute.engine.forward_context import ForwardContext, forward, value_by_value
+from compute.cancellation import FORMULA_STEPS, map_lines_in_pieces
+from compute.forward_context import ForwardContext, elementwise_in_pieces, forward
 from compute.layers.functions import erf, fold_around_axis, sigmoid, softmax, softplus
 from compute.seeds import generator
 from params.schema.declarations.activation import (
@@ -45,7 +45,7 @@ _CURVES: dict[str, Callable[[Any, Array], Array]] = {
 
 
 @forward(*_CURVES)
-@value_by_value
+@elementwise_in_pieces
 def curve(context: ForwardContext) -> list[Array]:
     return [_CURVES[context.layer.type_name](context.xp, context.bottom)]
 
@@ -59,7 +59,7 @@ def _leaky_relu(context: ForwardContext, slope: Array) -> Array:
     lines = (
         fold_around_axis(context.bottom, 1) if context.bottom.ndim > 1 else context.bottom.reshape(-1, 1, 1)
     )
-    return mapped_lines(context.xp, leak, lines, _LEAK_STEPS)
+    return map_lines_in_pieces(context.xp, leak, lines, _LEAK_STEPS)
 
 
 def _relu(context: ForwardContext, slope: float) -> Array:
@@ -82,20 +82,20 @@ def parametric_relu(context: ForwardContext) -> list[Array]:
 
 
 @forward("ELU")
-@value_by_value
+@elementwise_in_pieces
 def elu(context: ForwardContext) -> list[Array]:
     xp, alpha = context.xp, context.settings(ELUParameter).alpha
     return [xp.maximum(context.bottom, 0) + alpha * xp.expm1(xp.minimum(context.bottom, 0))]
 
 
 @forward("Swish")
-@value_by_value
+@elementwise_in_pieces
 def swish(context: ForwardContext) -> list[Array]:
     return [context.bottom * sigmoid(context.xp, context.settings(SwishParameter).beta * context.bottom)]
 
 
 @forward("GELU")
-@value_by_value
+@elementwise_in_pieces
 def gelu(context: ForwardContext) -> list[Array]:
     xp, x = context.xp, context.bottom
     if context.settings(GeluParameter).enable_bert_version:
@@ -104,7 +104,7 @@ def gelu(context: ForwardContext) -> list[Array]:
 
 
 @forward("Clip")
-@value_by_value
+@elementwise_in_pieces
 def clip(context: ForwardContext) -> list[Array]:
     settings = context.settings(ClipParameter)
     # As in Caffe, the result is min where max is below min, and where the value is NaN.
@@ -117,7 +117,7 @@ def threshold(context: ForwardContext) -> list[Array]:
 
 
 @forward("Power")
-@value_by_value
+@elementwise_in_pieces
 def power(context: ForwardContext) -> list[Array]:
     settings = context.settings(PowerParameter)
     values = context.bottom if settings.scale else context.xp.zeros_like(context.bottom)
@@ -129,14 +129,14 @@ def _log_of_base(base: float) -> float:
 
 
 @forward("Exp")
-@value_by_value
+@elementwise_in_pieces
 def exponential(context: ForwardContext) -> list[Array]:
     settings = context.settings(ExpParameter)
     return [context.xp.exp((context.bottom * settings.scale + settings.shift) * _log_of_base(settings.base))]
 
 
 @forward("Log")
-@value_by_value
+@elementwise_in_pieces
 def logarithm(context: ForwardContext) -> list[Array]:
     settings = context.settings(LogParameter)
     return [context.xp.log(context.bottom * settings.scale + settings.shift) / _log_of_base(settings.base)]
@@ -160,9 +160,9 @@ def probabilities(context: ForwardContext) -> list[Array]:
 
     scores = fold_around_axis(context.bottom, settings.axis % context.bottom.ndim)
     if algorithm is SoftmaxAlgorithm.LOG:
-        return [mapped_lines(xp, log_softmax, scores, FORMULA_STEPS)]
+        return [map_lines_in_pieces(xp, log_softmax, scores, FORMULA_STEPS)]
     if algorithm is SoftmaxAlgorithm.FAST and on_cudnn:
-        return [mapped_lines(xp, fast_softmax, scores, FORMULA_STEPS)]
+        return [map_lines_in_pieces(xp, fast_softmax, scores, FORMULA_STEPS)]
     return [softmax(xp, scores)]
 
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from compute.arrays import Array
 from compute.cancellation import end_piece
-from compute.engine.forward_context import ForwardContext, forward
+from compute.forward_context import ForwardContext, forward
 from compute.kernels.matmul import matmul
 from compute.kernels.operations import spans
 from params.net.costs import BYTES_PER_VALUE

@@ -1,7 +1,7 @@
 """The data layers that need no file. The tops of all others are supplied as inputs."""
 
 from compute.arrays import Array
-from compute.engine.forward_context import ForwardContext, forward
+from compute.forward_context import ForwardContext, forward
 from compute.weights.fillers import fill
 from params.schema.declarations.data import DummyDataParameter
 from params.schema.declarations.filler import FillerParameter

@@ -1,7 +1,7 @@
 """InnerProduct and Embed."""
 
 from compute.arrays import Array
-from compute.engine.forward_context import ForwardContext, forward
+from compute.forward_context import ForwardContext, forward
 from compute.kernels.matmul import matmul
 from params.schema.declarations.dense import EmbedParameter, InnerProductParameter
 

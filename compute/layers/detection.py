@@ -5,7 +5,7 @@ from math import sqrt
 import numpy as np
 
 from compute.arrays import Array
-from compute.engine.forward_context import ForwardContext, forward
+from compute.forward_context import ForwardContext, forward
 from params.net.rules.detection import aspect_ratios
 from params.schema.declarations.detection import PriorBoxParameter
 

@@ -4,7 +4,7 @@ from math import prod
 from typing import Any
 
 from compute.arrays import Array
-from compute.cancellation import FORMULA_STEPS, check_cancelled, mapped_lines
+from compute.cancellation import FORMULA_STEPS, check_cancelled, map_lines_in_pieces
 
 # Abramowitz and Stegun, formula 7.1.26, which is within 1.5e-7. NumPy has no erf.
 _ERF_SCALE = 0.3275911
@@ -38,7 +38,7 @@ def softmax(xp: Any, scores: Array) -> Array:
         check_cancelled()
         return powers / powers.sum(1, keepdims=True)
 
-    return mapped_lines(xp, probabilities, scores, FORMULA_STEPS)
+    return map_lines_in_pieces(xp, probabilities, scores, FORMULA_STEPS)
 
 
 def align_to_axis(values: Array, axes: int, axis: int = 1) -> Array:

@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 
 from compute.arrays import FLT_MIN, Array
-from compute.engine.forward_context import ForwardContext, forward
+from compute.forward_context import ForwardContext, forward
 from compute.layers.functions import fold_around_axis, softmax, softplus
 from params.net.rules.loss import normalization_of
 from params.schema.declarations.activation import SoftmaxParameter

@@ -3,7 +3,7 @@
 import re
 
 from compute.arrays import Array
-from compute.engine.forward_context import ForwardContext, forward
+from compute.forward_context import ForwardContext, forward
 from compute.layers.loss import class_labels, class_scores
 from params.schema.declarations.loss import (
     AccuracyParameter,

@@ -3,7 +3,7 @@
 from math import prod
 
 from compute.arrays import Array
-from compute.engine.forward_context import ForwardContext, forward
+from compute.forward_context import ForwardContext, forward
 from compute.layers.functions import align_to_axis, fold_around_axis
 from params.net.rules.normalization import scales_and_shifts
 from params.schema.declarations.lrn import LRNParameter, NormRegion

@@ -1,7 +1,7 @@
 """Layers that inspect, pass on or discard their bottoms."""
 
 from compute.arrays import Array
-from compute.engine.forward_context import ForwardContext, forward
+from compute.forward_context import ForwardContext, forward
 
 
 @forward("Debug", "GSL")

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from compute.arrays import Array
-from compute.engine.forward_context import ForwardContext, forward
+from compute.forward_context import ForwardContext, forward
 from compute.kernels.operations import pooled_shape
 from params.net.geometry import PoolGeometry, pool_geometry, pyramid_geometry
 from params.schema.declarations.kernel import PoolingParameter, PoolMethod

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from compute.arrays import Array
-from compute.engine.forward_context import ForwardContext, forward
+from compute.forward_context import ForwardContext, forward
 from compute.kernels.matmul import matmul
 from compute.layers.activation import apply_dropout
 from compute.layers.functions import sigmoid

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from compute.arrays import Array, HostArray
-from compute.cancellation import mapped
-from compute.engine.forward_context import ForwardContext, forward
+from compute.cancellation import map_in_pieces
+from compute.forward_context import ForwardContext, forward
 from params.net.rules.resizing import crop_offsets
 from params.schema.declarations.arrangement import (
     CropParameter,
@@ -32,7 +32,7 @@ def interpolate(context: ForwardContext) -> list[Array]:
         ).swapaxes(1, 2)
 
     planes = values.reshape(-1, *values.shape[2:])
-    return [mapped(context.xp, resized, planes, 32 * max(rows, height) * max(columns, width))]
+    return [map_in_pieces(context.xp, resized, planes, 32 * max(rows, height) * max(columns, width))]
 
 
 def _interpolate_last_axis(context: ForwardContext, values: Array, cells: int) -> Array:

@@ -6,8 +6,8 @@ from math import prod
 import numpy as np
 
 from compute.arrays import Array
-from compute.cancellation import mapped_lines, piece_steps, pieces
-from compute.engine.forward_context import ForwardContext, forward
+from compute.cancellation import map_lines_in_pieces, piece_steps, pieces
+from compute.forward_context import ForwardContext, forward
 from compute.layers.convolution import unrolled_windows, window_layout
 from compute.layers.functions import fold_around_axis
 from params.net.rules.shape import chosen_axis, old_slice_axis, permutation
@@ -134,7 +134,7 @@ def argmax(context: ForwardContext) -> list[Array]:
     )
     smallest = settings.operation is CompareOperator.MIN
     kept = slice(settings.top_k) if smallest else slice(-settings.top_k, None)
-    order = mapped_lines(xp, lambda lines: _top_indices(context, lines, kept), values, _SORT_STEPS)
+    order = map_lines_in_pieces(xp, lambda lines: _top_indices(context, lines, kept), values, _SORT_STEPS)
     # Among equals the last is the largest, as in Caffe, and so the first is the smallest.
     best = order if smallest else order[:, ::-1]
     indices = best.astype(np.float32)

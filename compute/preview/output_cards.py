@@ -26,7 +26,7 @@ from compute.preview.request import Subject, ViewOptions
 from compute.preview.slicing import TensorForm, TensorSlice
 from compute.preview.statistics import centred_on, histogram, sample_of, scale_of, union_of
 from compute.registry import Hook
-from params.net.captions import phrase
+from params.net.captions import field_caption
 from params.net.layer import Layer
 
 Value = TypeVar("Value")
@@ -138,7 +138,7 @@ def _changed_settings(pinned: Layer, layer: Layer) -> str:
     message = layer.schema.layer.by_attribute[blocks[0]].message
     before, now = (getattr(each.parameter, blocks[0]) or message.defaults for each in (pinned, layer))
     return ", ".join(
-        phrase(field, value)
+        field_caption(field, value)
         for name, field in message.by_attribute.items()
         if (value := getattr(before, name)) != getattr(now, name) and value not in (None, ())
     )

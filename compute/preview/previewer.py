@@ -6,8 +6,8 @@ from compute.cancellation import Cancellable, Pace
 from compute.device import Device, Preference, choose_device
 from compute.engine.cache import Budget
 from compute.engine.dependencies import net_inputs
-from compute.engine.forward_context import DEFAULT_BUDGET
 from compute.errors import Cancelled, ComputeError
+from compute.forward_context import DEFAULT_BUDGET
 from compute.inputs.feeding import checked_size
 from compute.inputs.memo import Memo
 from compute.inputs.preprocessing import UnknownPreprocessing

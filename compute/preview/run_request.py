@@ -20,10 +20,10 @@ from compute.inputs.preprocessing import find_preprocessing, require_known, uses
 from compute.inputs.sizes import assumed_shape_note, complete_shape, shape_at, time_axis, with_input_sizes
 from compute.inputs.test_tensors import (
     default_shape,
-    has_meaning,
-    meaningful_tensor,
+    needs_valid_values,
     pattern_tensor,
     range_for,
+    valid_values_tensor,
 )
 from compute.job import Job, LayerResult
 from compute.preview.cards import Preview, Ranking
@@ -33,7 +33,7 @@ from compute.results.labels import nearby_labels
 from compute.results.reporting import class_count
 from compute.runner import Runner
 from compute.weights import Weights
-from compute.weights.matching import misfit
+from compute.weights.matching import shape_mismatch
 from params.net.inference import infer
 from params.net.layer import Layer
 from params.net.shape_context import LayerInference
@@ -165,8 +165,8 @@ def _bottoms(request: Request, memo: Memo) -> tuple[Snapshot, list[HostArray], l
         checked_size(blob, shape)
         if slot in given:
             bottoms.append(given[slot])
-        elif has_meaning(layer, slot):
-            make = partial(meaningful_tensor, layer, slot, shapes, source.test_pattern.seed)
+        elif needs_valid_values(layer, slot):
+            make = partial(valid_values_tensor, layer, slot, shapes, source.test_pattern.seed)
             bottoms.append(memo.get((layer.signature, slot, *shapes, source.test_pattern.seed), make))
         else:
             bottoms.append(memo.call(pattern_tensor, source.test_pattern, shape, value_range, slot))
@@ -250,7 +250,7 @@ def _batched(request: Request, shapes: list[Sizes]) -> list[Sizes]:
 def _misfits(request: Request, snapshot: Snapshot) -> int:
     stored = request.weights.layers if request.weights else {}
     return sum(
-        bool(misfit(stored[layer.name], outcome.weights, snapshot.dialect))
+        bool(shape_mismatch(stored[layer.name], outcome.weights, snapshot.dialect))
         for layer, outcome in zip(snapshot.layers, snapshot.outcomes, strict=True)
         if outcome and outcome.weights and layer.name in stored
     )

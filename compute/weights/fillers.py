@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from compute.arrays import HostArray
-from compute.cancellation import FORMULA_STEPS, drawn, pieces
+from compute.cancellation import FORMULA_STEPS, draw_in_pieces, pieces
 from compute.errors import ComputeError
 from params.schema.declarations.filler import FillerParameter, VarianceNorm
 from params.schema.dialect import Dialect
@@ -38,12 +38,12 @@ def _constant(filler: FillerParameter, shape: _Shape, random: Generator) -> Host
 
 
 def _spread_evenly(low: float, high: float, shape: _Shape, random: Generator) -> HostArray:
-    values = drawn(random.random, shape)
+    values = draw_in_pieces(random.random, shape)
     return _rescaled(values, high - low, low)
 
 
 def _normal(mean: float, std: float, shape: _Shape, random: Generator) -> HostArray:
-    values = drawn(random.standard_normal, shape)
+    values = draw_in_pieces(random.standard_normal, shape)
     return _rescaled(values, std, mean)
 
 
@@ -65,7 +65,7 @@ def _gaussian(filler: FillerParameter, shape: _Shape, random: Generator) -> Host
     if filler.sparse >= 0:
         for part in pieces(values.size, FORMULA_STEPS):
             some = values[part]
-            some[drawn(random.random, some.shape) >= filler.sparse / prod(shape[:1])] = 0
+            some[draw_in_pieces(random.random, some.shape) >= filler.sparse / prod(shape[:1])] = 0
     return values
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from compute.weights.stored import StoredBlob, Weights
 from params.net.checks.problems import Problem, place
 from params.net.layer import Format, Layer
-from params.net.shape_context import counted
 from params.net.shapes import Shape, count, format_shape
 from params.net.snapshot import Snapshot
 from params.rewrites.naming import fresh_name
@@ -16,12 +15,13 @@ from params.schema.schema import FileKind
 from params.schema.spelling import guess
 from params.syntax.literals import shown, spell_string
 from params.syntax.paths import FieldPath, as_path
+from params.wording import counted
 
 _ORDINALS = dict(enumerate(("first", "second", "third", "fourth", "fifth")))
 _MOST_GUESSES = 20  # each compares a name with many; beyond this, the file belongs to another net
 
 
-def misfit(stored: Sequence[StoredBlob], wanted: Sequence[Shape], dialect: Dialect) -> str:
+def shape_mismatch(stored: Sequence[StoredBlob], wanted: Sequence[Shape], dialect: Dialect) -> str:
     """Why the framework would refuse these blobs for a layer; empty if it would load them."""
     if wanted and not stored:
         return f"it needs {counted(len(wanted), 'learned blob')}, but the stored layer of that name has none"
@@ -83,7 +83,7 @@ def _findings(snapshot: Snapshot, weights: Weights) -> Iterator[tuple[int | None
         if (stored := matched.get(index)) is None:
             if outcome.weights and not layer.parameter.blobs:
                 absent[index] = outcome.weights
-        elif reason := misfit(stored, outcome.weights, snapshot.dialect):
+        elif reason := shape_mismatch(stored, outcome.weights, snapshot.dialect):
             remedy = "To train it afresh" if outcome.weights else "To load the rest"
             message = f"{shown(layer.name)} does not fit {source}: {reason}. {remedy}, rename it."
             name = fresh_name(f"{layer.name}_new", taken)
@@ -138,7 +138,9 @@ def _renames(
         return {}
     renames = {}
     for index, shapes in absent.items():
-        fitting = [name for name, blobs in orphans.items() if not misfit(blobs, shapes, snapshot.dialect)]
+        fitting = [
+            name for name, blobs in orphans.items() if not shape_mismatch(blobs, shapes, snapshot.dialect)
+        ]
         if meant := guess(snapshot.layers[index].name, fitting):
             renames[index] = meant.word
         elif len(fitting) == 1 and None not in map(count, shapes):

@@ -10,7 +10,7 @@ from compute.errors import ComputeError
 from compute.seeds import generator
 from compute.weights.default_fillers import default_filler
 from compute.weights.fillers import fill
-from compute.weights.matching import matched_blobs, misfit, shared_names
+from compute.weights.matching import matched_blobs, shape_mismatch, shared_names
 from compute.weights.stored import StoredBlob, Weights, stored_blob
 from params.net.layer import Layer
 from params.net.shape_context import LayerInference
@@ -85,7 +85,7 @@ class WeightResolver:
         layer, wanted = self._snapshot.layers[index], outcome.weights or ()
         stored = self._matched[index] if index in self._matched else _written_blobs(layer)
         if stored or index in self._matched:
-            if not (reason := misfit(stored, wanted, self._snapshot.dialect)):
+            if not (reason := shape_mismatch(stored, wanted, self._snapshot.dialect)):
                 return stored
             if not self._generate_misfits:
                 raise ComputeError(reason)

@@ -10,7 +10,7 @@ import numpy as np
 
 from compute.arrays import HostArray
 from compute.transform import Transform
-from params.net.shapes import MAX_AXES, Shape, clash, format_shape
+from params.net.shapes import MAX_AXES, Shape, format_shape, shapes_conflict
 from params.schema.dialect import Dialect
 from params.wording import counted
 
@@ -28,12 +28,12 @@ class StoredBlob:
     def fits(self, wanted: Shape, dialect: Dialect = Dialect.CAFFE) -> bool:
         """Whether the framework would load it into a blob of this shape."""
         shape = self.values.shape
-        if wanted is None or shape == wanted or not clash(shape, wanted):
+        if wanted is None or shape == wanted or not shapes_conflict(shape, wanted):
             return True
-        if self.is_legacy and not clash(shape, (1,) * (4 - len(wanted)) + wanted):
+        if self.is_legacy and not shapes_conflict(shape, (1,) * (4 - len(wanted)) + wanted):
             return True
         # MyCaffe pads many of its blobs with last axes of size 1.
-        return dialect is Dialect.MYCAFFE and not clash(
+        return dialect is Dialect.MYCAFFE and not shapes_conflict(
             shape + (1,) * len(wanted), wanted + (1,) * len(shape)
         )
 

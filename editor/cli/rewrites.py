@@ -16,7 +16,7 @@ from editor.cli.options import (
     output_options,
     print_note,
 )
-from params.files import FileError, weights_beside
+from params.files import FileError, weights_in_folder_of
 from params.net.change import Rewrite
 from params.net.checks.limit import limited
 from params.net.snapshot import Snapshot
@@ -74,7 +74,7 @@ def _is_v1(path: Path, *, required: bool) -> bool:
 def upgrade_command(file: Path, weights: Path | None, destination: Destination, options: NetOptions) -> None:
     """Upgrade V0 and V1 layers, top-level inputs and solver_type, keeping the comments."""
     snapshot = options.open(file)
-    beside = weights_beside(file) if snapshot.kind is FileKind.NET else []
+    beside = weights_in_folder_of(file) if snapshot.kind is FileKind.NET else []
     old = [path for path in ([weights] if weights else beside) if _is_v1(path, required=bool(weights))]
     _write_result(file, snapshot, upgrade(snapshot), destination)
     for path in old:

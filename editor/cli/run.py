@@ -10,8 +10,8 @@ from numpy.lib.format import write_array
 
 from compute.arrays import HostArray
 from compute.device import Preference, choose_device
-from compute.engine.forward_context import DEFAULT_BUDGET
 from compute.errors import ComputeError
+from compute.forward_context import DEFAULT_BUDGET
 from compute.forward_pass import ForwardPass, Keep, run_forward_pass
 from compute.inputs.arrays import member_name, read_arrays, write_arrays
 from compute.inputs.options import ImageOptions

@@ -12,7 +12,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from editor.graph.drawing import Drawing, edge_path, worst_by_layer
+from editor.graph.drawing import Drawing, edge_path, severity_by_layer
 from editor.graph.layout import GraphLayout
 from editor.graph.zoomable_view import ZoomableView
 from editor.markup import html, layer_tooltip
@@ -147,7 +147,7 @@ class GraphCanvas(ZoomableView):
                 self.visible_area,
                 session.snapshot,
                 colours,
-                worst_by_layer(session.problems),
+                severity_by_layer(session.problems),
                 set(session.selection),
                 self.edge,
             )

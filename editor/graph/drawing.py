@@ -39,7 +39,7 @@ _LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
 _RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
 
 
-def worst_by_layer(problems: Iterable[Problem]) -> dict[int, Severity]:
+def severity_by_layer(problems: Iterable[Problem]) -> dict[int, Severity]:
     """The highest severity among each layer's errors and warnings."""
     worst: dict[int, Severity] = {}
     for problem in problems:

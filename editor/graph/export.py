@@ -7,7 +7,7 @@ from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QRectF, QSize, QSizeF
 from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
-from editor.graph.drawing import Drawing, worst_by_layer
+from editor.graph.drawing import Drawing, severity_by_layer
 from editor.theme import LIGHT
 from params.files import FileError, write_atomically
 from params.net.snapshot import Snapshot
@@ -65,4 +65,4 @@ def _paint(device: QPaintDevice, drawing: Drawing, snapshot: Snapshot, area: QRe
         painter.scale(scale, scale)
         painter.translate(-area.topLeft())
         painter.fillRect(area.adjusted(0, 0, 1 / scale, 1 / scale), QColor(LIGHT.base))
-        drawing.paint(painter, area, snapshot, LIGHT, worst_by_layer(snapshot.problems))
+        drawing.paint(painter, area, snapshot, LIGHT, severity_by_layer(snapshot.problems))

@@ -33,8 +33,8 @@ class _Drag(Enum):
 class GraphView(GraphCanvas):
     """The interactive graph. Clicks, drags and keys select layers, pan, or request a change to the net."""
 
-    connection_asked = Signal(object, int)  # a top, and the layer that should read it
-    layer_asked = Signal()  # a new layer on the selected edge or, with none, an unconnected one
+    connection_requested = Signal(object, int)  # a top, and the layer that should read it
+    layer_requested = Signal()  # a new layer on the selected edge or, with none, an unconnected one
 
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(session, parent)
@@ -117,13 +117,13 @@ class GraphView(GraphCanvas):
             self._session.select((*self._session.selection, *self.layers_in(area)))
         self.press_point = None
         if drag is _Drag.CONNECT and (target := self.layer_at(event.position())) is not None:
-            self.connection_asked.emit(top, layout.stacks[layout.node_of[target]][0])
+            self.connection_requested.emit(top, layout.stacks[layout.node_of[target]][0])
         self.viewport().update()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self.layer_at(event.position()) is None and event.button() == Qt.MouseButton.LeftButton:
             self._click(event.position(), extend=False)
-            self.layer_asked.emit()
+            self.layer_requested.emit()
 
     def _click(self, point: QPointF, *, extend: bool) -> None:
         """Select the layer or edge at a point. With `extend`, toggle the layer in the selection."""

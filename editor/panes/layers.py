@@ -6,7 +6,7 @@ from PySide6.QtCore import QAbstractTableModel, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFocusEvent, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from editor.graph.drawing import worst_by_layer
+from editor.graph.drawing import severity_by_layer
 from editor.graph.pane import matching_layers
 from editor.markup import layer_tooltip, plain
 from editor.panes.table import ROOT, Index, LayerTable
@@ -55,7 +55,7 @@ class LayersPane(QWidget):
     def _refresh(self) -> None:
         snapshot, text, view = self.session.snapshot, self.filter.text(), self.view
         before, old_marks = self._shown, self.marks
-        self._shown, self.marks = snapshot, worst_by_layer(self.session.problems)
+        self._shown, self.marks = snapshot, severity_by_layer(self.session.problems)
         view.hint = "No layer matches the filter." if snapshot.layers else "No layers."
         if text:
             view.set_layers(matching_layers(snapshot.layers, text))

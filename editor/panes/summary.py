@@ -20,7 +20,7 @@ _SAMPLED_ROWS = 60
 class SummaryPane(QWidget):
     """A sortable table of each layer's shapes and costs, with totals. It updates only while visible."""
 
-    export_asked = Signal()
+    export_requested = Signal()
 
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -42,7 +42,7 @@ class SummaryPane(QWidget):
         self.totals.setAccessibleName("Totals")
         self.totals.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         export = QPushButton("Export CSV…")
-        export.clicked.connect(self.export_asked)
+        export.clicked.connect(self.export_requested)
         footer = QHBoxLayout()
         footer.setContentsMargins(8, 4, 6, 4)
         footer.addWidget(self.totals, 1)

@@ -17,7 +17,7 @@ from params.schema.values import spell_value
 from params.syntax.document import Document
 from params.syntax.edits import TextEdit
 from params.syntax.literals import in_quotes_of, spell_string
-from params.syntax.style import NewEntry, margin_of, style_near
+from params.syntax.style import NewEntry, indent_before, style_near
 
 _MAX_SUGGESTIONS = 200
 _VALUE_FOLLOWS = re.compile(r"[ \t]*:|\s*[{<]")
@@ -126,7 +126,7 @@ def _new_entry(document: Document, start: int, field: Field) -> tuple[str, str]:
     if field.kind is not Kind.MESSAGE:
         quote = '"' if field.kind is Kind.STRING else ""
         return f"{field.key}: {quote}", quote
-    if margin_of(document.text, start) is None:
+    if indent_before(document.text, start) is None:
         return f"{field.key} {{ ", " }"
     style, margin = style_near(document, start), indent_at(document.text, start)
     opening, _, closing = style.lines(NewEntry(field.key, ()), margin).rpartition(style.newline)

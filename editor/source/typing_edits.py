@@ -4,7 +4,7 @@ import re
 
 from params.syntax.document import LINE_END, Document
 from params.syntax.edits import TextEdit
-from params.syntax.style import margin_of, style_near
+from params.syntax.style import indent_before, style_near
 
 _INDENT = re.compile(r"[ \t]*")
 _LINE = re.compile(r"([ \t]*)([^\r\n]*)(?:\r\n|\r|\n|\Z)")
@@ -54,7 +54,7 @@ def keystroke(document: Document, start: int, end: int, typed: str) -> TextEdit:
 def _closing_brace(document: Document, start: int, end: int) -> TextEdit:
     """Insert `}`. As the first character of a line it also unindents, unless the user did so."""
     text = document.text
-    margin, indent = margin_of(text, start), style_near(document, start).indent
+    margin, indent = indent_before(text, start), style_near(document, start).indent
     if margin and margin.endswith(indent):
         above = len(text[: start - len(margin)].rstrip())
         opens = text[above - 1 : above] == "{"

@@ -64,7 +64,7 @@ class MainWindow(QMainWindow):
         self._build_menus_and_bars()
         self._restore_layout(other_windows)
         self.commands.commit_requested.connect(self._commit_pending_edit)
-        self.panes.summary.export_asked.connect(self.commands["export.summary"].trigger)
+        self.panes.summary.export_requested.connect(self.commands["export.summary"].trigger)
         self.files.renamed.connect(self._refresh)
         self.files.renamed.connect(self.preview_memory.remember)
         session.status_message.connect(self._show_status)

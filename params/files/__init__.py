@@ -8,7 +8,7 @@ from params.files.reading import (
     encode,
     read_document,
     read_text,
-    weights_beside,
+    weights_in_folder_of,
 )
 from params.files.streams import STANDARD_OUTPUT, descriptor_named, is_stream
 from params.files.temporaries import remove_abandoned
@@ -29,6 +29,6 @@ __all__ = [
     "read_text",
     "remove_abandoned",
     "same_file",
-    "weights_beside",
+    "weights_in_folder_of",
     "write_atomically",
 ]

@@ -106,7 +106,7 @@ def _why_not_text(data: bytes) -> str:
     return ""
 
 
-def weights_beside(net: Path) -> list[Path]:
+def weights_in_folder_of(net: Path) -> list[Path]:
     """The .caffemodel files in a net's folder, the one most like it in name first."""
     found = [path for path in net.parent.glob("*.caffemodel") if path.is_file()]
     return sorted(found, key=lambda path: (-common_prefix_length(path.stem, net.stem), path.name))

@@ -28,7 +28,9 @@ def layer_caption(layer: Layer) -> str:
     if (field := layer.schema.layer.by_attribute.get(blocks[0]) if blocks else None) is None:
         return ""
     block = getattr(layer.parameter, blocks[0]) or field.message.defaults
-    defaults = (phrase(f, f.default) for f in field.message.fields if f.default not in (None, (), "", False))
+    defaults = (
+        field_caption(f, f.default) for f in field.message.fields if f.default not in (None, (), "", False)
+    )
     return caption(block, field.message, blocks=False) or next(defaults, "")
 
 
@@ -42,13 +44,13 @@ def caption(block: Declaration, message: Message, blocks: bool = True) -> str:
         (f, value) for name, f in message.by_attribute.items() if (value := getattr(block, name)) != f.unset
     ]
     return ", ".join(
-        phrase(field, value)
+        field_caption(field, value)
         for field, value in changed
         if blocks or field.key == "shape" or not (field.kind is Kind.MESSAGE or field.is_path)
     )
 
 
-def phrase(field: Field, value: object) -> str:
+def field_caption(field: Field, value: object) -> str:
     """One field in a caption, such as `axis 2`, `bias_term` or `MAX`."""
     values = value[:8] if isinstance(value, tuple) else (value,)
     if field.kind is Kind.MESSAGE:

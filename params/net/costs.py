@@ -32,8 +32,8 @@ def layer_costs(snapshot: Snapshot) -> dict[int, Costs]:
         parents = [
             receptive_fields[source[0]] for slot, source in sources if source and slot not in shape_only
         ]
-        reach = receptive_fields[index] = _receptive_field(outcome, parents)
-        field = (ceil(reach[0][0]), ceil(reach[1][0])) if reach else None
+        receptive_field = receptive_fields[index] = _receptive_field(outcome, parents)
+        field = (ceil(receptive_field[0][0]), ceil(receptive_field[1][0])) if receptive_field else None
         costs[index] = Costs(parameters, outcome.multiply_adds, _memory(snapshot, index, outcome), field)
     return costs
 
@@ -100,16 +100,16 @@ def _receptive_field(outcome: LayerInference, parents: list[ReceptiveField | Non
     if not outcome.bottoms:
         return POINTWISE if outcome.tops and len(outcome.tops[0] or ()) == 4 else None
     known = [parent for parent in parents if parent]
-    if outcome.reach is None or not known or len(known) < len(parents):
+    if outcome.receptive_field is None or not known or len(known) < len(parents):
         return None
-    if outcome.reach is POINTWISE and len(known) == 1:
+    if outcome.receptive_field is POINTWISE and len(known) == 1:
         return known[0]
     rows, columns = (
         (
             max(parent[axis][0] for parent in known) + (extent - 1) * known[0][axis][1],
             known[0][axis][1] * step,
         )
-        for axis, (extent, step) in enumerate(outcome.reach)
+        for axis, (extent, step) in enumerate(outcome.receptive_field)
     )
     return (rows, columns) if max(*rows, *columns) <= MAX_COUNT else None
 

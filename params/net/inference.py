@@ -7,12 +7,17 @@ from msgspec.structs import replace
 import params.net.rules  # noqa: F401 (registers the rules)
 from params.net.layer import Format, Layer
 from params.net.layer_reading import guess_type
-from params.net.shape_context import LAYER_CHECKS, SHAPE_RULES, LayerInference, ShapeContext, Undecided
-from params.net.shapes import MAX_AXES, MAX_COUNT, Shape, clash, count, format_shape
+from params.net.shape_context import LAYER_CHECKS, SHAPE_RULES, LayerInference, ShapeContext, ShapesUnknown
+from params.net.shapes import MAX_AXES, MAX_COUNT, Shape, count, format_shape, shapes_conflict
 from params.problem_codes import declare_codes
 from params.schema.declarations.state import Phase
 from params.schema.dialect import Dialect
-from params.schema.dialect_hints import LOAD_PROTO_HINT, OWN_FORK_HINT, switch_to, who_knows
+from params.schema.dialect_hints import (
+    LOAD_PROTO_HINT,
+    OWN_FORK_HINT,
+    describe_dialects,
+    switch_dialect_fixes,
+)
 from params.schema.forks import FORK_OF_TYPE
 from params.schema.layer_type import Count, LayerType
 from params.schema.schema import schema_of
@@ -60,7 +65,7 @@ def infer(
     if layer.has_bad_values:
         return LayerInference(bottoms, unknown_tops, findings=type_findings, rounding=context.rounding)
     if tops is None:
-        tops, context.reach = (), None
+        tops, context.receptive_field = (), None
         if layer_type.has_weights or layer_type.name not in SHAPE_RULES:
             context.weights = context.multiply_adds = None
     if layer.in_place and tops and not context.errors:
@@ -80,7 +85,7 @@ def infer(
         tops + unknown_tops[len(tops) :],
         weights,
         context.multiply_adds,
-        context.reach,
+        context.receptive_field,
         tuple(context.findings),
         tuple(context.fillers),
         context.rounding,
@@ -104,7 +109,7 @@ def _apply_rule(context: ShapeContext, layer_type: LayerType) -> tuple[Shape, ..
         return None
     try:
         return tuple(rule(context))
-    except Undecided:
+    except ShapesUnknown:
         return None
 
 
@@ -136,7 +141,7 @@ def _report_unknown_type(context: ShapeContext) -> None:
     key = "layer.type" if layer.format is Format.V0 else "type"
     others = (dialect for dialect in Dialect if dialect is not schema.dialect)
     owners = Dialect(sum(dialect.value for dialect in others if schema_of(dialect).layer_type(written)))
-    fixes = switch_to(owners)
+    fixes = switch_dialect_fixes(owners)
     meant = guess_type(written, schema) if layer.format is Format.MODERN else None
     if meant:
         hint = f" Did you mean {meant.word}?"
@@ -149,7 +154,7 @@ def _report_unknown_type(context: ShapeContext) -> None:
     elif owners is Dialect.MYCAFFE:
         hint = f" MyCaffe has it. {OWN_FORK_HINT}"
     elif owners:
-        hint = f" It belongs to {who_knows(owners)}."
+        hint = f" It belongs to {describe_dialects(owners)}."
     elif layer.format is Format.MODERN and not context.mycaffe:
         hint = f" {OWN_FORK_HINT}"
     else:
@@ -168,7 +173,7 @@ def _check_in_place(
     tops: tuple[Shape, ...],
     bottom_is_reshaped: Callable[[], bool],
 ) -> None:
-    if clash(tops[0], context.bottoms[0]):
+    if shapes_conflict(tops[0], context.bottoms[0]):
         _check_second_pass(context, layer_type, tops, bottom_is_reshaped())
     elif not (
         layer_type.in_place

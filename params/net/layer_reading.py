@@ -17,7 +17,7 @@ from params.schema.layer_type import LayerType
 from params.schema.read_errors import syntax_findings
 from params.schema.reading import Reader
 from params.schema.schema import Schema, schema_of
-from params.schema.spelling import Guess, guess_slip
+from params.schema.spelling import Guess, guess_typo
 from params.syntax.document import LINE_END
 from params.syntax.edits import TextEdit
 from params.syntax.paths import FieldPath, PathStep
@@ -154,7 +154,7 @@ def guess_type(written: str, schema: Schema) -> Guess | None:
         return None
     if (modern := legacy.V1_TYPES.get(written)) and schema.layer_type(modern):
         return Guess(modern, True)
-    meant = guess_slip(written, _type_names(schema), coined=True)
+    meant = guess_typo(written, _type_names(schema), coined=True)
     if meant and schema.dialect is Dialect.FORKS and not schema_of(Dialect.CAFFE).layer_type(meant.word):
         return Guess(meant.word, False)  # each fork spells the types that it adds in its own way
     return meant

@@ -21,7 +21,7 @@ from params.schema.declarations.net import NetParameter
 from params.schema.dialect import Dialect
 from params.schema.fields import Declaration, Field
 from params.schema.findings import Finding
-from params.schema.read_errors import MOST_FINDINGS, syntax_findings, too_many
+from params.schema.read_errors import MAX_FINDINGS, syntax_findings, too_many_findings
 from params.schema.reading import Reader, assemble
 from params.schema.schema import FileKind, Schema, file_kind, schema_of
 from params.syntax.document import Document
@@ -131,11 +131,11 @@ class ParsedNet:
         message = self.schema.roots[self.kind]
         siblings = [entry for index in indices if (entry := document.items[index].entry)]
         values: dict[Field, list[Any]] = {}
-        most = len(self.findings) + MOST_FINDINGS
+        most = len(self.findings) + MAX_FINDINGS
         for index in indices:
             item = document.items[index]
             if item.entry and len(self.findings) >= most:
-                self.findings.append((index, too_many(item.entry)))
+                self.findings.append((index, too_many_findings(item.entry)))
                 break
             reader = Reader(item.text)
             if item.entry:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from params.net.geometry import Rounding
 from params.net.layer import Layer, ParameterT, block_attribute
-from params.net.shapes import Dims, Shape, Size, clash, format_shape, format_shapes
+from params.net.shapes import Dims, Shape, Size, format_shape, format_shapes, shapes_conflict
 from params.schema.declarations.filler import FillerParameter
 from params.schema.declarations.state import Phase
 from params.schema.dialect import Dialect
@@ -29,7 +29,7 @@ class LayerInference(Struct, frozen=True, gc=False):
     tops: tuple[Shape, ...]
     weights: tuple[Shape, ...] | None = None  # None where not even their number is known
     multiply_adds: Size = None
-    reach: ReceptiveField | None = None
+    receptive_field: ReceptiveField | None = None
     findings: tuple[Finding, ...] = ()
     fillers: tuple[FillerParameter | None, ...] = ()  # one for each learned blob; None where there is none
     rounding: Rounding | None = None  # set where rounding the other way would give another size
@@ -41,7 +41,7 @@ class LayerInference(Struct, frozen=True, gc=False):
         return f"<LayerInference {text}>"
 
 
-class Undecided(Exception):
+class ShapesUnknown(Exception):
     """Ends a shape rule that cannot tell the tops' shapes: the layer is wrong, or too little is known."""
 
 
@@ -49,7 +49,8 @@ class ShapeContext:
     """The argument of a shape rule or layer check: one layer, its bottoms' shapes, and ways to report faults.
 
     A rule returns the shapes of the tops. It records the layer's other results here: `weights`, `fillers`,
-    `multiply_adds`, `reach` and `rounding`. A `key` is the path of the field that a finding points at.
+    `multiply_adds`, `receptive_field` and `rounding`. A `key` is the path of the field
+    that a finding points at.
     """
 
     def __init__(
@@ -67,7 +68,7 @@ class ShapeContext:
         self.weights: list[Shape] | None = []
         self.fillers: list[FillerParameter | None] = []
         self.multiply_adds: Size = 0
-        self.reach: ReceptiveField | None = POINTWISE
+        self.receptive_field: ReceptiveField | None = POINTWISE
         self.rounding: Rounding | None = None
         self.findings: list[Finding] = []
         self._explain_mismatch = explain_mismatch
@@ -95,7 +96,7 @@ class ShapeContext:
     def refuse(self, code: str, message: str, key: str = "", *fixes: Fix) -> NoReturn:
         """Report an error that leaves the tops unknown, and end the rule."""
         self.error(code, message, key, *fixes)
-        raise Undecided
+        raise ShapesUnknown
 
     @property
     def errors(self) -> int:
@@ -121,10 +122,10 @@ class ShapeContext:
     def dims(self, bottom: int = 0) -> Dims:
         """A bottom's sizes. Ends the rule if not even its number of axes is known."""
         if (shape := self.bottoms[bottom]) is None:
-            raise Undecided
+            raise ShapesUnknown
         return shape
 
-    def ranked(self, axes: int, bottom: int = 0, meaning: str = "") -> Dims:
+    def dims_of_rank(self, axes: int, bottom: int = 0, meaning: str = "") -> Dims:
         """A bottom that must have exactly this many axes."""
         shape = self.bottoms[bottom]
         if shape is not None and len(shape) != axes:
@@ -139,7 +140,7 @@ class ShapeContext:
         return (None,) * axes if shape is None else shape
 
     def image(self, bottom: int = 0) -> Dims:
-        return self.ranked(4, bottom, "batch, channels, height, width")
+        return self.dims_of_rank(4, bottom, "batch, channels, height, width")
 
     def at_least(self, axes: int, bottom: int = 0) -> Dims:
         if len(dims := self.dims(bottom)) < axes:
@@ -186,7 +187,7 @@ class ShapeContext:
             return None
         return value
 
-    def one_each(self, given: int, needed: int, key: str, noun: str) -> bool:
+    def check_list_length(self, given: int, needed: int, key: str, noun: str) -> bool:
         """Whether a list has one value for each bottom or top; if not, that is reported."""
         if given != needed:
             values = f"{key.removeprefix('.')} has {counted(given, 'value')}"
@@ -203,13 +204,13 @@ class ShapeContext:
     def require_equal_bottoms(self) -> None:
         first = next((i for i, shape in enumerate(self.bottoms) if shape is not None), 0)
         if other := next(
-            (i for i, shape in enumerate(self.bottoms) if clash(self.bottoms[first], shape)), None
+            (i for i, shape in enumerate(self.bottoms) if shapes_conflict(self.bottoms[first], shape)), None
         ):
             self.mismatch(first, other, "must have the same shape")
 
-    def reach_over(self, rows: Size, columns: Size) -> None:
+    def set_receptive_field(self, rows: Size, columns: Size) -> None:
         """Each output cell depends on this many rows and columns of the bottom."""
-        self.reach = ((rows, 1), (columns, 1)) if rows and columns else None
+        self.receptive_field = ((rows, 1), (columns, 1)) if rows and columns else None
 
     def forbid_in_place(self) -> None:
         if self.layer.bottoms[0] in self.layer.tops:

@@ -33,17 +33,17 @@ def total(sizes: Iterable[Size]) -> Size:
     return known
 
 
-def differ(first: Size, second: Size) -> bool:
+def sizes_conflict(first: Size, second: Size) -> bool:
     """Whether two sizes are known to be unequal."""
     return first is not None and second is not None and first != second
 
 
-def clash(first: Shape, second: Shape) -> bool:
+def shapes_conflict(first: Shape, second: Shape) -> bool:
     """Whether two shapes are known to be unequal."""
     return (
         first is not None
         and second is not None
-        and (len(first) != len(second) or any(map(differ, first, second)))
+        and (len(first) != len(second) or any(map(sizes_conflict, first, second)))
     )
 
 
@@ -57,7 +57,7 @@ def merged(first: Shape, second: Shape) -> Shape:
 
 
 def _merged_size(first: Size, second: Size) -> Size:
-    if differ(first, second):
+    if sizes_conflict(first, second):
         return None
     return second if first is None else first
 

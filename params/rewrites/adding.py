@@ -21,7 +21,7 @@ from params.schema.layer_type import LayerType
 from params.schema.schema import FileKind
 from params.syntax.literals import spell_string
 from params.syntax.patch import EditError
-from params.syntax.style import NewEntry, parse_drafts
+from params.syntax.style import NewEntry, parse_entries
 
 
 def file_format(snapshot: Snapshot) -> Format:
@@ -188,7 +188,7 @@ def _starter_blocks(snapshot: Snapshot, kind: LayerType) -> list[NewEntry]:
     fields = snapshot.schema.layer.by_attribute
     return [
         NewEntry(fields[entry.key].key, entry.value)
-        for entry in parse_drafts(kind.starter)
+        for entry in parse_entries(kind.starter)
         if entry.key in fields
     ]
 

@@ -3,7 +3,7 @@
 from params.net.analysis import Analysis
 from params.net.change import Rewrite
 from params.net.checks.problems import Problem, fix_edits
-from params.net.shapes import Shape, clash, format_shape
+from params.net.shapes import Shape, format_shape, shapes_conflict
 from params.net.snapshot import Snapshot
 from params.rewrites.arguments import takes_net
 from params.rewrites.porting.conversion import Changes, Report
@@ -104,7 +104,7 @@ def _changed_shapes(before: Snapshot, after: Snapshot) -> list[str]:
     for old, new in ((before.analysis, after.analysis), (before.other_phase, after.other_phase)):
         earlier = _shapes(old)
         for (name, blob), shape in _shapes(new).items():
-            if clash(was := earlier.get((name, blob)), shape):
+            if shapes_conflict(was := earlier.get((name, blob)), shape):
                 reasons.append(f"{name} would make {blob} {format_shape(shape)}, not {format_shape(was)}.")
                 break
     return list(dict.fromkeys(reasons))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Container
 
 from params.net.change import Rewrite
-from params.net.checks.limit import MOST_PROBLEMS
+from params.net.checks.limit import MAX_PROBLEMS
 from params.net.checks.problems import Problem, fix_edits
 from params.net.snapshot import Snapshot
 from params.rewrites.arguments import takes_net
@@ -21,9 +21,9 @@ LayerName = str | None  # None is the top level. A fix can add a layer, so an in
 def fix_problems(snapshot: Snapshot) -> Rewrite:
     """Apply every automatic fix. The notes say what was fixed, and what was left and why."""
     fixed, problems = with_certain_fixes(snapshot)
-    notes = [f"fixed: {problem.message}" for problem in problems[:MOST_PROBLEMS]]
-    if len(problems) > MOST_PROBLEMS:
-        notes.append(f"fixed {len(problems) - MOST_PROBLEMS:,} more.")
+    notes = [f"fixed: {problem.message}" for problem in problems[:MAX_PROBLEMS]]
+    if len(problems) > MAX_PROBLEMS:
+        notes.append(f"fixed {len(problems) - MAX_PROBLEMS:,} more.")
     notes += unapplied_notes(fixed)
     return Rewrite("Fix problems", difference(snapshot.text, fixed.text), notes=tuple(notes))
 
@@ -71,7 +71,7 @@ def _fix_repeatedly(
         for problem in snapshot.problems:
             layer = _layer_name(snapshot, problem)
             fix = next((fix for fix in problem.fixes if fix.certain), None)
-            if fix is None or layer in skipped or (syntax_only and not fix.mends_syntax):
+            if fix is None or layer in skipped or (syntax_only and not fix.fixes_syntax):
                 continue
             own = fix_edits(snapshot, problem, fix)
             # One that overlaps waits for the next round.

@@ -9,7 +9,7 @@ from params.syntax.edits import TextEdit, in_order
 from params.syntax.nodes import Node
 from params.syntax.patch import EditError, Patch
 from params.syntax.placement import extent
-from params.syntax.style import NewEntry, Style, margin_of, style_near
+from params.syntax.style import NewEntry, Style, indent_before, style_near
 
 _BLANK_LINE = re.compile(r"[ \t]*(?:\r\n|\r|\n)")
 _ENDS_WITH_BLANK_LINE = re.compile(r"(?:\n|\r(?!\n))[ \t]*(?:\r\n|\r|\n)\Z")
@@ -113,7 +113,7 @@ class LayerEditor:
             node = node.parent if node.in_list and node.parent else node
             start, end = extent(node, with_comments=True)
             at = end if follows_layer else start
-            margin = margin_of(text, node.start) or ""
+            margin = indent_before(text, node.start) or ""
             spaced = self._follows_blank_line(start)
         style = style_near(snapshot.document, at)
         newline = style.newline
@@ -130,5 +130,5 @@ class LayerEditor:
         if isinstance(layer, NewEntry):
             return margin + style.lines(layer, margin)
         if isinstance(layer, str):
-            return style.relined(layer)
+            return style.with_line_endings(layer)
         return self.text_of(layer)

@@ -23,7 +23,7 @@ class Fix(Struct, frozen=True):
     edits: tuple[TextEdit, ...] = ()  # offsets count from the start of the item
     changes: tuple[tuple[FieldPath | str, str | None], ...] = ()  # a literal to set, or None to remove
     dialect: Dialect | None = None
-    mends_syntax: bool = False  # no protobuf parser reads the text without it, whatever the fields are
+    fixes_syntax: bool = False  # no protobuf parser reads the text without it, whatever the fields are
     withheld: bool = False  # it would be certain, but the file may be for a fork with other rules
 
     def __repr__(self) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from params.schema.dialect import Dialect
-from params.schema.dialect_hints import switch_to, who_knows
+from params.schema.dialect_hints import describe_dialects, switch_dialect_fixes
 from params.schema.fields import Field, Kind
 from params.schema.findings import Finding, Fix, Severity
 from params.schema.forks import FORK_OF_CHOICE
@@ -18,7 +18,7 @@ _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2},[0-9]{3}")
 _HARMLESS_TO_MYCAFFE = ("byte-order-mark", "comment-cr")
 _BLANK_REPAIRS = {"": "Remove it", "\r\n": "End the line with CRLF"}
 _TYPE_DEPENDENT_CODES = ("bad-value", "unknown-choice", "unquoted-text")  # valid for another type
-MOST_FINDINGS = 500  # in one layer, or outside layers
+MAX_FINDINGS = 500  # in one layer, or outside layers
 MAX_SIBLINGS = 200  # looking further for each of thousands of faults would take minutes
 
 
@@ -46,7 +46,7 @@ def _repairs(problem: SyntaxProblem) -> tuple[Fix, ...]:
         title = f"Change to {visible[0]!r}"
     certain = problem.code not in ("missing-brace", "stray-brace")
     edit = TextEdit(problem.start, problem.end, problem.repair)
-    return (Fix(title, certain, (edit,), mends_syntax=True),)
+    return (Fix(title, certain, (edit,), fixes_syntax=True),)
 
 
 def key_span(entry: Entry) -> tuple[int, int]:
@@ -61,8 +61,8 @@ def removal_fix(path: FieldPath, entry: Entry) -> Fix:
     return Fix(f"Remove {shown(entry.key)}", changes=((path_to(path, entry), None),))
 
 
-def too_many(entry: Entry) -> Finding:
-    text = f"Stopped after {MOST_FINDINGS} problems: the remaining keys were not read."
+def too_many_findings(entry: Entry) -> Finding:
+    text = f"Stopped after {MAX_FINDINGS} problems: the remaining keys were not read."
     return Finding(Severity.ERROR, "too-many-faults", text, (), key_span(entry), damaging=True)
 
 
@@ -132,15 +132,15 @@ def bad_literal(field: Field, entry: Entry, bad: BadLiteral, path: FieldPath) ->
         certain = not _THOUSANDS.fullmatch(entry.literal or "")
     elif bad.code == "unquoted-text" and field.attribute == "type" and len(path) == 1 and field.options:
         owners = Dialect.MYCAFFE  # MyCaffe writes a solver's type without quotes
-    text, span, fixes = f"{entry.key}: {bad}.", (entry.value_start, entry.end), switch_to(owners)
+    text, span, fixes = f"{entry.key}: {bad}.", (entry.value_start, entry.end), switch_dialect_fixes(owners)
     fork = FORK_OF_CHOICE.get(entry.literal or "") if isinstance(bad, UnknownChoice) else None
     if fork and field.dialect is not Dialect.MYCAFFE:
         text, certain = f"{text} It belongs to {fork}.", False
     elif bad.repair is not None:
-        edits, mends_syntax = (TextEdit(*span, bad.repair),), bad.code not in _TYPE_DEPENDENT_CODES
-        fixes = Fix(f"Change to {shown(bad.repair)}", certain, edits, mends_syntax=mends_syntax), *fixes
+        edits, fixes_syntax = (TextEdit(*span, bad.repair),), bad.code not in _TYPE_DEPENDENT_CODES
+        fixes = Fix(f"Change to {shown(bad.repair)}", certain, edits, fixes_syntax=fixes_syntax), *fixes
     if owners:
-        text += f" It is valid in {who_knows(owners)}."
+        text += f" It is valid in {describe_dialects(owners)}."
     if bad.tolerated:
         finding = Finding(Severity.WARNING, bad.code, text, path, span, fixes, evidence_for=owners)
         return finding, field.fallback or bad.repair

@@ -8,7 +8,7 @@ from params.schema.dialect import Dialect
 from params.schema.fields import Declaration, Field, Kind, Message
 from params.schema.findings import Finding
 from params.schema.mycaffe_syntax import layout_findings
-from params.schema.read_errors import MOST_FINDINGS
+from params.schema.read_errors import MAX_FINDINGS
 from params.schema.unknown_keys import unknown_key
 from params.schema.values import range_error, read_value
 from params.syntax.literals import BadLiteral
@@ -20,7 +20,7 @@ _BLOCK_CACHE: dict[tuple[Field, str], Declaration] = {}
 _MAX_CACHED_BLOCKS = 20_000
 _MAX_CACHED_LENGTH = 2_000
 _NO_VALUE = object()
-forget_known_blocks = _BLOCK_CACHE.clear
+clear_block_cache = _BLOCK_CACHE.clear
 
 
 class Reader:
@@ -40,8 +40,8 @@ class Reader:
         """Read a block's entries into an instance of `message.cls`."""
         values: dict[Field, list[Any]] = {}
         for entry in entries:
-            if len(self.findings) >= MOST_FINDINGS:
-                self.findings[MOST_FINDINGS:] = [read_errors.too_many(entry)]
+            if len(self.findings) >= MAX_FINDINGS:
+                self.findings[MAX_FINDINGS:] = [read_errors.too_many_findings(entry)]
                 return assemble(message, values)
             self.entry(message, entry, entries, path, values)
         for field in message.required:
@@ -117,7 +117,7 @@ class Reader:
         block = self.block(field.message, entry.children, path)
         if len(self.findings) == before and len(key[1]) <= _MAX_CACHED_LENGTH:
             if len(_BLOCK_CACHE) >= _MAX_CACHED_BLOCKS:
-                forget_known_blocks()
+                clear_block_cache()
             _BLOCK_CACHE[key] = block
         return block
 

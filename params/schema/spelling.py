@@ -53,7 +53,7 @@ def guess(word: str, candidates: Iterable[str], *, coined: bool = False) -> Gues
     return Guess(by_fold[stems[close[0]]][0], False) if close else None
 
 
-def guess_slip(word: str, candidates: Iterable[str], *, coined: bool = False) -> Guess | None:
+def guess_typo(word: str, candidates: Iterable[str], *, coined: bool = False) -> Guess | None:
     """Like `guess`, but only for a typo or an abbreviation: a merely similar word may be a fork's name."""
     meant = guess(word, candidates, coined=coined)
     if meant is None:

@@ -4,12 +4,17 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from params.schema.dialect import Dialect
-from params.schema.dialect_hints import OWN_FORK_HINT, ROUNDING_SPELLINGS, switch_to, who_knows
+from params.schema.dialect_hints import (
+    OWN_FORK_HINT,
+    ROUNDING_SPELLINGS,
+    describe_dialects,
+    switch_dialect_fixes,
+)
 from params.schema.fields import Field, Kind, Message, message_of
 from params.schema.findings import Finding, Fix, Severity
 from params.schema.forks import fork_of_key
 from params.schema.read_errors import MAX_SIBLINGS, bad_literal, key_span, path_to, removal_fix
-from params.schema.spelling import Guess, guess_slip
+from params.schema.spelling import Guess, guess_typo
 from params.schema.values import read_value
 from params.syntax.edits import TextEdit
 from params.syntax.literals import BadLiteral, shown
@@ -46,7 +51,7 @@ def unknown_key(
             f"Write param {{ {_OLD_RATES[key]}: … }} for each learned blob."
         )
     elif owners:
-        hint = f"; it belongs to {who_knows(owners)}."
+        hint = f"; it belongs to {describe_dialects(owners)}."
     elif right_block := _block_with_key(message, entry, siblings):
         hint = f"; it belongs in {right_block}."
         moved = (path_to(path, entry), None), ((*path, (right_block, None), (key, None)), entry.literal)
@@ -70,7 +75,7 @@ def unknown_key(
         severity, code, text = Severity.WARNING, "ignored-key", f"MyCaffe silently ignores {shown(key)} in"
     else:
         severity, code, text = Severity.ERROR, "unknown-field", f"{shown(key)} is not a field of"
-    fixes += (*switch_to(owners), removal_fix(path, entry))
+    fixes += (*switch_dialect_fixes(owners), removal_fix(path, entry))
     where = path_to(path, entry), key_span(entry)
     return Finding(severity, code, f"{text} {place}{hint}", *where, fixes, damaging, owners), substitute
 
@@ -121,7 +126,7 @@ def _lookalikes(message: Message, key: str) -> tuple[Dialect, Guess | None]:
         field = theirs.by_key.get(key) or _fields_by_miswritten_key(theirs).get(key)
         if field and not field.ignored and other is not message.dialect:
             owners |= other
-    return owners, guess_slip(key, _keys(message))
+    return owners, guess_typo(key, _keys(message))
 
 
 def _is_default(field: Field, entry: Entry) -> bool:

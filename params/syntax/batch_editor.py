@@ -8,7 +8,7 @@ from params.syntax.edits import TextEdit
 from params.syntax.literals import in_quotes_of
 from params.syntax.nodes import Node
 from params.syntax.placement import entry_end, insertion, removal
-from params.syntax.style import COMMENT, NewEntry, Style, inline, margin_of, rest_of_line, style_near
+from params.syntax.style import COMMENT, NewEntry, Style, indent_before, inline, rest_of_line, style_near
 
 _STYLE_REGION_SIZE = (
     2_000  # characters; looking the style up afresh for each change would take most of the time
@@ -57,7 +57,7 @@ class BatchEditor:
     def overwrite(self, node: Node, entries: Sequence[NewEntry]) -> None:
         """Like `replace`, but drops the old comments: use it when `entries` already include them."""
         text = self._document.text
-        margin, line_end = margin_of(text, node.start), rest_of_line(text, entry_end(node))
+        margin, line_end = indent_before(text, node.start), rest_of_line(text, entry_end(node))
         end = entry_end(node) if entries[-1].key == COMMENT else node.end
         shares_line = margin is None or line_end is None or "#" in text[end:line_end]
         if shares_line and entries[-1].key != "layer" and not any(map(_has_comment, entries)):
@@ -75,7 +75,7 @@ class BatchEditor:
 
     def insert_before(self, node: Node, entry: NewEntry) -> None:
         """Insert an entry or a comment on lines of its own above `node`."""
-        style, margin = self._style(node), margin_of(self._document.text, node.start)
+        style, margin = self._style(node), indent_before(self._document.text, node.start)
         lead = style.newline if margin is None else ""
         margin = margin or ""
         written = lead + style.lines(entry, margin) + style.newline + margin
@@ -131,7 +131,7 @@ class BatchEditor:
         if not elements:
             self.remove(list_node)
             return
-        margin = margin_of(text, list_node.start)
+        margin = indent_before(text, list_node.start)
         next_line = self._style(list_node).newline + (margin or "")
         starts = [list_node.start, *(element.end for element in elements)]
         for start, element in zip(starts, [*elements, None], strict=True):

@@ -28,7 +28,7 @@ def commented_children(block: Node) -> Iterator[tuple[list[NewEntry], Node | Non
     yield comments_in(text, position, block.end), None
 
 
-def draft_with_comments(node: Node) -> NewEntry:
+def copy_with_comments(node: Node) -> NewEntry:
     """A copy of `node`, which must hold no list. Each comment in it goes above the entry it belongs to."""
     if node.literal is not None:
         return NewEntry(node.key, node.literal)
@@ -36,5 +36,5 @@ def draft_with_comments(node: Node) -> NewEntry:
     for comments, child in commented_children(node):
         entries += comments
         if child:
-            entries.append(draft_with_comments(child))
+            entries.append(copy_with_comments(child))
     return NewEntry(node.key, tuple(entries))

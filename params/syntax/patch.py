@@ -10,7 +10,7 @@ from params.syntax.literals import in_quotes_of
 from params.syntax.nodes import Node
 from params.syntax.paths import FieldPath, as_path, format_path
 from params.syntax.placement import extent, insertion, removal
-from params.syntax.style import NewEntry, margin_of, style_near
+from params.syntax.style import NewEntry, indent_before, style_near
 
 
 class EditError(ValueError):
@@ -34,7 +34,7 @@ class Patch:
         else:
             # An element of a list has no key of its own, and a margin decides new lines' indent.
             self._prefix = (
-                f"{block.key} " if block.in_list else margin_of(block.document.text, block.start) or ""
+                f"{block.key} " if block.in_list else indent_before(block.document.text, block.start) or ""
             )
             self._offset, self._original = block.start, block.text
             self._document = Document(self._prefix + self._original)
@@ -147,7 +147,7 @@ class Patch:
         text = self._document.text
         # Comments above a block move with it. Those beside a scalar often describe the position, so stay.
         on_own_lines = all(
-            node.entry.is_block and not node.in_list and margin_of(text, node.start) is not None
+            node.entry.is_block and not node.in_list and indent_before(text, node.start) is not None
             for node in nodes
         )
         if on_own_lines:

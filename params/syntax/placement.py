@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from params.syntax.document import LINE_END
 from params.syntax.edits import TextEdit
 from params.syntax.nodes import Node
-from params.syntax.style import NewEntry, Style, inline, margin_of, rest_of_line
+from params.syntax.style import NewEntry, Style, indent_before, inline, rest_of_line
 
 _SEPARATOR = re.compile(r"(?:[ \t\r\n]*+[,;])?")
 _BLANKS = re.compile(r"[ \t]*")
@@ -38,10 +38,10 @@ def insertion(block: Node, entries: Sequence[NewEntry], after: Node | None, styl
 def _margin(block: Node, neighbour: Node) -> str | None:
     """The indent for a new line beside `neighbour`; None where the block is written on one line."""
     text = block.document.text
-    own = margin_of(text, neighbour.start)
+    own = indent_before(text, neighbour.start)
     if own is not None or block.parent is None:
         return own or ""
-    margins = (margin_of(text, child.start) for child in block.children())
+    margins = (indent_before(text, child.start) for child in block.children())
     return next((margin for margin in margins if margin is not None), None)
 
 
@@ -55,7 +55,7 @@ def _into_empty(block: Node, entries: Sequence[NewEntry], style: Style) -> TextE
     if line_end is None:
         space_after = "" if text[inside : inside + 1] in (" ", "\t") else " "
         return TextEdit(inside, inside, " " + " ".join(map(inline, entries)) + space_after)
-    margin = (margin_of(text, block.start) or "") + style.indent
+    margin = (indent_before(text, block.start) or "") + style.indent
     return TextEdit(
         line_end, line_end, "".join(style.newline + margin + style.lines(entry, margin) for entry in entries)
     )
@@ -78,7 +78,7 @@ def extent(node: Node, with_comments: bool = False) -> tuple[int, int]:
     `with_comments` adds the comment lines directly above it.
     """
     text = node.document.text
-    margin, line_end = margin_of(text, node.start), rest_of_line(text, entry_end(node))
+    margin, line_end = indent_before(text, node.start), rest_of_line(text, entry_end(node))
     if margin is None or line_end is None:
         return node.start - len(margin or ""), entry_end(node)
     start = node.start - len(margin)
@@ -112,7 +112,7 @@ def removal(node: Node, with_comments: bool = False) -> TextEdit:
         )
     end = entry_end(node)
     line_end = rest_of_line(text, end)
-    alone = margin_of(text, node.start) is not None and line_end is not None
+    alone = indent_before(text, node.start) is not None and line_end is not None
     if alone and (with_comments or "#" not in text[end:line_end]):
         start, end = extent(node, with_comments)
         if end == len(text) and text[-1] not in "\r\n":
@@ -121,7 +121,7 @@ def removal(node: Node, with_comments: bool = False) -> TextEdit:
         return TextEdit(start, end)
     blanks = _BLANKS.match(text, end)
     assert blanks is not None
-    if margin_of(text, node.start) is not None or (line_end is None and blanks[0]):
+    if indent_before(text, node.start) is not None or (line_end is None and blanks[0]):
         return TextEdit(node.start, blanks.end())
     start = node.start
     while line_end is not None and text[start - 1] in " \t":

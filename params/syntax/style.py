@@ -36,7 +36,7 @@ def copies_of(entries: Iterable[Entry | None]) -> tuple[NewEntry, ...]:
     return tuple(copy for entry in entries if entry for copy in NewEntry.of(entry))
 
 
-def parse_drafts(text: str) -> tuple[NewEntry, ...]:
+def parse_entries(text: str) -> tuple[NewEntry, ...]:
     """Parse a fragment of prototxt into entries that can be written elsewhere."""
     return copies_of(item.entry for item in Document(text).items)
 
@@ -60,7 +60,7 @@ class Style(Struct, frozen=True):
         body = "".join(f"{self.newline}{inner}{self.lines(child, inner)}" for child in entry.value)
         return f"{opening}{body}{self.newline}{margin}}}"
 
-    def relined(self, text: str) -> str:
+    def with_line_endings(self, text: str) -> str:
         """Convert text to this style's line endings. Comments get LF where it would be a lone CR."""
         if self.newline == "\r" and COMMENT in text:
             return LINE_END.sub("\n", text) + "\n"
@@ -93,10 +93,10 @@ def style_near(document: Document, offset: int) -> Style:
         entry = document.items[index].entry
         if entry and entry.is_block and entry.children:
             block = Node.of_item(document, index, entry)
-            outer, inner = margin_of(text, block.start), margin_of(text, next(block.children()).start)
+            outer, inner = indent_before(text, block.start), indent_before(text, next(block.children()).start)
             if inner is not None and len(inner) > len(outer or ""):
                 return Style(
-                    newline, inner[len(outer or "") :], margin_of(text, block.value_start) is not None
+                    newline, inner[len(outer or "") :], indent_before(text, block.value_start) is not None
                 )
     return Style(newline)
 
@@ -104,7 +104,7 @@ def style_near(document: Document, offset: int) -> Style:
 _BLANKS_TO_LINE_END = re.compile(r"[ \t]*+(?:#[^\r\n]*+)?(?=[\r\n]|\Z)")
 
 
-def margin_of(text: str, offset: int) -> str | None:
+def indent_before(text: str, offset: int) -> str | None:
     """The indent before `offset`, or None if other text stands before it on its line."""
     start = offset
     while start and text[start - 1] in " \t":

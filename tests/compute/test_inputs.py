@@ -9,7 +9,7 @@ from compute.inputs.images import image_blob, read_image, resized_image
 from compute.inputs.memo import Memo
 from compute.inputs.options import Fit, Pattern, Preprocessing, TestPattern
 from compute.inputs.patterns import unit_pattern
-from compute.inputs.test_tensors import meaningful_tensor
+from compute.inputs.test_tensors import valid_values_tensor
 from params.files import FileError
 from params.net.snapshot import Snapshot
 from tests.compute.nets import layer
@@ -58,7 +58,7 @@ def test_the_default_pattern_differs_by_channel():
 )
 def test_regions_lie_in_the_image_at_the_layers_scale(kind, settings):
     pool = Snapshot.parse(layer(kind, "pool", "x rois", settings)).layers[0]
-    regions = meaningful_tensor(pool, 1, [(1, 4, 11, 11), (6, 5)])
+    regions = valid_values_tensor(pool, 1, [(1, 4, 11, 11), (6, 5)])
     assert not regions[:, 0].any()
     assert 0 <= regions[:, 1:3].min() <= regions[:, 1:3].max() < 40 < regions[:, 3:].min()
     assert regions.max() <= 80

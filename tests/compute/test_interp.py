@@ -74,5 +74,5 @@ def test_convert_refuses_a_zoom_without_one_known_size(source, target):
         for phase, size in (("TRAIN", 4), ("TEST", 6))
     )
     for data in (unknown, by_phase):
-        with pytest.raises(EditError, match="no one known size"):
+        with pytest.raises(EditError, match="size is unknown or differs by phase"):
             convert(Snapshot.parse(data + interp("zoom_factor: 2"), source), target)

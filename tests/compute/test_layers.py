@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import compute.layers.convolution
-from compute.engine.forward_context import FORWARDS
 from compute.errors import ComputeError
+from compute.forward_context import FORWARDS
 from params.net.shape_context import SHAPE_RULES
 from params.schema.catalog import LAYER_TYPES
 from params.schema.declarations.state import Phase

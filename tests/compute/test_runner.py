@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from compute.engine.dependencies import NetInput, needed_inputs
-from compute.engine.forward_context import FORWARDS
 from compute.errors import Cancelled, ComputeError
+from compute.forward_context import FORWARDS
 from compute.job import Job
 from compute.runner import Runner
 from params.net.snapshot import Snapshot

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
-from compute.engine.forward_context import FORWARDS
+from compute.forward_context import FORWARDS
 from compute.preview.cards import Role
 from editor.preview.pane import PreviewPane
 from editor.session import Session

@@ -8,8 +8,8 @@ from threading import Event
 
 import pytest
 
-from compute.engine.forward_context import FORWARDS
 from compute.errors import Cancelled
+from compute.forward_context import FORWARDS
 from compute.preview.cards import Role
 from compute.preview.previewer import SHARED_BUDGET
 from editor.preview import jobs
@@ -19,7 +19,7 @@ from tests.shared import DATA, ROOT
 # Runs the command line, and says when the slow layer has begun.
 ANNOUNCING = """
 import compute.layers
-from compute.engine.forward_context import FORWARDS
+from compute.forward_context import FORWARDS
 from editor.cli import main
 
 deconvolution = FORWARDS["Deconvolution"]

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from editor.graph.drawing import worst_by_layer
+from editor.graph.drawing import severity_by_layer
 from editor.panes.problems import FIX, MESSAGE
 from params.files import read_text
 from params.schema.dialect import Dialect
@@ -43,7 +43,7 @@ def test_a_problem_shows_everywhere_and_one_click_fixes_it(user):
     assert [len(text) > 20 for text in column(user.widget("Problems"), MESSAGE)] == [True, True]
     assert (
         user.window.panes.layers.marks
-        == worst_by_layer(user.session.problems)
+        == severity_by_layer(user.session.problems)
         == {2: Severity.ERROR, 3: Severity.ERROR}
     )
     click_cell(user, "Problems", 1, MESSAGE)

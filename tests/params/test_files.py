@@ -149,4 +149,8 @@ def test_saving_into_a_missing_folder_names_the_file(path):
 def test_the_weights_most_like_the_net_in_name_come_first(tmp_path):
     for name in ("a.caffemodel", "net_v2.caffemodel", "nin.caffemodel", "net.txt"):
         (tmp_path / name).touch()
-    assert [found.stem for found in files.weights_beside(tmp_path / "net.prototxt")] == ["net_v2", "nin", "a"]
+    assert [found.stem for found in files.weights_in_folder_of(tmp_path / "net.prototxt")] == [
+        "net_v2",
+        "nin",
+        "a",
+    ]

@@ -19,8 +19,8 @@ class LayerCommands(Commands):
     def __init__(self, context: WindowContext) -> None:
         super().__init__(context)
         self._graph = self._panes.graph.view
-        self._graph.connection_asked.connect(self.connect_to)
-        self._graph.layer_asked.connect(self.add)
+        self._graph.connection_requested.connect(self.connect_to)
+        self._graph.layer_requested.connect(self.add)
 
     def actions(self) -> list[Action]:
         is_net, selected = self._is_net, self._has_selection

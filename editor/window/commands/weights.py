@@ -10,7 +10,7 @@ from editor.background import Worker
 from editor.dialogs import choose_file, show_error
 from editor.window.actions import Action
 from editor.window.commands.base import Commands, WindowContext
-from params.files import FileError, weights_beside
+from params.files import FileError, weights_in_folder_of
 
 _TOPIC = "weights"
 
@@ -43,7 +43,7 @@ class WeightsCommands(Commands):
 
     def offer_nearby_weights(self) -> None:
         path = self._session.path
-        if path and self._is_net() and (found := weights_beside(path)):
+        if path and self._is_net() and (found := weights_in_folder_of(path)):
             self._notices.post(
                 _TOPIC,
                 f"Found {found[0].name} in the same folder.",

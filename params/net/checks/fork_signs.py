@@ -36,4 +36,4 @@ def _is_sign_of_fork(finding: Finding) -> bool:
 
 
 def _withheld(fix: Fix) -> Fix:
-    return replace(fix, certain=False, withheld=True) if fix.certain and not fix.mends_syntax else fix
+    return replace(fix, certain=False, withheld=True) if fix.certain and not fix.fixes_syntax else fix

@@ -46,9 +46,11 @@ def lists_by_bottom_and_top(context: ShapeContext) -> None:
         return
     parameter = context.layer.parameter
     if parameter.propagate_down:
-        context.one_each(len(parameter.propagate_down), len(context.bottoms), "propagate_down", "bottom")
+        context.check_list_length(
+            len(parameter.propagate_down), len(context.bottoms), "propagate_down", "bottom"
+        )
     if parameter.loss_weight:
-        context.one_each(len(parameter.loss_weight), context.top_count, "loss_weight", "top")
+        context.check_list_length(len(parameter.loss_weight), context.top_count, "loss_weight", "top")
 
 
 @layer_check

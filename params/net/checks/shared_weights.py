@@ -6,7 +6,7 @@ from params.net.analysis import Analysis
 from params.net.checks.registry import LayerFinding, error, net_check
 from params.net.layer import Layer
 from params.net.rules.normalization import BATCH_NORM_STATISTICS
-from params.net.shapes import Shape, clash, count, differ, format_shape
+from params.net.shapes import Shape, count, format_shape, shapes_conflict, sizes_conflict
 from params.problem_codes import declare_codes
 from params.schema.declarations.learning import DimCheckMode, ParamSpec
 
@@ -41,8 +41,8 @@ def shared_weights(analysis: Analysis) -> Iterator[LayerFinding]:
 
 def _can_share(spec: ParamSpec, shape: Shape, other: Shape) -> bool:
     if spec.share_mode is DimCheckMode.PERMISSIVE:
-        return not differ(count(shape), count(other))
-    return not clash(shape, other)
+        return not sizes_conflict(count(shape), count(other))
+    return not shapes_conflict(shape, other)
 
 
 def _multipliers(layer: Layer, spec: ParamSpec) -> dict[str, float]:

@@ -74,9 +74,9 @@ def reach_along(context: ShapeContext, *axes: int) -> None:
     """Set the receptive field of a layer whose every output depends on all cells along these axes."""
     shape = context.bottoms[0] or ()
     if len(shape) == 4:
-        context.reach_over(shape[2] if 2 in axes else 1, shape[3] if 3 in axes else 1)
+        context.set_receptive_field(shape[2] if 2 in axes else 1, shape[3] if 3 in axes else 1)
     else:
-        context.reach = None
+        context.receptive_field = None
 
 
 @shape_rule("Softmax")

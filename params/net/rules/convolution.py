@@ -2,8 +2,8 @@
 
 from params.net.geometry import Axis, convolution_axes
 from params.net.rules.fillers import add_weights
-from params.net.shape_context import ShapeContext, Undecided, shape_rule
-from params.net.shapes import Dims, Shape, Size, count, differ, format_shape
+from params.net.shape_context import ShapeContext, ShapesUnknown, shape_rule
+from params.net.shapes import Dims, Shape, Size, count, format_shape, sizes_conflict
 from params.schema.declarations.engine import Engine
 from params.schema.declarations.kernel import ConvolutionParameter, KernelParameter, Setting
 from params.schema.findings import Fix
@@ -41,7 +41,7 @@ def convolution(context: ShapeContext) -> list[Shape]:
     dims, channel_axis, axes = checked_window(context, settings)
     channels = dims[channel_axis]
     if depthwise:
-        if differ(settings.num_output or None, outputs := channels):
+        if sizes_conflict(settings.num_output or None, outputs := channels):
             bottom = context.layer.bottoms[0]
             message = f"num_output is ignored: this layer keeps the {channels} channels of {bottom}."
             context.warn("ignored-key", message, ".num_output")
@@ -60,9 +60,9 @@ def convolution(context: ShapeContext) -> list[Shape]:
         rows, columns = (
             (-(-a.extent // a.stride), 1 / a.stride) if transposed else (a.extent, a.stride) for a in axes
         )
-        context.reach = rows, columns
+        context.receptive_field = rows, columns
     else:
-        context.reach = None
+        context.receptive_field = None
     return [(*dims[:channel_axis], outputs, *sizes)] * context.top_count
 
 
@@ -95,7 +95,7 @@ def checked_window(
                 f".{key}" if rows is None else f".{setting}_{side}",
             )
     if len(context.findings) > reported:
-        raise Undecided
+        raise ShapesUnknown
     dims = context.dims()
     channel_axis = context.axis(settings.axis)
     spatial = len(dims) - channel_axis - 1

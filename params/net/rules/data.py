@@ -3,7 +3,7 @@
 from params.net.legacy import OLD_TRANSFORM_KEYS
 from params.net.rules.fillers import add_weights, check_filler
 from params.net.shape_context import ShapeContext, shape_rule
-from params.net.shapes import Dims, Shape, Size, differ
+from params.net.shapes import Dims, Shape, Size, sizes_conflict
 from params.schema.declarations.blob import BlobShape
 from params.schema.declarations.data import (
     DummyDataParameter,
@@ -201,7 +201,7 @@ def memory_data(context: ShapeContext) -> list[Shape]:
 def hdf5_output(context: ShapeContext) -> list[Shape]:
     if not context.settings(HDF5OutputParameter).file_name:
         context.error("missing-value", "HDF5Output needs hdf5_output_param.file_name.", ".file_name")
-    if differ(context.padded_to_four()[0], context.padded_to_four(1)[0]):
+    if sizes_conflict(context.padded_to_four()[0], context.padded_to_four(1)[0]):
         context.mismatch(0, 1, "must have the same batch size")
     return []
 

@@ -27,7 +27,7 @@ def inner_product(context: ShapeContext) -> list[Shape]:
     context.multiply_adds = count((*leading, *weights))
     shape = context.bottoms[0] or ()
     height, width = shape[2:] if len(shape) == 4 and len(leading) < 2 else (1, 1)
-    context.reach_over(height, width)
+    context.set_receptive_field(height, width)
     return [(*leading, outputs) + (1,) * (min(settings.min_top_axes, 32) - len(leading) - 1)]
 
 
@@ -40,5 +40,5 @@ def embed(context: ShapeContext) -> list[Shape]:
     add_weights(context, (entries, outputs), settings.weight_filler, ".weight_filler")
     if settings.bias_term:
         add_weights(context, (outputs,), settings.bias_filler, ".bias_filler")
-    context.reach = None
+    context.receptive_field = None
     return [None if context.bottoms[0] is None else (*context.dims(), outputs)]

@@ -1,7 +1,7 @@
 """The layers that make and decode SSD's boxes."""
 
 from params.net.shape_context import ShapeContext, shape_rule
-from params.net.shapes import Shape, count, differ
+from params.net.shapes import Shape, count, sizes_conflict
 from params.schema.declarations.detection import (
     DetectionOutputParameter,
     PriorBoxParameter,
@@ -23,7 +23,7 @@ def aspect_ratios(settings: PriorBoxParameter) -> list[float]:
 @shape_rule("PriorBox")
 def prior_box(context: ShapeContext) -> list[Shape]:
     settings = context.settings(PriorBoxParameter)
-    context.reach = None
+    context.receptive_field = None
     smallest, largest = settings.min_size, settings.max_size
     if not smallest or min(smallest) <= 0:
         context.refuse(
@@ -68,7 +68,7 @@ def check_predictions(context: ShapeContext, classes: int | None, share_location
         (count((priors, classes)), "class scores"),
     )
     for bottom, (needed, what) in enumerate(needs):
-        if differ(needed, context.padded_to_four(bottom)[1]):
+        if sizes_conflict(needed, context.padded_to_four(bottom)[1]):
             message = (
                 f"{priors} prior boxes and {classes} classes need {needed} {what} for each image, "
                 f"not {context.describe(bottom)}."
@@ -79,6 +79,6 @@ def check_predictions(context: ShapeContext, classes: int | None, share_location
 @shape_rule("DetectionOutput")
 def detection_output(context: ShapeContext) -> list[Shape]:
     settings = context.settings(DetectionOutputParameter)
-    context.reach = None
+    context.receptive_field = None
     check_predictions(context, settings.num_classes, settings.share_location)
     return [(1, 1, None, 7)]

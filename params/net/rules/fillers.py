@@ -1,7 +1,7 @@
 """Declares a layer's learned blobs, and checks that its fillers suit them."""
 
 from params.net.shape_context import ShapeContext
-from params.net.shapes import Shape, differ, format_shape
+from params.net.shapes import Shape, format_shape, sizes_conflict
 from params.schema.declarations.filler import FillerParameter, FillerType
 from params.schema.spelling import guess
 from params.syntax.literals import shown, spell_string
@@ -52,7 +52,11 @@ def check_filler(context: ShapeContext, filler: FillerParameter | None, key: str
             f"A uniform filler needs min below max, but min is {filler.min:g} and max is {filler.max:g}.",
             f"{key}.min",
         )
-    elif filler.type == "bilinear" and shape is not None and (len(shape) != 4 or differ(shape[2], shape[3])):
+    elif (
+        filler.type == "bilinear"
+        and shape is not None
+        and (len(shape) != 4 or sizes_conflict(shape[2], shape[3]))
+    ):
         context.error(
             "bad-filler",
             f"A bilinear filler needs a square blob of 4 axes, not {format_shape(shape)}.",

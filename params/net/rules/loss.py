@@ -3,7 +3,7 @@
 from params.net.layer import Layer
 from params.net.rules.detection import check_predictions
 from params.net.shape_context import ShapeContext, shape_rule
-from params.net.shapes import Shape, Size, count, differ
+from params.net.shapes import Shape, Size, count, sizes_conflict
 from params.schema.declarations.activation import SoftmaxParameter
 from params.schema.declarations.loss import (
     InfogainLossParameter,
@@ -36,7 +36,7 @@ def normalization_of(layer: Layer) -> NormalizationMode:
 
 def _check_batches(context: ShapeContext) -> bool:
     """Make the checks that all losses share. Return whether the bottoms' shapes can be compared further."""
-    context.reach = None
+    context.receptive_field = None
     if context.mycaffe and context.settings(LossParameter).normalize:
         context.error(
             "bad-value",
@@ -46,7 +46,7 @@ def _check_batches(context: ShapeContext) -> bool:
         )
     if context.mycaffe or None in context.bottoms[:2]:
         return False
-    if differ(context.at_least(1)[0], context.at_least(1, 1)[0]):
+    if sizes_conflict(context.at_least(1)[0], context.at_least(1, 1)[0]):
         context.mismatch(0, 1, "must have the same batch size")
         return False
     return True
@@ -56,7 +56,7 @@ def check_class_labels(context: ShapeContext, axis: int) -> Size:
     """Check that there is one label for each prediction, and return the number of classes."""
     dims, index = context.dims(), context.axis(axis)
     positions = (*dims[:index], *dims[index + 1 :])
-    if differ(count(positions), labels := count(context.bottoms[1])):
+    if sizes_conflict(count(positions), labels := count(context.bottoms[1])):
         message = (
             f"{context.describe(0)} holds {count(positions)} predictions and needs one class index for each, "
             f"but {context.describe(1)} holds {labels} values."
@@ -93,7 +93,7 @@ def infogain_loss(context: ShapeContext) -> list[Shape]:
             ".source",
         )
     classes = check_class_labels(context, settings.axis) if comparable else None
-    if classes and len(context.bottoms) > 2 and differ(count(context.bottoms[2]), classes**2):
+    if classes and len(context.bottoms) > 2 and sizes_conflict(count(context.bottoms[2]), classes**2):
         context.error(
             "shape-mismatch",
             f"For {classes} classes the matrix must be {classes}×{classes}, not {context.describe(2)}.",
@@ -108,7 +108,7 @@ def infogain_loss(context: ShapeContext) -> list[Shape]:
 
 @shape_rule("EuclideanLoss", "SigmoidCrossEntropyLoss", "SmoothL1Loss")
 def elementwise_loss(context: ShapeContext) -> list[Shape]:
-    if _check_batches(context) and differ(count(context.dims(0)[1:]), count(context.dims(1)[1:])):
+    if _check_batches(context) and sizes_conflict(count(context.dims(0)[1:]), count(context.dims(1)[1:])):
         context.mismatch(0, 1, "must hold the same number of values")
     elif context.layer.type_name != "SigmoidCrossEntropyLoss" and not context.errors:
         context.padded_to_four()
@@ -133,7 +133,9 @@ def class_loss(context: ShapeContext) -> list[Shape]:
 def contrastive_loss(context: ShapeContext) -> list[Shape]:
     if _check_batches(context):
         first, second, similar = map(context.padded_to_four, range(3))
-        if differ(first[1], second[1]) or any(count(dims[2:]) not in (1, None) for dims in (first, second)):
+        if sizes_conflict(first[1], second[1]) or any(
+            count(dims[2:]) not in (1, None) for dims in (first, second)
+        ):
             context.mismatch(0, 1, "must each be one vector, of the same length, for each batch item")
         if count(similar[1:]) not in (1, None):
             context.error(

@@ -14,7 +14,7 @@ from params.schema.declarations.loss import (
 @shape_rule("Accuracy")
 def accuracy(context: ShapeContext) -> list[Shape]:
     settings = context.settings(AccuracyParameter)
-    context.reach = None
+    context.receptive_field = None
     if context.bottoms[0] is None or context.mycaffe:
         return [(), (None,)]
     classes = check_class_labels(context, settings.axis)
@@ -30,5 +30,5 @@ def accuracy(context: ShapeContext) -> list[Shape]:
 @shape_rule("DetectionEvaluate")
 def detection_evaluate(context: ShapeContext) -> list[Shape]:
     context.positive(context.settings(DetectionEvaluateParameter).num_classes, ".num_classes")
-    context.reach = None
+    context.receptive_field = None
     return [(1, 1, None, 5)]

@@ -3,7 +3,7 @@
 from params.net.rules.activation import reach_along
 from params.net.rules.fillers import add_weights
 from params.net.shape_context import ShapeContext, shape_rule
-from params.net.shapes import Dims, Shape, clash, format_shape
+from params.net.shapes import Dims, Shape, format_shape, shapes_conflict
 from params.schema.declarations.engine import Engine
 from params.schema.declarations.filler import FillerParameter
 from params.schema.declarations.lrn import LRNParameter, NormRegion
@@ -95,7 +95,7 @@ def _broadcast_shape(context: ShapeContext, axis: int, axes: int) -> Shape:
         compared = given
         while context.mycaffe and context.layer.type_name == "Scale" and compared[-1:] in ((1,), (None,)):
             compared = compared[:-1]  # MyCaffe ignores trailing axes of size 1
-        if clash(compared, from_axis[: len(compared)]):
+        if shapes_conflict(compared, from_axis[: len(compared)]):
             reason = (
                 f"do not fit: from axis {axis} on, the first is {format_shape(from_axis)}, "
                 "and the second must match the start of that"
@@ -166,5 +166,5 @@ def local_response(context: ShapeContext) -> list[Shape]:
             context.fix("Use engine: CAFFE", {".engine": "CAFFE"}),
         )
     if within:
-        context.reach = (size, 1), (size, 1)
+        context.receptive_field = (size, 1), (size, 1)
     return [context.image()]

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from params.net.geometry import PoolGeometry, Rounding, pool_geometry, pyramid_geometry, window_start
 from params.net.rules.convolution import LIST_KEYS, form_fixes, pair_fixes
-from params.net.shape_context import ShapeContext, Undecided, shape_rule
+from params.net.shape_context import ShapeContext, ShapesUnknown, shape_rule
 from params.net.shapes import Dims, Shape, count, format_shape, total
 from params.schema.declarations.engine import Engine
 from params.schema.declarations.kernel import PoolingParameter, PoolMethod
@@ -24,12 +24,12 @@ def pooling(context: ShapeContext) -> list[Shape]:
     sizes: Dims = (None, None)
     if settings.global_pooling:
         sizes = 1, 1
-        context.reach_over(height, width)
+        context.set_receptive_field(height, width)
     elif usable and _check_window(
         context, settings, geometry := pool_geometry(settings, 0, 0, context.mycaffe)
     ):
         sizes = _output_sizes(context, geometry, (height, width))
-        context.reach = (
+        context.receptive_field = (
             (geometry.rows.kernel, geometry.rows.stride),
             (geometry.columns.kernel, geometry.columns.stride),
         )
@@ -194,10 +194,10 @@ def spatial_pyramid(context: ShapeContext) -> list[Shape]:
     settings = context.settings(SPPParameter)
     levels = context.positive(settings.pyramid_height, ".pyramid_height")
     batch, channels, height, width = context.image()
-    context.reach = None
+    context.receptive_field = None
     _check_gpu_only(context, settings.pool, may_use_cudnn=False)
     if levels is None:
-        raise Undecided
+        raise ShapesUnknown
     if levels == 1:
         return [(batch, channels, 1, 1)]
     if not (height and width):

@@ -2,7 +2,7 @@
 
 from params.net.rules.fillers import add_weights
 from params.net.shape_context import ShapeContext, shape_rule
-from params.net.shapes import Dims, Shape, Size, clash, count, differ, format_shape
+from params.net.shapes import Dims, Shape, Size, count, format_shape, shapes_conflict, sizes_conflict
 from params.schema.declarations.recurrent import RecurrentParameter
 from params.wording import counted
 
@@ -20,7 +20,7 @@ NEED_CUDNN = (
 @shape_rule("LSTM", "RNN")
 def recurrent(context: ShapeContext) -> list[Shape]:
     settings = context.settings(RecurrentParameter)
-    context.reach = None
+    context.receptive_field = None
     gates, states = (4, 2) if context.layer.type_name == "LSTM" else (1, 1)
     on_cudnn = settings.use_cudnn(context.layer.schema.dialect)
     hidden = context.positive(settings.num_output, ".num_output")
@@ -29,7 +29,7 @@ def recurrent(context: ShapeContext) -> list[Shape]:
     has_static = _check_counts(context, settings, states, on_cudnn)
     dims: Dims = (None, None, None) if context.bottoms[0] is None else context.at_least(2)
     cont = context.bottoms[1]
-    if clash(cont and cont[:2] if settings.batch_first else cont, dims[:2]):
+    if shapes_conflict(cont and cont[:2] if settings.batch_first else cont, dims[:2]):
         context.error(
             "shape-mismatch",
             f"{context.describe(1)} must be {format_shape(dims[:2])}: "
@@ -58,7 +58,7 @@ def recurrent(context: ShapeContext) -> list[Shape]:
     context.multiply_adds = None if None in matrices else count((*dims[:2], sum(filter(None, matrices))))
     state = (1, streams, hidden)
     for index in range(3 if has_static else 2, len(context.bottoms)):
-        if clash(context.bottoms[index], state):
+        if shapes_conflict(context.bottoms[index], state):
             context.error(
                 "shape-mismatch",
                 f"The initial state {context.describe(index)} must be {format_shape(state)}.",
@@ -114,7 +114,7 @@ def _static_size(context: ShapeContext, streams: Size) -> Size:
         return None
     static = context.at_least(2, 2)
     axis = 1 if context.mycaffe else 0
-    if differ(static[axis], streams):
+    if sizes_conflict(static[axis], streams):
         context.error(
             "shape-mismatch",
             f"The static input {context.describe(2)} must have {streams} streams along axis {axis}.",
@@ -157,16 +157,16 @@ def _add_cudnn_weights(
 
 @shape_rule("LSTMUnit")
 def lstm_unit(context: ShapeContext) -> list[Shape]:
-    cell, gates, cont = context.ranked(3), context.ranked(3, 1), context.ranked(2, 2)
-    context.reach = None
-    if differ(cell[0], 1):
+    cell, gates, cont = context.dims_of_rank(3), context.dims_of_rank(3, 1), context.dims_of_rank(2, 2)
+    context.receptive_field = None
+    if sizes_conflict(cell[0], 1):
         context.error(
             "shape-mismatch",
             f"LSTMUnit computes one step, so {context.describe(0)} must start with 1.",
             "bottom[0]",
         )
-    elif clash(gates, (*cell[:2], count((4, cell[2])))):
+    elif shapes_conflict(gates, (*cell[:2], count((4, cell[2])))):
         context.mismatch(0, 1, "do not fit: there must be four gate inputs for each cell")
-    elif clash(cont, cell[:2]):
+    elif shapes_conflict(cont, cell[:2]):
         context.mismatch(0, 2, "do not fit: there must be one cont value for each stream")
     return [cell, cell]

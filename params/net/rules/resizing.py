@@ -3,7 +3,7 @@
 from math import isfinite
 
 from params.net.shape_context import ShapeContext, shape_rule
-from params.net.shapes import Shape, Size, clash, count, differ, format_shape
+from params.net.shapes import Shape, Size, count, format_shape, shapes_conflict, sizes_conflict
 from params.schema.declarations.arrangement import (
     CropParameter,
 )
@@ -21,7 +21,7 @@ def _resized(context: ShapeContext, sizes: tuple[Size, Size]) -> list[Shape]:
     batch, channels, height, width = context.padded_to_four()
     if any(size is not None and size < 1 for size in sizes):
         context.refuse("empty-output", f"{context.describe(0)} would become {format_shape(sizes)}.", ".")
-    context.reach = (
+    context.receptive_field = (
         ((1, height / sizes[0]), (1, width / sizes[1]))
         if height and width and sizes[0] and sizes[1]
         else None
@@ -76,7 +76,7 @@ def interpolate(context: ShapeContext) -> list[Shape]:
 @shape_rule("Upsample")
 def upsample(context: ShapeContext) -> list[Shape]:
     settings = context.settings(UpsampleParameter)
-    if len(context.bottoms) > 1 and clash(*context.bottoms):
+    if len(context.bottoms) > 1 and shapes_conflict(*context.bottoms):
         context.mismatch(0, 1, "must have the same shape: the second is the pooling mask")
     if settings.upsample_h is not None and settings.upsample_w is not None:
         return _resized(context, (settings.upsample_h, settings.upsample_w))
@@ -106,9 +106,9 @@ def upsample(context: ShapeContext) -> list[Shape]:
 
 
 def _region_count(context: ShapeContext) -> Size:
-    context.reach = None
+    context.receptive_field = None
     regions = context.bottoms[1]
-    if regions and differ(count(regions[1:]), _ROI_VALUES):
+    if regions and sizes_conflict(count(regions[1:]), _ROI_VALUES):
         context.warn(
             "shape-mismatch",
             f"Each region of {context.describe(1)} should be five values: a batch index and two corners.",
@@ -129,7 +129,7 @@ def position_sensitive_pooling(context: ShapeContext) -> list[Shape]:
     settings = context.settings(PSROIPoolingParameter)
     outputs = context.positive(settings.output_dim, ".output_dim")
     side = context.positive(settings.group_size, ".group_size")
-    if differ(needed := count((outputs, side, side)), context.padded_to_four()[1]):
+    if sizes_conflict(needed := count((outputs, side, side)), context.padded_to_four()[1]):
         context.error(
             "shape-mismatch",
             f"{outputs} outputs in {side}×{side} bins need {needed} channels, "

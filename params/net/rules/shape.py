@@ -4,8 +4,18 @@ from itertools import pairwise
 from math import prod
 
 from params.net.rules.convolution import checked_window, convolved_sizes
-from params.net.shape_context import ShapeContext, Undecided, shape_rule
-from params.net.shapes import Dims, Shape, Size, clash, count, differ, format_shape, merged, total
+from params.net.shape_context import ShapeContext, ShapesUnknown, shape_rule
+from params.net.shapes import (
+    Dims,
+    Shape,
+    Size,
+    count,
+    format_shape,
+    merged,
+    shapes_conflict,
+    sizes_conflict,
+    total,
+)
 from params.schema.declarations.arrangement import (
     ArgMaxParameter,
     ConcatParameter,
@@ -62,8 +72,8 @@ def concat(context: ShapeContext) -> list[Shape]:
             continue
         if len(shape) != len(context.dims(first)):
             context.mismatch(first, index, "cannot be joined: they differ in their number of axes")
-            raise Undecided
-        if clash(common, _with_size(shape, axis, None)):
+            raise ShapesUnknown
+        if shapes_conflict(common, _with_size(shape, axis, None)):
             context.mismatch(
                 first, index, f"cannot be joined along axis {axis}: all their other sizes must match"
             )
@@ -116,7 +126,7 @@ def slices(context: ShapeContext) -> list[Shape]:
 def reshape(context: ShapeContext) -> list[Shape]:
     settings = context.settings(ReshapeParameter)
     wanted = settings.shape.dim if settings.shape else ()
-    context.reach = None
+    context.receptive_field = None
     context.forbid_in_place()
     if wanted.count(-1) > 1 or any(size < -1 for size in wanted):
         context.refuse(
@@ -169,7 +179,7 @@ def reshape(context: ShapeContext) -> list[Shape]:
 @shape_rule("Flatten")
 def flatten(context: ShapeContext) -> list[Shape]:
     settings = context.settings(FlattenParameter)
-    context.reach = None
+    context.receptive_field = None
     context.forbid_in_place()
     if context.bottoms[0] is None and settings.end_axis == -1 and 0 <= settings.axis < 32:
         return [(None,) * (settings.axis + 1)]
@@ -199,7 +209,7 @@ def permutation(settings: PermuteParameter, axes: int) -> tuple[int, ...]:
 def permute(context: ShapeContext) -> list[Shape]:
     settings = context.settings(PermuteParameter)
     dims = context.dims()
-    context.reach = None
+    context.receptive_field = None
     order = permutation(settings, len(dims))
     if sorted(order) != list(range(len(dims))):
         context.refuse(
@@ -213,7 +223,7 @@ def permute(context: ShapeContext) -> list[Shape]:
 
 @shape_rule("Reduction")
 def reduction(context: ShapeContext) -> list[Shape]:
-    context.reach = None
+    context.receptive_field = None
     return [context.dims()[: context.axis(context.settings(ReductionParameter).axis)]]
 
 
@@ -231,13 +241,13 @@ def argmax(context: ShapeContext) -> list[Shape]:
         )
     if axis is not None:
         return [_with_size(dims, axis, wanted)]
-    context.reach = None
+    context.receptive_field = None
     return [(dims[0], 2 if settings.out_max_val else 1, wanted) + (1,) * (len(dims) - 3)]
 
 
 @shape_rule("BatchReindex")
 def batch_reindex(context: ShapeContext) -> list[Shape]:
-    return [(*context.ranked(1, 1, "a list of batch indices"), *context.at_least(1)[1:])]
+    return [(*context.dims_of_rank(1, 1, "a list of batch indices"), *context.at_least(1)[1:])]
 
 
 @shape_rule("Filter")
@@ -257,7 +267,7 @@ def filter_items(context: ShapeContext) -> list[Shape]:
             f"bottom[{last}]",
         )
     for index in range(last):
-        if differ(context.at_least(1, index)[0], selector[0]):
+        if sizes_conflict(context.at_least(1, index)[0], selector[0]):
             context.mismatch(index, last, "must have the same batch size")
     return list(context.bottoms[:last])
 
@@ -266,7 +276,7 @@ def filter_items(context: ShapeContext) -> list[Shape]:
 def elementwise(context: ShapeContext) -> list[Shape]:
     settings = context.settings(EltwiseParameter)
     operands = context.bottoms[: -1 if settings.coeff_blob else None]
-    if settings.coeff and context.one_each(len(settings.coeff), len(operands), ".coeff", "bottom"):
+    if settings.coeff and context.check_list_length(len(settings.coeff), len(operands), ".coeff", "bottom"):
         name, fix = settings.operation.name, context.fix("Remove coeff", {".coeff": None})
         if settings.operation in (EltwiseOp.PROD, EltwiseOp.DIV):
             context.error("needless-coeff", f"{name} takes no coeff.", ".coeff", fix)
@@ -277,7 +287,7 @@ def elementwise(context: ShapeContext) -> list[Shape]:
     context.require_equal_bottoms()
     shape = operands[0]
     for other in operands[1:]:
-        if clash(shape, other):
+        if shapes_conflict(shape, other):
             return [merged(shape, other)]
         shape = merged(shape, other)
     return [shape]
@@ -297,9 +307,9 @@ def _mycaffe_elementwise(
         axes = max(len(first), len(other))
         padded = [shape + (1,) * (axes - len(shape)) for shape in (first, other)]
         if settings.allow_single_batch_input:
-            mismatched = differ(count(first[1:]), count(other[1:]))
+            mismatched = sizes_conflict(count(first[1:]), count(other[1:]))
         else:
-            mismatched = clash(*padded)
+            mismatched = shapes_conflict(*padded)
         if mismatched:
             context.mismatch(0, index, "must have the same shape")
             return None
@@ -323,12 +333,12 @@ def shuffle_channel(context: ShapeContext) -> list[Shape]:
 @shape_rule("Axpy")
 def axpy(context: ShapeContext) -> list[Shape]:
     scales, scaled, added = context.bottoms
-    if clash(scaled, added):
+    if shapes_conflict(scaled, added):
         context.mismatch(1, 2, "must have the same shape")
     elif (
         scales is not None
         and scaled is not None
-        and (clash(scales[:2], scaled[:2]) or count(scales[2:]) not in (1, None))
+        and (shapes_conflict(scales[:2], scaled[:2]) or count(scales[2:]) not in (1, None))
     ):
         context.mismatch(1, 0, "do not fit: Axpy needs one scale for each batch item and channel")
     return [merged(scaled, added)]
@@ -354,7 +364,7 @@ def im2col(context: ShapeContext) -> list[Shape]:
             f"Im2col needs an axis after the channels, but {context.describe(0)} has none.",
             "bottom",
         )
-    context.reach = None
+    context.receptive_field = None
     channels = count((dims[channel_axis], prod(axis.kernel for axis in axes)))
     return [
         (*dims[:channel_axis], channels, *convolved_sizes(context, dims[channel_axis + 1 :], axes, False))

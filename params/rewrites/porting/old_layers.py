@@ -6,7 +6,7 @@ from params.net import legacy
 from params.schema.dialect import Dialect
 from params.schema.schema import Schema
 from params.syntax.batch_editor import BatchEditor
-from params.syntax.comments import commented_children, comments_in, draft_with_comments
+from params.syntax.comments import commented_children, comments_in, copy_with_comments
 from params.syntax.literals import shown
 from params.syntax.nodes import Node
 from params.syntax.patch import EditError
@@ -147,9 +147,9 @@ class OldLayers:
         rest: list[NewEntry] = []
         for comments, node in commented_children(layer):
             if node and node.key == "bottom" and padding and (source := padding.find("bottom")):
-                wiring += [*comments, draft_with_comments(source)]
+                wiring += [*comments, copy_with_comments(source)]
             elif node and node.key in ("bottom", "top"):
-                wiring += [*comments, draft_with_comments(node)]
+                wiring += [*comments, copy_with_comments(node)]
             elif node and node.start == settings.start:
                 head += comments
             else:
@@ -159,13 +159,13 @@ class OldLayers:
             if key == "type":
                 head += [*comments, NewEntry(key, f'"{legacy.V0_TYPES[old_type]}"')]
             elif node and key == "name":
-                head += [*comments, draft_with_comments(node)]
+                head += [*comments, copy_with_comments(node)]
             elif key in _SPEC_KEYS or (key == "pad" and padding):
                 rates += comments
             elif node and (key == "blobs" or (key, old_type) == ("hdf5_output_param", "hdf5_output")):
-                rest += [*comments, draft_with_comments(node)]
+                rest += [*comments, copy_with_comments(node)]
             elif node and (place := legacy.v0_destination(old_type, key)):
-                moved = NewEntry(place[1], draft_with_comments(node).value)
+                moved = NewEntry(place[1], copy_with_comments(node).value)
                 blocks.setdefault(place[0], []).extend([*comments, moved])
             else:
                 rest += comments + self._drop(settings, node)

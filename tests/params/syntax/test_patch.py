@@ -12,7 +12,7 @@ from params.syntax.document import Document
 from params.syntax.edits import TextEdit, apply_edits, difference, inverse
 from params.syntax.nodes import Node
 from params.syntax.patch import EditError, Patch
-from params.syntax.style import parse_drafts
+from params.syntax.style import parse_entries
 from tests.shared import CORPUS, CORPUS_FILES, needs_shared
 
 
@@ -86,7 +86,7 @@ def test_a_whole_list_keeps_the_values_that_stay():
 
 def test_a_block_is_replaced_where_it_stands():
     text = "layer {\n  p { x: 1 }\n  q: 1\n}"
-    assert patched(text, lambda p: p.set("p", parse_drafts("y: 2"))) == "layer {\n  p { y: 2 }\n  q: 1\n}"
+    assert patched(text, lambda p: p.set("p", parse_entries("y: 2"))) == "layer {\n  p { y: 2 }\n  q: 1\n}"
 
 
 def test_a_top_level_field_goes_before_the_layers():

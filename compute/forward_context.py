@@ -8,7 +8,7 @@ from typing import NoReturn
 import numpy as np
 
 from compute.arrays import Array
-from compute.cancellation import FORMULA_STEPS, check_cancelled, drawn, mapped, piece_steps
+from compute.cancellation import FORMULA_STEPS, check_cancelled, draw_in_pieces, map_in_pieces, piece_steps
 from compute.device import Device
 from compute.errors import ComputeError
 from compute.seeds import generator
@@ -86,7 +86,7 @@ class ForwardContext:
 
     def uniform(self, shape: tuple[int, ...], random: np.random.Generator | None = None) -> Array:
         """Numbers from 0 up to 1, on the device."""
-        return self.device.to_device(drawn((random or self.random).random, shape))
+        return self.device.to_device(draw_in_pieces((random or self.random).random, shape))
 
     def indices(self, bottom: Array, limit: int, what: str) -> Array:
         """A bottom as indices below `limit`. Others are refused: Caffe would read out of bounds."""
@@ -131,7 +131,7 @@ def forward(*type_names: str, sized_by_data: bool = False) -> Callable[[Forward]
     return register
 
 
-def value_by_value(function: Forward) -> Forward:
+def elementwise_in_pieces(function: Forward) -> Forward:
     """Make an element-wise forward function run on pieces of a large bottom, so that it can be cancelled."""
 
     @wraps(function)
@@ -144,7 +144,7 @@ def value_by_value(function: Forward) -> Forward:
             piece_context.bottoms = [values]
             return function(piece_context)[0]
 
-        top = mapped(context.xp, top_of, context.bottom.reshape(-1), FORMULA_STEPS)
+        top = map_in_pieces(context.xp, top_of, context.bottom.reshape(-1), FORMULA_STEPS)
         return [top.reshape(context.bottom.shape)]
 
     return in_pieces
