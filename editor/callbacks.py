@@ -32,8 +32,10 @@ def guard_callbacks() -> None:
     """Make each method that Qt calls on the editor's classes hand its exceptions to `sys.excepthook`."""
     for cls in editor_classes():
         for name, method in list(vars(cls).items()):
+            if hasattr(method, "__wrapped__"):  # PySide may hold on to it, so it must not be replaced
+                continue
             if (name in _FALLBACKS or name.endswith("Event")) and overrides_qt(cls, name):
-                setattr(cls, name, _guarded(getattr(method, "__wrapped__", method), _FALLBACKS.get(name)))
+                setattr(cls, name, _guarded(method, _FALLBACKS.get(name)))
 
 
 def editor_classes(base: type[QObject] = QObject) -> Iterator[type[QObject]]:
