@@ -41,6 +41,7 @@ class Session(QObject):
     selection_changed = Signal()  # different layers are selected; not sent when they are only renumbered
     field_changed = Signal()
     pending_edits_changed = Signal()
+    saved_changed = Signal()  # the file was saved, so `saved` is another snapshot
     weights_changed = Signal()
     loaded = Signal()  # another file has replaced this one; the other signals follow
     revealed = Signal(object)  # a Problem that the user wants to go to
@@ -58,6 +59,9 @@ class Session(QObject):
         self.weights: Weights | None = None
         self.history = QUndoStack(self)
         self._problems: list[Problem] | None = None
+        self._saved = snapshot
+        self._saved_by_name: dict[str, list[int]] | None = None
+        self.history.cleanChanged.connect(self._remember_saved)
 
     def __del__(self) -> None:
         # The undo steps refer back to the session. When the collector breaks that cycle, PySide 6.8 and 6.9
@@ -82,11 +86,45 @@ class Session(QObject):
             self._problems = self.snapshot.problems_with(partial(weight_problems, weights=self.weights))
         return self._problems
 
+    @property
+    def saved(self) -> Snapshot:
+        """The text as it was last opened or saved, read in the present dialect and state."""
+        saved, now = self._saved, self.committed
+        if saved.schema is not now.schema or (saved.state, saved.shapes) != (now.state, now.shapes):
+            dialect = None if saved.schema is now.schema else now.schema
+            self._set_saved(saved.viewed(dialect=dialect, state=now.state, shapes=now.shapes))
+        return self._saved
+
+    def saved_layer(self, index: int) -> int | None:
+        """The index in `saved` of a layer of `snapshot`, even if renamed. None for a layer added since."""
+        old, new = self.saved.layers, self.snapshot.layers
+        layer = new[index]
+        if index < len(old) and old[index] is layer:
+            return index
+        if self._saved_by_name is None:
+            self._saved_by_name = {}
+            for position, each in enumerate(old):
+                self._saved_by_name.setdefault(each.name, []).append(position)
+        if namesakes := self._saved_by_name.get(layer.name):
+            rules = layer.parameter.include
+            return min(namesakes, key=lambda i: (old[i].parameter.include != rules, abs(i - index)))
+        is_renamed = len(old) == len(new) and old[index].bottoms == layer.bottoms
+        return index if is_renamed else None
+
+    def _remember_saved(self, clean: bool) -> None:
+        if clean and self._saved is not self.committed:
+            self._set_saved(self.committed)
+            self.saved_changed.emit()
+
+    def _set_saved(self, snapshot: Snapshot) -> None:
+        self._saved, self._saved_by_name = snapshot, None
+
     def load(self, snapshot: Snapshot, path: Path | None) -> None:
         self.commit_requested.emit()
         self.history.clear()
         self.pending_edits = ()
         self.snapshot = self.committed = snapshot
+        self._set_saved(snapshot)
         self.path, self.selection, self.weights, self._problems = path, (), None, None
         for signal in (self.loaded, self.weights_changed, self.changed, self.selection_changed):
             signal.emit()
