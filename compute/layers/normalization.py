@@ -27,6 +27,7 @@ def batch_norm(context: ForwardContext) -> list[Array]:
         mean, variance, count = context.weights[:3]
         # Caffe stores sums and their count. cuDNN keeps the averages themselves.
         if not (context.mycaffe and settings.use_cudnn(context.dialect)):
+            count = count[:1]  # MyCaffe's blob has a value for each channel, and uses the first
             factor = xp.where(count == 0, count, 1 / count)
             mean, variance = mean * factor, variance * factor
         top = values - mean[:, None]

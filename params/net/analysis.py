@@ -12,7 +12,7 @@ from params.net.layer import Layer
 from params.net.layer_index import changed_indices
 from params.net.parsed_net import ParsedNet
 from params.net.read_only import ReadOnlyList
-from params.net.shape_context import LayerInference
+from params.net.shape_context import LayerInference, Lineage
 from params.net.shapes import GivenShapes, Shape
 from params.net.state import State
 from params.net.wiring import Wiring
@@ -33,6 +33,7 @@ class Analysis:
     wiring: Wiring
     outcomes: list[LayerInference | None]  # by layer; None for one that is left out
     layers_with_findings: tuple[int, ...]
+    _always_inferred: list[int]
 
     def __init__(
         self, contents: ParsedNet, state: State, given: GivenShapes, previous: "Analysis | None" = None
@@ -62,11 +63,14 @@ class Analysis:
                 blob for blob in {*given, *previous.given} if given.get(blob) != previous.given.get(blob)
             )
             resized = (index for blob in resized_blobs for index in self.layer_index.by_blob.get(blob, ()))
-            # A finding can name other layers, so it is always made afresh.
-            visited = self._infer_changed({*changed, *rewired, *resized, *previous.layers_with_findings})
+            visited = self._infer_changed({*changed, *rewired, *resized, *previous._always_inferred})
         outcomes = self.outcomes
+        # A finding can name other layers and a lineage reads them, so such results are always made afresh.
+        self._always_inferred = [
+            i for i in visited if (outcome := outcomes[i]) and (outcome.findings or outcome.reads_lineage)
+        ]
         self.layers_with_findings = tuple(
-            [i for i in visited if (outcome := outcomes[i]) and outcome.findings]
+            [i for i in self._always_inferred if (outcome := outcomes[i]) and outcome.findings]
         )
         self.outcomes = ReadOnlyList(outcomes)
 
@@ -114,8 +118,9 @@ class Analysis:
         if outcome is None:
             explain_mismatch = partial(self._explain_mismatch, index)
             bottom_is_reshaped = partial(self._bottom_is_reshaped, index)
-            outcome = infer(layer, bottoms, self.state.phase, explain_mismatch, bottom_is_reshaped)
-            if not outcome.findings:
+            lineage = partial(self._lineage, index)
+            outcome = infer(layer, bottoms, self.state.phase, explain_mismatch, bottom_is_reshaped, lineage)
+            if not (outcome.findings or outcome.reads_lineage):
                 self._cache[key] = outcome
         return self._with_given_shapes(layer, outcome) if self.given and not layer.in_place else outcome
 
@@ -127,7 +132,8 @@ class Analysis:
         for given_shape, inferred in zip(given, outcome.tops, strict=True):
             if given_shape:
                 tops.append(given_shape)
-            elif inferred and layer.traits.loads_batches:  # labels take the batch size given for the images
+            elif inferred and layer.traits.loads_batches and inferred[:1] == (outcome.tops[0] or ())[:1]:
+                # Labels take the batch size given for the images.
                 tops.append((first[0], *inferred[1:]))
             else:
                 tops.append(inferred)
@@ -142,6 +148,12 @@ class Analysis:
             if source[1] or not self.layers[index := source[0]].in_place:
                 return not self.layers[source[0]].traits.shapes_tops_once
         return True
+
+    def _lineage(self, index: int, slot: int) -> Lineage:
+        while slot < len(sources := self.wiring.sources[index] or ()) and (port := sources[slot]):
+            index, slot = port
+            if outcome := self.outcomes[index]:
+                yield self.layers[index], outcome.bottoms
 
     def _explain_mismatch(self, index: int, first: int, second: int) -> str:
         """Say where the paths to two bottoms of a layer split, and what rounded their sizes since."""

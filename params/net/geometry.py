@@ -40,6 +40,10 @@ class Axis(Struct, frozen=True):
     def deconvolved(self, size: int) -> int:
         return self.stride * (size - 1) + self.extent - 2 * self.pad
 
+    def unpooled(self, size: int) -> int:
+        """MyCaffe's size for an undone pooling, which leaves room for a last window that overhangs."""
+        return max(self.deconvolved(size), size * self.stride - self.pad + 1, 1)
+
 
 class PoolGeometry(Struct, frozen=True):
     rows: Axis

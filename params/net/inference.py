@@ -7,7 +7,15 @@ from msgspec.structs import replace
 import params.net.rules  # noqa: F401 (registers the rules)
 from params.net.layer import Format, Layer
 from params.net.layer_reading import guess_type
-from params.net.shape_context import LAYER_CHECKS, SHAPE_RULES, LayerInference, ShapeContext, ShapesUnknown
+from params.net.shape_context import (
+    LAYER_CHECKS,
+    MYCAFFE_RULES,
+    SHAPE_RULES,
+    LayerInference,
+    Lineage,
+    ShapeContext,
+    ShapesUnknown,
+)
 from params.net.shapes import MAX_AXES, MAX_COUNT, Shape, count, format_shape, shapes_conflict
 from params.problem_codes import declare_codes
 from params.schema.declarations.state import Phase
@@ -47,13 +55,15 @@ def infer(
     phase: Phase,
     explain_mismatch: Callable[[int, int], str] | None = None,
     bottom_is_reshaped: Callable[[], bool] = lambda: False,
+    lineage: Callable[[int], Lineage] | None = None,
 ) -> LayerInference:
     """Work out a layer's shapes, costs and findings from the shapes of its bottoms.
 
-    The two callbacks answer questions about the net around it. `explain_mismatch` says how two bottoms came
-    to differ, and `bottom_is_reshaped` whether each pass gives the first bottom its original shape again.
+    The callbacks answer questions about the net around it. `explain_mismatch` says how two bottoms came to
+    differ, `bottom_is_reshaped` whether each pass gives the first bottom its original shape again, and
+    `lineage` which layers a bottom comes through.
     """
-    context = ShapeContext(layer, bottoms, phase, explain_mismatch)
+    context = ShapeContext(layer, bottoms, phase, explain_mismatch, lineage)
     unknown_tops = (None,) * len(layer.tops)
     layer_type = layer.type
     if layer.schema.layer_type(layer.parameter.type) is None and not layer.has_bad_wiring:
@@ -89,12 +99,15 @@ def infer(
         tuple(context.findings),
         tuple(context.fillers),
         context.rounding,
+        context.reads_lineage,
     )
 
 
 def _apply_rule(context: ShapeContext, layer_type: LayerType) -> tuple[Shape, ...] | None:
     """The shapes of the tops; None if they cannot be told."""
     schema, rule = context.layer.schema, SHAPE_RULES.get(layer_type.name)
+    if context.mycaffe:
+        rule = MYCAFFE_RULES.get(layer_type.name, rule)
     if not _count_fits(context, "bottom", len(context.bottoms), schema.bottoms(layer_type), "bottom-count"):
         return None
     if (

@@ -105,7 +105,9 @@ class Layer(Struct, frozen=True, eq=False, gc=False):
         if (block := getattr(self.parameter, attribute)) is not None:
             return cast(ParameterT, block)
         field = self.schema.layer.by_attribute.get(attribute)
-        return cast(ParameterT, field.message.defaults) if field else cls.defaults(self.schema.dialect)
+        if field is None:
+            return cls.defaults(self.schema.dialect)
+        return cast(ParameterT, field.default or field.message.defaults)
 
 
 @cache

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from params.net import legacy
 from params.net.layer import Format, Layer
+from params.schema.catalog.mycaffe_names import default_name
 from params.schema.declarations.legacy import V1LayerParameter
 from params.schema.dialect import Dialect
 from params.schema.fields import Field, Kind, Message
@@ -70,6 +71,8 @@ def _read_layer(
         if unquoted := next((f for f in findings if (f.code, f.path) == ("unquoted-text", _TYPE_PATH)), None):
             findings[findings.index(unquoted)] = _with_modern_type(unquoted, parameter.type, meant.word)
             parameter = parameter.clone(type=meant.word)
+    if schema.dialect is Dialect.MYCAFFE and layer_type and not parameter.name:
+        parameter = parameter.clone(name=default_name(layer_type))
     if schema.dialect is Dialect.FORKS and not schema.proto:
         findings += _fork_type_note(layer_type) or fork_notes(
             entry.children, schema_of(Dialect.CAFFE).net.by_key[entry.key].message, field.message
@@ -77,8 +80,10 @@ def _read_layer(
     text = item.text
     settings = [text[child.start : child.end] for child in entry.children if child.key not in _WIRING_KEYS]
     in_place = [*map(str.__eq__, parameter.top, parameter.bottom)]
+    # A rule may go by the names of a data layer's tops, as MyCaffe's MemoryData does.
+    tops = len(parameter.top) if parameter.bottom else parameter.top
     # One shared string, because its hash is kept and each look-up then compares by identity.
-    signature = intern(f"{entry.key} {len(parameter.top)} {in_place} {settings}")
+    signature = intern(f"{entry.key} {tops} {in_place} {settings}")
     has_bad_values = bool(findings) and any(finding.damaging for finding in findings)
     return Layer(
         parameter,

@@ -1,6 +1,6 @@
 """The interface of shape rules and layer checks: what they get, what they produce, and their decorators."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NoReturn
 
 from msgspec import Struct
@@ -20,6 +20,7 @@ ReceptiveField = tuple[tuple[float, float], tuple[float, float]]
 POINTWISE: ReceptiveField = ((1, 1), (1, 1))
 MAX_FINDINGS = 50  # for one block, since placing each finding searches all of the block's entries
 BLOB_COUNT_CODES = ("bottom-count", "top-count")
+Lineage = Iterator[tuple[Layer, tuple[Shape, ...]]]  # layers with the shapes of their bottoms
 
 
 class LayerInference(Struct, frozen=True, gc=False):
@@ -33,6 +34,7 @@ class LayerInference(Struct, frozen=True, gc=False):
     findings: tuple[Finding, ...] = ()
     fillers: tuple[FillerParameter | None, ...] = ()  # one for each learned blob; None where there is none
     rounding: Rounding | None = None  # set where rounding the other way would give another size
+    reads_lineage: bool = False  # it depends on earlier layers, and not only on the shapes of the bottoms
 
     def __repr__(self) -> str:
         text = f"{format_shapes(self.bottoms) or 'nothing'} -> {format_shapes(self.tops) or 'nothing'}"
@@ -59,6 +61,7 @@ class ShapeContext:
         bottoms: tuple[Shape, ...],
         phase: Phase,
         explain_mismatch: Callable[[int, int], str] | None = None,
+        lineage: Callable[[int], Lineage] | None = None,
     ) -> None:
         self.layer = layer
         self.bottoms = bottoms
@@ -71,13 +74,24 @@ class ShapeContext:
         self.receptive_field: ReceptiveField | None = POINTWISE
         self.rounding: Rounding | None = None
         self.findings: list[Finding] = []
+        self.spare_params = 0  # how many param blocks it may have beyond its learned blobs
+        self.reads_lineage = False
         self._explain_mismatch = explain_mismatch
+        self._lineage = lineage
         self._block = ""
 
     def settings(self, cls: type[ParameterT]) -> ParameterT:
         """The layer's block of this class. Later keys that start with a dot are within it."""
         self._block = block_attribute(cls)
         return self.layer.settings(cls)
+
+    def lineage(self, bottom: int) -> Lineage:
+        """The layers that a bottom comes through, nearest first, going from each top to the same bottom slot.
+
+        That is the path along which MyCaffe hands on the values that a layer attaches to a blob.
+        """
+        self.reads_lineage = True
+        return self._lineage(bottom) if self._lineage else iter(())
 
     def path(self, key: str) -> str:
         return (self._block + key).removesuffix(".") if key.startswith(".") else key
@@ -225,6 +239,7 @@ class ShapeContext:
 ShapeRule = Callable[[ShapeContext], Sequence[Shape]]
 LayerCheck = Callable[[ShapeContext], None]
 SHAPE_RULES: dict[str, ShapeRule] = {}
+MYCAFFE_RULES: dict[str, ShapeRule] = {}
 LAYER_CHECKS: list[LayerCheck] = []
 
 
@@ -233,6 +248,16 @@ def shape_rule(*type_names: str) -> Callable[[ShapeRule], ShapeRule]:
 
     def register(rule: ShapeRule) -> ShapeRule:
         SHAPE_RULES.update(dict.fromkeys(type_names, rule))
+        return rule
+
+    return register
+
+
+def mycaffe_rule(*type_names: str) -> Callable[[ShapeRule], ShapeRule]:
+    """Register the rule that replaces a `shape_rule` in MyCaffe, which sets these types up in its own way."""
+
+    def register(rule: ShapeRule) -> ShapeRule:
+        MYCAFFE_RULES.update(dict.fromkeys(type_names, rule))
         return rule
 
     return register

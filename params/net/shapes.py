@@ -68,6 +68,13 @@ def known(shape: Shape) -> tuple[int, ...] | None:
     return sizes if shape is not None and len(sizes) == len(shape) else None
 
 
+def without_last_ones(dims: Dims, fewest: int = 0) -> Dims:
+    """The shape without its last axes of size 1, but with at least `fewest` axes."""
+    while len(dims) > fewest and dims[-1] == 1:
+        dims = dims[:-1]
+    return dims
+
+
 def format_shape(shape: Shape) -> str:
     if shape is None:
         return "?"

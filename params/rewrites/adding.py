@@ -53,7 +53,7 @@ def add_layer(snapshot: Snapshot, layer_type: LayerType | str, after: LayerRef |
 def add_free(snapshot: Snapshot, kind: LayerType) -> Rewrite:
     """Add an unconnected layer at the end or, if it takes no bottoms, before the first layer that has one."""
     readers = [index for index, layer in enumerate(snapshot.layers) if layer.bottoms]
-    after = readers[0] - 1 if readers and snapshot.schema.bottoms(kind)[1] == 0 else len(snapshot.layers) - 1
+    after = readers[0] - 1 if readers and _is_source(snapshot, kind) else len(snapshot.layers) - 1
     layer_editor = LayerEditor(snapshot)
     _insert(layer_editor, kind, after, None)
     return layer_editor.finish(f"Add {kind.name}")
@@ -62,7 +62,7 @@ def add_free(snapshot: Snapshot, kind: LayerType) -> Rewrite:
 def add_after(snapshot: Snapshot, kind: LayerType, index: int) -> Rewrite:
     """Add a layer between a layer and its readers. A loss or an accuracy is added as a branch instead."""
     layers, layer = snapshot.layers, snapshot.layers[index]
-    if not layer.tops or snapshot.schema.bottoms(kind)[1] == 0:
+    if not layer.tops or _is_source(snapshot, kind):
         return add_free(snapshot, kind)
     blob, layer_editor = layer.tops[0], LayerEditor(snapshot)
     writers = [
@@ -103,11 +103,15 @@ def add_on_edge(snapshot: Snapshot, kind: LayerType, bottom: Port) -> Rewrite:
     return layer_editor.finish(f"Add {kind.name}")
 
 
+def _is_source(snapshot: Snapshot, kind: LayerType) -> bool:
+    return snapshot.schema.bottoms(kind)[1] == 0 or kind.bottoms_only_when_run
+
+
 def _passes_data_on(snapshot: Snapshot, kind: LayerType) -> bool:
     return (
         not (kind.is_loss or kind.is_metric)
         and snapshot.schema.tops(kind)[1] != 0
-        and snapshot.schema.bottoms(kind)[1] != 0
+        and not _is_source(snapshot, kind)
     )
 
 
@@ -128,7 +132,7 @@ def _insert(
     """Insert a new layer, with the phase rules of the layer `rules_from`. Returns its first top's name."""
     snapshot = layer_editor.snapshot
     schema, taken = snapshot.schema, all_names(snapshot)
-    is_source = schema.bottoms(kind)[1] == 0
+    is_source = _is_source(snapshot, kind)
     name = fresh_name("data" if is_source else _usual_name(kind), taken)
     bottoms = [] if bottom is None else [bottom] * max(schema.bottoms(kind)[0], 1)
     if (
@@ -138,6 +142,8 @@ def _insert(
     ):
         bottoms[-1] = "label"
     tops = [bottom if in_place and bottom else name][: schema.tops(kind)[1]]
+    for top in kind.new_tops:
+        tops.append(fresh_name(top, {*taken, *tops}))
     while len(tops) < schema.tops(kind)[0]:
         tops.append(fresh_name("label" if is_source else name, {*taken, *tops}))
     rules: Sequence[NewEntry] = ()

@@ -1,15 +1,20 @@
 """Converting a net or a solver to another dialect."""
 
+from collections.abc import Iterator
+
 from params.net.analysis import Analysis
 from params.net.change import Rewrite
 from params.net.checks.problems import Problem, fix_edits
-from params.net.shapes import Shape, format_shape, shapes_conflict
+from params.net.layer import Layer
+from params.net.shapes import Shape, format_shape, shapes_conflict, without_last_ones
 from params.net.snapshot import Snapshot
+from params.net.state import State
 from params.rewrites.arguments import takes_net
 from params.rewrites.porting.conversion import Changes, Report
 from params.rewrites.porting.pipeline import MYCAFFE_MARKERS, RewritePipeline
 from params.rewrites.porting.translation import Translation
 from params.rewrites.upgrade import upgrade_in, upgrade_old_layers_in
+from params.schema.declarations.state import Phase
 from params.schema.dialect import Dialect, as_dialect
 from params.schema.findings import Severity
 from params.schema.schema import FileKind, schema_of
@@ -18,6 +23,7 @@ from params.syntax.patch import EditError
 # Problems of layout that one framework's parser accepts and the other's does not.
 _LAYOUT_CODES = ("mycaffe-syntax", "byte-order-mark", "comment-cr")
 _MAX_REASONS = 8
+_MAX_STATES = 32
 
 
 @takes_net
@@ -42,18 +48,42 @@ def convert(snapshot: Snapshot, dialect: Dialect | str) -> Rewrite:
     _refuse_if_any(target, report.refusals)
     pipeline.apply_and_read_as(target, edits)
     pipeline.notes += report.notes
-    layout_problems = [problem for problem in pipeline.snapshot.problems if problem.code in _LAYOUT_CODES]
-    pipeline.apply(
-        {
-            edit
-            for p in layout_problems
-            for fix in p.fixes[:1]
-            for edit in fix_edits(pipeline.snapshot, p, fix)
-        }
-    )
-    _refuse_if_any(target, _new_errors(before, pipeline.snapshot, pipeline.notes))
+    _apply_fixes(pipeline, _LAYOUT_CODES, pipeline.snapshot.state)
+    reasons = []
+    for state in _states(before):
+        if target is Dialect.MYCAFFE and _apply_fixes(pipeline, ("cudnn-limit",), state):
+            pipeline.notes.append("Set engine: CAFFE in layers that MyCaffe cannot run on cuDNN.")
+        reasons += _new_errors(_in_state(before, state), _in_state(pipeline.snapshot, state), pipeline.notes)
+    _refuse_if_any(target, list(dict.fromkeys(reasons)))
     _refuse_if_any(target, _changed_shapes(before, pipeline.snapshot))
     return pipeline.finish(title, target)
+
+
+def _states(snapshot: Snapshot) -> list[State]:
+    """The chosen state, and others that between them bring every layer into the net."""
+    chosen = snapshot.state
+    states = [chosen]
+    for index in snapshot.contents.layer_index.needs_checks:
+        parameter = snapshot.layers[index].parameter
+        for rule in parameter.include + parameter.exclude:
+            level = next((n for n in (rule.min_level, rule.max_level) if n is not None), chosen.level)
+            states += (
+                State(phase, level, rule.stage or chosen.stages) for phase in (Phase.TEST, Phase.TRAIN)
+            )
+    return list(dict.fromkeys(states))[:_MAX_STATES]
+
+
+def _in_state(snapshot: Snapshot, state: State) -> Snapshot:
+    return snapshot if state == snapshot.state else snapshot.viewed(state=state)
+
+
+def _apply_fixes(pipeline: RewritePipeline, codes: tuple[str, ...], state: State) -> bool:
+    """Apply the first fix of each problem with one of these codes, and return whether there was any."""
+    snapshot = _in_state(pipeline.snapshot, state)
+    problems = (problem for problem in snapshot.problems if problem.code in codes and problem.fixes)
+    edits = {edit for problem in problems for edit in fix_edits(snapshot, problem, problem.fixes[0])}
+    pipeline.apply(edits)
+    return bool(edits)
 
 
 def _refuse_if_any(target: Dialect, reasons: list[str]) -> None:
@@ -84,7 +114,7 @@ def _new_errors(before: Snapshot, after: Snapshot, notes: list[str]) -> list[str
             if problem.layer is None:
                 found["", problem.code + problem.message] = problem
             else:
-                found[snapshot.layers[problem.layer].name, problem.code] = problem
+                found[_written_name(snapshot.layers[problem.layer]), problem.code] = problem
         return found
 
     reasons = []
@@ -98,22 +128,32 @@ def _new_errors(before: Snapshot, after: Snapshot, notes: list[str]) -> list[str
     return reasons
 
 
+def _written_name(layer: Layer) -> str:
+    """Empty for a layer without a name, which only MyCaffe names after its type."""
+    is_nameless = layer.entry and all(child.key not in ("name", "layer") for child in layer.entry.children)
+    return "" if is_nameless else layer.name
+
+
 def _changed_shapes(before: Snapshot, after: Snapshot) -> list[str]:
     """A message for the first blob, in each phase, whose shape the conversion would change."""
     reasons = []
     for old, new in ((before.analysis, after.analysis), (before.other_phase, after.other_phase)):
-        earlier = _shapes(old)
-        for (name, blob), shape in _shapes(new).items():
-            if shapes_conflict(was := earlier.get((name, blob)), shape):
-                reasons.append(f"{name} would make {blob} {format_shape(shape)}, not {format_shape(was)}.")
+        earlier = {(_written_name(layer), blob): shape for layer, blob, shape in _tops(old)}
+        labels: set[str] = set()  # MyCaffe gives these last axes of size 1, which change no value
+        for layer, blob, shape in _tops(new):
+            if not shapes_conflict(was := earlier.get((_written_name(layer), blob)), shape):
+                continue
+            is_label = layer.traits.has_label_tops or not labels.isdisjoint(layer.bottoms)
+            if not is_label or shapes_conflict(without_last_ones(was or ()), without_last_ones(shape or ())):
+                reasons.append(
+                    f"{layer.name} would make {blob} {format_shape(shape)}, not {format_shape(was)}."
+                )
                 break
+            labels.add(blob)
     return list(dict.fromkeys(reasons))
 
 
-def _shapes(analysis: Analysis | None) -> dict[tuple[str, str], Shape]:
-    return {
-        (layer.name, blob): shape
-        for layer, outcome in (zip(analysis.layers, analysis.outcomes, strict=True) if analysis else ())
-        if outcome
-        for blob, shape in zip(layer.tops, outcome.tops, strict=False)
-    }
+def _tops(analysis: Analysis | None) -> Iterator[tuple[Layer, str, Shape]]:
+    for layer, outcome in zip(analysis.layers, analysis.outcomes, strict=True) if analysis else ():
+        for blob, shape in zip(layer.tops, outcome.tops if outcome else (), strict=False):
+            yield layer, blob, shape

@@ -6,7 +6,7 @@ from params.net.analysis import Analysis
 from params.net.change import Rewrite
 from params.net.inference import infer
 from params.net.layer import Format, Layer
-from params.net.shapes import Shape, format_shape
+from params.net.shapes import Shape, format_shape, shapes_conflict
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
 from params.rewrites.arguments import takes_net
@@ -121,8 +121,16 @@ class _Deployment:
 
     def _sizes(self, replaced: set[int]) -> dict[str, KnownShape]:
         given, shapes = self._snapshot.shapes, dict[str, Shape]()
+        unbatched = set()  # such as the positions of a text, which all items share
         for index in sorted(replaced):
-            tops = dict(zip(self._layers[index].tops, self._top_shapes(index), strict=False))
+            inferred = self._top_shapes(index)
+            tops = dict(zip(self._layers[index].tops, inferred, strict=False))
+            if not self._layers[index].traits.generates_data:
+                unbatched |= {
+                    blob
+                    for blob, shape in tops.items()
+                    if shapes_conflict(shape and shape[:1], inferred[0] and inferred[0][:1])
+                }
             shapes |= {blob: tops.get(blob) for blob in self._read_tops(index)}
         # A given batch size that equals a data layer's batch_size only describes the data, so 1 is used.
         own = {_batch_size(layer) for layer in self._layers if not layer.bottoms}
@@ -131,7 +139,7 @@ class _Deployment:
         for blob, shape in shapes.items():
             if blob in given:
                 shapes[blob] = (1, *given[blob][1:]) if given[blob][0] in own else given[blob]
-            elif shape:
+            elif shape and blob not in unbatched:
                 shapes[blob] = (batch, *shape[1:])
         return require_known_shapes(shapes)
 

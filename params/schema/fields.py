@@ -67,6 +67,8 @@ class Field(Struct, frozen=True, kw_only=True, eq=False):
     holds_list: bool = False  # the attribute is a tuple
     required: bool = False
     ignored: bool = False  # MyCaffe has the property, but never reads it from text
+    dropped: bool = False  # MyCaffe reads it, but loses it before a layer sees it
+    form: markers.TextForm | None = None
     aliases: tuple[str, ...] = ()  # other keys that the dialect reads
     miswritten: str = ""  # a key that MyCaffe writes for it but never reads back
     minimum: float | None = None
@@ -78,6 +80,11 @@ class Field(Struct, frozen=True, kw_only=True, eq=False):
     any_case: bool = False
     fallback: str = ""  # the option that MyCaffe silently takes for an unknown word
     nested: Callable[[], Message] | None = None
+
+    @property
+    def takes_effect(self) -> bool:
+        """Whether a value in the text reaches the layer."""
+        return not (self.ignored or self.dropped)
 
     @property
     def message(self) -> Message:
@@ -221,6 +228,8 @@ def _field(owner: str, attribute: str, declared: Annotation, unset: object, dial
         holds_list=declared.holds_list,
         required=required is not None and dialect in required.dialects,
         ignored=difference.ignored,
+        dropped=difference.dropped,
+        form=difference.form,
         aliases=difference.aliases,
         miswritten=difference.miswritten,
         minimum=getattr(limits, "minimum", None),

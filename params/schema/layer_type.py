@@ -63,6 +63,7 @@ class LayerType(Struct, frozen=True):
     # A new layer of this type.
     starter: str = ""  # prototxt for its blocks, with values that work
     name_stem: str = ""  # "conv" gives conv1, conv2, ...; by default the type's name in lower case
+    new_tops: tuple[str, ...] = ()  # names for its tops after the first, where its starter needs these
     sole_name: str = ""  # the unnumbered name of a layer that a net usually has once, at its end
 
     # Data layers.
@@ -71,6 +72,7 @@ class LayerType(Struct, frozen=True):
     is_constant: bool = False  # its tops are values that belong to the net, so it stays when deployed
     generates_data: bool = False  # fillers make its tops
     loads_batches: bool = False  # all its tops share one batch size
+    bottoms_only_when_run: bool = False  # it takes bottoms in MyCaffe's RUN phase, and otherwise none
     has_label_tops: bool = False  # every top after the first is a label
     decodes_images: bool = False  # it reads image or video files, so the framework decides the colour order
     shapes_tops_once: bool = False  # Caffe shapes its tops at set-up, and not again on each pass
@@ -79,8 +81,9 @@ class LayerType(Struct, frozen=True):
     is_loss: bool = False
     is_metric: bool = False
     prediction_bottoms: int = 1  # how many of its first bottoms are predictions; the rest are labels
+    label_bottom_only_in_training: bool = False  # a deploy net keeps it, with its first bottom only
     class_axis_block: str = "softmax_param"  # the block whose `axis` is the axis of the classes
-    normalizes_by_batch: bool = False  # Caffe's default divisor is BATCH_SIZE for it, not VALID
+    normalizes_by_batch: bool = False  # its default divisor is BATCH_SIZE, not VALID
     deploys_as: str = ""  # the type that replaces it in a deploy net, to turn scores into probabilities
     decoded_by: str = ""  # the type that a deploy net needs in order to make sense of its predictions
 

@@ -70,6 +70,20 @@ class SingleInCaffe(Struct, frozen=True):
     """A list attribute for which Caffe's text takes one value only."""
 
 
+class TextForm(Struct, frozen=True):
+    """The only way of writing a value that MyCaffe can read."""
+
+    pattern: str  # a regular expression for the whole value, without its quotes
+    meaning: str  # completes "MyCaffe reads this only as ..."
+
+
+WHOLE_NUMBER = TextForm(r"[-+]?[0-9]+", "a whole number")
+LABEL_MAPPING = TextForm(
+    r"[-+]?[0-9]+->[-+]?[0-9]+(\?(([-+]?[0-9]+)?,)?(?i:boost)=[-+]?[0-9]+)?",
+    "OLD->NEW, such as 3->1 or 3->1?boost=1",
+)
+
+
 class InMyCaffe(Struct, frozen=True, kw_only=True):
     """How MyCaffe differs."""
 
@@ -79,6 +93,8 @@ class InMyCaffe(Struct, frozen=True, kw_only=True):
     aliases: tuple[str, ...] = ()  # further keys that it reads
     miswritten: str = ""  # a key that it writes and never reads back
     ignored: bool = False  # it has the property, but never takes it from text
+    dropped: bool = False  # it reads the value, but loses it in copying the block for the layer
+    form: TextForm | None = None  # it reads fewer spellings than the field's type has
     enum: bool = False  # a OneOf string that it reads as an enum, refusing other words
     refuses: tuple[Choice, ...] = ()  # members of the enum that it cannot read under this key
     lenient: bool = False  # under this key it also reads the enum in any case, and by number

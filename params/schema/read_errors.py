@@ -78,6 +78,12 @@ def ignored_key(entry: Entry, path: FieldPath) -> Finding:
     )
 
 
+def dropped_value(entry: Entry, path: FieldPath) -> Finding:
+    text = f"{entry.key} has no effect: MyCaffe reads it, but loses it in copying the block for the layer."
+    fixes = (removal_fix(path, entry),)
+    return Finding(Severity.WARNING, "dropped-value", text, path_to(path, entry), key_span(entry), fixes)
+
+
 def given_twice(field: Field, entry: Entry, siblings: Sequence[Entry], path: FieldPath) -> Finding:
     mycaffe = field.dialect is Dialect.MYCAFFE
     same = [sibling for sibling in siblings[:MAX_SIBLINGS] if sibling.key == entry.key]

@@ -84,6 +84,8 @@ class Reader:
                 given.append(value)
             elif value != field.default:
                 self.findings.append(read_errors.ignored_key(entry, path))
+            if field.dropped and value != field.default:
+                self.findings.append(read_errors.dropped_value(entry, path))
 
     def check_layout(self, message: Message, entry: Entry, path: FieldPath) -> None:
         if message.dialect is Dialect.MYCAFFE:

@@ -44,6 +44,8 @@ def read_value(field: Field, literal: str) -> Any:
     """Raises BadLiteral where the field's dialect would not read the literal."""
     mycaffe = field.dialect is Dialect.MYCAFFE
     kind = field.kind
+    if field.form:
+        _check_form(field, literal.strip("\"'"))
     if kind is Kind.STRING:
         return literals.read_string(literal, mycaffe)
     if kind is Kind.INT:
@@ -55,6 +57,11 @@ def read_value(field: Field, literal: str) -> Any:
     if kind is Kind.ENUM:
         return _read_option(field, literal, mycaffe).value
     raise BadLiteral("bad-value", "expected a block in braces")
+
+
+def _check_form(field: Field, text: str) -> None:
+    if field.form and not re.fullmatch(field.form.pattern, text):
+        raise BadLiteral("bad-value", f"MyCaffe reads this only as {field.form.meaning}, not {shown(text)}")
 
 
 def _check_integer_range(field: Field, number: int) -> int:
@@ -119,6 +126,7 @@ def display_literal(field: Field, literal: str) -> str:
 
 def literal_from_input(field: Field, typed: str) -> str:
     """The literal to write for what a person typed. Raises BadLiteral with the reason for refusing it."""
+    _check_form(field, typed.strip().replace("−", "-"))
     if field.kind is Kind.STRING:
         return _string_from_input(field, typed)
     word = typed.strip().replace("−", "-")

@@ -94,7 +94,7 @@ def test_mycaffes_eltwise(device, settings, bottoms, wanted):
 
 
 def test_mycaffes_batch_norm_scales_and_shifts(device):
-    weights = [[1, 2, 3], [4, 4, 4], [1], [2, 2, 6], [0, 0, 1]]
+    weights = [[1, 2, 3], [4, 4, 4], [1, 1, 1], [2, 2, 6], [0, 0, 1]]
     top = top_of(
         device,
         "BatchNorm",
@@ -106,6 +106,12 @@ def test_mycaffes_batch_norm_scales_and_shifts(device):
     assert_close(top, [[2, 0, 7]])
 
 
+def test_mycaffes_batch_norm_divides_by_the_first_count(device):
+    weights = [[2, 4, 6], [8, 8, 8], [2, 0, 0]]
+    settings = "batch_norm_param { engine: CAFFE eps: 0 }"
+    assert_close(top_of(device, "BatchNorm", settings, [[3, 2, 5]], weights=weights, **MYCAFFE), [[1, 0, 1]])
+
+
 def test_mycaffes_inner_product_pads_its_top(device):
     settings = "inner_product_param { num_output: 1 min_top_axes: 4 }"
     assert_close(top_of(device, "InnerProduct", settings, [[1, 2]], weights=[[[3, 4]], [1]]), [[[[12]]]])
@@ -114,7 +120,7 @@ def test_mycaffes_inner_product_pads_its_top(device):
 def test_mycaffes_mvn_takes_fewer_axes_and_a_top_that_is_not_computed_is_named(device):
     assert_close(top_of(device, "MVN", "mvn_param { across_channels: true }", [[1, 3]], **MYCAFFE), [[-1, 1]])
     with pytest.raises(ComputeError, match="does not compute its top out1"):
-        run_one(device, "SigmoidCrossEntropyLoss", "", X, X, tops=2, **MYCAFFE)
+        run_one(device, "SigmoidCrossEntropyLoss", "loss_weight: 1 loss_weight: 0", X, X, tops=2, **MYCAFFE)
 
 
 def test_lrn_takes_its_dialects_defaults(device):

@@ -34,6 +34,7 @@ declare_codes(
     {
         "bad-value": "A value is of the wrong kind, or is not allowed for its field.",
         "given-twice": "A field that holds one value is given more than once.",
+        "dropped-value": "MyCaffe reads the value, but loses it before a layer sees it.",
         "ignored-key": "The framework accepts the key but ignores it.",
         "missing-field": "A required field is missing.",
         "needs-fork": "Only a fork of Caffe has this key or layer type.",

@@ -55,10 +55,10 @@ def lists_by_bottom_and_top(context: ShapeContext) -> None:
 
 @layer_check
 def extra_param_blocks(context: ShapeContext) -> None:
-    if context.weights is None or context.mycaffe:
+    if context.weights is None:
         return
     given, learned = len(context.layer.parameter.param), len(context.weights)
-    if given <= learned or context.has_wrong_blob_count:
+    if given <= learned + context.spare_params or context.has_wrong_blob_count:
         return
     message = (
         f"Settings are given for {counted(given, 'learned blob')}, but this layer has {learned or 'none'}."

@@ -14,9 +14,11 @@ DeclarationT = TypeVar("DeclarationT", bound=Declaration)
 LayerFinding = tuple[int, Finding]  # with the index of its layer
 TopLevelCheck = Callable[[DeclarationT, Schema], Iterable[Finding]]
 FileCheck = Callable[[ParsedNet], Iterable[LayerFinding]]
+TextCheck = Callable[[ParsedNet], Iterable[Finding]]
 NetCheck = Callable[[Analysis], Iterable[LayerFinding]]
 
 TOP_LEVEL_CHECKS: list[tuple[type[Declaration], TopLevelCheck[Any]]] = []
+TEXT_CHECKS: list[TextCheck] = []
 FILE_CHECKS: list[FileCheck] = []
 NET_CHECKS: list[NetCheck] = []
 
@@ -31,6 +33,15 @@ def top_level_check(
         return check
 
     return register
+
+
+def text_check(check: TextCheck) -> TextCheck:
+    """Register a check of the whole text. Its findings have spans, which count from the start of the file.
+
+    It runs after every edit, so it should rule out the usual file with a quick search.
+    """
+    TEXT_CHECKS.append(check)
+    return check
 
 
 def file_check(check: FileCheck) -> FileCheck:

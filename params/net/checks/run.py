@@ -11,6 +11,7 @@ from params.net.checks import (  # noqa: F401 (importing them registers their ch
     codes,
     file,
     layer,
+    mycaffe,
     shared_weights,
     solver,
     wiring,
@@ -18,7 +19,7 @@ from params.net.checks import (  # noqa: F401 (importing them registers their ch
 from params.net.checks.cascades import without_cascades
 from params.net.checks.fork_signs import with_safe_fixes
 from params.net.checks.problems import Problem, place
-from params.net.checks.registry import FILE_CHECKS, NET_CHECKS, TOP_LEVEL_CHECKS, LayerFinding
+from params.net.checks.registry import FILE_CHECKS, NET_CHECKS, TEXT_CHECKS, TOP_LEVEL_CHECKS, LayerFinding
 from params.net.parsed_net import ParsedNet
 from params.net.shape_context import MAX_FINDINGS
 from params.schema.declarations.state import Phase
@@ -42,6 +43,8 @@ def find_problems(analysis: Analysis, other_phase: Analysis | None) -> list[Prob
 
 
 def _top_level_findings(net: ParsedNet) -> Iterator[Finding]:
+    for text_check in TEXT_CHECKS:
+        yield from text_check(net)
     if any(finding.damaging for _, finding in net.findings):
         return
     for cls, check in TOP_LEVEL_CHECKS:

@@ -13,12 +13,36 @@ from params.schema.declarations.activation import (
     PReLUParameter,
     SoftmaxParameter,
 )
+from params.schema.declarations.engine import OwnCodeParameter
 from params.schema.declarations.filler import FillerParameter
+from params.schema.dialect import Dialect
 
 
-@shape_rule("ReLU", "ReLU6", "ELU", "Sigmoid", "TanH", "BNLL", "Power", "Threshold", "Swish")
+@shape_rule("ReLU6", "BNLL", "Power", "Threshold")
 @shape_rule("GELU", "SiLU", "Mish", "Serf", "SoftPlus", "LeCun", "MATH")
 def same_shape(context: ShapeContext) -> list[Shape]:
+    return [context.bottoms[0]]
+
+
+def check_cudnn_rank(context: ShapeContext, settings: OwnCodeParameter) -> None:
+    """On cuDNN, which is its default, MyCaffe reads the first bottom as four axes. Keys lie in `settings`."""
+    axes = len(context.bottoms[0] or ())
+    if context.mycaffe and axes > 4 and settings.use_cudnn(Dialect.MYCAFFE):
+        context.error(
+            "cudnn-limit",
+            f"On cuDNN, MyCaffe's {context.layer.type_name} takes at most 4 axes, "
+            f"but {context.describe(0)} has {axes}.",
+            "bottom[0]",
+            context.fix("Use engine: CAFFE", {".engine": "CAFFE"}),
+        )
+
+
+@shape_rule("ReLU", "ELU", "Sigmoid", "TanH", "Swish")
+def activation_with_engine(context: ShapeContext) -> list[Shape]:
+    if context.mycaffe:
+        block = context.layer.schema.layer.by_attribute[context.layer.traits.blocks[0]].message.cls
+        assert issubclass(block, OwnCodeParameter)
+        check_cudnn_rank(context, context.settings(block))
     return [context.bottoms[0]]
 
 

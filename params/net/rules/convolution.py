@@ -47,13 +47,15 @@ def convolution(context: ShapeContext) -> list[Shape]:
             context.warn("ignored-key", message, ".num_output")
         per_group: tuple[Size, Size] = 1, 1
     else:
-        per_group = _per_group(context, outputs, channels, context.positive(settings.group, ".group"))
+        per_group = split_into_groups(context, outputs, channels, context.positive(settings.group, ".group"))
     sizes = convolved_sizes(context, dims[channel_axis + 1 :], axes, transposed)
     kernel = tuple(axis.kernel for axis in axes)
     weights = (channels, per_group[0], *kernel) if transposed else (outputs, per_group[1], *kernel)
     add_weights(context, weights, settings.weight_filler, ".weight_filler")
     if settings.bias_term:
         add_weights(context, (outputs,), settings.bias_filler, ".bias_filler")
+    elif context.mycaffe:
+        context.spare_params = 1
     positions = dims[channel_axis + 1 :] if transposed else sizes
     context.multiply_adds = count((context.top_count, *dims[:channel_axis], *positions, *weights))
     if len(axes) == 2:
@@ -80,7 +82,7 @@ def checked_window(
                 f".{key}",
                 *form_fixes(context, settings, setting),
             )
-        elif setting != "pad" and (rows is None) != (columns is None):
+        elif (setting != "pad" or context.mycaffe) and (rows is None) != (columns is None):
             context.error(
                 "half-a-pair",
                 f"{setting}_h and {setting}_w must be given together.",
@@ -99,21 +101,14 @@ def checked_window(
     dims = context.dims()
     channel_axis = context.axis(settings.axis)
     spatial = len(dims) - channel_axis - 1
-    available = f"{context.describe(0)} has {counted(spatial, 'axis')} after its channels"
     for setting in LIST_KEYS:
         if settings.forms(setting)[1:] != (None, None) and spatial != 2:
             context.refuse(
                 "axis-count",
-                f"{setting}_h and {setting}_w are for two axes, but {available}.",
+                f"{setting}_h and {setting}_w are for two axes, but {_spatial_axes(context, spatial)}.",
                 f".{setting}_h",
             )
-    for key in (*LIST_KEYS.values(), "dilation"):
-        if len(listed := getattr(settings, key)) not in (0, 1, spatial):
-            context.refuse(
-                "axis-count",
-                f"{key} is given for {len(listed)} axes, but {available}. Give one value, or one each.",
-                f".{key}",
-            )
+    check_list_lengths(context, settings, spatial)
     if spatial and not settings.kernel_size and settings.kernel_h is None:
         context.refuse(
             "no-kernel",
@@ -122,6 +117,22 @@ def checked_window(
             context.fix("Use a kernel_size of 3", {".kernel_size": 3}),
         )
     return dims, channel_axis, convolution_axes(settings, spatial)[:spatial]
+
+
+def _spatial_axes(context: ShapeContext, spatial: int) -> str:
+    return f"{context.describe(0)} has {counted(spatial, 'axis')} after its channels"
+
+
+def check_list_lengths(context: ShapeContext, settings: ConvolutionParameter, spatial: int) -> None:
+    """Each list of the window must have one value, or one for each spatial axis."""
+    for key in (*LIST_KEYS.values(), "dilation"):
+        if len(listed := getattr(settings, key)) not in (0, 1, spatial):
+            context.refuse(
+                "axis-count",
+                f"{key} is given for {len(listed)} axes, but {_spatial_axes(context, spatial)}. "
+                "Give one value, or one each.",
+                f".{key}",
+            )
 
 
 def form_fixes(context: ShapeContext, settings: KernelParameter, setting: Setting) -> tuple[Fix, ...]:
@@ -148,7 +159,7 @@ def pair_fixes(context: ShapeContext, settings: KernelParameter, setting: Settin
     return (context.fix(f"Add {key}: {value}", {f".{key}": value}),)
 
 
-def _per_group(context: ShapeContext, outputs: Size, channels: Size, group: Size) -> tuple[Size, Size]:
+def split_into_groups(context: ShapeContext, outputs: Size, channels: Size, group: Size) -> tuple[Size, Size]:
     """The outputs and the input channels of one group, after checking that both divide evenly."""
     if not group:
         return None, None
@@ -182,19 +193,24 @@ def convolved_sizes(context: ShapeContext, inputs: Dims, axes: tuple[Axis, ...],
     padded = "padded " if any(axis.pad for axis in axes) else ""
     source = f"the {padded}{format_shape(inputs)} input {context.layer.bottoms[0]}"
     does_not_fit = f"A {window} window does not fit in {source}"
-    if any(size is not None and size < 1 for size in sizes):
-        context.error(
-            "empty-output",
-            f"{does_not_fit}: the output would be {format_shape(sizes)}.",
-            ".pad" if transposed else ".kernel_size",
-        )
+    smallest = min((size for size in sizes if size is not None), default=1)
+    if smallest == 0 and context.mycaffe and context.layer.traits.is_projection and not transposed:
+        sizes = tuple(size if size is None else max(size, 1) for size in sizes)
+    elif smallest < 1:
+        message = f"{does_not_fit}: the output would be {format_shape(sizes)}."
+        key = ".pad" if transposed else ".kernel_size"
+        if smallest == 0 and context.mycaffe:  # MyCaffe builds the empty top, and only a reader fails
+            context.warn("empty-output", message, key)
+            return sizes
+        context.error("empty-output", message, key)
         return (None,) * len(sizes)
     if not transposed and any(
         size and axis.extent > size + 2 * axis.pad for size, axis in zip(inputs, axes, strict=True)
     ):
         context.warn(
             "kernel-above-input",
-            f"{does_not_fit}. Caffe rounds the output up to one cell; other frameworks refuse.",
+            f"{does_not_fit}. {context.layer.schema.dialect.framework} rounds the output up to one cell; "
+            "other frameworks refuse.",
             ".kernel_size",
         )
     return sizes

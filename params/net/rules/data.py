@@ -21,7 +21,7 @@ _FileSettings = DataParameter | ImageDataParameter | WindowDataParameter | HDF5D
 _OLD_SIZES = ("num", "channels", "height", "width")
 
 
-def _declared_shape(context: ShapeContext, shape: BlobShape, key: str) -> Dims:
+def declared_shape(context: ShapeContext, shape: BlobShape, key: str) -> Dims:
     for index, size in enumerate(shape.dim):
         if size < 0:
             context.error(
@@ -52,7 +52,7 @@ def _require_once_or_per_top(context: ShapeContext, given: int, key: str) -> Non
 def _declared_shapes(context: ShapeContext, shapes: tuple[BlobShape, ...]) -> list[Shape]:
     _require_once_or_per_top(context, len(shapes), ".shape")
     declared: list[Shape] = [
-        _declared_shape(context, shape, f".shape[{index}]") for index, shape in enumerate(shapes)
+        declared_shape(context, shape, f".shape[{index}]") for index, shape in enumerate(shapes)
     ]
     return declared * context.top_count if len(declared) == 1 else declared
 
@@ -80,6 +80,9 @@ def dummy_data(context: ShapeContext) -> list[Shape]:
         for key, sizes in zip(_OLD_SIZES, old, strict=True):
             _require_once_or_per_top(context, len(sizes), f".{key}")
         tops = [tuple(sizes[top % len(sizes)] for sizes in old) for top in range(context.top_count)]
+    elif context.mycaffe and len(settings.shape) > context.top_count:
+        context.warn("ignored-key", "This shape belongs to no top.", f".shape[{context.top_count}]")
+        tops = _declared_shapes(context, settings.shape[: context.top_count])
     else:
         tops = _declared_shapes(context, settings.shape)
     if fillers := settings.data_filler:
@@ -97,16 +100,17 @@ def dummy_data(context: ShapeContext) -> list[Shape]:
 
 @shape_rule("Parameter")
 def parameter(context: ShapeContext) -> list[Shape]:
-    shape = _declared_shape(context, context.settings(ParameterParameter).shape or BlobShape(), ".shape")
+    shape = declared_shape(context, context.settings(ParameterParameter).shape or BlobShape(), ".shape")
     add_weights(context, shape)
     return [shape]
 
 
-def _transformed(context: ShapeContext, channels: Size, height: Size, width: Size) -> Dims:
+def transformed(context: ShapeContext, channels: Size, height: Size, width: Size) -> Dims:
     """Check transform_param, and return the shape of one image after it is applied."""
     transform = context.settings(TransformationParameter)
-    if transform.mean_file and transform.mean_value and not context.mycaffe:
-        context.error("both-forms", "Give mean_file or mean_value, not both.", ".mean_value")
+    if transform.mean_value and (transform.mean_file or transform.use_imagedb_mean):
+        other = "mean_file" if transform.mean_file else "use_imagedb_mean"
+        context.error("both-forms", f"Give {other} or mean_value, not both.", ".mean_value")
     if channels and len(transform.mean_value) not in (0, 1, channels):
         context.error(
             "list-length",
@@ -131,7 +135,7 @@ def _transformed(context: ShapeContext, channels: Size, height: Size, width: Siz
     return channels, rows or height, columns or width
 
 
-def _batch_size(context: ShapeContext, settings: _FileSettings) -> Size:
+def checked_batch_size(context: ShapeContext, settings: _FileSettings) -> Size:
     """Check that the layer has a source and a batch size, and return the batch size."""
     if not settings.source and not context.mycaffe and context.layer.type_name != "VideoData":
         context.error(
@@ -153,17 +157,17 @@ def _check_old_transform_keys(context: ShapeContext, settings: DataParameter | I
 @shape_rule("Data", "AnnotatedData", "VideoData")
 def database(context: ShapeContext) -> list[Shape]:
     settings = context.settings(DataParameter)
-    batch = _batch_size(context, settings)
+    batch = checked_batch_size(context, settings)
     _check_old_transform_keys(context, settings)
-    images = (batch, *_transformed(context, None, None, None))
+    images = (batch, *transformed(context, None, None, None))
     if context.layer.type_name == "AnnotatedData":
         return [images, None]
-    return [images, None if context.mycaffe else (batch,)]
+    return [images, (batch,)]
 
 
 @shape_rule("ImageData")
 def image_data(context: ShapeContext) -> list[Shape]:
-    batch = _batch_size(
+    batch = checked_batch_size(
         context, context.settings(DataParameter) if context.mycaffe else context.settings(ImageDataParameter)
     )
     settings = context.settings(ImageDataParameter)
@@ -174,7 +178,7 @@ def image_data(context: ShapeContext) -> list[Shape]:
             "new_height and new_width must be given together.",
             ".new_height" if settings.new_height else ".new_width",
         )
-    image = _transformed(
+    image = transformed(
         context, 3 if settings.is_color else 1, settings.new_height or None, settings.new_width or None
     )
     return [(batch, *image), (batch,)]
@@ -182,7 +186,7 @@ def image_data(context: ShapeContext) -> list[Shape]:
 
 @shape_rule("WindowData")
 def window_data(context: ShapeContext) -> list[Shape]:
-    batch = _batch_size(context, context.settings(WindowDataParameter))
+    batch = checked_batch_size(context, context.settings(WindowDataParameter))
     side = context.positive(context.settings(TransformationParameter).crop_size, ".crop_size")
     return [(batch, None, side, side), (batch,)]
 
@@ -194,7 +198,7 @@ def memory_data(context: ShapeContext) -> list[Shape]:
         context.positive(getattr(settings, key), f".{key}")
         for key in ("batch_size", "channels", "height", "width")
     )
-    return [dims, None if context.mycaffe else dims[:1]]
+    return [dims, dims[:1]]
 
 
 @shape_rule("HDF5Output")
@@ -208,7 +212,7 @@ def hdf5_output(context: ShapeContext) -> list[Shape]:
 
 @shape_rule("HDF5Data")
 def hdf5_data(context: ShapeContext) -> list[Shape]:
-    _batch_size(context, context.settings(HDF5DataParameter))
+    checked_batch_size(context, context.settings(HDF5DataParameter))
     if context.layer.parameter.transform_param:
         context.error(
             "unused-block",

@@ -21,6 +21,8 @@ def inner_product(context: ShapeContext) -> list[Shape]:
     add_weights(context, weights, settings.weight_filler, ".weight_filler")
     if settings.bias_term:
         add_weights(context, (outputs,), settings.bias_filler, ".bias_filler")
+    elif context.mycaffe:
+        context.spare_params = 1
     if settings.enable_noise:
         for shape in list(context.weights or ()):
             add_weights(context, shape)

@@ -5,6 +5,9 @@ from params.net.shapes import Shape, format_shape, sizes_conflict
 from params.schema.declarations.filler import FillerParameter, FillerType
 from params.schema.spelling import guess
 from params.syntax.literals import shown, spell_string
+from params.syntax.paths import parse_path
+
+_CODES = ("bad-filler", "unknown-filler")
 
 
 def add_weights(
@@ -19,27 +22,22 @@ def add_weights(
 
 def check_filler(context: ShapeContext, filler: FillerParameter | None, key: str, shape: Shape) -> None:
     """Report a filler that is unknown, has bad settings, or cannot fill a blob of this shape."""
-    if filler is None:
+    if filler is None or _is_reported(context, key):
         return
     names = [member.name for member in FillerType if context.layer.schema.dialect in member.known_to]
     if filler.type not in names:
         _report_unknown_filler(context, filler, key, names)
     elif filler.type == "gaussian":
+        report = context.warn if context.mycaffe else context.error  # MyCaffe draws its numbers all the same
         if not filler.std > 0:
-            context.error(
-                "bad-filler", f"A gaussian filler needs a std above 0, not {filler.std:g}.", f"{key}.std"
-            )
-        if filler.sparse < -1 or (
-            filler.sparse >= 0
-            and shape is not None
-            and (not shape or filler.sparse > (shape[0] or filler.sparse))
-        ):
-            context.error(
-                "bad-filler",
-                f"sparse is {filler.sparse}, "
-                f"but must be −1 or at most the first size of {format_shape(shape)}.",
-                f"{key}.sparse",
-            )
+            report("bad-filler", f"A gaussian filler needs a std above 0, not {filler.std:g}.", f"{key}.std")
+        message = (
+            f"sparse is {filler.sparse}, but must be −1 or at most the first size of {format_shape(shape)}."
+        )
+        if filler.sparse < -1 or (filler.sparse >= 0 and shape == ()):
+            context.error("bad-filler", message, f"{key}.sparse")
+        elif shape and shape[0] and filler.sparse > shape[0]:
+            report("bad-filler", message, f"{key}.sparse")
     elif filler.sparse != -1 and not (context.mycaffe and filler.type in ("constant", "uniform", "sequence")):
         context.error(
             "bad-filler", f"Only a gaussian filler can be sparse, not a {filler.type} one.", f"{key}.sparse"
@@ -62,9 +60,17 @@ def check_filler(context: ShapeContext, filler: FillerParameter | None, key: str
             f"A bilinear filler needs a square blob of 4 axes, not {format_shape(shape)}.",
             f"{key}.type",
         )
-    elif filler.type in ("xavier", "msra", "positive_unitball") and shape == ():
+    elif filler.type in ("xavier", "msra", "positive_unitball") and shape == () and not context.mycaffe:
         message = f"Caffe after 1.0 aborts when a {filler.type} filler fills a scalar blob."
         context.warn("bad-filler", message, f"{key}.type")
+
+
+def _is_reported(context: ShapeContext, key: str) -> bool:
+    """One filler can serve several blobs, and is reported once."""
+    if not context.findings:
+        return False
+    path = parse_path(context.path(key)) if key else ()
+    return any(finding.path[:-1] == path and finding.code in _CODES for finding in context.findings)
 
 
 def _report_unknown_filler(

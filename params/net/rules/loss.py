@@ -1,4 +1,4 @@
-"""Losses. MyCaffe takes more forms of label than Caffe does, so there they are not checked."""
+"""Losses as Caffe sets them up."""
 
 from params.net.layer import Layer
 from params.net.rules.detection import check_predictions
@@ -37,14 +37,7 @@ def normalization_of(layer: Layer) -> NormalizationMode:
 def _check_batches(context: ShapeContext) -> bool:
     """Make the checks that all losses share. Return whether the bottoms' shapes can be compared further."""
     context.receptive_field = None
-    if context.mycaffe and context.settings(LossParameter).normalize:
-        context.error(
-            "bad-value",
-            "MyCaffe fails on normalize: true. Use normalization: VALID.",
-            ".normalize",
-            context.fix("Use normalization: VALID", {".normalization": "VALID", ".normalize": None}),
-        )
-    if context.mycaffe or None in context.bottoms[:2]:
+    if None in context.bottoms[:2]:
         return False
     if sizes_conflict(context.at_least(1)[0], context.at_least(1, 1)[0]):
         context.mismatch(0, 1, "must have the same batch size")
@@ -69,7 +62,7 @@ def check_class_labels(context: ShapeContext, axis: int) -> Size:
 def softmax_loss(context: ShapeContext) -> list[Shape]:
     if _check_batches(context):
         check_class_labels(context, context.settings(SoftmaxParameter).axis)
-    if context.top_count > 1 and not context.mycaffe:
+    if context.top_count > 1:
         context.error(
             "top-count",
             "Caffe cannot set up SoftmaxWithLoss with a second top. "
@@ -81,29 +74,34 @@ def softmax_loss(context: ShapeContext) -> list[Shape]:
 
 @shape_rule("InfogainLoss")
 def infogain_loss(context: ShapeContext) -> list[Shape]:
-    if context.settings(LossParameter).normalize is not None and not context.mycaffe:
+    if context.settings(LossParameter).normalize is not None:
         context.error(
             "bad-value", "InfogainLoss does not support normalize. Use normalization.", ".normalize"
         )
     comparable, settings = _check_batches(context), context.settings(InfogainLossParameter)
+    check_infogain_matrix(
+        context, settings, check_class_labels(context, settings.axis) if comparable else None
+    )
+    if context.top_count > 1 and not context.layer.parameter.loss_weight:
+        context.error(
+            "list-length", "With a second top, InfogainLoss needs a loss_weight for each.", "top[1]"
+        )
+    return [(), context.bottoms[0]]
+
+
+def check_infogain_matrix(context: ShapeContext, settings: InfogainLossParameter, classes: Size) -> None:
     if len(context.bottoms) < 3 and not settings.source:
         context.error(
             "missing-value",
             "InfogainLoss needs its matrix: as a third bottom, or as a source file.",
             ".source",
         )
-    classes = check_class_labels(context, settings.axis) if comparable else None
     if classes and len(context.bottoms) > 2 and sizes_conflict(count(context.bottoms[2]), classes**2):
         context.error(
             "shape-mismatch",
             f"For {classes} classes the matrix must be {classes}×{classes}, not {context.describe(2)}.",
             "bottom[2]",
         )
-    if context.top_count > 1 and not context.layer.parameter.loss_weight:
-        context.error(
-            "list-length", "With a second top, InfogainLoss needs a loss_weight for each.", "top[1]"
-        )
-    return [(), context.bottoms[0]]
 
 
 @shape_rule("EuclideanLoss", "SigmoidCrossEntropyLoss", "SmoothL1Loss")

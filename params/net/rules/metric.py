@@ -15,7 +15,7 @@ from params.schema.declarations.loss import (
 def accuracy(context: ShapeContext) -> list[Shape]:
     settings = context.settings(AccuracyParameter)
     context.receptive_field = None
-    if context.bottoms[0] is None or context.mycaffe:
+    if context.bottoms[0] is None:
         return [(), (None,)]
     classes = check_class_labels(context, settings.axis)
     if classes and settings.top_k > classes:

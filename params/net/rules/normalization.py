@@ -1,6 +1,6 @@
 """Layers that standardise, scale or shift their input."""
 
-from params.net.rules.activation import reach_along
+from params.net.rules.activation import check_cudnn_rank, reach_along
 from params.net.rules.fillers import add_weights
 from params.net.shape_context import ShapeContext, shape_rule
 from params.net.shapes import Dims, Shape, format_shape, shapes_conflict
@@ -36,7 +36,8 @@ def _batch_norm_has_scale(schema: Schema) -> bool:
 def batch_norm(context: ShapeContext) -> list[Shape]:
     settings = context.settings(BatchNormParameter)
     channels = None if context.bottoms[0] is None else context.at_least(2)[1]
-    for shape in ((channels,), (channels,), (1,)):
+    check_cudnn_rank(context, settings)
+    for shape in ((channels,), (channels,), (channels if context.mycaffe else 1,)):
         add_weights(context, shape)
     specs = context.layer.parameter.param
     if scales_and_shifts(settings, context.layer.schema.dialect):
@@ -77,6 +78,14 @@ def scale(context: ShapeContext) -> list[Shape]:
     if settings.bias_term:
         if shape == ():
             context.axis(settings.axis)
+        elif (
+            context.mycaffe
+            and len(context.bottoms) > 1
+            and shape
+            and context.bottoms[0]
+            and not context.errors
+        ):
+            shape = _broadcast_axes(context, settings.axis, len(shape))  # trailing axes of size 1 count here
         add_weights(context, shape, settings.bias_filler, ".bias_filler")
     return [context.bottoms[0]]
 
@@ -104,6 +113,12 @@ def _broadcast_shape(context: ShapeContext, axis: int, axes: int) -> Shape:
                 reason += ". Flatten away its trailing axes of size 1"
             context.mismatch(0, 1, reason)
         return given
+    return _broadcast_axes(context, axis, axes)
+
+
+def _broadcast_axes(context: ShapeContext, axis: int, axes: int) -> Dims:
+    """So many of the first bottom's sizes from `axis` on, or with −1 all."""
+    from_axis = context.dims()[context.axis(axis) :]
     if axes > len(from_axis):
         context.refuse(
             "bad-axis",

@@ -17,23 +17,29 @@ _MAX_PYRAMID_HEIGHT = 31
 def pooling(context: ShapeContext) -> list[Shape]:
     settings = context.settings(PoolingParameter)
     _check_method(context, settings)
-    before = context.errors
-    _check_forms(context, settings)
-    usable = before == context.errors
+    usable = has_valid_window(context, settings)
     batch, channels, height, width = context.image()
     sizes: Dims = (None, None)
     if settings.global_pooling:
         sizes = 1, 1
         context.set_receptive_field(height, width)
-    elif usable and _check_window(
-        context, settings, geometry := pool_geometry(settings, 0, 0, context.mycaffe)
-    ):
+    elif usable:
+        geometry = pool_geometry(settings, 0, 0, context.mycaffe)
         sizes = _output_sizes(context, geometry, (height, width))
         context.receptive_field = (
             (geometry.rows.kernel, geometry.rows.stride),
             (geometry.columns.kernel, geometry.columns.stride),
         )
     return [(batch, channels, *sizes)] * context.top_count
+
+
+def has_valid_window(context: ShapeContext, settings: PoolingParameter) -> bool:
+    """Check the kernel, the stride and the pad, whatever the input."""
+    before = context.errors
+    _check_forms(context, settings)
+    if context.errors > before:
+        return False
+    return settings.global_pooling or _check_window(context, settings, pool_geometry(settings, 0, 0))
 
 
 def _check_method(context: ShapeContext, settings: PoolingParameter) -> None:

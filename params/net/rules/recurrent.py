@@ -48,7 +48,12 @@ def recurrent(context: ShapeContext) -> list[Shape]:
             )
         _add_cudnn_weights(context, settings, gates, inputs, hidden)
         context.multiply_adds = count((*dims[:2], count((context.weights or [None])[0])))
-        return [(*dims[:2], hidden, 1), *[(settings.num_layers, streams, hidden, 1)] * states]
+        top = (
+            _batch_first_top(context, (*dims[:2], hidden, 1))
+            if settings.batch_first
+            else (*dims[:2], hidden, 1)
+        )
+        return [top, *[(settings.num_layers, streams, hidden, 1)] * states]
     if context.bottoms[0] is not None:
         context.at_least(3)
     _add_caffe_weights(
@@ -58,13 +63,25 @@ def recurrent(context: ShapeContext) -> list[Shape]:
     context.multiply_adds = None if None in matrices else count((*dims[:2], sum(filter(None, matrices))))
     state = (1, streams, hidden)
     for index in range(3 if has_static else 2, len(context.bottoms)):
-        if shapes_conflict(context.bottoms[index], state):
+        if settings.takes_state and shapes_conflict(context.bottoms[index], state):
             context.error(
                 "shape-mismatch",
                 f"The initial state {context.describe(index)} must be {format_shape(state)}.",
                 f"bottom[{index}]",
             )
-    return [(*dims[:2], hidden), *[state] * states]
+    top = (*dims[:2], hidden)
+    return [_batch_first_top(context, top) if settings.batch_first else top, *[state] * states]
+
+
+def _batch_first_top(context: ShapeContext, top: Dims) -> Shape:
+    """MyCaffe swaps the top's first two axes back with the Transpose that it made for the first bottom."""
+    if (dims := context.bottoms[0]) is None:
+        return None
+    axes = min(len(dims), 4)
+    if len(top) < axes or any(sizes_conflict(size, 1) for size in (*top[axes:], *dims[axes:])):
+        message = f"With batch_first, MyCaffe needs 3 axes, but {context.describe(0)} has {len(dims)}."
+        context.refuse("wrong-rank", message, ".batch_first")
+    return top[:axes]
 
 
 def _check_cudnn_keys(context: ShapeContext, settings: RecurrentParameter) -> None:
@@ -106,6 +123,8 @@ def _check_counts(context: ShapeContext, settings: RecurrentParameter, states: i
             f"but has {context.top_count}.",
             "top",
         )
+    if context.mycaffe and settings.gives_state:
+        return False  # it counts the state's tops among the bottoms, so it never finds one more
     return not on_cudnn and bottoms > without_static
 
 
@@ -113,11 +132,12 @@ def _static_size(context: ShapeContext, streams: Size) -> Size:
     if context.bottoms[2] is None:
         return None
     static = context.at_least(2, 2)
-    axis = 1 if context.mycaffe else 0
-    if sizes_conflict(static[axis], streams):
+    # MyCaffe looks for the streams along axis 1, and then computes with them along axis 0.
+    if sizes_conflict(static[0], streams) or (context.mycaffe and sizes_conflict(static[1], streams)):
+        axes = "both axis 0 and axis 1" if context.mycaffe else "axis 0"
         context.error(
             "shape-mismatch",
-            f"The static input {context.describe(2)} must have {streams} streams along axis {axis}.",
+            f"The static input {context.describe(2)} must have {streams} streams along {axes}.",
             "bottom[2]",
         )
     return count(static[1:])
@@ -133,14 +153,9 @@ def _add_caffe_weights(
     shapes.append((rows, hidden))
     if gates == 1:  # an RNN also projects its hidden state to its output
         shapes += (hidden, hidden), (hidden,)
-    checked = set()
     for shape in shapes:
         name = "weight_filler" if len(shape) == 2 else "bias_filler"
-        before = len(context.findings)
         add_weights(context, shape, getattr(settings, name), f".{name}")
-        if name in checked:
-            del context.findings[before:]  # a filler serves several blobs, but is reported once
-        checked.add(name)
 
 
 def _add_cudnn_weights(

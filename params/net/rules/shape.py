@@ -100,17 +100,24 @@ def slices(context: ShapeContext) -> list[Shape]:
         )
     axis = _checked_axis(context, settings.axis, old_slice_axis(settings, context.mycaffe), "slice_dim")
     size = context.dims()[axis]
+    if context.mycaffe and settings.slice_dim and count(context.dims()[axis:]) == 1:
+        message = (
+            f"MyCaffe overlooks the last axes of size 1 in {context.describe(0)} for slice_dim. Use axis."
+        )
+        context.error("bad-axis", message, ".slice_dim")
     pieces: list[Size] = [size and size // tops] * tops
     if points:
         pieces = [*(later - earlier for earlier, later in pairwise((0, *points))), size and size - points[-1]]
         if size and points[-1] >= size:
-            context.error(
+            # MyCaffe builds an empty last piece, and only a reader fails.
+            builds = context.mycaffe and points[-1] == size >= tops
+            (context.warn if builds else context.error)(
                 "bad-slice",
                 f"slice_point {points[-1]} must be less than {size}, "
                 f"the size of axis {axis} of {context.describe(0)}.",
                 f".slice_point[{len(points) - 1}]",
             )
-            pieces[-1] = None
+            pieces[-1] = 0 if builds else None
     elif size and size % tops:
         context.error(
             "bad-slice",
@@ -186,7 +193,8 @@ def flatten(context: ShapeContext) -> list[Shape]:
     dims = context.dims()
     start = context.axis(settings.axis)
     end = context.axis(settings.end_axis, ".end_axis") + 1
-    if start > end:
+    # MyCaffe lets the axes between the two come twice, which keeps the count if they are all 1.
+    if start > end and not (context.mycaffe and count(dims[end:start]) == 1):
         context.refuse(
             "bad-axis", f"end_axis {settings.end_axis} comes before axis {settings.axis}.", ".end_axis"
         )
@@ -275,15 +283,13 @@ def filter_items(context: ShapeContext) -> list[Shape]:
 @shape_rule("Eltwise")
 def elementwise(context: ShapeContext) -> list[Shape]:
     settings = context.settings(EltwiseParameter)
-    operands = context.bottoms[: -1 if settings.coeff_blob else None]
+    operands = context.bottoms
     if settings.coeff and context.check_list_length(len(settings.coeff), len(operands), ".coeff", "bottom"):
         name, fix = settings.operation.name, context.fix("Remove coeff", {".coeff": None})
         if settings.operation in (EltwiseOp.PROD, EltwiseOp.DIV):
             context.error("needless-coeff", f"{name} takes no coeff.", ".coeff", fix)
         elif settings.operation in (EltwiseOp.MAX, EltwiseOp.MIN) and set(settings.coeff) != {1}:
             context.warn("needless-coeff", f"{name} ignores coeff.", ".coeff", fix)
-    if context.mycaffe:
-        return [_mycaffe_elementwise(context, settings, operands)]
     context.require_equal_bottoms()
     shape = operands[0]
     for other in operands[1:]:
@@ -291,29 +297,6 @@ def elementwise(context: ShapeContext) -> list[Shape]:
             return [merged(shape, other)]
         shape = merged(shape, other)
     return [shape]
-
-
-def _mycaffe_elementwise(
-    context: ShapeContext, settings: EltwiseParameter, operands: tuple[Shape, ...]
-) -> Shape:
-    """The top's shape in MyCaffe, which ignores trailing axes of size 1.
-
-    It broadcasts a single value and, with allow_single_batch_input, a single batch item.
-    """
-    first = operands[0]
-    for index, other in enumerate(operands):
-        if first is None or other is None or (len(operands) == 2 and count(other) in (1, None)):
-            continue
-        axes = max(len(first), len(other))
-        padded = [shape + (1,) * (axes - len(shape)) for shape in (first, other)]
-        if settings.allow_single_batch_input:
-            mismatched = sizes_conflict(count(first[1:]), count(other[1:]))
-        else:
-            mismatched = shapes_conflict(*padded)
-        if mismatched:
-            context.mismatch(0, index, "must have the same shape")
-            return None
-    return first
 
 
 @shape_rule("ShuffleChannel")

@@ -6,7 +6,12 @@ from typing import Any
 from params.rewrites.porting.conversion import BlockContext
 from params.rewrites.porting.layer_differences import translate_layer
 from params.schema.declarations.activation import SoftmaxAlgorithm, SoftmaxParameter
-from params.schema.declarations.arrangement import ConcatParameter, SliceParameter
+from params.schema.declarations.arrangement import (
+    ConcatParameter,
+    EltwiseOp,
+    EltwiseParameter,
+    SliceParameter,
+)
 from params.schema.declarations.database import DataParameter
 from params.schema.declarations.filler import FillerParameter
 from params.schema.declarations.kernel import ConvolutionParameter, PoolingParameter
@@ -78,6 +83,20 @@ def _filler(block: BlockContext) -> None:
 
 
 @_block_rule(ConvolutionParameter)
+def _convolution(block: BlockContext) -> None:
+    _window(block)
+    _, rows, columns = block.value.forms("pad") if block.to_mycaffe else ((), None, None)
+    if (rows is None) != (columns is None):  # Caffe takes the missing one for 0, and MyCaffe throws
+        block.put("pad_h" if rows is None else "pad_w", "0")
+
+
+@_block_rule(EltwiseParameter)
+def _coefficients(block: BlockContext) -> None:
+    if block.to_mycaffe and block.value.operation is EltwiseOp.MAX and block.value.coeff:
+        block.omit("coeff")
+        block.note("Dropped coeff, which MAX ignores in Caffe and refuses in MyCaffe")
+
+
 def _window(block: BlockContext) -> None:
     """MyCaffe lets a pair of `_h` and `_w` override the list, where Caffe refuses to have both."""
     for stem, key in (("kernel", "kernel_size"), ("stride", "stride"), ("pad", "pad")):
@@ -112,6 +131,8 @@ def _old_axis(block: BlockContext) -> None:
             block.omit(key)
         else:
             block.put(key, "0", "axis")
+    elif key == "slice_dim" and old and block.to_mycaffe and block.value.axis is None:
+        block.put(key, str(old), "axis")  # MyCaffe's slice_dim cannot name a last axis of size 1
     elif block.from_mycaffe and old is not None:
         block.drop("axis")
 

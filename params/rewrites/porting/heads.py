@@ -29,7 +29,7 @@ def inference_state(snapshot: Snapshot) -> State:
 
 def bottoms_when_run(layer: Layer) -> tuple[str, ...]:
     limits = (limit.count for limit in layer.parameter.max_bottom_count if limit.phase is Phase.RUN)
-    return layer.bottoms[: next(limits, None)]
+    return layer.bottoms[: next(limits, 1 if layer.traits.label_bottom_only_in_training else None)]
 
 
 class Heads:
@@ -46,6 +46,8 @@ class Heads:
         self.sources: list[list[Port | None]] = []
         self._wire()
         self._depth = self._depths()
+        # What only arranges training data into pairs or triplets gives way to an Input, as in MyCaffe.
+        self._test_only -= {i for i in self._test_only if self._arranges_training_data(i)}
         self.losses = [i for i in range(len(layers)) if self._is_loss(i) and self._evaluates_this_net(i)]
         metrics = [i for i in range(len(layers)) if self._is_metric(i) and self._evaluates_this_net(i)]
         self._evaluators = {*self.losses, *metrics}
@@ -75,6 +77,10 @@ class Heads:
             for slot, blob in enumerate(layer.tops):
                 if rank >= best.get(blob, (0,))[0] and (rank > 1 or blob not in layer.bottoms):
                     best[blob] = rank, (index, slot)
+
+    def _arranges_training_data(self, index: int) -> bool:
+        rules = self.layers[index].parameter.exclude
+        return any(rule.phase is Phase.RUN for rule in rules) and not self._is_learned((index, 0))
 
     def _writer_rank(self, index: int) -> int:
         """Where several layers write one blob, the one of the highest rank is taken as its source."""

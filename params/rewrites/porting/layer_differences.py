@@ -152,6 +152,7 @@ def _batch_norm(layer: BlockContext, _: LayerType) -> None:
     """Caffe divides the statistics by the third blob. On cuDNN, MyCaffe does not, and leaves it at 1."""
     if layer.to_mycaffe:
         layer.put("batch_norm_param.engine", "CAFFE")
+        layer.note("BatchNorm's third blob has a value for each channel in MyCaffe, so Caffe's will not load")
         return
     switches = [f"batch_norm_param.{key}" for key in ("scale_bias", "scale_filler", "bias_filler")]
     specs = layer.node.values("param")

@@ -2,6 +2,7 @@
 
 from params.net.layer import Layer
 from params.net.rules.normalization import scales_and_shifts
+from params.rewrites.porting.differences import is_switched_off
 from params.rewrites.porting.heads import bottoms_when_run
 from params.rewrites.porting.old_layers import word_of
 from params.schema.declarations.filler import FillerParameter
@@ -38,7 +39,7 @@ def strip_training(editor: BatchEditor, layer: Layer, node: Node, notes: list[st
     if layer.parameter.param:
         # Caffe requires the rates of statistics to be 0.
         _strip_specs(editor, node, keep_rates=layer.traits.holds_statistics)
-    if layer.parameter.max_bottom_count:
+    if len(bottoms_when_run(layer)) < len(layer.bottoms):
         for bottom in node.values("bottom")[len(bottoms_when_run(layer)) :]:
             editor.remove(bottom)
     if layer.parameter.phase is Phase.TRAIN:
@@ -81,10 +82,19 @@ def _strip_specs(editor: BatchEditor, node: Node, keep_rates: bool) -> None:
             editor.remove(rate)
 
 
+def _is_inactive(layer: Layer, entry: Node) -> bool:
+    """Whether an entry of transform_param is a block that MyCaffe has switched off."""
+    field = layer.schema.layer.by_key["transform_param"].message.by_key.get(entry.key)
+    if layer.schema.dialect is not Dialect.MYCAFFE or field is None or not field.attribute:
+        return False
+    return is_switched_off(getattr(layer.parameter.transform_param, field.attribute, None))
+
+
 def preprocessing(layer: Layer, node: Node) -> str:
     """What a data layer does to its input, on one line and in the file's own keys."""
     transform = node.find("transform_param")
     entries = [child for child in transform.children() if child.key not in _AUGMENTATION] if transform else []
+    entries = [entry for entry in entries if not _is_inactive(layer, entry)]
     for block, keys in _LOADER_KEYS.items():
         entries += holder.values(*keys) if (holder := node.find(block)) else []
     settings_used = list(copies_of(entry.entry for entry in entries))

@@ -61,7 +61,7 @@ class Translation:
             if self._editor.is_removed(child):
                 continue
             field = source.by_key.get(child.key)
-            if field is None or field.ignored:
+            if field is None or not field.takes_effect:
                 self._unknown_entry(child, target, place)
                 continue
             name = field.attribute or field.key
@@ -89,7 +89,7 @@ class Translation:
         if (field.kind is Kind.MESSAGE) != node.entry.is_block or node.literal == "":
             self._report.refuse(f"{node.key} has no readable value", place)
             return True
-        if other is None or other.ignored:
+        if other is None or not other.takes_effect:
             return self._without_counterpart(node, field, place)
         if field.kind is Kind.MESSAGE:
             if "option" in field.message.by_attribute and is_switched_off(read_block(node, field.message)):
@@ -200,7 +200,7 @@ def _differing_defaults(source: Message, target: Message) -> tuple[tuple[str, Ne
     """The source's defaults that the target does not share, written for the target."""
     entries = []
     for name, other in target.by_attribute.items():
-        if (field := source.by_attribute.get(name)) is None or other.ignored or field.repeated:
+        if (field := source.by_attribute.get(name)) is None or not other.takes_effect or field.repeated:
             continue
         if field.nested and field.message.cls is FillerParameter:
             if (filler := field.default or _ZEROS) != (other.default or _ZEROS):

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from params.schema.catalog import (
     activation,
+    attention,
     convolution,
     data,
     dense,
@@ -34,6 +35,7 @@ LAYER_TYPES: tuple[LayerType, ...] = (
     *normalization.TYPES,
     *shape.TYPES,
     *recurrent.TYPES,
+    *attention.TYPES,
     *loss.TYPES,
     *metric.TYPES,
     *detection.TYPES,

@@ -82,6 +82,7 @@ TYPES = (
         is_data=True,
         loads_batches=True,
         has_label_tops=True,
+        new_tops=("label",),
     ),
     LayerType(
         "DummyData",
@@ -195,6 +196,7 @@ TYPES = (
         mycaffe=MyCaffeForm(accepted=("datasequence", "data_sequence")),
         is_data=True,
         loads_batches=True,
+        new_tops=("other", "labels"),
     ),
     LayerType(
         "DataTemporal",
@@ -212,6 +214,7 @@ TYPES = (
         ),
         is_data=True,
         loads_batches=True,
+        new_tops=("static_cat", "past_num", "past_cat", "future_num", "future_cat", "label"),
     ),
     LayerType(
         "TextData",
@@ -225,7 +228,8 @@ TYPES = (
         mycaffe=MyCaffeForm(accepted=("textdata", "text_data")),
         starter='text_data_param { encoder_source: "questions.txt" decoder_source: "answers.txt" }',
         is_data=True,
-        loads_batches=True,
+        bottoms_only_when_run=True,
+        new_tops=("dec_clip", "data", "data_reversed", "clip", "vocab_size", "label"),
     ),
     LayerType(
         "ModelData",
@@ -239,7 +243,8 @@ TYPES = (
         mycaffe=MyCaffeForm(accepted=("modeldata", "model_data")),
         starter='model_data_param { source: "results" }',
         is_data=True,
-        loads_batches=True,
+        bottoms_only_when_run=True,
+        new_tops=("dec_clip", "data", "clip", "vocab_size", "label"),
     ),
     LayerType(
         "TokenizedData",
@@ -252,7 +257,8 @@ TYPES = (
         known_to=MYCAFFE,
         starter='tokenized_data_param { source: "input.txt" batch_size: 16 block_size: 128 }',
         is_data=True,
-        loads_batches=True,
+        bottoms_only_when_run=True,
+        new_tops=("pos", "label"),
     ),
     LayerType(
         "TokenizedDataPairs",
@@ -269,6 +275,8 @@ TYPES = (
         ),
         is_data=True,
         loads_batches=True,
+        bottoms_only_when_run=True,
+        new_tops=("dec", "label", "enc_mask", "dec_mask"),
     ),
     LayerType(
         "TokenizedDataPairsPy",
@@ -285,6 +293,8 @@ TYPES = (
         ),
         is_data=True,
         loads_batches=True,
+        bottoms_only_when_run=True,
+        new_tops=("dec", "label", "enc_mask", "dec_mask"),
     ),
     LayerType(
         "PreTokenizedData",

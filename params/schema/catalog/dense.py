@@ -63,6 +63,10 @@ TYPES = (
         starter="glu_param { input_dim: 64 }",
         has_weights=True,
         is_projection=True,
+        weight_names=(
+            ("Gate weights", "Value weights"),
+            ("Gate weights", "Gate biases", "Value weights", "Value biases"),
+        ),
     ),
     LayerType(
         "GRN",

@@ -193,6 +193,7 @@ TYPES = (
         auto_top=True,
         is_loss=True,
         deploys_as="Softmax",
+        normalizes_by_batch=True,
     ),
     LayerType(
         "SoftmaxCrossEntropy2Loss",
@@ -207,6 +208,7 @@ TYPES = (
         auto_top=True,
         is_loss=True,
         deploys_as="Softmax",
+        normalizes_by_batch=True,
     ),
     LayerType(
         "TripletLoss",
@@ -232,6 +234,7 @@ TYPES = (
         mycaffe=MyCaffeForm(accepted=("pairwise_loss", "pairwiseloss")),
         auto_top=True,
         is_loss=True,
+        normalizes_by_batch=True,
     ),
     LayerType(
         "QuantileLoss",
@@ -246,6 +249,7 @@ TYPES = (
         auto_top=True,
         starter=("quantile_loss_param { desired_quantile: 0.1 desired_quantile: 0.5 desired_quantile: 0.9 }"),
         is_loss=True,
+        normalizes_by_batch=True,
     ),
     LayerType(
         "SharpeLoss",

@@ -53,6 +53,7 @@ TYPES = (
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("accuracyencoding", "accuracy_encoding")),
         is_metric=True,
+        has_weights=True,
     ),
     LayerType(
         "AccuracyMape",

@@ -82,6 +82,7 @@ TYPES = (
         "Gives each item's feature vector zero mean and unit variance, whatever the rest of the batch holds.",
         blocks=("layer_norm_param",),
         known_to=MYCAFFE,
+        tolerates_in_place=True,
     ),
     LayerType(
         "RMSNorm",
@@ -106,7 +107,6 @@ TYPES = (
         "saves the type as GlobResNorm, which it cannot read back.",
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(written="GlobResNorm"),
-        has_weights=True,
     ),
     LayerType(
         "RevIN",
@@ -125,6 +125,7 @@ TYPES = (
         blocks=("z_score_param",),
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("z_score", "zscore")),
+        tolerates_in_place=True,
     ),
     LayerType(
         "DataNormalizer",

@@ -51,6 +51,7 @@ TYPES = (
         tops=(1, 2),
         known_to=MYCAFFE,
         has_weights=True,
+        label_bottom_only_in_training=True,
     ),
     LayerType(
         "Knn",
@@ -61,6 +62,7 @@ TYPES = (
         bottoms=(1, 2),
         tops=(1, None),
         known_to=MYCAFFE,
+        has_weights=True,
     ),
     LayerType(
         "GSL",
@@ -69,6 +71,7 @@ TYPES = (
         "goes on. Adversarial domain adaptation uses it.",
         blocks=("gradient_scale_param",),
         known_to=MYCAFFE,
+        tolerates_in_place=True,
     ),
     LayerType(
         "LabelMapping",
@@ -76,6 +79,7 @@ TYPES = (
         "Replaces labels by others, for example to merge classes. A Data layer can now do the same itself.",
         blocks=("labelmapping_param",),
         known_to=MYCAFFE,
+        tolerates_in_place=True,
     ),
     LayerType(
         "Event",
@@ -85,5 +89,6 @@ TYPES = (
         bottoms=ANY,
         tops=ANY,
         known_to=MYCAFFE,
+        tolerates_in_place=True,
     ),
 )

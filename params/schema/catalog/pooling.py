@@ -40,6 +40,7 @@ TYPES = (
         known_to=MYCAFFE,
         starter="unpooling_param { pool: MAX kernel_size: 2 stride: 2 }",
         test_range=(0, 255),
+        keeps_units=True,
     ),
     LayerType(
         "UnPooling1",
@@ -51,5 +52,6 @@ TYPES = (
         known_to=MYCAFFE,
         starter="unpooling_param { pool: MAX kernel_size: 2 stride: 2 }",
         test_range=(0, 255),
+        keeps_units=True,
     ),
 )

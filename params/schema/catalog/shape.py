@@ -149,6 +149,7 @@ TYPES = (
         blocks=("transpose_param",),
         known_to=MYCAFFE,
         starter="transpose_param { dim: 0 dim: 2 dim: 3 dim: 1 }",
+        keeps_units=True,
     ),
     LayerType(
         "Squeeze",
@@ -156,6 +157,7 @@ TYPES = (
         "Removes axes of size 1: the listed ones, or all of them if none is listed.",
         blocks=("squeeze_param",),
         known_to=MYCAFFE,
+        keeps_values=True,
     ),
     LayerType(
         "Unsqueeze",
@@ -164,6 +166,7 @@ TYPES = (
         blocks=("squeeze_param",),
         known_to=MYCAFFE,
         starter="squeeze_param { dim: 0 }",
+        keeps_values=True,
     ),
     LayerType(
         "Gather",
@@ -172,6 +175,7 @@ TYPES = (
         blocks=("gather_param",),
         bottoms=(2, 2),
         known_to=MYCAFFE,
+        keeps_units=True,
     ),
     LayerType(
         "Merge",
@@ -182,6 +186,7 @@ TYPES = (
         bottoms=(2, 2),
         known_to=MYCAFFE,
         starter="merge_param { copy_count: 1 copy_dim1: 1 dst_start_idx2: 1 copy_dim2: 1 }",
+        keeps_units=True,
     ),
     LayerType(
         "Copy",

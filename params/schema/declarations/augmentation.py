@@ -117,19 +117,28 @@ class SaltPepperParameter(Parameter, frozen=True, kw_only=True):
     ] = ()
 
 
+_DROPPED = InMyCaffe(dropped=True)
+
+
 class NoiseParameter(Parameter, frozen=True, kw_only=True):
     known_to: ClassVar = FORKS | MYCAFFE
 
     option: OffUnlessSwitched = None
-    decolorize: Annotated[bool, Description("Turn the image grey, while keeping its three channels.")] = False
-    gauss_blur: Annotated[bool, Description("Soften the image with a 7×7 Gaussian whose sigma is 1.5.")] = (
-        False
-    )
+    decolorize: Annotated[
+        bool, Description("Turn the image grey, while keeping its three channels."), _DROPPED
+    ] = False
+    gauss_blur: Annotated[
+        bool, Description("Soften the image with a 7×7 Gaussian whose sigma is 1.5."), _DROPPED
+    ] = False
     hist_eq: Annotated[
-        bool, Description("Spread the brightness evenly over the whole range, by equalising its histogram.")
+        bool,
+        Description("Spread the brightness evenly over the whole range, by equalising its histogram."),
+        _DROPPED,
     ] = False
     clahe: Annotated[
-        bool, Description("Equalise the brightness tile by tile, with a limit on the gain in contrast.")
+        bool,
+        Description("Equalise the brightness tile by tile, with a limit on the gain in contrast."),
+        _DROPPED,
     ] = False
     jpeg: Annotated[
         float,
@@ -137,31 +146,38 @@ class NoiseParameter(Parameter, frozen=True, kw_only=True):
             "Above 0, the image is compressed at this JPEG quality, up to 100, and decoded again to add "
             "artefacts."
         ),
+        _DROPPED,
     ] = -1.0
     erode: Annotated[
         bool,
         Description("Give each pixel the darkest value among its neighbours, which thins bright details."),
+        _DROPPED,
     ] = False
     posterize: Annotated[
-        bool, Description("Round each channel to a few levels, so that gradients turn into bands.")
+        bool, Description("Round each channel to a few levels, so that gradients turn into bands."), _DROPPED
     ] = False
-    inverse: Annotated[bool, Description("Make a negative of the image: each value v becomes 255 − v.")] = (
-        False
-    )
+    inverse: Annotated[
+        bool, Description("Make a negative of the image: each value v becomes 255 − v."), _DROPPED
+    ] = False
     saltpepper: Annotated[
-        bool, Description("Scatter specks of one colour over the image, as saltpepper_param describes.")
+        bool,
+        Description("Scatter specks of one colour over the image, as saltpepper_param describes."),
+        _DROPPED,
     ] = False
     saltpepper_param: Annotated[
         SaltPepperParameter | None,
         Description("How many specks there are, and their colour. It needs saltpepper: true."),
-        InMyCaffe(default=SaltPepperParameter(option=ON)),
+        InMyCaffe(default=SaltPepperParameter(option=ON), dropped=True),
     ] = None
     convert_to_hsv: Annotated[
         bool,
         Description("After the other effects, change the channels from BGR to hue, saturation and value."),
+        _DROPPED,
     ] = False
     convert_to_lab: Annotated[
-        bool, Description("After the other effects, change the channels from BGR to the L*a*b* colour space.")
+        bool,
+        Description("After the other effects, change the channels from BGR to the L*a*b* colour space."),
+        _DROPPED,
     ] = False
     prob: Annotated[
         _Chance,

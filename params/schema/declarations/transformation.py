@@ -15,6 +15,7 @@ from params.schema.declarations.augmentation import (
 from params.schema.declarations.optional import OFF, OnUnlessSwitched
 from params.schema.dialect import FORKS, MYCAFFE
 from params.schema.markers import (
+    LABEL_MAPPING,
     Category,
     Description,
     Double,
@@ -54,6 +55,7 @@ class DataLabelMappingParameter(Parameter, frozen=True, kw_only=True):
             "One replacement each, such as 3->1. "
             "With ?boost=1 after it, it applies only to items with that boost."
         ),
+        InMyCaffe(form=LABEL_MAPPING),
     ] = ()
 
 

@@ -59,7 +59,7 @@ def dense(outputs, bottoms="data", tops="out", more=""):
         (MYCAFFE + source("label", 2) + layer("Debug", "", "data label"), [SAME], []),
         (MYCAFFE + layer("Mish"), [SAME], []),
         (MYCAFFE + layer("AbsVal", tops="data"), [SAME], []),
-        (MYCAFFE + layer("Gram"), [None], None),
+        (MYCAFFE + layer("Gram"), [(2, 3, 3)], []),
         (MYCAFFE_MARK + source("data", 2, 3) + layer("MVN"), [(2, 3)], []),
         (MYCAFFE + source("s", 3, 1, 1) + layer("Scale", "", "data s"), [SAME], []),
         (MYCAFFE + source("one", 1) + layer("Eltwise", "", "data one"), [SAME], []),

@@ -59,6 +59,7 @@ MYCAFFE_STAND_INS = {
     "ConcatParameter": {"concat_dim"},
     "InterpParameter": {"height", "width", "zoom_factor", "shrink_factor"},
     "KernelParameter": {"pad", "pad_h", "pad_w", "stride", "dilation"},
+    "LayerParameter": {"transpose_param", "tokenized_data_pairs_param"},
     "ScaleParameter": {"filler"},
 }
 # A layer's type is a plain string, which the catalogue of types judges.

@@ -34,6 +34,8 @@ def unusual(message, depth=0):
             value = unusual(field.message, depth + 1)
         elif field.options:
             value = field.options[-1].value
+        elif field.form:
+            value = "3->1" if field.kind is Kind.STRING else 7.0
         else:
             value = {
                 Kind.BOOL: field.default is not True,

@@ -85,6 +85,7 @@ from params.schema.declarations.mycaffe.text_data import (
     TextDataParameter,
     TokenizedDataPairsParameter,
     TokenizedDataParameter,
+    Vocabulary,
 )
 from params.schema.declarations.mycaffe.transformer import (
     CausalSelfAttentionParameter,
@@ -187,7 +188,10 @@ class MyCaffeBlocks(Parameter, frozen=True, kw_only=True):
         InMyCaffe(ignored=True),
     ] = None
     transpose_param: Annotated[
-        TransposeParameter | None, Description("The order into which a Transpose layer puts the axes."), _ONLY
+        TransposeParameter | None,
+        Description("The order into which a Transpose layer puts the axes."),
+        _ONLY,
+        InMyCaffe(unset=TransposeParameter(dim=(0, 1, 2, 3))),
     ] = None
     squeeze_param: Annotated[
         SqueezeParameter | None,
@@ -413,6 +417,7 @@ class MyCaffeBlocks(Parameter, frozen=True, kw_only=True):
             "The paired texts and vocabularies of a TokenizedDataPairs layer, or of its Python form."
         ),
         _ONLY,
+        InMyCaffe(unset=TokenizedDataPairsParameter(vocabulary_type=Vocabulary.SENTENCEPIECE)),
     ] = None
     pretokenized_data_param: Annotated[
         PreTokenizedDataParameter | None,

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 
 from params.schema.declarations.blob import BlobShape
 from params.schema.dialect import MYCAFFE
-from params.schema.markers import AtLeast, Description, FilePath
+from params.schema.markers import LABEL_MAPPING, AtLeast, Description, FilePath, InMyCaffe
 from params.schema.parameter import Parameter
 
 
@@ -78,6 +78,7 @@ class LabelMappingParameter(Parameter, frozen=True, kw_only=True):
             "One rule, written OLD->NEW; adding ?boost=N limits it to images with that boost. Repeat the "
             "key for more."
         ),
+        InMyCaffe(form=LABEL_MAPPING),
     ] = ()
     update_database: Annotated[
         bool,

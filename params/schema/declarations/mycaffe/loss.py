@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 
 from params.schema.choice import Choice, naming
 from params.schema.dialect import MYCAFFE
-from params.schema.markers import Between, Category, Description, Double
+from params.schema.markers import WHOLE_NUMBER, Between, Category, Description, Double, InMyCaffe
 from params.schema.parameter import Parameter
 
 _PENALTIES = Category("Extra penalties")
@@ -119,6 +119,7 @@ class MeanErrorLossParameter(Parameter, frozen=True, kw_only=True):
             "number here."
         ),
         _WEIGHTING,
+        InMyCaffe(form=WHOLE_NUMBER),
     ] = None
     weight_buckets_max_value: Annotated[
         float | None,
@@ -127,6 +128,7 @@ class MeanErrorLossParameter(Parameter, frozen=True, kw_only=True):
             "number here."
         ),
         _WEIGHTING,
+        InMyCaffe(form=WHOLE_NUMBER),
     ] = None
 
 
@@ -217,4 +219,5 @@ class TVLossParameter(Parameter, frozen=True, kw_only=True):
             "The power of each pixel's gradient length: 1 keeps edges sharp, and more blurs them. MyCaffe "
             "can read only a whole number here."
         ),
+        InMyCaffe(form=WHOLE_NUMBER),
     ] = 2.0

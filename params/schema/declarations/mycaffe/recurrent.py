@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar
 from params.schema.declarations.filler import SMALL_CONSTANT, XAVIER
 from params.schema.declarations.mycaffe.common import Biases, Weights
 from params.schema.dialect import MYCAFFE
-from params.schema.markers import AtLeast, Description, Double, UInt
+from params.schema.markers import AtLeast, Description, Double, InMyCaffe, UInt
 from params.schema.parameter import Parameter
 
 _StateSize = Annotated[
@@ -39,7 +39,7 @@ class LSTMSimpleParameter(Parameter, frozen=True, kw_only=True):
     weight_filler: Weights = XAVIER
     bias_filler: Biases = SMALL_CONSTANT
     clipping_threshold: _Clipping = 0.0
-    enable_clockwork_forgetgate_bias: _OpenForgetGate = False
+    enable_clockwork_forgetgate_bias: Annotated[_OpenForgetGate, InMyCaffe(dropped=True)] = False
 
 
 class LSTMAttentionParameter(Parameter, frozen=True, kw_only=True):
