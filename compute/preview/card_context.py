@@ -12,6 +12,7 @@ from compute.preview.cards import Card, Extents, Role, Scale
 from compute.preview.pictures import picture
 from compute.preview.slicing import TensorSlice
 from compute.preview.statistics import Statistics, statistics
+from params.net.layer import Layer
 from params.net.shape_context import LayerInference
 
 
@@ -29,6 +30,7 @@ class CardContext(Struct, frozen=True):
     device: Device
     memo: Memo
     stated: LayerInference | None = None  # the layer with the sizes that the file gives it
+    saved: Layer | None = None  # the layer of that name and type in the saved file
 
     def statistics(self, tensor: Array) -> Statistics:
         return self.memo.derive(statistics, tensor, self.device)

@@ -1,4 +1,4 @@
-"""A preview as a row of cards: plain data, ready to draw. No card knows a type of layer.
+"""A preview as cards: plain data, ready to draw. No card knows a type of layer.
 
 The general kinds are here. Any other subclass of `Card` works too, once `editor/preview/painters` has its
 painter. A module that defines cards must not import NumPy, since the window imports it at start.
@@ -26,16 +26,22 @@ class Scale(Struct, frozen=True):
     low: float
     high: float
     diverging: bool = False  # its middle means no change
+    grey: bool = False  # for a factor, such as a gain, that should not be taken for a tensor's values
 
 
 class Role(StrEnum):
-    """What a card is there for. Code finds cards by this; titles are only for people."""
+    """What a card is there for. Code finds cards by this; titles are only for people.
+
+    Details and distributions go in the lower row, and variants in a strip. All else is a large picture.
+    """
 
     INPUT = "Input"  # the first bottom
     OTHER_INPUT = "Other input"
     PINNED = "Pinned"
     OUTPUT = "Output"
     WEIGHTS = "Weights"
+    PICTURE = "Picture"  # any other large picture
+    VARIANT = "Variant"  # the output with another value of a field
     DETAIL = "Detail"  # explains the other cards
     DISTRIBUTION = "Distribution"
 
@@ -46,6 +52,7 @@ class Card(Struct, frozen=True, kw_only=True):
     detail: str = ""  # follows the title, muted
     footers: tuple[str, ...] = ()  # alternative wordings, longest first; the first that fits is shown
     optional: bool = False  # left out where room is short
+    full_width: bool = False  # a strip of text under all the other cards
 
     def spoken(self) -> tuple[str, ...]:
         """What a screen reader says of the card."""
@@ -69,6 +76,9 @@ class HeatMap(Card, frozen=True, kw_only=True):
     scale: Scale
     marks: tuple[int, ...] = ()  # which of NOT_A_NUMBER, TOO_HIGH and TOO_LOW occur
     window: Box | None = None  # may reach into the padding, and beyond
+    region: Box | None = None  # the part that a close-up shows
+    covered: Box | None = None  # the part that any window reads, where the rest is to be shaded
+    rgb: bytes = b""  # red, green and blue for each pixel, if it is drawn in colour instead
     is_selectable: bool = False  # pointing at it picks the cell to explain, or the channel among tiles
     reading: str = ""  # the value of the cell that is pointed at
     tiles: Tiles | None = None
@@ -151,6 +161,7 @@ class Preview(Struct, frozen=True, kw_only=True):
     view_options: ViewOptions = ViewOptions()  # with a subject that the layer has
     extents: Extents = Extents()
     offered: tuple[tuple[Shown, str], ...] = ()  # what else could be shown, each with its name
+    takes_input: bool = True  # false where the choice of an input means nothing
     inputs: tuple[str, ...] = ()  # the blobs that the net is fed
     kept: PinnedTensor | None = None  # the tensor on show, to pin or export
     device: str = ""  # where it ran, and why there

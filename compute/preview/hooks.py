@@ -36,6 +36,9 @@ class InputWindow(Struct, frozen=True):
 
     box: Box
     channel: int | None = None  # the input channel to show, where it is not the output's
+    region: Box | None = None  # the part of the input that a close-up shows
+    output_region: Box | None = None  # and the part of the output
+    covered: Box | None = None  # the part that any window reads; the rest is shaded
 
 
 class LayerView(Struct, frozen=True):

@@ -68,6 +68,8 @@ def output_cards(
         card = context.picture("Pinned", earlier[0], scales[earlier[0]], Role.PINNED)
         cards.append(replace(card, detail=f"{_changed_settings(pinned.layer, layer)} {card.detail}".strip()))
     cards.append(_output_card(view, title, shown, scales[shown], is_explained=explanation is not None))
+    if window and isinstance(cards[-1], HeatMap) and not shown.tiled:
+        cards[-1] = replace(cards[-1], region=window.output_region)
     if detail := explanation or _default_detail(view, shown):
         cards.append(detail)
     if shown.form is not TensorForm.NUMBER:
@@ -94,6 +96,8 @@ def _input_cards(
         card = view.context.picture(title, bottom, scales.get(bottom) or scale_of(bottom.values), role)
         if isinstance(card, HeatMap) and role is Role.INPUT and not bottom.tiled:
             card = replace(card, window=outline)
+            if window:
+                card = replace(card, region=window.region, covered=window.covered)
         elif isinstance(card, Bars) and role is Role.OTHER_INPUT:
             card = replace(card, highlighted=())
         cards.append(replace(card, optional=role is Role.OTHER_INPUT))

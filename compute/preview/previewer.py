@@ -31,6 +31,7 @@ from compute.preview.weight_cards import filler_cards, weight_cards
 from compute.runner import Runner
 from compute.weights.default_fillers import bias_slot
 from params.files import FileError
+from params.net.layer import Layer
 from params.schema.declarations.filler import FillerParameter
 from params.syntax.paths import FieldPath, format_path
 
@@ -73,7 +74,8 @@ class Previewer:
                 preview = self._filler(request, path)
             else:
                 run = run_request(request, runner, self._memo, callbacks)
-                context = CardContext(runner.device, self._memo, request.snapshot.outcomes[request.layer])
+                stated = request.snapshot.outcomes[request.layer]
+                context = CardContext(runner.device, self._memo, stated, _saved_layer(request))
                 preview = replace(
                     compose(run.result, request.view_options, request.pinned, context), notes=run.notes
                 )
@@ -123,6 +125,16 @@ class Previewer:
             extents=drawn.extents,
             kept=PinnedTensor(drawn.tensor, self._host, f"{layer.name} {key}", layer),
         )
+
+
+def _saved_layer(request: Request) -> Layer | None:
+    layer = request.snapshot.layers[request.layer]
+    if request.saved is None:
+        return None
+    namesakes = (
+        request.saved.layers[i] for i in request.saved.contents.layer_index.by_name.get(layer.name, ())
+    )
+    return next((saved for saved in namesakes if saved.type is layer.type), None)
 
 
 def compose(

@@ -77,3 +77,4 @@ class Request(Struct, frozen=True):
     pinned: PinnedTensor | None = None
     # The layer as it was when selected. The test tensor is made for it, and so stays during edits.
     as_selected: Layer | None = None
+    saved: Snapshot | None = None  # the file as it was opened or last saved

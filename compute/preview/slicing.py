@@ -49,6 +49,11 @@ class TensorSlice:
         self.item, self.slice = min(view_options.item, items - 1), min(view_options.slice, slices - 1)
         self.channel = min(view_options.channel, channels - 1)
         self.tiled = view_options.all_channels and channels > 1
+        self.in_colour = False
+
+    @property
+    def channel_name(self) -> str:
+        return ("blue", "green", "red")[self.channel] if self.in_colour else f"channel {self.channel}"
 
     @property
     def is_map(self) -> bool:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from compute.preview.cards import HeatMap, Preview
 from editor.markup import plain
-from editor.preview.card_painter import PlacedCard, painter_for
+from editor.preview.card_painter import Hotspot, PlacedCard, ViewState, painter_for
 from editor.preview.drawing import draw_message, draw_preview, lay_out, notes_box
 from editor.preview.pen import CENTRE, Fonts, Pen
 from editor.preview.zoom import Zoom
@@ -37,6 +37,7 @@ class PreviewCanvas(QWidget):
     pointed = Signal(tuple)  # the middle of an output cell, as fractions down and across
     tile_chosen = Signal(int)
     channel_stepped = Signal(int)
+    activated = Signal(object)  # the action of a hotspot that was clicked
     painted = Signal()  # once for each new preview or hint
 
     def __init__(self) -> None:
@@ -50,6 +51,7 @@ class PreviewCanvas(QWidget):
         self.hint = ""
         self.stale = False
         self.zoom = Zoom()
+        self.playing = False  # something else moves the cell, so the pointer does not
         self._fonts = Fonts(self.font())
         self._unpainted = False
         self._dimmed = False
@@ -94,7 +96,9 @@ class PreviewCanvas(QWidget):
         with QPainter(self) as painter:
             pen = Pen(painter, self._fonts, colours)
             painter.fillRect(area, QColor(colours.base))
-            draw_preview(pen, area, self.preview, cards, self.zoom)
+            draw_preview(
+                pen, area, self.preview, cards, ViewState(self.zoom, self.preview.view_options, self.playing)
+            )
             if self.hint:
                 draw_message(pen, area, self.hint, colours.muted)
             if self.hasFocus() and self._keyboard_focus:
@@ -126,6 +130,18 @@ class PreviewCanvas(QWidget):
     def _map_at(self, point: QPointF) -> PlacedCard | None:
         maps = (placed for placed in self.cards() if painter_for(placed.card).is_zoomable)
         return next((placed for placed in maps if placed.body.contains(point)), None)
+
+    def _hotspot_at(self, point: QPointF) -> Hotspot | None:
+        for placed in self.cards():
+            if placed.frame.contains(point):
+                spots = painter_for(placed.card).hotspots(placed, placed.card, self._fonts)
+                return next((spot for spot in spots if spot.box.contains(point)), None)
+        return None
+
+    def point_at(self, row: int, column: int) -> None:
+        """Choose a cell of the output, and pan to it if it is out of view."""
+        if card := self._output():
+            self._set_zoom(self.zoom.showing(*self._point(card, row, column)))
 
     def _output(self) -> HeatMap | None:
         return next(
@@ -159,12 +175,17 @@ class PreviewCanvas(QWidget):
         placed = self._map_at(point)
         if placed and isinstance(card := placed.card, HeatMap) and card.is_selectable:
             self.setCursor(Qt.CursorShape.PointingHandCursor if card.tiles else Qt.CursorShape.CrossCursor)
-            if not card.tiles:
+            if not card.tiles and not self.playing:
                 self._point(card, *self._cell_at(placed, card, point))
+        elif self._hotspot_at(point):
+            self.setCursor(Qt.CursorShape.PointingHandCursor)
         else:
             self.unsetCursor()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        if spot := self._hotspot_at(event.position()):
+            self.activated.emit(spot.action)
+            return
         placed = self._map_at(event.position())
         self._drag = (event.position(), placed.body) if placed else None
         if (
@@ -178,7 +199,10 @@ class PreviewCanvas(QWidget):
                 self.tile_chosen.emit(tile)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self._set_zoom(Zoom())
+        if self._hotspot_at(event.position()):
+            self.mousePressEvent(event)
+        else:
+            self._set_zoom(Zoom())
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if placed := self._map_at(event.position()):
@@ -192,7 +216,7 @@ class PreviewCanvas(QWidget):
             self.channel_stepped.emit(down * card.tiles.across + across)
         elif key in _ARROWS and card and card.window:
             (down, across), (row, column) = _ARROWS[key], self._cell or card.window[:2]
-            self._set_zoom(self.zoom.showing(*self._point(card, row + down, column + across)))
+            self.point_at(row + down, column + across)
         elif key in _ZOOM_KEYS:
             self._set_zoom(self.zoom.scaled(_ZOOM_KEYS[key], *self.preview.view_options.cell))
         elif key in _PAGES:

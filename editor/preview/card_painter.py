@@ -1,7 +1,7 @@
 """How a kind of card is sized and drawn. The painters are in `editor.preview.painters`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Generic, TypeVar
 
 from msgspec import Struct
@@ -9,8 +9,10 @@ from PySide6.QtCore import QRectF
 
 from compute.preview.cards import Card, Scale
 from compute.preview.request import ViewOptions
-from editor.preview.pen import Pen
+from editor.preview.pen import Fonts, Pen
 from editor.preview.zoom import Zoom
+
+COLOUR_BAR_ROOM = 10  # in pixels, between a body and its footer
 
 CardT = TypeVar("CardT", bound=Card)
 PainterT = TypeVar("PainterT", bound="CardPainter[Any]")
@@ -28,6 +30,26 @@ class ViewState(Struct, frozen=True):
 
     zoom: Zoom
     options: ViewOptions
+    playing: bool = False
+
+
+class ChooseChannel(Struct, frozen=True):
+    channel: int
+
+
+class ChooseCell(Struct, frozen=True):
+    """A cell of the output."""
+
+    row: int
+    column: int
+
+
+class Hotspot(Struct, frozen=True):
+    """A part of a card that takes clicks. The canvas emits its `action`, which may be any object."""
+
+    box: QRectF
+    action: object
+    tip: str = ""
 
 
 class CardPainter(ABC, Generic[CardT]):
@@ -47,6 +69,9 @@ class CardPainter(ABC, Generic[CardT]):
 
     def height(self, card: CardT, width: float, available: float) -> float:
         return available
+
+    def hotspots(self, placed: PlacedCard, card: CardT, fonts: Fonts) -> Sequence[Hotspot]:
+        return ()
 
     def colour_scale(self, card: CardT) -> Scale | None:
         """The scale of the card's colour bar, if it needs room for one."""

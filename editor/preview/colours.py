@@ -26,14 +26,16 @@ MARKS = {
 }
 
 
-def stops(diverging: bool) -> tuple[str, ...]:
+def stops(diverging: bool, grey: bool = False) -> tuple[str, ...]:
+    if grey:
+        return "#000000", "#ffffff"
     return _BLUE_TO_RED if diverging else _VIRIDIS
 
 
 @cache
-def colour_table(diverging: bool, background: str) -> list[int]:
+def colour_table(diverging: bool, background: str, grey: bool = False) -> list[int]:
     """By pixel value: the levels, the gap between tiles, then the marks."""
-    colours = [QColor(stop) for stop in stops(diverging)]
+    colours = [QColor(stop) for stop in stops(diverging, grey)]
     table = []
     for level in range(LEVELS):
         step, part = divmod(level * (len(colours) - 1) / LEVELS, 1)

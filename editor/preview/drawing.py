@@ -16,7 +16,7 @@ from editor.preview.zoom import Zoom
 from editor.theme import theme
 
 _MARGIN = 12
-_PICTURE_SIZE = QSize(1100, 290)
+_PICTURE_SIZE = QSize(800, 660)
 _PICTURE_DENSITY = 2
 
 
@@ -30,12 +30,14 @@ def notes_box(area: QRectF, fonts: Fonts) -> QRectF:
     return QRectF(area.left() + _MARGIN, area.bottom() - height - 3, area.width() - 2 * _MARGIN, height)
 
 
-def draw_preview(pen: Pen, area: QRectF, preview: Preview, cards: Sequence[PlacedCard], zoom: Zoom) -> None:
+def draw_preview(
+    pen: Pen, area: QRectF, preview: Preview, cards: Sequence[PlacedCard], view: ViewState
+) -> None:
     if preview.fault:
         draw_message(pen, area, preview.fault, pen.colours.error)
     for placed in cards:
         _draw_captions(pen, placed)
-        painter_for(placed.card).draw(pen, placed, placed.card, ViewState(zoom, preview.view_options))
+        painter_for(placed.card).draw(pen, placed, placed.card, view)
     pen.write(notes_box(area, pen.fonts), " · ".join(preview.notes), pen.fonts.small, pen.colours.muted)
 
 
@@ -50,23 +52,27 @@ def _draw_captions(pen: Pen, placed: PlacedCard) -> None:
     taken = pen.write(line, card.title, fonts.bold, pen.colours.text) + 5
     if card.detail and taken < line.width():
         pen.write(line.adjusted(taken, 0, 0, 0), card.detail, fonts.normal, pen.colours.muted)
-    if card.footers:
+    if card.footers and not placed.has_colour_bar:
         line.moveTop(placed.body.bottom() + 2)
         fitting = (text for text in card.footers if fonts.small.width(text) <= line.width())
         pen.write(line, next(fitting, card.footers[-1]), fonts.small, pen.colours.muted)
 
 
-def png_bytes(preview: Preview, zoom: Zoom | None = None) -> bytes:
-    """The preview as a PNG file. It needs no display."""
+def render_image(preview: Preview, zoom: Zoom | None = None, density: int = _PICTURE_DENSITY) -> QImage:
+    """The preview with its caption, to show to others. It needs no display."""
     ensure_application()
-    image = QImage(_PICTURE_SIZE * _PICTURE_DENSITY, QImage.Format.Format_RGB32)
-    image.setDevicePixelRatio(_PICTURE_DENSITY)
+    image = QImage(_PICTURE_SIZE * density, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(density)
     image.fill(QColor(theme().base))
     area, fonts = QRectF(0, 0, _PICTURE_SIZE.width(), _PICTURE_SIZE.height()), Fonts(QGuiApplication.font())
+    view = ViewState(zoom or Zoom(), preview.view_options)
     with QPainter(image) as painter:
-        draw_preview(
-            Pen(painter, fonts, theme()), area, preview, lay_out(preview, area, fonts), zoom or Zoom()
-        )
+        draw_preview(Pen(painter, fonts, theme()), area, preview, lay_out(preview, area, fonts), view)
+    return image
+
+
+def png_bytes(preview: Preview, zoom: Zoom | None = None) -> bytes:
+    image = render_image(preview, zoom)
     buffer = QBuffer()
     image.save(buffer, "PNG")  # type: ignore[call-overload]  # the stubs ask for bytes, which Qt refuses
     return bytes(buffer.data().data())

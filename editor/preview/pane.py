@@ -23,6 +23,7 @@ from compute.preview.request import Request
 from editor.dialogs import choose_destination, show_error
 from editor.markup import plain
 from editor.preview.canvas import PreviewCanvas
+from editor.preview.card_painter import ChooseCell, ChooseChannel
 from editor.preview.controls import Controls
 from editor.preview.drawing import png_bytes
 from editor.preview.jobs import PreviewWorker
@@ -63,7 +64,7 @@ class PreviewPane(QWidget):
         self._pinned: PinnedTensor | None = None
         self._as_selected: Layer | None = None
         self._requested: Request | None = None
-        self._shown_request: Request | None = None
+        self.shown_request: Request | None = None
         self._prompted_weights: Path | None = None  # the weights whose preprocessing the user was asked for
         self._started = self._closed = False
         self._start_timer = QTimer(self, singleShot=True, interval=_FIRST_DELAY_MS)
@@ -74,6 +75,7 @@ class PreviewPane(QWidget):
             session.changed,
             session.field_changed,
             session.weights_changed,
+            session.saved_changed,
             self.controls.changed,
         ):
             signal.connect(self._refresh)
@@ -81,6 +83,7 @@ class PreviewPane(QWidget):
         self.canvas.pointed.connect(lambda cell: self.controls.set_view_options(cell=tuple(cell)))
         self.canvas.tile_chosen.connect(self.controls.channel.setValue)
         self.canvas.channel_stepped.connect(self.controls.channel.stepBy)
+        self.canvas.activated.connect(self._act)
         self.canvas.painted.connect(self._painted)
         self._worker.worker.ready.connect(self._receive)
         self._worker.progressed.connect(self._progress.advance, Qt.ConnectionType.QueuedConnection)
@@ -120,7 +123,7 @@ class PreviewPane(QWidget):
         self._progress.finish()
         self._worker.close()
         # Qt's connections can keep a closed window's Python objects alive, so let go of its tensors now.
-        self._pinned = self._requested = self._shown_request = None
+        self._pinned = self._requested = self.shown_request = None
         self.canvas.show_preview(Preview())
 
     def export_tensor(self) -> None:
@@ -191,6 +194,12 @@ class PreviewPane(QWidget):
         self._as_selected = self._requested = None
         self._refresh()
 
+    def _act(self, action: object) -> None:
+        if isinstance(action, ChooseChannel):
+            self.controls.channel.setValue(action.channel)
+        elif isinstance(action, ChooseCell):
+            self.canvas.point_at(action.row, action.column)
+
     def _pin(self, on: bool) -> None:
         self._pinned = self.preview.kept if on else None
         self.controls.pin.setText("Unpin" if on else "Pin to compare")
@@ -214,6 +223,7 @@ class PreviewPane(QWidget):
             self._device,
             self._pinned,
             self._as_selected,
+            session.saved,
         )
 
     def _start(self) -> None:
@@ -242,7 +252,7 @@ class PreviewPane(QWidget):
 
     def _mark_if_stale(self) -> None:
         """Mark the picture as out of date, unless only the selected cell has changed."""
-        asked, answered = self._requested, self._shown_request
+        asked, answered = self._requested, self.shown_request
         if not (
             asked
             and answered
@@ -261,7 +271,7 @@ class PreviewPane(QWidget):
         )
 
     def _show_hint(self, hint: str) -> None:
-        self._shown_request = None
+        self.shown_request = None
         self._progress.finish()
         self.controls.follow(Preview())
         self.canvas.show_preview(Preview(), hint=hint)
@@ -273,7 +283,7 @@ class PreviewPane(QWidget):
             _log.error("The preview failed", exc_info=outcome)
             fault = f"The preview failed with an internal error: {outcome!r}. Your net is not affected."
             outcome = self._requested, Preview(fault=fault)
-        self._shown_request, preview = outcome
+        self.shown_request, preview = outcome
         self.canvas.show_preview(preview)
         self.controls.follow(preview)
         self._progress.finish()

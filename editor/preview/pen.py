@@ -9,6 +9,7 @@ from editor.theme import Theme
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
+MARKER = "#f28500"  # outlines the chosen cell and its window, in either theme
 _WRAPPED = int(Qt.TextFlag.TextWordWrap)
 
 
@@ -25,6 +26,11 @@ class Font:
 
     def width(self, text: str) -> float:
         return self.metrics.horizontalAdvance(text)
+
+    def wrapped_height(self, text: str, width: float) -> float:
+        if self.width(text) <= width:
+            return self.line
+        return self.metrics.boundingRect(QRectF(0, 0, width, 0), _WRAPPED, plain(text)).height() + 2
 
 
 class Fonts:
@@ -52,16 +58,25 @@ class Pen:
         self.painter.drawText(box, align | Qt.TextFlag.TextDontClip, text)
         return width
 
-    def paragraph(self, box: QRectF, text: str, colour: str, flags: int = 0) -> None:
-        self.painter.setFont(self.fonts.normal.font)
+    def paragraph(
+        self, box: QRectF, text: str, colour: str, flags: int = 0, font: Font | None = None
+    ) -> None:
+        self.painter.setFont((font or self.fonts.normal).font)
         self.painter.setPen(QColor(colour))
         self.painter.drawText(box, _WRAPPED | flags, plain(text))
 
     def paragraph_height(self, text: str, width: float) -> float:
-        font = self.fonts.normal
-        if font.width(text) <= width:
-            return font.line
-        return font.metrics.boundingRect(QRectF(0, 0, width, 0), _WRAPPED, plain(text)).height() + 2
+        return self.fonts.normal.wrapped_height(text, width)
+
+    def button(self, box: QRectF, text: str, *, pressed: bool = False) -> None:
+        colours = self.colours
+        self.painter.save()
+        self.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self.painter.setPen(QColor(colours.accent if pressed else colours.edge))
+        self.painter.setBrush(QColor(colours.selection if pressed else colours.base))
+        self.painter.drawRoundedRect(QRectF(box.toRect()).adjusted(0.5, 0.5, -0.5, -0.5), 4, 4)
+        self.painter.restore()
+        self.write(box, text, self.fonts.normal, colours.text, CENTRE)
 
     def rule(self, start: QPointF, end: QPointF, colour: str) -> None:
         self.painter.setPen(QColor(colour))

@@ -33,7 +33,7 @@ class Viewer:
         self.pane.set_device("cpu")
         self.canvas = self.pane.canvas
         qtbot.addWidget(self.pane)
-        self.pane.resize(900, 250)
+        self.pane.resize(770, 660)
         self.pane.show()
         qtbot.waitExposed(self.pane)
 

@@ -6,9 +6,9 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QLinearGradient, QPainter, QPen
 
 from compute.preview.cards import ColourPicture, HeatMap, Scale, format_value
-from editor.preview.card_painter import CardPainter, CardT, PlacedCard, ViewState, paints
+from editor.preview.card_painter import COLOUR_BAR_ROOM, CardPainter, CardT, PlacedCard, ViewState, paints
 from editor.preview.colours import MARKS, colour_table, stops
-from editor.preview.pen import CENTRE, Pen
+from editor.preview.pen import CENTRE, RIGHT, Pen
 from editor.preview.zoom import Zoom
 
 _SMALLEST_OUTLINE = 5
@@ -54,8 +54,7 @@ class HeatMapPainter(_PicturePainter[HeatMap]):
 
     def draw(self, pen: Pen, placed: PlacedCard, card: HeatMap, view: ViewState) -> None:
         zoom, channel = view.zoom, view.options.channel
-        image = QImage(card.pixels, card.width, card.height, card.width, QImage.Format.Format_Indexed8)
-        image.setColorTable(colour_table(card.scale.diverging, pen.colours.base))
+        image = map_image(card, pen.colours.base)
         body, whole = placed.body, zoom.whole(placed.body)
         _draw_image(pen.painter, body, image, zoom)
         window = card.window
@@ -97,6 +96,15 @@ class ColourPicturePainter(_PicturePainter[ColourPicture]):
     def draw(self, pen: Pen, placed: PlacedCard, card: ColourPicture, view: ViewState) -> None:
         image = QImage(card.pixels, card.width, card.height, 3 * card.width, QImage.Format.Format_RGB888)
         _draw_image(pen.painter, placed.body, image, view.zoom)
+
+
+def map_image(card: HeatMap, background: str) -> QImage:
+    """The card's pixels. The image shares their memory, so copy it to keep it longer than the card."""
+    if card.rgb:
+        return QImage(card.rgb, card.width, card.height, 3 * card.width, QImage.Format.Format_RGB888)
+    image = QImage(card.pixels, card.width, card.height, card.width, QImage.Format.Format_Indexed8)
+    image.setColorTable(colour_table(card.scale.diverging, background, card.scale.grey))
+    return image
 
 
 def _draw_image(painter: QPainter, body: QRectF, image: QImage, zoom: Zoom) -> None:
@@ -145,11 +153,13 @@ def _label(pen: Pen, body: QRectF, top: float, text: str, colour: str = "") -> N
 
 def _colour_bar(pen: Pen, placed: PlacedCard, card: HeatMap) -> None:
     body, font, scale = placed.body, pen.fonts.small, card.scale
-    bar = QRectF(body.right() + 7, body.top(), 9, body.height())
-    gradient = QLinearGradient(bar.bottomLeft(), bar.topLeft())
-    colours = stops(scale.diverging)
+    bar = QRectF(body.left(), body.bottom() + 4, body.width(), COLOUR_BAR_ROOM - 4)
+    gradient = QLinearGradient(bar.topLeft(), bar.topRight())
+    colours = stops(scale.diverging, scale.grey)
     gradient.setStops([(index / (len(colours) - 1), QColor(colour)) for index, colour in enumerate(colours)])
     pen.painter.fillRect(bar, gradient)
-    for part in (0, 0.5, 1) if scale.diverging else (0, 1):
-        box = QRectF(bar.right() + 4, bar.top() + (bar.height() - font.line) * (1 - part), 99, font.line)
-        pen.write(box, format_value(scale.low + (scale.high - scale.low) * part, 3), font, pen.colours.muted)
+    labels = QRectF(bar.left(), bar.bottom() + 1, bar.width(), font.line)
+    taken = pen.write(labels, format_value(scale.low, 3), font, pen.colours.muted)
+    taken = max(taken, pen.write(labels, format_value(scale.high, 3), font, pen.colours.muted, RIGHT))
+    fitting = (text for text in card.footers if font.width(text) <= labels.width() - 2 * taken - 24)
+    pen.write(labels, next(fitting, ""), font, pen.colours.muted, CENTRE)
