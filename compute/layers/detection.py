@@ -1,15 +1,21 @@
-"""SSD's prior boxes."""
+"""The layers that make and decode SSD's boxes."""
 
 from math import sqrt
 
 import numpy as np
 
-from compute.arrays import Array
+from compute.arrays import FLT_MAX, Array, HostArray
 from compute.forward_context import ForwardContext, forward
 from params.net.rules.detection import aspect_ratios
-from params.schema.declarations.detection import PriorBoxParameter
+from params.schema.declarations.detection import (
+    CodeType,
+    DetectionOutputParameter,
+    NonMaximumSuppressionParameter,
+    PriorBoxParameter,
+)
 
 _DEFAULT_VARIANCE = 0.1
+_LEAST_ADAPTED_THRESHOLD = 0.5
 
 
 @forward("PriorBox")
@@ -46,3 +52,117 @@ def _box_sizes(settings: PriorBoxParameter) -> list[tuple[float, float]]:
         sizes += [(side, side) for side in sides]
         sizes += [(smallest * root, smallest / root) for root in np.sqrt(aspect_ratios(settings)[1:])]
     return sizes
+
+
+@forward("DetectionOutput", sized_by_data=True)
+def detection_output(context: ForwardContext) -> list[Array]:
+    """Rows of image, class, score, left, top, right and bottom, ordered by image, class and falling score.
+
+    If the whole batch has no detection, each image gets one row of its number and six times −1, as in SSD.
+    """
+    settings = context.settings(DetectionOutputParameter)
+    suppression = settings.nms_param or NonMaximumSuppressionParameter.defaults(context.dialect)
+    if suppression.eta <= 0:
+        context.refuse("eta must be above 0")
+    offsets, scores, priors = context.bottoms[:3]
+    needed = 1 if settings.variance_encoded_in_target else 2
+    if (
+        priors.ndim < 3
+        or priors.shape[1] < needed
+        or priors[0, 0].size != priors.shape[2]
+        or priors.shape[2] % 4
+    ):
+        context.refuse("its third bottom must hold four corners and four variances for each prior box")
+    corners, variances = priors[0, 0].reshape(-1, 1, 4), priors[0, needed - 1].reshape(-1, 1, 4)
+    found = []
+    for image in range(len(offsets)):
+        boxes = _decode(context, settings, offsets[image].reshape(len(corners), -1, 4), corners, variances)
+        rows = _detect(context, settings, suppression, boxes, scores[image].reshape(len(corners), -1))
+        found.append(np.insert(rows, 0, image, axis=1))
+    table = np.concatenate(found)
+    if not len(table):
+        table = np.full((len(offsets), 7), -1)
+        table[:, 0] = np.arange(len(offsets))
+    return [context.device.to_device(table[None, None])]
+
+
+def _decode(
+    context: ForwardContext,
+    settings: DetectionOutputParameter,
+    offsets: Array,
+    priors: Array,
+    variances: Array,
+) -> Array:
+    """The corners of one image's boxes, by prior and then by class unless the classes share them."""
+    xp = context.xp
+    if not settings.variance_encoded_in_target:
+        offsets = offsets * variances
+    if settings.code_type is CodeType.CORNER:
+        return priors + offsets
+    sizes = priors[..., 2:] - priors[..., :2]
+    if settings.code_type is CodeType.CORNER_SIZE:
+        return priors + offsets * xp.concatenate([sizes, sizes], -1)
+    centres = offsets[..., :2] * sizes + (priors[..., :2] + priors[..., 2:]) / 2
+    halves = xp.exp(offsets[..., 2:]) * sizes / 2
+    return xp.concatenate([centres - halves, centres + halves], -1)
+
+
+def _detect(
+    context: ForwardContext,
+    settings: DetectionOutputParameter,
+    suppression: NonMaximumSuppressionParameter,
+    boxes: Array,
+    scores: Array,
+) -> HostArray:
+    """One image's rows of class, score and corners. Only the candidates for suppression leave the device."""
+    xp, to_host = context.xp, context.device.to_host
+    classes = xp.arange(scores.shape[1])[:, None]
+    threshold = -FLT_MAX if settings.confidence_threshold is None else settings.confidence_threshold
+    confident = (scores > np.float32(threshold)).T
+    passes = confident & (classes != settings.background_label_id)
+    most = int(to_host(passes.sum(1).max()))
+    if suppression.top_k is not None and suppression.top_k >= 0:
+        most = min(most, suppression.top_k)
+    # From here on, the arrays have a row for each class, with its best candidates first.
+    order = xp.argsort(xp.where(passes, -scores.T, np.inf), axis=1, kind="stable")[:, :most]
+    corners = to_host(boxes[order, 0 if settings.share_location else classes])
+    confidences = to_host(scores[order, classes])
+    limit = settings.keep_top_k if settings.keep_top_k >= 0 else passes.size
+    kept = _suppress(context, corners, to_host(passes[classes, order]), suppression, limit)
+    rows = np.column_stack([kept.nonzero()[0], confidences[kept], corners[kept]])
+    return rows[np.sort(np.argsort(-rows[:, 1], kind="stable")[:limit])]
+
+
+def _suppress(
+    context: ForwardContext,
+    corners: HostArray,
+    candidates: HostArray,
+    settings: NonMaximumSuppressionParameter,
+    limit: int,
+) -> HostArray:
+    """Which candidates survive greedy suppression, up to `limit` of each class.
+
+    Each round keeps the best remaining box of every class at once, and drops the boxes that it covers.
+    """
+    kept, remaining = np.zeros_like(candidates), candidates.copy()
+    left, top, right, bottom = np.moveaxis(corners, 2, 0).copy()
+    areas = (right - left) * (bottom - top)
+    classes, threshold = np.arange(len(corners))[:, None], np.float32(settings.nms_threshold)
+    # As eta lowers the threshold, a box can be dropped for its overlap with one that was kept long before.
+    largest_overlap = np.zeros_like(areas)
+    for _ in range(limit):
+        if not remaining.any():
+            break
+        context.check_cancelled()
+        best = classes, remaining.argmax(1)[:, None]
+        kept[best] |= remaining[best]
+        remaining[best] = False
+        width = np.minimum(right, right[best]) - np.maximum(left, left[best])
+        height = np.minimum(bottom, bottom[best]) - np.maximum(top, top[best])
+        shared = width * height
+        overlap = np.where((width > 0) & (height > 0), shared / (areas + areas[best] - shared), 0)
+        np.maximum(largest_overlap, overlap, out=largest_overlap)
+        if threshold > _LEAST_ADAPTED_THRESHOLD:
+            threshold *= np.float32(settings.eta)
+        remaining &= largest_overlap <= threshold
+    return kept
