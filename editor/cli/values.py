@@ -8,7 +8,9 @@ from editor.cli.options import FILE, Destination, NetOptions, net_options, outpu
 from params.net.checks.limit import limited
 from params.net.dialect_detection import detect
 from params.net.effective import effective_value
+from params.net.patterns import is_pattern
 from params.net.snapshot import Snapshot
+from params.rewrites.arguments import layers_meant
 from params.rewrites.values import set_fields
 from params.schema.dialect import Dialect
 from params.schema.findings import Severity
@@ -19,6 +21,9 @@ from params.syntax.paths import parse_path
 _ADDRESSING = """LAYER is a name, @INDEX (counted from 0), or . for the file's top level.
 PATH is a field path, such as pooling_param.stride or input_param.shape[0].dim[2]."""
 
+_PATTERNS = """LAYER may also be a glob such as 'relu*', or a type such as type:ReLU, to change every layer
+that matches. An exact name wins."""
+
 
 def _find_block(snapshot: Snapshot, reference: str, options: NetOptions) -> int | None:
     layer = None if reference == "." else options.layer(snapshot, reference)
@@ -27,6 +32,12 @@ def _find_block(snapshot: Snapshot, reference: str, options: NetOptions) -> int 
             f"{reference} is declared by top-level fields. Use . as the layer, as in . input_dim[0]."
         )
     return layer
+
+
+def _find_blocks(snapshot: Snapshot, reference: str, options: NetOptions) -> list[int] | int | None:
+    if is_pattern(reference):
+        return layers_meant(snapshot, reference, by_phase=options.phase_given)
+    return _find_block(snapshot, reference, options)
 
 
 def _checked_path(text: str) -> str:
@@ -49,7 +60,7 @@ def get_command(file: Path, layer: str, path: str, options: NetOptions) -> None:
         click.echo(printable(value))
 
 
-@click.command(epilog=_ADDRESSING)
+@click.command(epilog=f"{_ADDRESSING}\n\n{_PATTERNS}")
 @click.argument("file", type=FILE)
 @click.argument("layer")
 @click.argument("assignments", metavar="PATH=VALUE...", nargs=-1)
@@ -75,7 +86,7 @@ def set_command(
         for path, _, value in (assignment.partition("=") for assignment in assignments)
     }
     snapshot = options.open(file)
-    changed = snapshot.apply(set_fields(snapshot, _find_block(snapshot, layer, options), values))
+    changed = snapshot.apply(set_fields(snapshot, _find_blocks(snapshot, layer, options), values))
     destination.write(file, snapshot.text, changed.text)
     detected_mycaffe = options.schema is None and snapshot.dialect is Dialect.MYCAFFE
     if detected_mycaffe and detect(changed.document).schema.dialect is not Dialect.MYCAFFE:

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import ParamSpec, TypeAlias, TypeVar
 
+from params.net.patterns import TYPE_PREFIX, is_pattern, layers_matching
 from params.net.snapshot import Snapshot
 from params.schema.layer_type import LayerType
 from params.schema.spelling import guess
 from params.syntax.patch import EditError
 
 LayerRef: TypeAlias = str | int  # a layer's name, or its index in `Snapshot.layers`
-LayerRefs: TypeAlias = LayerRef | Iterable[LayerRef]  # one layer or several
+LayerRefs: TypeAlias = LayerRef | Iterable[LayerRef]  # one layer or several; a name may be a pattern
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
@@ -31,10 +32,34 @@ def takes_net(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _
 def find_layers(snapshot: Snapshot, layers: LayerRefs) -> list[int]:
     """The indices of one or more layers, each once and in file order."""
     references = [layers] if isinstance(layers, str) or not isinstance(layers, Iterable) else layers
-    indices = sorted({snapshot.find_layer(reference) for reference in references})
+    indices = sorted({index for reference in references for index in layers_meant(snapshot, reference)})
     if not indices:
         raise EditError("No layer was given.")
     return indices
+
+
+def layers_meant(snapshot: Snapshot, reference: LayerRef, *, by_phase: bool = False) -> list[int]:
+    """The one layer that a name or an index means, or the layer blocks that a pattern matches.
+
+    With `by_phase`, only layers that are in the net in this state match. Raises EditError if none does.
+    """
+    names = snapshot.contents.layer_index.by_name
+    if not isinstance(reference, str) or reference in names or not is_pattern(reference):
+        return [snapshot.find_layer(reference, by_phase=by_phase)]
+    matches = [index for index in layers_matching(snapshot, reference) if snapshot.layers[index].entry]
+    if not matches:
+        raise EditError(f"No layer matches {reference}.{_pattern_hint(snapshot, reference)}")
+    if by_phase and not (matches := [index for index in matches if snapshot.outcomes[index]]):
+        raise EditError(f"No layer of the {snapshot.state.phase.name} phase matches {reference}.")
+    return matches
+
+
+def _pattern_hint(snapshot: Snapshot, pattern: str) -> str:
+    if pattern.startswith(TYPE_PREFIX):
+        meant = guess(pattern.removeprefix(TYPE_PREFIX), snapshot.contents.layer_index.of_type)
+        return f" Did you mean {TYPE_PREFIX}{meant.word}?" if meant else ""
+    near = [snapshot.layers[index] for index in layers_matching(snapshot, pattern, ignore_case=True)]
+    return next((f" Case matters: there is a layer named {layer.name}." for layer in near if layer.entry), "")
 
 
 def find_type(snapshot: Snapshot, layer_type: LayerType | str) -> LayerType:

@@ -12,7 +12,7 @@ from params.net.effective import effective_value
 from params.net.field_paths import fields_along, is_declared, written_path
 from params.net.layer import Format
 from params.net.snapshot import Snapshot
-from params.rewrites.arguments import LayerRef, takes_net
+from params.rewrites.arguments import LayerRef, LayerRefs, find_layers, takes_net
 from params.schema.dialect import Dialect
 from params.schema.fields import Field, Kind, Message
 from params.schema.findings import Severity
@@ -21,6 +21,7 @@ from params.schema.read_errors import syntax_findings
 from params.schema.reading import Reader
 from params.schema.values import literal_from_input, spell_value
 from params.syntax.document import Document
+from params.syntax.edits import TextEdit
 from params.syntax.literals import BadLiteral, read_string
 from params.syntax.patch import EditError, Patch
 from params.syntax.paths import FieldPath, as_path
@@ -76,8 +77,10 @@ def entries_from_text(field: Field, text: str) -> tuple[NewEntry, ...]:
 
 
 @takes_net
-def set_fields(snapshot: Snapshot, layer: LayerRef | None, values: Mapping[str, object]) -> Rewrite:
-    """Set fields of a layer or, with `layer=None`, of the file's top level. The keys are field paths.
+def set_fields(snapshot: Snapshot, layer: LayerRefs | None, values: Mapping[str, object]) -> Rewrite:
+    """Set fields of layers or, with `layer=None`, of the file's top level. The keys are field paths.
+
+    `layer` is a name, an index, a pattern such as `"relu*"` or `"type:ReLU"`, or a list of these.
 
     A value is a number, a bool, an enum member, text as typed on the command line, or a list of these.
     None unsets the field. For a block, a dict sets the fields that it names, and a parameter object or
@@ -85,8 +88,22 @@ def set_fields(snapshot: Snapshot, layer: LayerRef | None, values: Mapping[str, 
     """
     if not isinstance(values, Mapping):
         raise TypeError("Give the fields as a dict, such as {'pooling_param.stride': 3}.")
-    layer = None if layer is None else snapshot.find_layer(layer)
     values = dict(_flattened(values))
+    title = f"Set {listed(values)}"
+    if layer is None:
+        return Rewrite(title, _field_edits(snapshot, None, values))
+    indices, edits = find_layers(snapshot, layer), []
+    for index in indices:
+        try:
+            edits += _field_edits(snapshot, index, values)
+        except EditError as error:
+            if len(indices) == 1:
+                raise
+            raise EditError(f"{snapshot.layers[index].name}: {error}") from error
+    return Rewrite(title, edits)
+
+
+def _field_edits(snapshot: Snapshot, layer: int | None, values: Mapping[str, object]) -> list[TextEdit]:
     for written in values:
         _require_block_in_path(snapshot, layer, written)
     patch, message = Patch(snapshot.node(layer)), snapshot.message(layer)
@@ -107,7 +124,7 @@ def set_fields(snapshot: Snapshot, layer: LayerRef | None, values: Mapping[str, 
             _set_field(patch, message, path, value)
         except BadLiteral as bad:
             raise EditError(f"{written}: {bad}.") from bad
-    return Rewrite(f"Set {listed(values)}", patch.edits())
+    return patch.edits()
 
 
 def _require_block_in_path(snapshot: Snapshot, index: int | None, path: str) -> None:
