@@ -70,6 +70,8 @@ def effective_value(snapshot: Snapshot, layer: int | None, path: FieldPath | str
     field = fields[-1]
     if not nodes:
         nodes = [node for key in field.aliases for node in block.find_all((*path[:-1], (key, path[-1][1])))]
+    if field.key == "use_imagedb_mean" and block.find_all((*path[:-1], ("mean_file", None))):
+        return EffectiveValue(field, (True,), Origin.DERIVED)  # MyCaffe sets it, whatever the file says
     if nodes and not any(step.ignored for step in fields):
         used = tuple(nodes if field.repeated else nodes[:1])
         return EffectiveValue(field, tuple(_read(field, node) for node in used), Origin.SET, used)
@@ -115,6 +117,8 @@ def _default_values(
     if len(missing) > 1 and fields[-2].default and field.attribute:
         inherited = getattr(fields[-2].default, field.attribute)
         if inherited not in _NO_VALUE:
+            if field.holds_list:
+                return tuple(inherited)
             default = inherited
     return () if default in _NO_VALUE else (default,)
 
@@ -133,6 +137,8 @@ def _derived_values(snapshot: Snapshot, index: int | None, keys: list[str]) -> S
         return ()
     layer = snapshot.layers[index]
     match keys:
+        case ["name"] if layer.name:
+            return [layer.name]
         case ["loss_param", "normalization"]:
             return [normalization_of(layer)]
         case [_, "use_global_stats"]:
