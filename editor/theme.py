@@ -1,10 +1,11 @@
-"""Colours and the style sheet. The light or dark theme is chosen by the system's setting."""
+"""Colours and the style sheet. The theme is light or dark, as the user or the system chooses."""
 
 from msgspec import Struct
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
+from editor.storage.settings import Settings
 from params.schema.findings import Severity
 from params.schema.layer_type import Family, LayerType
 
@@ -58,6 +59,8 @@ DARK = Theme(
     warning="#e3b341",
 )
 
+THEME_CHOICES = ("system", "light", "dark")
+
 # Each is dark enough for white text, on either background.
 _FAMILY_COLOURS = {
     Family.DATA: "#5b6472",
@@ -83,14 +86,22 @@ def theme() -> Theme:
 
 
 def follow_system(app: QApplication) -> None:
+    """Apply the theme in the settings. If that is the system's, keep in step with it."""
     app.setStyle("Fusion")
-    hints = app.styleHints()
 
     def follow() -> None:
-        apply_theme(app, DARK if hints.colorScheme() == Qt.ColorScheme.Dark else LIGHT)
+        choose_theme(Settings().get("theme", "system"))
 
-    hints.colorSchemeChanged.connect(follow)
+    app.styleHints().colorSchemeChanged.connect(follow)
     follow()
+
+
+def choose_theme(choice: str) -> None:
+    """Apply one of `THEME_CHOICES` to every window."""
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    system = DARK if app.styleHints().colorScheme() == Qt.ColorScheme.Dark else LIGHT
+    apply_theme(app, {"light": LIGHT, "dark": DARK}.get(choice, system))
 
 
 def apply_theme(app: QApplication, colours: Theme) -> None:
@@ -121,7 +132,7 @@ QStatusBar::item {{ border: none; }}
 QSplitter::handle {{ background: {c.border}; }}
 QTabWidget::pane {{ border: none; border-top: 1px solid {c.border}; }}
 QTabBar {{ qproperty-drawBase: 0; }}
-QTabBar::tab {{ padding: 5px 14px; border: none; border-top: 2px solid transparent; color: {c.muted}; }}
+QTabBar::tab {{ padding: 4px 10px; border: none; border-top: 2px solid transparent; color: {c.muted}; }}
 QTabBar::tab:selected {{ background: {c.base}; border-top-color: {c.accent}; color: {c.text}; }}
 QTabBar::tab:focus {{ background: {c.selection}; }}
 QLineEdit[filter="true"] {{ border: 1px solid {c.border}; border-radius: 4px; padding: 3px; margin: 5px; }}
@@ -136,6 +147,21 @@ QScrollBar::handle:horizontal {{ min-width: 28px; }}
 QScrollBar::handle:hover {{ background: {c.edge}; }}
 QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
 QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
+QFrame[drop="true"] {{ background: rgba(70, 130, 240, 60); border: 2px solid {c.accent}; }}
+QToolButton {{ border: 1px solid transparent; border-radius: 4px; }}
+QToolButton:hover {{ background: {c.band}; border-color: {c.border}; }}
+QToolBar QToolButton {{ padding: 2px 4px; }}
+QPushButton, ChoiceButton, QToolButton[framed="true"] {{
+    background: {c.base}; border: 1px solid {c.border}; border-radius: 4px; padding: 3px 9px;
+}}
+QToolButton[framed="true"] {{ padding: 2px 4px; }}
+QDialog QPushButton {{ min-width: 56px; padding: 4px 10px; }}
+QPushButton:hover, ChoiceButton:hover, QToolButton[framed="true"]:hover {{ border-color: {c.edge}; }}
+QPushButton:focus, QPushButton:default, ChoiceButton:focus {{ border-color: {c.accent}; outline: none; }}
+QPushButton:pressed, QPushButton:checked, QToolButton:pressed, QToolButton:checked,
+QToolButton[framed="true"]:checked {{ background: {c.selection}; border-color: {c.accent}; }}
+QPushButton::menu-indicator {{ subcontrol-position: right center; right: 4px; }}
+ChoiceButton::drop-down {{ border: none; width: 0; }}
 QLabel[muted="true"] {{ color: {c.muted}; }}
 QFrame[notice="true"] {{ background: {c.selection}; border-bottom: 1px solid {c.border}; }}
 """

@@ -1,8 +1,17 @@
 """Small widgets that several panes use."""
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QPainter
-from PySide6.QtWidgets import QAbstractScrollArea, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QAbstractScrollArea,
+    QComboBox,
+    QLineEdit,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
+    QVBoxLayout,
+    QWidget,
+)
 
 from editor.theme import theme
 
@@ -26,6 +35,34 @@ class FilterBox(QLineEdit):
             self.accepted.emit()
         else:
             super().keyPressEvent(event)
+
+
+class ChoiceButton(QComboBox):
+    """A combo box that looks like a button, and is only as wide as its current choice."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.currentTextChanged.connect(self.updateGeometry)
+
+    def _label(self) -> str:
+        return f"{self.currentText()} ▾"
+
+    def sizeHint(self) -> QSize:
+        return self.fontMetrics().size(0, self._label()) + QSize(20, 8)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
+        super().showPopup()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self.initStyleOption(option := QStyleOptionComboBox())
+        with QStylePainter(self) as painter:
+            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, self._label())
 
 
 def stack(pane: QWidget, *widgets: QWidget) -> QVBoxLayout:

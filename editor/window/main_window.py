@@ -49,7 +49,7 @@ class MainWindow(QMainWindow):
         self._application, self._settings = application, application.settings
         self.session = session = Session(Snapshot.parse(""), parent=self)
         self.notices = Notices()
-        self.panes = Workspace(session)
+        self.panes = Workspace(session, self._settings)
         self.commands = ActionRegistry(self)
         self.menus = Menus(self, self.commands)
         self._command_groups = self._add_commands(
@@ -62,9 +62,10 @@ class MainWindow(QMainWindow):
         stack(centre, self.notices, self.panes).setStretch(1, 1)
         centre.setAutoFillBackground(False)
         self._build_menus_and_bars()
-        self._restore_layout(other_windows)
+        self._restore_geometry(other_windows)
         self.commands.commit_requested.connect(self._commit_pending_edit)
         self.panes.summary.export_requested.connect(self.commands["export.summary"].trigger)
+        self.panes.rearranged.connect(self.commands.refresh)
         self.files.renamed.connect(self._refresh)
         self.files.renamed.connect(self.preview_memory.remember)
         session.status_message.connect(self._show_status)
@@ -104,7 +105,7 @@ class MainWindow(QMainWindow):
         self.menus.populate(toolbar)
         self.statusBar().addPermanentWidget(self.weights.progress)
         self.state_bar = StateBar(self.session, self.commands, toolbar, self.statusBar())
-        self.panes.preview.device_changed.connect(self.state_bar.device.setText)
+        self.panes.preview.device_changed.connect(self.state_bar.show_device)
         for view in (self.panes.graph.view, self.panes.layers.view):
             view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
             view.customContextMenuRequested.connect(partial(self._show_context_menu, view))
@@ -115,7 +116,7 @@ class MainWindow(QMainWindow):
         self.files.untitled_name = name
         self.session.load(snapshot, path)
         self.weights.offer_nearby_weights()
-        self.panes.centre.currentWidget().setFocus()
+        self.panes.focus_main_pane()
 
     @property
     def is_reusable(self) -> bool:
@@ -146,14 +147,13 @@ class MainWindow(QMainWindow):
     def _show_context_menu(self, view: QWidget, point: QPoint) -> None:
         self.menus.show_layer_context_menu(view.mapToGlobal(point))
 
-    def _restore_layout(self, other_windows: int) -> None:
+    def _restore_geometry(self, other_windows: int) -> None:
         if not self.restoreGeometry(QByteArray.fromBase64(self._settings.get("geometry", "").encode())):
             self.resize((self.screen().availableSize() - _FRAME_SIZE).boundedTo(_DEFAULT_SIZE))
         elif other_windows:
             room = self.screen().availableGeometry().bottomRight() - self.geometry().bottomRight()
             offset = max(min(_CASCADE_STEP * other_windows, room.x(), room.y()), 0)
             self.move(self.pos() + QPoint(offset, offset))
-        self.panes.restore_sizes(self.size(), self._settings.get("panes", []))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -180,7 +180,7 @@ class MainWindow(QMainWindow):
             event.ignore()
             return
         self._settings.set("geometry", bytes(self.saveGeometry().toBase64().data()).decode())
-        self._settings.set("panes", self.panes.splitter_sizes)
+        self.panes.store_changes()
         self.session.history.blockSignals(True)  # it signals once more as it is destroyed
         self.files.release_file()
         self.shutdown()

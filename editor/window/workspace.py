@@ -1,7 +1,7 @@
 """The panes, and how they share the window."""
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QWidget
 
 from editor.graph.pane import GraphPane
 from editor.grid.pane import PropertiesPane
@@ -11,37 +11,19 @@ from editor.panes.summary import SummaryPane
 from editor.preview.pane import PreviewPane
 from editor.session import Session
 from editor.source.pane import SourcePane
+from editor.storage.settings import Settings
+from editor.window.layouts import LAYOUT_NAMES, default_layout, store_layout, stored_layout
+from editor.window.pane_area import PaneArea
 from params.schema.findings import Severity
 from params.schema.schema import FileKind
 
-# The default sizes of each splitter's two sides, in thousandths.
-_DEFAULT_SHARES = (
-    (200, 800),  # the Layers list, and the centre tabs
-    (620, 380),  # those two, and the tabs below them
-    (740, 260),  # all of that, and the Properties pane
-)
+_STORE_DELAY_MS = 400  # so that the settings are not written at every step of a drag
 
 
-def _tabs(**panes: QWidget) -> QTabWidget:
-    tabs = QTabWidget()
-    tabs.setAccessibleName(f"{', '.join(panes)} tabs")
-    for title, pane in panes.items():
-        tabs.addTab(pane, title)
-    if len(panes) == 1:
-        tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    return tabs
+class Workspace(PaneArea):
+    """The seven panes of a window, in the layout that the user chose. All of them show the same `Session`."""
 
-
-class Workspace(QSplitter):
-    """The seven panes of a window, in tabs and splitters. All of them show the same `Session`.
-
-    Layers is on the left and Properties on the right. `centre` holds Graph, Source and Summary, and `below`
-    holds Preview and Problems.
-    """
-
-    def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._session = session
+    def __init__(self, session: Session, settings: Settings) -> None:
         self.layers = LayersPane(session)
         self.graph = GraphPane(session)
         self.source = SourcePane(session)
@@ -49,38 +31,66 @@ class Workspace(QSplitter):
         self.properties = PropertiesPane(session)
         self.preview = PreviewPane(session)
         self.problems = ProblemsPane(session)
-        self.centre = _tabs(Graph=self.graph, Source=self.source, Summary=self.summary)
-        self.below = _tabs(Preview=self.preview, Problems=self.problems)
-        self._groups = _tabs(Layers=self.layers), self.centre, self.below, _tabs(Properties=self.properties)
-        upper, left = QSplitter(), QSplitter(Qt.Orientation.Vertical)
-        self._splitters = upper, left, self
-        contents = self._groups[:2], (upper, self.below), (left, self._groups[3])
-        for splitter, parts in zip(self._splitters, contents, strict=True):
-            splitter.setHandleWidth(1)
-            for part in parts:
-                splitter.addWidget(part)
-        upper.setStretchFactor(1, 1)  # the lists at the sides keep their width
-        self.setStretchFactor(0, 1)
-        self._source_was_forced = False
+        panes = {
+            "Layers": self.layers,
+            "Graph": self.graph,
+            "Source": self.source,
+            "Summary": self.summary,
+            "Properties": self.properties,
+            "Preview": self.preview,
+            "Problems": self.problems,
+        }
+        chosen = settings.get("layout", "")
+        self.layout_name = chosen if chosen in LAYOUT_NAMES else LAYOUT_NAMES[0]
+        super().__init__(panes, stored_layout(settings, self.layout_name))
+        self._session, self._settings = session, settings
+        self._store_timer = QTimer(self, singleShot=True, interval=_STORE_DELAY_MS)
+        self._store_timer.timeout.connect(self._store_layout)
+        self.rearranged.connect(self._store_timer.start)
         session.loaded.connect(self._choose_tabs)
         session.changed.connect(self._count_problems)
         self._count_problems()
 
+    def switch_layout(self, name: str) -> None:
+        """Show one of `LAYOUT_NAMES` as the user left it. New windows will open in it too."""
+        self.store_changes()
+        self.layout_name = name
+        self._settings.set("layout", name)
+        self.arrange(stored_layout(self._settings, name))
+        self._suit_kind_of_file()
+
+    def reset_layout(self) -> None:
+        self.arrange(default_layout(self.layout_name))
+        self._suit_kind_of_file()
+        self._store_layout()
+
+    def store_changes(self) -> None:
+        """Write a change of the layout to the settings now, if one is waiting."""
+        if self._store_timer.isActive():
+            self._store_layout()
+
+    def _store_layout(self) -> None:
+        self._store_timer.stop()
+        store_layout(self._settings, self.layout_name, self.pane_layout)
+
     def show_pane(self, pane: QWidget) -> None:
-        """Bring a pane to the front, reopen its splitter if it was collapsed, and give it the focus."""
-        group = next(group for group in self._groups if group.indexOf(pane) >= 0)
-        group.setCurrentWidget(pane)
-        for splitter, shares in zip(self._splitters, _DEFAULT_SHARES, strict=True):
-            collapsed = (splitter.widget(side) for side, size in enumerate(splitter.sizes()) if size == 0)
-            if any(part and part.isAncestorOf(group) for part in collapsed):
-                splitter.setSizes([100 * share for share in shares])
+        """Bring a pane into sight, even if it was closed, and give it the focus."""
+        self.open_pane(next(name for name, each in self._panes.items() if each is pane))
         pane.setFocus()
 
+    def focus_main_pane(self) -> None:
+        """Give the focus to the graph or the text if one is in sight, or else to the first pane that is."""
+        names = [name for name in ("Graph", "Source") if name in self.front_panes] or self.front_panes
+        self._panes[names[0]].setFocus()
+
     def show_searchable_pane(self) -> SourcePane | GraphPane:
-        """The pane that Find works in: Source if it is visible, or else Graph, brought to the front."""
-        if self.source.isVisible():
+        """The pane that Find works in: Source if it is in sight, unless the graph has the focus."""
+        if self.source.isVisible() and not self.has_focus(self.graph):
             return self.source
-        self.centre.setCurrentWidget(self.graph)
+        if self._session.snapshot.kind is not FileKind.NET:
+            self.open_pane("Source")
+            return self.source
+        self.open_pane("Graph")
         return self.graph
 
     def has_focus(self, pane: QWidget) -> bool:
@@ -106,33 +116,21 @@ class Workspace(QSplitter):
             self._session.status_message.emit("None of the selected layers is shown in this pane.")
         return bool(self._session.selection)
 
-    @property
-    def splitter_sizes(self) -> list[list[int]]:
-        return [splitter.sizes() for splitter in self._splitters]
-
-    def restore_sizes(self, window: QSize, saved: list[object] | None = None) -> None:
-        """Size the panes as in `saved`, an earlier `splitter_sizes`. Invalid sizes get their defaults."""
-        if not saved or len(saved) != len(self._splitters):
-            saved = [None for _ in self._splitters]
-        totals = window.width() * _DEFAULT_SHARES[2][0] // 1000, window.height(), window.width()
-        for splitter, sizes, total, shares in zip(
-            self._splitters, saved, totals, _DEFAULT_SHARES, strict=True
-        ):
-            match sizes:
-                case [int(first), int(second)] if first or second:
-                    splitter.setSizes([first, second])
-                case _:
-                    splitter.setSizes([total * share // 1000 for share in shares])
-
     def _choose_tabs(self) -> None:
-        """Pick the tabs that suit a newly opened file. A solver has no graph, so its text is shown."""
+        """Pick the tabs that suit a newly opened file: those the user chose, or Problems if it has errors."""
+        for group in self.pane_layout.groups:
+            self.bring_to_front(group.front)
+        self._suit_kind_of_file()
+        if any(problem.severity is Severity.ERROR for problem in self._session.problems):
+            self.bring_to_front("Problems")
+        elif (tabs := self.tabs_of("Problems")).front == "Problems":
+            self.bring_to_front(tabs.group.panes[0])
+
+    def _suit_kind_of_file(self) -> None:
+        """A file that is not a net, such as a solver, has no layers to list, draw or sum up."""
         is_net = self._session.snapshot.kind is FileKind.NET
-        if not is_net or self._source_was_forced:
-            self.centre.setCurrentWidget(self.graph if is_net else self.source)
-        self._source_was_forced = not is_net
-        has_errors = any(problem.severity is Severity.ERROR for problem in self._session.problems)
-        self.below.setCurrentWidget(self.problems if has_errors or not is_net else self.preview)
+        self.set_aside(() if is_net else ("Layers", "Graph", "Summary"))
 
     def _count_problems(self) -> None:
         count = sum(problem.severity is not Severity.NOTE for problem in self._session.problems)
-        self.below.setTabText(self.below.indexOf(self.problems), f"Problems ({count:,})")
+        self.set_title("Problems", f"Problems ({count:,})")

@@ -32,7 +32,7 @@ def test_dropped_weights_are_loaded_and_can_be_unloaded(user):
     case = DATA / "forward" / "ip_plain"
     user.open((case / "net.prototxt").read_bytes()).drop(case / "weights.caffemodel")
     user.qtbot.waitUntil(lambda: user.session.weights is not None, timeout=30_000)
-    assert user.widget("Weights").text() == "weights.caffemodel"
+    assert user.widget("Weights").text() == "Weights: weights.caffemodel ▾"
     assert user.choose("weights.unload").session.weights is None
 
 

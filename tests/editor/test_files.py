@@ -198,17 +198,13 @@ def test_a_dropped_file_opens_and_a_foreign_one_is_named(user):
     assert "web page" in user.last_dialog
 
 
-def test_the_dialect_and_the_layout_are_remembered(user):
+def test_the_dialect_is_remembered(user):
     user.open(NET).choose("net.dialect.mycaffe")
     assert user.select_layer("norm").row("k").text == "2"
-    usual = user.choose("view.reset_layout").window.panes.sizes()
-    user.window.panes.setSizes([500, 900])
     user.choose("file.close")
     user.editor, user.window = Editor(), None
     user.open(user.path)
     assert user.widget("Dialect").currentText() == "MyCaffe"
-    assert user.window.panes.sizes()[1] > usual[1] + 150
-    assert user.choose("view.reset_layout").window.panes.sizes() == usual
     assert "format=1" in (home() / "settings.ini").read_text()
 
 

@@ -18,6 +18,8 @@ class User:
         self.qtbot = qtbot
         self.folder = folder
         self.editor = Editor()
+        # In this layout the list, the graph or the text, and the preview are all in sight at once.
+        self.editor.settings.set("layout", "Structure")
         self.window = None
         self.surprises = []
         self.last_dialog = ""
@@ -46,8 +48,9 @@ class User:
         return self.face(self.editor.open(net, self.window))
 
     def face(self, window):
+        if window is not self.window:
+            window.resize(1400, 900)
         self.window = window
-        window.resize(1400, 900)
         window.activateWindow()
         self.qtbot.waitUntil(window.isActiveWindow)
         return self
@@ -119,6 +122,8 @@ class User:
 
     def select_layer(self, name, keys=NO_KEYS):
         view = self.widget("Layers")
+        if not view.isVisible():
+            self.choose("view.layers")
         index = view.model().index(view.layers.index(self.index_of(name)), 0)
         view.scrollTo(index)
         view.setFocus()

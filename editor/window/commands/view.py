@@ -1,12 +1,15 @@
-"""The View menu: panes, zoom, the preview's device and the layout."""
+"""The View menu: layouts, panes, zoom, the preview's device and the theme."""
 
 from __future__ import annotations
 
 from functools import partial
 from typing import TYPE_CHECKING
 
+from editor.theme import THEME_CHOICES, choose_theme
 from editor.window.actions import Action, StandardKey
 from editor.window.commands.base import Commands, WindowContext
+from editor.window.layouts import LAYOUT_NAMES
+from editor.window.pane_tabs import CLOSE_KEY, MAXIMISE_KEY
 
 if TYPE_CHECKING:
     from compute.device import Preference
@@ -32,7 +35,24 @@ class ViewCommands(Commands):
             )
         ]
         return [
+            *map(self._layout_action, LAYOUT_NAMES),
+            Action("view.reset_layout", "&Reset Layout", "view/layouts", panes.reset_layout),
             *show_pane,
+            Action(
+                "view.maximise_pane",
+                "&Maximise Pane",
+                "view/arrange",
+                lambda: panes.toggle_maximised(panes.active_pane),
+                [MAXIMISE_KEY],
+                checked=lambda: panes.is_maximised,
+            ),
+            Action(
+                "view.close_pane",
+                "&Close Pane",
+                "view/arrange",
+                lambda: panes.close_pane(panes.active_pane),
+                [CLOSE_KEY],
+            ),
             Action("view.zoom_in", "Zoom &In", "view/zoom", graph.zoom_in, [StandardKey.ZoomIn, "Ctrl+="]),
             Action("view.zoom_out", "Zoom &Out", "view/zoom", graph.zoom_out, [StandardKey.ZoomOut]),
             Action("view.actual_size", "&Actual Size", "view/zoom", graph.actual_size, ["Ctrl+0"]),
@@ -40,7 +60,7 @@ class ViewCommands(Commands):
             self._device_action("auto", "Automatic"),
             self._device_action("cpu", "CPU"),
             self._device_action("gpu", "GPU"),
-            Action("view.reset_layout", "&Reset Layout", "view/layout", self._reset_layout),
+            *map(self._theme_action, THEME_CHOICES),
         ]
 
     def _device_action(self, device: Preference, title: str) -> Action:
@@ -52,5 +72,25 @@ class ViewCommands(Commands):
             f"view.device.{device}", title, "view/device", run, checked=lambda: self._device == device
         )
 
-    def _reset_layout(self) -> None:
-        self._panes.restore_sizes(self._window.size())
+    def _layout_action(self, name: str) -> Action:
+        return Action(
+            f"view.layout.{name.lower()}",
+            f"{name} Layout",
+            "view/layouts",
+            partial(self._panes.switch_layout, name),
+            [f"Alt+{LAYOUT_NAMES.index(name) + 1}"],
+            checked=lambda: self._panes.layout_name == name,
+        )
+
+    def _theme_action(self, choice: str) -> Action:
+        def run() -> None:
+            self._settings.set("theme", choice)
+            choose_theme(choice)
+
+        return Action(
+            f"view.theme.{choice}",
+            f"&{choice.capitalize()}",
+            "view/theme",
+            run,
+            checked=lambda: self._settings.get("theme", "system") == choice,
+        )
