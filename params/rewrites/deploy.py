@@ -1,5 +1,7 @@
 """A training net turned into an inference net that loads the same weights."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from params.net.analysis import Analysis
@@ -153,21 +155,29 @@ class _Deployment:
     def _replace_with_input(self, index: int, sizes: dict[str, KnownShape]) -> None:
         layer, node = self._layers[index], self._snapshot.node(index)
         self._notes += (f"{blob} is now an Input of {format_shape(dims)}." for blob, dims in sizes.items())
+        comments = self._preprocessing_comments(index, sizes)
         if layer.bottoms:
             remove_layers(self._layer_editor, [index])
-            for blob, dims in sizes.items():
-                self._layer_editor.insert(index, new_input(self._snapshot, blob, dims, self._names))
+            inputs = [new_input(self._snapshot, blob, dims, self._names) for blob, dims in sizes.items()]
+            for entry in (*comments, *inputs):
+                self._layer_editor.insert(index, entry)
             return
         for slot, top in enumerate(node.values("top")):
             if (index, slot) not in self._read:
                 self._editor.remove(top)
         self._retype(index, INPUT.name, keeping=("name", "top"))
         self._editor.add(node, input_settings(sizes.values()))
-        if settings := preprocessing(layer, node):
-            self._editor.insert_before(node, NewEntry(COMMENT, f" Preprocessing: {settings}"))
-            self._notes.append(
-                f"Your program must now do the preprocessing of {list_names(sizes)}: {settings}"
-            )
+        for comment in comments:
+            self._editor.insert_before(node, comment)
+
+    def _preprocessing_comments(self, index: int, blobs: Iterable[str]) -> list[NewEntry]:
+        """What the data layer did to these blobs, also where a layer that arranges its data lay between."""
+        while self._heads.arranges_training_data(index) and (port := self._heads.sources[index][0]):
+            index = port[0]
+        if not (settings := preprocessing(self._layers[index], self._snapshot.node(index))):
+            return []
+        self._notes.append(f"Your program must now do the preprocessing of {list_names(blobs)}: {settings}")
+        return [NewEntry(COMMENT, f" Preprocessing: {settings}")]
 
     def _replace_with_activation(self, index: int, kind: str) -> None:
         layer, node, editor = self._layers[index], self._snapshot.node(index), self._editor

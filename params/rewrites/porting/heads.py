@@ -47,7 +47,7 @@ class Heads:
         self._wire()
         self._depth = self._depths()
         # What only arranges training data into pairs or triplets gives way to an Input, as in MyCaffe.
-        self._test_only -= {i for i in self._test_only if self._arranges_training_data(i)}
+        self._test_only -= {i for i in self._test_only if self.arranges_training_data(i)}
         self.losses = [i for i in range(len(layers)) if self._is_loss(i) and self._evaluates_this_net(i)]
         metrics = [i for i in range(len(layers)) if self._is_metric(i) and self._evaluates_this_net(i)]
         self._evaluators = {*self.losses, *metrics}
@@ -78,9 +78,10 @@ class Heads:
                 if rank >= best.get(blob, (0,))[0] and (rank > 1 or blob not in layer.bottoms):
                     best[blob] = rank, (index, slot)
 
-    def _arranges_training_data(self, index: int) -> bool:
-        rules = self.layers[index].parameter.exclude
-        return any(rule.phase is Phase.RUN for rule in rules) and not self._is_learned((index, 0))
+    def arranges_training_data(self, index: int) -> bool:
+        """Whether RUN excludes a layer that lies between the data and the first learned layer."""
+        excluded = any(rule.phase is Phase.RUN for rule in self.layers[index].parameter.exclude)
+        return excluded and bool(self.sources[index]) and not self._is_learned((index, 0))
 
     def _writer_rank(self, index: int) -> int:
         """Where several layers write one blob, the one of the highest rank is taken as its source."""

@@ -24,7 +24,7 @@ def decode(context: ShapeContext) -> list[Shape]:
         add_weights(context, shape)
     if settings.target is DecodeTarget.KNN:
         add_weights(context, (1, 1, encoding, 1))
-    labels = settings.pregen_label_count if settings.target is DecodeTarget.PREGEN else 0
+    labels = max(settings.pregen_label_count, 0) if settings.target is DecodeTarget.PREGEN else 0
     return [(batch, labels or None, 1, 1), (labels or None, encoding, 1, 1)]
 
 

@@ -89,6 +89,8 @@ def require_count(context: ShapeContext, key: str, allowed: tuple[int, ...], con
     given = len(context.bottoms) if key == "bottom" else context.top_count
     if given not in allowed:
         numbers = " or ".join((*map(str, allowed[:-1]), counted(allowed[-1], key)))
+        if allowed == (0,):
+            numbers = f"no {key}s"
         context.refuse(
             "bottom-count" if key == "bottom" else "top-count",
             f"{condition}, {context.layer.type_name} takes {numbers}, but has {given or 'none'}.",
