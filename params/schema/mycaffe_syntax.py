@@ -53,4 +53,5 @@ def _spacing(entry: Entry, text: str) -> Iterator[TextEdit]:
 
 
 def _is_break(text: str, offset: int) -> bool:
-    return offset >= len(text) or text[offset] in " \t\r\n#"
+    """A form feed or a vertical tab counts too, since it is reported as a stray character."""
+    return offset >= len(text) or text[offset] in " \t\r\n#\f\v"
