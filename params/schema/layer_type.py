@@ -37,6 +37,14 @@ class MyCaffeForm(Struct, frozen=True, kw_only=True):
     tops: Count | None = None
 
 
+class Preset(Struct, frozen=True):
+    """Other starting values for a layer type, for what other frameworks have as a type of its own."""
+
+    title: str
+    starter: str  # in place of the type's own
+    aliases: tuple[str, ...] = ()
+
+
 class LayerType(Struct, frozen=True):
     """The declaration of a layer type: how it is written, and its traits.
 
@@ -62,6 +70,8 @@ class LayerType(Struct, frozen=True):
 
     # A new layer of this type.
     starter: str = ""  # prototxt for its blocks, with values that work
+    aliases: tuple[str, ...] = ()  # what people also call it; a search ignores case, spaces and a final "2d"
+    presets: tuple[Preset, ...] = ()
     name_stem: str = ""  # "conv" gives conv1, conv2, ...; by default the type's name in lower case
     new_tops: tuple[str, ...] = ()  # names for its tops after the first, where its starter needs these
     sole_name: str = ""  # the unnumbered name of a layer that a net usually has once, at its end

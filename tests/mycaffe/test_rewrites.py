@@ -9,7 +9,9 @@ from tests.mycaffe.support import case
 from tests.params.net.support import DATA, conv, errors, faults, layer, source
 
 NOT_WHEN_RUN = "exclude { phase: RUN }"
-LOADER = "data_param { batch_size: 4 %s } transform_param { scale: 0.5 mask_param { option { active: false } } }"
+LOADER = (
+    "data_param { batch_size: 4 %s } transform_param { scale: 0.5 mask_param { option { active: false } } }"
+)
 
 
 def converted(net):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from params.schema.dialect import FORKS, MYCAFFE
-from params.schema.layer_type import Family, LayerType, MyCaffeForm
+from params.schema.layer_type import Family, LayerType, MyCaffeForm, Preset
 
 TYPES = (
     LayerType(
@@ -18,6 +18,7 @@ TYPES = (
         is_activation=True,
         elementwise=True,
         weight_gain=2.0,  # a rectifier takes away half of the variance
+        presets=(Preset("leaky", "relu_param { negative_slope: 0.1 }", ("leaky relu", "lrelu")),),
     ),
     LayerType(
         "Softmax",
@@ -57,6 +58,7 @@ TYPES = (
         v0="sigmoid",
         is_activation=True,
         elementwise=True,
+        aliases=("logistic",),
     ),
     LayerType(
         "TanH",
@@ -109,6 +111,7 @@ TYPES = (
         in_place=True,
         is_activation=True,
         elementwise=True,
+        aliases=("silu",),
     ),
     LayerType(
         "Clip",
@@ -118,6 +121,7 @@ TYPES = (
         starter="clip_param { min: 0 max: 6 }",
         is_activation=True,
         elementwise=True,
+        aliases=("clamp", "hardtanh"),
     ),
     LayerType(
         "AbsVal",
@@ -126,6 +130,7 @@ TYPES = (
         v1="ABSVAL",
         is_activation=True,
         elementwise=True,
+        aliases=("abs",),
     ),
     LayerType(
         "BNLL",
@@ -135,6 +140,7 @@ TYPES = (
         v0="bnll",
         is_activation=True,
         elementwise=True,
+        aliases=("softplus",),
     ),
     LayerType(
         "Power",
@@ -146,6 +152,7 @@ TYPES = (
         is_activation=True,
         elementwise=True,
         test_range=(0.05, 4),
+        aliases=("pow",),
     ),
     LayerType(
         "Exp",

@@ -22,6 +22,7 @@ TYPES = (
         name_stem="conv",
         has_weights=True,
         is_projection=True,
+        aliases=("conv", "convolutional"),
     ),
     LayerType(
         "Deconvolution",
@@ -37,6 +38,7 @@ TYPES = (
         name_stem="deconv",
         has_weights=True,
         is_projection=True,
+        aliases=("deconv", "conv transpose", "transposed convolution", "conv2d transpose"),
     ),
     LayerType(
         "ConvolutionDepthwise",
@@ -48,6 +50,7 @@ TYPES = (
         starter=f"convolution_param {{ num_output: 32 kernel_size: 3 pad: 1 {FILLERS} }}",
         has_weights=True,
         is_projection=True,
+        aliases=("depthwise conv",),
     ),
     LayerType(
         "DepthwiseConvolution",

@@ -20,6 +20,7 @@ TYPES = (
         name_stem="fc",
         has_weights=True,
         is_projection=True,
+        aliases=("fc", "dense", "linear", "fully connected", "gemm", "matmul"),
     ),
     LayerType(
         "Embed",
@@ -31,6 +32,7 @@ TYPES = (
         starter=f"embed_param {{ num_output: 32 input_dim: 1000 {FILLERS} }}",
         has_weights=True,
         is_projection=True,
+        aliases=("embedding",),
     ),
     LayerType(
         "Linear",

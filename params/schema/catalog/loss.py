@@ -21,6 +21,14 @@ TYPES = (
         is_loss=True,
         deploys_as="Softmax",
         rereads_bottom=True,
+        aliases=(
+            "loss",
+            "cross entropy",
+            "cross entropy loss",
+            "softmax loss",
+            "categorical crossentropy",
+            "sparse categorical crossentropy",
+        ),
     ),
     LayerType(
         "EuclideanLoss",
@@ -33,6 +41,7 @@ TYPES = (
         v1="EUCLIDEAN_LOSS",
         v0="euclidean_loss",
         is_loss=True,
+        aliases=("mse", "mse loss", "mean squared error", "l2 loss"),
     ),
     LayerType(
         "SigmoidCrossEntropyLoss",
@@ -52,6 +61,7 @@ TYPES = (
         normalizes_by_batch=True,
         deploys_as="Sigmoid",
         rereads_bottom=True,
+        aliases=("bce", "bce with logits loss", "binary crossentropy"),
     ),
     LayerType(
         "HingeLoss",
@@ -113,6 +123,7 @@ TYPES = (
         v1="MULTINOMIAL_LOGISTIC_LOSS",
         v0="multinomial_logistic_loss",
         is_loss=True,
+        aliases=("nll loss",),
     ),
     LayerType(
         "MultiBoxLoss",
@@ -142,6 +153,7 @@ TYPES = (
         ),
         auto_top=True,
         is_loss=True,
+        aliases=("huber", "huber loss"),
     ),
     LayerType(
         "MeanErrorLoss",
@@ -153,6 +165,7 @@ TYPES = (
         mycaffe=MyCaffeForm(accepted=("mean_error_loss", "meanerrorloss")),
         auto_top=True,
         is_loss=True,
+        aliases=("mae", "l1 loss", "mean absolute error"),
     ),
     LayerType(
         "NLLLoss",

@@ -18,6 +18,7 @@ TYPES = (
         holds_statistics=True,
         weight_names=(("Means", "Variances", "Scale factor"),),
         weight_gain=None,
+        aliases=("bn", "batch normalization", "batch normalisation"),
     ),
     LayerType(
         "Scale",
@@ -30,6 +31,7 @@ TYPES = (
         starter="scale_param { bias_term: true }",
         has_weights=True,
         weight_gain=None,
+        aliases=("affine",),
     ),
     LayerType(
         "Bias",
@@ -53,6 +55,7 @@ TYPES = (
         starter="lrn_param { local_size: 5 alpha: 0.0001 beta: 0.75 k: 1 }",
         name_stem="norm",
         keeps_units=True,
+        aliases=("local response norm", "local response normalization"),
     ),
     LayerType(
         "MVN",
@@ -61,6 +64,7 @@ TYPES = (
         "nothing.",
         blocks=("mvn_param",),
         v1="MVN",
+        aliases=("instance norm", "instance normalization"),
     ),
     LayerType(
         "Normalize",
@@ -75,6 +79,7 @@ TYPES = (
             'type: "constant" value: 20 } }'
         ),
         has_weights=True,
+        aliases=("l2 norm",),
     ),
     LayerType(
         "LayerNorm",
@@ -83,6 +88,7 @@ TYPES = (
         blocks=("layer_norm_param",),
         known_to=MYCAFFE,
         tolerates_in_place=True,
+        aliases=("layer normalization",),
     ),
     LayerType(
         "RMSNorm",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from params.schema.dialect import MYCAFFE
-from params.schema.layer_type import Family, LayerType
+from params.schema.layer_type import Family, LayerType, Preset
 
 TYPES = (
     LayerType(
@@ -19,6 +19,24 @@ TYPES = (
         name_stem="pool",
         keeps_units=True,
         test_range=(0, 255),
+        aliases=("pool", "max pool", "max pooling"),
+        presets=(
+            Preset(
+                "average",
+                "pooling_param { pool: AVE kernel_size: 2 stride: 2 }",
+                ("avg pool", "ave pool", "average pool", "average pooling", "avg pooling", "mean pool"),
+            ),
+            Preset(
+                "global average",
+                "pooling_param { pool: AVE global_pooling: true }",
+                ("gap", "global pool", "global avg pool", "global average pooling", "adaptive avg pool"),
+            ),
+            Preset(
+                "global maximum",
+                "pooling_param { pool: MAX global_pooling: true }",
+                ("global max pool", "global max pooling", "adaptive max pool"),
+            ),
+        ),
     ),
     LayerType(
         "SPP",
@@ -41,6 +59,7 @@ TYPES = (
         starter="unpooling_param { pool: MAX kernel_size: 2 stride: 2 }",
         test_range=(0, 255),
         keeps_units=True,
+        aliases=("max unpool",),
     ),
     LayerType(
         "UnPooling1",

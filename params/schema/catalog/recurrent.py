@@ -40,6 +40,7 @@ TYPES = (
         states=1,
         has_weights=True,
         is_projection=True,
+        aliases=("simple rnn", "recurrent"),
     ),
     LayerType(
         "LSTMUnit",

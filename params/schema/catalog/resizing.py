@@ -15,6 +15,7 @@ TYPES = (
         bottoms=(2, 2),
         shape_only_bottoms=(1,),
         test_range=(0, 255),
+        aliases=("cropping",),
     ),
     LayerType(
         "Interp",
@@ -25,6 +26,7 @@ TYPES = (
         known_to=FORKS | MYCAFFE,
         starter="interp_param { zoom_factor: 2 }",
         test_range=(0, 255),
+        aliases=("interpolate", "resize", "bilinear"),
     ),
     LayerType(
         "Upsample",
@@ -36,6 +38,7 @@ TYPES = (
         known_to=FORKS,
         starter="upsample_param { scale: 2 }",
         test_range=(0, 255),
+        aliases=("upsampling",),
     ),
     LayerType(
         "ROIPooling",
@@ -47,6 +50,7 @@ TYPES = (
         known_to=FORKS,
         starter="roi_pooling_param { pooled_h: 7 pooled_w: 7 spatial_scale: 0.0625 }",
         test_range=(0, 255),
+        aliases=("roi pool",),
     ),
     LayerType(
         "PSROIPooling",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from params.schema.dialect import FORKS, MYCAFFE
-from params.schema.layer_type import NONE, Family, LayerType, MyCaffeForm
+from params.schema.layer_type import NONE, Family, LayerType, MyCaffeForm, Preset
 
 TYPES = (
     LayerType(
@@ -14,6 +14,7 @@ TYPES = (
         bottoms=(1, None),
         v1="CONCAT",
         v0="concat",
+        aliases=("cat", "concatenate"),
     ),
     LayerType(
         "Eltwise",
@@ -25,6 +26,12 @@ TYPES = (
         v1="ELTWISE",
         starter="eltwise_param { operation: SUM }",
         weight_gain=0.2,  # or fifty residual sums would multiply the values by millions
+        aliases=("add", "sum", "residual", "elementwise"),
+        presets=(
+            Preset("product", "eltwise_param { operation: PROD }", ("mul", "multiply")),
+            Preset("maximum", "eltwise_param { operation: MAX }", ("maximum",)),
+            Preset("difference", "eltwise_param { coeff: 1 coeff: -1 }", ("subtract",)),
+        ),
     ),
     LayerType(
         "Flatten",
@@ -43,6 +50,7 @@ TYPES = (
         blocks=("reshape_param",),
         starter="reshape_param { shape { dim: 0 dim: -1 } }",
         keeps_values=True,
+        aliases=("view",),
     ),
     LayerType(
         "Slice",
@@ -54,6 +62,7 @@ TYPES = (
         v1="SLICE",
         rereads_bottom=True,
         cannot_resize_in_place=True,
+        aliases=("chunk",),
     ),
     LayerType(
         "Split",
@@ -73,6 +82,7 @@ TYPES = (
         blocks=("permute_param",),
         known_to=FORKS | MYCAFFE,
         starter="permute_param { order: 0 order: 2 order: 3 order: 1 }",
+        aliases=("transpose",),
     ),
     LayerType(
         "Tile",
@@ -80,6 +90,7 @@ TYPES = (
         "Repeats the whole bottom a number of times along one axis.",
         blocks=("tile_param",),
         starter="tile_param { axis: 1 tiles: 2 }",
+        aliases=("repeat",),
     ),
     LayerType(
         "Reduction",
@@ -87,6 +98,7 @@ TYPES = (
         "Collapses all axes from a given one on into a single value, such as their sum or mean.",
         blocks=("reduction_param",),
         starter="reduction_param { operation: MEAN axis: 1 }",
+        aliases=("reduce",),
     ),
     LayerType(
         "ArgMax",
@@ -106,6 +118,7 @@ TYPES = (
         blocks=("shuffle_channel_param",),
         known_to=FORKS,
         starter="shuffle_channel_param { group: 2 }",
+        aliases=("channel shuffle",),
     ),
     LayerType(
         "Axpy",
