@@ -31,6 +31,13 @@ def test_a_known_fault_is_one_error(name, words):
     assert words in problem.message
 
 
+def test_one_batch_item_in_an_eltwise_keeps_the_shape_and_has_a_fix():
+    net = one_layer("Eltwise", "", (4, 5, 6), (1, 5, 6))
+    (problem,) = errors(net)
+    assert net.outcomes[-1].tops == ((4, 5, 6),)
+    assert not faults(with_fix(net, problem, problem.fixes[0]))
+
+
 def test_a_window_larger_than_its_input_gives_one_cell():
     net = case("bigwindow")
     assert [problem.severity for problem in faults(net)] == [Severity.WARNING]

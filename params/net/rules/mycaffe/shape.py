@@ -51,6 +51,11 @@ def elementwise(context: ShapeContext) -> list[Shape]:
             batch, *item = context.padded_to_four(index)
             if sizes_conflict(batch, 1) or sizes_conflict(count(item), count(context.at_least(1)[1:])):
                 context.mismatch(0, index, "do not fit: the second must be one batch item of the first")
+        elif last == 1 and other == (1, *first[1:]) and sizes_conflict(first[0], 1):
+            key = ".allow_single_batch_input"
+            message = f"{context.describe(1)} is one batch item, and {context.describe(0)} has {first[0]}."
+            fix = context.fix("Allow a single batch item", {key: "true"})
+            context.error("shape-mismatch", f"{message} That needs allow_single_batch_input.", key, fix)
         elif _differ_but_for_a_last_one(first, other):
             context.mismatch(0, index, "must have the same shape")
             return [None]
