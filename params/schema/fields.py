@@ -74,6 +74,9 @@ class Field(Struct, frozen=True, kw_only=True, eq=False):
     minimum: float | None = None
     maximum: float | None = None
     step: float | None = None
+    usual: markers.Usual | None = None
+    sides: markers.Sides | None = None
+    conditions: tuple[markers.Condition, ...] = ()
     category: str = ""
     is_path: bool = False
     options: tuple[Option, ...] = ()
@@ -170,6 +173,7 @@ class Annotation(Struct):
     markers: dict[type, Any]
     holds_list: bool = False
     optional: bool = False
+    conditions: tuple[markers.Condition, ...] = ()  # the only markers of which there can be several
 
 
 @cache
@@ -190,6 +194,7 @@ def _unwrap(annotation: Any) -> Annotation:
         arguments = get_args(declared.base)
         if origin is Annotated:
             declared.markers = {type(item): item for item in arguments[1:]} | declared.markers
+            declared.conditions += tuple(item for item in arguments if isinstance(item, markers.Condition))
         elif origin in (Union, UnionType):
             arguments = tuple(argument for argument in arguments if argument is not NoneType)
             declared.optional = True
@@ -215,7 +220,8 @@ def _field(owner: str, attribute: str, declared: Annotation, unset: object, dial
     if difference.default is not UNSET:
         unset = difference.default
     fallback = marker(markers.Unset) if difference.unset is UNSET else markers.Unset(difference.unset)
-    limits = marker(markers.Between) or marker(markers.AtLeast)
+    between = marker(markers.Between)
+    limits = between or marker(markers.AtLeast)
     required = marker(markers.Required)
     return Field(
         key=difference.key or attribute,
@@ -235,6 +241,9 @@ def _field(owner: str, attribute: str, declared: Annotation, unset: object, dial
         minimum=getattr(limits, "minimum", None),
         maximum=getattr(limits, "maximum", None),
         step=getattr(marker(markers.Step), "size", None),
+        usual=marker(markers.Usual) or (between and markers.Usual(between.minimum, between.maximum)),
+        sides=marker(markers.Sides),
+        conditions=tuple(condition for condition in declared.conditions if dialect in condition.dialects),
         category=getattr(marker(markers.Category), "title", ""),
         is_path=markers.FilePath in declared.markers,
         **_type_attributes(owner, declared, dialect, difference),

@@ -1,11 +1,12 @@
 """Markers that describe a field of a parameter class, written inside its `Annotated[...]`."""
 
+from enum import Enum, auto
 from typing import Annotated
 
 from msgspec import UNSET, Struct
 
 from params.schema.choice import Choice
-from params.schema.dialect import Dialect
+from params.schema.dialect import EVERY, Dialect
 
 
 class Description(Struct, frozen=True):
@@ -42,6 +43,51 @@ class Step(Struct, frozen=True):
     """How far an arrow key moves the value."""
 
     size: float
+
+
+class Scale(Enum):
+    """How the values of a usual range are spaced."""
+
+    LINEAR = auto()
+    LOG = auto()  # by factors, in round decimal numbers
+    BINARY = auto()  # by factors, in numbers such as 64, 96 and 128
+
+
+class Usual(Struct, frozen=True):
+    """The range that a number usually lies in, which its slider spans. Other values can still be typed.
+
+    A field that is declared `Between` two limits has those as its usual range.
+    """
+
+    low: float
+    high: float
+    scale: Scale = Scale.LINEAR
+
+
+class Sides(Struct, frozen=True):
+    """The size of a square, which these two fields give instead where height and width differ."""
+
+    height: str
+    width: str
+    per_axis: bool = False  # the field itself can also list one value for each axis
+
+
+class Condition(Struct, frozen=True):
+    """Makes a field's effect depend on another field of its block. A field can have several."""
+
+    attribute: str
+    value: object = None  # one value, or a tuple of them; None stands for any that the file gives
+    dialects: Dialect = EVERY
+    conflicts: bool = False  # while it has no effect it must not be given, so a switch of mode removes it
+    starts_at: object = None  # the value that it gets when it is needed again and has none
+
+
+class UsedWhen(Condition, frozen=True):
+    """The field has an effect only while the other has the value."""
+
+
+class UnusedWhen(Condition, frozen=True):
+    """The field has no effect while the other has the value."""
 
 
 class Category(Struct, frozen=True):

@@ -14,8 +14,12 @@ from params.schema.markers import (
     InMyCaffe,
     Int64,
     Only,
+    Scale,
     Step,
     UInt,
+    UnusedWhen,
+    UsedWhen,
+    Usual,
 )
 from params.schema.parameter import Parameter
 
@@ -59,8 +63,16 @@ class ResizeParameter(Parameter, frozen=True, kw_only=True):
     resize_mode: Annotated[
         ResizeMode, Description("What happens when the image's proportions are not those of height × width.")
     ] = ResizeMode.WARP
-    height: Annotated[UInt, Description("Rows that the image is resized to, such as 300 for SSD300.")] = 0
-    width: Annotated[UInt, Description("Columns that the image is resized to, such as 300 for SSD300.")] = 0
+    height: Annotated[
+        UInt,
+        Description("Rows that the image is resized to, such as 300 for SSD300."),
+        Usual(16, 1024, Scale.BINARY),
+    ] = 0
+    width: Annotated[
+        UInt,
+        Description("Columns that the image is resized to, such as 300 for SSD300."),
+        Usual(16, 1024, Scale.BINARY),
+    ] = 0
     interp_mode: Annotated[
         tuple[InterpMode, ...],
         Description(
@@ -70,6 +82,7 @@ class ResizeParameter(Parameter, frozen=True, kw_only=True):
     pad_mode: Annotated[
         PadMode,
         Description("What fills the border that FIT_LARGE_SIZE_AND_PAD leaves. Other modes leave none."),
+        UsedWhen("resize_mode", ResizeMode.FIT_LARGE_SIZE_AND_PAD),
     ] = PadMode.CONSTANT
     pad_value: Annotated[
         tuple[float, ...],
@@ -77,6 +90,9 @@ class ResizeParameter(Parameter, frozen=True, kw_only=True):
             "The colour of a CONSTANT border: one value for all channels, or one each. "
             "MyCaffe repeats the first for all."
         ),
+        Usual(0, 255),
+        UsedWhen("resize_mode", ResizeMode.FIT_LARGE_SIZE_AND_PAD),
+        UsedWhen("pad_mode", PadMode.CONSTANT),
     ] = ()
     height_scale: Annotated[
         UInt,
@@ -84,6 +100,7 @@ class ResizeParameter(Parameter, frozen=True, kw_only=True):
             "With FIT_SMALL_SIZE, the height that box coordinates are relative to. "
             "It counts only if width_scale is set too."
         ),
+        UsedWhen("resize_mode", ResizeMode.FIT_SMALL_SIZE),
     ] = 0
     width_scale: Annotated[
         UInt,
@@ -91,6 +108,7 @@ class ResizeParameter(Parameter, frozen=True, kw_only=True):
             "With FIT_SMALL_SIZE, the width that box coordinates are relative to. "
             "It counts only if height_scale is set too."
         ),
+        UsedWhen("resize_mode", ResizeMode.FIT_SMALL_SIZE),
     ] = 0
     prob: Annotated[
         _Chance,
@@ -107,6 +125,7 @@ class SaltPepperParameter(Parameter, frozen=True, kw_only=True):
         float,
         Description("The share of pixels, picked at random, that are overwritten. 0.01 is one in a hundred."),
         AtLeast(0),
+        Usual(0, 1),
     ] = 0.0
     value: Annotated[
         tuple[float, ...],
@@ -168,6 +187,7 @@ class NoiseParameter(Parameter, frozen=True, kw_only=True):
         SaltPepperParameter | None,
         Description("How many specks there are, and their colour. It needs saltpepper: true."),
         InMyCaffe(default=SaltPepperParameter(option=ON), dropped=True),
+        UsedWhen("saltpepper", True),
     ] = None
     convert_to_hsv: Annotated[
         bool,
@@ -201,6 +221,8 @@ class DistortionParameter(Parameter, frozen=True, kw_only=True):
             "The most that is added to or taken from every pixel, on the scale of 0 to 255. SSD uses 32."
         ),
         AtLeast(0),
+        Usual(0, 64),
+        UnusedWhen("brightness_prob", 0),
     ] = 0.0
     contrast_prob: Annotated[
         _Chance,
@@ -213,12 +235,16 @@ class DistortionParameter(Parameter, frozen=True, kw_only=True):
         Description("The smallest contrast factor that can be drawn. Below 1 flattens the image."),
         AtLeast(0),
         InMyCaffe(default=0.5),
+        Usual(0, 2),
+        UnusedWhen("contrast_prob", 0),
     ] = 0.0
     contrast_upper: Annotated[
         float,
         Description("The largest contrast factor that can be drawn. It cannot be below contrast_lower."),
         AtLeast(0),
         InMyCaffe(default=1.5),
+        Usual(0, 2),
+        UnusedWhen("contrast_prob", 0),
     ] = 0.0
     saturation_prob: Annotated[
         _Chance, Description("The chance that an image's colours are made duller or more vivid.")
@@ -228,12 +254,16 @@ class DistortionParameter(Parameter, frozen=True, kw_only=True):
         Description("The smallest saturation factor that can be drawn. 0 would leave only grey."),
         AtLeast(0),
         InMyCaffe(default=0.5),
+        Usual(0, 2),
+        UnusedWhen("saturation_prob", 0),
     ] = 0.0
     saturation_upper: Annotated[
         float,
         Description("The largest saturation factor that can be drawn. It cannot be below saturation_lower."),
         AtLeast(0),
         InMyCaffe(default=1.5),
+        Usual(0, 2),
+        UnusedWhen("saturation_prob", 0),
     ] = 0.0
     hue_prob: Annotated[
         _Chance,
@@ -247,6 +277,8 @@ class DistortionParameter(Parameter, frozen=True, kw_only=True):
         Description("The largest turn either way, on OpenCV's wheel of 180 units. SSD uses 18."),
         AtLeast(0),
         Only(FORKS),
+        Usual(0, 36),
+        UnusedWhen("hue_prob", 0),
     ] = 0.0
     random_order_prob: Annotated[
         _Chance, Description("The chance that an image's three colour channels are shuffled.")
@@ -280,6 +312,7 @@ class ExpansionParameter(Parameter, frozen=True, kw_only=True):
         Description(
             "The canvas's sides are from 1 to this many times the image's. 1 turns expansion off; SSD uses 4."
         ),
+        Usual(1, 8),
     ] = 1.0
 
 
@@ -300,4 +333,5 @@ class EmitConstraint(Parameter, frozen=True, kw_only=True):
         float,
         Description("The share of a box's area that must survive the crop. Only MIN_OVERLAP uses it."),
         Between(0, 1),
+        UsedWhen("emit_type", EmitType.MIN_OVERLAP),
     ] = 0.0

@@ -23,7 +23,11 @@ from params.schema.markers import (
     InMyCaffe,
     Only,
     Real,
+    Scale,
+    Sides,
     UInt,
+    UnusedWhen,
+    Usual,
 )
 from params.schema.parameter import Parameter
 
@@ -79,6 +83,8 @@ class TransformationParameter(Parameter, frozen=True, kw_only=True):
             "Multiplies every value once the mean has been subtracted. "
             "0.00390625 brings bytes into the range 0 to 1."
         ),
+        Usual(0.001, 1, Scale.LOG),
+        UnusedWhen("scale_operator", ScaleOperator.NONE),
     ] = 1.0
     mean_value: Annotated[
         tuple[Real, ...],
@@ -86,6 +92,8 @@ class TransformationParameter(Parameter, frozen=True, kw_only=True):
             "Subtracted before scaling: one value for all channels, or one each, which in Caffe is BGR. "
             "Not with mean_file."
         ),
+        Usual(0, 255),
+        UnusedWhen("mean_file", conflicts=True),
     ] = ()
     mean_file: Annotated[
         str,
@@ -94,6 +102,7 @@ class TransformationParameter(Parameter, frozen=True, kw_only=True):
             "In MyCaffe it turns on use_imagedb_mean."
         ),
         FilePath(),
+        UnusedWhen("mean_value", conflicts=True),
     ] = ""
     crop_size: Annotated[
         UInt,
@@ -101,6 +110,8 @@ class TransformationParameter(Parameter, frozen=True, kw_only=True):
             "The side of a square cut from each image: at random in TRAIN, from the middle in TEST. "
             "0 keeps the whole image."
         ),
+        Sides("crop_h", "crop_w"),
+        Usual(16, 1024, Scale.BINARY),
     ] = 0
     crop_h: Annotated[
         UInt,
@@ -116,11 +127,14 @@ class TransformationParameter(Parameter, frozen=True, kw_only=True):
         bool, Description("Flip half of the images left to right, at random. It does so in TEST too.")
     ] = False
     force_color: Annotated[
-        bool, Description("Decode compressed records to three channels, even grey ones. Not with force_gray.")
+        bool,
+        Description("Decode compressed records to three channels, even grey ones. Not with force_gray."),
+        UnusedWhen("force_gray", True, conflicts=True),
     ] = False
     force_gray: Annotated[
         bool,
         Description("Decode compressed records to one channel, even coloured ones. Not with force_color."),
+        UnusedWhen("force_color", True, conflicts=True),
     ] = False
     use_imagedb_mean: Annotated[
         bool,

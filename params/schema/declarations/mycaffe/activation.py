@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar
 from params.schema.choice import Choice, naming
 from params.schema.declarations.engine import NO_CUDNN_CODE, EngineParameter
 from params.schema.dialect import MYCAFFE, Dialect
-from params.schema.markers import Description, Double, InMyCaffe
+from params.schema.markers import Description, Double, InMyCaffe, Usual
 from params.schema.parameter import Parameter
 
 
@@ -35,7 +35,7 @@ _ExpLimit = Annotated[
 class MishParameter(EngineParameter, frozen=True, kw_only=True):
     known_to: ClassVar = MYCAFFE
 
-    threshold: _ExpLimit = 20.0
+    threshold: Annotated[_ExpLimit, Usual(1, 40)] = 20.0
     method: Annotated[
         int,
         Description(
@@ -51,7 +51,7 @@ class MishParameter(EngineParameter, frozen=True, kw_only=True):
 class SerfParameter(EngineParameter, frozen=True, kw_only=True):
     known_to: ClassVar = MYCAFFE
 
-    threshold: _ExpLimit = 20.0
+    threshold: Annotated[_ExpLimit, Usual(1, 40)] = 20.0
 
     def _cudnn_obstacle(self, dialect: Dialect, tops: int, spatial_axes: int) -> str:
         return NO_CUDNN_CODE

@@ -6,7 +6,15 @@ from typing import Annotated, ClassVar
 
 from params.schema.declarations.blob import BlobShape
 from params.schema.dialect import MYCAFFE
-from params.schema.markers import LABEL_MAPPING, AtLeast, Description, FilePath, InMyCaffe
+from params.schema.markers import (
+    LABEL_MAPPING,
+    AtLeast,
+    Description,
+    FilePath,
+    InMyCaffe,
+    UnusedWhen,
+    UsedWhen,
+)
 from params.schema.parameter import Parameter
 
 
@@ -65,7 +73,9 @@ class DataSequenceParameter(Parameter, frozen=True, kw_only=True):
         ),
     ] = 0
     label_start: Annotated[
-        int, Description("The lowest label, from which the others count up. Unused when label_count is 0.")
+        int,
+        Description("The lowest label, from which the others count up. Unused when label_count is 0."),
+        UnusedWhen("label_count", 0),
     ] = 0
 
 
@@ -93,6 +103,7 @@ class LabelMappingParameter(Parameter, frozen=True, kw_only=True):
             "With update_database, first restore the labels that the data came with. This too affects every "
             "project."
         ),
+        UsedWhen("update_database", True),
     ] = False
     label_boosts: Annotated[
         str,

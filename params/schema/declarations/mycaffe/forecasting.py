@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar
 from params.schema.choice import Choice, naming
 from params.schema.declarations.mycaffe.common import DenseAxis
 from params.schema.dialect import MYCAFFE
-from params.schema.markers import AtLeast, Between, Description, InMyCaffe
+from params.schema.markers import AtLeast, Between, Description, InMyCaffe, Scale, Usual
 from params.schema.parameter import Parameter
 
 
@@ -31,6 +31,7 @@ class FcParameter(Parameter, frozen=True, kw_only=True):
         int,
         Description("The width of the dense layer, and so how many features come out."),
         AtLeast(1),
+        Usual(1, 4096, Scale.BINARY),
     ] = 512
     axis: DenseAxis = 2
     activation: Annotated[

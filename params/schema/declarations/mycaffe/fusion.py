@@ -23,7 +23,7 @@ from params.schema.declarations.mycaffe.common import (
     Weights,
 )
 from params.schema.dialect import MYCAFFE
-from params.schema.markers import Between, Description, UInt
+from params.schema.markers import Between, Description, UInt, UsedWhen
 from params.schema.parameter import Parameter
 
 _StateSize = Annotated[
@@ -105,9 +105,9 @@ class GluParameter(Parameter, frozen=True, kw_only=True):
     ] = Modulation.SIGMOID
     bias_term: BiasTerm = True
     weight_filler: Weights = XAVIER
-    bias_filler: Biases = SMALL_CONSTANT
+    bias_filler: Annotated[Biases, UsedWhen("bias_term", True)] = SMALL_CONSTANT
     enable_noise: EnableNoise = False
-    sigma_init: SigmaInit = 0.017
+    sigma_init: Annotated[SigmaInit, UsedWhen("enable_noise", True)] = 0.017
 
 
 @naming(mycaffe="GrnParameter.ACTIVATION", fallback="ELU")
@@ -142,7 +142,7 @@ class GrnParameter(Parameter, frozen=True, kw_only=True):
     weight_filler: Weights = XAVIER
     bias_filler: Biases = SMALL_CONSTANT
     enable_noise: EnableNoise = False
-    sigma_init: SigmaInit = 0.017
+    sigma_init: Annotated[SigmaInit, UsedWhen("enable_noise", True)] = 0.017
 
 
 class VarSelNetParameter(Parameter, frozen=True, kw_only=True):
@@ -168,7 +168,7 @@ class VarSelNetParameter(Parameter, frozen=True, kw_only=True):
     weight_filler: Weights = XAVIER
     bias_filler: Biases = SMALL_CONSTANT
     enable_noise: EnableNoise = False
-    sigma_init: SigmaInit = 0.017
+    sigma_init: Annotated[SigmaInit, UsedWhen("enable_noise", True)] = 0.017
 
 
 class MultiHeadAttentionInterpParameter(Parameter, frozen=True, kw_only=True):
@@ -208,7 +208,7 @@ class MultiHeadAttentionInterpParameter(Parameter, frozen=True, kw_only=True):
     weight_filler: Weights = XAVIER
     bias_filler: Biases = SMALL_CONSTANT
     enable_noise: EnableNoise = False
-    sigma_init: SigmaInit = 0.017
+    sigma_init: Annotated[SigmaInit, UsedWhen("enable_noise", True)] = 0.017
     output_adapter_q: QueryAdapter = QUERY_LORA
     output_adapter_k: KeyAdapter = KEY_LORA
     output_adapter_v: ValueAdapter = VALUE_LORA
@@ -233,6 +233,7 @@ class ReshapeTemporalParameter(Parameter, frozen=True, kw_only=True):
             "How many times the second bottom is repeated in BEFORE mode; −1 repeats it once for each time "
             "step."
         ),
+        UsedWhen("mode", TemporalMode.BEFORE),
     ] = -1
     enable_clip_output: Annotated[
         bool, Description("In AFTER mode, add a top that a following LSTM can take as its clip.")

@@ -9,7 +9,7 @@ from params.schema.declarations.filler import SMALL_CONSTANT, XAVIER
 from params.schema.declarations.kernel import PoolingParameter, PoolMethod
 from params.schema.declarations.mycaffe.common import Biases, BiasTerm, DenseAxis, Weights
 from params.schema.dialect import MYCAFFE
-from params.schema.markers import AtLeast, Between, Description, Double, UInt
+from params.schema.markers import AtLeast, Between, Description, Double, Scale, UInt, UsedWhen, Usual
 from params.schema.parameter import Parameter
 
 
@@ -20,11 +20,12 @@ class LinearParameter(Parameter, frozen=True, kw_only=True):
         UInt,
         Description("How many features come out for each position; the size of the top's last axis."),
         AtLeast(1),
+        Usual(1, 4096, Scale.BINARY),
     ] = 0
     axis: DenseAxis = 2
     bias_term: BiasTerm = True
     weight_filler: Weights = XAVIER
-    bias_filler: Biases = SMALL_CONSTANT
+    bias_filler: Annotated[Biases, UsedWhen("bias_term", True)] = SMALL_CONSTANT
     transpose: Annotated[
         bool,
         Description(

@@ -6,7 +6,17 @@ from typing import Annotated, ClassVar
 
 from params.schema.choice import Choice, naming
 from params.schema.dialect import MYCAFFE
-from params.schema.markers import WHOLE_NUMBER, Between, Category, Description, Double, InMyCaffe
+from params.schema.markers import (
+    WHOLE_NUMBER,
+    Between,
+    Category,
+    Description,
+    Double,
+    InMyCaffe,
+    Scale,
+    UsedWhen,
+    Usual,
+)
 from params.schema.parameter import Parameter
 
 _PENALTIES = Category("Extra penalties")
@@ -65,6 +75,7 @@ class MeanErrorLossParameter(Parameter, frozen=True, kw_only=True):
             "that key."
         ),
         _PENALTIES,
+        UsedWhen("penalize_values_above_threshold"),
     ] = 1.0
     penalize_values_below_threshold: Annotated[
         float | None,
@@ -81,6 +92,7 @@ class MeanErrorLossParameter(Parameter, frozen=True, kw_only=True):
             "that key."
         ),
         _PENALTIES,
+        UsedWhen("penalize_values_below_threshold"),
     ] = 1.0
     enable_weighted_loss: Annotated[
         bool,
@@ -90,15 +102,22 @@ class MeanErrorLossParameter(Parameter, frozen=True, kw_only=True):
         _WEIGHTING,
     ] = False
     weight_bucket_count: Annotated[
-        int, Description("How many ranges the targets are sorted into for weighting."), _WEIGHTING
+        int,
+        Description("How many ranges the targets are sorted into for weighting."),
+        _WEIGHTING,
+        UsedWhen("enable_weighted_loss", True),
     ] = 20
     weight_frequency_error_alpha: Annotated[
         float,
         Description("What decides a range's weight: 1 is its rarity alone, and 0 its errors alone."),
         _WEIGHTING,
+        UsedWhen("enable_weighted_loss", True),
     ] = 0.7
     max_weight: Annotated[
-        float, Description("Caps the weight, so that a very rare target cannot swamp a batch."), _WEIGHTING
+        float,
+        Description("Caps the weight, so that a very rare target cannot swamp a batch."),
+        _WEIGHTING,
+        UsedWhen("enable_weighted_loss", True),
     ] = 10.0
     weight_max_history: Annotated[
         int,
@@ -106,11 +125,13 @@ class MeanErrorLossParameter(Parameter, frozen=True, kw_only=True):
             "How many recent values the ranges remember. Fewer lets the weights follow changes sooner."
         ),
         _WEIGHTING,
+        UsedWhen("enable_weighted_loss", True),
     ] = 1000
     weight_warmup_iterations: Annotated[
         int,
         Description("Iterations that run unweighted at first, while the span of the targets is measured."),
         _WEIGHTING,
+        UsedWhen("enable_weighted_loss", True),
     ] = 100
     weight_buckets_min_value: Annotated[
         float | None,
@@ -152,6 +173,7 @@ class TripletLossParameter(Parameter, frozen=True, kw_only=True):
             "The margin: how much further from the anchor the negative must be than the positive for the "
             "loss to be zero."
         ),
+        Usual(0.1, 10, Scale.LOG),
     ] = 1.1
     pregen_label_start: Annotated[
         int,
@@ -171,6 +193,7 @@ class PairwiseLossParameter(Parameter, frozen=True, kw_only=True):
             "How far apart, in the right order, two predictions should be. Pairs that are closer add to the "
             "loss."
         ),
+        Usual(0.1, 10, Scale.LOG),
     ] = 1.0
     weight_by_return_diff: Annotated[
         bool,
@@ -220,4 +243,5 @@ class TVLossParameter(Parameter, frozen=True, kw_only=True):
             "can read only a whole number here."
         ),
         InMyCaffe(form=WHOLE_NUMBER),
+        Usual(1, 3),
     ] = 2.0

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 
 from params.schema.choice import Choice, naming
 from params.schema.dialect import MYCAFFE
-from params.schema.markers import AtLeast, Category, Description, Double, UInt
+from params.schema.markers import AtLeast, Category, Description, Double, UInt, UsedWhen
 from params.schema.parameter import Parameter
 
 _BUCKETS = Category("Bucketing")
@@ -40,9 +40,20 @@ class AccuracyRegressionParameter(Parameter, frozen=True, kw_only=True):
         int,
         Description("How many ranges lie between bucket_min and bucket_max. BUCKETING needs at least 2."),
         _BUCKETS,
+        UsedWhen("algorithm", RegressionAlgorithm.BUCKETING),
     ] = 10
-    bucket_min: Annotated[Double, Description("Where the lowest range begins."), _BUCKETS] = -2.0
-    bucket_max: Annotated[Double, Description("Where the highest range ends."), _BUCKETS] = 2.0
+    bucket_min: Annotated[
+        Double,
+        Description("Where the lowest range begins."),
+        _BUCKETS,
+        UsedWhen("algorithm", RegressionAlgorithm.BUCKETING),
+    ] = -2.0
+    bucket_max: Annotated[
+        Double,
+        Description("Where the highest range ends."),
+        _BUCKETS,
+        UsedWhen("algorithm", RegressionAlgorithm.BUCKETING),
+    ] = 2.0
     bucket_center: Annotated[
         Double,
         Description(
@@ -156,7 +167,9 @@ class DecodeParameter(Parameter, frozen=True, kw_only=True):
         int, Description("How many batches the running means span or, with KNN, are stored.")
     ] = 100
     k: Annotated[
-        int, Description("With the KNN target, how many of a class's nearest embeddings decide its distance.")
+        int,
+        Description("With the KNN target, how many of a class's nearest embeddings decide its distance."),
+        UsedWhen("target", DecodeTarget.KNN),
     ] = 5
     ignore_label: Annotated[
         tuple[int, ...],
@@ -182,7 +195,9 @@ class DecodeParameter(Parameter, frozen=True, kw_only=True):
         ),
     ] = True
     pregen_label_count: Annotated[
-        int, Description("With PREGEN, how many points are made. It must be the number of classes.")
+        int,
+        Description("With PREGEN, how many points are made. It must be the number of classes."),
+        UsedWhen("target", DecodeTarget.PREGEN),
     ] = 0
     pregen_alpha: Annotated[
         Double,
@@ -190,6 +205,7 @@ class DecodeParameter(Parameter, frozen=True, kw_only=True):
             "With PREGEN, the margin by which the points are spread: they are made at least twice this far "
             "apart."
         ),
+        UsedWhen("target", DecodeTarget.PREGEN),
     ] = 1.1
 
 

@@ -8,7 +8,7 @@ from params.schema.choice import Choice, naming
 from params.schema.declarations.data import ScoreNormalization
 from params.schema.declarations.engine import OwnCodeParameter
 from params.schema.dialect import MYCAFFE
-from params.schema.markers import Description, Double, InMyCaffe
+from params.schema.markers import Description, Double, InMyCaffe, Scale, UsedWhen, Usual
 from params.schema.parameter import Parameter
 
 
@@ -21,6 +21,7 @@ class LayerNormParameter(Parameter, frozen=True, kw_only=True):
             "A small number that keeps the divisor above zero. PyTorch's default is 0.00001, so set that "
             "for weights from there."
         ),
+        Usual(1e-12, 0.01, Scale.LOG),
     ] = 1e-10
     enable_cuda_impl: Annotated[
         bool,
@@ -45,6 +46,7 @@ class RMSNormParameter(Parameter, frozen=True, kw_only=True):
         Description(
             "A small number added under the square root, so that an all-zero vector is not divided by zero."
         ),
+        Usual(1e-12, 0.01, Scale.LOG),
     ] = 1e-5
     axis: Annotated[
         int,
@@ -93,7 +95,9 @@ class RevINParameter(Parameter, frozen=True, kw_only=True):
         int, Description("How many variables the series has at each step; each is normalised apart.")
     ] = 0
     eps: Annotated[
-        float, Description("A small number that keeps a constant series from being divided by zero.")
+        float,
+        Description("A small number that keeps a constant series from being divided by zero."),
+        Usual(1e-12, 0.01, Scale.LOG),
     ] = 1e-5
     affine: Annotated[bool, Description("Also learn a scale and a shift for each variable.")] = False
     subtract_last: Annotated[
@@ -136,6 +140,7 @@ class ZScoreParameter(OwnCodeParameter, frozen=True, kw_only=True):
     mean_neg_param: Annotated[
         str,
         Description("The name under which the mean of the negative values is stored, for Z_SCORE_POSNEG."),
+        UsedWhen("score_method", ScoreNormalization.Z_SCORE_POSNEG),
     ] = "Mean"
     stdev_neg_param: Annotated[
         str,
@@ -143,6 +148,7 @@ class ZScoreParameter(OwnCodeParameter, frozen=True, kw_only=True):
             "The name under which the standard deviation of the negative values is stored, for "
             "Z_SCORE_POSNEG."
         ),
+        UsedWhen("score_method", ScoreNormalization.Z_SCORE_POSNEG),
     ] = "StdDev"
     enabled: Annotated[
         bool, Description("Turn this off to let values through as they are, without taking the layer out.")

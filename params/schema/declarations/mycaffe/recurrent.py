@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar
 from params.schema.declarations.filler import SMALL_CONSTANT, XAVIER
 from params.schema.declarations.mycaffe.common import Biases, Weights
 from params.schema.dialect import MYCAFFE
-from params.schema.markers import AtLeast, Description, Double, InMyCaffe, UInt
+from params.schema.markers import AtLeast, Description, Double, InMyCaffe, Scale, UInt, Usual
 from params.schema.parameter import Parameter
 
 _StateSize = Annotated[
@@ -28,13 +28,14 @@ _OpenForgetGate = Annotated[
 class LSTMSimpleParameter(Parameter, frozen=True, kw_only=True):
     known_to: ClassVar = MYCAFFE
 
-    num_output: _StateSize = 0
+    num_output: Annotated[_StateSize, Usual(1, 4096, Scale.BINARY)] = 0
     batch_size: Annotated[
         UInt,
         Description(
             "How many streams share axis 0 of the input. That axis divided by this is the number of steps."
         ),
         AtLeast(1),
+        Usual(1, 512, Scale.BINARY),
     ] = 1
     weight_filler: Weights = XAVIER
     bias_filler: Biases = SMALL_CONSTANT
@@ -45,7 +46,7 @@ class LSTMSimpleParameter(Parameter, frozen=True, kw_only=True):
 class LSTMAttentionParameter(Parameter, frozen=True, kw_only=True):
     known_to: ClassVar = MYCAFFE
 
-    num_output: _StateSize = 0
+    num_output: Annotated[_StateSize, Usual(1, 4096, Scale.BINARY)] = 0
     enable_attention: Annotated[
         bool,
         Description(

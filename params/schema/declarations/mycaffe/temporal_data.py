@@ -7,7 +7,17 @@ from typing import Annotated, ClassVar
 from params.schema.choice import Choice, naming
 from params.schema.declarations.state import Phase
 from params.schema.dialect import MYCAFFE
-from params.schema.markers import Category, Description, Double, FilePath, InMyCaffe, UInt
+from params.schema.markers import (
+    Category,
+    Description,
+    Double,
+    FilePath,
+    InMyCaffe,
+    Scale,
+    UInt,
+    UsedWhen,
+    Usual,
+)
 from params.schema.parameter import Parameter
 
 _ORDER = Category("Order of samples")
@@ -40,7 +50,9 @@ class DataTemporalParameter(Parameter, frozen=True, kw_only=True):
     source_type: Annotated[
         TemporalSource, Description("Where the series are kept, and so what source means.")
     ] = TemporalSource.PATH_NPY_FILE
-    batch_size: Annotated[UInt, Description("How many windows of time one pass gives.")] = 0
+    batch_size: Annotated[
+        UInt, Description("How many windows of time one pass gives."), Usual(1, 512, Scale.BINARY)
+    ] = 0
     num_historical_steps: Annotated[
         UInt, Description("The length of the past that the net is shown in each window.")
     ] = 0
@@ -80,6 +92,7 @@ class DataTemporalParameter(Parameter, frozen=True, kw_only=True):
             "ordering."
         ),
         _ORDER,
+        UsedWhen("enable_column_major_ordering", True),
     ] = False
     value_start_index_override: Annotated[
         int,
@@ -93,6 +106,7 @@ class DataTemporalParameter(Parameter, frozen=True, kw_only=True):
             "unshuffled times."
         ),
         _ORDER,
+        UsedWhen("enable_column_major_ordering", True),
     ] = 1
     output_target_historical: Annotated[
         bool, Description("Add a top with the target's values during the past steps."), _TOPS
@@ -108,6 +122,7 @@ class DataTemporalParameter(Parameter, frozen=True, kw_only=True):
             "ordering."
         ),
         _TOPS,
+        UsedWhen("enable_column_major_ordering", True),
     ] = False
     max_load_percent: Annotated[
         Double,
@@ -145,6 +160,7 @@ class DataTemporalParameter(Parameter, frozen=True, kw_only=True):
             "Limits the warnings that are logged when enable_input_denan finds such values; 0 logs none."
         ),
         _LOADING,
+        UsedWhen("enable_input_denan", True),
     ] = 0
     verify_time_sync: Annotated[
         bool,

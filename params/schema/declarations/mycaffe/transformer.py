@@ -18,7 +18,7 @@ from params.schema.declarations.mycaffe.common import (
     ValueAdapter,
 )
 from params.schema.dialect import MYCAFFE
-from params.schema.markers import AtLeast, Between, Category, Description, Double, UInt
+from params.schema.markers import AtLeast, Between, Category, Description, Double, Scale, UInt, Usual
 from params.schema.parameter import Parameter
 
 _LLAMA = Category("Llama and speed")
@@ -93,9 +93,9 @@ _Cache = Annotated[
 class CausalSelfAttentionParameter(Parameter, frozen=True, kw_only=True):
     known_to: ClassVar = MYCAFFE
 
-    embed: _Embed = 192
-    heads: _Heads = 6
-    block_size: _BlockSize = 128
+    embed: Annotated[_Embed, Usual(16, 4096, Scale.BINARY)] = 192
+    heads: Annotated[_Heads, Usual(1, 32)] = 6
+    block_size: Annotated[_BlockSize, Usual(16, 4096, Scale.BINARY)] = 128
     layers: _Layers = 6
     attn_dropout: _AttentionDropout = 0.0
     resid_dropout: _ResidualDropout = 0.0
@@ -145,9 +145,9 @@ class WeightInit(Choice):
 class MultiheadAttentionParameter(Parameter, frozen=True, kw_only=True):
     known_to: ClassVar = MYCAFFE
 
-    embed: _Embed = 192
-    heads: _Heads = 6
-    block_size: _BlockSize = 128
+    embed: Annotated[_Embed, Usual(16, 4096, Scale.BINARY)] = 192
+    heads: Annotated[_Heads, Usual(1, 32)] = 6
+    block_size: Annotated[_BlockSize, Usual(16, 4096, Scale.BINARY)] = 128
     layers: _Layers = 6
     attn_dropout: _AttentionDropout = 0.0
     resid_dropout: _ResidualDropout = 0.0
@@ -204,9 +204,9 @@ class TransformerBlockParameter(Parameter, frozen=True, kw_only=True):
     block_type: Annotated[
         BlockType, Description("Which attention the block holds, and so how many bottoms it takes.")
     ] = BlockType.CAUSAL_SELF_ATTENTION
-    embed: _Embed = 192
-    heads: _Heads = 6
-    block_size: _BlockSize = 128
+    embed: Annotated[_Embed, Usual(16, 4096, Scale.BINARY)] = 192
+    heads: Annotated[_Heads, Usual(1, 32)] = 6
+    block_size: Annotated[_BlockSize, Usual(16, 4096, Scale.BINARY)] = 128
     layers: _Layers = 6
     hidden_dim: Annotated[
         UInt,
@@ -264,9 +264,11 @@ class PositionalEncoderParameter(Parameter, frozen=True, kw_only=True):
             "The width of each token's vector. It must be the bottom's, and its square root scales the input."
         ),
         AtLeast(1),
+        Usual(16, 4096, Scale.BINARY),
     ] = 192
     block_size: Annotated[
         UInt,
         Description("How many positions the table of sines and cosines covers; the length of the sequence."),
         AtLeast(1),
+        Usual(16, 4096, Scale.BINARY),
     ] = 128
