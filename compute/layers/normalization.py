@@ -5,7 +5,7 @@ from math import prod
 from compute.arrays import Array
 from compute.forward_context import ForwardContext, forward
 from compute.layers.functions import align_to_axis, fold_around_axis
-from params.net.rules.normalization import scales_and_shifts
+from params.net.rules.normalization import BATCH_NORM_STATISTICS, batch_norm_eps
 from params.schema.declarations.lrn import LRNParameter, NormRegion
 from params.schema.declarations.normalization import (
     BatchNormParameter,
@@ -36,8 +36,8 @@ def batch_norm(context: ForwardContext) -> list[Array]:
         context.check_cancelled()
         variance = _channel_means(top * top)
     context.check_cancelled()
-    top /= xp.sqrt(variance + settings.eps)[:, None]
-    if scales_and_shifts(settings, context.dialect):
+    top /= xp.sqrt(variance + batch_norm_eps(settings, context.dialect))[:, None]
+    if len(context.weights) > BATCH_NORM_STATISTICS:
         top *= context.weights[3][:, None]
         top += context.weights[4][:, None]
     return [top]

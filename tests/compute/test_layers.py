@@ -112,6 +112,14 @@ def test_mycaffes_batch_norm_divides_by_the_first_count(device):
     assert_close(top_of(device, "BatchNorm", settings, [[3, 2, 5]], weights=weights, **MYCAFFE), [[1, 0, 1]])
 
 
+@pytest.mark.parametrize(("engine", "wanted"), [("CAFFE", 1), ("DEFAULT", 2)])
+def test_mycaffes_batch_norm_caps_eps_on_cudnn(device, engine, wanted):
+    settings = f"batch_norm_param {{ engine: {engine} eps: 300 }}"
+    assert_close(
+        top_of(device, "BatchNorm", settings, [[20]], weights=[[0], [100], [1]], **MYCAFFE), [[wanted]]
+    )
+
+
 def test_mycaffes_inner_product_pads_its_top(device):
     settings = "inner_product_param { num_output: 1 min_top_axes: 4 }"
     assert_close(top_of(device, "InnerProduct", settings, [[1, 2]], weights=[[[3, 4]], [1]]), [[[[12]]]])

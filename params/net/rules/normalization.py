@@ -18,12 +18,19 @@ from params.schema.schema import Schema
 
 _ONES = FillerParameter(value=1.0)
 BATCH_NORM_STATISTICS = 3
+_CUDNN_SMALLEST_EPS = 1e-5
 
 
 def scales_and_shifts(settings: BatchNormParameter, dialect: Dialect) -> bool:
     """Whether MyCaffe's BatchNorm also does the work of a Scale layer."""
     asked = settings.scale_bias or settings.scale_filler is not None or settings.bias_filler is not None
     return dialect is Dialect.MYCAFFE and asked and settings.use_cudnn(dialect)
+
+
+def batch_norm_eps(settings: BatchNormParameter, dialect: Dialect) -> float:
+    """On cuDNN, MyCaffe takes cuDNN's smallest eps for its largest."""
+    is_capped = dialect is Dialect.MYCAFFE and settings.use_cudnn(dialect)
+    return min(settings.eps, _CUDNN_SMALLEST_EPS) if is_capped else settings.eps
 
 
 def _batch_norm_has_scale(schema: Schema) -> bool:
