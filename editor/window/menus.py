@@ -65,7 +65,11 @@ MENU_BAR = (
             _submenu("view/theme", "T&heme"),
         ],
     ),
-    Menu("layer", "&Layer", ["layer/add", SEPARATOR, "layer/change", SEPARATOR, "layer/connect"]),
+    Menu(
+        "layer",
+        "&Layer",
+        ["layer/add", SEPARATOR, "layer/change", SEPARATOR, "layer/connect", SEPARATOR, "layer/select"],
+    ),
     Menu(
         "net",
         "&Net",
