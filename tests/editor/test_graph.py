@@ -45,7 +45,7 @@ def check_layout(snapshot):
 
 
 def test_broken_nets_draw_without_overlap(qapp):
-    for path in (*(DATA / "verdicts").glob("*.prototxt"), *EXAMPLES.iterdir()):
+    for path in (*(DATA / "verdicts").glob("*.prototxt"), *EXAMPLES.glob("*.prototxt")):
         check_layout(Snapshot.open(path))
 
 
