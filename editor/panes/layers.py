@@ -2,17 +2,18 @@
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QFocusEvent, QPainter
+from PySide6.QtCore import QAbstractTableModel, QEvent, QObject, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from editor.graph.drawing import severity_by_layer
-from editor.graph.pane import matching_layers
 from editor.markup import layer_tooltip, plain
 from editor.panes.table import ROOT, Index, LayerTable
 from editor.session import Session
 from editor.theme import family_colour, theme
 from editor.widgets import FilterBox, stack
+from params.net.frozen import is_frozen
+from params.net.patterns import search_layers
 from params.net.snapshot import Snapshot
 from params.schema.findings import Severity
 
@@ -26,6 +27,8 @@ class LayersPane(QWidget):
         self.marks: dict[int, Severity] = {}
         self._shown = session.snapshot
         self.filter = FilterBox("Filter layers")
+        self.filter.setToolTip("A part of a name or type, a glob such as conv*, or a type such as type:ReLU")
+        self.filter.installEventFilter(self)
         model = _LayersModel(session)
         self.view = LayerTable("Layers", model, session)
         model.layers = self.view.layers
@@ -43,6 +46,18 @@ class LayersPane(QWidget):
     def focusInEvent(self, event: QFocusEvent) -> None:
         self.view.setFocus()  # with a focus proxy, Tab would skip the filter
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if (
+            event.type() == QEvent.Type.KeyPress
+            and isinstance(event, QKeyEvent)
+            and event.key() == Qt.Key.Key_Escape
+        ):
+            self.filter.clear()
+            self.view.setFocus()
+            self.view.scrollTo(self.view.currentIndex())
+            return True
+        return False
+
     def _reset(self) -> None:
         self.filter.clear()
         self.view.scrollToTop()
@@ -58,7 +73,7 @@ class LayersPane(QWidget):
         self._shown, self.marks = snapshot, severity_by_layer(self.session.problems)
         view.hint = "No layer matches the filter." if snapshot.layers else "No layers."
         if text:
-            view.set_layers(matching_layers(snapshot.layers, text))
+            view.set_layers(search_layers(snapshot, text))
         elif len(view.layers) != len(snapshot.layers):
             view.set_layers(list(range(len(snapshot.layers))))
         # Most edits change nothing that this list shows.
@@ -77,7 +92,13 @@ class LayersPane(QWidget):
 def _appearance(snapshot: Snapshot, index: int) -> object:
     """Everything that a layer's row shows, to tell whether it needs repainting."""
     layer = snapshot.layers[index]
-    return layer.name, layer.type_name, layer.type is None, snapshot.outcomes[index] is None
+    return (
+        layer.name,
+        layer.type_name,
+        layer.type is None,
+        snapshot.outcomes[index] is None,
+        is_frozen(snapshot, index),
+    )
 
 
 class _LayersModel(QAbstractTableModel):
@@ -125,6 +146,8 @@ class _LayerDelegate(QStyledItemDelegate):
         painter.drawRoundedRect(QRectF(9, line.center().y() - 3.5, 9, 9), 2, 2)
         place = line.adjusted(25, 0, -8, 0)
         name, kind = plain(layer.name) or "(no name)", plain(layer.type_name)
+        if is_frozen(snapshot, number):
+            kind = f"❄ {kind}"
         name = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, place.width())
         painter.setPen(QColor(colours.severity(severity) if severity else colours.text))
         painter.drawText(place, Qt.AlignmentFlag.AlignVCenter, name)

@@ -9,9 +9,10 @@ from PySide6.QtCore import (
     QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
+    Qt,
 )
 from PySide6.QtGui import QPaintEvent
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from editor.session import Session
 from editor.widgets import paint_hint
@@ -39,6 +40,15 @@ class Table(QTableView):
         rows.hide()
         rows.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         rows.setDefaultSectionSize(self.fontMetrics().height() + 9)
+
+    def moveCursor(
+        self, action: QAbstractItemView.CursorAction, modifiers: Qt.KeyboardModifier
+    ) -> QModelIndex:
+        """Home and End go to the first and last row, as in a list. Qt's table would stay in the row."""
+        if action in (self.CursorAction.MoveHome, self.CursorAction.MoveEnd):
+            row = 0 if action == self.CursorAction.MoveHome else self.model().rowCount() - 1
+            return self.model().index(row, max(self.currentIndex().column(), 0))
+        return super().moveCursor(action, modifiers)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
@@ -103,8 +113,11 @@ class LayerTable(Table):
             for span in map(spans.at, range(spans.count()))
             for row in range(span.top(), span.bottom() + 1)
         ]
-        current_row = self.currentIndex().row()
-        rows.sort(key=lambda row: row == current_row)  # the session takes the last as current
+        # The order of selecting matters: it is the order of a new layer's bottoms, and the last is current.
+        current_row, earlier = self.currentIndex().row(), self._session.selection
+        rows.sort(reverse=current_row == min(rows, default=0))  # a range may be selected upwards
+        places = {layer: place for place, layer in enumerate(earlier)}
+        rows.sort(key=lambda row: (row == current_row, places.get(self.layers[row], len(earlier))))
         self._syncing = True
         self._session.select(self.layers[row] for row in rows)
         self._syncing = False

@@ -31,8 +31,13 @@ def takes_net(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _
 
 def find_layers(snapshot: Snapshot, layers: LayerRefs) -> list[int]:
     """The indices of one or more layers, each once and in file order."""
+    return sorted(layers_in_order(snapshot, layers))
+
+
+def layers_in_order(snapshot: Snapshot, layers: LayerRefs) -> list[int]:
+    """The indices of one or more layers, each once and in the order given."""
     references = [layers] if isinstance(layers, str) or not isinstance(layers, Iterable) else layers
-    indices = sorted({index for reference in references for index in layers_meant(snapshot, reference)})
+    indices = list(dict.fromkeys(index for one in references for index in layers_meant(snapshot, one)))
     if not indices:
         raise EditError("No layer was given.")
     return indices
