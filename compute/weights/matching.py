@@ -53,7 +53,27 @@ def matched_blobs(snapshot: Snapshot, weights: Weights) -> dict[int, tuple[Store
             matched[index] = ()
         elif layer.name in weights.layers:
             matched[index] = weights.layers[layer.name]
+    _add_omitted_blobs(snapshot, weights, matched)
     return matched
+
+
+def _add_omitted_blobs(
+    snapshot: Snapshot, weights: Weights, matched: dict[int, tuple[StoredBlob, ...]]
+) -> None:
+    """An HDF5 file stores a shared blob only with the first layer that has it."""
+    slots = {record.name: record.slots for record in weights.records if record.slots}
+    shared: dict[str, StoredBlob] = {}
+    for index, blobs in matched.items() if slots else ():
+        layer, outcome = snapshot.layers[index], snapshot.outcomes[index]
+        if layer.name not in slots or outcome is None:
+            continue
+        held = dict(zip(slots[layer.name], blobs, strict=True))
+        for slot, name in enumerate(shared_names(layer, len(outcome.weights or ()))):
+            if name and slot in held:
+                shared.setdefault(name, held[slot])
+            elif name in shared:
+                held[slot] = shared[name]
+        matched[index] = tuple(held[slot] for slot in sorted(held))
 
 
 def shared_names(layer: Layer, blobs: int) -> list[str]:
@@ -71,7 +91,7 @@ def weight_problems(snapshot: Snapshot, weights: Weights) -> list[Problem]:
 
 
 def _findings(snapshot: Snapshot, weights: Weights) -> Iterator[tuple[int | None, Finding]]:
-    source = weights.path.name if weights.path else "the weights file"
+    source = weights.source
     absent: dict[int, tuple[Shape, ...]] = {}
     supplied: set[str] = set()
     names = {layer.name for layer in snapshot.layers}

@@ -22,6 +22,8 @@ _MESSAGES: dict[str, tuple[tuple[str, int, Any], ...]] = {
         ("*data", 5, _Field.TYPE_FLOAT),
         ("shape", 7, "BlobShape"),
         ("*double_data", 8, _Field.TYPE_DOUBLE),
+        ("raw_data_type", 10, _Field.TYPE_INT32),  # these two are NVIDIA's
+        ("raw_data", 12, _Field.TYPE_BYTES),
     ),
     # Names are bytes, because they need not be UTF-8.
     "Layer": (("name", 1, _Field.TYPE_BYTES), ("*blobs", 7, "BlobProto")),

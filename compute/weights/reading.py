@@ -1,31 +1,37 @@
-"""Reading .caffemodel and .binaryproto files.
+"""Reading .caffemodel, .mycaffemodel and .binaryproto files.
 
 A model is parsed a layer at a time. That gives progress, lets other threads run in between, and keeps
 no more than one layer in memory twice.
 """
 
 import os
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
 from google.protobuf.message import DecodeError
 
 from compute.arrays import HostArray
 from compute.transform import Transform
 from compute.weights.data_layers import stored_transform
 from compute.weights.messages import LEGACY_SIZES, message_classes
-from compute.weights.stored import StoredBlob, Weights, stored_blob
+from compute.weights.solver_states import solver_state_error
+from compute.weights.stored import MAX_WEIGHT_BYTES, Progress, StoredBlob, StoredLayer, Weights, stored_blob
+from compute.weights.wire import COUNTED, EIGHT_BYTES, FOUR_BYTES, VARINT
 from params.files import FileError, decode
+from params.net.layer import Format
 
-MAX_WEIGHT_BYTES = 2**31 - 1  # protobuf's own limit, and so Caffe's
-
-_VARINT, _EIGHT_BYTES, _COUNTED, _FOUR_BYTES = 0, 1, 2, 5
 _NAME_FIELD, _V1_FIELD, _LAYER_FIELD = 1, 2, 100
 _LONGEST_NAME = 4096
+_HDF5_START = b"\x89HDF\r\n\x1a\n"
+_SOLVER_STATE = re.compile(rb"\x08[\x80-\xff]*[\0-\x7f](?:\x12(?P<length>.))?", re.DOTALL)
+_MYCAFFE_TAG, _MYCAFFE_PADDING = b"mycaffe.ai", 256
+_RAW_TYPES = {0: "<f8", 1: "<f4", 2: "<f2"}
 _FOREIGN_STARTS = {
-    b"\x89HDF": "is an HDF5 file; convert it to Caffe's binary format",
     b"PK\x03\x04": "is a zip archive, such as an .npz or a PyTorch model",
     b"\x1f\x8b": "is compressed; unpack it first",
     b"\x93NUMPY": "is a NumPy array",
@@ -38,36 +44,44 @@ class _Truncated(Exception):
     pass
 
 
-def load_weights(path: Path | str, progress: Callable[[int, int], None] | None = None) -> Weights:
-    """Raises FileError. `progress` gets the bytes read and the bytes in all, and may raise to cancel."""
+def load_weights(path: Path | str, progress: Progress | None = None) -> Weights:
+    """Read a .caffemodel, binary or HDF5, or a .mycaffemodel. Raises FileError.
+
+    `progress` gets the bytes read and the bytes in all, and may raise to cancel.
+    """
     path = Path(path)
-    layers: dict[str, tuple[StoredBlob, ...]] = {}
-    without_blobs: set[str] = set()
+    records, net_settings = [], b""
     transforms: dict[str, Transform] = {}
-    fields_seen = set()
     with _opened(path, ".caffemodel") as (file, size):
-        for number, length in _layer_records(file, size):
-            fields_seen.add(number)
-            start, is_v1 = file.tell(), number == _V1_FIELD
-            name, blobs = _read_layer(file, length, is_v1)
-            if blobs:
-                layers[name] = blobs
-            else:
-                without_blobs.add(name)
+        if _is_hdf5(file):
+            from compute.weights.hdf5 import read_hdf5  # h5py takes long to import
+
+            return Weights({}, path).with_records(read_hdf5(path, progress))
+        _refuse_solver_state(path, file)
+        size = _length_without_trailer(file, size)
+        for number, start, length in _top_level_fields(file, size):
+            if number not in (_V1_FIELD, _LAYER_FIELD):
+                end = file.tell() + length
                 file.seek(start)
-                transforms |= stored_transform(file.read(length), is_v1)
+                net_settings += file.read(end - start)
+                continue
+            records.append(record := _read_layer(file, length, number == _V1_FIELD))
+            if not record.blobs:
+                transforms |= stored_transform(record.settings, number == _V1_FIELD)
             if progress:
                 progress(file.tell(), size)
-        if not fields_seen:
+        if not records:
             raise DecodeError
-    return Weights(layers, path, _V1_FIELD in fields_seen, frozenset(without_blobs), transforms)
+    return Weights({}, path, transforms=transforms, net_settings=net_settings).with_records(records)
 
 
 def is_v1_file(path: Path) -> bool:
     """Like `load_weights(path).is_v1`, without reading any weights. Raises FileError."""
     with _opened(path, ".caffemodel") as (file, size):
-        for number, _ in _layer_records(file, size):
-            return number == _V1_FIELD
+        for number, _, length in _top_level_fields(file, size):
+            if number in (_V1_FIELD, _LAYER_FIELD):
+                return number == _V1_FIELD
+            file.seek(length, os.SEEK_CUR)
         raise DecodeError
 
 
@@ -75,7 +89,7 @@ def load_blob(path: Path | str) -> HostArray:
     """The one array of a .binaryproto, such as a mean image. Raises FileError."""
     with _opened(Path(path), ".binaryproto") as (file, _):
         blob = message_classes()["BlobProto"].FromString(file.read())
-        if not (len(blob.data) or len(blob.double_data)):
+        if not (len(blob.data) or len(blob.double_data) or blob.HasField("raw_data")):
             raise DecodeError
         return _as_stored(blob).values
 
@@ -111,31 +125,65 @@ def _cause(head: bytes, kind: str, truncated: bool) -> str:
     return f"is not a {kind}, or is damaged or cut short"
 
 
-def _layer_records(file: BinaryIO, size: int) -> Iterator[tuple[int, int]]:
-    """Stop at the start of each layer of a NetParameter, with its field's number and its length."""
+def _head(file: BinaryIO, length: int) -> bytes:
+    head = file.read(length)
+    file.seek(0)
+    return head
+
+
+def _is_hdf5(file: BinaryIO) -> bool:
+    return _head(file, len(_HDF5_START)) == _HDF5_START
+
+
+def _refuse_solver_state(path: Path, file: BinaryIO) -> None:
+    """A solver state starts with its iteration, and then names its weights or holds its first history."""
+    if not (found := _SOLVER_STATE.match(_head(file, _LONGEST_NAME))):
+        return
+    if found["length"]:
+        file.seek(found.start("length"))
+        named = file.read(min(_varint(file), _LONGEST_NAME))
+        file.seek(0)
+        if named.endswith((b".caffemodel", b".h5")):
+            raise solver_state_error(path, decode(named))
+    if path.suffix == ".solverstate":
+        raise solver_state_error(path, "")
+
+
+def _length_without_trailer(file: BinaryIO, size: int) -> int:
+    """MyCaffe ends a file with padding, its name and version, where that name starts, and its name again."""
+    file.seek(max(size - len(_MYCAFFE_TAG) - 8, 0))
+    ending = file.read()
+    file.seek(0)
+    end = int.from_bytes(ending[:8], "little") - _MYCAFFE_PADDING
+    return end if ending[8:] == _MYCAFFE_TAG and 0 <= end < size else size
+
+
+def _top_level_fields(file: BinaryIO, size: int) -> Iterator[tuple[int, int, int]]:
+    """Stop at the value of each field of a NetParameter, which the caller must read or skip.
+
+    Yields the field's number, where the field started, and how many bytes of it are left.
+    """
     plausible = False  # until a layer or a name has been met, a sudden end shows a foreign file
     while file.tell() < size:
+        start = file.tell()
         number, wire_type = divmod(_varint(file), 8)
         is_layer = number in (_V1_FIELD, _LAYER_FIELD)
-        if not number or ((is_layer or number == _NAME_FIELD) and wire_type != _COUNTED):
+        if not number or ((is_layer or number == _NAME_FIELD) and wire_type != COUNTED):
             raise DecodeError
         length = _length(file, wire_type)
         plausible = plausible or is_layer or (number == _NAME_FIELD and length < _LONGEST_NAME)
         if file.tell() + length > size:
             raise _Truncated if plausible else DecodeError
-        if is_layer:
-            yield number, length
-        else:
-            file.seek(length, os.SEEK_CUR)
+        yield number, start, length
 
 
 def _length(file: BinaryIO, wire_type: int) -> int:
-    if wire_type in (_COUNTED, _VARINT):
+    if wire_type in (COUNTED, VARINT):
         value = _varint(file)
-        return value if wire_type == _COUNTED else 0
-    if wire_type not in (_EIGHT_BYTES, _FOUR_BYTES):
+        return value if wire_type == COUNTED else 0
+    if wire_type not in (EIGHT_BYTES, FOUR_BYTES):
         raise DecodeError
-    return 8 if wire_type == _EIGHT_BYTES else 4
+    return 8 if wire_type == EIGHT_BYTES else 4
 
 
 def _varint(file: BinaryIO) -> int:
@@ -149,13 +197,29 @@ def _varint(file: BinaryIO) -> int:
     raise DecodeError
 
 
-def _read_layer(file: BinaryIO, length: int, is_v1: bool) -> tuple[str, tuple[StoredBlob, ...]]:
-    layer = message_classes()["V1Layer" if is_v1 else "Layer"].FromString(file.read(length))
-    if is_v1 and layer.HasField("layer"):
-        layer = layer.layer
-    return decode(layer.name), tuple(map(_as_stored, layer.blobs))
+def _read_layer(file: BinaryIO, length: int, is_v1: bool) -> StoredLayer:
+    outer = layer = message_classes()["V1Layer" if is_v1 else "Layer"].FromString(file.read(length))
+    layer_format = Format.V1 if is_v1 else Format.MODERN
+    if is_v1 and outer.HasField("layer"):
+        layer, layer_format = outer.layer, Format.V0
+    name, blobs = decode(layer.name), tuple(map(_as_stored, layer.blobs))
+    layer.ClearField("name")
+    layer.ClearField("blobs")
+    return StoredLayer(name, blobs, outer.SerializeToString(), layer_format)
 
 
 def _as_stored(blob: Any) -> StoredBlob:
+    """Empties the message."""
     legacy_sizes = [getattr(blob, key) if blob.HasField(key) else None for key in LEGACY_SIZES]
-    return stored_blob(legacy_sizes, blob.shape.dim, blob.data, blob.double_data)
+    floats, doubles = blob.data, blob.double_data
+    if blob.HasField("raw_data") and not (len(floats) or len(doubles)):
+        if blob.raw_data_type not in _RAW_TYPES or not blob.HasField("raw_data_type"):
+            raise ValueError("a blob's raw_data is neither float, half nor double")
+        floats = np.frombuffer(blob.raw_data, _RAW_TYPES[blob.raw_data_type])
+        if floats.dtype == np.float64:
+            floats, doubles = (), floats
+    stored = stored_blob(legacy_sizes, blob.shape.dim, floats, doubles)
+    for field in blob.DESCRIPTOR.fields:
+        blob.ClearField(field.name)
+    other_fields = blob.SerializeToString()
+    return replace(stored, other_fields=other_fields) if other_fields else stored

@@ -3,6 +3,7 @@
 from params.files.outputs import Content, check_output, same_file
 from params.files.reading import (
     MAX_TEXT_BYTES,
+    WEIGHTS_PATTERNS,
     FileError,
     decode,
     encode,
@@ -12,11 +13,12 @@ from params.files.reading import (
 )
 from params.files.streams import STANDARD_OUTPUT, descriptor_named, is_stream
 from params.files.temporaries import remove_abandoned
-from params.files.writing import open_atomically, write_atomically
+from params.files.writing import open_atomically, open_pair, write_atomically
 
 __all__ = [
     "MAX_TEXT_BYTES",
     "STANDARD_OUTPUT",
+    "WEIGHTS_PATTERNS",
     "Content",
     "FileError",
     "check_output",
@@ -25,6 +27,7 @@ __all__ = [
     "encode",
     "is_stream",
     "open_atomically",
+    "open_pair",
     "read_document",
     "read_text",
     "remove_abandoned",

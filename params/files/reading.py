@@ -12,6 +12,7 @@ from params.syntax.tree import Entry
 
 MAX_TEXT_BYTES = 32 * 2**20
 HEAD_BYTES = 4096  # enough to tell what kind of file it is
+WEIGHTS_PATTERNS = ("*.caffemodel", "*.caffemodel.h5", "*.mycaffemodel")
 _SNIFFED_CHARACTERS = 8192
 
 
@@ -107,6 +108,6 @@ def _why_not_text(data: bytes) -> str:
 
 
 def weights_in_folder_of(net: Path) -> list[Path]:
-    """The .caffemodel files in a net's folder, the one most like it in name first."""
-    found = [path for path in net.parent.glob("*.caffemodel") if path.is_file()]
+    """The weights files in a net's folder, the one most like it in name first."""
+    found = [path for pattern in WEIGHTS_PATTERNS for path in net.parent.glob(pattern) if path.is_file()]
     return sorted(found, key=lambda path: (-common_prefix_length(path.stem, net.stem), path.name))

@@ -5,11 +5,13 @@ import shutil
 import stat
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO
 
+from params.files.outputs import same_file
 from params.files.reading import FileError
 from params.files.streams import descriptor_named, is_stream
 from params.files.temporaries import temporary_in
@@ -19,6 +21,33 @@ def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
     """Write `data` to `path` with the guarantees of `open_atomically`."""
     with open_atomically(path, private=private) as file:
         file.write(data)
+
+
+@contextmanager
+def open_pair(path: Path, small_path: Path, small_data: bytes) -> Iterator[IO[bytes]]:
+    """Like `open_atomically(path)`, but also writes a small file. If either fails, neither is replaced."""
+    if same_file(path, small_path):
+        raise FileError(f"{path} cannot be written: two different files were given that name.")
+    with ExitStack() as undo:
+        with open_atomically(path) as file:
+            yield file
+            _sync(file)  # a full disk shows now, while the small file is still untouched
+            restore = _restorer(small_path)
+            write_atomically(small_path, small_data)
+            undo.callback(restore)
+        undo.pop_all()
+
+
+def _restorer(path: Path) -> Callable[[], None]:
+    """A function that puts a file back as it is now."""
+    if is_stream(path):
+        return lambda: None
+    try:
+        return partial(write_atomically, path, path.read_bytes())
+    except FileNotFoundError:
+        return Path(os.path.realpath(path)).unlink
+    except OSError as error:
+        raise FileError(f"{path} cannot be written: {error.strerror}.") from error
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
+from params.net.weight_operations import WeightOperation
 from params.schema.dialect import Dialect
 from params.syntax.edits import TextEdit
 from params.wording import counted
@@ -17,6 +18,7 @@ class Rewrite(Struct, frozen=True):
     selection: tuple[int, ...] | None = None  # the layers to select afterwards, by their new indices
     notes: tuple[str, ...] = ()  # what the user should be told
     dialect: Dialect | None = None  # the dialect to read the result in, if the change switches it
+    weight_operations: tuple[WeightOperation, ...] = ()  # what makes trained weights fit the result
 
     def __iter__(self) -> Iterator[TextEdit]:
         """Its edits, so that it can stand wherever plain edits are taken."""
