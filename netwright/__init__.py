@@ -14,7 +14,16 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 # Spelt out, so that looking for another name does not import NumPy.
-_RUNNING = ("Blobs", "load_weights", "run")
+_RUNNING = (
+    "Blobs",
+    "Model",
+    "carry_weights",
+    "extract",
+    "load_weights",
+    "rewrite_model",
+    "run",
+    "save_weights",
+)
 
 if TYPE_CHECKING:
     from netwright.nets import *  # noqa: F403

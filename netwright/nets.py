@@ -18,6 +18,8 @@ from params.rewrites.copying import duplicate as duplicate_layers
 from params.rewrites.cut import cut
 from params.rewrites.deploy import deploy
 from params.rewrites.fixing import fix_problems
+from params.rewrites.fold import fold
+from params.rewrites.freezing import freeze, unfreeze
 from params.rewrites.naming import rename_blob, rename_layer, set_in_place
 from params.rewrites.porting.inputs import UnknownSizes
 from params.rewrites.upgrade import upgrade
@@ -63,6 +65,8 @@ __all__ = [
     "deploy",
     "duplicate_layers",
     "fix_problems",
+    "fold",
+    "freeze",
     "get",
     "open",
     "parse",
@@ -72,5 +76,6 @@ __all__ = [
     "set_fields",
     "set_in_place",
     "summary",
+    "unfreeze",
     "upgrade",
 ]

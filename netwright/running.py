@@ -1,7 +1,18 @@
 """The part of the public API that needs NumPy: weights, and running a net."""
 
+from compute.porting import Model, carry_weights, rewrite_model
 from compute.run_net import Blobs
 from compute.run_net import run_net as run
-from compute.weights import load_weights
+from compute.weights import load_weights, save_weights
+from compute.weights.extracting import extract
 
-__all__ = ["Blobs", "load_weights", "run"]
+__all__ = [
+    "Blobs",
+    "Model",
+    "carry_weights",
+    "extract",
+    "load_weights",
+    "rewrite_model",
+    "run",
+    "save_weights",
+]

@@ -31,8 +31,8 @@ def stored_transform(record: bytes, is_v1: bool) -> dict[str, Transform]:
 
     side = stated("crop_size", 0)
     transform = Transform(
-        scale=_as_written(stated("scale", 1.0)),
-        mean_value=tuple(map(_as_written, layer.transform_param.mean_value)),
+        scale=as_written(stated("scale", 1.0)),
+        mean_value=tuple(map(as_written, layer.transform_param.mean_value)),
         mean_file=decode(stated("mean_file", b"")),
         crop=(side, side) if side else None,
         resize=_resize(layer),
@@ -49,6 +49,6 @@ def _resize(layer: Any) -> tuple[int, int] | None:
     return None
 
 
-def _as_written(value: float) -> float:
+def as_written(value: float) -> float:
     """The shortest decimal that gives this 32-bit float: 0.017, not 0.017000000923871994."""
     return float(str(np.float32(value)))

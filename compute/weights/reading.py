@@ -78,6 +78,9 @@ def load_weights(path: Path | str, progress: Progress | None = None) -> Weights:
 def is_v1_file(path: Path) -> bool:
     """Like `load_weights(path).is_v1`, without reading any weights. Raises FileError."""
     with _opened(path, ".caffemodel") as (file, size):
+        if _is_hdf5(file):
+            return False
+        _refuse_solver_state(path, file)
         for number, _, length in _top_level_fields(file, size):
             if number in (_V1_FIELD, _LAYER_FIELD):
                 return number == _V1_FIELD

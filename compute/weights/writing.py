@@ -58,6 +58,9 @@ def checksum(weights: Weights) -> str:
 
 
 def _write(file: IO[bytes], path: Path, weights: Weights, progress: Progress | None) -> None:
+    for record in weights.records:
+        if record.slots and record.slots[-1] >= len(record.slots):
+            raise FileError(f"{path} cannot be written: only the net tells which blobs {record.name} shares.")
     pieces = _net_pieces(weights)
     done, total = 0, sum(map(len, pieces))
     if total > MAX_WEIGHT_BYTES:

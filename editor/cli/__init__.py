@@ -27,8 +27,11 @@ _COMMANDS = {
     "draw": ("draw", "Draw the graph as SVG, PNG or PDF."),
     "upgrade": ("rewrites", "Upgrade old layers, inputs and solvers."),
     "deploy": ("rewrites", "Turn a training net into an inference net."),
-    "cut": ("rewrites", "Keep only one layer and those that it depends on."),
+    "cut": ("rewrites", "Keep only some layers and those that they depend on."),
     "convert": ("rewrites", "Translate between Caffe and MyCaffe."),
+    "rename": ("rewrites", "Rename a layer, keeping its trained weights."),
+    "fold": ("rewrites", "Fold BatchNorm, Scale and Bias into the layer before them."),
+    "extract": ("extract", "Print the prototxt that a .caffemodel holds."),
 }
 
 

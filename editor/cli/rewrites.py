@@ -1,4 +1,4 @@
-"""netwright upgrade, deploy, cut and convert"""
+"""netwright upgrade, deploy, cut, convert, rename and fold"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +8,6 @@ import click
 
 from editor.cli.options import (
     FILE,
-    Destination,
     Failure,
     NetOptions,
     Unreadable,
@@ -16,27 +15,19 @@ from editor.cli.options import (
     output_options,
     print_note,
 )
+from editor.cli.result import Result, weights_options
 from params.files import FileError, weights_in_folder_of
-from params.net.change import Rewrite
 from params.net.checks.limit import limited
-from params.net.snapshot import Snapshot
 from params.rewrites.convert import convert
 from params.rewrites.cut import cut
 from params.rewrites.deploy import deploy
+from params.rewrites.fold import fold
+from params.rewrites.naming import rename_layer
 from params.rewrites.porting.inputs import UnknownSizes
 from params.rewrites.upgrade import upgrade
 from params.schema.dialect import DIALECTS_BY_ID
 from params.schema.findings import Severity
 from params.schema.schema import FileKind
-from params.syntax.edits import apply_edits
-
-
-def _write_result(file: Path, snapshot: Snapshot, rewrite: Rewrite, destination: Destination) -> None:
-    destination.write(file, snapshot.text, apply_edits(snapshot.text, rewrite.edits))
-    for note in rewrite.notes:
-        print_note(note)
-    if not rewrite.edits:
-        print_note("Nothing to change.")
 
 
 @contextmanager
@@ -52,7 +43,7 @@ def _suggesting_shape_options() -> Iterator[None]:
 
 
 def _is_v1(path: Path, *, required: bool) -> bool:
-    from compute.weights.reading import is_v1_file  # imports NumPy, which the rewrites do not need
+    from compute.weights.reading import is_v1_file  # imports NumPy, which the text does not need
 
     try:
         return is_v1_file(path)
@@ -64,36 +55,37 @@ def _is_v1(path: Path, *, required: bool) -> bool:
 
 @click.command()
 @click.argument("file", type=FILE)
-@click.option(
-    "--weights",
-    type=FILE,
-    help="A .caffemodel to check for the V1 format. Default: those in the net's folder.",
-)
 @output_options
+@weights_options
 @net_options
-def upgrade_command(file: Path, weights: Path | None, destination: Destination, options: NetOptions) -> None:
+def upgrade_command(file: Path, result: Result, options: NetOptions) -> None:
     """Upgrade V0 and V1 layers, top-level inputs and solver_type, keeping the comments."""
     snapshot = options.open(file)
+    if result.weights_out:
+        result.write(file, snapshot, upgrade(snapshot))
+        return
+    given = result.weights_path
     beside = weights_in_folder_of(file) if snapshot.kind is FileKind.NET else []
-    old = [path for path in ([weights] if weights else beside) if _is_v1(path, required=bool(weights))]
-    _write_result(file, snapshot, upgrade(snapshot), destination)
+    old = [path for path in ([given] if given else beside) if _is_v1(path, required=bool(given))]
+    Result(result.destination, None, None).write(file, snapshot, upgrade(snapshot))
     for path in old:
         print_note(
             f"{path} is also in the V1 format, which converters reject. "
-            "Caffe's upgrade_net_proto_binary rewrites it."
+            "To upgrade it, give --weights and --weights-out."
         )
 
 
 @click.command()
 @click.argument("file", type=FILE)
 @output_options
+@weights_options
 @net_options
-def deploy_command(file: Path, destination: Destination, options: NetOptions) -> None:
+def deploy_command(file: Path, result: Result, options: NetOptions) -> None:
     """Turn a training net into an inference net that loads the same weights."""
     snapshot = options.open(file)
     with _suggesting_shape_options():
         rewrite = deploy(snapshot)
-    _write_result(file, snapshot, rewrite, destination)
+    result.write(file, snapshot, rewrite)
     # A Reshape, say, can depend on the batch size that the training net had.
     deployed = snapshot.edited(rewrite.edits).viewed(shapes={})
     for problem in limited(deployed.problems):
@@ -107,19 +99,20 @@ def deploy_command(file: Path, destination: Destination, options: NetOptions) ->
 
 @click.command(epilog="A layer is a name or @INDEX, counted from 0.")
 @click.argument("file", type=FILE)
-@click.argument("layer")
+@click.argument("layers", metavar="LAYER...", nargs=-1, required=True)
 @click.option("--from", "start", metavar="LAYER", help="The first layer to keep. Inputs replace the rest.")
 @output_options
+@weights_options
 @net_options
 def cut_command(
-    file: Path, layer: str, start: str | None, destination: Destination, options: NetOptions
+    file: Path, layers: tuple[str, ...], start: str | None, result: Result, options: NetOptions
 ) -> None:
-    """Keep only LAYER and the layers that it depends on."""
+    """Keep only these layers and those that they depend on."""
     snapshot = options.open(file)
     first = None if start is None else options.layer(snapshot, start)
     with _suggesting_shape_options():
-        rewrite = cut(snapshot, options.layer(snapshot, layer), first)
-    _write_result(file, snapshot, rewrite, destination)
+        rewrite = cut(snapshot, [options.layer(snapshot, layer) for layer in layers], first)
+    result.write(file, snapshot, rewrite)
 
 
 @click.command()
@@ -128,8 +121,56 @@ def cut_command(
     "--to", "target", type=click.Choice(list(DIALECTS_BY_ID)), required=True, help="The dialect to write."
 )
 @output_options
+@weights_options
 @net_options
-def convert_command(file: Path, target: str, destination: Destination, options: NetOptions) -> None:
+def convert_command(file: Path, target: str, result: Result, options: NetOptions) -> None:
     """Translate a net or a solver between Caffe and MyCaffe. Fails if the meaning would change."""
     snapshot = options.open(file)
-    _write_result(file, snapshot, convert(snapshot, target), destination)
+    result.write(file, snapshot, convert(snapshot, target))
+
+
+@click.command(epilog="A layer is a name or @INDEX, counted from 0.")
+@click.argument("file", type=FILE)
+@click.argument("layer")
+@click.argument("new")
+@click.option(
+    "--top/--no-top",
+    default=None,
+    help="Rename its top blob too. Default: if the top bears the layer's name.",
+)
+@click.option("--afresh", is_flag=True, help="Drop its trained weights, as for a new number of classes.")
+@output_options
+@weights_options
+@net_options
+def rename_command(
+    file: Path, layer: str, new: str, top: bool | None, afresh: bool, result: Result, options: NetOptions
+) -> None:
+    """Rename LAYER to NEW. With --weights and --weights-out, its trained weights follow."""
+    snapshot = options.open(file)
+    index = snapshot.find_layer(layer, by_phase=True)
+    old = snapshot.layers[index]
+    with_top = old.tops[:1] == (old.name,) if top is None else top
+    rewrite = rename_layer(snapshot, index, new, with_top=with_top, afresh=afresh)
+    result.write(file, snapshot, rewrite)
+    if rewrite.edits and old.traits.has_weights and not (afresh or result.weights):
+        print_note(
+            f"Caffe finds weights by name. To keep those of {old.name}, give --weights and --weights-out."
+        )
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@output_options
+@weights_options
+@net_options
+def fold_command(file: Path, result: Result, options: NetOptions) -> None:
+    """Fold BatchNorm, Scale and Bias into the layer before them. Needs --weights.
+
+    Without --weights-out it writes nothing, and reports what it would fold and the difference that makes.
+    """
+    if not result.weights:
+        raise click.UsageError("Give the trained weights with --weights.")
+    if not (result.weights_out or result.destination.takes_stdout):
+        raise click.UsageError("A folded net does not work with the old weights. Give --weights-out too.")
+    snapshot = options.open(file)
+    result.write(file, snapshot, fold(snapshot), with_net=bool(result.weights_out or result.destination.diff))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from params.net.weight_operations import WeightOperation
 from params.schema.dialect import Dialect
@@ -23,6 +24,10 @@ class Rewrite(Struct, frozen=True):
     def __iter__(self) -> Iterator[TextEdit]:
         """Its edits, so that it can stand wherever plain edits are taken."""
         return iter(self.edits)
+
+    def with_weights(self, *operations: WeightOperation) -> "Rewrite":
+        """The same change, with further operations on the weights."""
+        return replace(self, weight_operations=(*self.weight_operations, *operations))
 
     def __repr__(self) -> str:
         return f"<Rewrite {self.title!r}: {counted(len(self.edits), 'edit')}>"

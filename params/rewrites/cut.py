@@ -1,10 +1,10 @@
-"""Keeping only what one layer needs."""
+"""Keeping only what some layers need."""
 
 from params.net.change import Rewrite
 from params.net.layer import Format
 from params.net.shapes import Shape, format_shape
 from params.net.snapshot import Snapshot
-from params.rewrites.arguments import LayerRef, takes_net
+from params.rewrites.arguments import LayerRef, LayerRefs, find_layers, takes_net
 from params.rewrites.layer_editor import LayerEditor
 from params.rewrites.porting.inputs import (
     KnownShape,
@@ -15,41 +15,43 @@ from params.rewrites.porting.inputs import (
 )
 from params.rewrites.porting.pipeline import RewritePipeline, list_names, remove_layers, require_net
 from params.rewrites.upgrade import upgrade_old_layers_in
+from params.rewrites.weight_changes import keeping_used_weights
 from params.syntax.batch_editor import BatchEditor
 from params.syntax.literals import read_string
 from params.syntax.patch import EditError
 
 
 @takes_net
-def cut(snapshot: Snapshot, layer: LayerRef, start: LayerRef | None = None) -> Rewrite:
-    """Keep only `layer` and the layers that it depends on.
+def cut(snapshot: Snapshot, layer: LayerRefs, start: LayerRef | None = None) -> Rewrite:
+    """Keep only `layer`, which may be several, and the layers that it depends on.
 
     With `start`, the layers before that one are removed too, and Input layers replace their tops.
     """
     require_net(snapshot, "cut")
-    layer = snapshot.find_layer(layer)
-    start = None if start is None else snapshot.find_layer(start)
+    ends = find_layers(snapshot, layer)
+    first = None if start is None else snapshot.find_layer(start)
     pipeline, layers = RewritePipeline(snapshot), snapshot.layers
-    for index in (layer, layer if start is None else start):
+    for index in ends if first is None else (*ends, first):
         if snapshot.outcomes[index] is None:
             raise EditError(f"{layers[index].name} is not in the net in this phase and with these stages.")
-    title = f"Cut at {layers[layer].name}"
-    if start is not None:
-        if start not in snapshot.wiring.ancestors(layer):
-            raise EditError(f"{layers[layer].name} does not depend on {layers[start].name}.")
+    names = list_names(layers[index].name for index in ends)
+    if first is not None:
+        if ends[0] < first or first not in snapshot.wiring.ancestors(*ends):
+            raise EditError(f"{layers[ends[0]].name} does not depend on {layers[first].name}.")
         upgrade_old_layers_in(pipeline, "old layers have no Input type")
         if len(pipeline.snapshot.layers) < len(layers):  # V0 padding layers are removed
-            start, layer = (sum(old.padding is None for old in layers[:index]) for index in (start, layer))
+            first, *ends = (sum(old.padding is None for old in layers[:index]) for index in (first, *ends))
     pipeline.spread_top_level_lists()
-    _apply_cut(pipeline, layer, start or 0)
+    _apply_cut(pipeline, ends, first or 0)
     pipeline.keep_dialect_detectable()
-    return pipeline.finish(title)
+    operations = keeping_used_weights(snapshot, pipeline.snapshot)
+    return pipeline.finish(f"Cut at {names}").with_weights(*operations)
 
 
-def _apply_cut(pipeline: RewritePipeline, last: int, first: int) -> None:
+def _apply_cut(pipeline: RewritePipeline, ends: list[int], first: int) -> None:
     snapshot = pipeline.snapshot
     layers, layer_editor, editor = snapshot.layers, LayerEditor(snapshot), BatchEditor(snapshot.document)
-    kept, read = _needed(snapshot, last, first)
+    kept, read = _needed(snapshot, ends, first)
     crossing = _blobs_across_cut(snapshot, kept, first)
     # The net's own Input layers stay, and need no replacement.
     kept |= {source for source, _ in crossing.values() if layers[source].traits.is_input}
@@ -57,8 +59,12 @@ def _apply_cut(pipeline: RewritePipeline, last: int, first: int) -> None:
         {blob: shape for blob, (source, shape) in crossing.items() if source not in kept}
     )
     _add_inputs(layer_editor, sizes, first, pipeline.notes)
-    for index, layer in enumerate(layers[:last]):
-        if layer.traits.is_input and (index in kept or layer.format is Format.TOP_LEVEL_INPUT):
+    for index, layer in enumerate(layers[: ends[-1]]):
+        if (
+            layer.traits.is_input
+            and index not in ends
+            and (index in kept or layer.format is Format.TOP_LEVEL_INPUT)
+        ):
             slots = [slot for slot, top in enumerate(layer.tops) if top in read and index in kept]
             rewrite_input(editor, snapshot, index, slots)
             pipeline.notes += resizing_notes(snapshot, index, slots)
@@ -68,11 +74,11 @@ def _apply_cut(pipeline: RewritePipeline, last: int, first: int) -> None:
     pipeline.apply([*layer_editor.edits(), *editor.finish()])
 
 
-def _needed(snapshot: Snapshot, last: int, first: int) -> tuple[set[int], set[str]]:
-    """The layers that `last` needs and the blobs that they read. Matching by name covers every phase."""
-    kept, read = {last}, set(_written_bottoms(snapshot, last))
-    for index in reversed(range(first, last)):
-        if not read.isdisjoint(snapshot.layers[index].tops):
+def _needed(snapshot: Snapshot, ends: list[int], first: int) -> tuple[set[int], set[str]]:
+    """The layers that `ends` need and the blobs that they read. Matching by name covers every phase."""
+    kept, read = set(ends), set[str]()
+    for index in reversed(range(first, ends[-1] + 1)):
+        if index in kept or not read.isdisjoint(snapshot.layers[index].tops):
             kept.add(index)
             read.update(_written_bottoms(snapshot, index))
     return kept, read

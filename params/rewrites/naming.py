@@ -5,8 +5,9 @@ from collections.abc import Container
 from itertools import count
 
 from params.net.change import Rewrite
-from params.net.layer import Format
+from params.net.layer import Format, Layer
 from params.net.snapshot import Snapshot
+from params.net.weight_operations import CopyBlobs, DropLayers, RenameLayer, WeightOperation
 from params.rewrites.arguments import LayerRef, takes_net
 from params.rewrites.layer_editor import LayerEditor
 from params.schema.spelling import guess
@@ -97,8 +98,10 @@ def _require_unused_blob_name(snapshot: Snapshot, name: str) -> None:
 
 
 @takes_net
-def rename_layer(snapshot: Snapshot, old: LayerRef, new: str, *, with_top: bool = False) -> Rewrite:
-    """Rename a layer and, if `with_top`, its first top.
+def rename_layer(
+    snapshot: Snapshot, old: LayerRef, new: str, *, with_top: bool = False, afresh: bool = False
+) -> Rewrite:
+    """Rename a layer and, if `with_top`, its first top. Its trained weights follow, unless `afresh`.
 
     Layers of the same name in other phases are renamed too, since Caffe shares their weights by name.
     """
@@ -112,16 +115,33 @@ def rename_layer(snapshot: Snapshot, old: LayerRef, new: str, *, with_top: bool 
     ):
         raise EditError(f"A layer named {new} already exists.")
     layer_editor, rules = LayerEditor(snapshot), (layer.parameter.include, layer.parameter.exclude)
+    namesakes = []  # the layers that keep the old name
     for other_index, other in enumerate(snapshot.layers):
         other_rules = other.parameter.include, other.parameter.exclude
         if other_index == index or (
             other.name == layer.name != "" and any(rules) and any(other_rules) and other_rules != rules
         ):
             layer_editor.patch(other_index).set(other.name_path, name_literal(snapshot, new))
+        elif other.name == layer.name:
+            namesakes.append(other)
     if with_top and layer.tops and not layer.in_place and layer.tops[0] != new:
         _require_unused_blob_name(snapshot, new)
         rename_blob_from(layer_editor, 0, layer.tops[0], new)
-    return Rewrite(f"Rename {layer.name}", layer_editor.edits())
+    operations = _renamed_weights(snapshot, index, new, namesakes, afresh)
+    return Rewrite(f"Rename {layer.name}", layer_editor.edits()).with_weights(*operations)
+
+
+def _renamed_weights(
+    snapshot: Snapshot, index: int, new: str, namesakes: list[Layer], afresh: bool
+) -> list[WeightOperation]:
+    old, outcome = snapshot.layers[index].name, snapshot.outcomes[index]
+    old_name_learns = any(other.traits.has_weights for other in namesakes)
+    if afresh:
+        return [DropLayers((new,) if old_name_learns else (old, new))]
+    if not old_name_learns:
+        return [RenameLayer(old, new)]
+    slots = range(len(outcome.weights or ()) if outcome else 0)
+    return [CopyBlobs(new, tuple((old, slot) for slot in slots))] if slots else []
 
 
 def give_own_top(layer_editor: LayerEditor, index: int, slot: int = 0, name: str = "") -> str:

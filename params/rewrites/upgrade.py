@@ -3,6 +3,7 @@
 from params.net.change import Rewrite
 from params.net.effective import solver_type_name
 from params.net.snapshot import Snapshot
+from params.net.weight_operations import UpgradeFormat
 from params.rewrites.arguments import takes_net
 from params.rewrites.porting.old_layers import OldLayers, word_of
 from params.rewrites.porting.pipeline import RewritePipeline
@@ -24,7 +25,7 @@ def upgrade(snapshot: Snapshot) -> Rewrite:
     """Rewrite V0 and V1 layers, top-level inputs and `solver_type` in the modern format."""
     pipeline = RewritePipeline(snapshot)
     upgrade_in(pipeline)
-    return pipeline.finish("Upgrade")
+    return pipeline.finish("Upgrade").with_weights(UpgradeFormat())
 
 
 def upgrade_in(pipeline: RewritePipeline) -> None:

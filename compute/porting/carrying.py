@@ -1,0 +1,52 @@
+"""The weights that go with the result of a rewrite."""
+
+from collections.abc import Iterator
+
+from compute.weights import StoredBlob, Weights, apply_operations
+from compute.weights.matching import matched_blobs, shared_names
+from params.net.change import Rewrite
+from params.net.snapshot import Snapshot
+from params.net.weight_operations import CopyBlobs, KeepLayers
+
+
+def carry_weights(net: Snapshot, rewrite: Rewrite, weights: Weights) -> Weights:
+    """The weights for `net.apply(rewrite)`; the same object if they need no change. Raises EditError.
+
+    This is quick, and checks only what the operations need. `rewrite_model` also checks the result.
+    """
+    return apply_operations(weights, [*_own_copies(net, rewrite, weights), *rewrite.weight_operations])
+
+
+def loaded_blobs(net: Snapshot, weights: Weights) -> dict[str, tuple[StoredBlob, ...]]:
+    """By layer name, the blobs that each layer would end up with, its own or shared, if it gets them all."""
+    matched = matched_blobs(net, weights)
+    shared = {
+        name: blob
+        for index, blobs in matched.items()
+        for name, blob in zip(shared_names(net.layers[index], len(blobs)), blobs, strict=True)
+        if name
+    }
+    loaded: dict[str, tuple[StoredBlob, ...]] = {}
+    for index, (layer, outcome) in enumerate(zip(net.layers, net.outcomes, strict=True)):
+        if own := matched.get(index):
+            names = shared_names(layer, len(own))
+            loaded[layer.name] = tuple(shared.get(name, blob) for name, blob in zip(names, own, strict=True))
+        elif outcome and outcome.weights:
+            names = shared_names(layer, len(outcome.weights))
+            if all(name in shared for name in names):
+                loaded.setdefault(layer.name, tuple(shared[name] for name in names))
+    return loaded
+
+
+def _own_copies(net: Snapshot, rewrite: Rewrite, weights: Weights) -> Iterator[CopyBlobs]:
+    """Store shared blobs with a layer that has only some of them, or whose source may be dropped."""
+    drops_layers = any(isinstance(operation, KeepLayers) for operation in rewrite.weight_operations)
+    omits_shared = any(record.slots for record in weights.records)
+    if not (drops_layers or omits_shared):
+        return
+    places = {blob: (name, slot) for name, blobs in weights.layers.items() for slot, blob in enumerate(blobs)}
+    for name, blobs in loaded_blobs(net, weights).items():
+        own = weights.layers.get(name, ())
+        if len(own) < len(blobs) and (own or drops_layers):
+            yield CopyBlobs(name, tuple(places[blob] for blob in blobs))
+            places.update({blob: (name, slot) for slot, blob in enumerate(blobs)})
