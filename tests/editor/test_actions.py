@@ -97,6 +97,9 @@ def test_new_and_open(user):
         "file.open_example.old_format",
         "file.open_example.pooling_and_lrn",
         "file.open_example.sequence_mycaffe",
+        "file.open_example.shapes_deploy",
+        "file.open_example.shapes_solver",
+        "file.open_example.shapes_train",
     ],
 )
 def test_an_example_opens(user, action):
