@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QLabel
 from editor.theme import theme
 from params.net.captions import layer_caption
 from params.net.checks.problems import Problem
+from params.net.frozen import is_frozen
 from params.net.snapshot import Snapshot
 from params.schema.fields import Field, Message
 from params.schema.layer_type import LayerType
@@ -76,6 +77,7 @@ def layer_tooltip(snapshot: Snapshot, index: int, problems: list[Problem]) -> st
     lines = (
         f"<b>{html(layer.name)}</b> {html(layer.type_name)}",
         html(layer_caption(layer)),
+        coloured("Frozen: training leaves it as it is.", theme().muted) if is_frozen(snapshot, index) else "",
         excluded,
         *messages,
     )

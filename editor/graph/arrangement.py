@@ -35,8 +35,11 @@ class Arrangement(Struct, frozen=True):
 
 
 @lru_cache(maxsize=4096)  # nets repeat their blocks
-def arrange(rows: tuple[int, ...], links: tuple[Link, ...]) -> Arrangement:
-    """`rows` gives each node's row, from 0. A lone node in the first row stands at 0."""
+def arrange(rows: tuple[int, ...], links: tuple[Link, ...], aside: int) -> Arrangement:
+    """`rows` gives each node's row, from 0. A lone node in the first row stands at 0.
+
+    `aside` is the room that is kept free to the right of each node.
+    """
     row_of = list(rows)
     segments: list[Segment] = []
     chains: dict[tuple[int, int], list[int]] = {}  # the links of one top share their dummy vertices
@@ -51,7 +54,7 @@ def arrange(rows: tuple[int, ...], links: tuple[Link, ...]) -> Arrangement:
     order: list[list[int]] = [[] for _ in range(max(rows) + 1)]
     for vertex in _left_to_right(len(row_of), segments, row_of):
         order[row_of[vertex]].append(vertex)
-    x = _positions(order, segments, len(rows))
+    x = _positions(order, segments, len(rows), aside)
     shifts = [0.0] * len(order)
     for above, below in segments:
         shifts[row_of[above]] = max(shifts[row_of[above]], abs(x[above] - x[below]))
@@ -97,7 +100,7 @@ def _library_layout(segments: list[Segment]) -> list[dict[int, float]]:
         return job.result()
 
 
-def _positions(order: list[list[int]], segments: list[Segment], nodes: int) -> list[float]:
+def _positions(order: list[list[int]], segments: list[Segment], nodes: int, aside: int) -> list[float]:
     """Each vertex as near as can be to the middle of its neighbours. From `nodes` on they are dummies."""
     count = sum(map(len, order))
     above: list[list[int]] = [[] for _ in range(count)]
@@ -106,6 +109,8 @@ def _positions(order: list[list[int]], segments: list[Segment], nodes: int) -> l
         above[lower].append(upper)
         below[upper].append(lower)
     x = [0.0] * count
+    half = (NODE_WIDTH + _NODE_GAP) / 2
+    node_extent, dummy_extent = (half, half + aside), (_DUMMY_WIDTH / 2, _DUMMY_WIDTH / 2)
     # Lone nodes in the first and last row form the spine that joins the sections, so they stay put.
     free = [row for number, row in enumerate(order) if len(row) > 1 or 0 < number < len(order) - 1]
     for sweep in range(2 * _SWEEPS + 1):
@@ -117,8 +122,8 @@ def _positions(order: list[list[int]], segments: list[Segment], nodes: int) -> l
             weights = [
                 (3.0 if vertex < nodes else 1.0) * (1 if neighbours[vertex] else 0.01) for vertex in row
             ]
-            widths = [NODE_WIDTH + _NODE_GAP if vertex < nodes else _DUMMY_WIDTH for vertex in row]
-            for vertex, place in zip(row, _spread(targets, weights, widths), strict=True):
+            extents = [node_extent if vertex < nodes else dummy_extent for vertex in row]
+            for vertex, place in zip(row, _spread(targets, weights, extents), strict=True):
                 x[vertex] = place
     return [float(round(place)) for place in x]
 
@@ -127,11 +132,14 @@ def _middle(places: list[float], otherwise: float) -> float:
     return (min(places) + max(places)) / 2 if places else otherwise
 
 
-def _spread(targets: list[float], weights: list[float], widths: list[int]) -> list[float]:
-    """The positions nearest the targets that keep the order and do not overlap (isotonic regression)."""
+def _spread(targets: list[float], weights: list[float], extents: list[tuple[float, float]]) -> list[float]:
+    """The positions nearest the targets that keep the order and do not overlap (isotonic regression).
+
+    `extents` says how far each vertex reaches to the left and to the right of its position.
+    """
     offsets = [0.0]
-    for left, right in pairwise(widths):
-        offsets.append(offsets[-1] + (left + right) / 2)
+    for (_, rightwards), (leftwards, _) in pairwise(extents):
+        offsets.append(offsets[-1] + rightwards + leftwards)
     # The mean target, the weight and the size of each run of vertices that touch.
     groups: list[tuple[float, float, int]] = []
     for target, weight, offset in zip(targets, weights, offsets, strict=True):

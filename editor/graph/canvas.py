@@ -1,6 +1,6 @@
 """Showing the graph in the window. What the mouse and the keyboard do to it is in `view`."""
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Signal
 from PySide6.QtGui import (
     QColor,
     QHelpEvent,
@@ -12,8 +12,10 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from editor.graph.column_layout import ColumnLayout
 from editor.graph.drawing import Drawing, edge_path, severity_by_layer
-from editor.graph.layout import GraphLayout
+from editor.graph.layout import MARGIN, GraphLayout
+from editor.graph.thumbnails import Thumbnails
 from editor.graph.zoomable_view import ZoomableView
 from editor.markup import html, layer_tooltip
 from editor.session import Session
@@ -26,10 +28,16 @@ from params.schema.schema import FileKind
 _HIT_RADIUS = 7  # pixels within which an edge or a port is hit
 _MIN_PORT_SCALE = 0.3  # zoomed out further, ports are too small to aim at
 _READABLE_SCALE = 0.75
+_BRANCHES_WIDTH = 480  # in a narrower view branches cannot stand side by side, so all nodes form one column
+_THUMBNAILS_WIDTH = 200  # a narrower view has no room for thumbnails
+_THUMBNAILS_SCALE = 0.4  # zoomed out further, they are too small to be worth computing
+_COLUMN_MARGIN = 7
 
 
 class GraphCanvas(ZoomableView):
     """Paints the session's net, scrolls to follow the selection, and tells what is at a point."""
+
+    painted = Signal()
 
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -38,6 +46,8 @@ class GraphCanvas(ZoomableView):
         self._drawn_names: list[str] = []
         self._anchor: int | None = None  # the current layer, as numbered in the drawing
         self._painted = False
+        self.thumbnails = Thumbnails()
+        self._wants_thumbnails = False
         self.edge: Port | None = None  # the selected edge, as the bottom that it feeds
         self.hovered: int | None = None
         self.press_point: QPointF | None = (
@@ -57,9 +67,13 @@ class GraphCanvas(ZoomableView):
 
     def _lay_out(self) -> None:
         snapshot, old = self._session.snapshot, self._drawing
-        if old and old.layout.is_valid_for(snapshot):
+        width = self.viewport().width()
+        kind = ColumnLayout if width < _BRANCHES_WIDTH else GraphLayout
+        with_thumbnails = self._wants_thumbnails and width >= _THUMBNAILS_WIDTH
+        same_form = old and type(old.layout) is kind and old.layout.with_thumbnails == with_thumbnails
+        if old and same_form and old.layout.is_valid_for(snapshot):
             return
-        self._drawing = Drawing(snapshot)
+        self._drawing = Drawing(snapshot, kind(snapshot, with_thumbnails))
         self.edge = self.hovered = None
         self.bounds = QRectF(*self._drawing.layout.bounds)
         names = [layer.parameter.name for layer in snapshot.layers]
@@ -68,6 +82,8 @@ class GraphCanvas(ZoomableView):
             self._painted = False
         else:
             self._keep_scroll_position(old.layout, self._drawing.layout, names)
+            if not same_form:
+                self._fit_width()
         self._drawn_names, self._anchor = names, self._session.current
 
     def _keep_scroll_position(self, old: GraphLayout, new: GraphLayout, names: list[str]) -> None:
@@ -90,13 +106,43 @@ class GraphCanvas(ZoomableView):
 
     def scroll_to_input(self) -> None:
         """Show the net's input at a readable scale."""
-        layout, width = self.graph, self.viewport().width()
-        self.scale = max(min(1.0, width / self.bounds.width()), _READABLE_SCALE) if layout.stacks else 1.0
-        whole = self.bounds.width() * self.scale <= width + 1
-        self.scroll_point_to(
-            QPointF(self.bounds.center().x() if whole or not layout.stacks else layout.centres[0], 0),
-            QPointF(width / 2, 16),
-        )
+        self._fit_width()
+        self.scroll_point_to(QPointF(), QPointF(self.origin.x(), 16))
+
+    def _fit_width(self) -> None:
+        """Take the scale, and the sideways position, at which the rows in view read best."""
+        layout, size = self.graph, self.viewport().size()
+        top = self.visible_area.top()
+        margin = _COLUMN_MARGIN if layout.is_single_column else MARGIN
+        needed = layout.right - layout.left + 2 * margin
+        self.scale = max(min(1.0, size.width() / needed), _READABLE_SCALE) if layout.stacks else 1.0
+        if needed * self.scale <= size.width() + 1 or not layout.stacks:
+            x = (layout.left + layout.right) / 2
+        elif layout.is_single_column:  # the outer lanes are cut off, not the nodes
+            x = layout.right + margin - size.width() / self.scale / 2
+        else:
+            x = layout.centres[0]
+        self.scroll_point_to(QPointF(x, top), QPointF(size.width() / 2, 0))
+
+    @property
+    def wants_thumbnails(self) -> bool:
+        return self._wants_thumbnails
+
+    def show_thumbnails(self, shown: bool) -> None:
+        """Keep room beside each node for the pictures in `thumbnails`, if the view is wide enough."""
+        self._wants_thumbnails = shown
+        self._refresh()
+
+    def thumbnails_in_view(self) -> list[int]:
+        """The layers whose outputs the thumbnails in sight stand for, from the top down."""
+        return [self.graph.stacks[node][-1] for node in self._nodes_with_thumbnails()]
+
+    def _nodes_with_thumbnails(self) -> list[int]:
+        if not self.isVisible() or not self.graph.with_thumbnails or self.scale < _THUMBNAILS_SCALE:
+            return []
+        layout, area = self.graph, self.visible_area
+        nodes = layout.nodes_in(area.left(), area.top(), area.right(), area.bottom())
+        return [node for node in nodes if area.intersects(QRectF(*layout.thumbnail_box(node)))]
 
     def actual_size(self) -> None:
         current = self._session.current
@@ -114,11 +160,20 @@ class GraphCanvas(ZoomableView):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        if self._drawing and not self._painted:  # the window is still finding its size
+        if self._drawing is None or not self.isVisible():
+            return
+        before = self._drawing.layout
+        if not self._painted:  # the window is still finding its size
             self.scroll_to_input()
             self._follow_selection()
+        elif self.graph is not before:
+            self._follow_selection()
+        elif before.is_single_column and event.size().width() != event.oldSize().width():
+            self._fit_width()
 
     def showEvent(self, event: QShowEvent) -> None:
+        if not self._painted:
+            self.scroll_to_input()
         self._follow_selection()
 
     def _follow_selection(self) -> None:
@@ -151,9 +206,12 @@ class GraphCanvas(ZoomableView):
                 set(session.selection),
                 self.edge,
             )
+            for node in self._nodes_with_thumbnails():
+                self.thumbnails.paint(painter, QRectF(*layout.thumbnail_box(node)), layout.stacks[node][-1])
             self.paint_overlay(painter)
         if not layout.stacks:
             paint_hint(self, self._hint())
+        self.painted.emit()
 
     def _hint(self) -> str:
         snapshot = self._session.snapshot

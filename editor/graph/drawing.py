@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from math import copysign
+from math import copysign, cos, radians, sin
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import (
@@ -17,12 +17,12 @@ from PySide6.QtGui import (
     QPolygonF,
 )
 
-from editor.graph.arrangement import NODE_WIDTH
 from editor.graph.layout import CAPTION_HEIGHT, LABEL_HEIGHT, TITLE_HEIGHT, GraphLayout, Point
 from editor.markup import plain
 from editor.theme import Theme, family_colour
 from params.net.captions import layer_caption
 from params.net.checks.problems import Problem
+from params.net.frozen import is_frozen
 from params.net.shapes import format_shape
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
@@ -30,6 +30,8 @@ from params.schema.findings import Severity
 
 _RADIUS = 5
 _PADDING = 8
+_FROZEN_MARK_WIDTH = 16
+_MIN_TYPE_WIDTH = 30  # in less, nothing of a type can be told
 _TEXT_CACHE_SIZE = 2048
 _SAMPLED_NAMES = 50
 _BATCH_ROWS = 64
@@ -62,6 +64,21 @@ def edge_path(points: Sequence[Point]) -> QPainterPath:
     return path
 
 
+def _paint_snowflake(painter: QPainter, centre: QPointF) -> None:
+    """The mark of a frozen layer. It is drawn, since not every font has the character."""
+
+    def step(length: float, degrees: int) -> QPointF:
+        return QPointF(sin(radians(degrees)), cos(radians(degrees))) * length
+
+    lines = []
+    for angle in range(0, 360, 60):
+        fork = centre + step(3.6, angle)
+        lines.append(QLineF(centre, centre + step(6.5, angle)))
+        lines += (QLineF(fork, fork + step(2.3, angle + turn)) for turn in (-55, 55))
+    painter.setPen(QPen(QColor("white"), 0.9))
+    painter.drawLines(lines)
+
+
 class _Font:
     """One of the graph's fonts. Its size is in pixels, so that it scales with the picture."""
 
@@ -92,14 +109,14 @@ class _Font:
 class Drawing:
     """Paints the graph of a snapshot, and of any later one that has the same layout."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.layout = GraphLayout(snapshot)
+    def __init__(self, snapshot: Snapshot, layout: GraphLayout | None = None) -> None:
+        self.layout = layout or GraphLayout(snapshot)
         self._bold, self._regular, self._small = _Font(12, bold=True), _Font(11), _Font(10)
         # Names are bold, unless this net's are so long that many would be cut.
         sample = snapshot.layers[:: len(snapshot.layers) // _SAMPLED_NAMES + 1]
+        room = self.layout.node_width - 3 * _PADDING
         too_long = sum(
-            self._bold.width(layer.name) + self._regular.width(layer.type_name) > NODE_WIDTH - 3 * _PADDING
-            for layer in sample
+            self._bold.width(layer.name) + self._regular.width(layer.type_name) > room for layer in sample
         )
         self._name_font = self._regular if 5 * too_long > len(sample) else self._bold
 
@@ -120,21 +137,24 @@ class Drawing:
             return
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        for node, slot in layout.edges_near(rows):
-            self._paint_edge(
-                painter, snapshot, node, slot, colours, edge == (layout.stacks[node][0], slot), scale
-            )
-        for node in (node for row in rows for node in layout.rows[row]):
-            if area.left() - NODE_WIDTH < layout.centres[node] < area.right() + NODE_WIDTH:
-                self._paint_node(painter, snapshot, node, colours, scale >= _TEXT_SCALE)
-                for layer in layout.stacks[node]:
-                    self._paint_state(
-                        painter,
-                        QRectF(*layout.layer_box(layer)),
-                        colours,
-                        severities.get(layer),
-                        layer in selection,
-                    )
+        edges = [(self._touches(node, slot, selection), node, slot) for node, slot in layout.edges_near(rows)]
+        for is_marked, node, slot in sorted(edges):  # the marked ones last, since edges share their paths
+            is_selected = edge == (layout.stacks[node][0], slot)
+            self._paint_edge(painter, snapshot, node, slot, colours, is_selected, is_marked, scale)
+        for node in layout.nodes_in(area.left(), area.top(), area.right(), area.bottom()):
+            self._paint_node(painter, snapshot, node, colours, scale >= _TEXT_SCALE)
+            for layer in layout.stacks[node]:
+                box = QRectF(*layout.layer_box(layer))
+                self._paint_state(painter, box, colours, severities.get(layer), layer in selection)
+
+    def _touches(self, node: int, slot: int, layers: Container[int]) -> bool:
+        """Whether the edge into a bottom starts or ends at the node of one of these layers."""
+        layout = self.layout
+        source = (layout.wiring.sources[layout.stacks[node][0]] or ())[slot]
+        if source is None:
+            return False
+        ends = (*layout.stacks[node], *layout.stacks[layout.node_of[source[0]]])
+        return any(layer in layers for layer in ends)
 
     def _paint_edge(
         self,
@@ -144,12 +164,13 @@ class Drawing:
         slot: int,
         colours: Theme,
         selected: bool,
+        marked: bool,
         scale: float,
     ) -> None:
         layer = self.layout.stacks[node][0]
         missing = (snapshot.wiring.sources[layer] or ())[slot] is None
         colour = QColor(colours.error if missing else colours.edge)
-        if selected:
+        if selected or marked:
             colour = QColor(colours.accent)
         painter.setPen(QPen(colour, 2.6 if selected else 1.3))
         if points := self.layout.route(node, slot):
@@ -161,7 +182,7 @@ class Drawing:
             if scale >= _TEXT_SCALE and slot == len(snapshot.layers[layer].bottoms) - 1:
                 self._small.draw(
                     painter,
-                    QRectF(x + 6, y - 13, NODE_WIDTH / 2 - 20, 13),
+                    QRectF(x + 6, y - 13, self.layout.node_width / 2 - 20, 13),
                     snapshot.layers[layer].bottoms[slot],
                 )
         painter.setPen(Qt.PenStyle.NoPen)
@@ -182,14 +203,19 @@ class Drawing:
             title = QRectF(*layout.layer_box(index)[:3], TITLE_HEIGHT)
             self._paint_bar(painter, title, box, family_colour(layer.type))
             if with_text:
-                self._paint_title(
-                    painter, title.adjusted(_PADDING, 0, -_PADDING, 0), layer.name, layer.type_name
-                )
+                title.adjust(_PADDING, 0, -_PADDING, 0)
+                if is_frozen(snapshot, index):
+                    _paint_snowflake(painter, QPointF(title.left() + 5, title.center().y()))
+                    title.adjust(_FROZEN_MARK_WIDTH, 0, 0, 0)
+                self._paint_title(painter, title, layer.name, layer.type_name)
         painter.setBrush(Qt.BrushStyle.NoBrush)
         if with_text and layout.caption_heights[node]:
             painter.setPen(QColor(colours.muted))
             place = QRectF(
-                box.left() + _PADDING, box.top() + TITLE_HEIGHT, NODE_WIDTH - 2 * _PADDING, CAPTION_HEIGHT
+                box.left() + _PADDING,
+                box.top() + TITLE_HEIGHT,
+                self.layout.node_width - 2 * _PADDING,
+                CAPTION_HEIGHT,
             )
             self._regular.draw(
                 painter, place, layer_caption(snapshot.layers[stack[0]]), elide=Qt.TextElideMode.ElideRight
@@ -215,12 +241,13 @@ class Drawing:
         painter.drawRect(bar.adjusted(0, top_inset, 0, -bottom_inset))
 
     def _paint_title(self, painter: QPainter, place: QRectF, name: str, kind: str) -> None:
-        """The name gets the width that it needs, short of a minimum that is kept for the type."""
-        wanted = self._regular.width(kind)
-        name_font = self._name_font
-        kind_width = min(wanted, max(place.width() - name_font.width(name) - 6, 42))
+        """The name gets the width that it needs, and the type the rest. The colour tells the family."""
+        rest = place.width() - self._name_font.width(name) - 6
+        kind_width = min(self._regular.width(kind), rest)
         painter.setPen(QColor("white"))
-        name_font.draw(painter, place.adjusted(0, 0, -kind_width - 5, 0), name)
+        self._name_font.draw(painter, place, name)
+        if kind_width < min(self._regular.width(kind), _MIN_TYPE_WIDTH):
+            return
         painter.setPen(QColor(255, 255, 255, 215))
         self._regular.draw(
             painter,

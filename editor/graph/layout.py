@@ -21,6 +21,8 @@ MAX_ROUTED_SPAN = 64  # rows; a longer edge is drawn as two named stubs
 _MISSING_INPUT_GAP = 30  # so that a node that lacks an input does not seem to read the one above
 _MAX_DUMMY_VERTICES = 40_000
 MARGIN = 40
+THUMBNAIL_SIZE = 52
+_THUMBNAIL_GAP = 10
 Point = tuple[float, float]
 
 
@@ -32,7 +34,15 @@ class GraphLayout:
     bottoms.
     """
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    node_width = NODE_WIDTH
+    is_single_column = False
+    _straight_gap = 10  # between two rows, if no edge bends there
+    _input_pitch = 28
+
+    def __init__(self, snapshot: Snapshot, with_thumbnails: bool = False) -> None:
+        self.with_thumbnails = with_thumbnails
+        self._aside = THUMBNAIL_SIZE + _THUMBNAIL_GAP if with_thumbnails else 0
+        self._spine = 0.0  # where edges meet a node, from its centre
         self.wiring = snapshot.wiring
         self.types = [layer.type for layer in snapshot.layers]
         self._layers = snapshot.layers  # of the last snapshot that was found to fit
@@ -44,14 +54,19 @@ class GraphLayout:
         self._top_counts: list[int] = []
         self._missing_input: list[int] = []  # the nodes that lack an input
         self._build_nodes(snapshot)
-        self._lower_sources()
+        self._settle_rows()
         self.rows: list[list[int]] = [[] for _ in range(max(self.row_of, default=-1) + 1)]
         for node, row in enumerate(self.row_of):
             self.rows[row].append(node)
         self.centres = [0.0] * len(self.stacks)
         self._waypoints: dict[tuple[int, int], tuple[float, ...]] = {}
         self.left = self.right = 0.0
+        self.max_routed_span = _max_routed_span(
+            [self.row_of[end] - self.row_of[start] for start, _, end in self._links]
+        )
         shifts = self._arrange()
+        self.left = min(self.left, -self.node_width / 2)
+        self.right = max(self.right, self.node_width / 2) + self._aside
         captioned = {kind.name: has_caption(kind) for kind in snapshot.schema.layer_types.values()}
         first_types = (self.types[stack[0]] for stack in self.stacks)
         self.caption_heights = [
@@ -61,10 +76,12 @@ class GraphLayout:
             TITLE_HEIGHT * len(stack) + caption
             for stack, caption in zip(self.stacks, self.caption_heights, strict=True)
         ]
+        lowest = THUMBNAIL_SIZE if with_thumbnails else 0
         self._row_heights = [
-            max(map(self.heights.__getitem__, row), default=0) + LABEL_HEIGHT for row in self.rows
+            max(max(map(self.heights.__getitem__, row), default=0) + LABEL_HEIGHT, lowest)
+            for row in self.rows
         ]
-        gaps = [10 if shift < 1 else min(22 + shift / 9, 90) for shift in shifts]
+        gaps = [self._straight_gap if shift < 1 else min(22 + shift / 9, 90) for shift in shifts]
         for row in {self.row_of[node] for node in self._missing_input} - {0}:
             gaps[row - 1] += _MISSING_INPUT_GAP
         self.row_tops = list(
@@ -116,8 +133,8 @@ class GraphLayout:
                 if not is_source:
                     self._missing_input.append(node)
 
-    def _lower_sources(self) -> None:
-        """A source of data stands just above its first reader."""
+    def _settle_rows(self) -> None:
+        """Move each source of data down, to just above its first reader."""
         first_read: dict[int, int] = {}
         for node, parents in enumerate(self._parents):
             for parent in parents:
@@ -132,9 +149,6 @@ class GraphLayout:
         The graph is arranged in sections, cut at each row that holds one node and that no edge passes.
         """
         row_of = self.row_of
-        self.max_routed_span = _max_routed_span(
-            [row_of[end] - row_of[start] for start, _, end in self._links]
-        )
         passing = [0] * (len(self.rows) + 1)
         links_from: list[list[Link]] = [[] for _ in self.rows]
         for link in self._links:
@@ -159,6 +173,7 @@ class GraphLayout:
             section = arrange(
                 tuple([row_of[node] - first for node in nodes]),
                 tuple([(local[a], top, local[b]) for row in links_from[first:last] for a, top, b in row]),
+                self._aside,
             )
             for node, centre in zip(nodes, section.centres, strict=True):
                 self.centres[node] = centre
@@ -166,7 +181,6 @@ class GraphLayout:
                 self._waypoints[nodes[start], top] = waypoint
             shifts[first:last] = section.shifts[:-1]
             self.left, self.right = min(self.left, section.left), max(self.right, section.right)
-        self.left, self.right = min(self.left, -NODE_WIDTH / 2), max(self.right, NODE_WIDTH / 2)
         return shifts
 
     @property
@@ -187,11 +201,25 @@ class GraphLayout:
 
     def box(self, node: int) -> tuple[float, float, float, float]:
         return (
-            self.centres[node] - NODE_WIDTH / 2,
+            self.centres[node] - self.node_width / 2,
             self.row_tops[self.row_of[node]],
-            NODE_WIDTH,
+            self.node_width,
             self.heights[node],
         )
+
+    def thumbnail_box(self, node: int) -> tuple[float, float, float, float]:
+        left, top, width, _ = self.box(node)
+        return left + width + _THUMBNAIL_GAP, top, THUMBNAIL_SIZE, THUMBNAIL_SIZE
+
+    def nodes_in(self, left: float, top: float, right: float, bottom: float) -> list[int]:
+        """The nodes that may show in an area, with their labels and thumbnails, row by row."""
+        reach = self.node_width / 2 + _THUMBNAIL_GAP
+        return [
+            node
+            for row in self.rows_between(top, bottom)
+            for node in self.rows[row]
+            if left - reach - self._aside < self.centres[node] < right + reach
+        ]
 
     def layer_box(self, layer: int) -> tuple[float, float, float, float]:
         node = self.node_of[layer]
@@ -205,32 +233,35 @@ class GraphLayout:
         """Where a top leaves its node. Several stand apart, each with room for its label."""
         left, top, width, height = self.box(node)
         count = self._top_counts[node]
+        if count == 1:
+            return left + width / 2 + self._spine, top + height
         if count < 3:
-            return left + width / 2 + 16 * slot - 8 * (count - 1), top + height
+            return left + width / 2 + 16 * slot - 8, top + height
         return left + 12 + slot * (width - 12) / count, top + height
 
     def label_width(self, node: int, slot: int) -> float:
         """The width for a top's shape: to the right of its edge or, if negative, to the left."""
         count = self._top_counts[node]
         if count > 2:
-            return (NODE_WIDTH - 12) / count - 8
+            return (self.node_width - 12) / count - 8
         if count == 1:
-            return NODE_WIDTH / 2 + 10
-        width = NODE_WIDTH / 2 - 2
+            return self.node_width / 2 + 4 - self._spine
+        width = self.node_width / 2 - 2
         return -width if slot == 0 else width
 
     def input_port(self, node: int, slot: int) -> Point:
         """Where a bottom enters: in the order in which the edges arrive, so that they do not cross."""
         sources = self.wiring.sources[self.stacks[node][0]] or ()
         left, top, width, _ = self.box(node)
+        middle = left + width / 2 + self._spine
         if len(sources) == 1:
-            return left + width / 2, top
+            return middle, top
         arrivals = [self._arrival_x(source, node) for source in sources]
         place = (
             sorted(range(len(sources)), key=arrivals.__getitem__).index(slot) if len(sources) < 100 else slot
         )
-        pitch = min(28, (width - 24) / len(sources))
-        return left + width / 2 + (place - (len(sources) - 1) / 2) * pitch, top
+        pitch = min(self._input_pitch, 2 * (middle - left - 12) / len(sources))
+        return middle + (place - (len(sources) - 1) / 2) * pitch, top
 
     def _arrival_x(self, source: Port | None, node: int) -> float:
         if source is None:
@@ -271,11 +302,14 @@ class GraphLayout:
             left, top, width, height = self.box(node)
             if left <= x <= left + width and top <= y < top + height:
                 return self.stacks[node][max(int((y - top - self.caption_heights[node]) // TITLE_HEIGHT), 0)]
+            left, top, width, height = self.thumbnail_box(node)
+            if self.with_thumbnails and left <= x <= left + width and top <= y < top + height:
+                return self.stacks[node][-1]
         return None
 
     def output_port_at(self, x: float, y: float, radius: float) -> Port | None:
         for node in (node for row in self.rows_between(y - radius, y) for node in self.rows[row]):
-            for slot in range(self._top_counts[node] if abs(x - self.centres[node]) < NODE_WIDTH else 0):
+            for slot in range(self._top_counts[node] if abs(x - self.centres[node]) < self.node_width else 0):
                 own_x, own_y = self.output_port(node, slot)
                 if abs(x - own_x) <= radius and abs(y - own_y) <= radius:
                     return self.stacks[node][-1], slot

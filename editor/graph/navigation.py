@@ -9,12 +9,19 @@ NAVIGATION_KEYS = (_Key.Key_Up, _Key.Key_Down, _Key.Key_Left, _Key.Key_Right, _K
 
 
 def layer_for_key(layout: GraphLayout, current: int | None, key: Qt.Key) -> int | None:
-    """Up and Down follow an edge, and Left and Right stay in the row. None if there is no such layer."""
+    """Up and Down follow an edge, and Left and Right stay in the row. None if there is no such layer.
+
+    In a single column Up and Down go to the layer above or below, so that every branch can be reached.
+    """
     if key == _Key.Key_End:
         return layout.stacks[-1][-1]
     if key == _Key.Key_Home or current is None or current not in layout.node_of:
         return layout.stacks[0][0]
     node = layout.node_of[current]
+    if layout.is_single_column and key in (_Key.Key_Up, _Key.Key_Down):
+        near = [layer for stack in layout.stacks[max(node - 1, 0) : node + 2] for layer in stack]
+        place = near.index(current) + (1 if key == _Key.Key_Down else -1)
+        return near[place] if 0 <= place < len(near) else None
     if key == _Key.Key_Up:
         return _nearest(layout, node, list(layout.wiring.parents(current)))
     if key == _Key.Key_Down:

@@ -8,17 +8,7 @@ from editor.graph.view import GraphView
 from editor.markup import plain_label
 from editor.session import Session
 from editor.widgets import FilterBox, stack
-from params.net.layer import Layer
-
-
-def matching_layers(layers: list[Layer], text: str) -> list[int]:
-    """The layers whose name or type holds `text`, in any case."""
-    wanted = text.strip().lower()
-    return [
-        i
-        for i, layer in enumerate(layers)
-        if wanted in layer.parameter.name.lower() or wanted in layer.type_name.lower()
-    ]
+from params.net.patterns import search_layers
 
 
 class GraphPane(QWidget):
@@ -55,9 +45,7 @@ class GraphPane(QWidget):
     def _select_match(self, direction: int) -> None:
         snapshot, text, current = self._session.snapshot, self.search.text().strip(), self._session.current
         matches = (
-            [index for index in matching_layers(snapshot.layers, text) if snapshot.outcomes[index]]
-            if text
-            else []
+            [index for index in search_layers(snapshot, text) if snapshot.outcomes[index]] if text else []
         )
         if not matches:
             self.found.setText("No matches" if text else "")

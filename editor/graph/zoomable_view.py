@@ -96,6 +96,8 @@ class ZoomableView(QAbstractScrollArea):
             )
             return
         across = max(area.left() - padded.left(), 0) + min(area.right() - padded.right(), 0)
+        if area.left() <= box.left() and box.right() <= area.right():
+            across = 0
         down = max(area.top() - padded.top(), 0) + min(area.bottom() - padded.bottom(), 0)
         self.pan(QPointF(across, down) * self.scale)
 

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
+from editor.graph.column_layout import ColumnLayout
 from editor.graph.drawing import Drawing, edge_path
 from editor.graph.layout import GraphLayout
 from editor.theme import LIGHT
@@ -21,13 +22,20 @@ NET = read_text(EXAMPLES / "pooling_and_lrn.prototxt")
 
 
 def check_layout(snapshot):
-    drawing = Drawing(snapshot)
-    layout = drawing.layout
+    for layout in (GraphLayout(snapshot), GraphLayout(snapshot, True), ColumnLayout(snapshot, True)):
+        check_drawing(snapshot, layout)
+
+
+def check_drawing(snapshot, layout):
+    drawing = Drawing(snapshot, layout)
     assert sorted(layout.node_of) == snapshot.wiring.active
     boxes = [QRectF(*layout.box(node)) for node in range(len(layout.stacks))]
+    parts = [[box] for box in boxes]
+    if layout.with_thumbnails:
+        parts = [[box, QRectF(*layout.thumbnail_box(node))] for node, box in enumerate(boxes)]
     for row in layout.rows:
-        assert not any(boxes[a].intersects(boxes[b]) for a, b in combinations(row, 2))
-    assert all(QRectF(*layout.bounds).contains(box) for box in boxes)
+        assert not any(a.intersects(b) for a, b in combinations([p for node in row for p in parts[node]], 2))
+    assert all(QRectF(*layout.bounds).contains(part) for own in parts for part in own)
     for node, slot in layout.edges_near(range(len(layout.rows))):
         for stretch in pairwise(layout.route(node, slot) or ()):
             reach = edge_path(stretch).boundingRect().adjusted(-0.5, 0.5, 0.5, -0.5)
@@ -36,7 +44,7 @@ def check_layout(snapshot):
                 for row in layout.rows_between(reach.top(), reach.bottom())
                 for other in layout.rows[row]
             )
-            assert not any(reach.intersects(boxes[other]) for other in near)
+            assert not any(reach.intersects(part) for other in near for part in parts[other])
     image = QImage(300, 300, QImage.Format.Format_RGB32)
     for scale in (1, 0.01):
         with QPainter(image) as painter:
@@ -201,3 +209,40 @@ def test_lenet_is_built_from_an_empty_file(user):
     ]
     user.will(naming(user.folder / "lenet.prototxt")).press("Ctrl+S")
     assert read_text(user.folder / "lenet.prototxt") == net.text
+
+
+def test_in_a_narrow_pane_every_branch_is_in_sight_and_within_reach_of_the_keys(user):
+    view = user.open(NET).choose("view.layout.preview").widget("Graph")
+    layout, area = view.graph, view.visible_area
+    assert layout.is_single_column
+    assert area.left() <= layout.left < layout.right <= area.right()
+    visited = []
+    user.press("Ctrl+2")
+    for _ in user.session.snapshot.layers:
+        visited.append(user.press("Down").session.current)
+    assert visited == list(range(len(visited)))
+    assert not user.press("Ctrl+M").widget("Graph").graph.is_single_column
+    assert view.viewport().rect().contains(view.screen_point(visited[-1]))
+
+
+def test_two_blobs_never_share_a_lane():
+    sources = "".join(f'layer {{ type: "Input" top: "in{i}" }}' for i in range(5))
+    bottoms = " ".join(f'bottom: "in{i}"' for i in range(5))
+    layout = ColumnLayout(Snapshot.parse(f'{sources} layer {{ type: "Concat" {bottoms} top: "all" }}'))
+    lanes = [layout.route(5, slot)[2][0] for slot in range(4)]
+    assert len(set(lanes)) == 4
+    assert max(lanes) < layout.box(0)[0]
+
+
+def test_a_frozen_layer_is_marked(user):
+    net = """
+    layer { name: "data" type: "Input" top: "data" input_param { shape { dim: [1, 4] } } }
+    layer { name: "fc" type: "InnerProduct" bottom: "data" top: "fc" inner_product_param { num_output: 2 }
+      param { lr_mult: %d } param { lr_mult: 0 } }
+    """
+    pictures = []
+    for rate in (0, 1):
+        view = user.open(net % rate, f"rate{rate}.prototxt").widget("Graph")
+        assert ("Frozen" in user.hover(view, view.screen_point(1))) == (rate == 0)
+        pictures.append(view.grab().toImage())
+    assert pictures[0] != pictures[1]
