@@ -6,10 +6,10 @@ from itertools import islice
 from params.net.change import Rewrite
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
-from params.rewrites.adding import last_writer
 from params.rewrites.arguments import LayerRef, LayerRefs, find_layers, takes_net
 from params.rewrites.layer_editor import LayerEditor
 from params.rewrites.naming import give_own_top, other_reader, set_blob
+from params.rewrites.new_bottoms import last_writer
 from params.syntax.patch import EditError
 
 

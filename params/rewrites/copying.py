@@ -6,10 +6,11 @@ from params.net.change import Rewrite
 from params.net.field_paths import fields_along
 from params.net.rules.convolution import LIST_KEYS
 from params.net.snapshot import Snapshot
-from params.rewrites.adding import file_format, last_writer
+from params.rewrites.adding import file_format
 from params.rewrites.arguments import LayerRef, LayerRefs, find_layers, takes_net
 from params.rewrites.layer_editor import LayerEditor
 from params.rewrites.naming import fresh_name, name_literal, set_blob
+from params.rewrites.new_bottoms import last_writer
 from params.rewrites.values import entries_from_text
 from params.schema.fields import Kind
 from params.syntax.document import Document

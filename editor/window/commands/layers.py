@@ -1,17 +1,21 @@
 """The commands that change the structure of the net, each as one undo step."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+
+from msgspec.structs import replace
 
 from editor.clipboard import copy_text, pasted_text
 from editor.dialogs import Form, show_error
+from editor.session import Selection
 from editor.window.actions import Action
 from editor.window.commands.base import Commands, WindowContext
 from editor.window.palette import Palette
 from params.net.change import Rewrite
 from params.net.layer import Layer
+from params.net.patterns import TYPE_PREFIX, search_layers
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
-from params.rewrites import adding, connecting, copying, naming
+from params.rewrites import adding, connecting, copying, freezing, naming
 from params.syntax.patch import EditError
 
 
@@ -24,7 +28,7 @@ class LayerCommands(Commands):
 
     def actions(self) -> list[Action]:
         is_net, selected = self._is_net, self._has_selection
-        add, change, connect = "layer/add", "layer/change", "layer/connect"
+        add, change, connect, select = "layer/add", "layer/change", "layer/connect", "layer/select"
         return [
             Action("layer.add", "&Add Layer…", add, self.add, ["Ctrl+L"], is_net),
             Action("layer.duplicate", "D&uplicate", add, self.duplicate, ["Ctrl+D"], selected),
@@ -41,6 +45,8 @@ class LayerCommands(Commands):
                 selected,
                 checked=lambda: bool(self.layer and self.layer.in_place),
             ),
+            Action("layer.freeze", "&Freeze", change, self.freeze, ["F7"], selected),
+            Action("layer.unfreeze", "U&nfreeze", change, self.unfreeze, ["Shift+F7"], selected),
             Action(
                 "layer.connect",
                 "&Connect Selected Layers",
@@ -52,6 +58,22 @@ class LayerCommands(Commands):
             Action(
                 "layer.disconnect", "D&isconnect", connect, self.disconnect_edge, ["Ctrl+Shift+J"], is_net
             ),
+            Action(
+                "layer.select_same_type",
+                "Select &Same Type",
+                select,
+                self.select_same_type,
+                ["Ctrl+Shift+T"],
+                selected,
+            ),
+            Action(
+                "layer.select_matching",
+                "Select &Matching…",
+                select,
+                self.select_matching,
+                ["Ctrl+Shift+A"],
+                is_net,
+            ),
         ]
 
     @property
@@ -61,9 +83,13 @@ class LayerCommands(Commands):
 
     def _apply(self, rewrite: Callable[[Snapshot], Rewrite]) -> None:
         try:
-            self._session.rewrite(rewrite(self._session.committed))
+            change = rewrite(self._session.committed)
+            self._session.rewrite(change)
         except EditError as error:
             show_error(self._window, error)
+            return
+        if change.notes:
+            self._session.status_message.emit(" ".join(change.notes))
 
     def add(self) -> None:
         """Add a layer on the selected edge, after the selected layer, or unconnected."""
@@ -89,6 +115,20 @@ class LayerCommands(Commands):
             return
         if kind := Palette(self._window, "Change Type", self._session.snapshot.schema).choose():
             self._apply(lambda snapshot: adding.change_type(snapshot, self._session.selection, kind))
+
+    def freeze(self) -> None:
+        self._change_learning(freezing.freeze, "The selection is frozen already.")
+
+    def unfreeze(self) -> None:
+        self._change_learning(freezing.unfreeze, "Nothing in the selection is frozen.")
+
+    def _change_learning(self, change: Callable[[Snapshot, Selection], Rewrite], if_unchanged: str) -> None:
+        def reported(snapshot: Snapshot) -> Rewrite:
+            rewrite = change(snapshot, self._session.selection)
+            return replace(rewrite, notes=rewrite.notes if rewrite.edits else (if_unchanged,))
+
+        if self._panes.deselect_hidden():
+            self._apply(reported)
 
     def connect_to(self, top: Port, target: int) -> None:
         self._apply(lambda snapshot: connecting.connect(snapshot, top, target))
@@ -149,6 +189,29 @@ class LayerCommands(Commands):
 
     def select_all(self) -> None:
         self._session.select(self._panes.shown_layers())
+
+    def select_same_type(self) -> None:
+        layers = self._session.snapshot.layers
+        types = {layers[index].type_name for index in self._session.selection}
+        self._select_shown(index for index, layer in enumerate(layers) if layer.type_name in types)
+
+    def select_matching(self) -> None:
+        def accept(values: dict[str, str]) -> None:
+            pattern = values["Layers"].strip()
+            if not pattern or not self._select_shown(search_layers(self._session.snapshot, pattern)):
+                raise ValueError("No layer that is shown matches.")
+
+        intro = "Give a part of a name or type, a glob such as conv*, or a type such as type:ReLU."
+        suggestion = f"{TYPE_PREFIX}{self.layer.type_name}" if self.layer else ""
+        Form(self._window, "Select Layers", intro, {"Layers": suggestion}).fill(accept)
+
+    def _select_shown(self, layers: Iterable[int]) -> bool:
+        """Select those of the layers that are shown. Returns whether there are any."""
+        shown, current = set(self._panes.shown_layers()), self._session.current
+        chosen = sorted((index for index in layers if index in shown), key=lambda index: index == current)
+        if chosen:
+            self._session.select(chosen)
+        return bool(chosen)
 
     def rename(self) -> None:
         current, layer = self._session.current, self.layer

@@ -1,0 +1,128 @@
+"""Choosing the bottoms of a new layer that needs more than it was given: the label, or a blob that fits."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from params.net.inference import infer
+from params.net.layer import Layer
+from params.net.shapes import Shape, known
+from params.net.snapshot import Snapshot
+from params.rewrites.layer_editor import START
+from params.schema.findings import Severity
+from params.schema.layer_type import ONE, LayerType
+
+_NEARBY_BLOBS = 40  # how far back to look for one that fits
+
+
+def label_slot(kind: LayerType) -> int | None:
+    """The bottom on which a type takes the label; None if it takes none."""
+    if kind.is_loss or kind.is_metric or kind.records_bottoms or kind.takes_label:
+        return kind.prediction_bottoms
+    return None
+
+
+def label_blobs(snapshot: Snapshot) -> list[str]:
+    """The blobs that hold labels, in any phase and whatever their names, the likeliest first."""
+    layers = snapshot.layers
+    compared: list[str] = []
+    computed_on: set[str] = set()
+    for layer in layers:
+        slot = label_slot(layer.traits)
+        if slot is not None:
+            compared += layer.bottoms[slot : slot + 1]
+        if not layer.traits.discards_bottoms:
+            computed_on.update(layer.bottoms[:slot])
+    loaders = [layer for layer in layers if layer.traits.is_data and not layer.traits.is_constant]
+    loaded = [top for layer in loaders if layer.traits.has_label_tops for top in layer.tops[1:]]
+    inputs = list(dict.fromkeys(top for layer in loaders for top in layer.tops))
+    named = [top for top in inputs if "label" in top.lower()]
+    spare = [top for top in inputs[1:] if top not in computed_on]
+    # An autoencoder compares its result with its input, which is no label unless there is no other.
+    targets = [blob for blob in compared if blob not in computed_on]
+    return list(dict.fromkeys([*targets, *loaded, *named, *spare, *compared]))
+
+
+def completed_bottoms(
+    snapshot: Snapshot, draft: Layer, given: Sequence[str], after: int, label_limit: int
+) -> list[str | None]:
+    """`given`, followed by a blob for each other bottom of `draft`, or None where the net has none for it.
+
+    `draft` is the new layer, which is to follow the layer `after`. It can move down to wait for a label,
+    but only for one that is complete before the layer `label_limit`.
+    """
+    bottoms: list[str | None] = list(given)
+    if len(bottoms) >= len(draft.bottoms):
+        return bottoms
+    labels, shapes = label_blobs(snapshot), blob_shapes(snapshot, after)
+    ready = [blob for blob in labels if 0 <= last_writer(snapshot, blob) < label_limit]
+    for slot in range(len(given), len(draft.bottoms)):
+        is_label = slot == label_slot(draft.traits)
+        candidates = ready if is_label else _nearby_blobs(snapshot, draft.traits, after, set(labels), shapes)
+        unused = [blob for blob in candidates if blob not in bottoms]
+        chosen = [shapes.get(blob or "") for blob in bottoms]
+        fitting = (blob for blob in unused if fits(snapshot, draft, [*chosen, shapes.get(blob)]))
+        # A label of the wrong shape is still the label, and the problem will say what to change.
+        bottoms.append(next(fitting, unused[0] if is_label and unused else None))
+    return bottoms
+
+
+def label_shape(
+    snapshot: Snapshot, draft: Layer, bottoms: Sequence[str], after: int
+) -> tuple[int, ...] | None:
+    """A shape of label that suits a layer with these bottoms before it. None if that cannot be told."""
+    by_blob = blob_shapes(snapshot, after)
+    shapes = [by_blob.get(blob) for blob in bottoms]
+    if not (scores := known(shapes[0])):
+        return None
+    usual = (scores[:1], scores[:1] + scores[2:], scores)  # one for each item, each pixel or each value
+    return next((shape for shape in usual if fits(snapshot, draft, [*shapes, shape])), None)
+
+
+def fits(snapshot: Snapshot, draft: Layer, shapes: Sequence[Shape]) -> bool:
+    """Whether a layer accepts first bottoms of these shapes."""
+    padded = (*shapes, *[None] * (len(draft.bottoms) - len(shapes)))
+    findings = infer(draft, padded, snapshot.state.phase).findings
+    return not any(finding.severity is Severity.ERROR for finding in findings)
+
+
+def blob_shapes(snapshot: Snapshot, after: int) -> dict[str, Shape]:
+    """Each blob's shape once the layer `after` has run or, for a later blob, when it is first written."""
+    shapes: dict[str, Shape] = {}
+    for index, (layer, outcome) in enumerate(zip(snapshot.layers, snapshot.outcomes, strict=True)):
+        for top, shape in zip(layer.tops, outcome.tops if outcome else (), strict=False):
+            if index <= after or top not in shapes:
+                shapes[top] = shape
+    return shapes
+
+
+def last_writer(snapshot: Snapshot, blob: str) -> int:
+    """The index of the last layer, in any phase, that writes `blob`. START if there is none."""
+    users = snapshot.contents.layer_index.by_blob.get(blob, ())
+    return next((index for index in reversed(users) if blob in snapshot.layers[index].tops), START)
+
+
+def first_writers(snapshot: Snapshot, blob: str) -> list[int]:
+    """The layers that make a blob, rather than work on it in place. Each phase may have its own."""
+    users = snapshot.contents.layer_index.by_blob.get(blob, ())
+    return [index for index in users if blob not in snapshot.layers[index].bottoms]
+
+
+def _nearby_blobs(
+    snapshot: Snapshot, kind: LayerType, after: int, labels: set[str], shapes: dict[str, Shape]
+) -> list[str]:
+    """The blobs that a bottom other than the label might read, the likeliest first."""
+    earlier = [layer for layer in snapshot.layers[: after + 1] if not layer.traits.is_constant]
+    inputs = list(dict.fromkeys(top for layer in earlier if layer.traits.is_data for top in layer.tops))
+    if kind.takes_sequences:  # the flags that mark where sequences start
+        read = (
+            blob for layer in snapshot.layers if layer.traits.takes_sequences for blob in layer.bottoms[1:]
+        )
+        blobs = [*read, *(blob for blob in inputs[1:] if blob not in labels)]
+    elif kind.shape_only_bottoms:
+        blobs = inputs[:1]
+    elif kind.bottoms[1] is None and kind.tops == ONE:  # it merges any number of equals, as in a shortcut
+        tops = (top for layer in reversed(earlier) for top in layer.tops[:1] if top not in labels)
+        blobs = [blob for blob in islice(tops, _NEARBY_BLOBS) if known(shapes.get(blob))]
+    else:  # regions, indices or masks, which a shape alone does not identify
+        blobs = [blob for blob in inputs[1:] if blob not in labels]
+    return [blob for blob in dict.fromkeys(blobs) if START < last_writer(snapshot, blob) <= after]
