@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from params.net.checks.registry import error, top_level_check
+from params.net.learning_rate import schedule_fault
 from params.problem_codes import declare_codes
 from params.schema.declarations.solver import SolverParameter
 from params.schema.dialect import Dialect
@@ -57,6 +58,13 @@ def train_and_test_nets(solver: SolverParameter, schema: Schema) -> Iterator[Fin
 
 
 @top_level_check(SolverParameter)
+def learning_rate(solver: SolverParameter, schema: Schema) -> Iterator[Finding]:
+    if fault := schedule_fault(solver):
+        key, message = fault
+        yield error("solver-setting", message, key)
+
+
+@top_level_check(SolverParameter)
 def training_settings(solver: SolverParameter, schema: Schema) -> Iterator[Finding]:
     if schema.dialect is Dialect.MYCAFFE:
         return
@@ -64,12 +72,6 @@ def training_settings(solver: SolverParameter, schema: Schema) -> Iterator[Findi
         yield error("solver-setting", "average_loss must be at least 1.", "average_loss")
     if solver.type is not None and solver.solver_type is not None:
         yield error("solver-setting", "Give type or the older solver_type, not both.", "solver_type")
-    if solver.max_iter > 0 and not solver.lr_policy:
-        yield error("solver-setting", "Training needs an lr_policy, such as fixed or step.", "lr_policy")
-    if solver.lr_policy in ("step", "sigmoid") and solver.stepsize < 1:
-        yield error(
-            "solver-setting", f"The {solver.lr_policy} policy needs a stepsize of at least 1.", "stepsize"
-        )
     method = (solver.type or getattr(solver.solver_type, "name", "")).lower()
     if method in ("adagrad", "rmsprop") and solver.momentum:
         message = f"{solver.type or method} takes no momentum, but it is {solver.momentum:g}."
