@@ -59,10 +59,6 @@ def describe_range(noun: str, indices: range, size: int) -> str:
     return f"{noun} {first}" if first == last else f"{noun}s {first}–{last}"
 
 
-def describe_window(rows: range, columns: range, sizes: Sequence[int]) -> str:
-    return f"{describe_range('row', rows, sizes[0])}, {describe_range('column', columns, sizes[1])}"
-
-
 def size_remarks(height: str, width: str) -> tuple[str, ...]:
     return (f"size = {height}",) if height == width else (f"height = {height}", f"width = {width}")
 
