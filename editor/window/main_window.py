@@ -12,6 +12,7 @@ from editor.markup import plain
 from editor.session import Session
 from editor.widgets import stack
 from editor.window.actions import ActionRegistry
+from editor.window.commands.animation import AnimationCommands
 from editor.window.commands.base import Application, Commands, WindowContext
 from editor.window.commands.edit import EditCommands
 from editor.window.commands.export import ExportCommands
@@ -88,6 +89,7 @@ class MainWindow(QMainWindow):
             net,
             OpenCommands(context),
             ExportCommands(context, self.files),
+            AnimationCommands(context, self.files),
             EditCommands(context, self.layer_commands),
             ViewCommands(context),
             RewriteCommands(context, self.files, net),
