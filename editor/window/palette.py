@@ -15,20 +15,21 @@ from PySide6.QtWidgets import (
 from editor.dialogs import run
 from editor.markup import plain, plain_label, tooltip
 from editor.theme import family_colour, theme
-from params.schema.layer_type import Family, LayerType
+from params.schema.layer_type import Family
 from params.schema.schema import Schema
+from params.schema.type_search import TypeMatch, search_types
 
 _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
-_NAME = Qt.ItemDataRole.UserRole
 
 
 class Palette(QDialog):
     def __init__(self, parent: QWidget, title: str, schema: Schema) -> None:
         super().__init__(parent)
-        self._kinds = schema.layer_types
+        self._schema = schema
+        self._matches: dict[int, TypeMatch] = {}  # by row; a heading has none
         self.setWindowTitle(plain(title))
         self.resize(420, 520)
-        self.search = QLineEdit(placeholderText="Search by name or description")
+        self.search = QLineEdit(placeholderText="Search, as in conv, max pool or dense")
         self.search.setAccessibleName("Search layer types")
         self.types = QListWidget()
         self.types.setAccessibleName("Layer types")
@@ -50,11 +51,10 @@ class Palette(QDialog):
         self._list("")
 
     @property
-    def chosen(self) -> LayerType | None:
-        item = self.types.currentItem()
-        return self._kinds.get(item.data(_NAME)) if item else None
+    def chosen(self) -> TypeMatch | None:
+        return self._matches.get(self.types.currentRow())
 
-    def choose(self) -> LayerType | None:
+    def choose(self) -> TypeMatch | None:
         return self.chosen if run(self) else None
 
     def accept(self) -> None:
@@ -62,23 +62,21 @@ class Palette(QDialog):
             super().accept()
 
     def _list(self, text: str) -> None:
+        self._matches.clear()
         self.types.clear()
-        if query := text.strip().lower():
-            self._list_matches(query)
+        if text.strip():
+            self._list_matches(text.strip())
             self.types.setCurrentRow(0)
         else:
             self._list_by_family()
             self.types.setCurrentRow(1)  # row 0 is a heading
         self._describe()
 
-    def _list_matches(self, query: str) -> None:
-        def rank(kind: LayerType) -> tuple[bool, ...]:
-            name = kind.name.lower()
-            return name != query, not name.startswith(query), query not in name
-
-        for kind in sorted(self._kinds.values(), key=rank):
-            if query in f"{kind.name} {kind.family.value} {kind.description}".lower():
-                self._add(kind)
+    def _list_matches(self, text: str) -> None:
+        kinds = self._schema.layer_types.values()
+        in_section = [TypeMatch(kind) for kind in kinds if text.lower() in kind.family.value.lower()]
+        for match in dict.fromkeys([*search_types(self._schema, text), *in_section]):
+            self._add(match)
 
     def _list_by_family(self) -> None:
         for family in Family:
@@ -86,19 +84,19 @@ class Palette(QDialog):
             heading.setFlags(Qt.ItemFlag.NoItemFlags)
             heading.setBackground(QColor(theme().band))
             heading.setForeground(QColor(theme().muted))
-            for kind in self._kinds.values():
+            for kind in self._schema.layer_types.values():
                 if kind.family is family:
-                    self._add(kind)
+                    self._add(TypeMatch(kind))
 
-    def _add(self, kind: LayerType) -> None:
+    def _add(self, match: TypeMatch) -> None:
+        self._matches[self.types.count()] = match
         swatch = QPixmap(10, 10)
-        swatch.fill(QColor(family_colour(kind)))
-        item = QListWidgetItem(QIcon(swatch), kind.name, self.types)
-        item.setData(_NAME, kind.name)
-        item.setToolTip(tooltip(kind.description))
+        swatch.fill(QColor(family_colour(match.kind)))
+        item = QListWidgetItem(QIcon(swatch), match.title, self.types)
+        item.setToolTip(tooltip(match.kind.description))
 
     def _describe(self) -> None:
-        self.description.setText(self.chosen.description if self.chosen else "No matching layer types.")
+        self.description.setText(self.chosen.kind.description if self.chosen else "No matching layer types.")
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if (

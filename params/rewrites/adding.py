@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from params.net.change import Rewrite
 from params.net.layer import Format
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
-from params.rewrites.arguments import LayerRef, LayerRefs, find_layers, find_type, takes_net
-from params.rewrites.layer_editor import START, LayerEditor
+from params.rewrites.arguments import LayerRefs, find_layers, find_type, layers_in_order, takes_net
+from params.rewrites.layer_editor import LayerEditor
 from params.rewrites.naming import (
     all_names,
     fresh_name,
@@ -17,11 +19,19 @@ from params.rewrites.naming import (
     rename_blob_from,
     set_blob,
 )
-from params.schema.layer_type import LayerType
+from params.rewrites.new_bottoms import (
+    completed_bottoms,
+    first_writers,
+    label_blobs,
+    label_shape,
+    label_slot,
+    last_writer,
+)
+from params.schema.layer_type import LayerType, Preset
 from params.schema.schema import FileKind
 from params.syntax.literals import spell_string
 from params.syntax.patch import EditError
-from params.syntax.style import NewEntry, parse_entries
+from params.syntax.style import NewEntry, inline, parse_entries
 
 
 def file_format(snapshot: Snapshot) -> Format:
@@ -31,76 +41,101 @@ def file_format(snapshot: Snapshot) -> Format:
     return next((layer.format for layer in reversed(snapshot.layers) if layer.entry), Format.MODERN)
 
 
-def last_writer(snapshot: Snapshot, blob: str) -> int:
-    """The index of the last layer, in any phase, that writes `blob`. START if there is none."""
-    return next(
-        (i for i in reversed(range(len(snapshot.layers))) if blob in snapshot.layers[i].parameter.top), START
-    )
-
-
 @takes_net
-def add_layer(snapshot: Snapshot, layer_type: LayerType | str, after: LayerRef | None = None) -> Rewrite:
+def add_layer(snapshot: Snapshot, layer_type: LayerType | str, after: LayerRefs | None = None) -> Rewrite:
     """Add a layer with working settings: connected behind the layer `after`, or else unconnected.
 
-    The index that the new layer gets is in the result's `selection`.
+    Several layers become its bottoms, in the order given. The index that the new layer gets is in the
+    result's `selection`.
     """
     kind = find_type(snapshot, layer_type)
-    if after is None:
-        return add_free(snapshot, kind)
-    return add_after(snapshot, kind, snapshot.find_layer(after))
+    return add_reading(snapshot, kind, [] if after is None else layers_in_order(snapshot, after))
 
 
-def add_free(snapshot: Snapshot, kind: LayerType) -> Rewrite:
+def add_reading(
+    snapshot: Snapshot, kind: LayerType, sources: Sequence[int], preset: Preset | None = None
+) -> Rewrite:
+    """Add a layer that reads the layers `sources`. A type that takes one bottom follows the last of them."""
+    if not sources:
+        return add_free(snapshot, kind, preset)
+    most = snapshot.schema.bottoms(kind)[1]
+    blobs = _blobs_read_from(snapshot, kind, sources)
+    if len(blobs) < 2 or most == 1 or kind.bottom_per_top or _is_source(snapshot, kind):
+        return add_after(snapshot, kind, sources[-1], preset)
+    if most is not None and len(blobs) > most:
+        raise EditError(f"{kind.name} takes at most {most} bottoms, but the layers give {len(blobs)}.")
+    return _add_branch(snapshot, kind, blobs, preset)
+
+
+def add_free(snapshot: Snapshot, kind: LayerType, preset: Preset | None = None) -> Rewrite:
     """Add an unconnected layer at the end or, if it takes no bottoms, before the first layer that has one."""
     readers = [index for index, layer in enumerate(snapshot.layers) if layer.bottoms]
     after = readers[0] - 1 if readers and _is_source(snapshot, kind) else len(snapshot.layers) - 1
-    layer_editor = LayerEditor(snapshot)
-    _insert(layer_editor, kind, after, None)
-    return layer_editor.finish(f"Add {kind.name}")
+    new = _NewLayer(snapshot, kind, preset)
+    new.insert(after, [])
+    return new.finish()
 
 
-def add_after(snapshot: Snapshot, kind: LayerType, index: int) -> Rewrite:
+def add_after(snapshot: Snapshot, kind: LayerType, index: int, preset: Preset | None = None) -> Rewrite:
     """Add a layer between a layer and its readers. A loss or an accuracy is added as a branch instead."""
-    layers, layer = snapshot.layers, snapshot.layers[index]
-    if not layer.tops or _is_source(snapshot, kind):
-        return add_free(snapshot, kind)
-    blob, layer_editor = layer.tops[0], LayerEditor(snapshot)
-    writers = [
-        i
-        for i, other in enumerate(layers)
-        if blob in other.parameter.top and blob not in other.parameter.bottom
-    ]
-    rules_from = writers[0] if len(writers) == 1 else None
-    if _passes_data_on(snapshot, kind):
-        after = max([index, *writers])  # also after the layer that writes this blob in the other phase
-        top = _insert(
-            layer_editor, kind, after, blob, _should_work_in_place(snapshot, kind, index), rules_from
-        )
-        if top != blob:
-            rename_blob_from(layer_editor, after + 1, blob, top)
-    else:
-        after = max(last_writer(snapshot, blob), last_writer(snapshot, "label"))
-        _insert(layer_editor, kind, after, blob, in_place=False, rules_from=rules_from)
-    return layer_editor.finish(f"Add {kind.name}")
+    blobs = _blobs_read_from(snapshot, kind, [index])
+    if not blobs or _is_source(snapshot, kind):
+        return add_free(snapshot, kind, preset)
+    blob = blobs[0]
+    if not _passes_data_on(snapshot, kind) or blob not in snapshot.layers[index].tops:
+        return _add_branch(snapshot, kind, blobs, preset)
+    new = _NewLayer(snapshot, kind, preset)
+    after = max([index, *first_writers(snapshot, blob)])  # also after its writer in the other phase
+    users = snapshot.contents.layer_index.by_blob[blob]
+    next_user = next((user for user in users if user > after), len(snapshot.layers))
+    top = new.insert(
+        after, blobs, label_limit=next_user, in_place=_should_work_in_place(snapshot, kind, index)
+    )
+    if top != blob:
+        rename_blob_from(new.layer_editor, after + 1, blob, top)
+    return new.finish()
 
 
-def add_on_edge(snapshot: Snapshot, kind: LayerType, bottom: Port) -> Rewrite:
+def _add_branch(snapshot: Snapshot, kind: LayerType, blobs: list[str], preset: Preset | None) -> Rewrite:
+    """Add a layer that reads the final values of blobs, and leaves their other readers as they are."""
+    new = _NewLayer(snapshot, kind, preset)
+    new.insert(max(last_writer(snapshot, blob) for blob in blobs), blobs, label_limit=len(snapshot.layers))
+    return new.finish()
+
+
+def add_on_edge(snapshot: Snapshot, kind: LayerType, bottom: Port, preset: Preset | None = None) -> Rewrite:
     """Add a layer between one bottom and the layer that writes its blob."""
     index, slot = bottom
-    layer, layer_editor = snapshot.layers[index], LayerEditor(snapshot)
+    layer, new = snapshot.layers[index], _NewLayer(snapshot, kind, preset)
     blob = layer.bottoms[slot]
     if not _passes_data_on(snapshot, kind):
         raise EditError(f"{kind.name} cannot be inserted between two layers, because it passes no data on.")
     source = (snapshot.wiring.sources[index] or (None,) * (slot + 1))[slot]
     alone = layer.bottoms.count(blob) == 1 and (blob in layer.tops or not other_reader(snapshot, index, blob))
     in_place = alone and source is not None and _should_work_in_place(snapshot, kind, source[0])
-    rules_from = None if blob in layer.tops else index
-    if (top := _insert(layer_editor, kind, index - 1, blob, in_place, rules_from)) != blob:
+    rules_from = [] if blob in layer.tops else [index]
+    if (
+        top := new.insert(index - 1, [blob], label_limit=index, in_place=in_place, rules_from=rules_from)
+    ) != blob:
         if blob in layer.tops:
-            rename_blob_from(layer_editor, index, blob, top)
+            rename_blob_from(new.layer_editor, index, blob, top)
         else:
-            set_blob(layer_editor, index, "bottom", slot, top)
-    return layer_editor.finish(f"Add {kind.name}")
+            set_blob(new.layer_editor, index, "bottom", slot, top)
+    return new.finish()
+
+
+def _blobs_read_from(snapshot: Snapshot, kind: LayerType, sources: Sequence[int]) -> list[str]:
+    """The blob that a new layer reads from each source, in order and without repeats."""
+    blobs: list[str] = []
+    slot = label_slot(kind)
+    for layer in (snapshot.layers[index] for index in sources):
+        offered = layer.tops[:1]
+        if slot is not None and (layer.traits.is_loss or layer.traits.is_metric):
+            offered = layer.bottoms[:1]  # a score is no use to it, but what was scored is
+        elif slot == len(blobs) and len(layer.tops) > 1:
+            offered = tuple(blob for blob in label_blobs(snapshot) if blob in layer.tops)[:1] or offered
+        blobs += [blob for blob in offered if blob not in blobs]
+    return blobs
 
 
 def _is_source(snapshot: Snapshot, kind: LayerType) -> bool:
@@ -121,54 +156,110 @@ def _should_work_in_place(snapshot: Snapshot, kind: LayerType, source: int) -> b
     return kind.in_place and not kind.sole_name and source_type is not None and not source_type.is_data
 
 
-def _insert(
-    layer_editor: LayerEditor,
-    kind: LayerType,
-    after: int,
-    bottom: str | None,
-    in_place: bool = False,
-    rules_from: int | None = None,
-) -> str:
-    """Insert a new layer, with the phase rules of the layer `rules_from`. Returns its first top's name."""
-    snapshot = layer_editor.snapshot
-    schema, taken = snapshot.schema, all_names(snapshot)
-    is_source = _is_source(snapshot, kind)
-    name = fresh_name("data" if is_source else _usual_name(kind), taken)
-    bottoms = [] if bottom is None else [bottom] * max(schema.bottoms(kind)[0], 1)
-    if (
-        (kind.is_loss or kind.is_metric)
-        and len(bottoms) > 1
-        and START < last_writer(snapshot, "label") <= after
-    ):
-        bottoms[-1] = "label"
-    tops = [bottom if in_place and bottom else name][: schema.tops(kind)[1]]
-    for top in kind.new_tops:
-        tops.append(fresh_name(top, {*taken, *tops}))
-    while len(tops) < schema.tops(kind)[0]:
-        tops.append(fresh_name("label" if is_source else name, {*taken, *tops}))
-    rules: Sequence[NewEntry] = ()
-    if rules_from is not None and snapshot.layers[rules_from].entry:
-        rules = [
-            entry
-            for node in snapshot.node(rules_from).values("include", "exclude")
-            for entry in NewEntry.of(node.entry)
+class _NewLayer:
+    """Names, wires and inserts one new layer."""
+
+    def __init__(self, snapshot: Snapshot, kind: LayerType, preset: Preset | None) -> None:
+        self.layer_editor = LayerEditor(snapshot)
+        self._snapshot, self._kind = snapshot, kind
+        self._settings = _starter_blocks(snapshot, kind, preset)
+        self._taken = all_names(snapshot)
+        self._notes: list[str] = []
+
+    def insert(
+        self,
+        after: int,
+        given: Sequence[str],
+        *,
+        label_limit: int = 0,
+        in_place: bool = False,
+        rules_from: Sequence[int] | None = None,
+    ) -> str:
+        """Insert the layer, with `given` as its first bottoms. Returns its first top's name.
+
+        It may move down to wait for a label, but stays before the layer `label_limit`. It takes the phase
+        rules of the first layer of `rules_from` that has any: by default, of those that make its bottoms.
+        """
+        snapshot, kind = self._snapshot, self._kind
+        is_source, (fewest_tops, most_tops) = _is_source(snapshot, kind), snapshot.schema.tops(kind)
+        name = self._fresh("data" if is_source else _usual_name(kind))
+        tops = [given[0] if in_place else name][:most_tops]
+        tops += map(self._fresh, kind.new_tops)
+        while len(tops) < fewest_tops:
+            tops.append(self._fresh("label" if is_source else name))
+        bottoms = self._bottoms(given, tops, after, label_limit)
+        after = max([after, *(last_writer(snapshot, blob) for blob in bottoms if blob not in given)])
+        if rules_from is None:
+            makers = (first_writers(snapshot, blob) for blob in bottoms)
+            rules_from = [writers[0] for writers in makers if len(writers) == 1]
+        rules = next(filter(None, map(self._rules_of, rules_from)), [])
+        self.layer_editor.insert(after, self._entry(kind, name, bottoms, tops, [*rules, *self._settings]))
+        return tops[0] if tops else ""
+
+    def finish(self) -> Rewrite:
+        rewrite = self.layer_editor.finish(f"Add {self._kind.name}", notes=self._notes)
+        assert rewrite.selection
+        return replace(rewrite, selection=rewrite.selection[-1:])  # not the input that was added for it
+
+    def _bottoms(self, given: Sequence[str], tops: list[str], after: int, label_limit: int) -> list[str]:
+        snapshot, kind = self._snapshot, self._kind
+        needed = snapshot.schema.bottoms(kind)[0]
+        if not given or len(given) >= needed:
+            return list(given)
+        text = inline(
+            self._entry(kind, "draft", [f"bottom{slot}" for slot in range(needed)], tops, self._settings)
+        )
+        draft = Snapshot.parse(text, snapshot.schema).layers[0]
+        bottoms: list[str] = []
+        for slot, blob in enumerate(completed_bottoms(snapshot, draft, given, after, label_limit)):
+            if blob is None and slot == label_slot(kind):
+                blob = self._add_label(after, label_shape(snapshot, draft, bottoms, after))
+            elif blob is None:
+                blob = given[0]
+                self._notes.append(f"Bottom {slot + 1} repeats {blob} until you connect another layer to it.")
+            bottoms.append(blob)
+        return bottoms
+
+    def _add_label(self, after: int, shape: tuple[int, ...] | None) -> str:
+        """Name a label for a net that has none and, where that is possible, declare it as an input."""
+        snapshot, name = self._snapshot, self._fresh("label")
+        if shape is None or file_format(snapshot) is not Format.MODERN:
+            self._notes.append(f"The net has no label. Connect one in place of the bottom {name}.")
+            return name
+        kind = next(kind for kind in snapshot.schema.layer_types.values() if kind.is_input)
+        dims = tuple(NewEntry("dim", str(size)) for size in shape)
+        settings = [NewEntry("input_param", (NewEntry("shape", dims),))]
+        self.layer_editor.insert(after, self._entry(kind, name, [], [name], settings))
+        self._notes.append(f"The net had no label, so the input {name} was added.")
+        return name
+
+    def _fresh(self, wanted: str) -> str:
+        name = fresh_name(wanted, self._taken)
+        self._taken.add(name)
+        return name
+
+    def _rules_of(self, index: int) -> list[NewEntry]:
+        if not self._snapshot.layers[index].entry:
+            return []
+        rules = self._snapshot.node(index).values("include", "exclude")
+        return [entry for node in rules for entry in NewEntry.of(node.entry)]
+
+    def _entry(
+        self, kind: LayerType, name: str, bottoms: list[str], tops: list[str], settings: list[NewEntry]
+    ) -> NewEntry:
+        snapshot = self._snapshot
+        wiring = [
+            NewEntry(key, name_literal(snapshot, blob))
+            for key, blobs in (("bottom", bottoms), ("top", tops))
+            for blob in blobs
         ]
-    wiring = [
-        NewEntry(key, name_literal(snapshot, blob))
-        for key, blobs in (("bottom", bottoms), ("top", tops))
-        for blob in blobs
-    ]
-    body = (
-        NewEntry("name", spell_string(name)),
-        NewEntry("type", _type_literal(snapshot, kind)),
-        *wiring,
-        *rules,
-        *_starter_blocks(snapshot, kind),
-    )
-    layer_editor.insert(
-        after, NewEntry("layer" if file_format(snapshot) is Format.MODERN else "layers", body)
-    )
-    return tops[0] if tops else ""
+        body = (
+            NewEntry("name", spell_string(name)),
+            NewEntry("type", _type_literal(snapshot, kind)),
+            *wiring,
+            *settings,
+        )
+        return NewEntry("layer" if file_format(snapshot) is Format.MODERN else "layers", body)
 
 
 def _usual_name(kind: LayerType) -> str:
@@ -189,12 +280,12 @@ def _type_literal(snapshot: Snapshot, kind: LayerType) -> str:
     return kind.v1
 
 
-def _starter_blocks(snapshot: Snapshot, kind: LayerType) -> list[NewEntry]:
+def _starter_blocks(snapshot: Snapshot, kind: LayerType, preset: Preset | None) -> list[NewEntry]:
     """The type's starting blocks, under this dialect's keys."""
     fields = snapshot.schema.layer.by_attribute
     return [
         NewEntry(fields[entry.key].key, entry.value)
-        for entry in parse_entries(kind.starter)
+        for entry in parse_entries((preset or kind).starter)
         if entry.key in fields
     ]
 
@@ -202,14 +293,35 @@ def _starter_blocks(snapshot: Snapshot, kind: LayerType) -> list[NewEntry]:
 @takes_net
 def change_type(snapshot: Snapshot, layers: LayerRefs, layer_type: LayerType | str) -> Rewrite:
     """Change the type of layers. Parameter blocks that the new type does not read are removed."""
-    layer_editor, kind = LayerEditor(snapshot), find_type(snapshot, layer_type)
-    for index in find_layers(snapshot, layers):
+    return retype(snapshot, find_layers(snapshot, layers), find_type(snapshot, layer_type))
+
+
+def retype(
+    snapshot: Snapshot, indices: Sequence[int], kind: LayerType, preset: Preset | None = None
+) -> Rewrite:
+    """Give layers a type and, even if they have that type already, the values of a preset."""
+    layer_editor = LayerEditor(snapshot)
+    for index in indices:
         if snapshot.layers[index].entry is None:
             raise EditError("The net's top-level input has no type. Upgrade the net to make it a layer.")
         layer_editor.patch(index).set("type", _type_literal(snapshot, kind))
         if snapshot.layers[index].type is not kind:
             _adapt_to_type(layer_editor, index, kind)
+        if preset:
+            _apply_preset(layer_editor, index, kind, preset)
     return Rewrite(f"Change type to {kind.name}", layer_editor.edits())
+
+
+def _apply_preset(layer_editor: LayerEditor, index: int, kind: LayerType, preset: Preset) -> None:
+    """Change only what sets a preset apart from its type's starter, and keep the other values."""
+    snapshot, patch = layer_editor.snapshot, layer_editor.patch(index)
+    starter = {block.key: block.value for block in _starter_blocks(snapshot, kind, None)}
+    for block in _starter_blocks(snapshot, kind, preset):
+        path, usual, wanted = ((block.key, None),), starter.get(block.key, ()), block.value
+        assert not isinstance(usual, str) and not isinstance(wanted, str)
+        patch.merge(path, [entry for entry in wanted if entry not in usual])
+        for key in sorted({entry.key for entry in usual} - {entry.key for entry in wanted}):
+            patch.remove((*path, (key, None)))
 
 
 def _adapt_to_type(layer_editor: LayerEditor, index: int, kind: LayerType) -> None:
@@ -218,7 +330,7 @@ def _adapt_to_type(layer_editor: LayerEditor, index: int, kind: LayerType) -> No
     for block in schema.blocks(layer.type) if layer.type else ():
         if block not in schema.blocks(kind) and block in schema.layer.by_attribute:
             patch.remove(schema.layer.by_attribute[block].key)
-    for entry in _starter_blocks(snapshot, kind):
+    for entry in _starter_blocks(snapshot, kind, None):
         if patch.block.find(entry.key) is None:
             patch.set(entry.key, entry.value)
     if layer.type and not kind.is_projection:

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 
-from tests.editor.user import filling
+from tests.editor.user import filling, picking
 from tests.shared import ROOT
 
 NET = (ROOT / "resources/examples/digits_train.prototxt").read_text()
@@ -36,3 +36,20 @@ def test_the_filter_takes_a_type_and_escape_returns_to_the_list(user):
     assert user.session.selection == (0,)
     user.type("sc")
     assert user.selected == ["scores"]
+
+
+def test_the_selection_becomes_the_bottoms_in_the_order_of_the_clicks(user):
+    user.open(NET).select_layer("pool1").select_layer("conv2", CONTROL).select_layer("conv1", CONTROL)
+    user.add_layer("cat")
+    assert user.session.snapshot.layers[user.session.current].bottoms == ("pool1", "conv2", "conv1")
+
+
+def test_a_preset_brings_its_values(user):
+    user.open(NET).select_layer("conv1").add_layer("avg pool")
+    assert user.session.snapshot.layers[user.session.current].parameter.pooling_param.pool.name == "AVE"
+
+
+def test_changing_to_a_preset_keeps_the_other_values(user):
+    net = NET.replace("kernel_size: 2", "kernel_size: 3")
+    user.open(net).select_layer("pool1").will(picking("avg pool")).choose("layer.change_type")
+    assert user.text == net.replace("pool: MAX", "pool: AVE", 1)

@@ -92,29 +92,31 @@ class LayerCommands(Commands):
             self._session.status_message.emit(" ".join(change.notes))
 
     def add(self) -> None:
-        """Add a layer on the selected edge, after the selected layer, or unconnected."""
-        edge, current, snapshot = self._graph.edge, self._session.current, self._session.snapshot
+        """Add a layer on the selected edge, after the selected layers, or unconnected."""
+        edge, selection, snapshot = self._graph.edge, self._session.selection, self._session.snapshot
         if edge:
             title = f"Add Layer Before {snapshot.layers[edge[0]].name}"
+        elif len(selection) > 1:
+            title = f"Add Layer After {len(selection)} Layers"
         elif self.layer:
             title = f"Add Layer After {self.layer.name}"
         else:
             title = "Add Layer"
-        kind = Palette(self._window, title, snapshot.schema).choose()
-        if kind is None:
+        match = Palette(self._window, title, snapshot.schema).choose()
+        if match is None:
             return
+        kind, preset = match.kind, match.preset
         if edge:
-            self._apply(lambda snapshot: adding.add_on_edge(snapshot, kind, edge))
-        elif current is not None:
-            self._apply(lambda snapshot: adding.add_after(snapshot, kind, current))
+            self._apply(lambda snapshot: adding.add_on_edge(snapshot, kind, edge, preset))
         else:
-            self._apply(lambda snapshot: adding.add_free(snapshot, kind))
+            self._apply(lambda snapshot: adding.add_reading(snapshot, kind, selection, preset))
 
     def change_type(self) -> None:
         if not self._panes.deselect_hidden():
             return
-        if kind := Palette(self._window, "Change Type", self._session.snapshot.schema).choose():
-            self._apply(lambda snapshot: adding.change_type(snapshot, self._session.selection, kind))
+        selection = self._session.selection
+        if match := Palette(self._window, "Change Type", self._session.snapshot.schema).choose():
+            self._apply(lambda snapshot: adding.retype(snapshot, selection, match.kind, match.preset))
 
     def freeze(self) -> None:
         self._change_learning(freezing.freeze, "The selection is frozen already.")
