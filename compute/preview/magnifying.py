@@ -59,6 +59,7 @@ def stretch_around(selected: int, axis: Axis, size: int, count: int, room: int) 
     first = min(selected // shown * shown, count - shown)
     outputs = range(first, first + shown)
     start, stop = input_indices(axis, first).start, input_indices(axis, outputs[-1]).stop
+    stop = max(stop, min(size, start + room))
     if outputs.stop == count:  # show what is left over after the last window
         stop = max(stop, min(size, stop + room // 2))
     return Stretch(

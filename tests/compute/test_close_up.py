@@ -108,7 +108,7 @@ def test_an_average_counts_padding_but_not_overhang(device):
         "3 cells of padding, counted as 0",
         "5 cells of overhang, left out of the count",
         "size = ceil((4 + 2·1 − 3) / 2) + 1 = 3",
-        "the last window hangs over by 1 row and 1 column",
+        "the last window hangs over by 1",
     )
 
 
@@ -122,6 +122,7 @@ def test_what_floor_drops_and_a_stride_skips_is_marked():
     grid = only(CloseUp, preview).source
     assert (grid.unread_rows, grid.unread_columns) == ({2, 5, 6}, {2, 5})
     assert preview.card(Role.INPUT).covered == (0, 0, 5, 8)
+    assert "the last window stops short by 2 rows" in only(Explanation, preview).remarks
 
 
 def test_mycaffe_raises_an_empty_output_to_one_cell():
@@ -173,3 +174,15 @@ def test_the_curve_as_saved_is_that_of_the_saved_layer():
     _, unedited = only(LineChart, cards_at(before, 1, 1, 3, before.layer)).lines
     assert (saved.stroke, saved.points) == (Stroke.SAVED, unedited.points)
     assert (saved.label, current.label) == ("as saved: alpha 1, local_size 7", "alpha 4, local_size 3")
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [("Pooling", "kernel_size: 3 stride: 2"), ("Pooling", "global_pooling: true"), ("LRN", "")],
+)
+def test_no_whole_tensor_leaves_the_device(kind, settings, monkeypatch):
+    values, fetched = noise(1, 64, 100, 100), []
+    result, to_host = run(kind, settings, values), Device.to_host
+    monkeypatch.setattr(Device, "to_host", lambda *given: fetched.append(given[1].size) or to_host(*given))
+    cards_at(result, 0, 0)
+    assert 0 < sum(fetched) < values.size / 5

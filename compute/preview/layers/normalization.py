@@ -138,7 +138,7 @@ def _square(view: LayerView, cell: Cell, terms: _Terms) -> CloseUp:
     )
     grid = input_grid(plane, view.result.device, down, across, (cell.row, cell.column))
     return CloseUp(
-        title="The square summed",
+        title="Summed",
         detail=describe_region(down, across),
         source=grid,
         scale=scale_of_grids((grid,)),
@@ -185,12 +185,12 @@ def _formula(view: LayerView, cell: Cell, terms: _Terms, own: float, squares: fl
     x, k, alpha, beta, y = map(format_value, (own, terms.k, terms.alpha, terms.beta, cell.value))
     total, gain = format_value(squares), format_value(terms.applied(1.0, np.array(squares)), 3)
     if terms.within:
-        where = f"the {terms.side.kernel}×{terms.side.kernel} square; within a channel, 1 stands in for k"
+        where = f"the {terms.side.kernel}×{terms.side.kernel} square (k is unused)"
     else:
         where = describe_range("channel", input_indices(terms.depth, cell.channel), view.top.tensor.shape[1])
     return Explanation(
         title="",
         full_width=True,
         lines=(f"{x} ÷ ({k} + {alpha}/{terms.n} · {total})^{beta}  =  {x} × {gain}  =  {y}",),
-        remarks=(f"input ÷ (k + alpha/n · Σx²)^beta, with the squares summed over {where}",),
+        remarks=(f"Large neighbours damp a value: x ÷ (k + alpha/n · Σx²)^beta, summed over {where}",),
     )

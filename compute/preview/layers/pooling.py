@@ -165,15 +165,21 @@ def _size_remarks(result: LayerResult, down: Stretch, across: Stretch) -> tuple[
         return (f"global: one window of {down.size}×{across.size} for each channel",)
     geometry = _geometry(result)
     remarks = list(size_remarks(_pooled_size(geometry, down), _pooled_size(geometry, across)))
-    sides = (down, "row"), (across, "column")
-    beyond = [(each.end - each.size - each.axis.pad, noun) for each, noun in sides]
-    if overhang := [counted(count, noun) for count, noun in beyond if count > 0]:
-        remarks.append(f"the last window hangs over by {' and '.join(overhang)}")
-    if dropped := [counted(each.size - each.end, noun) for each, noun in sides if each.end < each.size]:
-        remarks.append(f"{' and '.join(dropped)} at the end go unread (shaded)")
+    if overhang := _rows_and_columns(*(each.end - each.size - each.axis.pad for each in (down, across))):
+        remarks.append(f"the last window hangs over by {overhang}")
+    if dropped := _rows_and_columns(*(each.size - each.end for each in (down, across))):
+        remarks.append(f"the last window stops short by {dropped}")
     if any(each.axis.stride > each.axis.kernel and each.count > 1 for each in (down, across)):
         remarks.append("the stride skips cells between windows")
     return tuple(remarks)
+
+
+def _rows_and_columns(rows: int, columns: int) -> str:
+    """Such as `2 rows`, or just the number if it holds for both. Empty unless one is positive."""
+    if rows == columns > 0:
+        return str(rows)
+    counts = (rows, "row"), (columns, "column")
+    return " and ".join(counted(count, noun) for count, noun in counts if count > 0)
 
 
 def _pooled_size(geometry: PoolGeometry, stretch: Stretch) -> str:

@@ -23,9 +23,9 @@ from editor.preview.card_painter import CardPainter, ChooseCell, Hotspot, Placed
 from editor.preview.colours import colour_table
 from editor.preview.pen import CENTRE, MARKER, Font, Fonts, Pen
 
-_UNREAD = "unread"
+_UNREAD, _WINNER = "unread", "winner"
 _PATTERNS = {PADDING: Qt.BrushStyle.BDiagPattern, OVERHANG: Qt.BrushStyle.Dense7Pattern}
-_LEGEND = {PADDING: "padding", OVERHANG: "overhang", _UNREAD: "never read"}
+_LEGEND = {_WINNER: "the winner", PADDING: "padding", OVERHANG: "overhang", _UNREAD: "never read"}
 # These are in lines of text.
 _TALLEST_CELL, _WIDEST_CELL = 2.8, 3.2
 _ARROW, _STEP_BUTTON, _PLAY_BUTTON, _BUTTON_HEIGHT = 1.7, 1.6, 3.8, 1.45
@@ -170,7 +170,7 @@ def _draw_grid(pen: Pen, placed: _PlacedGrid, scale: Scale, numbers: _Numbers) -
     """Returns the kinds of cell that need a legend."""
     grid, painter, kinds = placed.grid, pen.painter, set()
     shades = colour_table(False, pen.colours.base)
-    gap = 1 if placed.first.height() > 6 else 0
+    gap = 1 if placed.first.height() > 11 else 0
     for down, across, cell in placed.cells():
         value, box = grid.values[down][across], cell.adjusted(0, 0, -gap, -gap)
         if isinstance(value, str):
@@ -188,18 +188,24 @@ def _draw_grid(pen: Pen, placed: _PlacedGrid, scale: Scale, numbers: _Numbers) -
             pen.write(box, text, numbers.font, ink, CENTRE)
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.setPen(QPen(QColor(MARKER), 3, j=Qt.PenJoinStyle.MiterJoin))
     painter.drawRect(placed.area_of(grid.window).translated(-0.5, -0.5))
-    if grid.ringed:
-        row, column = grid.ringed
-        ring = placed.area_of((row, column, row + 1, column + 1)).translated(-0.5, -0.5)
-        across_radius, down_radius = (max(side / 2 - 1.5, 5) for side in (ring.width(), ring.height()))
-        for colour, width in ((QColor(0, 0, 0, 110), 3.5), (QColor(MARKER), 2)):
-            painter.setPen(QPen(colour, width))
-            painter.drawEllipse(ring.center(), across_radius, down_radius)
     painter.restore()
+    if grid.ringed:
+        kinds.add(_WINNER)
+        row, column = grid.ringed
+        _draw_ring(painter, placed.area_of((row, column, row + 1, column + 1)).translated(-0.5, -0.5))
     return kinds
+
+
+def _draw_ring(painter: QPainter, cell: QRectF) -> None:
+    across, down = (max(side / 2 - 1.5, 5) for side in (cell.width(), cell.height()))
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for colour, width in ((QColor(0, 0, 0, 90), 3), (QColor(MARKER), 2)):
+        painter.setPen(QPen(colour, width))
+        painter.drawEllipse(cell.center(), across, down)
+    painter.restore()
 
 
 def _level(value: float, scale: Scale) -> int:
@@ -213,12 +219,14 @@ def _level(value: float, scale: Scale) -> int:
 
 
 def _draw_swatch(pen: Pen, box: QRectF, kind: str) -> None:
-    if kind == _UNREAD:
+    if kind == _WINNER:
+        _draw_ring(pen.painter, box)
+    elif kind == _UNREAD:
         pen.painter.fillRect(box, QColor(120, 124, 130, 215))
-        return
-    pen.painter.fillRect(box, QBrush(QColor(pen.colours.edge), _PATTERNS[kind]))
-    pen.painter.setPen(QColor(pen.colours.border))
-    pen.painter.drawRect(box.adjusted(0, 0, -1, -1))
+    else:
+        pen.painter.fillRect(box, QBrush(QColor(pen.colours.edge), _PATTERNS[kind]))
+        pen.painter.setPen(QColor(pen.colours.border))
+        pen.painter.drawRect(box.adjusted(0, 0, -1, -1))
 
 
 def _draw_legend(pen: Pen, room: QRectF, kinds: set[str]) -> None:
