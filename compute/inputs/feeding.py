@@ -45,6 +45,7 @@ class Feed(Struct, frozen=True):
     notes: tuple[str, ...]  # what was assumed
     arrays: frozenset[str]  # the blobs that were given as arrays
     preprocessing: dict[str, Preprocessing]  # by blob, for those that were given an image
+    images: dict[str, Source]  # likewise
 
     def preprocessing_notes(self) -> list[str]:
         """For each image, how it was prepared and where those settings come from."""
@@ -98,31 +99,20 @@ def feed_net(
             preprocessing = find_preprocessing(snapshot, port, shape, options, weights, folder)
             if uses_weights(snapshot, layer, weights):
                 require_known(preprocessing, images[blob])
-            tensors[blob], prepared[blob] = _image(images[blob], shape, preprocessing, notes, memo)
+            tensors[blob], prepared[blob] = prepared_image(images[blob], shape, preprocessing, notes, memo)
         else:
             preprocessing = find_preprocessing(snapshot, port, shape, options, None, folder)
             tensors[blob], origins[blob] = _test_input(
                 snapshot, port, shape, test_pattern, preprocessing, memo
             )
     origins = {blob: origins[blob] for blob in ports}
-    return Feed(snapshot, tensors, origins, tuple(notes), frozenset(arrays), prepared)
+    return Feed(snapshot, tensors, origins, tuple(notes), frozenset(arrays), prepared, images)
 
 
-def file_tensor(
-    path: Source, blob: str, shape: Sizes, preprocessing: Preprocessing, notes: list[str], memo: Memo
-) -> HostArray:
-    """A file as one layer's bottom. An array keeps its shape; an image brings its own channels."""
-    if holds_arrays(path):
-        held = by_blob(memo.read(read_arrays, path), [blob])
-        return _array(path.name, held.get(blob, next(iter(held.values()))), blob, shape, [], memo)
-    if len(shape) == 4:
-        planes, *own_size = memo.read(image_shape, path)
-        size = own_size if preprocessing.fit is Fit.OWN_SIZE else shape[2:]
-        shape = checked_size(blob, (shape[0], shape[1] if is_image_shape(shape) else planes, *size))
-    _require_image_shape(blob, path, shape)
-    tensor, preprocessing = _image(path, shape, preprocessing, notes, memo)
-    notes.insert(0, describe(path.name, preprocessing, shape))
-    return tensor
+def file_array(path: Source, blob: str, shape: Sizes, memo: Memo) -> HostArray:
+    """An array file as one layer's bottom. It keeps its own shape."""
+    held = by_blob(memo.read(read_arrays, path), [blob])
+    return _array(path.name, held.get(blob, next(iter(held.values()))), blob, shape, [], memo)
 
 
 def checked_size(blob: str, shape: Sizes) -> Sizes:
@@ -195,7 +185,7 @@ def _require_image_shape(blob: str, path: Source, shape: Sizes) -> None:
         )
 
 
-def _image(
+def prepared_image(
     path: Source, shape: Sizes, preprocessing: Preprocessing, notes: list[str], memo: Memo
 ) -> tuple[HostArray, Preprocessing]:
     """The blob, and the steps that were really taken."""

@@ -39,6 +39,8 @@ class ValidValues(Struct, frozen=True):
 # The range of test values that shows a layer's effect, where it depends on the settings. A fixed range is the
 # type's `test_range`.
 input_range = Hook[Callable[[Layer], Range]]()
+# Whether the layer treats each channel by itself and keeps its units, so that it can take a colour picture.
+channelwise = Hook[Callable[[Layer], bool]]()
 VALID_VALUES: dict[tuple[str, int], ValidValues] = {}  # by type and bottom
 
 

@@ -11,7 +11,7 @@ IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".we
 
 
 class Pattern(Enum):
-    SCENE = "Test pattern"
+    SCENE = "Test scene"
     RAMP = "Ramp"
     CHECKER = "Checker"
     IMPULSE = "Impulse"

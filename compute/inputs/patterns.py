@@ -6,9 +6,9 @@ import numpy as np
 
 from compute.arrays import HostArray
 from compute.cancellation import FORMULA_STEPS, draw_in_pieces, map_in_pieces
+from compute.inputs.mixing import GOLDEN_ANGLE, mixed
 from compute.inputs.options import Pattern
-
-_GOLDEN_ANGLE = 2.399963  # successive multiples never line up, so no two channels are alike
+from compute.inputs.scene import colour_scene
 
 
 def unit_pattern(pattern: Pattern, shape: tuple[int, ...], seed: int = 0) -> HostArray:
@@ -27,9 +27,7 @@ def unit_pattern(pattern: Pattern, shape: tuple[int, ...], seed: int = 0) -> Hos
     elif pattern is Pattern.IMPULSE:
         values = (row == height // 2) * (column == width // 2) * _gain(plane)
     elif pictorial:
-        values = map_in_pieces(
-            np, lambda some: _scene(some, row, column), plane, FORMULA_STEPS * height * width
-        )
+        values = mixed(colour_scene(height, width), shape)
     else:
         values = map_in_pieces(
             np, lambda some: _waves(some, column / np.float32(width)), plane, FORMULA_STEPS * width
@@ -38,24 +36,7 @@ def unit_pattern(pattern: Pattern, shape: tuple[int, ...], seed: int = 0) -> Hos
 
 
 def _gain(plane: HostArray) -> HostArray:
-    return np.asarray(0.8 + 0.2 * np.cos(plane * _GOLDEN_ANGLE), np.float32)
-
-
-def _scene(plane: HostArray, row: HostArray, column: HostArray) -> HostArray:
-    """A slope, a ball, a thin line, lone dots and a checker: each answers differently to a window."""
-    height, width = row.size, column.size
-    y, x = (row + 0.5) / height, (column + 0.5) / width
-    turn = plane * _GOLDEN_ANGLE
-    distance = (x - 0.36 + 0.06 * np.cos(turn)) ** 2 + (y - 0.36 + 0.06 * np.sin(turn)) ** 2
-    values = np.where(distance < 0.045, 0.95 - 8 * distance, 0.08 + 0.32 * x + 0.1 * y)
-    square = max(min(height, width) // 14, 1)
-    checker = 0.12 + 0.7 * ((row // square + column // square) % 2)
-    np.copyto(values, checker, where=(x > 0.62) & (y > 0.62))
-    line = (column - 2 * width // 5) == np.floor(row * width / height)
-    dots = (row == 4 * height // 5) & (column % max(width // 6, 3) == 2) & (x < 0.6)
-    np.copyto(values, 1, where=line | dots)
-    values *= _gain(plane)
-    return values
+    return np.asarray(0.8 + 0.2 * np.cos(plane * GOLDEN_ANGLE), np.float32)
 
 
 def _waves(step: HostArray, x: HostArray) -> HostArray:

@@ -139,7 +139,7 @@ def _stated(
         transform.bgr,
         transform.scale,
         transform.mean_value,
-        _find_file(transform.mean_file, folders) if transform.mean_file else None,
+        find_file(transform.mean_file, folders) if transform.mean_file else None,
         transform.resize,
         origin,
     )
@@ -206,7 +206,7 @@ def _stored_transform(weights: Weights, blob: str) -> Transform | None:
     return weights.transforms.get(blob) or (distinct.pop() if len(distinct) == 1 else None)
 
 
-def _find_file(written: str, folders: Sequence[Path]) -> Path:
+def find_file(written: str, folders: Sequence[Path]) -> Path:
     """By its path, which starts at Caffe's root some way above the net; then by its name alone."""
     path = Path(PureWindowsPath(written).as_posix())  # it may have been written on Windows
     above = [parent for folder in folders for parent in folder.absolute().parents]

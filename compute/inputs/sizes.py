@@ -25,6 +25,16 @@ def time_axis(snapshot: Snapshot) -> int | None:
     return None
 
 
+def sequence_sizes(snapshot: Snapshot) -> Sizes | None:
+    """The first two sizes of a recurrent layer's input, which count its steps and streams."""
+    for indices in snapshot.contents.layer_index.of_type.values():
+        if snapshot.layers[indices[0]].traits.takes_sequences:
+            for outcome in (snapshot.outcomes[index] for index in indices):
+                if outcome and outcome.bottoms and (shape := outcome.bottoms[0]) and len(shape) > 1:
+                    return known(shape[:2])
+    return None
+
+
 def shape_at(snapshot: Snapshot, top: Port) -> Shape:
     """An input's shape. A database's channels are unknown unless `force_gray` or `force_color` sets them."""
     shape = _inferred(snapshot, top)
@@ -81,9 +91,7 @@ def with_input_sizes(
     for side, channels in product(sides, (3, 1)):
         sizes = {blob: complete_shape(shape, channels, side) for blob, shape in shapes.items()}
         faults = (
-            _problem_count(trial := viewed(sizes)) - _problem_count(snapshot) + misfits(trial)
-            if unknown
-            else 0
+            problem_count(trial := viewed(sizes)) - problem_count(snapshot) + misfits(trial) if unknown else 0
         )
         if best is None or faults < best[0]:
             best = faults, sizes
@@ -97,7 +105,7 @@ def with_input_sizes(
             blob: (batch, *shape[1:]) if shape[:1] == (stated,) and blob not in snapshot.shapes else shape
             for blob, shape in sizes.items()
         }
-        if _problem_count(trial := viewed(batched), layer) <= _problem_count(result, layer):
+        if problem_count(trial := viewed(batched), layer) <= problem_count(result, layer):
             result, sizes = trial, batched
     return result, [assumed_shape_note(blob, sizes[blob]) for blob in unknown]
 
@@ -115,6 +123,6 @@ def _stated(snapshot: Snapshot, port: Port) -> Shape:
     return tuple(size or None for size in shape)
 
 
-def _problem_count(snapshot: Snapshot, layer: int | None = None) -> int:
+def problem_count(snapshot: Snapshot, layer: int | None = None) -> int:
     outcomes = (snapshot.outcomes[index] for index in layers_up_to(snapshot, layer))
     return sum(len(outcome.findings) for outcome in outcomes if outcome)

@@ -15,6 +15,7 @@ from compute.inputs.hooks import (
     ValidValues,
     input_range,
 )
+from compute.inputs.mixing import mixed
 from compute.inputs.options import Pattern, TestPattern
 from compute.inputs.patterns import unit_pattern
 from params.net.layer import Layer
@@ -32,14 +33,23 @@ def range_for(layer: Layer) -> Range:
     return UNIT_RANGE
 
 
+def amplified(value_range: Range, test_pattern: TestPattern) -> Range:
+    """The range at the amplitude that the user chose, if any."""
+    low, high = value_range
+    if test_pattern.amplitude is None or not (reach := max(abs(low), abs(high))):
+        return value_range
+    return low / reach * test_pattern.amplitude, high / reach * test_pattern.amplitude
+
+
+def picture_tensor(picture: HostArray, shape: Sizes, value_range: Range) -> HostArray:
+    """A photo's pixels, from 0 to 255, mixed into a tensor of any shape within a range."""
+    low, high = value_range
+    return np.asarray(mixed(picture / np.float32(255), shape) * np.float32(high - low) + np.float32(low))
+
+
 def pattern_tensor(test_pattern: TestPattern, shape: Sizes, value_range: Range, slot: int = 0) -> HostArray:
     """A test pattern within a range. It varies with `slot`, so that the bottoms of one layer differ."""
-    low, high = value_range
-    if test_pattern.amplitude is not None and (reach := max(abs(low), abs(high))):
-        low, high = (
-            low / reach * test_pattern.amplitude,
-            high / reach * test_pattern.amplitude,
-        )
+    low, high = amplified(value_range, test_pattern)
     values = unit_pattern(test_pattern.pattern, shape, test_pattern.seed + slot)
     if test_pattern.pattern is Pattern.IMPULSE:
         low = max(low, 0)  # the background of an impulse is zero

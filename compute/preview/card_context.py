@@ -1,12 +1,13 @@
 """What every function that makes cards is given, and what it gives back."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from compute.arrays import Array
 from compute.device import Device
+from compute.inputs.colour_coding import ColourCoding
 from compute.inputs.memo import Memo
 from compute.preview.cards import Card, Extents, Role, Scale
 from compute.preview.pictures import picture
@@ -22,6 +23,7 @@ class Composition(Struct, frozen=True):
     cards: Sequence[Card]
     extents: Extents
     tensor: Array  # the one to pin or export
+    channel: int = 0  # the one on show
 
 
 class CardContext(Struct, frozen=True):
@@ -31,6 +33,8 @@ class CardContext(Struct, frozen=True):
     memo: Memo
     stated: LayerInference | None = None  # the layer with the sizes that the file gives it
     saved: Layer | None = None  # the layer of that name and type in the saved file
+    coding: ColourCoding | None = None  # of the image that the layer was given
+    occasion: Hashable = None  # equal from one preview to the next while only settings change
 
     def statistics(self, tensor: Array) -> Statistics:
         return self.memo.derive(statistics, tensor, self.device)

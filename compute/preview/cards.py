@@ -12,7 +12,8 @@ from msgspec import Struct
 
 from compute.inputs.options import Preprocessing
 from compute.preview.pinned import PinnedTensor
-from compute.preview.request import Shown, ViewOptions
+from compute.preview.request import Route, Shown, ViewOptions
+from params.syntax.paths import FieldPath
 
 # A pixel is one of LEVELS steps along its colour scale, or one of these marks.
 LEVELS = 252
@@ -66,6 +67,16 @@ class Tiles(Struct, frozen=True):
     across: int
     height: int  # in pixels, the gap included
     width: int
+    channels: tuple[int, ...] = ()  # the channel of each tile
+    dead: frozenset[int] = frozenset()  # the channels that are zero everywhere
+    own_scales: bool = False  # each tile spans the colours by itself
+
+
+class WindowGrid(Struct, frozen=True):
+    """Where the output's cells lie on the input, down and across, in the input's cells."""
+
+    first: tuple[float, float]  # the middle of the first window
+    stride: tuple[float, float]
 
 
 class HeatMap(Card, frozen=True, kw_only=True):
@@ -79,6 +90,9 @@ class HeatMap(Card, frozen=True, kw_only=True):
     region: Box | None = None  # the part that a close-up shows
     covered: Box | None = None  # the part that any window reads, where the rest is to be shaded
     rgb: bytes = b""  # red, green and blue for each pixel, if it is drawn in colour instead
+    values: bytes = b""  # float32 for each pixel, or three in colour; empty where it was subsampled
+    remark: str = ""  # written across a map that is all one colour
+    grid: WindowGrid | None = None  # on an input, where pointing picks the cell of the nearest window
     is_selectable: bool = False  # pointing at it picks the cell to explain, or the channel among tiles
     reading: str = ""  # the value of the cell that is pointed at
     tiles: Tiles | None = None
@@ -100,6 +114,25 @@ class Bars(Card, frozen=True, kw_only=True):
     length: int
     scale: Scale
     highlighted: tuple[int, ...] = ()
+    axis: str = ""  # what the bars count, where it is worth saying
+    picks_channel: bool = False  # a click on a bar chooses that channel
+
+
+class Tokens(Card, frozen=True, kw_only=True):
+    """Whole numbers that stand for something, such as words, labels or flags, and so have no magnitude."""
+
+    values: tuple[int, ...]  # the first few hundred
+    length: int
+
+
+class Variant(Card, frozen=True, kw_only=True):
+    """The output with one value of a compared field. The title is that value."""
+
+    role: Role = Role.VARIANT
+    picture: Card | None  # None where the layer cannot run with it
+    remark: str  # the output's shape, or why there is none
+    path: FieldPath
+    is_current: bool
 
 
 class Number(Card, frozen=True, kw_only=True):
@@ -148,6 +181,8 @@ class Extents(Struct, frozen=True):
     item_name: str = "Item"
     slice_name: str = "Slice"
     can_tile: bool = True
+    can_colour: bool = False
+    channel_names: tuple[str, ...] = ()  # those of an image
 
 
 class Preview(Struct, frozen=True, kw_only=True):
@@ -155,6 +190,9 @@ class Preview(Struct, frozen=True, kw_only=True):
 
     cards: tuple[Card, ...] = ()
     fault: str = ""  # why there are no cards
+    is_limit: bool = False  # the fault is only that Netwright does not compute something
+    heading: str = ""  # the layer and its settings, for a picture that is shown elsewhere
+    route: Route = Route.ALONE
     # Set where the fault is that nobody has said how to prepare the image; it holds what is known of that.
     incomplete_preprocessing: Preprocessing | None = None
     notes: tuple[str, ...] = ()  # the inputs, weights and assumptions behind the picture
@@ -164,7 +202,8 @@ class Preview(Struct, frozen=True, kw_only=True):
     takes_input: bool = True  # false where the choice of an input means nothing
     inputs: tuple[str, ...] = ()  # the blobs that the net is fed
     kept: PinnedTensor | None = None  # the tensor on show, to pin or export
-    device: str = ""  # where it ran, and why there
+    device: str = ""  # where it ran
+    device_reason: str = ""  # why not on a GPU
 
     def card(self, role: Role) -> Card:
         """The first card with this role."""

@@ -1,16 +1,29 @@
 """The cards that set a layer's output beside its input."""
 
 from collections.abc import Callable, Mapping, Sequence
+from math import ceil
 from typing import TypeVar
 
+import numpy as np
 from msgspec.structs import replace
 
 import compute.preview.layers  # noqa: F401 (registers the hooks)
 from compute.arrays import Array
-from compute.inputs.sizes import time_axis
+from compute.inputs.colour_coding import ColourCoding, keeps_pixels
+from compute.inputs.sizes import sequence_sizes, time_axis
 from compute.job import LayerResult
 from compute.preview.card_context import CardContext, Composition
-from compute.preview.cards import Bars, Box, Card, HeatMap, Role, Scale, format_value
+from compute.preview.cards import (
+    Bars,
+    Box,
+    Card,
+    HeatMap,
+    Role,
+    Scale,
+    Tokens,
+    WindowGrid,
+    format_value,
+)
 from compute.preview.hooks import (
     Cell,
     InputWindow,
@@ -18,20 +31,37 @@ from compute.preview.hooks import (
     cell_explanation,
     custom_cards,
     input_window,
-    shared_scale,
 )
 from compute.preview.pictures import curve, ranking
-from compute.preview.pinned import PinnedTensor
-from compute.preview.request import Subject, ViewOptions
+from compute.preview.pinned import PinnedTensor, changed_settings
+from compute.preview.request import AUTOMATIC, Subject, ViewOptions
+from compute.preview.scales import choose_scales
 from compute.preview.slicing import TensorForm, TensorSlice
-from compute.preview.statistics import centred_on, histogram, sample_of, scale_of, union_of
+from compute.preview.statistics import histogram, sample_of, scale_of, signed_or_plain
 from compute.registry import Hook
-from params.net.captions import field_caption
-from params.net.layer import Layer
+from params.net.captions import has_caption, layer_caption
 
 Value = TypeVar("Value")
 _MOST_INPUTS = 3
-_LEAST_SHARE = 0.4  # of a common scale; a picture with less would look blank
+_FEWEST_FOR_HISTOGRAM = 24
+
+
+def layer_slice(
+    result: LayerResult, tensor: Array, options: ViewOptions, coding: ColourCoding | None = None
+) -> TensorSlice:
+    """The part on show of a bottom or top. `coding` is that of the first bottom."""
+    steps = time_axis(result.snapshot)
+    if steps is not None and tensor.ndim < 3:
+        # Two axes are steps and streams, as in a clip, only where a sequence has the same two.
+        sequences = [
+            each.shape[:2] for each in (*result.bottoms, *result.tops) if each is not None and each.ndim > 2
+        ]
+        if tensor.shape not in (*sequences, sequence_sizes(result.snapshot)):
+            steps = None
+    is_first_bottom = bool(result.bottoms) and tensor is result.bottoms[0]
+    if coding and not (is_first_bottom or keeps_pixels(result.layer)):
+        coding = replace(coding, is_exact=False)
+    return TensorSlice(tensor, result.device, options, steps, coding)
 
 
 def output_cards(
@@ -41,111 +71,161 @@ def output_cards(
     title: str,
     pinned: PinnedTensor | None,
 ) -> Composition:
-    layer, steps = result.layer, time_axis(result.snapshot)
+    layer, subject = result.layer, view_options.shown.subject
     output: Array = result.tops[view_options.shown.slot]
+    if subject is not Subject.OUTPUT:
+        view_options = replace(view_options, colour=False)
+    if view_options.channel == AUTOMATIC:
+        view_options = replace(view_options, channel=_lively_channel(context, result, output, view_options))
 
-    def sliced(tensor: Array, channel: int = view_options.channel) -> TensorSlice:
-        # Two axes are steps and streams, as in a clip, only where the output has them too.
-        in_time = tensor.ndim > 2 or (output.ndim > 2 and tensor.shape == output.shape[:2])
-        return TensorSlice(
-            tensor, result.device, replace(view_options, channel=channel), steps if in_time else None
-        )
+    def sliced(tensor: Array, channel: int = view_options.channel, *, tiled: bool = False) -> TensorSlice:
+        options = replace(view_options, channel=channel, all_channels=tiled)
+        return layer_slice(result, tensor, options, context.coding)
 
     top = sliced(output)
-    subject = view_options.shown.subject
     shown = top if subject is Subject.OUTPUT else sliced(_compared(context, result, subject, pinned))
     cell = _selected_cell(result, top, view_options)
     window = _call_on_cell(input_window, result, cell)
-    explanation = _call_on_cell(cell_explanation, result, cell)
     channel = window.channel if window and window.channel is not None else view_options.channel
     inputs = [sliced(bottom, channel) for bottom in result.bottoms[:_MOST_INPUTS]]
     earlier = [sliced(pinned.tensor)] if pinned else []
-    scales = _scales(result, subject, inputs[:1], earlier, shown)
+    scales = choose_scales(result, view_options, inputs[:1], earlier, shown)
     view = LayerView(context, result, view_options, inputs, top, cell)
+    # Under global pooling or a dense layer, the pickers move through the input.
+    leading = inputs[0] if inputs and inputs[0].is_map and not shown.is_map else shown
+    distribution = [_histogram(context, subject, shown, inputs[:1], earlier)]
+    if view_options.all_channels and leading.extents.channels > 1:
+        name = title if leading is shown else "Input"
+        cards = [_all_channels(context, name, sliced(leading.tensor, tiled=True), view_options)]
+        if pinned:
+            cards.insert(
+                0,
+                _all_channels(
+                    context, "Pinned", sliced(pinned.tensor, tiled=True), view_options, Role.PINNED
+                ),
+            )
+        cards.append(context.picture(leading.channel_name.capitalize(), leading, scales[leading]))
+        return Composition(cards + distribution, leading.extents, shown.tensor, leading.channel)
 
+    explanation = _call_on_cell(cell_explanation, result, cell)
     cards = _input_cards(view, scales, window)
     if pinned:
         card = context.picture("Pinned", earlier[0], scales[earlier[0]], Role.PINNED)
-        cards.append(replace(card, detail=f"{_changed_settings(pinned.layer, layer)} {card.detail}".strip()))
-    cards.append(_output_card(view, title, shown, scales[shown], is_explained=explanation is not None))
-    if window and isinstance(cards[-1], HeatMap) and not shown.tiled:
-        cards[-1] = replace(cards[-1], region=window.output_region)
+        cards.append(replace(card, detail=f"{changed_settings(pinned.layer, layer)} {card.detail}".strip()))
+    cards.append(_output_card(view, title, shown, scales[shown], window))
+    has_distribution = not isinstance(cards[-1], Tokens) and (
+        shown.is_map or shown.tensor.size > _FEWEST_FOR_HISTOGRAM
+    )
     if detail := explanation or _default_detail(view, shown):
         cards.append(detail)
-    if shown.form is not TensorForm.NUMBER:
-        cards.append(_histogram(context, subject, shown, inputs[:1], earlier))
+    if has_distribution:
+        cards += distribution
     if customise := custom_cards.of(layer):
         cards = list(customise(view, cards))
-    # Under global pooling or a dense layer, the pickers move through the input.
-    extents = inputs[0].extents if inputs and not shown.is_map else shown.extents
-    return Composition(cards, extents, shown.tensor)
+    return Composition(cards, leading.extents, shown.tensor, leading.channel)
+
+
+def _lively_channel(context: CardContext, result: LayerResult, output: Array, options: ViewOptions) -> int:
+    """It is chosen once, so that the picture does not jump while a setting is dragged."""
+    options = replace(options, all_channels=False)
+    sliced = layer_slice(result, output, options)
+    if not sliced.is_map and result.bottoms:
+        sliced = layer_slice(result, result.bottoms[0], options)
+    if sliced.in_colour:
+        return sliced.lively_channel()
+    return context.memo.get((_lively_channel, context.occasion, options.shown.slot), sliced.lively_channel)
+
+
+def _all_channels(
+    context: CardContext, title: str, sliced: TensorSlice, options: ViewOptions, role: Role = Role.OUTPUT
+) -> Card:
+    card = context.picture(title, sliced, signed_or_plain(scale_of(sliced.values)), role)
+    if not (isinstance(card, HeatMap) and card.tiles):
+        return card
+    facts = [card.detail, "most active first"] if options.ranked else [card.detail]
+    if card.tiles.dead:
+        facts.append(f"{len(card.tiles.dead)} dead")
+    return replace(card, detail=" · ".join(facts), is_selectable=role is Role.OUTPUT)
 
 
 def _input_cards(
     view: LayerView, scales: Mapping[TensorSlice, Scale], window: InputWindow | None
 ) -> list[Card]:
-    outline = None
-    if window:
-        outline = window.box
-    elif _keeps_shape(view):
-        outline = _box(view.top.cell_at(view.options.cell))
     cards = []
     for slot, bottom in enumerate(view.inputs):
         title = "Input" if len(view.inputs) == 1 else view.result.layer.bottoms[slot]
         role = Role.OTHER_INPUT if slot else Role.INPUT
-        card = view.context.picture(title, bottom, scales.get(bottom) or scale_of(bottom.values), role)
-        if isinstance(card, HeatMap) and role is Role.INPUT and not bottom.tiled:
-            card = replace(card, window=outline)
-            if window:
-                card = replace(card, region=window.region, covered=window.covered)
-        elif isinstance(card, Bars) and role is Role.OTHER_INPUT:
+        scale = scales.get(bottom) or signed_or_plain(scale_of(bottom.values))
+        card = view.context.picture(title, bottom, scale, role)
+        if isinstance(card, HeatMap) and window and role is Role.INPUT:
+            card = replace(
+                card, window=window.box, region=window.region, covered=window.covered, grid=_window_grid(view)
+            )
+        elif isinstance(card, HeatMap) and (bottom.cells == view.top.cells or not view.top.is_map):
+            position = bottom.cell_at(view.options.cell)
+            card = replace(card, window=_box(position), reading=_reading(bottom, position))
+        elif isinstance(card, Bars):
             card = replace(card, highlighted=())
+        if (
+            isinstance(card, HeatMap)
+            and bottom.channel != view.top.channel
+            and view.top.is_map
+            and not card.rgb
+        ):
+            card = replace(card, detail=f"{card.detail} · {bottom.channel_name}")
         cards.append(replace(card, optional=role is Role.OTHER_INPUT))
     return cards
 
 
+def _window_grid(view: LayerView) -> WindowGrid | None:
+    """Measured from the windows of the first cell and the last."""
+    if view.cell is None or not view.top.is_map:
+        return None
+    last = tuple(size - 1 for size in view.top.cells)
+    middles = []
+    for row, column in ((0, 0), last):
+        window = _call_on_cell(input_window, view.result, replace(view.cell, row=row, column=column))
+        assert window is not None
+        top, left, bottom, right = window.box
+        middles.append(((top + bottom) / 2, (left + right) / 2))
+    down, across = (
+        (end - start) / max(steps, 1) or 1 for start, end, steps in zip(*middles, last, strict=True)
+    )
+    return WindowGrid(middles[0], (down, across))
+
+
 def _output_card(
-    view: LayerView, title: str, shown: TensorSlice, scale: Scale, *, is_explained: bool
+    view: LayerView, title: str, shown: TensorSlice, scale: Scale, window: InputWindow | None
 ) -> Card:
     """`shown` is the top, or its comparison with the input or the pinned tensor."""
-    card = view.context.picture(title, shown, scale, Role.OUTPUT)
+    card, layer = view.context.picture(title, shown, scale, Role.OUTPUT), view.result.layer
+    if shown is view.top and _keeps_shape(view) and np.array_equal(shown.values, view.inputs[0].values):
+        card = replace(card, detail=f"{card.detail} · unchanged")
+    elif shown is view.top and has_caption(layer.traits) and (settings := layer_caption(layer)):
+        card = replace(card, detail=f"{card.detail} · {settings}")
+    if isinstance(card, Bars) and view.cell and view.inputs[0].extents.channels == card.length:
+        chosen = view.cell.channel // ceil(card.length / len(card.spans))
+        return replace(card, highlighted=(chosen,), axis="channel", picks_channel=True)
     if not isinstance(card, HeatMap):
         return card
-    if shown.tiled:
-        return replace(card, is_selectable=True)
     position = view.top.cell_at(view.options.cell)
     card = replace(card, is_selectable=True, window=_box(position))
-    if shown is view.top and is_explained:
-        return card
-    source = view.inputs[0] if shown is view.top and _keeps_shape(view) else None
-    return replace(card, reading=_reading(shown, position, source))
+    if window and shown is view.top:
+        return replace(card, region=window.output_region)
+    return replace(card, reading=_reading(shown, position))
 
 
 def _default_detail(view: LayerView, shown: TensorSlice) -> Card | None:
     if _keeps_shape(view) and view.result.layer.traits.elementwise:
         device = view.result.device
         return curve(sample_of(view.inputs[0].tensor, device), sample_of(view.top.tensor, device))
-    if shown.form is TensorForm.VECTOR and shown.tensor.size:
+    if shown.form is TensorForm.VECTOR and shown.tensor.ndim > 1 and shown.values.size > 1:
         return ranking(shown.values)
     return None
 
 
 def _keeps_shape(view: LayerView) -> bool:
     return bool(view.inputs) and view.inputs[0].tensor.shape == view.top.tensor.shape
-
-
-def _changed_settings(pinned: Layer, layer: Layer) -> str:
-    """The pinned layer's settings that differ from this one's, or its name if it is another layer."""
-    blocks = layer.schema.blocks(layer.type) if layer.type else ()
-    if pinned.name != layer.name or pinned.type is not layer.type or not blocks:
-        return pinned.name
-    message = layer.schema.layer.by_attribute[blocks[0]].message
-    before, now = (getattr(each.parameter, blocks[0]) or message.defaults for each in (pinned, layer))
-    return ", ".join(
-        field_caption(field, value)
-        for name, field in message.by_attribute.items()
-        if (value := getattr(before, name)) != getattr(now, name) and value not in (None, ())
-    )
 
 
 def _compared(
@@ -184,48 +264,10 @@ def _selected_cell(result: LayerResult, top: TensorSlice, view_options: ViewOpti
     return Cell(*place, float(result.device.to_host(top.tensor[place])))
 
 
-def _scales(
-    result: LayerResult,
-    subject: Subject,
-    first: Sequence[TensorSlice],
-    pinned: Sequence[TensorSlice],
-    shown: TensorSlice,
-) -> dict[TensorSlice, Scale]:
-    """Pictures share a colour scale, so that a change in magnitude shows, unless one would look blank."""
-    own = {sliced: scale_of(sliced.values) for sliced in (*first, *pinned, shown)}
-    if subject is Subject.RATIO:
-        # A scale that always followed the values would look the same at any strength of the effect.
-        return own | {shown: centred_on(1, union_of((own[shown], Scale(0, 1))))}
-    if subject is not Subject.OUTPUT:
-        floor = (
-            own[first[0]] if first and subject is Subject.DIFFERENCE and _keeps_units(result) else own[shown]
-        )
-        return own | {shown: centred_on(0, union_of((own[shown], floor)))}
-    outputs = union_of(own[sliced] for sliced in (*pinned, shown))
-    scales = own | dict.fromkeys((*pinned, shown), outputs)
-    common = union_of(scales.values())
-    fair = all(each.high - each.low >= _LEAST_SHARE * (common.high - common.low) for each in scales.values())
-    if not first or first[0].form is not shown.form or _mixes_inputs(result):
-        return scales
-    if not (fair or _keeps_units(result)):
-        return scales
-    adjust = shared_scale.of(result.layer)
-    return dict.fromkeys(scales, adjust(common) if adjust else common)
-
-
-def _mixes_inputs(result: LayerResult) -> bool:
-    """Whether a matrix or filter makes the output a different quantity from the input."""
-    return any(blob.ndim > 1 for blob in result.weights)
-
-
-def _keeps_units(result: LayerResult) -> bool:
-    return result.layer.traits.keeps_units and len(result.tops) == 1
-
-
-def _reading(shown: TensorSlice, cell: tuple[int, int], source: TensorSlice | None) -> str:
+def _reading(shown: TensorSlice, cell: tuple[int, int]) -> str:
     place = "unit {}, step {}" if shown.form is TensorForm.SEQUENCE else "({}, {})"
-    before = f"{format_value(source.value(cell))} → " if source else ""
-    return f"{place.format(*cell)}: {before}{format_value(shown.value(cell))}"
+    colour = f" {shown.channel_name}" if shown.in_colour else ""
+    return f"{place.format(*cell)}{colour}: {format_value(shown.value(cell))}"
 
 
 def _histogram(

@@ -3,8 +3,9 @@
 from math import ceil
 
 import numpy as np
+from msgspec.structs import replace
 
-from compute.arrays import HostArray
+from compute.arrays import Array, HostArray
 from compute.preview.cards import (
     GAP,
     HUGE,
@@ -20,22 +21,45 @@ from compute.preview.cards import (
     Number,
     Ranking,
     Scale,
+    Tokens,
+    format_value,
 )
 from compute.preview.slicing import TensorForm, TensorSlice, mosaic
 from compute.preview.statistics import quantize, scale_of, union_of
 from params.net.shapes import format_shape
 
 _MOST_BARS = 256
+_MOST_TOKENS = 400
 _CURVE_POINTS = 256
 
 
 def picture(title: str, sliced: TensorSlice, scale: Scale, footers: tuple[str, ...] = ()) -> Card:
     detail, values = format_shape(sliced.tensor.shape), sliced.values
+    is_one_row = sliced.form is TensorForm.SEQUENCE and sliced.cells[0] == 1
     if sliced.form is TensorForm.NUMBER:
         return Number(title=title, detail=detail, value=float(values[0]))
-    if sliced.form is TensorForm.VECTOR:
-        return _bars(title, detail, footers, values, scale)
-    pixels = quantize(values, scale, LEVELS)
+    if sliced.form is TensorForm.VECTOR or is_one_row:
+        values, axis = values.reshape(-1), "step" if is_one_row else ""
+        if (is_one_row or sliced.tensor.ndim == 1) and _are_tokens(values):
+            whole = tuple(map(int, values[:_MOST_TOKENS].tolist()))
+            footer = f"one for each {axis or 'item'}"
+            return Tokens(title=title, detail=detail, footers=(footer,), values=whole, length=values.size)
+        return replace(_bars(title, detail, footers, values, scale), axis=axis)
+    return _heat_map(title, detail, footers, sliced, scale)
+
+
+def _are_tokens(values: HostArray) -> bool:
+    return bool(values.size and (abs(values) < 2**24).all() and (values == np.floor(values)).all())
+
+
+def _heat_map(
+    title: str, detail: str, footers: tuple[str, ...], sliced: TensorSlice, scale: Scale
+) -> HeatMap:
+    values = sliced.values
+    if sliced.is_grey_image:
+        scale = replace(scale_of(values) if scale.diverging else scale, grey=True)
+    own_scales = sliced.tiled and not sliced.linked
+    pixels = _each_on_its_own_scale(values, scale) if own_scales else quantize(values, scale, LEVELS)
     marks = []
     if not (abs(values) < HUGE).all():
         for mark, where in (
@@ -46,20 +70,48 @@ def picture(title: str, sliced: TensorSlice, scale: Scale, footers: tuple[str, .
             pixels[where] = mark
             if where.any():
                 marks.append(mark)
-    pixels, tiles = mosaic(pixels, GAP) if sliced.tiled else (pixels[0], None)
-    return HeatMap(
+    card = HeatMap(
         title=title,
         detail=detail,
         footers=footers,
-        pixels=pixels.tobytes(),
-        height=pixels.shape[0],
-        width=pixels.shape[1],
-        cells=pixels.shape if tiles else sliced.cells,
+        pixels=b"",
+        height=values.shape[1],
+        width=values.shape[2],
+        cells=sliced.cells,
         scale=scale,
         marks=tuple(marks),
-        tiles=tiles,
         axes=("units", "time") if sliced.form is TensorForm.SEQUENCE else None,
     )
+    is_whole = values.shape[1:] == sliced.cells
+    if sliced.tiled:
+        pixels, tiles = mosaic(pixels, GAP)
+        dead = frozenset(np.flatnonzero(sliced.activations == 0).tolist())
+        return replace(
+            card,
+            pixels=pixels.tobytes(),
+            values=mosaic(values, 0)[0].tobytes() if is_whole else b"",
+            height=pixels.shape[0],
+            width=pixels.shape[1],
+            cells=pixels.shape,
+            tiles=replace(tiles, channels=sliced.tile_order, dead=dead, own_scales=own_scales),
+        )
+    # A mark has a colour of its own, which a colour picture could not set apart.
+    in_colour = sliced.in_colour and not marks
+    numbers = sliced.colours.transpose(1, 2, 0) if in_colour else values
+    return replace(
+        card,
+        pixels=pixels.tobytes(),
+        rgb=sliced.rgb().tobytes() if in_colour else b"",
+        values=numbers.tobytes() if is_whole else b"",
+        remark=f"every value is {format_value(numbers.max())}" if numbers.min() == numbers.max() else "",
+    )
+
+
+def _each_on_its_own_scale(planes: HostArray, scale: Scale) -> Array:
+    values = np.where(abs(planes) < HUGE, planes, np.float32(0))
+    high = (abs(values) if scale.diverging else values).max((1, 2), keepdims=True)
+    low = -high if scale.diverging else values.min((1, 2), keepdims=True)
+    return quantize((values - low) / np.where(high > low, high - low, 1), Scale(0, 1), LEVELS)
 
 
 def in_colour(filters: HostArray) -> ColourPicture:
@@ -85,7 +137,7 @@ def _bars(title: str, detail: str, footers: tuple[str, ...], values: HostArray, 
         footers=footers,
         spans=tuple((low, high) if low <= high else None for low, high in zip(lows, highs, strict=True)),
         length=values.size,
-        scale=union_of((scale, Scale(0, 0))),
+        scale=union_of((scale_of(values) if scale.diverging else scale, Scale(0, 0))),
         highlighted=tuple(index // each for index, _ in _largest(values)) if values.size > 5 else (),
     )
 

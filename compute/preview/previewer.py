@@ -1,38 +1,44 @@
 """From a request to a preview. What a request leaves unchanged is not computed again."""
 
+import dataclasses
+from threading import Lock
+
 from msgspec.structs import replace
 
 from compute.cancellation import Cancellable, Pace
 from compute.device import Device, Preference, choose_device
 from compute.engine.cache import Budget
-from compute.engine.dependencies import net_inputs
+from compute.engine.dependencies import is_fed, net_inputs, obstacle
 from compute.errors import Cancelled, ComputeError
-from compute.forward_context import DEFAULT_BUDGET
+from compute.forward_context import DEFAULT_BUDGET, FORWARDS
 from compute.inputs.feeding import checked_size
 from compute.inputs.memo import Memo
 from compute.inputs.preprocessing import UnknownPreprocessing
 from compute.inputs.sizes import complete_shape
 from compute.job import LayerResult
+from compute.preview.bottoms import bottom_shapes, checked_inference
 from compute.preview.card_context import CardContext
-from compute.preview.cards import Preview
+from compute.preview.cards import Preview, Role
 from compute.preview.filler_field import filler_at, filler_path
 from compute.preview.hooks import inner_view
 from compute.preview.output_cards import output_cards
 from compute.preview.pinned import PinnedTensor
-from compute.preview.request import Request, Shown, Subject, ViewOptions
+from compute.preview.request import Request, Route, Shown, Subject, ViewOptions
 from compute.preview.run_request import (
     RunCallbacks,
-    bottom_shapes,
-    checked_inference,
     run_request,
     with_class_names,
 )
+from compute.preview.variants import variant_cards
 from compute.preview.weight_cards import filler_cards, weight_cards
 from compute.runner import Runner
 from compute.weights.default_fillers import bias_slot
 from params.files import FileError
+from params.net.captions import layer_caption
 from params.net.layer import Layer
+from params.net.shapes import format_shape
 from params.schema.declarations.filler import FillerParameter
+from params.schema.findings import Severity
 from params.syntax.paths import FieldPath, format_path
 
 SHARED_BUDGET = Budget(DEFAULT_BUDGET)  # for the previews of all windows
@@ -49,6 +55,7 @@ class Previewer:
         self._shared = shared
         self._runner: Runner | None = None
         self._preference: Preference | None = None
+        self._runner_lock = Lock()
         self._memo = Memo()
         self._host = Device()
 
@@ -66,37 +73,58 @@ class Previewer:
     def _preview(self, request: Request, callbacks: RunCallbacks) -> Preview:
         self._memo.next_round()
         try:
-            runner = self._runner_on(request.device)
+            runner = self.runner_on(request.device)
         except ComputeError as error:
             return Preview(fault=str(error), device="No preview: the GPU cannot be used")
         try:
             if path := filler_path(request.snapshot.layers[request.layer], request.field):
                 preview = self._filler(request, path)
             else:
-                run = run_request(request, runner, self._memo, callbacks)
-                stated = request.snapshot.outcomes[request.layer]
-                context = CardContext(runner.device, self._memo, stated, _saved_layer(request))
-                preview = replace(
-                    compose(run.result, request.view_options, request.pinned, context), notes=run.notes
-                )
-                preview = with_class_names(preview, request, run.result, self._memo)
+                preview = self._layer(request, runner, callbacks)
         except Cancelled:
             raise
         except UnknownPreprocessing as error:
             preview = Preview(fault=str(error), incomplete_preprocessing=error.stated)
         except (ComputeError, FileError) as error:
-            preview = Preview(fault=f"{str(error).rstrip('.')}.")
+            preview = _limit_note(request, error) or Preview(fault=f"{str(error).rstrip('.')}.")
         device_line = f"Preview on {runner.device.name}"
-        if runner.device.reason:
-            device_line += f": {runner.device.reason}"
-        return replace(preview, inputs=tuple(net_inputs(request.snapshot)), device=device_line)
+        return replace(
+            preview,
+            inputs=tuple(net_inputs(request.snapshot)),
+            device=device_line,
+            device_reason=runner.device.reason,
+            route=request.route,
+        )
 
-    def _runner_on(self, preference: Preference) -> Runner:
-        if self._runner is None or preference != self._preference:
-            device = choose_device(preference)
-            self.close()
-            self._runner, self._preference = Runner(device, shared=self._shared), preference
-        return self._runner
+    def _layer(self, request: Request, runner: Runner, callbacks: RunCallbacks) -> Preview:
+        run = run_request(request, runner, self._memo, callbacks)
+        context = CardContext(
+            runner.device,
+            self._memo,
+            request.snapshot.outcomes[request.layer],
+            _saved_layer(request),
+            run.coding,
+            occasion=(request.layer, request.source, id(request.weights)),
+        )
+        preview = replace(compose(run.result, request.view_options, request.pinned, context), notes=run.notes)
+        if run.streams > 1:
+            preview = replace(
+                preview, extents=replace(preview.extents, items=run.streams, item_name="Stream")
+            )
+        if request.comparison and preview.cards:
+            shown = replace(request, view_options=preview.view_options)
+            variants = variant_cards(shown, request.comparison, runner, self._memo, callbacks)
+            preview = replace(preview, cards=(*preview.cards, *variants))
+        return with_class_names(preview, request, run.result, self._memo)
+
+    def runner_on(self, preference: Preference) -> Runner:
+        """The runner of the previews. Another thread may use it too, to share its weights and results."""
+        with self._runner_lock:
+            if self._runner is None or preference != self._preference:
+                device = choose_device(preference)
+                self.close()
+                self._runner, self._preference = Runner(device, shared=self._shared), preference
+            return self._runner
 
     def _filler(self, request: Request, path: FieldPath) -> Preview:
         layer = request.snapshot.layers[request.layer]
@@ -121,10 +149,47 @@ class Previewer:
         return Preview(
             cards=tuple(drawn.cards),
             notes=(f"Values generated by {format_path(path)}", *notes),
-            view_options=request.view_options,
+            view_options=replace(request.view_options, channel=drawn.channel),
+            heading=_heading(layer),
             extents=drawn.extents,
-            kept=PinnedTensor(drawn.tensor, self._host, f"{layer.name} {key}", layer),
+            kept=PinnedTensor(drawn.tensor, self._host, f"{layer.name} {key}", layer, is_weights=True),
         )
+
+
+def _heading(layer: Layer) -> str:
+    return " · ".join(filter(None, (layer.name, layer.type_name, layer_caption(layer))))
+
+
+def _limit_note(request: Request, error: Exception) -> Preview | None:
+    """A calm note, where nothing is wrong with the layer at fault but that it cannot be computed here."""
+    if not isinstance(error, ComputeError) or error.layer is None:
+        return None
+    layer, outcome = request.snapshot.layers[error.layer], request.snapshot.outcomes[error.layer]
+    if outcome is None or is_fed(layer):
+        return None
+    if layer.traits.runs_user_code:
+        reason = "Netwright never runs a Python layer's code"
+    elif layer.type_name not in FORWARDS:
+        reason = f"Netwright does not compute layers of type {layer.type_name}"
+    elif any(
+        each.severity is Severity.ERROR or each.damaging for each in (*layer.findings, *outcome.findings)
+    ) or not (reason := obstacle(layer, outcome)):
+        return None
+    if error.layer != request.layer:
+        text = f"{reason}, so the net stops at {layer.name}. Choose “{Route.ALONE.value}” to see this layer."
+        return Preview(fault=text, is_limit=True)
+    tops = (
+        f"{name} {format_shape(shape)}"
+        for name, shape in zip(layer.tops, outcome.tops, strict=False)
+        if shape
+    )
+    gives = f"It gives {shapes}." if (shapes := ", ".join(tops)) else ""
+    paragraphs = (
+        f"{reason}, so {layer.name} has no picture.",
+        layer.traits.description.replace("`", ""),
+        gives,
+    )
+    return Preview(fault="\n\n".join(filter(None, paragraphs)), is_limit=True)
 
 
 def _saved_layer(request: Request) -> Layer | None:
@@ -147,17 +212,36 @@ def compose(
     layer, context = result.layer, context or CardContext(result.device, Memo())
     pinned = pinned if pinned and pinned.device.xp is result.device.xp else None
     if not (offered := _offered(result, pinned)):
-        return Preview(fault=f"Layer {layer.name} has no top, so there is nothing to show.")
+        return Preview(fault=f"Layer {layer.name} has no top, so there is nothing to show.", is_limit=True)
     if view_options.shown not in offered:
         view_options = replace(view_options, shown=next(iter(offered)))
     subject, slot, title = view_options.shown.subject, view_options.shown.slot, offered[view_options.shown]
     with result.device.guarded():
         if subject is Subject.WEIGHTS:
-            composition = weight_cards(context, result.weights[slot], view_options, title)
+            composition = weight_cards(
+                context,
+                result.weights[slot],
+                view_options,
+                title,
+                pinned if pinned and pinned.is_weights else None,
+            )
         elif subject is Subject.INNER_VALUES and (hook := inner_view.of(layer)):
             composition = hook(layer).cards(context, result, view_options)
+            if pinned and pinned.extras:
+                earlier = hook(layer).cards(
+                    context, dataclasses.replace(result, extras=pinned.extras), view_options
+                )
+                kept = (replace(card, role=Role.PINNED, detail="pinned") for card in earlier.cards)
+                composition = replace(composition, cards=[*kept, *composition.cards])
         else:
-            composition = output_cards(context, result, view_options, title, pinned)
+            composition = output_cards(
+                context,
+                result,
+                view_options,
+                title,
+                None if pinned and (pinned.is_weights or pinned.extras) else pinned,
+            )
+    extras = result.extras if subject is Subject.INNER_VALUES else None
     if subject is Subject.OUTPUT:
         name = layer.tops[slot]
     elif subject is Subject.INNER_VALUES:
@@ -166,10 +250,11 @@ def compose(
         name = f"{layer.name} {subject.name.lower()}"
     return Preview(
         cards=tuple(composition.cards),
-        view_options=view_options,
+        heading=_heading(layer),
+        view_options=replace(view_options, channel=composition.channel),
         extents=composition.extents,
         offered=tuple(offered.items()),
-        kept=PinnedTensor(composition.tensor, result.device, name, layer),
+        kept=PinnedTensor(composition.tensor, result.device, name, layer, subject is Subject.WEIGHTS, extras),
     )
 
 

@@ -14,6 +14,7 @@ from compute.preview.cards import HUGE, Histogram, Scale, format_value
 
 _SAMPLE_SIZE = 16_384
 _BINS = 32
+_LEAST_SIGNED_SHARE = 0.02
 _VALUE_STEPS = 8
 
 
@@ -100,6 +101,12 @@ def union_of(scales: Iterable[Scale]) -> Scale:
 def centred_on(middle: float, scale: Scale) -> Scale:
     reach = max(abs(scale.low - middle), abs(scale.high - middle)) or 1
     return Scale(middle - reach, middle + reach, diverging=True)
+
+
+def signed_or_plain(scale: Scale) -> Scale:
+    """Values that lie well to both sides of zero get a diverging scale."""
+    is_signed = min(-scale.low, scale.high) > _LEAST_SIGNED_SHARE * (scale.high - scale.low)
+    return centred_on(0, scale) if is_signed else scale
 
 
 def quantize(values: HostArray, scale: Scale, steps: int) -> Array:

@@ -142,7 +142,8 @@ def _picture_grid(cards: Sequence[Card], room: QRectF, fonts: Fonts) -> list[Pla
         return placed
 
     def smallest(placed: Sequence[PlacedCard]) -> float:
-        return min(min(each.body.width(), each.body.height()) for each in placed)
+        maps = [each for each in placed if painter_for(each.card).is_zoomable] or placed
+        return min(min(each.body.width(), each.body.height()) for each in maps)
 
     single = in_rows(1)
     if len(cards) < 2:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Generic, TypeVar
 
 from msgspec import Struct
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QPointF, QRectF
 
 from compute.preview.cards import Card, Scale
 from compute.preview.request import ViewOptions
@@ -31,6 +31,7 @@ class ViewState(Struct, frozen=True):
     zoom: Zoom
     options: ViewOptions
     playing: bool = False
+    pointer: QPointF | None = None
 
 
 class ChooseChannel(Struct, frozen=True):
@@ -58,6 +59,7 @@ class CardPainter(ABC, Generic[CardT]):
     widths_in_lines: ClassVar[tuple[float, float, float]] = 7, 12, 24  # minimum, preferred and maximum
     has_footer: ClassVar[bool] = True  # without one, the body takes its room too
     is_zoomable: ClassVar[bool] = False
+    follows_pointer: ClassVar[bool] = False
 
     @abstractmethod
     def draw(self, pen: Pen, placed: PlacedCard, card: CardT, view: ViewState) -> None: ...

@@ -6,104 +6,160 @@ from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
-from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtCore import QEvent, QSignalBlocker, Signal
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
-    QComboBox,
     QFileDialog,
-    QHBoxLayout,
     QMenu,
     QPushButton,
     QSpinBox,
-    QToolButton,
     QWidget,
     QWidgetAction,
 )
 
 from compute.inputs.options import ARRAY_SUFFIXES, IMAGE_SUFFIXES, Pattern, Preprocessing
-from compute.preview.cards import Preview
-from compute.preview.request import InputOptions, Route, Shown, ViewOptions
+from compute.preview.cards import Extents, Preview
+from compute.preview.request import AUTOMATIC, InputOptions, Route, Shown, ViewOptions
 from editor.markup import menu_text, plain
+from editor.preview.channel_button import ChannelButton
+from editor.preview.compare_button import CompareButton
+from editor.preview.menu_button import MenuButton, add_check
 from editor.preview.options import OptionsForm
+from editor.session import Session
+from editor.widgets import ChoiceButton
 
 _FILE_FILTER = f"Images and arrays (*{' *'.join(IMAGE_SUFFIXES + ARRAY_SUFFIXES)});;All files (*)"
-_LEAST_ROW_WIDTH = 500  # in a small window the properties give way first
-_LEAST_WIDTH = 24  # so that a control that appears never forces the window wider
 _MOST_FILE_ENTRIES = 12
+_MARGIN, _SPACING = 12, 5
+_LEAST_WIDTH = 260
 
 
 class Controls(QWidget):
-    """Holds the InputOptions (`source`) and the ViewOptions, and emits `changed` when either changes."""
+    """Holds the InputOptions (`source`) and the ViewOptions, and emits `changed` when either changes.
+
+    The controls wrap onto further lines in a narrow pane.
+    """
 
     changed = Signal()
 
-    def __init__(self, stated: Callable[[], Preprocessing]) -> None:
+    def __init__(self, session: Session, stated: Callable[[], Preprocessing]) -> None:
         super().__init__()
         self.source, self.view_options = InputOptions(), ViewOptions()
         self._stated = stated
-        self._route_chosen = False
         self._offered: tuple[tuple[Shown, str], ...] = ()
         self._inputs: tuple[str, ...] = ()
-        self._row = QHBoxLayout(self)
-        self._row.setContentsMargins(12, 4, 12, 0)
-        self._row.setSpacing(5)
-        self.setMinimumWidth(_LEAST_ROW_WIDTH)
+        self._shown_channel, self._extents = 0, Extents()
+        self.setMinimumWidth(_LEAST_WIDTH)
 
-        self._input = QPushButton()
-        self._input.setMenu(QMenu(self._input))
+        self._input = MenuButton(
+            "Input source", "The input: a test pattern, or a photo or array, which you can also drop here"
+        )
         self._input.menu().aboutToShow.connect(self._fill_input_menu)
-        self._add(self._input, "Input", "The input: a test pattern, an image or an array")
-        self._route = QComboBox()
+        self._route = ChoiceButton("Route")
+        self._route.setToolTip("Give the input to this layer, or to the start of the net")
         self._route.addItems([route.value for route in Route])
         self._route.activated.connect(self._choose_route)
-        self._add(self._route, "Route", "Give the input to this layer, or to the start of the net")
-        self._options = QPushButton("Options")
-        self._options.setMenu(QMenu(self._options))
-        self._options.menu().aboutToShow.connect(self._open_options)
-        self._form: OptionsForm | None = None
-        self._add(
-            self._options, "Input options", "Size, amplitude, batch, seed, and how an image is prepared"
-        )
-        self._row.addStretch()
-
-        self._shown = QComboBox()
-        self._shown.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self._shown = ChoiceButton("Show")
+        self._shown.setToolTip("What to show of this layer")
         self._shown.activated.connect(lambda index: self.set_view_options(shown=self._offered[index][0]))
-        self._add(self._shown, "Show", "What to show of this layer")
+        self.channel = ChannelButton()
+        self.channel.chosen.connect(lambda changes: self.set_view_options(**changes))
         self._item = self._picker("item", "Which item of the batch")
         self._slice = self._picker(
             "slice", "Which slice through the axes between the channel and the last two"
         )
-        self.channel = self._picker("channel", "Which channel (Page Up and Page Down in the picture)")
-        self._all = self._toggle("All channels", "Every channel side by side; click one to choose it")
-        self._all.toggled.connect(lambda on: self.set_view_options(all_channels=on))
-        self.pin = self._toggle("Pin to compare", "Keep this result beside the next ones")
+        self._options = MenuButton(
+            "Options", "Colour scales; size, amplitude, batch and seed; how an image is prepared"
+        )
+        self._options.menu().aboutToShow.connect(self._open_options)
+        self._form: OptionsForm | None = None
+        add_check(
+            self._options.menu(), "Link the colour scales", False, lambda on: self.set_view_options(linked=on)
+        )
+        self._real_channels = add_check(
+            self._options.menu(),
+            "Always feed the layer's real number of channels",
+            False,
+            lambda on: self.set_source(replace(self.source, real_channels=on)),
+        )
+        self._end_of_entries = self._options.menu().addSeparator()
+        self.compare = CompareButton(session)
+        self.copy = QPushButton("Copy picture")
+        self.copy.setAccessibleName(self.copy.text())
+        self.copy.setToolTip("Copy the picture with a caption, to paste elsewhere")
+
+        self._leading: list[QWidget] = [
+            self._input,
+            self._route,
+            self._shown,
+            self.channel,
+            self._item,
+            self._slice,
+            self._options,
+        ]
+        self._trailing: list[QWidget] = [self.compare, self.copy]
+        for widget in (*self._leading, *self._trailing):
+            widget.setParent(self)
         self._show_source()
         self.follow(Preview())
 
-    def _add(self, widget: QWidget, name: str, tip: str) -> None:
-        widget.setAccessibleName(name)
-        widget.setToolTip(tip)
-        widget.setMinimumWidth(_LEAST_WIDTH)
-        widget.setFixedHeight(self._input.sizeHint().height())
-        self._row.addWidget(widget)
+    def add_option(self, entry: QAction | QMenu) -> None:
+        """Add an entry to the Options menu, above its form."""
+        action = entry.menuAction() if isinstance(entry, QMenu) else entry
+        self._options.menu().insertAction(self._end_of_entries, action)
 
-    def _toggle(self, name: str, tip: str) -> QToolButton:
-        button = QToolButton()
-        button.setText(name)
-        button.setCheckable(True)
-        self._add(button, name, tip)
-        return button
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
+            self._flow()
+        return super().event(event)
+
+    def _flow(self) -> None:
+        """Place the controls from the left, and the last two at the right."""
+        height, end = self._input.sizeHint().height(), self.width() - _MARGIN
+        widths = {
+            each: each.sizeHint().width() for each in (*self._leading, *self._trailing) if not each.isHidden()
+        }
+        left, top = _MARGIN, _SPACING
+        for widget, width in widths.items():
+            needed = width
+            if widget in self._trailing:
+                needed = (
+                    sum(
+                        widths.get(each, 0) + _SPACING
+                        for each in self._trailing[self._trailing.index(widget) :]
+                    )
+                    - _SPACING
+                )
+            if left > _MARGIN and left + needed > end:
+                left, top = _MARGIN, top + height + _SPACING
+            if widget in self._trailing:
+                left = max(left, end - needed)
+            widget.setGeometry(left, top, width, height)
+            left += width + _SPACING
+        self.setFixedHeight(top + height + 2)
 
     def _picker(self, attribute: str, tip: str) -> QSpinBox:
         box = QSpinBox(prefix=f"{attribute.capitalize()} ")
+        box.setAccessibleName(attribute.capitalize())
+        box.setToolTip(tip)
         box.setKeyboardTracking(False)
         box.valueChanged.connect(lambda value: self.set_view_options(**{attribute: value}))
-        self._add(box, attribute.capitalize(), tip)
         return box
 
     def set_view_options(self, **changes: Any) -> None:
         self.view_options = replace(self.view_options, **changes)
+        self._show_channel()
         self.changed.emit()
+
+    def forget_channel(self) -> None:
+        """Open the next preview on a lively channel again, and in colour if it can be."""
+        self.view_options = replace(self.view_options, channel=AUTOMATIC, colour=True)
+
+    def _show_channel(self) -> None:
+        options = self.view_options
+        if options.channel == AUTOMATIC:
+            options = replace(options, channel=self._shown_channel)
+        self.channel.follow(options, self._extents)
 
     def set_source(self, source: InputOptions) -> None:
         if source != self.source:
@@ -112,16 +168,20 @@ class Controls(QWidget):
             self.changed.emit()
 
     def open_file(self, path: Path, blob: str | None = None) -> None:
-        """Use a file as input. It goes through the net, unless the user has chosen a route."""
+        """Use a file as input. One for a named blob goes through the net."""
         others = [(name, file) for name, file in self.source.files if blob and name not in (blob, None)]
-        route = self.source.route if self._route_chosen and blob is None else Route.NET
+        route = self.source.route if blob is None else Route.NET
         self.set_source(replace(self.source, files=(*others, (blob, path)), route=route))
 
     def follow(self, preview: Preview) -> None:
         """Update the controls for a preview. After an error they stay, so that they do not jump mid-drag."""
         self._inputs = preview.inputs
-        self.pin.setEnabled(preview.kept is not None or self.pin.isChecked())
-        if preview.fault:
+        self.compare.can_pin = preview.kept is not None
+        self.copy.setEnabled(bool(preview.cards))
+        self._route.setCurrentText((self.source.route or preview.route).value)
+        for widget in (self._input, self._route, self._options, self.compare):
+            widget.setVisible(preview.takes_input)
+        if preview.fault and not preview.is_limit:
             return
         if preview.offered != self._offered:
             self._offered = preview.offered
@@ -131,11 +191,13 @@ class Controls(QWidget):
         self._shown.setCurrentIndex(
             next((i for i, (shown, _) in enumerate(self._offered) if shown == preview.view_options.shown), 0)
         )
-        extents = preview.extents
+        self._extents = extents = preview.extents
+        self._shown_channel = preview.view_options.channel
+        self.channel.setVisible(extents.channels > 1)
+        self._show_channel()
         for box, name, size, value in (
             (self._item, extents.item_name, extents.items, self.view_options.item),
             (self._slice, extents.slice_name, extents.slices, self.view_options.slice),
-            (self.channel, "Channel", extents.channels, self.view_options.channel),
         ):
             box.setVisible(size > 1)
             if (box.prefix(), box.maximum()) != (f"{name} ", size - 1):
@@ -145,7 +207,7 @@ class Controls(QWidget):
                     box.setMaximum(size - 1)
                     box.setValue(value)
                 box.updateGeometry()
-        self._all.setVisible(extents.channels > 1 and extents.can_tile)
+        self._flow()
 
     def _show_source(self) -> None:
         files = self.source.files
@@ -155,11 +217,12 @@ class Controls(QWidget):
             name = files[0][1].name
         else:
             name = self.source.test_pattern.pattern.value
-        self._input.setText(menu_text(name if len(name) <= 20 else f"{name[:10]}…{name[-8:]}"))
-        self._route.setCurrentText(self.source.route.value)
+        self._input.set_label(name)
+        self._real_channels.setChecked(self.source.real_channels)
+        if self.source.route:
+            self._route.setCurrentText(self.source.route.value)
 
     def _choose_route(self) -> None:
-        self._route_chosen = True
         self.set_source(replace(self.source, route=Route(self._route.currentText())))
 
     def _fill_input_menu(self) -> None:
@@ -173,9 +236,9 @@ class Controls(QWidget):
             action.setCheckable(True)
             action.setChecked(source == self.source)
         menu.addSeparator()
-        menu.addAction("Image or array…", partial(self._ask_for_file, None))
+        menu.addAction("Photo or array…", partial(self._ask_for_file, None))
         for blob in self._inputs[:_MOST_FILE_ENTRIES] if len(self._inputs) > 1 else ():
-            menu.addAction(f"Image or array for {menu_text(blob)}…", partial(self._ask_for_file, blob))
+            menu.addAction(f"Photo or array for {menu_text(blob)}…", partial(self._ask_for_file, blob))
 
     def _ask_for_file(self, blob: str | None) -> None:
         folder = str(self.source.files[-1][1].parent) if self.source.files else ""

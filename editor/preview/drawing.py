@@ -5,40 +5,65 @@ from collections.abc import Sequence
 from PySide6.QtCore import QBuffer, QRectF, QSize
 from PySide6.QtGui import QColor, QGuiApplication, QImage, QPainter
 
-from compute.preview.cards import (
-    Preview,
-)
+from compute.preview.cards import Preview, Variant
 from editor.offscreen import ensure_application
 from editor.preview.card_layout import arrange
 from editor.preview.card_painter import PlacedCard, ViewState, painter_for
-from editor.preview.pen import CENTRE, Fonts, Pen
+from editor.preview.pen import CENTRE, RIGHT, Fonts, Pen
 from editor.preview.zoom import Zoom
 from editor.theme import theme
 
 _MARGIN = 12
+_CAPTION_LINES = 2
+_MORE = "… more"
 _PICTURE_SIZE = QSize(800, 660)
 _PICTURE_DENSITY = 2
 
 
-def lay_out(preview: Preview, area: QRectF, fonts: Fonts) -> list[PlacedCard]:
-    room = area.adjusted(_MARGIN, 5, -_MARGIN, -fonts.small.line - 4)
+def caption_of(preview: Preview) -> str:
+    return " · ".join(preview.notes)
+
+
+def caption_box(preview: Preview, area: QRectF, fonts: Fonts, *, whole: bool = False) -> QRectF:
+    """The caption's place at the foot. Unless it is to be `whole`, it gets a few lines at most."""
+    font, width = fonts.small, area.width() - 2 * _MARGIN
+    height = font.wrapped_height(caption_of(preview), width)
+    if not whole:
+        lines = _CAPTION_LINES if area.height() > 20 * font.line else 1
+        height = min(height, lines * font.metrics.lineSpacing() + 2)
+    return QRectF(area.left() + _MARGIN, area.bottom() - height - 3, width, height)
+
+
+def is_caption_cut(preview: Preview, box: QRectF, fonts: Fonts) -> bool:
+    return fonts.small.wrapped_height(caption_of(preview), box.width()) > box.height() + 3
+
+
+def lay_out(preview: Preview, area: QRectF, fonts: Fonts, caption: QRectF) -> list[PlacedCard]:
+    room = area.adjusted(_MARGIN, 3, -_MARGIN, 0)
+    room.setBottom(caption.top() - 3)
     return arrange(preview.cards, room, fonts) if preview.cards else []
-
-
-def notes_box(area: QRectF, fonts: Fonts) -> QRectF:
-    height = fonts.small.line
-    return QRectF(area.left() + _MARGIN, area.bottom() - height - 3, area.width() - 2 * _MARGIN, height)
 
 
 def draw_preview(
     pen: Pen, area: QRectF, preview: Preview, cards: Sequence[PlacedCard], view: ViewState
 ) -> None:
     if preview.fault:
-        draw_message(pen, area, preview.fault, pen.colours.error)
+        draw_message(pen, area, preview.fault, pen.colours.muted if preview.is_limit else pen.colours.error)
     for placed in cards:
         _draw_captions(pen, placed)
         painter_for(placed.card).draw(pen, placed, placed.card, view)
-    pen.write(notes_box(area, pen.fonts), " · ".join(preview.notes), pen.fonts.small, pen.colours.muted)
+
+
+def draw_caption(pen: Pen, box: QRectF, preview: Preview) -> None:
+    """One that is cut ends in a link to the rest."""
+    font = pen.fonts.small
+    pen.paragraph(box, caption_of(preview), pen.colours.muted, font=font)
+    if is_caption_cut(preview, box, pen.fonts):
+        link = QRectF(box)
+        link.setLeft(box.right() - font.width(_MORE) - 4)
+        link.setTop(box.bottom() - font.line)
+        pen.painter.fillRect(link, QColor(pen.colours.base))
+        pen.write(link, _MORE, font, pen.colours.accent, RIGHT)
 
 
 def draw_message(pen: Pen, area: QRectF, text: str, colour: str) -> None:
@@ -49,6 +74,9 @@ def draw_message(pen: Pen, area: QRectF, text: str, colour: str) -> None:
 def _draw_captions(pen: Pen, placed: PlacedCard) -> None:
     card, frame, fonts = placed.card, placed.frame, pen.fonts
     line = QRectF(frame.left(), frame.top(), frame.width() + fonts.normal.line / 2, fonts.normal.line)
+    if isinstance(card, Variant) and not card.is_current:
+        pen.write(line, card.title, fonts.small, pen.colours.muted)
+        return
     taken = pen.write(line, card.title, fonts.bold, pen.colours.text) + 5
     if card.detail and taken < line.width():
         pen.write(line.adjusted(taken, 0, 0, 0), card.detail, fonts.normal, pen.colours.muted)
@@ -61,13 +89,21 @@ def _draw_captions(pen: Pen, placed: PlacedCard) -> None:
 def render_image(preview: Preview, zoom: Zoom | None = None, density: int = _PICTURE_DENSITY) -> QImage:
     """The preview with its caption, to show to others. It needs no display."""
     ensure_application()
-    image = QImage(_PICTURE_SIZE * density, QImage.Format.Format_RGB32)
+    fonts, colours = Fonts(QGuiApplication.font()), theme()
+    heading = QRectF(
+        _MARGIN, 6, _PICTURE_SIZE.width() - 2 * _MARGIN, fonts.bold.line if preview.heading else 0
+    )
+    area = QRectF(0, heading.bottom() + 2, _PICTURE_SIZE.width(), _PICTURE_SIZE.height())
+    caption = caption_box(preview, area, fonts, whole=True)
+    cards = lay_out(preview, area, fonts, caption)
+    image = QImage(QSize(_PICTURE_SIZE.width(), round(area.bottom())) * density, QImage.Format.Format_RGB32)
     image.setDevicePixelRatio(density)
-    image.fill(QColor(theme().base))
-    area, fonts = QRectF(0, 0, _PICTURE_SIZE.width(), _PICTURE_SIZE.height()), Fonts(QGuiApplication.font())
-    view = ViewState(zoom or Zoom(), preview.view_options)
+    image.fill(QColor(colours.base))
     with QPainter(image) as painter:
-        draw_preview(Pen(painter, fonts, theme()), area, preview, lay_out(preview, area, fonts), view)
+        pen = Pen(painter, fonts, colours)
+        pen.write(heading, preview.heading, fonts.bold, colours.text)
+        draw_preview(pen, area, preview, cards, ViewState(zoom or Zoom(), preview.view_options))
+        draw_caption(pen, caption, preview)
     return image
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from threading import Event
+from threading import Event, Lock
 from time import monotonic
 from typing import TYPE_CHECKING
 
@@ -30,6 +30,7 @@ class PreviewWorker(QObject):
         super().__init__(parent)
         self.worker = Worker(self)
         self._previewer: Previewer | None = None
+        self._previewer_lock = Lock()
         self._stop, self._outdated = Event(), Event()
         self._latest: Request | None = None
 
@@ -54,8 +55,15 @@ class PreviewWorker(QObject):
         if self._previewer:
             self._previewer.close()
 
-    def _preview(self, request: Request, stop: Event, outdated: Event) -> tuple[Request, Preview]:
+    def previewer(self) -> Previewer:
+        """Made on first use, which is slow, so ask for it on a worker thread."""
         from compute.preview.previewer import SHARED_BUDGET, Previewer
+
+        with self._previewer_lock:
+            self._previewer = self._previewer or Previewer(SHARED_BUDGET)
+            return self._previewer
+
+    def _preview(self, request: Request, stop: Event, outdated: Event) -> tuple[Request, Preview]:
         from compute.preview.run_request import RunCallbacks
 
         frame_due = monotonic() + _FRAME_SECONDS
@@ -63,5 +71,4 @@ class PreviewWorker(QObject):
         def cancelled() -> bool:
             return stop.is_set() or (outdated.is_set() and monotonic() > frame_due)
 
-        self._previewer = self._previewer or Previewer(SHARED_BUDGET)
-        return request, self._previewer.preview(request, RunCallbacks(self.progressed.emit, cancelled))
+        return request, self.previewer().preview(request, RunCallbacks(self.progressed.emit, cancelled))

@@ -10,7 +10,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtGui import QGuiApplication, QHideEvent, QPalette, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from compute.errors import Cancelled
@@ -25,8 +25,9 @@ from editor.markup import plain
 from editor.preview.canvas import PreviewCanvas
 from editor.preview.card_painter import ChooseCell, ChooseChannel
 from editor.preview.controls import Controls
-from editor.preview.drawing import png_bytes
+from editor.preview.drawing import png_bytes, render_image
 from editor.preview.jobs import PreviewWorker
+from editor.preview.painters.variants import TakeVariant
 from editor.preview.preprocessing_dialog import PreprocessingDialog
 from editor.preview.progress import ProgressStrip
 from editor.session import Session
@@ -47,17 +48,22 @@ class PreviewPane(QWidget):
     picture stays, marked as stale, until the new Preview arrives. While hidden it computes nothing.
     """
 
-    device_changed = Signal(str)
+    device_changed = Signal(str, str)  # where the preview runs, and why not on a GPU
     drawn = Signal()  # the picture on screen is that of the latest request
 
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.setAccessibleName("Preview")
         self.session = session
-        self.controls = Controls(self._stated_preprocessing)
+        self.source_folder: Path | None = None  # of the net that an untitled one was made from
+        self.controls = Controls(session, self._stated_preprocessing)
         self.canvas = PreviewCanvas()
         self._progress = ProgressStrip(self.canvas)
         stack(self, self.controls, self.canvas)
+        self.canvas.add_landmarks(self)
+        self.setAutoFillBackground(True)
+        self.setBackgroundRole(QPalette.ColorRole.Base)
+        self._channels: int | None = None  # of the selected layer's top
         self._worker = PreviewWorker(self)
         self._device: Literal["auto", "cpu", "gpu"] = "auto"
         self._device_line = ""
@@ -77,12 +83,13 @@ class PreviewPane(QWidget):
             session.weights_changed,
             session.saved_changed,
             self.controls.changed,
+            self.controls.compare.changed,
         ):
             signal.connect(self._refresh)
-        self.controls.pin.toggled.connect(self._pin)
+        self.controls.compare.pin_toggled.connect(self._pin)
+        self.controls.copy.clicked.connect(self.copy_picture)
         self.canvas.pointed.connect(lambda cell: self.controls.set_view_options(cell=tuple(cell)))
-        self.canvas.tile_chosen.connect(self.controls.channel.setValue)
-        self.canvas.channel_stepped.connect(self.controls.channel.stepBy)
+        self.canvas.channel_stepped.connect(self.controls.channel.step)
         self.canvas.activated.connect(self._act)
         self.canvas.painted.connect(self._painted)
         self._worker.worker.ready.connect(self._receive)
@@ -99,9 +106,25 @@ class PreviewPane(QWidget):
     def is_current(self) -> bool:
         return not (self._start_timer.isActive() or self._worker.worker.busy or self.canvas.stale)
 
+    @property
+    def jobs(self) -> PreviewWorker:
+        return self._worker
+
+    def net_request(self) -> Request:
+        """A request for the first layer, with only the input, weights and device that all layers share."""
+        session = self.session
+        return Request(
+            session.snapshot,
+            0,
+            self.controls.source,
+            weights=session.weights,
+            folder=self.folder(),
+            device=self._device,
+        )
+
     def set_device(self, device: Literal["auto", "cpu", "gpu"]) -> None:
         self._device = device
-        self.controls.pin.setChecked(False)
+        self.controls.compare.set_pinned(False)
         self._refresh()
 
     def open_input(self, path: Path) -> None:
@@ -114,7 +137,7 @@ class PreviewPane(QWidget):
         source, weights = self.controls.source, self.session.weights
         own_mean = source.image_options.mean_file if source.image_options else ""
         mean = Path(own_mean) if own_mean else self._stated_preprocessing().mean_file
-        paths = (weights.path if weights else None, mean, *(path for _, path in source.files))
+        paths = (weights.path if weights else None, mean, source.labels, *(path for _, path in source.files))
         return [path for path in paths if path]
 
     def shutdown(self) -> None:
@@ -137,6 +160,11 @@ class PreviewPane(QWidget):
             picture = partial(png_bytes, self.preview, self.canvas.zoom)
             self._export("Export picture", kept.name, "PNG images (*.png)", ".png", picture)
 
+    def copy_picture(self) -> None:
+        if self.preview.cards:
+            QGuiApplication.clipboard().setImage(render_image(self.preview, self.canvas.zoom))
+            self.session.status_message.emit("Copied the picture")
+
     def _exportable(self) -> PinnedTensor | None:
         if self.canvas.stale or self.preview.kept is None:
             self.session.status_message.emit(
@@ -146,7 +174,7 @@ class PreviewPane(QWidget):
         return self.preview.kept
 
     def _export(self, title: str, name: str, kinds: str, suffix: str, content: Callable[[], bytes]) -> None:
-        suggestion = (self._folder() or Path()) / (re.sub(r"[^\w.-]+", "_", plain(name))[:80] + suffix)
+        suggestion = (self.folder() or Path()) / (re.sub(r"[^\w.-]+", "_", plain(name))[:80] + suffix)
         if chosen := choose_destination(self, title, suggestion, kinds):
             try:
                 kind = Content.IMAGE if suffix == ".png" else Content.ARRAY
@@ -165,8 +193,9 @@ class PreviewPane(QWidget):
             self._worker.cancel()
             self._requested = None
 
-    def _folder(self) -> Path | None:
-        return self.session.path.parent if self.session.path else None
+    def folder(self) -> Path | None:
+        """Where the files that the net names are sought."""
+        return self.session.path.parent if self.session.path else self.source_folder
 
     def _stated_preprocessing(self) -> Preprocessing:
         snapshot = self.session.snapshot
@@ -174,7 +203,7 @@ class PreviewPane(QWidget):
         if first is None:
             return Preprocessing()
         shape = outcome.tops[0] if (outcome := snapshot.outcomes[first]) else None
-        return find_preprocessing(snapshot, (first, 0), shape, None, self.session.weights, self._folder())
+        return find_preprocessing(snapshot, (first, 0), shape, None, self.session.weights, self.folder())
 
     def set_image_options(self, options: ImageOptions | None) -> None:
         self.controls.set_source(replace(self.controls.source, image_options=options))
@@ -185,24 +214,33 @@ class PreviewPane(QWidget):
         if weights is None or weights.path is None or weights.path == self._prompted_weights:
             return
         self._prompted_weights = weights.path
-        dialog = PreprocessingDialog(self, reason, stated, [self._folder() or Path(), weights.path.parent])
+        dialog = PreprocessingDialog(self, reason, stated, [self.folder() or Path(), weights.path.parent])
         dialog.chosen.connect(self.set_image_options)
         dialog.open()
 
     def _follow_selection(self) -> None:
         self._worker.cancel()
         self._as_selected = self._requested = None
+        # A channel that the user chose stays chosen along layers that keep their channels.
+        index = self.session.current
+        outcome = None if index is None else self.session.snapshot.outcomes[index]
+        shape = outcome.tops[0] if outcome and outcome.tops else None
+        channels = shape[1] if shape and len(shape) > 1 else None
+        if channels != self._channels or self.preview.extents.channels != channels:
+            self.controls.forget_channel()
+        self._channels = channels
         self._refresh()
 
     def _act(self, action: object) -> None:
         if isinstance(action, ChooseChannel):
-            self.controls.channel.setValue(action.channel)
+            self.controls.set_view_options(channel=action.channel)
+        elif isinstance(action, TakeVariant):
+            self.controls.compare.take(action.path, action.value)
         elif isinstance(action, ChooseCell):
             self.canvas.point_at(action.row, action.column)
 
     def _pin(self, on: bool) -> None:
         self._pinned = self.preview.kept if on else None
-        self.controls.pin.setText("Unpin" if on else "Pin to compare")
         self._refresh()
 
     def _request(self) -> Request | None:
@@ -219,11 +257,12 @@ class PreviewPane(QWidget):
             self.controls.view_options,
             session.weights,
             filler_path(layer, session.field),
-            self._folder(),
+            self.folder(),
             self._device,
             self._pinned,
             self._as_selected,
             session.saved,
+            self.controls.compare.comparison,
         )
 
     def _start(self) -> None:
@@ -295,7 +334,7 @@ class PreviewPane(QWidget):
             self._ask_for_preprocessing(preview.fault, stated)
         if preview.device and preview.device != self._device_line:
             self._device_line = preview.device
-            self.device_changed.emit(preview.device)
+            self.device_changed.emit(preview.device, preview.device_reason)
 
     def _painted(self) -> None:
         if self.is_current:

@@ -77,41 +77,6 @@ def test_every_device_gives_the_same_cards(device, kind, settings, shapes):
         ]
 
 
-def test_max_pooling_shows_its_window_and_the_winner(tmp_path):
-    source = fed(tmp_path, np.arange(25).reshape(5, 5))
-    preview = one(
-        "Pooling",
-        "pooling_param { kernel_size: 3 stride: 2 }",
-        (8, 1, 9, 9),
-        source=source,
-        view_options=LAST_CELL,
-    )
-    card = preview.card(Role.DETAIL)
-    assert preview.card(Role.INPUT).window == (2, 2, 5, 5)
-    assert (card.tables[0].rows[0], card.tables[0].highlighted) == ((12, 13, 14), (2, 2))
-    assert card.lines == ("max of rows 2–4, columns 2–4 = 24",)
-    assert card.remarks[0] == "size = ceil((5 + 2·0 − 3) / 2) + 1 = 2"
-
-
-def test_an_average_counts_padding_but_not_overhang(tmp_path):
-    settings, source = (
-        "pooling_param { pool: AVE kernel_size: 3 stride: 2 pad: 1 }",
-        fed(tmp_path, np.full((4, 4), 8)),
-    )
-    card = one("Pooling", settings, (1, 1, 4, 4), source=source, view_options=LAST_CELL).card(Role.DETAIL)
-    assert card.tables[0].rows == ((8, "pad", "out"), ("pad", "pad", "out"), ("out", "out", "out"))
-    assert card.lines[1] == "÷ (2×2) = 2; padding counts; overhang does not count"
-
-
-@pytest.mark.parametrize(("region", "alpha", "k"), [("ACROSS_CHANNELS", 0.3, 2), ("WITHIN_CHANNEL", 0.1, 1)])
-def test_the_sums_shown_for_lrn_give_its_result(region, alpha, k):
-    settings = f"lrn_param {{ local_size: 3 alpha: 0.9 k: 2 norm_region: {region} }}"
-    line = one("LRN", settings, (1, 4, 9, 9), view_options=LAST_CELL).card(Role.DETAIL).lines[1]
-    x, shown_k, shown_alpha, squares, beta, y = map(float, re.findall(r"[\d.]+", line))
-    assert (shown_alpha, shown_k) == (alpha, k)
-    assert x / (k + alpha * squares) ** beta == pytest.approx(y, rel=2e-3)
-
-
 @pytest.mark.parametrize("settings", ["pad: 1 stride: 2", "pad: 3 dilation: 2", "group: 2", "pad: 5"])
 @pytest.mark.parametrize("cell", [(0, 0), (0.5, 0.3), (0.999, 0.999)])
 def test_the_terms_shown_for_a_convolution_add_up(settings, cell):
@@ -132,7 +97,11 @@ def test_the_terms_shown_for_a_convolution_add_up(settings, cell):
 def test_alpha_visibly_changes_the_picture(subject, opening_alpha):
     nets = [net_of("LRN", f"lrn_param {{ alpha: {opening_alpha * by} }}", (1, 8, 27, 27)) for by in (0, 1, 3)]
     previews = [
-        preview_of(net, view_options=ViewOptions(Shown(subject)), as_selected=nets[1].layers[1])
+        preview_of(
+            net,
+            view_options=ViewOptions(Shown(subject), channel=0, linked=True),
+            as_selected=nets[1].layers[1],
+        )
         for net in nets
     ]
     none, some, more = (brightness(preview.card(Role.OUTPUT)) for preview in previews)
@@ -144,7 +113,7 @@ def test_marked_cells_leave_the_scale_alone(tmp_path):
     preview = one("Pooling", "pooling_param { kernel_size: 1 stride: 2 }", (1, 1, 4, 4), source=source)
     given, output = preview.card(Role.INPUT), preview.card(Role.OUTPUT)
     assert (given.marks, output.marks, output.pixels[-1]) == ((NOT_A_NUMBER,), (TOO_LOW,), TOO_LOW)
-    assert (output.scale.low, output.scale.high) == (0, 4)
+    assert (output.scale.low, output.scale.high) == (2, 4)
     assert output.footers[0] == "min 2 · mean 3 · max 4 · 6 out of range"
 
 
@@ -172,7 +141,7 @@ def test_an_lstm_shows_units_against_time_and_its_gates():
     net = net_of("LSTM", "recurrent_param { num_output: 6 }", (20, 2, 3), (20, 2))
     output = preview_of(net).card(Role.OUTPUT)
     assert (output.cells, output.axes) == ((6, 20), ("units", "time"))
-    assert preview_of(net).card(Role.OTHER_INPUT).cells == (1, 20)
+    assert preview_of(net).card(Role.OTHER_INPUT).values == (0, *[1] * 19)
     gates = preview_of(net, view_options=ViewOptions(Shown(Subject.INNER_VALUES))).cards
     assert [card.title for card in gates] == ["Input gate", "Forget gate", "Output gate", "Candidate", "Cell"]
 

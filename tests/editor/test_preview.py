@@ -59,6 +59,12 @@ class Viewer:
     def click(self, name):
         self.qtbot.mouseClick(self.control(name), LEFT)
 
+    def pick(self, name, entry):
+        menu = self.control(name).menu()
+        menu.aboutToShow.emit()
+        next(action for action in menu.actions() if action.text() == entry).trigger()
+        return self.settled()
+
     def spot(self, title, down, across):
         body = next(placed.body for placed in self.canvas.cards() if placed.card.title == title)
         return QPointF(body.left() + across * body.width(), body.top() + down * body.height()).toPoint()
@@ -84,20 +90,21 @@ def test_it_says_what_to_do_and_then_draws_the_selection(viewer, qtbot):
     assert viewer.canvas.accessibleDescription() == "Select a layer to see what it does."
     with qtbot.waitSignal(viewer.pane.device_changed, timeout=PATIENCE) as device:
         viewer.choose("pool1")
-    assert device.args == ["Preview on CPU"]
-    assert viewer.settled().card(Role.OUTPUT).detail == "1×16×24×24"
+    assert device.args == ["Preview on CPU", ""]
+    assert viewer.settled().card(Role.OUTPUT).detail == "1×3×24×24 · MAX 3×3 / 2"
 
 
 def test_a_tried_value_is_drawn_before_it_is_committed(viewer, qtbot):
     viewer.select("pool1")
     with qtbot.waitSignal(viewer.pane.drawn):
         viewer.preview_edits("stride: 2", "stride: 3")
-    assert viewer.pane.preview.card(Role.OUTPUT).detail == "1×16×16×16"
+    assert viewer.pane.preview.card(Role.OUTPUT).detail == "1×3×16×16 · MAX 3×3 / 3"
 
 
 def test_alpha_changes_the_pixels_on_screen(viewer):
     viewer.select("norm1")
-    ball = viewer.spot("Output", 0.3, 0.3)
+    viewer.pick("Options", "Link the colour scales")
+    ball = viewer.spot("Output", 0.5, 0.3)
     before = viewer.canvas.grab().toImage().pixelColor(ball)
     viewer.preview_edits("1e-4", "5e-4")
     viewer.settled()
@@ -125,21 +132,22 @@ def test_the_wheel_zooms_both_maps_and_a_double_click_resets(viewer, qtbot):
 
 
 def test_a_click_among_all_channels_chooses_one(viewer, qtbot):
-    viewer.select("pool1")
-    viewer.click("All channels")
-    assert viewer.settled().card(Role.OUTPUT).tiles.count == 16
-    qtbot.mouseClick(viewer.canvas, LEFT, pos=viewer.spot("Output", 0.4, 0.6))
+    viewer.select("relu1")
+    tiles = viewer.pick("Channel", "All channels").card(Role.OUTPUT).tiles
+    assert (tiles.count, tiles.across) == (16, 6)
+    qtbot.mouseClick(viewer.canvas, LEFT, pos=viewer.spot("Output", 0.4, 0.05))
     assert viewer.settled().view_options.channel == 6
     qtbot.keyClick(viewer.canvas, Qt.Key.Key_PageDown)
-    assert viewer.control("Channel").text() == "Channel 7 of 16"
+    viewer.pick("Channel", "All channels")
+    assert viewer.control("Channel").text() == "Channel 7 of 16 ▾"
 
 
 def test_a_pinned_result_stays_beside_the_next(viewer):
     viewer.select("pool1")
-    viewer.click("Pin to compare")
+    viewer.pick("Compare", "Pin this result")
     viewer.preview_edits("stride: 2", "stride: 3")
-    assert viewer.settled().card(Role.PINNED).detail == "stride 2 1×16×24×24"
-    viewer.click("Pin to compare")
+    assert viewer.settled().card(Role.PINNED).detail == "stride 2 1×3×24×24"
+    viewer.pick("Compare", "Pin this result")
     assert "Pinned" not in [card.title for card in viewer.settled().cards]
 
 
@@ -159,19 +167,19 @@ def test_a_filler_field_shows_its_distribution(viewer):
 
 def test_options_set_the_size_and_refuse_a_decimal_comma(viewer, qtbot):
     viewer.select("pool1")
-    menu = viewer.control("Input options").menu()
+    menu = viewer.control("Options").menu()
     menu.popup(QPoint())
     for name, text in (("Size", "9x5"), ("Amplitude", "1,5")):
         qtbot.keyClicks(viewer.control(name), text)
         qtbot.keyClick(viewer.control(name), Qt.Key.Key_Return)
     menu.close()
     given = viewer.settled().card(Role.INPUT)
-    assert given.detail == "1×16×9×5" and given.scale.high > 200
+    assert given.detail == "1×3×9×5" and given.scale.high > 200
 
 
 def test_tab_goes_from_one_option_to_the_next(viewer, qtbot):
     viewer.select("pool1")
-    menu = viewer.control("Input options").menu()
+    menu = viewer.control("Options").menu()
     menu.popup(QPoint())
     viewer.control("Size").setFocus()
     qtbot.keyClick(viewer.control("Size"), Qt.Key.Key_Tab)

@@ -3,8 +3,14 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from compute.inputs.hooks import BottomContext, valid_values
+from compute.inputs.hooks import BottomContext, channelwise, valid_values
+from params.net.layer import Layer
 from params.schema.declarations.resizing import PSROIPoolingParameter, ROIPoolingParameter
+
+
+@channelwise("Interp")
+def always(layer: Layer) -> bool:
+    return True
 
 
 @valid_values("ROIPooling", bottom=1, default_shape=lambda first: (4, 5))

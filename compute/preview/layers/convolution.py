@@ -8,7 +8,6 @@ from compute.job import LayerResult
 from compute.preview.cards import CellTable, Explanation, format_value
 from compute.preview.explanations import (
     box_of,
-    engine_remark,
     input_indices,
     size_remarks,
     window_tables,
@@ -33,7 +32,7 @@ def convolution_window(result: LayerResult, cell: Cell) -> InputWindow | None:
 def explain_convolution(result: LayerResult, cell: Cell) -> Explanation | None:
     if (axes := _image_axes(result)) is None:
         return None
-    settings, sizes = result.layer.settings(ConvolutionParameter), result.bottoms[0].shape[2:]
+    sizes = result.bottoms[0].shape[2:]
     group = _input_channels(result, cell)
     first, depth = group.start, len(group)
     rows, columns = map(input_indices, axes, (cell.row, cell.column))
@@ -44,13 +43,16 @@ def explain_convolution(result: LayerResult, cell: Cell) -> Explanation | None:
     )
     parts = (values * kernel[:, rows_inside][:, :, columns_inside]).sum((1, 2), dtype=np.float64)
     shown = cell.channel % depth
-    terms = [format_value(parts[shown])]
+    terms = [f"{format_value(parts[shown])} (this window)"]
     if depth > 1:
         terms.append(f"{format_value(np.delete(parts, shown).sum())} ({counted(depth - 1, 'other channel')})")
     terms += (
         f"{format_value(result.device.to_host(bias[cell.channel]))}\N{NO-BREAK SPACE}(bias)"
         for bias in result.weights[1:]
     )
+    total = f"{' + '.join(terms).replace('+ −', '− ')} = {format_value(cell.value)}"
+    if len(terms) == 1:
+        total = f"sum of {counted(values.size, 'product')} = {format_value(cell.value)}"
     tables = window_tables(values[shown], rows, columns, axes, sizes)
     formulas = (
         f"floor(({size} + 2·{axis.pad} − {axis.extent}) / {axis.stride}) + 1 = {axis.convolved(size)}"
@@ -60,8 +62,8 @@ def explain_convolution(result: LayerResult, cell: Cell) -> Explanation | None:
         title=cell.title,
         detail=f"channel {first + shown} × filter",
         tables=tables and (*tables, CellTable(tuple(map(tuple, kernel[shown].tolist())))),
-        lines=(f"{' + '.join(terms).replace('+ −', '− ')} = {format_value(cell.value)}",),
-        remarks=(*size_remarks(*formulas), engine_remark(result, settings)),
+        lines=(total,),
+        remarks=size_remarks(*formulas),
     )
 
 

@@ -6,7 +6,7 @@ from compute.arrays import Array
 from compute.inputs.sizes import time_axis
 from compute.job import LayerResult
 from compute.preview.card_context import CardContext, Composition
-from compute.preview.cards import Card, Scale
+from compute.preview.cards import Card, Role, Scale
 from compute.preview.hooks import InnerView, inner_view
 from compute.preview.request import ViewOptions
 from compute.preview.slicing import TensorSlice
@@ -33,6 +33,6 @@ def _gate_cards(context: CardContext, result: LayerResult, view_options: ViewOpt
         )
         own = scale_of(sliced.values)
         scale = Scale(0, 1) if name.endswith("gate") else centred_on(0, own)
-        cards.append(replace(context.picture(name.capitalize(), sliced, scale), detail=group))
+        cards.append(replace(context.picture(name.capitalize(), sliced, scale, Role.PICTURE), detail=group))
     extents = replace(sliced.extents, slices=len(groups), slice_name="Part")
     return Composition(cards, extents, context.device.xp.stack(list(groups[group].values())))

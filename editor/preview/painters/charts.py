@@ -1,5 +1,8 @@
 """Drawing bars, histograms, curves and rankings."""
 
+from collections.abc import Sequence
+from math import ceil
+
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
@@ -12,11 +15,15 @@ from compute.preview.cards import (
     Number,
     Ranking,
     Scale,
+    Tokens,
     format_value,
 )
-from editor.preview.card_painter import CardPainter, PlacedCard, ViewState, paints
+from editor.preview.card_painter import CardPainter, ChooseChannel, Hotspot, PlacedCard, ViewState, paints
 from editor.preview.colours import MARKS, blend
-from editor.preview.pen import CENTRE, RIGHT, Pen
+from editor.preview.pen import CENTRE, MARKER, RIGHT, Fonts, Pen
+
+_WIDEST_BAR = 56
+_TOKEN_HEIGHT = 24
 
 
 def _fraction_of(scale: Scale, value: float) -> float:
@@ -32,42 +39,125 @@ def _label_x_axis(pen: Pen, body: QRectF, first: str, last: str) -> QRectF:
     return body.adjusted(0, 0, 0, -font.line - 1)
 
 
+def _y_axis_width(fonts: Fonts, scale: Scale) -> float:
+    return max(fonts.small.width(format_value(end, 3)) for end in (scale.high, scale.low)) + 5
+
+
 def _label_y_axis(pen: Pen, plot: QRectF, scale: Scale) -> QRectF:
     """Label the ends of the y axis, and return the room beside it."""
     font, labels = pen.fonts.small, [format_value(end, 3) for end in (scale.high, scale.low)]
-    width = max(map(font.width, labels))
+    width = _y_axis_width(pen.fonts, scale) - 5
     for label, top in zip(labels, (plot.top(), plot.bottom() - 2 * font.line), strict=True):
         pen.write(QRectF(plot.left(), top, width, font.line), label, font, pen.colours.muted, RIGHT)
     return plot.adjusted(width + 5, 0, 0, 0)
 
 
+def _bar_step(plot: QRectF, card: Bars) -> float:
+    return min(plot.width() / max(len(card.spans), 1), _WIDEST_BAR)
+
+
+def _level(plot: QRectF, card: Bars, value: float) -> float:
+    return plot.bottom() - _fraction_of(card.scale, value) * plot.height()
+
+
+def draw_bars(pen: Pen, plot: QRectF, card: Bars) -> None:
+    accent = QColor(pen.colours.accent)
+    pale = blend(accent, QColor(pen.colours.base), 0.55) if card.highlighted else accent
+    strong = QColor(MARKER) if card.picks_channel else accent
+    step = _bar_step(plot, card)
+    width = 0.8 * step if step > 3 else max(step, 1)
+    for index in (*range(len(card.spans)), *card.highlighted):
+        left = plot.left() + (index + 0.5) * step - width / 2
+        if (span := card.spans[index]) is None:
+            pen.painter.fillRect(
+                QRectF(left, plot.top(), width, plot.height()), QColor(MARKS[NOT_A_NUMBER][0])
+            )
+        else:
+            top, bottom = _level(plot, card, max(span[1], 0)), _level(plot, card, min(span[0], 0))
+            pen.painter.fillRect(
+                QRectF(left, top, width, bottom - top), strong if index in card.highlighted else pale
+            )
+    zero = _level(plot, card, 0)
+    pen.rule(
+        QPointF(plot.left(), zero), QPointF(plot.left() + step * len(card.spans), zero), pen.colours.edge
+    )
+
+
 @paints(Bars)
 class BarsPainter(CardPainter[Bars]):
-    widths_in_lines = 11, 15, 30
+    widths_in_lines = 9, 18, 40
+
+    def height(self, card: Bars, width: float, available: float) -> float:
+        return min(available, max(int(0.85 * width), 1))
+
+    def hotspots(self, placed: PlacedCard, card: Bars, fonts: Fonts) -> Sequence[Hotspot]:
+        if not card.picks_channel:
+            return ()
+        plot = self._plot(placed.body, card, fonts)
+        step, each = _bar_step(plot, card), ceil(card.length / len(card.spans))
+        return [
+            Hotspot(
+                QRectF(plot.left() + index * step, plot.top(), step, plot.height()),
+                ChooseChannel(index * each),
+            )
+            for index in range(len(card.spans))
+        ]
 
     def draw(self, pen: Pen, placed: PlacedCard, card: Bars, view: ViewState) -> None:
-        body = placed.body
-        plot = _label_x_axis(pen, _label_y_axis(pen, body, card.scale), "0", str(max(card.length - 1, 0)))
-        accent = QColor(pen.colours.accent)
-        pale = blend(accent, QColor(pen.colours.base), 0.55) if card.highlighted else accent
-        step = plot.width() / max(len(card.spans), 1)
-        width = step - 1 if step > 3 else max(step, 1)
-
-        def level(value: float) -> float:
-            return plot.bottom() - _fraction_of(card.scale, value) * plot.height()
-
-        for index in (*range(len(card.spans)), *card.highlighted):
-            left = plot.left() + index * step
-            if (span := card.spans[index]) is None:
-                pen.painter.fillRect(
-                    QRectF(left, plot.top(), width, plot.height()), QColor(MARKS[NOT_A_NUMBER][0])
+        body, font, muted = placed.body, pen.fonts.small, pen.colours.muted
+        plot = self._plot(body, card, pen.fonts)
+        draw_bars(pen, plot, card)
+        if not self._labels_each(body, card, pen.fonts):
+            axis = _label_y_axis(pen, body, card.scale)
+            _label_x_axis(pen, axis, "0", f"{card.axis} {max(card.length - 1, 0)}".strip())
+            return
+        step = _bar_step(plot, card)
+        for index, span in enumerate(card.spans):
+            box = QRectF(plot.left() + index * step, body.bottom() - font.line, step, font.line)
+            pen.write(box, str(index), font, muted, CENTRE)
+            if span:
+                box.moveBottom(_level(plot, card, max(span[1], 0)))
+                pen.write(
+                    box, format_value(span[1], 2 if abs(span[1]) < 1 else 3), font, pen.colours.text, CENTRE
                 )
-            else:
-                top, bottom = level(max(span[1], 0)), level(min(span[0], 0))
-                pen.painter.fillRect(
-                    QRectF(left, top, width, bottom - top), accent if index in card.highlighted else pale
-                )
-        pen.rule(QPointF(plot.left(), level(0)), QPointF(plot.right(), level(0)), pen.colours.edge)
+
+    def _labels_each(self, body: QRectF, card: Bars, fonts: Fonts) -> bool:
+        """Whether the bars are few enough for each to bear its index and value."""
+        return card.length * fonts.small.width("−0.000") <= body.width()
+
+    def _plot(self, body: QRectF, card: Bars, fonts: Fonts) -> QRectF:
+        line = fonts.small.line
+        if self._labels_each(body, card, fonts):
+            return body.adjusted(0, line, 0, -line - 1)
+        return body.adjusted(_y_axis_width(fonts, card.scale), 0, 0, -line - 1)
+
+
+@paints(Tokens)
+class TokensPainter(CardPainter[Tokens]):
+    widths_in_lines = 7, 12, 30
+
+    def height(self, card: Tokens, width: float, available: float) -> float:
+        return min(available, max(ceil(len(card.values) / self._across(card, width)), 1) * _TOKEN_HEIGHT)
+
+    def draw(self, pen: Pen, placed: PlacedCard, card: Tokens, view: ViewState) -> None:
+        body, across = placed.body, self._across(card, placed.body.width())
+        room, width = across * max(int(body.height() // _TOKEN_HEIGHT), 1), int(body.width() / across)
+        texts = [str(value) for value in card.values[:room]]
+        if len(texts) < card.length:
+            texts[-1] = "…"
+        for index, text in enumerate(texts):
+            row, column = divmod(index, across)
+            box = QRectF(
+                body.left() + column * width, body.top() + row * _TOKEN_HEIGHT, width - 2, _TOKEN_HEIGHT - 2
+            )
+            pen.painter.fillRect(
+                box, QColor(pen.colours.band if text in ("0", "…") else pen.colours.selection)
+            )
+            pen.write(box, text, pen.fonts.small, pen.colours.text, CENTRE)
+
+    def _across(self, card: Tokens, width: float) -> int:
+        digits = max(len(str(value)) for value in card.values)
+        return max(int(width // (8 * digits + 16)), 1)
 
 
 @paints(Histogram)
@@ -153,6 +243,9 @@ class RankingPainter(CardPainter[Ranking]):
 @paints(Number)
 class NumberPainter(CardPainter[Number]):
     widths_in_lines = 10, 12, 14
+
+    def height(self, card: Number, width: float, available: float) -> float:
+        return min(available, max(width // 2, 1))
 
     def draw(self, pen: Pen, placed: PlacedCard, card: Number, view: ViewState) -> None:
         body = placed.body

@@ -1,0 +1,99 @@
+"""A comparison: the layer's output for each of several values of one field."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from compute.errors import Cancelled, ComputeError
+from compute.inputs.memo import Memo, file_version
+from compute.preview.cards import Card, Scale, Variant
+from compute.preview.comparison import is_in_effect, with_value
+from compute.preview.output_cards import layer_slice
+from compute.preview.pictures import picture
+from compute.preview.request import Comparison, Request, Subject
+from compute.preview.run_request import RunCallbacks, run_request
+from compute.preview.slicing import TensorSlice
+from compute.preview.statistics import scale_of, signed_or_plain, union_of
+from compute.preview.weight_cards import weight_slice
+from compute.runner import Runner
+from params.net.shapes import format_shape
+from params.net.snapshot import Snapshot
+from params.syntax.patch import EditError
+
+
+class _Outcome(Struct, frozen=True, eq=False):
+    sliced: TensorSlice | None = None
+    fault: str = ""
+
+
+def variant_cards(
+    request: Request, comparison: Comparison, runner: Runner, memo: Memo, callbacks: RunCallbacks
+) -> list[Card]:
+    """`request.view_options` must be those of the preview that the variants stand beside."""
+    options = replace(request.view_options, cell=(0, 0), all_channels=False)
+    outcomes = [
+        _outcome(replace(request, view_options=options), comparison, value, runner, memo, callbacks)
+        for value in comparison.values
+    ]
+    pictures = memo.call(_pictures, tuple(outcomes))
+    return [
+        Variant(
+            title=value,
+            picture=drawn,
+            remark=outcome.fault or (format_shape(outcome.sliced.tensor.shape) if outcome.sliced else ""),
+            path=comparison.path,
+            is_current=is_in_effect(request.snapshot, request.layer, comparison.path, value),
+        )
+        for value, outcome, drawn in zip(comparison.values, outcomes, pictures, strict=True)
+    ]
+
+
+def _outcome(
+    request: Request, comparison: Comparison, value: str, runner: Runner, memo: Memo, callbacks: RunCallbacks
+) -> _Outcome:
+    try:
+        edited = request.snapshot.edited(
+            with_value(request.snapshot, request.layer, comparison.path, value).edits
+        )
+    except EditError as error:
+        return _Outcome(fault=str(error))
+
+    def run() -> _Outcome:
+        try:
+            return _Outcome(_shown_slice(replace(request, snapshot=edited), runner, memo, callbacks))
+        except Cancelled:
+            raise
+        except ComputeError as error:
+            return _Outcome(fault=str(error))
+
+    return memo.get(_key(request, edited), run)
+
+
+def _key(request: Request, edited: Snapshot) -> tuple[object, ...]:
+    """By the text, so that pointing, and dragging the compared field, compute nothing again."""
+    net = edited.text, id(edited.schema), edited.state, tuple(edited.shapes.items())
+    files = tuple(file_version(path) for _, path in request.source.files)
+    return *net, files, request.layer, request.source, request.view_options, id(request.weights)
+
+
+def _shown_slice(request: Request, runner: Runner, memo: Memo, callbacks: RunCallbacks) -> TensorSlice:
+    run, options = run_request(request, runner, memo, callbacks), request.view_options
+    result, slot = run.result, options.shown.slot
+    with result.device.guarded():
+        if options.shown.subject is Subject.WEIGHTS and slot < len(result.weights):
+            sliced = weight_slice(result.weights[slot], result.device, options)
+        else:
+            top = result.tops[
+                slot if options.shown.subject is Subject.OUTPUT and slot < len(result.tops) else 0
+            ]
+            sliced = layer_slice(result, top, options, run.coding)
+        _ = sliced.values  # fetched while the device is guarded
+    return sliced
+
+
+def _pictures(outcomes: Sequence[_Outcome]) -> list[Card | None]:
+    """They share one scale, or a change of strength would not show."""
+    ranges = [scale_of(outcome.sliced.values) for outcome in outcomes if outcome.sliced]
+    scale = signed_or_plain(union_of(ranges or [Scale(0, 0)]))
+    return [picture("", outcome.sliced, scale) if outcome.sliced else None for outcome in outcomes]
