@@ -43,7 +43,7 @@ from params.net.captions import has_caption, layer_caption
 
 Value = TypeVar("Value")
 _MOST_INPUTS = 3
-_FEWEST_FOR_HISTOGRAM = 24
+_FEWEST_FOR_HISTOGRAM = 8
 
 
 def layer_slice(
@@ -114,7 +114,7 @@ def output_cards(
         cards.append(replace(card, detail=f"{changed_settings(pinned.layer, layer)} {card.detail}".strip()))
     cards.append(_output_card(view, title, shown, scales[shown], window))
     has_distribution = not isinstance(cards[-1], Tokens) and (
-        shown.is_map or shown.tensor.size > _FEWEST_FOR_HISTOGRAM
+        shown.is_map or shown.tensor.size >= _FEWEST_FOR_HISTOGRAM
     )
     if detail := explanation or _default_detail(view, shown):
         cards.append(detail)

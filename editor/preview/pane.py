@@ -20,6 +20,7 @@ from compute.preview.cards import Preview
 from compute.preview.filler_field import filler_path
 from compute.preview.pinned import PinnedTensor
 from compute.preview.request import Request
+from compute.preview.solver_cards import solver_preview
 from editor.dialogs import choose_destination, show_error
 from editor.markup import plain
 from editor.preview.canvas import PreviewCanvas
@@ -28,6 +29,7 @@ from editor.preview.controls import Controls
 from editor.preview.drawing import png_bytes, render_image
 from editor.preview.jobs import PreviewWorker
 from editor.preview.painters.variants import TakeVariant
+from editor.preview.playback import Playback
 from editor.preview.preprocessing_dialog import PreprocessingDialog
 from editor.preview.progress import ProgressStrip
 from editor.session import Session
@@ -58,6 +60,7 @@ class PreviewPane(QWidget):
         self.source_folder: Path | None = None  # of the net that an untitled one was made from
         self.controls = Controls(session, self._stated_preprocessing)
         self.canvas = PreviewCanvas()
+        self._playback = Playback(self.canvas)
         self._progress = ProgressStrip(self.canvas)
         stack(self, self.controls, self.canvas)
         self.canvas.add_landmarks(self)
@@ -150,28 +153,30 @@ class PreviewPane(QWidget):
         self.canvas.show_preview(Preview())
 
     def export_tensor(self) -> None:
-        if kept := self._exportable():
+        if self._has_picture() and (kept := self.preview.kept):
             self._export(
                 "Export tensor", kept.name, "NumPy arrays (*.npy)", ".npy", partial(_npy_bytes, kept)
             )
 
     def export_picture(self) -> None:
-        if kept := self._exportable():
+        if self._has_picture():
+            name = self.preview.kept.name if self.preview.kept else self.preview.cards[0].title
             picture = partial(png_bytes, self.preview, self.canvas.zoom)
-            self._export("Export picture", kept.name, "PNG images (*.png)", ".png", picture)
+            self._export("Export picture", name, "PNG images (*.png)", ".png", picture)
 
     def copy_picture(self) -> None:
-        if self.preview.cards:
+        if self._has_picture():
             QGuiApplication.clipboard().setImage(render_image(self.preview, self.canvas.zoom))
             self.session.status_message.emit("Copied the picture")
 
-    def _exportable(self) -> PinnedTensor | None:
-        if self.canvas.stale or self.preview.kept is None:
+    def _has_picture(self) -> bool:
+        """Whether a current one is on show. If not, it tells the user."""
+        if self.canvas.stale or not self.preview.cards:
             self.session.status_message.emit(
-                "There is nothing to export until the Preview tab shows a layer's result."
+                "There is nothing to export until the Preview tab shows a result."
             )
-            return None
-        return self.preview.kept
+            return False
+        return True
 
     def _export(self, title: str, name: str, kinds: str, suffix: str, content: Callable[[], bytes]) -> None:
         suggestion = (self.folder() or Path()) / (re.sub(r"[^\w.-]+", "_", plain(name))[:80] + suffix)
@@ -220,6 +225,7 @@ class PreviewPane(QWidget):
 
     def _follow_selection(self) -> None:
         self._worker.cancel()
+        self._playback.stop()
         self._as_selected = self._requested = None
         # A channel that the user chose stays chosen along layers that keep their channels.
         index = self.session.current
@@ -275,6 +281,12 @@ class PreviewPane(QWidget):
         if not self.isVisible():
             self.canvas.mark_stale()
             self._requested = None
+        elif self.session.snapshot.kind is FileKind.SOLVER:
+            self._requested = self.shown_request = None
+            self._progress.finish()
+            # It takes a millisecond and no NumPy, so it needs no worker.
+            self.canvas.show_preview(solver_preview(self.session.snapshot, self.session.saved))
+            self.controls.follow(self.preview)
         elif (request := self._request()) is None:
             self._requested = None
             self._show_hint(self._empty_hint())
@@ -304,7 +316,7 @@ class PreviewPane(QWidget):
     def _empty_hint(self) -> str:
         snapshot = self.session.snapshot
         if snapshot.kind is not FileKind.NET:
-            return "Only a net's layers have a preview. Open a net to see one."
+            return "Only nets and solvers have a preview. Open one to see it."
         return (
             "Select a layer to see what it does." if snapshot.layers else "Add a layer to see what it does."
         )

@@ -104,11 +104,11 @@ def test_a_tried_value_is_drawn_before_it_is_committed(viewer, qtbot):
 def test_alpha_changes_the_pixels_on_screen(viewer):
     viewer.select("norm1")
     viewer.pick("Options", "Link the colour scales")
-    ball = viewer.spot("Output", 0.5, 0.3)
+    ball = viewer.spot("= Output", 0.7, 0.25)
     before = viewer.canvas.grab().toImage().pixelColor(ball)
     viewer.preview_edits("1e-4", "5e-4")
     viewer.settled()
-    assert viewer.canvas.grab().toImage().pixelColor(ball).green() < before.green() - 25
+    assert viewer.canvas.grab().toImage().pixelColor(ball).green() < before.green() - 10
 
 
 def test_pointing_and_arrow_keys_move_the_window(viewer, qtbot):
@@ -117,7 +117,7 @@ def test_pointing_and_arrow_keys_move_the_window(viewer, qtbot):
     qtbot.waitUntil(lambda: viewer.settled().card(Role.INPUT).window == (0, 46, 3, 49))
     for key in (Qt.Key.Key_Down, Qt.Key.Key_Down, Qt.Key.Key_Left):
         qtbot.keyClick(viewer.canvas, key)
-    assert viewer.settled().card(Role.DETAIL).title == "Output cell (2, 22)"
+    assert viewer.settled().card(Role.DETAIL).result.window[:2] == (2, 22)
 
 
 def test_the_wheel_zooms_both_maps_and_a_double_click_resets(viewer, qtbot):

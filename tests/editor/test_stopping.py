@@ -66,7 +66,7 @@ def slow(viewer, monkeypatch, qtbot):  # noqa: F811
 
 def test_a_newer_edit_stops_the_run(viewer, slow):  # noqa: F811
     viewer.preview_edits("stride: 2", "stride: 3")
-    assert viewer.settled().card(Role.OUTPUT).detail == "1×16×16×16"
+    assert viewer.settled().card(Role.OUTPUT).detail.startswith("1×3×16×16")
     assert slow.cancelled.is_set()
 
 
@@ -79,7 +79,7 @@ def test_another_look_lets_the_run_go_on(viewer, slow):  # noqa: F811
 def test_closing_frees_the_cache_and_the_tensors(viewer):  # noqa: F811
     before = SHARED_BUDGET.size
     top = weakref.ref(viewer.select("pool1").kept.tensor)
-    viewer.pane.controls.pin.setChecked(True)
+    viewer.pane.controls.compare.set_pinned(True)
     viewer.settled()
     assert SHARED_BUDGET.size > before
     viewer.pane.shutdown()
