@@ -35,6 +35,7 @@ class MyCaffeForm(Struct, frozen=True, kw_only=True):
     blocks: tuple[str, ...] | None = None
     bottoms: Count | None = None
     tops: Count | None = None
+    starter: str | None = None
 
 
 class Preset(Struct, frozen=True):
@@ -73,6 +74,7 @@ class LayerType(Struct, frozen=True):
     aliases: tuple[str, ...] = ()  # what people also call it; a search ignores case, spaces and a final "2d"
     presets: tuple[Preset, ...] = ()
     name_stem: str = ""  # "conv" gives conv1, conv2, ...; by default the type's name in lower case
+    new_bottoms: int = 0  # how many bottoms its starter needs, if more than the fewest
     new_tops: tuple[str, ...] = ()  # names for its tops after the first, where its starter needs these
     sole_name: str = ""  # the unnumbered name of a layer that a net usually has once, at its end
 
@@ -90,6 +92,7 @@ class LayerType(Struct, frozen=True):
     # Losses and metrics.
     is_loss: bool = False
     is_metric: bool = False
+    takes_label: bool = False  # it reads the label as its second bottom, though it is neither
     prediction_bottoms: int = 1  # how many of its first bottoms are predictions; the rest are labels
     label_bottom_only_in_training: bool = False  # a deploy net keeps it, with its first bottom only
     class_axis_block: str = "softmax_param"  # the block whose `axis` is the axis of the classes

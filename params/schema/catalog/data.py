@@ -49,6 +49,10 @@ TYPES = (
         v1="IMAGE_DATA",
         v0="images",
         starter='image_data_param { source: "images.txt" batch_size: 32 new_height: 224 new_width: 224 }',
+        mycaffe=MyCaffeForm(
+            starter='data_param { source: "images.txt" batch_size: 32 } '
+            "image_data_param { new_height: 224 new_width: 224 }"
+        ),
         is_data=True,
         loads_batches=True,
         has_label_tops=True,
@@ -197,6 +201,7 @@ TYPES = (
         is_data=True,
         loads_batches=True,
         new_tops=("other", "labels"),
+        takes_label=True,
     ),
     LayerType(
         "DataTemporal",

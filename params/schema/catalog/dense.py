@@ -144,6 +144,7 @@ TYPES = (
         starter="numeric_trans_param { num_input: 1 state_size: 64 }",
         has_weights=True,
         is_projection=True,
+        new_bottoms=2,
     ),
     LayerType(
         "NHitsBlock",
@@ -171,5 +172,6 @@ TYPES = (
         starter="pooling_param { pool: MAX kernel_size: 1 stride: 1 }",
         has_weights=True,
         is_projection=True,
+        new_bottoms=2,
     ),
 )

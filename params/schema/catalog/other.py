@@ -63,6 +63,8 @@ TYPES = (
         tops=(1, None),
         known_to=MYCAFFE,
         has_weights=True,
+        new_bottoms=2,
+        takes_label=True,
     ),
     LayerType(
         "GSL",
