@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPoint, Qt
-from PySide6.QtGui import QColor, QKeyEvent
+from PySide6.QtGui import QColor, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QMenu
 
 from editor.markup import menu_text, plain, tooltip
@@ -16,6 +16,8 @@ from params.net.checks.problems import Problem
 
 _TITLES = ("Severity", "Line", "Layer", "Problem", "Fix")
 SEVERITY, LINE, LAYER, MESSAGE, FIX = range(5)
+_LETTERS = {SEVERITY: 11, LINE: 8, LAYER: 18, FIX: 24}  # the widths of the columns
+_MIN_MESSAGE_LETTERS = 32
 _Role = Qt.ItemDataRole
 
 
@@ -33,12 +35,21 @@ class ProblemsPane(Table):
         header, letter = self.horizontalHeader(), self.fontMetrics().averageCharWidth()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setSectionResizeMode(MESSAGE, QHeaderView.ResizeMode.Stretch)
-        for column, letters in ((SEVERITY, 11), (LINE, 8), (LAYER, 18), (FIX, 24)):
+        for column, letters in _LETTERS.items():
             self.setColumnWidth(column, letters * letter)
         self.clicked.connect(self._clicked)
         self.customContextMenuRequested.connect(self._show_fix_menu)
         session.changed.connect(self._refresh)
         self._refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a narrow pane the message comes first: the columns that matter least give way."""
+        super().resizeEvent(event)
+        letters = self.width() // self.fontMetrics().averageCharWidth()
+        needed = _MIN_MESSAGE_LETTERS + sum(_LETTERS.values())
+        for column in (LINE, LAYER, SEVERITY):
+            self.setColumnHidden(column, letters < needed)
+            needed -= _LETTERS[column]
 
     def _refresh(self) -> None:
         snapshot, position = self._session.snapshot, self.verticalScrollBar().value()
