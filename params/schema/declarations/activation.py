@@ -16,8 +16,10 @@ from params.schema.markers import (
     Only,
     Real,
     Required,
+    Scale,
     Step,
     Unset,
+    Usual,
 )
 from params.schema.parameter import Parameter
 
@@ -30,6 +32,7 @@ class ReLUParameter(EngineParameter, frozen=True, kw_only=True):
             "0 is a plain ReLU; a small value such as 0.1 makes it leaky."
         ),
         Step(0.01),
+        Usual(0, 1),
     ] = 0.0
 
     def _cudnn_obstacle(self, dialect: Dialect, tops: int, spatial_axes: int) -> str:
@@ -43,6 +46,7 @@ class ReLU6Parameter(Parameter, frozen=True, kw_only=True):
         float,
         Description("What negative inputs are multiplied by; 0 cuts them off. The cap at 6 stays as it is."),
         Step(0.01),
+        Usual(0, 1),
     ] = 0.0
 
 
@@ -65,7 +69,9 @@ class ELUParameter(EngineParameter, frozen=True, kw_only=True):
     mycaffe_name: ClassVar = "EluParameter"
 
     alpha: Annotated[
-        Real, Description("Negative inputs give alpha · (eˣ − 1), so the output levels off at −alpha.")
+        Real,
+        Description("Negative inputs give alpha · (eˣ − 1), so the output levels off at −alpha."),
+        Usual(0, 2),
     ] = 1.0
     engine: MyCaffeEngine = Engine.DEFAULT
 
@@ -85,7 +91,9 @@ class TanHParameter(EngineParameter, frozen=True, kw_only=True):
 
 class SwishParameter(EngineParameter, frozen=True, kw_only=True):
     beta: Annotated[
-        Real, Description("The β in x · sigmoid(β · x). 1 gives SiLU, and large values approach a ReLU.")
+        Real,
+        Description("The β in x · sigmoid(β · x). 1 gives SiLU, and large values approach a ReLU."),
+        Usual(0.1, 10, Scale.LOG),
     ] = 1.0
     engine: MyCaffeEngine = Engine.DEFAULT
 
@@ -95,7 +103,10 @@ class SwishParameter(EngineParameter, frozen=True, kw_only=True):
 
 class ClipParameter(OwnCodeParameter, frozen=True, kw_only=True):
     min: Annotated[
-        Real, Description("The floor: smaller inputs are raised to it and pass no gradient."), Required(CAFFE)
+        Real,
+        Description("The floor: smaller inputs are raised to it and pass no gradient."),
+        Required(CAFFE),
+        Usual(-10, 10),
     ] = 0.0
     max: Annotated[
         Real,
@@ -103,6 +114,7 @@ class ClipParameter(OwnCodeParameter, frozen=True, kw_only=True):
             "The ceiling: larger inputs are lowered to it and pass no gradient. 0 to 6 makes a ReLU6."
         ),
         Required(CAFFE),
+        Usual(-10, 10),
     ] = 0.0
     engine: Annotated[
         Engine,
@@ -119,6 +131,7 @@ class ThresholdParameter(Parameter, frozen=True, kw_only=True):
         Description(
             "Inputs above it become 1; all others, equal ones too, become 0. The layer has no gradient."
         ),
+        Usual(-1, 1),
     ] = 0.0
 
 
@@ -139,21 +152,22 @@ class PowerParameter(Parameter, frozen=True, kw_only=True):
         Description(
             "The exponent in (shift + scale · x)^power. A fractional one turns negative values into NaN."
         ),
+        Usual(-2, 4),
     ] = 1.0
-    scale: _Scale = 1.0
-    shift: _Shift = 0.0
+    scale: Annotated[_Scale, Usual(-2, 2)] = 1.0
+    shift: Annotated[_Shift, Usual(-2, 2)] = 0.0
 
 
 class ExpParameter(Parameter, frozen=True, kw_only=True):
     base: _Base = -1.0
-    scale: _Scale = 1.0
-    shift: _Shift = 0.0
+    scale: Annotated[_Scale, Usual(-2, 2)] = 1.0
+    shift: Annotated[_Shift, Usual(-2, 2)] = 0.0
 
 
 class LogParameter(Parameter, frozen=True, kw_only=True):
     base: _Base = -1.0
-    scale: _Scale = 1.0
-    shift: _Shift = 0.0
+    scale: Annotated[_Scale, Usual(-2, 2)] = 1.0
+    shift: Annotated[_Shift, Usual(-2, 2)] = 0.0
 
 
 @naming(mycaffe=".SOFTMAX_ALGORITHM", fallback="DEFAULT")

@@ -13,7 +13,9 @@ from params.schema.markers import (
     Description,
     FilePath,
     InMyCaffe,
+    Scale,
     UInt,
+    Usual,
 )
 from params.schema.parameter import Parameter
 
@@ -96,12 +98,16 @@ class Sampler(Parameter, frozen=True, kw_only=True):
         Between(0, 1),
     ] = 1.0
     min_aspect_ratio: Annotated[
-        float, Description("The narrowest crop to try, as width over height. It must be above 0."), AtLeast(0)
+        float,
+        Description("The narrowest crop to try, as width over height. It must be above 0."),
+        AtLeast(0),
+        Usual(0.1, 10, Scale.LOG),
     ] = 1.0
     max_aspect_ratio: Annotated[
         float,
         Description("The widest crop to try, as width over height. It cannot be below min_aspect_ratio."),
         AtLeast(0),
+        Usual(0.1, 10, Scale.LOG),
     ] = 1.0
 
 
@@ -114,22 +120,26 @@ class SampleConstraint(Parameter, frozen=True, kw_only=True):
     min_jaccard_overlap: Annotated[
         float | None,
         Description("The least that the intersection over union of the crop and an object may be."),
+        Usual(0, 1),
     ] = None
     max_jaccard_overlap: Annotated[
         float | None,
         Description("The most that the intersection over union of the crop and an object may be."),
+        Usual(0, 1),
     ] = None
     min_sample_coverage: Annotated[
-        float | None, Description("The least share of the crop that an object must fill.")
+        float | None, Description("The least share of the crop that an object must fill."), Usual(0, 1)
     ] = None
     max_sample_coverage: Annotated[
-        float | None, Description("The greatest share of the crop that an object may fill.")
+        float | None, Description("The greatest share of the crop that an object may fill."), Usual(0, 1)
     ] = None
     min_object_coverage: Annotated[
-        float | None, Description("The least share of an object that must lie inside the crop.")
+        float | None, Description("The least share of an object that must lie inside the crop."), Usual(0, 1)
     ] = None
     max_object_coverage: Annotated[
-        float | None, Description("The greatest share of an object that may lie inside the crop.")
+        float | None,
+        Description("The greatest share of an object that may lie inside the crop."),
+        Usual(0, 1),
     ] = None
 
 
@@ -154,7 +164,9 @@ class BatchSampler(Parameter, frozen=True, kw_only=True):
         InMyCaffe(unset=0),
     ] = None
     max_trials: Annotated[
-        UInt, Description("How many random crops are tried for an image before this sampler gives up.")
+        UInt,
+        Description("How many random crops are tried for an image before this sampler gives up."),
+        Usual(1, 1000, Scale.LOG),
     ] = 100
     use_original_image: Annotated[
         bool,

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 
 from params.schema.choice import Choice, naming
 from params.schema.declarations.blob import BlobShape
-from params.schema.dialect import FORKS, MYCAFFE
+from params.schema.dialect import CAFFE, FORKS, MYCAFFE
 from params.schema.markers import (
     AtLeast,
     Description,
@@ -15,6 +15,9 @@ from params.schema.markers import (
     Real,
     UInt,
     Unset,
+    UnusedWhen,
+    UsedWhen,
+    Usual,
     Width,
 )
 from params.schema.parameter import Parameter
@@ -33,6 +36,7 @@ class ConcatParameter(Parameter, frozen=True, kw_only=True):
         UInt | None,
         Description("The old name of axis, which cannot be negative. Caffe refuses a block that gives both."),
         Unset(1),
+        UnusedWhen("axis", conflicts=True, dialects=CAFFE),
     ] = None
 
 
@@ -57,6 +61,7 @@ class SliceParameter(Parameter, frozen=True, kw_only=True):
         ),
         Unset(1),
         InMyCaffe(unset=0),
+        UnusedWhen("axis", conflicts=True, dialects=CAFFE),
     ] = None
 
 
@@ -167,6 +172,9 @@ class EltwiseParameter(Parameter, frozen=True, kw_only=True):
     coeff: Annotated[
         tuple[Real, ...],
         Description("A factor for each bottom of a SUM: give one each, or none. 1 and −1 make a difference."),
+        Usual(-2, 2),
+        UnusedWhen("operation", (EltwiseOp.PROD, EltwiseOp.MAX, EltwiseOp.MIN, EltwiseOp.DIV)),
+        UnusedWhen("operation", EltwiseOp.PROD, conflicts=True),
     ] = ()
     stable_prod_grad: Annotated[
         bool,
@@ -174,6 +182,7 @@ class EltwiseParameter(Parameter, frozen=True, kw_only=True):
             "Find PROD's gradient by multiplying the other bottoms. "
             "False divides the top instead: quicker, but NaN at zeros."
         ),
+        UsedWhen("operation", EltwiseOp.PROD),
     ] = True
     coeff_blob: Annotated[
         bool,
@@ -181,6 +190,7 @@ class EltwiseParameter(Parameter, frozen=True, kw_only=True):
             "Take the last bottom as the factors for the others, instead of as data. Only for SUM and SUB."
         ),
         Only(MYCAFFE),
+        UsedWhen("operation", (EltwiseOp.SUM, EltwiseOp.SUB)),
     ] = False
     allow_single_batch_input: Annotated[
         bool,
@@ -211,7 +221,9 @@ class ReductionParameter(Parameter, frozen=True, kw_only=True):
             "0 leaves a single number."
         ),
     ] = 0
-    coeff: Annotated[Real, Description("A factor that every result is multiplied by at the end.")] = 1.0
+    coeff: Annotated[
+        Real, Description("A factor that every result is multiplied by at the end."), Usual(-2, 2)
+    ] = 1.0
 
 
 @naming(mycaffe="COMPARE_OPERATOR", fallback="MAX")
@@ -234,6 +246,7 @@ class ArgMaxParameter(Parameter, frozen=True, kw_only=True):
             "How many winners are given, best first. It cannot exceed the number of values searched."
         ),
         AtLeast(1),
+        Usual(1, 20),
     ] = 1
     out_max_val: Annotated[
         bool,

@@ -15,8 +15,10 @@ from params.schema.markers import (
     FilePath,
     InMyCaffe,
     Only,
+    Scale,
     UInt,
     Unset,
+    Usual,
 )
 from params.schema.parameter import Parameter
 
@@ -117,13 +119,14 @@ class ImageDataParameter(Parameter, frozen=True, kw_only=True):
         FilePath(),
         Only(CAFFE),
     ] = ""
-    batch_size: Annotated[BatchSize, Only(CAFFE)] = 1
+    batch_size: Annotated[BatchSize, Only(CAFFE), Usual(1, 512, Scale.BINARY)] = 1
     root_folder: RootFolder = ""
     new_height: Annotated[
         UInt,
         Description(
             "Rows that each image is stretched to before cropping. Give it with new_width; 0 keeps the size."
         ),
+        Usual(16, 1024, Scale.BINARY),
     ] = 0
     new_width: Annotated[
         UInt,
@@ -131,6 +134,7 @@ class ImageDataParameter(Parameter, frozen=True, kw_only=True):
             "Columns that each image is stretched to before cropping. "
             "Give it with new_height; 0 keeps the size."
         ),
+        Usual(16, 1024, Scale.BINARY),
     ] = 0
     is_color: Annotated[
         bool,
@@ -162,6 +166,7 @@ class MemoryDataParameter(Parameter, frozen=True, kw_only=True):
             "The array that the program supplies must hold a whole number of batches."
         ),
         AtLeast(1),
+        Usual(1, 512, Scale.BINARY),
     ] = 0
     channels: Annotated[
         UInt,
@@ -171,10 +176,16 @@ class MemoryDataParameter(Parameter, frozen=True, kw_only=True):
         AtLeast(1),
     ] = 0
     height: Annotated[
-        UInt, Description("Rows in each item of the data top. The supplied array must agree."), AtLeast(1)
+        UInt,
+        Description("Rows in each item of the data top. The supplied array must agree."),
+        AtLeast(1),
+        Usual(16, 1024, Scale.BINARY),
     ] = 0
     width: Annotated[
-        UInt, Description("Columns in each item of the data top. The supplied array must agree."), AtLeast(1)
+        UInt,
+        Description("Columns in each item of the data top. The supplied array must agree."),
+        AtLeast(1),
+        Usual(16, 1024, Scale.BINARY),
     ] = 0
     primary_data: PrimaryData = True
     clip_length1: Annotated[

@@ -26,7 +26,10 @@ from params.schema.markers import (
     FilePath,
     InMyCaffe,
     Only,
+    Scale,
     UInt,
+    UsedWhen,
+    Usual,
 )
 from params.schema.parameter import Parameter
 
@@ -57,9 +60,12 @@ class NormalizationScoreParameter(Parameter, frozen=True, kw_only=True):
         Description(
             "The formula that rescales a score. The z-scores need statistics stored with the data set."
         ),
+        UsedWhen("enabled", True),
     ] = ScoreNormalization.NONE
     pos_shift_mult: Annotated[
-        Double, Description("The m in POS_SHIFT's (score + 1) · m. Other methods ignore it.")
+        Double,
+        Description("The m in POS_SHIFT's (score + 1) · m. Other methods ignore it."),
+        UsedWhen("method", ScoreNormalization.POS_SHIFT),
     ] = 100.0
 
 
@@ -112,7 +118,7 @@ class DataParameter(Parameter, frozen=True, kw_only=True):
         ),
         FilePath(),
     ] = ""
-    batch_size: BatchSize = 0
+    batch_size: Annotated[BatchSize, Usual(1, 512, Scale.BINARY)] = 0
     backend: Annotated[
         DB,
         Description("The kind of database that source names. Caffe assumes LEVELDB, so an LMDB must say so."),
@@ -124,6 +130,7 @@ class DataParameter(Parameter, frozen=True, kw_only=True):
             "Batches that a background thread loads ahead. "
             "More smooths over a slow disk and takes more memory."
         ),
+        Usual(1, 16),
     ] = 4
     enable_random_selection: Annotated[
         bool | None,
@@ -159,6 +166,7 @@ class DataParameter(Parameter, frozen=True, kw_only=True):
         ),
         Only(MYCAFFE),
         LABELS,
+        UsedWhen("label_type", LabelType.MULTIPLE),
     ] = 0
     score_norm_param: Annotated[
         NormalizationScoreParameter | None,
@@ -166,6 +174,7 @@ class DataParameter(Parameter, frozen=True, kw_only=True):
         Only(MYCAFFE),
         InMyCaffe(default=NormalizationScoreParameter()),
         LABELS,
+        UsedWhen("label_type", (LabelType.SCORE1, LabelType.SCORE2)),
     ] = None
     synchronize_with: Annotated[
         str,
@@ -225,6 +234,7 @@ class DataParameter(Parameter, frozen=True, kw_only=True):
         ),
         Only(MYCAFFE),
         _PAIRS,
+        UsedWhen("output_all_labels", True),
     ] = -1
     enable_noise_for_nonmatch: Annotated[
         bool,
@@ -238,6 +248,7 @@ class DataParameter(Parameter, frozen=True, kw_only=True):
         Only(MYCAFFE),
         InMyCaffe(default=DataNoiseParameter.defaults(MYCAFFE)),
         _PAIRS,
+        UsedWhen("enable_noise_for_nonmatch", True),
     ] = None
     display_timing: Annotated[
         bool,
@@ -263,6 +274,7 @@ class DataParameter(Parameter, frozen=True, kw_only=True):
         Only(MYCAFFE),
         InMyCaffe(default=DataDebugParameter()),
         _DEBUGGING,
+        UsedWhen("enable_debug_output", True),
     ] = None
     scale: OldScale = None
     mean_file: OldMeanFile = None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Annotated, ClassVar
 
 from params.schema.dialect import MYCAFFE
-from params.schema.markers import AtLeast, Description
+from params.schema.markers import AtLeast, Description, Scale, Usual
 from params.schema.parameter import Parameter
 
 
@@ -19,6 +19,7 @@ class DebugParameter(Parameter, frozen=True, kw_only=True):
             "All slots are allocated at set-up, so memory grows in proportion."
         ),
         AtLeast(1),
+        Usual(1, 10000, Scale.LOG),
     ] = 1000
     item_index: Annotated[
         int,

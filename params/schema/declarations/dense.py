@@ -14,7 +14,10 @@ from params.schema.markers import (
     Double,
     InMyCaffe,
     Only,
+    Scale,
     UInt,
+    UsedWhen,
+    Usual,
 )
 from params.schema.parameter import Parameter
 
@@ -27,12 +30,13 @@ class InnerProductParameter(Parameter, frozen=True, kw_only=True):
             "Stored weights fit one size only."
         ),
         AtLeast(1),
+        Usual(1, 4096, Scale.BINARY),
     ] = 0
     bias_term: Annotated[
         bool, Description("Add a learned offset to each output. Needless before a BatchNorm.")
     ] = True
     weight_filler: WeightFiller = None
-    bias_filler: BiasFiller = None
+    bias_filler: Annotated[BiasFiller, UsedWhen("bias_term", True)] = None
     axis: Annotated[
         int,
         Description(
@@ -66,6 +70,8 @@ class InnerProductParameter(Parameter, frozen=True, kw_only=True):
             "It needs enable_noise."
         ),
         Only(MYCAFFE),
+        Usual(0.001, 1, Scale.LOG),
+        UsedWhen("enable_noise", True),
     ] = 0.017
     bias_grad_scale: Annotated[
         Double,
@@ -92,7 +98,10 @@ class ComputeType(Choice):
 
 class EmbedParameter(Parameter, frozen=True, kw_only=True):
     num_output: Annotated[
-        UInt, Description("The length of the learned vector that each index is turned into."), AtLeast(1)
+        UInt,
+        Description("The length of the learned vector that each index is turned into."),
+        AtLeast(1),
+        Usual(1, 4096, Scale.BINARY),
     ] = 0
     input_dim: Annotated[
         UInt,
@@ -100,6 +109,7 @@ class EmbedParameter(Parameter, frozen=True, kw_only=True):
             "The size of the vocabulary. Every input must be a whole number from 0 to one less than this."
         ),
         AtLeast(1),
+        Usual(10, 100000, Scale.LOG),
     ] = 0
     bias_term: Annotated[
         bool,
@@ -108,7 +118,7 @@ class EmbedParameter(Parameter, frozen=True, kw_only=True):
         ),
     ] = True
     weight_filler: WeightFiller = None
-    bias_filler: BiasFiller = None
+    bias_filler: Annotated[BiasFiller, UsedWhen("bias_term", True)] = None
     backward_compute_type: Annotated[
         ComputeType,
         Description(

@@ -15,8 +15,12 @@ from params.schema.markers import (
     FilePath,
     InMyCaffe,
     OneOf,
+    Scale,
+    Sides,
     Step,
     UInt,
+    UsedWhen,
+    Usual,
 )
 from params.schema.parameter import Parameter
 
@@ -64,6 +68,7 @@ class PriorBoxParameter(Parameter, frozen=True, kw_only=True):
             "The side of a square prior, in pixels of the input image. "
             "Each gets all the aspect ratios; at least one is needed."
         ),
+        Usual(8, 512, Scale.LOG),
     ] = ()
     max_size: Annotated[
         tuple[float, ...],
@@ -71,12 +76,14 @@ class PriorBoxParameter(Parameter, frozen=True, kw_only=True):
             "Adds a square prior of side sqrt(min_size · max_size). "
             "Give none, or a larger one for each min_size."
         ),
+        Usual(8, 512, Scale.LOG),
     ] = ()
     aspect_ratio: Annotated[
         tuple[float, ...],
         Description(
             "Further shapes of prior, as width over height. 1 is always there, and repeats count once."
         ),
+        Usual(1, 5),
     ] = ()
     flip: Annotated[
         bool, Description("Add each aspect ratio turned on its side as well: 2 brings 1/2 with it.")
@@ -90,12 +97,14 @@ class PriorBoxParameter(Parameter, frozen=True, kw_only=True):
             "Factors on the predicted offsets: one for all four, or one each. "
             "With none it is 0.1; SSD uses 0.1, 0.1, 0.2, 0.2."
         ),
+        Usual(0, 1),
     ] = ()
     offset: Annotated[
         float,
         Description(
             "Where in its cell a prior's centre lies, in steps from the top left. 0.5 is the middle."
         ),
+        Usual(0, 1),
     ] = 0.5
     step: Annotated[
         float | None,
@@ -103,6 +112,7 @@ class PriorBoxParameter(Parameter, frozen=True, kw_only=True):
             "Image pixels between neighbouring priors. "
             "Left out, it is the image's size over the feature map's."
         ),
+        Sides("step_h", "step_w"),
     ] = None
     step_h: Annotated[
         float | None, Description("Image pixels between rows of priors. Give it with step_w, not step.")
@@ -115,6 +125,7 @@ class PriorBoxParameter(Parameter, frozen=True, kw_only=True):
         Description(
             "The side of the square image that sizes refer to. Left out, the second bottom's size is used."
         ),
+        Sides("img_h", "img_w"),
     ] = None
     img_h: Annotated[
         UInt | None,
@@ -138,12 +149,14 @@ class NonMaximumSuppressionParameter(Parameter, frozen=True, kw_only=True):
         ),
         AtLeast(0),
         Step(0.05),
+        Usual(0, 1),
     ] = 0.3
     top_k: Annotated[
         int | None,
         Description(
             "Only this many of the best-scoring boxes enter the comparison. Left out, all do, which is slow."
         ),
+        Usual(1, 10000, Scale.LOG),
     ] = None
     eta: Annotated[
         float,
@@ -220,6 +233,7 @@ class DetectionOutputParameter(Parameter, frozen=True, kw_only=True):
             "Left out, none are, which is slow."
         ),
         Step(0.01),
+        Usual(0, 1),
     ] = None
     nms_param: Annotated[
         NonMaximumSuppressionParameter | None,
@@ -231,6 +245,7 @@ class DetectionOutputParameter(Parameter, frozen=True, kw_only=True):
         Description(
             "The most detections that an image keeps after suppression, over all classes. −1 sets no limit."
         ),
+        Usual(1, 1000, Scale.LOG),
     ] = -1
     background_label_id: Annotated[
         int, Description("The class that means no object, and is never reported. −1 says that there is none.")
@@ -260,9 +275,14 @@ class DetectionOutputParameter(Parameter, frozen=True, kw_only=True):
         Description(
             "The lowest score at which a box is drawn; left out, Caffe takes 0.6. The top is not affected."
         ),
+        Usual(0, 1),
+        UsedWhen("visualize", True),
     ] = None
     save_file: Annotated[
-        str, Description("A video file that records the frames that visualize draws."), FilePath()
+        str,
+        Description("A video file that records the frames that visualize draws."),
+        FilePath(),
+        UsedWhen("visualize", True),
     ] = ""
 
 

@@ -41,6 +41,10 @@ class OwnCodeParameter(Parameter, frozen=True, kw_only=True):
         """Whether the layer is handed to cuDNN, which may still refuse its settings."""
         return not self.use_caffe_reason(dialect, tops=tops, spatial_axes=spatial_axes)
 
+    def cudnn_refusal(self) -> str:
+        """Why cuDNN fails on these settings if it is handed the layer; empty if it accepts them."""
+        return ""
+
     def _cudnn_obstacle(self, dialect: Dialect, tops: int, spatial_axes: int) -> str:
         return NO_CUDNN_CODE
 

@@ -20,8 +20,11 @@ from params.schema.markers import (
     FilePath,
     OneOf,
     Only,
+    Scale,
     UInt,
     Unset,
+    UsedWhen,
+    Usual,
 )
 from params.schema.parameter import Parameter
 
@@ -35,7 +38,7 @@ class HDF5DataParameter(Parameter, frozen=True, kw_only=True):
         ),
         FilePath(),
     ] = ""
-    batch_size: BatchSize = 0
+    batch_size: Annotated[BatchSize, Usual(1, 512, Scale.BINARY)] = 0
     shuffle: Annotated[
         bool,
         Description(
@@ -81,11 +84,12 @@ class WindowDataParameter(Parameter, frozen=True, kw_only=True):
         ),
         FilePath(),
     ] = ""
-    batch_size: BatchSize = 0
+    batch_size: Annotated[BatchSize, Usual(1, 512, Scale.BINARY)] = 0
     root_folder: RootFolder = ""
     fg_threshold: Annotated[
         float,
         Description("A window that overlaps an object by this much or more is an example of its class."),
+        Usual(0, 1),
     ] = 0.5
     bg_threshold: Annotated[
         float,
@@ -93,6 +97,7 @@ class WindowDataParameter(Parameter, frozen=True, kw_only=True):
             "A window that overlaps by less than this is background. "
             "Those between the two thresholds go unused."
         ),
+        Usual(0, 1),
     ] = 0.5
     fg_fraction: Annotated[
         float,
@@ -137,12 +142,15 @@ class VideoDataParameter(Parameter, frozen=True, kw_only=True):
         VideoType.WEBCAM
     )
     device_id: Annotated[
-        int, Description("Which camera to open, counting from 0. It has nothing to do with GPUs.")
+        int,
+        Description("Which camera to open, counting from 0. It has nothing to do with GPUs."),
+        UsedWhen("video_type", VideoType.WEBCAM),
     ] = 0
     video_file: Annotated[
         str,
         Description("The recording to play. It is needed when video_type is VIDEO, and unused otherwise."),
         FilePath(),
+        UsedWhen("video_type", VideoType.VIDEO),
     ] = ""
     skip_frames: Annotated[
         UInt, Description("Frames thrown away for each one that is used, so that a slow net can keep up.")

@@ -6,7 +6,17 @@ from typing import Annotated
 
 from params.schema.choice import Choice
 from params.schema.dialect import MYCAFFE
-from params.schema.markers import AtLeast, Description, InMyCaffe, OneOf, Real, Required
+from params.schema.markers import (
+    AtLeast,
+    Description,
+    InMyCaffe,
+    OneOf,
+    Real,
+    Required,
+    Scale,
+    UsedWhen,
+    Usual,
+)
 from params.schema.parameter import Parameter
 
 
@@ -39,19 +49,40 @@ class FillerParameter(Parameter, frozen=True, kw_only=True):
         Required(MYCAFFE),
     ] = "constant"
     value: Annotated[
-        Real, Description("The number that a constant filler writes. Random fillers ignore it.")
+        Real,
+        Description("The number that a constant filler writes. Random fillers ignore it."),
+        Usual(-1, 1),
+        UsedWhen("type", ("constant", "sequence")),
     ] = 0.0
     std: Annotated[
         Real,
         Description("Standard deviation of a gaussian filler. The default is far too wide for most weights."),
         AtLeast(0),
+        Usual(0.0001, 1, Scale.LOG),
+        UsedWhen("type", "gaussian"),
     ] = 1.0
-    mean: Annotated[Real, Description("The centre of a gaussian filler's distribution.")] = 0.0
-    min: Annotated[Real, Description("The lowest value that a uniform filler can draw.")] = 0.0
-    max: Annotated[Real, Description("The highest value that a uniform filler can draw.")] = 1.0
+    mean: Annotated[
+        Real,
+        Description("The centre of a gaussian filler's distribution."),
+        Usual(-1, 1),
+        UsedWhen("type", "gaussian"),
+    ] = 0.0
+    min: Annotated[
+        Real,
+        Description("The lowest value that a uniform filler can draw."),
+        Usual(-1, 1),
+        UsedWhen("type", "uniform"),
+    ] = 0.0
+    max: Annotated[
+        Real,
+        Description("The highest value that a uniform filler can draw."),
+        Usual(-1, 1),
+        UsedWhen("type", "uniform"),
+    ] = 1.0
     variance_norm: Annotated[
         VarianceNorm,
         Description("Which count of connections a xavier or msra filler divides its variance by."),
+        UsedWhen("type", ("xavier", "msra")),
     ] = VarianceNorm.FAN_IN
     sparse: Annotated[
         int,
@@ -60,6 +91,7 @@ class FillerParameter(Parameter, frozen=True, kw_only=True):
             "−1 keeps all. Caffe refuses it for every other type of filler."
         ),
         AtLeast(-1),
+        UsedWhen("type", "gaussian", conflicts=True),
     ] = -1
 
 

@@ -8,7 +8,19 @@ from params.schema.choice import Choice, naming
 from params.schema.declarations.engine import Engine, EngineParameter
 from params.schema.declarations.filler import BiasFiller, WeightFiller
 from params.schema.dialect import CAFFE, FORKS, MYCAFFE, Dialect
-from params.schema.markers import AtLeast, Description, Only, SingleInCaffe, UInt, Unset
+from params.schema.markers import (
+    AtLeast,
+    Description,
+    Only,
+    Scale,
+    Sides,
+    SingleInCaffe,
+    UInt,
+    Unset,
+    UnusedWhen,
+    UsedWhen,
+    Usual,
+)
 
 Setting = Literal["kernel", "stride", "pad"]
 
@@ -22,6 +34,7 @@ class KernelParameter(EngineParameter, frozen=True, kw_only=True):
             "The window's size: one value for all axes, or one each. Give this or kernel_h and kernel_w."
         ),
         AtLeast(1),
+        Sides("kernel_h", "kernel_w", per_axis=True),
     ] = ()
     stride: Annotated[
         tuple[UInt, ...],
@@ -31,6 +44,7 @@ class KernelParameter(EngineParameter, frozen=True, kw_only=True):
         ),
         AtLeast(1),
         Unset(1),
+        Sides("stride_h", "stride_w", per_axis=True),
     ] = ()
     pad: Annotated[
         tuple[UInt, ...],
@@ -38,6 +52,7 @@ class KernelParameter(EngineParameter, frozen=True, kw_only=True):
             "Zeros added at both ends: one value for all axes, or one each. Give this or pad_h and pad_w."
         ),
         Unset(0),
+        Sides("pad_h", "pad_w", per_axis=True),
     ] = ()
     dilation: Annotated[
         tuple[UInt, ...],
@@ -123,6 +138,8 @@ class PoolingParameter(KernelParameter, frozen=True, kw_only=True):
         Description("The side of the square window. Give this or kernel_h and kernel_w."),
         AtLeast(1),
         SingleInCaffe(),
+        Sides("kernel_h", "kernel_w"),
+        UnusedWhen("global_pooling", True, conflicts=True, starts_at=2),
     ] = ()
     stride: Annotated[
         tuple[UInt, ...],
@@ -130,6 +147,8 @@ class PoolingParameter(KernelParameter, frozen=True, kw_only=True):
         AtLeast(1),
         Unset(1),
         SingleInCaffe(),
+        Sides("stride_h", "stride_w"),
+        UnusedWhen("global_pooling", True, conflicts=True),
     ] = ()
     pad: Annotated[
         tuple[UInt, ...],
@@ -139,6 +158,9 @@ class PoolingParameter(KernelParameter, frozen=True, kw_only=True):
         ),
         Unset(0),
         SingleInCaffe(),
+        Sides("pad_h", "pad_w"),
+        UnusedWhen("global_pooling", True, conflicts=True),
+        UnusedWhen("pool", PoolMethod.STOCHASTIC, conflicts=True),
     ] = ()
     global_pooling: Annotated[
         bool,
@@ -153,6 +175,7 @@ class PoolingParameter(KernelParameter, frozen=True, kw_only=True):
             "Newer than Caffe 1.0."
         ),
         Only(CAFFE),
+        UnusedWhen("global_pooling", True),
     ] = RoundMode.CEIL
     ceil_mode: Annotated[
         bool,
@@ -160,11 +183,13 @@ class PoolingParameter(KernelParameter, frozen=True, kw_only=True):
             "Some forks' spelling of round_mode: false rounds the output size down, as PyTorch does."
         ),
         Only(FORKS),
+        UnusedWhen("global_pooling", True),
     ] = True
     reshape_algorithm: Annotated[
         PoolingReshapeAlgorithm,
         Description("Whether the output size rounds up or down when the windows do not fit exactly."),
         Only(MYCAFFE),
+        UnusedWhen("global_pooling", True),
     ] = PoolingReshapeAlgorithm.DEFAULT
     dilation: Annotated[
         tuple[UInt, ...],
@@ -180,9 +205,12 @@ class PoolingParameter(KernelParameter, frozen=True, kw_only=True):
             and self.reshape_algorithm is not PoolingReshapeAlgorithm.ONNX
         )
 
+    def cudnn_refusal(self) -> str:
+        return "cuDNN has no STOCHASTIC pooling" if self.pool is PoolMethod.STOCHASTIC else ""
+
     def _cudnn_obstacle(self, dialect: Dialect, tops: int, spatial_axes: int) -> str:
         if dialect is Dialect.MYCAFFE:
-            return "cuDNN has no STOCHASTIC pooling" if self.pool is PoolMethod.STOCHASTIC else ""
+            return self.cudnn_refusal()
         if tops > 1:
             return "cuDNN cannot write the mask top"
         if self.pool is PoolMethod.MAX:
@@ -194,7 +222,10 @@ class ConvolutionParameter(KernelParameter, frozen=True, kw_only=True):
     leading: ClassVar = ("num_output", "kernel_size", "stride", "pad", "group", "dilation", "bias_term")
 
     num_output: Annotated[
-        UInt, Description("The number of filters, and so of output channels."), AtLeast(1)
+        UInt,
+        Description("The number of filters, and so of output channels."),
+        AtLeast(1),
+        Usual(1, 4096, Scale.BINARY),
     ] = 0
     group: Annotated[
         UInt,
@@ -208,7 +239,7 @@ class ConvolutionParameter(KernelParameter, frozen=True, kw_only=True):
         bool, Description("Add a learned offset to each output channel. Needless before a BatchNorm.")
     ] = True
     weight_filler: WeightFiller = None
-    bias_filler: BiasFiller = None
+    bias_filler: Annotated[BiasFiller, UsedWhen("bias_term", True)] = None
     axis: Annotated[
         int,
         Description(
@@ -227,14 +258,19 @@ class ConvolutionParameter(KernelParameter, frozen=True, kw_only=True):
             "Caps the scratch memory that cuDNN may use for this layer. More allows faster algorithms."
         ),
         Only(MYCAFFE),
+        UnusedWhen("engine", Engine.CAFFE),
     ] = 1048576
     cudnn_worspace_allow_on_groups: Annotated[
         bool,
         Description("Let cuDNN use scratch memory when group is above 1. The misspelt key is the real one."),
         Only(MYCAFFE),
+        UnusedWhen("engine", Engine.CAFFE),
     ] = False
     cudnn_enable_tensor_cores: Annotated[
-        bool, Description("Let cuDNN use the GPU's tensor cores: faster, at lower precision."), Only(MYCAFFE)
+        bool,
+        Description("Let cuDNN use the GPU's tensor cores: faster, at lower precision."),
+        Only(MYCAFFE),
+        UnusedWhen("engine", Engine.CAFFE),
     ] = False
 
     def _cudnn_obstacle(self, dialect: Dialect, tops: int, spatial_axes: int) -> str:

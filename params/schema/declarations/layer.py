@@ -17,6 +17,8 @@ from params.schema.markers import (
     Only,
     Real,
     Required,
+    Scale,
+    Usual,
 )
 from params.schema.type_lookup import find_layer_type
 
@@ -115,7 +117,7 @@ class LayerParameter(LayerBlocks, frozen=True, kw_only=True):
         ),
         TRAINING,
     ] = ()
-    loss_weight: LossWeight = ()
+    loss_weight: Annotated[LossWeight, Usual(0.001, 10, Scale.LOG)] = ()
     propagate_down: Annotated[
         tuple[bool, ...],
         Description(

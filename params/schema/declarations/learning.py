@@ -15,8 +15,13 @@ from params.schema.markers import (
     OneOf,
     Real,
     Required,
+    Scale,
+    Step,
     UInt,
     Unset,
+    UnusedWhen,
+    UsedWhen,
+    Usual,
 )
 from params.schema.parameter import Parameter
 
@@ -33,17 +38,24 @@ class ParamSpec(Parameter, frozen=True, kw_only=True):
         Real | None,
         Description("Multiplies the solver's learning rate for this blob. 0 freezes it; biases often get 2."),
         Unset(1.0),
+        Usual(0, 10),
+        Step(0.1),
     ] = None
     decay_mult: Annotated[
         Real | None,
         Description("Multiplies the solver's weight_decay for this blob. Biases often get 0."),
         Unset(1.0),
+        Usual(0, 2),
+        Step(0.1),
+        UnusedWhen("lr_mult", 0),
     ] = None
     name: Annotated[
         str, Description("Blobs that are given the same name, in any layers, are one set of weights.")
     ] = ""
     share_mode: Annotated[
-        DimCheckMode, Description("How closely this blob's shape must match the one whose name it shares.")
+        DimCheckMode,
+        Description("How closely this blob's shape must match the one whose name it shares."),
+        UsedWhen("name"),
     ] = DimCheckMode.STRICT
 
 
@@ -70,14 +82,20 @@ class WeightAdapterParameter(Parameter, frozen=True, kw_only=True):
             "The inner size of the two thin matrices. A higher rank can learn more and has more weights."
         ),
         AtLeast(1),
+        Usual(1, 128, Scale.BINARY),
+        UsedWhen("enabled", True),
     ] = 4
     alpha: Annotated[
-        Double, Description("The strength of the correction, which is multiplied by alpha / rank.")
+        Double,
+        Description("The strength of the correction, which is multiplied by alpha / rank."),
+        Usual(0.1, 100, Scale.LOG),
+        UsedWhen("enabled", True),
     ] = 1.0
     dropout_ratio: Annotated[
         Double,
         Description("The share of values dropped inside the adapter in training; 0 drops none."),
         Between(0, 1),
+        UsedWhen("enabled", True),
     ] = 0.0
     name: Annotated[str, Description("A label for the adapter. It has no effect on the result.")] = ""
     param: Annotated[

@@ -14,8 +14,12 @@ from params.schema.markers import (
     InMyCaffe,
     Only,
     Real,
+    Scale,
     UInt,
     Unset,
+    UnusedWhen,
+    UsedWhen,
+    Usual,
 )
 from params.schema.parameter import Parameter
 
@@ -53,6 +57,7 @@ class LossParameter(Parameter, frozen=True, kw_only=True):
             "MyCaffe fails on true and ignores false."
         ),
         InMyCaffe(unset=False),
+        UnusedWhen("normalization"),
     ] = None
     loss_scale: Annotated[
         Double,
@@ -72,12 +77,14 @@ class AccuracyParameter(Parameter, frozen=True, kw_only=True):
             "It cannot exceed the number of classes."
         ),
         AtLeast(1),
+        Usual(1, 20),
+        UnusedWhen("enable_simple_accuracy", True),
     ] = 1
     axis: Annotated[
         int,
         Description("The axis that holds the class scores. Every position on the other axes needs a label."),
     ] = 1
-    ignore_label: _IgnoreLabel = None
+    ignore_label: Annotated[_IgnoreLabel, UnusedWhen("ignore_labels")] = None
     ignore_labels: Annotated[
         str,
         Description(
@@ -98,6 +105,7 @@ class AccuracyParameter(Parameter, frozen=True, kw_only=True):
         bool,
         Description("Judge only the final step of each sequence. It needs enable_simple_accuracy."),
         Only(MYCAFFE),
+        UsedWhen("enable_simple_accuracy", True),
     ] = False
 
 
@@ -117,7 +125,9 @@ class DistanceCalculation(Choice):
 
 class ContrastiveLossParameter(Parameter, frozen=True, kw_only=True):
     margin: Annotated[
-        Real, Description("The distance beyond which a pair of unlike items costs nothing.")
+        Real,
+        Description("The distance beyond which a pair of unlike items costs nothing."),
+        Usual(0.1, 10, Scale.LOG),
     ] = 1.0
     legacy_version: Annotated[
         bool, Description("Charge unlike pairs margin − d², as early Caffe did, instead of (margin − d)².")
@@ -184,4 +194,5 @@ class SmoothL1LossParameter(Parameter, frozen=True, kw_only=True):
             "Errors below 1/sigma² cost by their square and larger ones in proportion. "
             "Faster R-CNN's proposal net uses 3."
         ),
+        Usual(0.5, 5),
     ] = 1.0

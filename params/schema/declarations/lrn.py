@@ -7,7 +7,7 @@ from typing import Annotated
 from params.schema.choice import Choice
 from params.schema.declarations.engine import EngineParameter
 from params.schema.dialect import Dialect
-from params.schema.markers import AtLeast, Description, InMyCaffe, Real, Step, UInt
+from params.schema.markers import AtLeast, Description, InMyCaffe, Real, Scale, Step, UInt, UsedWhen, Usual
 
 CUDNN_LARGEST_SIZE = 16
 _CUDNN_SMALLEST_K = 1e-5
@@ -29,6 +29,7 @@ class LRNParameter(EngineParameter, frozen=True, kw_only=True):
         ),
         AtLeast(1),
         Step(2),
+        Usual(1, 15),
     ] = 5
     alpha: Annotated[
         Real,
@@ -37,10 +38,13 @@ class LRNParameter(EngineParameter, frozen=True, kw_only=True):
             "which TensorFlow's alpha is not."
         ),
         InMyCaffe(default=0.0001),
+        Usual(1e-06, 10, Scale.LOG),
     ] = 1.0
     beta: Annotated[
         Real,
         Description("The power to which the divisor is raised: 0 changes nothing, and more damps harder."),
+        Usual(0, 2),
+        Step(0.05),
     ] = 0.75
     k: Annotated[
         Real,
@@ -49,6 +53,9 @@ class LRNParameter(EngineParameter, frozen=True, kw_only=True):
             "Within a channel it is unused and 1 stands in its place."
         ),
         InMyCaffe(default=2.0),
+        Usual(0.1, 4),
+        Step(0.1),
+        UsedWhen("norm_region", NormRegion.ACROSS_CHANNELS),
     ] = 1.0
     norm_region: Annotated[
         NormRegion, Description("Whether a value's neighbours lie in nearby channels or at nearby pixels.")
@@ -63,6 +70,10 @@ class LRNParameter(EngineParameter, frozen=True, kw_only=True):
         if self.beta < _CUDNN_SMALLEST_BETA:
             return "beta", f"cuDNN needs a beta of at least {_CUDNN_SMALLEST_BETA:g}"
         return None
+
+    def cudnn_refusal(self) -> str:
+        limit = self.broken_cudnn_limit()
+        return limit[1] if limit else ""
 
     def _cudnn_obstacle(self, dialect: Dialect, tops: int, spatial_axes: int) -> str:
         within = self.norm_region is NormRegion.WITHIN_CHANNEL

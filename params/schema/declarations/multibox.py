@@ -21,8 +21,11 @@ from params.schema.markers import (
     Description,
     InMyCaffe,
     Only,
+    Scale,
     Step,
     UInt,
+    UsedWhen,
+    Usual,
 )
 from params.schema.parameter import Parameter
 
@@ -88,7 +91,10 @@ class MultiBoxLossParameter(Parameter, frozen=True, kw_only=True):
         _LOSS,
     ] = ConfLossType.SOFTMAX
     loc_weight: Annotated[
-        float, Description("Multiplies the cost of box positions before the cost of classes is added."), _LOSS
+        float,
+        Description("Multiplies the cost of box positions before the cost of classes is added."),
+        _LOSS,
+        Usual(0.1, 10, Scale.LOG),
     ] = 1.0
     map_object_to_agnostic: Annotated[
         bool,
@@ -117,6 +123,7 @@ class MultiBoxLossParameter(Parameter, frozen=True, kw_only=True):
         Between(0, 1),
         Step(0.05),
         _MATCHING,
+        UsedWhen("match_type", MatchType.PER_PREDICTION),
     ] = 0.5
     use_prior_for_matching: Annotated[
         bool,
@@ -148,6 +155,8 @@ class MultiBoxLossParameter(Parameter, frozen=True, kw_only=True):
         Description("How many background priors MAX_NEGATIVE picks for each matched one."),
         AtLeast(0),
         _MINING,
+        Usual(0, 10),
+        UsedWhen("mining_type", MiningType.MAX_NEGATIVE),
     ] = 3.0
     neg_overlap: Annotated[
         float,
@@ -155,11 +164,15 @@ class MultiBoxLossParameter(Parameter, frozen=True, kw_only=True):
             "MAX_NEGATIVE takes a prior as background only if it overlaps every object by less than this."
         ),
         _MINING,
+        Usual(0, 1),
+        UsedWhen("mining_type", MiningType.MAX_NEGATIVE),
     ] = 0.5
     sample_size: Annotated[
         int,
         Description("How many priors HARD_EXAMPLE keeps from each image. Other kinds of mining ignore it."),
         _MINING,
+        Usual(1, 512, Scale.BINARY),
+        UsedWhen("mining_type", MiningType.HARD_EXAMPLE),
     ] = 64
     nms_param: Annotated[
         NonMaximumSuppressionParameter | None,

@@ -14,8 +14,12 @@ from params.schema.markers import (
     InMyCaffe,
     Only,
     Real,
+    Scale,
     Step,
     Unset,
+    UnusedWhen,
+    UsedWhen,
+    Usual,
 )
 from params.schema.parameter import Parameter
 
@@ -38,6 +42,8 @@ class BatchNormParameter(EngineParameter, frozen=True, kw_only=True):
         ),
         Between(0, 1),
         Step(0.001),
+        Usual(0.9, 0.999),
+        UnusedWhen("use_global_stats", True),
     ] = 0.999
     eps: Annotated[
         Real,
@@ -46,6 +52,7 @@ class BatchNormParameter(EngineParameter, frozen=True, kw_only=True):
             "Match it when porting weights."
         ),
         AtLeast(0),
+        Usual(1e-12, 0.01, Scale.LOG),
     ] = 1e-5
     scale_bias: Annotated[
         bool,
@@ -58,11 +65,13 @@ class BatchNormParameter(EngineParameter, frozen=True, kw_only=True):
         FillerParameter | None,
         Description("How the learned scale starts out. It is read only if the block has a scale_bias key."),
         Only(MYCAFFE),
+        UsedWhen("scale_bias"),
     ] = None
     bias_filler: Annotated[
         FillerParameter | None,
         Description("How the learned shift starts out. It is read only if the block has a scale_bias key."),
         Only(MYCAFFE),
+        UsedWhen("scale_bias"),
     ] = None
     engine: MyCaffeEngine = Engine.DEFAULT
 
@@ -128,6 +137,7 @@ class ScaleParameter(BiasParameter, frozen=True, kw_only=True):
     bias_filler: Annotated[
         FillerParameter | None,
         Description("How the offset that bias_term adds starts out; without one, as zeros."),
+        UsedWhen("bias_term", True),
     ] = None
 
 
@@ -151,6 +161,8 @@ class MVNParameter(Parameter, frozen=True, kw_only=True):
             "It is added to the standard deviation, where most frameworks add it to the variance."
         ),
         AtLeast(0),
+        Usual(1e-12, 0.01, Scale.LOG),
+        UsedWhen("normalize_variance", True),
     ] = 1e-9
 
 
@@ -183,4 +195,5 @@ class NormalizeParameter(Parameter, frozen=True, kw_only=True):
         ),
         AtLeast(0),
         InMyCaffe(miswritten="esp"),
+        Usual(1e-12, 0.01, Scale.LOG),
     ] = 1e-10

@@ -7,14 +7,30 @@ from typing import Annotated
 from params.schema.declarations.engine import Engine, EngineParameter
 from params.schema.declarations.filler import BiasFiller, WeightFiller
 from params.schema.dialect import MYCAFFE, Dialect
-from params.schema.markers import AtLeast, Between, Category, Description, Double, Int64, Only, UInt, Unset
+from params.schema.markers import (
+    AtLeast,
+    Between,
+    Category,
+    Description,
+    Double,
+    Int64,
+    Only,
+    Scale,
+    UInt,
+    Unset,
+    UsedWhen,
+    Usual,
+)
 
 _CUDNN = Category("cuDNN only")
 
 
 class RecurrentParameter(EngineParameter, frozen=True, kw_only=True):
     num_output: Annotated[
-        UInt, Description("The size of the hidden state, and so of each time step's output."), AtLeast(1)
+        UInt,
+        Description("The size of the hidden state, and so of each time step's output."),
+        AtLeast(1),
+        Usual(1, 4096, Scale.BINARY),
     ] = 0
     weight_filler: WeightFiller = None
     bias_filler: BiasFiller = None
@@ -59,6 +75,8 @@ class RecurrentParameter(EngineParameter, frozen=True, kw_only=True):
         AtLeast(1),
         Only(MYCAFFE),
         _CUDNN,
+        Usual(1, 8),
+        UsedWhen("engine", Engine.CUDNN),
     ] = 1
     bidirectional: Annotated[
         bool,
@@ -68,6 +86,7 @@ class RecurrentParameter(EngineParameter, frozen=True, kw_only=True):
         ),
         Only(MYCAFFE),
         _CUDNN,
+        UsedWhen("engine", Engine.CUDNN),
     ] = False
     dropout_ratio: Annotated[
         Double,
@@ -77,6 +96,7 @@ class RecurrentParameter(EngineParameter, frozen=True, kw_only=True):
         Between(0, 1),
         Only(MYCAFFE),
         _CUDNN,
+        UsedWhen("engine", Engine.CUDNN),
     ] = 0.0
     dropout_seed: Annotated[
         Int64,
@@ -86,12 +106,14 @@ class RecurrentParameter(EngineParameter, frozen=True, kw_only=True):
         ),
         Only(MYCAFFE),
         _CUDNN,
+        UsedWhen("engine", Engine.CUDNN),
     ] = 0
     auto_repeat_hidden_states_across_layers: Annotated[
         bool,
         Description("Copy one given first state to every stacked layer. Fatal without engine: CUDNN."),
         Only(MYCAFFE),
         _CUDNN,
+        UsedWhen("engine", Engine.CUDNN, conflicts=True),
     ] = False
     cudnn_enable_tensor_cores: Annotated[
         bool,
@@ -101,6 +123,7 @@ class RecurrentParameter(EngineParameter, frozen=True, kw_only=True):
         ),
         Only(MYCAFFE),
         _CUDNN,
+        UsedWhen("engine", Engine.CUDNN),
     ] = False
     use_cudnn_rnn8_if_supported: Annotated[
         bool,
@@ -110,6 +133,7 @@ class RecurrentParameter(EngineParameter, frozen=True, kw_only=True):
         ),
         Only(MYCAFFE),
         _CUDNN,
+        UsedWhen("engine", Engine.CUDNN),
     ] = False
 
     @property

@@ -29,8 +29,12 @@ from params.schema.markers import (
     OneOf,
     Only,
     Real,
+    Scale,
     Step,
     Unset,
+    UnusedWhen,
+    UsedWhen,
+    Usual,
 )
 from params.schema.parameter import Parameter
 
@@ -53,6 +57,7 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
         FilePath(),
         Only(CAFFE),
         _NETS,
+        UnusedWhen("train_net", conflicts=True),
     ] = ""
     train_net: Annotated[
         str,
@@ -63,6 +68,7 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
         FilePath(),
         Only(CAFFE),
         _NETS,
+        UnusedWhen("net", conflicts=True),
     ] = ""
     test_net: Annotated[
         tuple[str, ...],
@@ -111,6 +117,7 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
         AtLeast(0),
         InMyCaffe(default=0.01),
         _RATE,
+        Usual(1e-06, 1, Scale.LOG),
     ] = 0.0
     lr_policy: Annotated[
         str,
@@ -128,6 +135,8 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
         ),
         InMyCaffe(default=0.1),
         _RATE,
+        Usual(1e-05, 1, Scale.LOG),
+        UnusedWhen("lr_policy", ("fixed", "poly")),
     ] = 0.0
     stepsize: Annotated[
         int,
@@ -137,14 +146,22 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
         ),
         InMyCaffe(default=100000),
         _RATE,
+        Usual(100, 1000000, Scale.LOG),
+        UsedWhen("lr_policy", ("step", "sigmoid", "sigmoid_inv")),
     ] = 0
     stepvalue: Annotated[
         tuple[int, ...],
         Description("The iterations, in rising order, at which the multistep policy drops the rate."),
         _RATE,
+        Usual(100, 1000000, Scale.LOG),
+        UsedWhen("lr_policy", "multistep"),
     ] = ()
     power: Annotated[
-        Real, Description("The exponent of the poly and inv policies. At 0 they never lower the rate."), _RATE
+        Real,
+        Description("The exponent of the poly and inv policies. At 0 they never lower the rate."),
+        _RATE,
+        Usual(0, 2),
+        UsedWhen("lr_policy", ("poly", "inv")),
     ] = 0.0
     plateau_winsize: Annotated[
         tuple[int, ...],
@@ -153,6 +170,8 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
         ),
         Only(FORKS),
         _RATE,
+        Usual(100, 100000, Scale.LOG),
+        UsedWhen("lr_policy", "plateau"),
     ] = ()
 
     type: Annotated[
@@ -171,6 +190,7 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
         Description("Training ends after this many updates of the weights. It counts batches, not epochs."),
         InMyCaffe(default=500000),
         _UPDATES,
+        Usual(100, 10000000, Scale.LOG),
     ] = 0
     momentum: Annotated[
         Real,
@@ -180,6 +200,8 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
         ),
         Step(0.01),
         _UPDATES,
+        Usual(0, 0.99),
+        UnusedWhen("type", ("AdaGrad", "RMSProp"), conflicts=True),
     ] = 0.0
     weight_decay: Annotated[
         Real,
@@ -189,12 +211,14 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
         ),
         InMyCaffe(default=0.0005),
         _UPDATES,
+        Usual(1e-06, 0.01, Scale.LOG),
     ] = 0.0
     regularization_type: Annotated[
         str,
         Description("Whether weight_decay penalises the squares of the weights or their absolute values."),
         OneOf(RegularizationType),
         _UPDATES,
+        UnusedWhen("weight_decay", 0),
     ] = "L2"
     iter_size: Annotated[
         int,
@@ -204,6 +228,7 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
         ),
         AtLeast(1),
         _UPDATES,
+        Usual(1, 32),
     ] = 1
     clip_gradients: Annotated[
         Real,
@@ -212,11 +237,15 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
             "A negative value never clips."
         ),
         _UPDATES,
+        Usual(0.1, 100, Scale.LOG),
     ] = -1.0
     momentum2: Annotated[
         Real,
         Description("Adam's β₂: how much of the running mean of squared gradients survives each update."),
         _UPDATES,
+        Usual(0.9, 0.999),
+        Step(0.001),
+        UsedWhen("type", ("Adam", "AdamW")),
     ] = 0.999
     rms_decay: Annotated[
         Real,
@@ -227,17 +256,23 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
         Between(0, 1),
         InMyCaffe(default=0.95),
         _UPDATES,
+        Usual(0.8, 0.99),
+        UsedWhen("type", "RMSProp"),
     ] = 0.99
     delta: Annotated[
         Real,
         Description("The small ε that keeps the divisor above zero in AdaGrad, RMSProp, AdaDelta and Adam."),
         _UPDATES,
+        Usual(1e-12, 0.01, Scale.LOG),
+        UsedWhen("type", ("AdaGrad", "RMSProp", "AdaDelta", "Adam", "AdamW")),
     ] = 1e-8
     adamw_decay: Annotated[
         Double,
         Description("The decay that AdamW applies straight to the weights, apart from the gradients."),
         Only(MYCAFFE),
         _UPDATES,
+        Usual(0.0001, 1, Scale.LOG),
+        UsedWhen("type", "AdamW"),
     ] = 0.1
     lbgfs_corrections: Annotated[
         int,
@@ -247,6 +282,8 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
         ),
         Only(MYCAFFE),
         _UPDATES,
+        Usual(1, 1000, Scale.LOG),
+        UsedWhen("type", "LBFGS"),
     ] = 100
     solver_type: Annotated[
         SolverType | None,
@@ -254,6 +291,7 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
         Unset(SolverType.SGD),
         Only(CAFFE),
         _UPDATES,
+        UnusedWhen("type", conflicts=True),
     ] = None
 
     test_iter: Annotated[
@@ -263,6 +301,7 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
             "Times the batch size, it should cover the test set."
         ),
         _TESTING,
+        Usual(1, 10000, Scale.LOG),
     ] = ()
     test_interval: Annotated[
         int,
@@ -271,6 +310,7 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
         ),
         InMyCaffe(default=1000),
         _TESTING,
+        Usual(10, 100000, Scale.LOG),
     ] = 0
     test_initialization: Annotated[
         bool,
@@ -302,12 +342,14 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
         Only(FORKS | MYCAFFE),
         InMyCaffe(enum=True),
         _TESTING,
+        UsedWhen("eval_type", "detection"),
     ] = "Integral"
     show_per_class_result: Annotated[
         bool,
         Description("Log a detector's average precision for every class, not only their mean."),
         Only(FORKS | MYCAFFE),
         _TESTING,
+        UsedWhen("eval_type", "detection"),
     ] = False
     accuracy_average_window: Annotated[
         int,
@@ -338,6 +380,7 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
         ),
         InMyCaffe(default=10000),
         _SNAPSHOTS,
+        Usual(10, 100000, Scale.LOG),
     ] = 0
     snapshot_prefix: Annotated[
         str,
@@ -379,7 +422,10 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
     ] = True
 
     display: Annotated[
-        int, Description("Iterations between log lines with the loss and the rate. 0 logs none."), _LOGGING
+        int,
+        Description("Iterations between log lines with the loss and the rate. 0 logs none."),
+        _LOGGING,
+        Usual(1, 10000, Scale.LOG),
     ] = 0
     average_loss: Annotated[
         int,
@@ -388,6 +434,7 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
         ),
         AtLeast(1),
         _LOGGING,
+        Usual(1, 1000, Scale.LOG),
     ] = 1
     debug_info: Annotated[
         bool,
@@ -431,6 +478,7 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
         ),
         InMyCaffe(default=1),
         _RUNNING,
+        UsedWhen("solver_mode", SolverMode.GPU),
     ] = 0
     random_seed: Annotated[
         Int64,
