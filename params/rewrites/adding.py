@@ -27,6 +27,7 @@ from params.rewrites.new_bottoms import (
     label_slot,
     last_writer,
 )
+from params.schema.dialect import Dialect
 from params.schema.layer_type import LayerType, Preset
 from params.schema.schema import FileKind
 from params.syntax.literals import spell_string
@@ -203,7 +204,7 @@ class _NewLayer:
 
     def _bottoms(self, given: Sequence[str], tops: list[str], after: int, label_limit: int) -> list[str]:
         snapshot, kind = self._snapshot, self._kind
-        needed = snapshot.schema.bottoms(kind)[0]
+        needed = max(snapshot.schema.bottoms(kind)[0], kind.new_bottoms)
         if not given or len(given) >= needed:
             return list(given)
         text = inline(
@@ -282,10 +283,14 @@ def _type_literal(snapshot: Snapshot, kind: LayerType) -> str:
 
 def _starter_blocks(snapshot: Snapshot, kind: LayerType, preset: Preset | None) -> list[NewEntry]:
     """The type's starting blocks, under this dialect's keys."""
-    fields = snapshot.schema.layer.by_attribute
+    fields, starter = snapshot.schema.layer.by_attribute, kind.starter
+    if preset:
+        starter = preset.starter
+    elif snapshot.dialect is Dialect.MYCAFFE and kind.mycaffe.starter:
+        starter = kind.mycaffe.starter
     return [
         NewEntry(fields[entry.key].key, entry.value)
-        for entry in parse_entries((preset or kind).starter)
+        for entry in parse_entries(starter)
         if entry.key in fields
     ]
 

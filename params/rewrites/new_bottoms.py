@@ -16,7 +16,7 @@ _NEARBY_BLOBS = 40  # how far back to look for one that fits
 
 def label_slot(kind: LayerType) -> int | None:
     """The bottom on which a type takes the label; None if it takes none."""
-    if kind.is_loss or kind.is_metric or kind.records_bottoms:
+    if kind.is_loss or kind.is_metric or kind.records_bottoms or kind.takes_label:
         return kind.prediction_bottoms
     return None
 
