@@ -15,7 +15,7 @@ from params.net.geometry import Axis
 # How many rows and columns leave room for a number in each cell.
 LEGIBLE_CELLS = 7, 9
 _MOST_OUTPUTS = 4
-_MOST_CELLS = 32  # a longer window is sampled
+_MOST_CELLS = 20  # a longer window is sampled
 
 
 class Stretch(Struct, frozen=True):

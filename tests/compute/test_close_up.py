@@ -137,7 +137,7 @@ def test_a_large_window_is_sampled_but_its_winner_is_exact(device):
     values = np.zeros((1, 1, 200, 300))
     values[0, 0, 101, 7] = 5
     close_up = only(CloseUp, cards_at(run("Pooling", "global_pooling: true", values, device), 0, 0))
-    assert max(len(close_up.source.rows), len(close_up.source.columns)) <= 32
+    assert max(len(close_up.source.rows), len(close_up.source.columns)) <= 20
     assert (close_up.source.ringed, close_up.result.values, close_up.can_move) == ((101, 7), ((5,),), False)
 
 
