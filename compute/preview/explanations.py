@@ -6,7 +6,6 @@ from compute.arrays import HostArray
 from compute.job import LayerResult
 from compute.preview.cards import OVERHANG, PADDING, Box, CellTable
 from params.net.geometry import Axis, window_start
-from params.schema.declarations.engine import EngineParameter
 
 _LARGEST_TABLE = 32
 
@@ -61,9 +60,3 @@ def describe_range(noun: str, indices: range, size: int) -> str:
 
 def size_remarks(height: str, width: str) -> tuple[str, ...]:
     return (f"size = {height}",) if height == width else (f"height = {height}", f"width = {width}")
-
-
-def engine_remark(result: LayerResult, settings: EngineParameter) -> str:
-    dialect = result.snapshot.dialect
-    reason = settings.use_caffe_reason(dialect, tops=len(result.tops))
-    return f"Engine: {dialect.framework}'s own code ({reason})" if reason else "Engine: cuDNN, where built in"

@@ -46,7 +46,8 @@ def solver_preview(snapshot: Snapshot, saved: Snapshot | None = None) -> Preview
             ]
     return Preview(
         cards=(*_charts(schedule, earlier, lines), _explanation(solver, schedule)),
-        notes=(f"The rate of each update, as {snapshot.dialect.framework} computes it", "point to read it"),
+        heading=f"lr_policy {schedule.policy} · base_lr {solver.base_lr:g} · max_iter {solver.max_iter:,}",
+        notes=(f"The rate of each update, as {snapshot.dialect.framework} computes it",),
         takes_input=False,
     )
 
@@ -80,7 +81,7 @@ def _charts(schedule: Schedule, saved: Schedule | None, lines: Sequence[Line]) -
     charts: list[Card] = [
         RateChart(
             title="Learning rate",
-            detail=f"{schedule.policy}, against the iteration",
+            detail=f"{schedule.policy}, against the iteration · point to read a value",
             role=Role.PICTURE,
             lines=tuple(lines),
             across=across,

@@ -72,7 +72,7 @@ def test_the_cells_in_each_window_give_its_output(method, window):
             assert "wholly outside" in line
             continue
         assert in_window(close_up.result) == [expected]
-        assert line.endswith(f"= {format_value(expected)}")
+        assert line.endswith(f"= {format_value(expected, 3)}")
         if method == "MAX":
             assert max(numbers) == close_up.source.at(*close_up.source.ringed) == expected
             assert values[0, 1][close_up.source.ringed] == expected

@@ -13,7 +13,7 @@ from compute.preview.cards import HUGE, Card, Explanation, HeatMap, Role, Scale,
 from compute.preview.chart_cards import ChannelBars, Line, LineChart, Stroke, changed_values
 from compute.preview.close_up import CloseUp
 from compute.preview.explanations import box_of, clipped, describe_range, input_indices
-from compute.preview.hooks import Cell, InputWindow, LayerView, custom_cards, input_window
+from compute.preview.hooks import Cell, InputWindow, LayerView, custom_cards, input_window, shared_scale
 from compute.preview.magnifying import (
     LEGIBLE_CELLS,
     describe_region,
@@ -63,6 +63,12 @@ class _Terms(Struct, frozen=True):
         return float(result.device.to_host((values * values).sum()))
 
 
+@shared_scale("LRN")
+def lrn_scale(both: Scale) -> Scale:
+    """It includes zero, towards which LRN shrinks every value."""
+    return union_of((both, Scale(0, 0)))
+
+
 @input_window("LRN")
 def lrn_window(result: LayerResult, cell: Cell) -> InputWindow:
     side = _Terms.of(result.layer.settings(LRNParameter)).side
@@ -82,7 +88,8 @@ def lrn_cards(view: LayerView, cards: Sequence[Card]) -> Sequence[Card]:
     is_plain = view.options.shown.subject is Subject.OUTPUT and len(before) == 1 and not view.top.tiled
     if is_plain and isinstance(output, HeatMap):
         gain = _gain_card(view, cell, terms)
-        pictures = [*before, gain, replace(output, title="= Output", reading="")]
+        scaling = "on the input's scale" if view.options.linked else "on its own scale"
+        pictures = [*before, gain, replace(output, title="= Output", detail=scaling, reading="")]
     summed = _square(view, cell, terms) if terms.within else _channels(view, cell, terms)
     return [*pictures, summed, _response(view, cell, own, squares), _formula(view, cell, terms, own, squares)]
 
@@ -107,7 +114,7 @@ def _gain_card(view: LayerView, cell: Cell, terms: _Terms) -> Card:
     card = view.context.picture("× Gain", sliced, scale, Role.PICTURE)
     assert isinstance(card, HeatMap)
     window = cell.row, cell.column, cell.row + 1, cell.column + 1
-    return replace(card, detail="dark is damped", window=window)
+    return replace(card, detail="dark is damped", footers=(), window=window)
 
 
 def _channels(view: LayerView, cell: Cell, terms: _Terms) -> ChannelBars:

@@ -114,7 +114,7 @@ def _window(plane: Array, down: Stretch, across: Stretch) -> _Window:
 
 def _arithmetic(result: LayerResult, cell: Cell, window: _Window) -> _Arithmetic:
     method, values = result.layer.settings(PoolingParameter).pool, window.values
-    answer, cells = format_value(cell.value), counted(values.size, "cell")
+    answer, cells = format_value(cell.value, 3), counted(values.size, "cell")
     if not values.size:
         return _Arithmetic(f"the window lies wholly outside the input: {answer}")
 

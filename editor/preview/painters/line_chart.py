@@ -51,6 +51,8 @@ class LineChartPainter(CardPainter[ChartT]):
             _draw_dot(pen, plot.place(*card.marker))
         pen.painter.restore()
         self._draw_legend(pen, plot, card)
+        if view.pointer is not None and placed.body.contains(view.pointer):
+            self._draw_reading(pen, plot, card, view.pointer)
 
     def _across_label(self, value: float) -> str:
         return format_value(value)
@@ -116,6 +118,10 @@ class LineChartPainter(CardPainter[ChartT]):
 @paints(RateChart)
 class RateChartPainter(LineChartPainter[RateChart]):
     follows_pointer = True
+
+    def height(self, card: RateChart, width: float, available: float) -> float:
+        """It stays wider than it is high, so that the layout gives it a row of its own."""
+        return min(available, round(0.6 * width))
 
     def _across_label(self, value: float) -> str:
         return f"{value:,.0f}" if value == int(value) else ""

@@ -21,7 +21,8 @@ class ExportCommands(Commands):
             Action("export.graph", "Export &Graph…", group, self._export_graph, ["Ctrl+E"], is_net),
             Action("export.summary", "Export S&ummary…", group, self._export_summary, enabled=is_net),
             Action("export.tensor", "Export Preview &Tensor…", group, preview.export_tensor, enabled=is_net),
-            Action("export.image", "Export Preview &Image…", group, preview.export_picture, enabled=is_net),
+            Action("export.image", "Export Preview &Image…", group, preview.export_picture),
+            Action("export.copy", "Copy Preview &Picture", group, preview.copy_picture, ["Ctrl+Shift+C"]),
         ]
 
     def _export_graph(self) -> None:
