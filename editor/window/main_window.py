@@ -24,6 +24,7 @@ from editor.window.commands.opening import OpenCommands
 from editor.window.commands.rewrites import RewriteCommands
 from editor.window.commands.view import ViewCommands
 from editor.window.commands.weights import WeightsCommands
+from editor.window.live_thumbnails import LiveThumbnails
 from editor.window.menus import Menus
 from editor.window.notices import Notices
 from editor.window.preview_memory import PreviewMemory
@@ -57,6 +58,7 @@ class MainWindow(QMainWindow):
             WindowContext(application, self, session, self.panes, self.notices, self.menus)
         )
         self.preview_memory = PreviewMemory(session, self.panes.preview, self._settings)
+        self.thumbnails = LiveThumbnails(session, self.panes.graph.view, self.panes.preview)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setAcceptDrops(True)
         self.setCentralWidget(centre := QWidget())
@@ -192,4 +194,5 @@ class MainWindow(QMainWindow):
         """Stop the background work of the commands and the preview. The recovery file is left in place."""
         for group in self._command_groups:
             group.shutdown()
+        self.thumbnails.shutdown()
         self.panes.preview.shutdown()

@@ -215,7 +215,7 @@ class PaneArea(QWidget):
         for other, its_tabs in self._tabs.items():
             if other is not group and its_tabs.front in self.open_panes:
                 join = partial(self.move_pane, name, other, len(other.panes))
-                menu.addAction(f"Move Beside {its_tabs.front}", join)
+                menu.addAction(f"Move to the Tabs of {its_tabs.front}", join)
         menu.popup(tabs.bar.mapToGlobal(point))
 
     def _drop_target(self, point: QPoint) -> tuple[Group, Side | int, QRect] | None:

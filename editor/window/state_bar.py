@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer
 from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QStatusBar, QToolBar, QToolButton, QWidget
 
 from editor.markup import menu_text, plain, plain_label, tooltip
@@ -92,7 +92,8 @@ class StateBar(QObject):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._actions.refresh()
         menu.addActions([self._actions[each.id] for each in self._actions if each.group == "net/weights"])
-        menu.popup(self.weights.mapToGlobal(self.weights.rect().bottomLeft()))
+        corner = self.weights.mapToGlobal(self.weights.rect().bottomRight())
+        menu.popup(corner - QPoint(menu.sizeHint().width(), 0))
 
     def _run_choice(self, box: ChoiceButton) -> None:
         if action_id := box.currentData():

@@ -17,6 +17,7 @@ from editor.window.pane_area import PaneArea
 from params.schema.findings import Severity
 from params.schema.schema import FileKind
 
+_MIN_PROPERTIES_WIDTH = 240  # for a name and its value
 _STORE_DELAY_MS = 400  # so that the settings are not written at every step of a drag
 
 
@@ -29,6 +30,7 @@ class Workspace(PaneArea):
         self.source = SourcePane(session)
         self.summary = SummaryPane(session)
         self.properties = PropertiesPane(session)
+        self.properties.setMinimumWidth(_MIN_PROPERTIES_WIDTH)
         self.preview = PreviewPane(session)
         self.problems = ProblemsPane(session)
         panes = {

@@ -20,6 +20,7 @@ class User:
         self.editor = Editor()
         # In this layout the list, the graph or the text, and the preview are all in sight at once.
         self.editor.settings.set("layout", "Structure")
+        self.editor.settings.set("thumbnails", False)  # they would run every net that is opened
         self.window = None
         self.surprises = []
         self.last_dialog = ""

@@ -18,6 +18,11 @@ _SHORTCUTS = {
         ("Insert; Alt+Up, Alt+Down", "Add to a list; reorder it"),
         ("Ctrl+C, Ctrl+V", "Copy and paste a block or a value"),
     ),
+    "Panes": (
+        ("Drag a tab", "Move it among other tabs, or to an edge to split"),
+        ("Double-click a tab", "Maximise, or restore"),
+        ("Middle-click a tab", "Close it; the View menu reopens it"),
+    ),
     "Graph": (
         ("Drag, wheel", "Pan"),
         ("Ctrl+wheel", "Zoom at the pointer"),

@@ -19,6 +19,7 @@ class ViewCommands(Commands):
     def __init__(self, context: WindowContext) -> None:
         super().__init__(context)
         self._device: Preference = "auto"
+        self._panes.graph.view.show_thumbnails(self._settings.get("thumbnails", True))
 
     def actions(self) -> list[Action]:
         panes, graph = self._panes, self._panes.graph.view
@@ -57,6 +58,13 @@ class ViewCommands(Commands):
             Action("view.zoom_out", "Zoom &Out", "view/zoom", graph.zoom_out, [StandardKey.ZoomOut]),
             Action("view.actual_size", "&Actual Size", "view/zoom", graph.actual_size, ["Ctrl+0"]),
             Action("view.zoom_to_fit", "Zoom to &Fit", "view/zoom", graph.fit, ["Ctrl+9"]),
+            Action(
+                "view.thumbnails",
+                "&Thumbnails in the Graph",
+                "view/graph",
+                self._toggle_thumbnails,
+                checked=lambda: graph.wants_thumbnails,
+            ),
             self._device_action("auto", "Automatic"),
             self._device_action("cpu", "CPU"),
             self._device_action("gpu", "GPU"),
@@ -71,6 +79,11 @@ class ViewCommands(Commands):
         return Action(
             f"view.device.{device}", title, "view/device", run, checked=lambda: self._device == device
         )
+
+    def _toggle_thumbnails(self) -> None:
+        graph = self._panes.graph.view
+        graph.show_thumbnails(not graph.wants_thumbnails)
+        self._settings.set("thumbnails", graph.wants_thumbnails)
 
     def _layout_action(self, name: str) -> Action:
         return Action(
