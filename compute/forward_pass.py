@@ -16,6 +16,7 @@ from compute.job import Job, LayerResult
 from compute.runner import Runner
 from compute.weights import Weights
 from params.files import FileError
+from params.net.layer import Layer
 from params.net.shapes import format_shape
 from params.net.snapshot import Snapshot
 from params.schema.findings import Severity
@@ -34,6 +35,7 @@ class ForwardPass:
     outputs: tuple[str, ...]  # the computed blobs that no later layer reads
     last: LayerResult
     notes: tuple[str, ...]  # what was assumed, such as random weights
+    writers: Mapping[str, Layer]  # for each blob, the layer that wrote it last
 
     @property
     def last_top(self) -> str:
@@ -78,6 +80,7 @@ def run_forward_pass(
     notes = check_fed_layers(snapshot, layer, feed.arrays)
     blobs = dict(feed.tensors)
     outputs: dict[str, None] = {}
+    writers: dict[str, Layer] = {}
     last, generated = None, []
     for result in Runner(device, budget).run_each(Job(feed.snapshot, feed.tensors, weights, seed), layer):
         last = result if result.tops and result.tops[0] is not None else None
@@ -94,6 +97,7 @@ def run_forward_pass(
             if top is not None:
                 blobs.pop(name, None)
                 blobs[name] = device.to_host(top)
+                writers[name] = result.layer
                 if result.layer.bottoms or name not in feed.tensors:
                     outputs[name] = None
     if last is None:
@@ -103,7 +107,7 @@ def run_forward_pass(
             else f"{snapshot.layers[layer].name} gives no top."
         )
     notes += _notes(feed, files, generated, weights)
-    return ForwardPass(feed, blobs, tuple(outputs) or last.layer.tops[:1], last, tuple(notes))
+    return ForwardPass(feed, blobs, tuple(outputs) or last.layer.tops[:1], last, tuple(notes), writers)
 
 
 def _require_net(snapshot: Snapshot) -> None:

@@ -15,6 +15,11 @@ from compute.forward_pass import ForwardPass, run_forward_pass
 from compute.inputs.feeding import InputFile
 from compute.inputs.preprocessing import UnknownPreprocessing
 from compute.inputs.sources import InMemory, Source
+from compute.results.detections import Detection, detector_of, read_detections
+from compute.results.framing import frame_of
+from compute.results.labels import Naming, read_labels
+from compute.results.reporting import labels_for
+from compute.results.scores import ClassScore, class_count, top_classes
 from compute.run_options import image_options
 from compute.weights import Weights, load_weights
 from params.net.shapes import format_shape
@@ -28,10 +33,30 @@ _DEVICES = ("auto", "cpu", "gpu")
 class Blobs(Mapping[str, HostArray]):
     """The blobs of one forward pass by name. A blob that is written in place has its last value."""
 
-    def __init__(self, result: ForwardPass) -> None:
+    def __init__(self, result: ForwardPass, naming: Naming) -> None:
+        self._result, self._naming = result, naming
         self._arrays = result.blobs
         self.outputs = result.outputs  # the names of the blobs that no layer reads
         self.notes = result.notes  # what was assumed, such as random weights or an image's preprocessing
+
+    def top_classes(self, count: int = 5, item: int = 0) -> list[ClassScore]:
+        """The best classes for one item of the batch. Raises ValueError if no output has class scores."""
+        for blob in reversed(self.outputs):
+            if class_count(self[blob]):
+                return top_classes(self[blob][item], labels_for(self._result, blob, self._naming)[0], count)
+        raise ValueError(f"No output is a list of class scores: {self!r}")
+
+    def detections(self, min_score: float = 0.0) -> list[Detection]:
+        """What a detector found, by image and the best first. Raises ValueError if the net is no detector.
+
+        Boxes are in the pixels of the image that was given, or else of the net's input.
+        """
+        for blob in reversed(self.outputs):
+            if detector_of(self._result.writers[blob]):
+                labels, _ = labels_for(self._result, blob, self._naming)
+                found = read_detections(self[blob], frame_of(self._result.feed), labels)
+                return [detection for detection in found if detection.score >= min_score]
+        raise ValueError(f"No output is a list of detections: {self!r}")
 
     def __getitem__(self, name: str) -> HostArray:
         if name not in self._arrays:
@@ -59,6 +84,7 @@ def run_net(
     mean: float | Sequence[float] | PathLike[str] | str | None = None,
     scale: float | None = None,
     rgb: bool = False,
+    labels: PathLike[str] | str | None = None,
     folder: PathLike[str] | str | None = None,
     device: Preference = "auto",
     seed: int = 0,
@@ -70,6 +96,7 @@ def run_net(
 
     Arrays are fed as they are. Images are preprocessed as `mean`, `scale` and `rgb` say or, without any of
     them, as the net or its weights say; a mean file that those name is also looked for in `folder`.
+    `labels` is a file of class names, by default one that fits in `folder` or beside the weights.
 
     Raises ComputeError if a layer cannot run, and FileError for unusable inputs or weights.
     """
@@ -79,6 +106,10 @@ def run_net(
         weights = load_weights(Path(weights))
     elif not isinstance(weights, Weights | None):
         raise TypeError(f"weights must be a path or come from load_weights, not {type(weights).__name__}.")
+    places = (folder, weights.path.parent if weights and weights.path else None)
+    naming = Naming(
+        read_labels(Path(labels)) if labels else None, tuple(Path(place) for place in places if place)
+    )
     try:
         result = run_forward_pass(
             net,
@@ -96,7 +127,7 @@ def run_net(
     if weights is not None and (missing := result.last.generated_layers()):
         names = listed(net.layers[index].name for index in missing)
         warnings.warn(f"The weights have no values for {names}, so those were generated.", stacklevel=2)
-    return Blobs(result)
+    return Blobs(result, naming)
 
 
 def _sources(inputs: object) -> list[InputFile]:

@@ -3,6 +3,7 @@
 from math import sqrt
 
 import numpy as np
+from numpy.typing import NDArray
 
 from compute.arrays import FLT_MAX, Array, HostArray
 from compute.forward_context import ForwardContext, forward
@@ -128,18 +129,18 @@ def _detect(
     corners = to_host(boxes[order, 0 if settings.share_location else classes])
     confidences = to_host(scores[order, classes])
     limit = settings.keep_top_k if settings.keep_top_k >= 0 else passes.size
-    kept = _suppress(context, corners, to_host(passes[classes, order]), suppression, limit)
-    rows = np.column_stack([kept.nonzero()[0], confidences[kept], corners[kept]])
+    kept = _suppress(context, corners, to_host(passes[classes, order]).astype(bool), suppression, limit)
+    rows: HostArray = np.column_stack([kept.nonzero()[0], confidences[kept], corners[kept]])
     return rows[np.sort(np.argsort(-rows[:, 1], kind="stable")[:limit])]
 
 
 def _suppress(
     context: ForwardContext,
     corners: HostArray,
-    candidates: HostArray,
+    candidates: NDArray[np.bool_],
     settings: NonMaximumSuppressionParameter,
     limit: int,
-) -> HostArray:
+) -> NDArray[np.bool_]:
     """Which candidates survive greedy suppression, up to `limit` of each class.
 
     Each round keeps the best remaining box of every class at once, and drops the boxes that it covers.

@@ -15,6 +15,7 @@ from params.schema.findings import Severity
 
 _LABEL_FILE = re.compile(r"(?i).*(label|synset|class|categor).*\.(txt|prototxt|pbtxt)|.*\.names")
 _LABEL_MAP = re.compile(r"^\s*item\s*:?\s*\{", re.MULTILINE)
+_PROTOTXT = re.compile(r"^\s*(layers?\s*:?\s*\{|(name|input|net|base_lr|lr_policy)\s*:)", re.MULTILINE)
 _SYNSET = re.compile(r"^n\d{8}\s+")
 _NUMBER_FIRST = re.compile(r"(?P<number>\d{1,9})[\s,:]+(?P<name>\S.*)")
 _NUMBER_LAST = re.compile(r"(?P<name>.*[^\s,:])[\s,:]+(?P<number>\d{1,9})")
@@ -26,6 +27,16 @@ class Labels(Struct, frozen=True, eq=False):
     names: Mapping[int, str]  # by the number that the net gives the class
 
 
+class Naming(Struct, frozen=True):
+    """Where class names come from: the user's file, or else one in the folders of the net and its weights."""
+
+    given: Labels | None = None
+    folders: tuple[Path, ...] = ()
+
+    def for_classes(self, classes: int) -> Labels | None:
+        return self.given or nearby_labels(self.folders, classes)
+
+
 def read_labels(path: Path) -> Labels:
     """Raises FileError."""
     text = read_text(path).removeprefix("\ufeff")
@@ -33,6 +44,23 @@ def read_labels(path: Path) -> Labels:
     if not names:
         raise FileError(f"{path} holds no class names.")
     return Labels(path, names)
+
+
+def class_title(labels: Labels | None, number: int) -> str:
+    return (labels and labels.names.get(number)) or f"class {number}"
+
+
+def holds_labels(path: Path) -> bool:
+    """Whether a file is a label map, or a text file that is no net or solver."""
+    try:
+        if path.stat().st_size > _LARGEST_NEARBY_BYTES:
+            return False
+        text = read_text(path).removeprefix("\ufeff")
+    except (FileError, OSError):
+        return False
+    if _LABEL_MAP.search(text):
+        return True
+    return path.suffix.lower() in (".txt", ".names") and not _PROTOTXT.search(text)
 
 
 def nearby_labels(folders: Iterable[Path], classes: int) -> Labels | None:

@@ -17,7 +17,7 @@ from compute.inputs.arrays import member_name, read_arrays, write_arrays
 from compute.inputs.options import ImageOptions
 from compute.inputs.preprocessing import UnknownPreprocessing
 from compute.results.comparing import DEFAULT_TOLERANCE, compare_run
-from compute.results.labels import Labels, read_labels
+from compute.results.labels import Naming, read_labels
 from compute.results.reporting import labels_for, report
 from compute.run_options import image_options
 from compute.weights import load_weights
@@ -62,6 +62,7 @@ _BLOBS_NEEDED: dict[str, Keep] = {"": "outputs", ".npz": "all", ".npy": "last", 
     type=FILE,
     help="Class names: one a line, or a label map. Default: a file in the net's folder.",
 )
+@click.option("--overlay", is_flag=True, help="In a .png, lay a per-pixel output over the image.")
 @click.option("--layer", metavar="NAME", help="Run only this layer and its dependencies.")
 @click.option("--device", type=click.Choice(["auto", "cpu", "gpu"]), default="auto", show_default=True)
 @click.option(
@@ -100,6 +101,7 @@ def run_command(
     scale: str | None,
     rgb: bool,
     labels: Path | None,
+    overlay: bool,
     layer: str | None,
     device: Preference,
     seed: int,
@@ -117,12 +119,14 @@ def run_command(
     files = list(map(_input_file, inputs))
     preprocessing = _image_options(mean, scale, rgb)
     suffix = _format_of(output) if output else ""
+    if overlay and suffix != ".png":
+        raise click.UsageError("--overlay needs -o with a .png file.")
     if output:
         guard_output(output, _FORMATS[suffix], [path for _, path in files])
     snapshot = options.open(file)
     target = None if layer is None else options.layer(snapshot, layer)
     try:
-        names = read_labels(labels) if labels else None
+        naming = Naming(read_labels(labels) if labels else None, (file.parent, (weights or file).parent))
         references = read_arrays(compare) if compare else None
         result = run_forward_pass(
             snapshot,
@@ -146,11 +150,11 @@ def run_command(
         print_note(f"Note: {note}.")
     if output:
         guard_output(output, _FORMATS[suffix], [s.mean_file for s in result.feed.preprocessing.values()])
-        _write(output, suffix, result)
+        _write(output, suffix, result, naming, overlay)
     if references is not None:
         _print_comparison(result, references, tolerance)
     if not (output or compare):
-        _print_outputs(result, names, [file.parent, (weights or file).parent])
+        _print_outputs(result, naming)
 
 
 def _format_of(output: Path) -> str:
@@ -186,31 +190,33 @@ def _advice(error: UnknownPreprocessing) -> str:
     )
 
 
-def _write(output: Path, suffix: str, result: ForwardPass) -> None:
+def _write(output: Path, suffix: str, result: ForwardPass, naming: Naming, overlay: bool) -> None:
     with open_atomically(output) as file:
         if suffix == ".png":
-            file.write(_picture(result))
+            file.write(_picture(result, naming, overlay))
         elif suffix == ".npy":
             write_array(file, result.blobs[result.last_top], allow_pickle=False)
         else:
             write_arrays(file, result.blobs)
 
 
-def _picture(result: ForwardPass) -> bytes:
+def _picture(result: ForwardPass, naming: Naming, overlay: bool) -> bytes:
+    from compute.preview.answer_cards import with_answer
     from compute.preview.previewer import compose
     from compute.preview.request import ViewOptions
     from editor.preview.drawing import png_bytes
 
     with failing_on(ComputeError):
-        return png_bytes(replace(compose(result.last, ViewOptions()), notes=result.notes))
+        preview = replace(compose(result.last, ViewOptions()), notes=result.notes)
+        return png_bytes(with_answer(preview, result.last, result.feed, naming, overlay=overlay))
 
 
-def _print_outputs(result: ForwardPass, given: Labels | None, folders: list[Path]) -> None:
+def _print_outputs(result: ForwardPass, naming: Naming) -> None:
     for blob in result.outputs:
-        labels, note = labels_for(blob, result.blobs[blob], given, folders)
+        labels, note = labels_for(result, blob, naming)
         if note:
             print_note(f"Note: {note}.")
-        for line in report(blob, result.blobs[blob], labels):
+        for line in report(result, blob, labels):
             click.echo(printable(line))
 
 

@@ -28,6 +28,7 @@ class WeightsCommands(Commands):
         self.progress.setMaximumSize(160, 16)
         self.progress.hide()
         self.progress.setAccessibleName("Loading weights")
+        self.restoring: Path | None = None  # remembered weights that are still being loaded
         self._cancelled = Event()
         self._worker = Worker(self)
         self._worker.ready.connect(self._loaded)
@@ -43,7 +44,7 @@ class WeightsCommands(Commands):
 
     def offer_nearby_weights(self) -> None:
         path = self._session.path
-        if path and self._is_net() and (found := weights_in_folder_of(path)):
+        if path and self._is_net() and not self.restoring and (found := weights_in_folder_of(path)):
             self._notices.post(
                 _TOPIC,
                 f"Found {found[0].name} in the same folder.",
@@ -57,6 +58,15 @@ class WeightsCommands(Commands):
             self.load(path)
 
     def load(self, path: Path) -> None:
+        self._start(path)
+        self._notices.post(_TOPIC, f"Loading {path.name}…", [("Cancel", self._cancel)])
+
+    def restore(self, path: Path) -> None:
+        """Load weights that come with the net. Nobody has just asked, so a failure is only a notice."""
+        self._start(path)
+        self.restoring = path
+
+    def _start(self, path: Path) -> None:
         self._cancel()
         cancelled = self._cancelled = Event()
 
@@ -70,7 +80,6 @@ class WeightsCommands(Commands):
 
             return load_weights(path, report_progress)
 
-        self._notices.post(_TOPIC, f"Loading {path.name}…", [("Cancel", self._cancel)])
         self.progress.setValue(0)
         self.progress.show()
         self._worker.submit(job)
@@ -79,6 +88,7 @@ class WeightsCommands(Commands):
         self._session.set_weights(None)
 
     def _cancel(self) -> None:
+        self.restoring = None
         self._cancelled.set()
         self.progress.hide()
 
@@ -89,10 +99,15 @@ class WeightsCommands(Commands):
             return
         self._notices.withdraw(_TOPIC)
         self.progress.hide()
+        restored, self.restoring = self.restoring, None
         if isinstance(result, Weights):
             self._session.set_weights(result)
         elif isinstance(result, FileError | MemoryError):
-            show_error(self._window, str(result) or "There is not enough memory to load these weights.")
+            reason = str(result) or "There is not enough memory to load these weights."
+            if restored:
+                self._notices.post(_TOPIC, f"The weights from last time are not loaded. {reason}")
+            else:
+                show_error(self._window, reason)
         elif isinstance(result, Exception):
             raise result
 
