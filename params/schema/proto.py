@@ -215,6 +215,9 @@ def _merged(loaded: Field, built_in: Field, has_default: bool) -> Field:
         category=built_in.category,
         is_path=built_in.is_path,
         step=built_in.step,
+        usual=built_in.usual,
+        sides=built_in.sides,
+        conditions=built_in.conditions,
     )
 
 

@@ -12,8 +12,12 @@ from params.schema.markers import (
     Description,
     InMyCaffe,
     Required,
+    Scale,
+    Sides,
     UInt,
     Unset,
+    UnusedWhen,
+    Usual,
 )
 from params.schema.parameter import Parameter
 
@@ -28,6 +32,7 @@ class SPPParameter(EngineParameter, frozen=True, kw_only=True):
             "They pool over grids of 1×1, 2×2, 4×4 and so on, and the results are joined."
         ),
         AtLeast(1),
+        Usual(1, 6),
     ] = 0
     pool: Annotated[
         PoolMethod,
@@ -90,6 +95,8 @@ class UpsampleParameter(Parameter, frozen=True, kw_only=True):
         ),
         AtLeast(1),
         Unset(2),
+        Sides("scale_h", "scale_w"),
+        UnusedWhen("upsample_h"),
     ] = None
     scale_h: Annotated[
         UInt | None,
@@ -138,14 +145,18 @@ class ROIPoolingParameter(Parameter, frozen=True, kw_only=True):
     known_to: ClassVar = FORKS
 
     pooled_h: Annotated[
-        UInt, Description("Rows of bins that each region is max-pooled into, whatever its size."), AtLeast(1)
+        UInt,
+        Description("Rows of bins that each region is max-pooled into, whatever its size."),
+        AtLeast(1),
+        Usual(1, 14),
     ] = 0
     pooled_w: Annotated[
         UInt,
         Description("Columns of bins that each region is max-pooled into, whatever its size."),
         AtLeast(1),
+        Usual(1, 14),
     ] = 0
-    spatial_scale: _SpatialScale = 1.0
+    spatial_scale: Annotated[_SpatialScale, Usual(0.015625, 1, Scale.BINARY)] = 1.0
 
 
 class PSROIPoolingParameter(Parameter, frozen=True, kw_only=True):
@@ -165,4 +176,4 @@ class PSROIPoolingParameter(Parameter, frozen=True, kw_only=True):
         AtLeast(1),
         Required(FORKS),
     ] = 0
-    spatial_scale: Annotated[_SpatialScale, Required(FORKS)] = 0.0
+    spatial_scale: Annotated[_SpatialScale, Required(FORKS), Usual(0.015625, 1, Scale.BINARY)] = 0.0
