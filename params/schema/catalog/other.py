@@ -52,6 +52,8 @@ TYPES = (
         known_to=MYCAFFE,
         has_weights=True,
         label_bottom_only_in_training=True,
+        new_bottoms=2,
+        takes_label=True,
     ),
     LayerType(
         "Knn",
