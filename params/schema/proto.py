@@ -18,6 +18,7 @@ from google.protobuf.descriptor_pb2 import (
 from msgspec.structs import replace
 
 from params.schema.declarations.index import all_classes
+from params.schema.declarations.normalization import BatchNormParameter
 from params.schema.dialect import Dialect
 from params.schema.fields import Declaration, Field, Kind, Message, Option, message_of
 from params.schema.schema import FileKind, Schema, schema_of
@@ -31,6 +32,7 @@ _KINDS = {
     "bytes": Kind.STRING,
 }
 _ZEROS: dict[Kind, Any] = {Kind.BOOL: False, Kind.INT: 0, Kind.FLOAT: 0.0, Kind.STRING: ""}
+_BATCH_NORM_SCALE_KEYS = ("scale_bias", "scale_filler", "bias_filler")
 _UNDESCRIBED = "The .proto file does not describe this."
 # Field numbers within descriptor.proto, by which comments are addressed.
 _FILE_MESSAGES, _FILE_ENUMS, _FIELDS, _NESTED_MESSAGES, _NESTED_ENUMS, _VALUES = 4, 5, 2, 3, 4, 2
@@ -131,17 +133,20 @@ class _DescriptorIndex:
         place: _SourcePath,
         comments: dict[_SourcePath, str],
     ) -> Iterator[Field]:
-        built_in = message_of(cls, Dialect.FORKS).by_key
+        built_in = dict(message_of(cls, Dialect.FORKS).by_key)
+        is_nvidia_norm = cls is BatchNormParameter and any(f.name == "scale_filler" for f in message.field)
+        if is_nvidia_norm:
+            # MyCaffe took these from NVIDIA's fork, where they mean the same.
+            built_in |= {key: message_of(cls, Dialect.MYCAFFE).by_key[key] for key in _BATCH_NORM_SCALE_KEYS}
         rank = {key: index for index, key in enumerate(built_in)}
         for index, proto in sorted(
             enumerate(message.field), key=lambda pair: rank.get(pair[1].name, len(rank))
         ):
             field = self._field(proto, comments.get((*place, _FIELDS, index), ""))
-            yield (
-                _merged(field, built_in[field.key], proto.HasField("default_value"))
-                if field.key in built_in
-                else field
-            )
+            # NVIDIA's BatchNorm goes by the phase, whatever default its .proto gives use_global_stats.
+            goes_by_phase = is_nvidia_norm and field.key == "use_global_stats"
+            has_default = proto.HasField("default_value") and not goes_by_phase
+            yield _merged(field, built_in[field.key], has_default) if field.key in built_in else field
 
     def _field(self, proto: FieldDescriptorProto, comment: str) -> Field:
         type_name = re.sub(

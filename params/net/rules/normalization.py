@@ -22,9 +22,14 @@ _CUDNN_SMALLEST_EPS = 1e-5
 
 
 def scales_and_shifts(settings: BatchNormParameter, dialect: Dialect) -> bool:
-    """Whether MyCaffe's BatchNorm also does the work of a Scale layer."""
+    """Whether a BatchNorm also does the work of a Scale layer, as MyCaffe's and NVIDIA's can."""
     asked = settings.scale_bias or settings.scale_filler is not None or settings.bias_filler is not None
-    return dialect is Dialect.MYCAFFE and asked and settings.use_cudnn(dialect)
+    return asked and (dialect is not Dialect.MYCAFFE or settings.use_cudnn(dialect))
+
+
+def holds_averages(settings: BatchNormParameter, dialect: Dialect) -> bool:
+    """Whether a BatchNorm stores its averages, as cuDNN does, rather than sums and their count."""
+    return settings.use_cudnn(dialect) if dialect is Dialect.MYCAFFE else scales_and_shifts(settings, dialect)
 
 
 def batch_norm_eps(settings: BatchNormParameter, dialect: Dialect) -> float:
