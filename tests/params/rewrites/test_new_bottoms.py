@@ -36,7 +36,7 @@ def test_every_type_that_takes_a_label_gets_it(dialect, after):
         assert [place for place, blob in enumerate(bottoms) if blob == "truth"] == expected, kind.name
 
 
-@pytest.mark.parametrize("kind", ["Debug", "SoftmaxWithLoss", "Accuracy"])
+@pytest.mark.parametrize("kind", ["Debug", "SoftmaxWithLoss", "Accuracy", "Knn"])
 def test_an_input_that_nothing_computes_on_is_the_label(kind):
     assert added(Snapshot.parse(INPUT + BODY, "mycaffe"), kind, "fc")[1].bottoms == ("fc", "y")
 
@@ -93,3 +93,15 @@ def test_a_recurrent_layer_takes_the_sequence_flags():
 def test_a_repeated_bottom_does_not_move_the_layer_past_those_that_work_in_place():
     net, layer = added(Snapshot.parse(DIGITS), "BatchReindex", "conv1")
     assert net.layers[net.find_layer("conv1") + 1] is layer
+
+
+@pytest.mark.parametrize("dialect", [Dialect.CAFFE, Dialect.MYCAFFE])
+def test_no_new_layer_lacks_a_bottom(dialect):
+    net = Snapshot.parse(DIGITS, dialect)
+    for kind in schema_of(dialect).layer_types.values():
+        codes = {problem.code for problem in added(net, kind, "conv1")[0].problems}
+        assert not codes & {"bottom-count", "unknown-bottom", "top-written-twice"}, kind.name
+
+
+def test_a_type_starts_with_the_blocks_that_its_dialect_reads():
+    assert added(Snapshot.parse(DIGITS, "mycaffe"), "ImageData", None)[1].parameter.data_param.source
