@@ -150,7 +150,7 @@ QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
 QFrame[drop="true"] {{ background: rgba(70, 130, 240, 60); border: 2px solid {c.accent}; }}
 QToolButton {{ border: 1px solid transparent; border-radius: 4px; }}
 QToolButton:hover {{ background: {c.band}; border-color: {c.border}; }}
-QToolBar QToolButton {{ padding: 2px 4px; }}
+QToolBar QToolButton {{ padding: 2px 0; }}
 QPushButton, ChoiceButton, QToolButton[framed="true"] {{
     background: {c.base}; border: 1px solid {c.border}; border-radius: 4px; padding: 3px 9px;
 }}

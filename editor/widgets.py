@@ -8,7 +8,6 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QStyle,
     QStyleOptionComboBox,
-    QStylePainter,
     QVBoxLayout,
     QWidget,
 )
@@ -60,8 +59,8 @@ class ChoiceButton(QComboBox):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         self.initStyleOption(option := QStyleOptionComboBox())
-        with QStylePainter(self) as painter:
-            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+        with QPainter(self) as painter:
+            self.style().drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option, painter, self)
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, self._label())
 
 

@@ -111,7 +111,7 @@ class StateBar(QObject):
         self._layout_label.setVisible(not narrow)
         for control in self._net_controls:
             control.setVisible(snapshot.kind is FileKind.NET)
-        room = 80 if narrow else 180
+        room = 70 if narrow else 180
         self._list_phases(room)
         self._list_dialects(room)
         name = weights.path.name if weights and weights.path else ""

@@ -17,6 +17,7 @@ from editor.window.pane_area import PaneArea
 from params.schema.findings import Severity
 from params.schema.schema import FileKind
 
+_MIN_LAYERS_WIDTH = 140
 _MIN_PROPERTIES_WIDTH = 240  # for a name and its value
 _STORE_DELAY_MS = 400  # so that the settings are not written at every step of a drag
 
@@ -26,6 +27,7 @@ class Workspace(PaneArea):
 
     def __init__(self, session: Session, settings: Settings) -> None:
         self.layers = LayersPane(session)
+        self.layers.setMinimumWidth(_MIN_LAYERS_WIDTH)
         self.graph = GraphPane(session)
         self.source = SourcePane(session)
         self.summary = SummaryPane(session)

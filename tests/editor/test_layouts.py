@@ -8,11 +8,13 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QSplitter, QToolBar
 
+from compute.weights import load_weights
 from editor.app import Editor
 from editor.storage.settings import Settings, home
 from editor.theme import DARK, LIGHT, theme
 from editor.window.layouts import PANE_NAMES, Side, default_layout, stored_layout
-from tests.editor.user import LEFT
+from tests.editor.user import LEFT, filling
+from tests.shared import ROOT
 
 NET = """
 layer { name: "data" type: "Input" top: "data" input_param { shape { dim: [1, 3, 8, 8] } } }
@@ -163,6 +165,14 @@ def test_nothing_is_clipped_in_a_narrow_window(newcomer, layout):
     assert newcomer.widget("Weights").isVisible()
 
 
+def test_the_toolbar_fits_a_narrow_window_with_its_longest_labels(newcomer):
+    newcomer.will(filling(Stages="a_long_stage, another")).choose("net.stages").choose("net.dialect.mycaffe")
+    newcomer.session.set_weights(load_weights(ROOT / "resources/examples/shapes.caffemodel"))
+    resize(newcomer, 800, 540)
+    assert newcomer.widget("Phase").currentText().startswith("TE")
+    assert newcomer.window.findChild(QToolBar).sizeHint().width() <= 800
+
+
 def test_splitter_sizes_from_before_panes_could_move_become_the_structure_layout():
     sizes = "[[0, 900], [500, 300], [900, 460]]"
     (home() / "settings.ini").write_text(f'[General]\nformat=1\npanes="{sizes}"\n')
@@ -187,3 +197,10 @@ def test_the_theme_is_chosen_and_remembered(newcomer):
     newcomer.choose("view.theme.light")
     assert theme() is LIGHT
     assert newcomer.choose("view.theme.system").window.commands["view.theme.system"].isChecked()
+
+
+def test_the_status_bar_keeps_the_reason_for_the_cpu_in_a_tooltip(newcomer):
+    newcomer.window.panes.preview.device_changed.emit("Preview on CPU", "CuPy is <not> installed")
+    label = newcomer.widget("Preview device")
+    assert label.text() == "Preview on CPU"
+    assert "CuPy is &lt;not&gt; installed" in label.toolTip()
