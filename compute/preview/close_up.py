@@ -1,6 +1,7 @@
 """The card that magnifies a window of the input, and the output cells around the one that it gives."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from compute.preview.cards import Box, Card, Scale
 
@@ -21,6 +22,17 @@ class CellGrid(Struct, frozen=True, kw_only=True):
     def at(self, row: int, column: int) -> float | str:
         return self.values[self.rows.index(row)][self.columns.index(column)]
 
+    def cropped(self, height: int, width: int) -> "CellGrid":
+        """No more than this many cells, with the window among them. It is kept whole if that does not fit."""
+        top, left, bottom, right = self.window
+        if bottom - top > height or right - left > width or max(self.rows.step, self.columns.step) > 1:
+            return self
+        first_row = max(bottom - height - self.rows.start, 0)
+        first_column = max(right - width - self.columns.start, 0)
+        down, across = slice(first_row, first_row + height), slice(first_column, first_column + width)
+        values = tuple(row[across] for row in self.values[down])
+        return replace(self, rows=self.rows[down], columns=self.columns[across], values=values)
+
 
 class CloseUp(Card, frozen=True, kw_only=True):
     source: CellGrid
@@ -30,6 +42,11 @@ class CloseUp(Card, frozen=True, kw_only=True):
     row_targets: tuple[int, ...]
     column_targets: tuple[int, ...]
     can_move: bool  # the output is on show as one map, with other cells to move to
+
+    def target(self, row: int, column: int) -> Place:
+        """The output cell that a click on this cell of the source chooses."""
+        rows, columns = self.source.rows, self.source.columns
+        return self.row_targets[rows.index(row)], self.column_targets[columns.index(column)]
 
 
 class StepCell(Struct, frozen=True):

@@ -119,6 +119,10 @@ def _explanation(solver: SolverParameter, schedule: Schedule) -> Explanation:
         remarks.append("training ends before the first drop")
     if schedule.policy != "fixed" and 0 in (schedule.rate(last // 2), schedule.rate(last)):
         remarks.append("the rate reaches 0, where nothing more is learned")
+    if schedule.policy == "sigmoid_inv" and last > solver.stepsize and schedule.rate(last) == solver.base_lr:
+        remarks.append("where the curve rounds to 0, MyCaffe jumps back to base_lr")
+    if solver.gamma < 0 and "{gamma}" in formula:
+        remarks.append("Caffe 1.0 takes a negative gamma; later versions and MyCaffe refuse it")
     return Explanation(
         title="At iteration t",
         lines=(

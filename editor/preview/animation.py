@@ -10,6 +10,7 @@ from PySide6.QtGui import QImage
 
 from compute.errors import ComputeError
 from compute.preview.cards import HeatMap, Preview, Role
+from compute.preview.close_up import CloseUp
 from compute.preview.previewer import SHARED_BUDGET, Previewer
 from compute.preview.request import Request
 from compute.preview.run_request import RunCallbacks
@@ -29,7 +30,7 @@ def play_gif(request: Request, shown: Preview, cancelled: Callable[[], bool]) ->
             preview = previewer.preview(moved, RunCallbacks(cancelled=cancelled))
             if preview.fault:
                 raise ComputeError(preview.fault)
-            frames.append(_to_pillow(render_image(preview, density=1)))
+            frames.append(_to_pillow(render_image(_without_buttons(preview), density=1)))
     return _gif(frames)
 
 
@@ -42,6 +43,11 @@ def _cells(shown: Preview) -> Iterator[tuple[float, float]]:
     for index in range(first, rows * columns)[:MOST_FRAMES]:
         row, column = divmod(index, columns)
         yield (row + 0.5) / rows, (column + 0.5) / columns
+
+
+def _without_buttons(preview: Preview) -> Preview:
+    cards = (replace(card, can_move=False) if isinstance(card, CloseUp) else card for card in preview.cards)
+    return replace(preview, cards=tuple(cards))
 
 
 def _to_pillow(image: QImage) -> Image.Image:

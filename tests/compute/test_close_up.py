@@ -186,3 +186,13 @@ def test_no_whole_tensor_leaves_the_device(kind, settings, monkeypatch):
     monkeypatch.setattr(Device, "to_host", lambda *given: fetched.append(given[1].size) or to_host(*given))
     cards_at(result, 0, 0)
     assert 0 < sum(fetched) < values.size / 5
+
+
+def test_a_close_up_that_is_cropped_for_a_small_pane_keeps_its_window():
+    result = run("Pooling", "kernel_size: 3 stride: 2 pad: 1", noise(1, 1, 12, 12))
+    for place in np.ndindex(result.tops[0].shape[2:]):
+        whole = only(CloseUp, cards_at(result, *place)).source
+        cropped = whole.cropped(4, 5)
+        assert (len(cropped.rows), len(cropped.columns)) == (4, 5)
+        assert in_window(cropped) == in_window(whole)
+        assert whole.cropped(2, 5) == whole

@@ -58,3 +58,16 @@ def test_every_policy_of_mycaffe_has_a_curve_and_a_formula(policy):
 def test_without_a_curve_the_reason_is_given(snapshot, reason):
     (card,) = solver_preview(snapshot).cards
     assert reason in card.lines[0]
+
+
+@pytest.mark.parametrize(
+    ("settings", "remark"),
+    [
+        ('"sigmoid_inv" gamma: 0.01 stepsize: 100', "jumps back to base_lr"),
+        ('"sigmoid" gamma: -0.000001 stepsize: 100', "negative gamma"),
+        ('"step" gamma: 0 stepsize: 100', "reaches 0"),
+        ('"step" stepsize: 5000000', "before the first drop"),
+    ],
+)
+def test_a_surprising_curve_is_explained(settings, remark):
+    assert remark in solver_preview(solver(f"lr_policy: {settings}", "mycaffe")).cards[-1].remarks[-1]

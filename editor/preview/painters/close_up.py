@@ -26,8 +26,10 @@ from editor.preview.pen import CENTRE, MARKER, Font, Fonts, Pen
 _UNREAD, _WINNER = "unread", "winner"
 _PATTERNS = {PADDING: Qt.BrushStyle.BDiagPattern, OVERHANG: Qt.BrushStyle.Dense7Pattern}
 _LEGEND = {_WINNER: "the winner", PADDING: "padding", OVERHANG: "overhang", _UNREAD: "never read"}
+_BLACK, _WHITE = QColor("black"), QColor("white")
+_CENTRED = int(CENTRE | Qt.TextFlag.TextDontClip)
 # These are in lines of text.
-_TALLEST_CELL, _WIDEST_CELL = 2.8, 3.2
+_TALLEST_CELL, _NARROWEST_CELL, _WIDEST_CELL = 3, 1.5, 3.2
 _ARROW, _STEP_BUTTON, _PLAY_BUTTON, _BUTTON_HEIGHT = 1.7, 1.6, 3.8, 1.45
 _BUTTONS = _PLAY_BUTTON + 2 * _STEP_BUTTON + 0.5
 _INSET = 2  # in pixels, so that the window's outline stays within the card
@@ -65,14 +67,14 @@ class CloseUpPainter(CardPainter[CloseUp]):
         """They ignore the number of cells, so that the next card holds still while a kernel is dragged."""
         if card.result is None:
             return 10 * line, 18 * line, 26 * line
-        return 25 * line, 27 * line, 40 * line
+        return 25 * line, 34 * line, 44 * line
 
     def hotspots(self, placed: PlacedCard, card: CloseUp, fonts: Fonts) -> Sequence[Hotspot]:
         if not card.can_move:
             return ()
         source, result = _place_grids(placed.body, card, fonts)
         spots = [
-            Hotspot(box, ChooseCell(card.row_targets[down], card.column_targets[across]))
+            Hotspot(box, ChooseCell(*card.target(source.grid.rows[down], source.grid.columns[across])))
             for down, across, box in source.cells()
         ]
         if result:
@@ -105,16 +107,21 @@ class CloseUpPainter(CardPainter[CloseUp]):
 
 def _place_grids(body: QRectF, card: CloseUp, fonts: Fonts) -> tuple[_PlacedGrid, _PlacedGrid | None]:
     line, room = fonts.normal.line, body.adjusted(_INSET, _INSET, -_INSET, -_INSET)
-    rows, columns = len(card.source.rows), len(card.source.columns)
+    beside = (_ARROW + _BUTTONS) * line if card.result else 0
+    # Fewer cells with their numbers say more than all of them without.
+    grid = card.source.cropped(
+        int(room.height() / line), int((room.width() - beside) / (_NARROWEST_CELL * line))
+    )
+    rows, columns = len(grid.rows), len(grid.columns)
     width, height = room.width() / columns, min(room.height() / rows, _TALLEST_CELL * line)
     if card.result:
         free = room.width() - _ARROW * line
-        width = min(free / (columns + len(card.result.columns)), (free - _BUTTONS * line) / columns)
+        width = min(free / (columns + len(card.result.columns)), (room.width() - beside) / columns)
     width = max(int(min(width, _WIDEST_CELL * line, max(1.3 * height, 2 * line))), 1)
     height = max(int(min(height, width)), 1)
     if height < fonts.small.line - 4:  # no number fits, so nothing is gained by wide cells
         width = height
-    source = _PlacedGrid(card.source, QRectF(room.left(), room.top(), width, height))
+    source = _PlacedGrid(grid, QRectF(room.left(), room.top(), width, height))
     if card.result is None:
         return source, None
     # The output of one large window still has room for its number.
@@ -170,6 +177,7 @@ def _draw_grid(pen: Pen, placed: _PlacedGrid, scale: Scale, numbers: _Numbers) -
     """Returns the kinds of cell that need a legend."""
     grid, painter, kinds = placed.grid, pen.painter, set()
     shades = colour_table(False, pen.colours.base)
+    painter.setFont(numbers.font.font)  # once, as `Pen.write` for each cell is slower
     gap = 1 if placed.first.height() > 11 else 0
     for down, across, cell in placed.cells():
         value, box = grid.values[down][across], cell.adjusted(0, 0, -gap, -gap)
@@ -179,13 +187,14 @@ def _draw_grid(pen: Pen, placed: _PlacedGrid, scale: Scale, numbers: _Numbers) -
             continue
         shade = QColor(shades[_level(value, scale)])
         painter.fillRect(box, shade)
-        ink = "black" if 0.3 * shade.red() + 0.59 * shade.green() + 0.11 * shade.blue() > 135 else "white"
+        ink = _BLACK if 0.3 * shade.red() + 0.59 * shade.green() + 0.11 * shade.blue() > 135 else _WHITE
         if grid.rows[down] in grid.unread_rows or grid.columns[across] in grid.unread_columns:
             kinds.add(_UNREAD)
             _draw_swatch(pen, box, _UNREAD)
-            ink = "white"
+            ink = _WHITE
         if numbers.fit(cell, text := numbers.text(value)):
-            pen.write(box, text, numbers.font, ink, CENTRE)
+            painter.setPen(ink)
+            painter.drawText(box, _CENTRED, text)
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(QPen(QColor(MARKER), 3, j=Qt.PenJoinStyle.MiterJoin))

@@ -25,10 +25,8 @@ class ExplanationPainter(CardPainter[Explanation]):
         ]
         heights = [pen.paragraph_height(text, body.width()) for text, _ in texts]
         rows = max((len(table.rows) for table in card.tables), default=0)
-        while (
-            len(texts) > len(card.lines)
-            and sum(heights) + min(rows, _LEAST_TABLE_LINES) * line + 6 > body.height()
-        ):
+        for_tables = min(rows, _LEAST_TABLE_LINES) * line + 6 if rows else 0
+        while len(texts) > len(card.lines) and sum(heights) + for_tables > body.height():
             del texts[-1], heights[-1]
         top = body.top()
         if rows and (room := body.height() - sum(heights) - 6) >= line:
