@@ -57,21 +57,22 @@ class BatchNormParameter(EngineParameter, frozen=True, kw_only=True):
     scale_bias: Annotated[
         bool,
         Description(
-            "Also learn a scale and a shift, for which Caffe needs a Scale layer. It works on cuDNN only."
+            "Also learn a scale and a shift, for which Caffe needs a Scale layer. It is NVIDIA's; "
+            "in MyCaffe it works on cuDNN only."
         ),
-        Only(MYCAFFE),
+        Only(FORKS | MYCAFFE),
     ] = False
     scale_filler: Annotated[
         FillerParameter | None,
-        Description("How the learned scale starts out. It is read only if the block has a scale_bias key."),
-        Only(MYCAFFE),
-        UsedWhen("scale_bias"),
+        Description("How the learned scale starts out. MyCaffe reads it only beside a scale_bias key."),
+        Only(FORKS | MYCAFFE),
+        UsedWhen("scale_bias", dialects=MYCAFFE),
     ] = None
     bias_filler: Annotated[
         FillerParameter | None,
-        Description("How the learned shift starts out. It is read only if the block has a scale_bias key."),
-        Only(MYCAFFE),
-        UsedWhen("scale_bias"),
+        Description("How the learned shift starts out. MyCaffe reads it only beside a scale_bias key."),
+        Only(FORKS | MYCAFFE),
+        UsedWhen("scale_bias", dialects=MYCAFFE),
     ] = None
     engine: MyCaffeEngine = Engine.DEFAULT
 

@@ -93,7 +93,7 @@ from params.schema.declarations.mycaffe.transformer import (
     PositionalEncoderParameter,
     TransformerBlockParameter,
 )
-from params.schema.dialect import MYCAFFE
+from params.schema.dialect import FORKS, MYCAFFE
 from params.schema.markers import Description, InMyCaffe, Only
 from params.schema.parameter import Parameter
 
@@ -190,7 +190,7 @@ class MyCaffeBlocks(Parameter, frozen=True, kw_only=True):
     transpose_param: Annotated[
         TransposeParameter | None,
         Description("The order into which a Transpose layer puts the axes."),
-        _ONLY,
+        Only(FORKS | MYCAFFE),
         InMyCaffe(unset=TransposeParameter(dim=(0, 1, 2, 3))),
     ] = None
     squeeze_param: Annotated[

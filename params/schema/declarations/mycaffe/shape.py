@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, ClassVar
 
-from params.schema.dialect import MYCAFFE
+from params.schema.dialect import FORKS, MYCAFFE
 from params.schema.markers import AtLeast, Category, Description, Double, InMyCaffe, UInt
 from params.schema.parameter import Parameter
 
@@ -12,7 +12,7 @@ _FEATURES = Category("Part of each step")
 
 
 class TransposeParameter(Parameter, frozen=True, kw_only=True):
-    known_to: ClassVar = MYCAFFE
+    known_to: ClassVar = FORKS | MYCAFFE
 
     dim: Annotated[
         tuple[int, ...],
