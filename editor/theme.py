@@ -161,6 +161,11 @@ QPushButton:focus, QPushButton:default, ChoiceButton:focus {{ border-color: {c.a
 QPushButton:pressed, QPushButton:checked, QToolButton:pressed, QToolButton:checked,
 QToolButton[framed="true"]:checked {{ background: {c.selection}; border-color: {c.accent}; }}
 QPushButton::menu-indicator {{ subcontrol-position: right center; right: 4px; }}
+ChoiceButton {{ combobox-popup: 0; }}
+ChoiceButton QAbstractItemView {{
+    border: 1px solid {c.edge}; selection-background-color: {c.selection}; selection-color: {c.text};
+}}
+ChoiceButton QAbstractItemView::item {{ padding: 3px 6px; }}
 ChoiceButton::drop-down {{ border: none; width: 0; }}
 QLabel[muted="true"] {{ color: {c.muted}; }}
 QFrame[notice="true"] {{ background: {c.selection}; border-bottom: 1px solid {c.border}; }}
