@@ -27,7 +27,8 @@ def unit_pattern(pattern: Pattern, shape: tuple[int, ...], seed: int = 0) -> Hos
     elif pattern is Pattern.IMPULSE:
         values = (row == height // 2) * (column == width // 2) * _gain(plane)
     elif pictorial:
-        values = mixed(colour_scene(height, width), shape)
+        values = mixed((colour_scene(height, width) * 255).round(), shape)
+        values /= np.float32(255)
     else:
         values = map_in_pieces(
             np, lambda some: _waves(some, column / np.float32(width)), plane, FORMULA_STEPS * width

@@ -44,7 +44,7 @@ def amplified(value_range: Range, test_pattern: TestPattern) -> Range:
 def picture_tensor(picture: HostArray, shape: Sizes, value_range: Range) -> HostArray:
     """A photo's pixels, from 0 to 255, mixed into a tensor of any shape within a range."""
     low, high = value_range
-    return np.asarray(mixed(picture / np.float32(255), shape) * np.float32(high - low) + np.float32(low))
+    return np.asarray(mixed(picture.round(), shape) * np.float32((high - low) / 255) + np.float32(low))
 
 
 def pattern_tensor(test_pattern: TestPattern, shape: Sizes, value_range: Range, slot: int = 0) -> HostArray:

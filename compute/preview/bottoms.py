@@ -73,10 +73,12 @@ def make_bottoms(request: Request, memo: Memo) -> Bottoms:
             coding = coding if slot else own
         elif not needs_valid_values(layer, slot):
             size = picture_size(checked_size(blob, shape))
-            picture = memo.read(resized_image, path, (3, *size), Fit.STRETCH, None)
+            picture = memo.read(resized_image, path, (3, *size), Fit.CROP, None)
             given[slot] = memo.derive(picture_tensor, picture, shape, shown_range)
             low, high = (format_value(end, 3) for end in shown_range)
-            preparation.append(f"{path.name} is resized to {format_shape(size)} and scaled to {low}…{high}")
+            preparation.append(
+                f"{path.name} is cropped and resized to {format_shape(size)}, as {low} to {high}"
+            )
         shapes[slot] = given[slot].shape if slot in given else shape
     # Labels and indices can be made only for shapes that the layer accepts.
     checked_inference(request, shapes, assumed)

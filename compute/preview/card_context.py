@@ -24,6 +24,7 @@ class Composition(Struct, frozen=True):
     extents: Extents
     tensor: Array  # the one to pin or export
     channel: int = 0  # the one on show
+    cell: tuple[float, float] = (0.5, 0.5)  # likewise
 
 
 class CardContext(Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""Measures of each channel of a tensor. They are computed on its device, and only they come back."""
+"""Finding the lively parts of a tensor. Channels are measured on its device; only the measures come back."""
 
 from math import ceil
 
@@ -21,3 +21,15 @@ def liveliest_channel(planes: Array, device: Device) -> int:
 def activations(planes: Array, device: Device) -> HostArray:
     """Each channel's mean absolute value. It is 0 for a dead channel."""
     return device.to_host(device.xp.abs(planes).reshape(len(planes), -1).mean(axis=1))
+
+
+def liveliest_place(planes: HostArray) -> tuple[float, float]:
+    """A bright edge near the middle of the first plane, as fractions down and across."""
+    if planes.ndim != 3 or min(planes.shape[1:]) < 2:
+        return 0.5, 0.5
+    plane = np.nan_to_num(planes[0], posinf=0, neginf=0).astype(np.float64)
+    down, across = ((np.arange(size) + 0.5) / size for size in plane.shape)
+    nearness = np.outer(np.sin(np.pi * down), np.sin(np.pi * across)) ** 2
+    interest = (np.hypot(*np.gradient(plane)) + 1e-30) * (abs(plane) + abs(plane).mean() + 1e-30) * nearness
+    row, column = np.unravel_index(np.argmax(interest), plane.shape)
+    return float(down[row]), float(across[column])

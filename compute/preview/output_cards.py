@@ -24,6 +24,7 @@ from compute.preview.cards import (
     WindowGrid,
     format_value,
 )
+from compute.preview.channels import liveliest_place
 from compute.preview.hooks import (
     Cell,
     InputWindow,
@@ -83,6 +84,9 @@ def output_cards(
         return layer_slice(result, tensor, options, context.coding)
 
     top = sliced(output)
+    if view_options.cell[0] == AUTOMATIC:
+        lively = context.memo.get((liveliest_place, context.occasion), lambda: liveliest_place(top.values))
+        view_options = replace(view_options, cell=lively)
     shown = top if subject is Subject.OUTPUT else sliced(_compared(context, result, subject, pinned))
     cell = _selected_cell(result, top, view_options)
     window = _call_on_cell(input_window, result, cell)
@@ -105,7 +109,9 @@ def output_cards(
                 ),
             )
         cards.append(context.picture(leading.channel_name.capitalize(), leading, scales[leading]))
-        return Composition(cards + distribution, leading.extents, shown.tensor, leading.channel)
+        return Composition(
+            cards + distribution, leading.extents, shown.tensor, leading.channel, view_options.cell
+        )
 
     explanation = _call_on_cell(cell_explanation, result, cell)
     cards = _input_cards(view, scales, window)
@@ -122,7 +128,7 @@ def output_cards(
         cards += distribution
     if customise := custom_cards.of(layer):
         cards = list(customise(view, cards))
-    return Composition(cards, leading.extents, shown.tensor, leading.channel)
+    return Composition(cards, leading.extents, shown.tensor, leading.channel, view_options.cell)
 
 
 def _lively_channel(context: CardContext, result: LayerResult, output: Array, options: ViewOptions) -> int:

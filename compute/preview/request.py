@@ -70,8 +70,7 @@ class ViewOptions(Struct, frozen=True):
     colour: bool = True  # an image of three channels is drawn in colour
     linked: bool = False  # the input and the output share a colour scale
     # As fractions of the output's height and width, so that it stays put while the size changes.
-    # At first it lies on the edge of the test scene's roof.
-    cell: tuple[float, float] = (0.33, 0.45)
+    cell: tuple[float, float] = (AUTOMATIC, AUTOMATIC)  # that is on an edge near the middle
 
 
 class Comparison(Struct, frozen=True):

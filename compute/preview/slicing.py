@@ -16,7 +16,7 @@ from compute.preview.request import ViewOptions
 
 _LONGEST_SIDE = 1024  # of a picture; a screen shows no more
 _MOST_TILES = 4096
-_MOSAIC_ASPECT = 1.6
+_MOSAIC_ASPECT = 1.8
 _COLOURS = ("red", "green", "blue")
 
 
@@ -78,7 +78,7 @@ class TensorSlice:
 
     def cell_at(self, fractions: tuple[float, float]) -> tuple[int, int]:
         row, column = (
-            min(int(part * size), size - 1) for part, size in zip(fractions, self.cells, strict=True)
+            min(max(int(part * size), 0), size - 1) for part, size in zip(fractions, self.cells, strict=True)
         )
         return row, column
 

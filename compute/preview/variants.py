@@ -36,7 +36,7 @@ def variant_cards(
         _outcome(replace(request, view_options=options), comparison, value, runner, memo, callbacks)
         for value in comparison.values
     ]
-    pictures = memo.call(_pictures, tuple(outcomes))
+    pictures = memo.call(_pictures, tuple(outcomes), options.linked)
     return [
         Variant(
             title=value,
@@ -92,8 +92,13 @@ def _shown_slice(request: Request, runner: Runner, memo: Memo, callbacks: RunCal
     return sliced
 
 
-def _pictures(outcomes: Sequence[_Outcome]) -> list[Card | None]:
-    """They share one scale, or a change of strength would not show."""
-    ranges = [scale_of(outcome.sliced.values) for outcome in outcomes if outcome.sliced]
-    scale = signed_or_plain(union_of(ranges or [Scale(0, 0)]))
-    return [picture("", outcome.sliced, scale) if outcome.sliced else None for outcome in outcomes]
+def _pictures(outcomes: Sequence[_Outcome], linked: bool) -> list[Card | None]:
+    """Maps have their own scales unless they are linked. Bars always share one."""
+    common = union_of([scale_of(each.sliced.values) for each in outcomes if each.sliced] or [Scale(0, 0)])
+
+    def drawn(sliced: TensorSlice) -> Card:
+        if not sliced.is_map:
+            return picture("", sliced, common)
+        return picture("", sliced, signed_or_plain(common if linked else scale_of(sliced.values)))
+
+    return [drawn(outcome.sliced) if outcome.sliced else None for outcome in outcomes]

@@ -101,7 +101,7 @@ def _pictures(
     placed = _picture_grid(cards, room.adjusted(0, 0, -strip - line / 2, 0), fonts)
     column = QRectF(room)
     column.setLeft(max(each.frame.right() for each in placed) + line)
-    column.setBottom(max(each.frame.bottom() for each in placed))
+    column.setWidth(min(column.width(), 2 * strip))
     return placed + _variants(variants, column, fonts)
 
 

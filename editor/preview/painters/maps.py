@@ -202,7 +202,7 @@ def _outline(pen: Pen, box: QRectF, whole: QRectF) -> None:
         max(min(grown.bottom(), inner.bottom()), inner.top() + 4),
     )
     shown = QRectF(round(left), round(top), round(right - left), round(bottom - top))
-    pen.painter.setPen(QPen(QColor(0, 0, 0, 130), 4, j=Qt.PenJoinStyle.MiterJoin))
+    pen.painter.setPen(QPen(QColor(0, 0, 0, 190), 4, j=Qt.PenJoinStyle.MiterJoin))
     pen.painter.drawRect(shown)
     for start, end, is_open in (
         (shown.topLeft(), shown.topRight(), box.top() < whole.top() - 0.5),
@@ -222,14 +222,16 @@ def _draw_labels(pen: Pen, body: QRectF, card: HeatMap, has_numbers: bool) -> No
         labels.append(("", card.remark))
     line = pen.fonts.small.line + 2
     for place, (colour, text) in enumerate(labels):
-        _label(pen, body, body.top() + 3 + place * line, text, colour)
+        draw_label(pen, body, body.top() + 3 + place * line, text, colour)
     if card.reading and not has_numbers:
         # The outline shows the place, so where room is short the value comes first.
         fits = pen.fonts.small.width(card.reading) + 14 <= body.width()
-        _label(pen, body, body.bottom() - line - 1, card.reading if fits else card.reading.partition(": ")[2])
+        draw_label(
+            pen, body, body.bottom() - line - 1, card.reading if fits else card.reading.partition(": ")[2]
+        )
 
 
-def _label(pen: Pen, body: QRectF, top: float, text: str, colour: str = "") -> None:
+def draw_label(pen: Pen, body: QRectF, top: float, text: str, colour: str = "") -> None:
     font = pen.fonts.small
     swatch = font.line if colour else 0
     box = QRectF(body.left() + 3, top, min(font.width(text) + 8 + swatch, body.width() - 6), font.line)
@@ -251,5 +253,6 @@ def _colour_bar(pen: Pen, placed: PlacedCard, card: HeatMap) -> None:
     labels = QRectF(bar.left(), bar.bottom() + 1, bar.width(), font.line)
     taken = pen.write(labels, format_value(scale.low, 3), font, pen.colours.muted)
     taken = max(taken, pen.write(labels, format_value(scale.high, 3), font, pen.colours.muted, RIGHT))
-    fitting = (text for text in card.footers if font.width(text) <= labels.width() - 2 * taken - 24)
+    wordings = (f"all: {text}" for text in card.footers)  # they are of the whole tensor, and the ends are not
+    fitting = (text for text in wordings if font.width(text) <= labels.width() - 2 * taken - 24)
     pen.write(labels, next(fitting, ""), font, pen.colours.muted, CENTRE)

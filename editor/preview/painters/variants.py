@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPen
 from compute.preview.cards import Bars, HeatMap, Number, Tokens, Variant, format_value
 from editor.preview.card_painter import CardPainter, Hotspot, PlacedCard, ViewState, paints
 from editor.preview.painters.charts import draw_bars
-from editor.preview.painters.maps import draw_image, map_image
+from editor.preview.painters.maps import draw_image, draw_label, map_image
 from editor.preview.pen import CENTRE, Fonts, Pen
 from params.syntax.paths import FieldPath
 
@@ -30,6 +30,9 @@ class VariantPainter(CardPainter[Variant]):
         pen.painter.fillRect(body, QColor(pen.colours.window))
         if isinstance(picture, HeatMap):
             draw_image(pen.painter, body, map_image(picture, pen.colours.base), view.zoom)
+            if not (picture.rgb or view.options.linked):  # its own scale would hide a change of strength
+                top = body.bottom() - pen.fonts.small.line - 3
+                draw_label(pen, body, top, f"≤ {format_value(picture.scale.high, 3)}")
         elif isinstance(picture, Bars):
             draw_bars(pen, body.adjusted(3, 3, -3, -3), picture)
         elif isinstance(picture, Number):
