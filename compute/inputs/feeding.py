@@ -23,10 +23,11 @@ from compute.inputs.images import (
 )
 from compute.inputs.memo import Memo, file_version
 from compute.inputs.options import Fit, ImageOptions, Preprocessing, TestPattern
+from compute.inputs.patterns import pattern_name
 from compute.inputs.preprocessing import describe, find_preprocessing, require_known, uses_weights
 from compute.inputs.sizes import Misfits, complete_shape, shape_at, with_input_sizes
 from compute.inputs.sources import Source
-from compute.inputs.test_tensors import needs_valid_values, pattern_tensor, valid_values_tensor
+from compute.inputs.test_tensors import pattern_tensor, reader_needing_valid_values, valid_values_tensor
 from compute.weights.stored import Weights
 from params.files import FileError
 from params.net.shapes import Shape, format_shape
@@ -206,6 +207,23 @@ def prepared_image(
     return memo.derive(image_blob, planes, shape, preprocessing), preprocessing
 
 
+def valid_values_for(snapshot: Snapshot, top: Port, shape: Sizes, seed: int, memo: Memo) -> HostArray | None:
+    """Values for a top that a later layer reads as labels, indices or flags. None for any other top."""
+    if (reader := reader_needing_valid_values(snapshot, top)) is None:
+        return None
+    index, slot = reader
+    layer, outcome = snapshot.layers[index], snapshot.outcomes[index]
+    assert outcome is not None
+    shapes = tuple(map(complete_shape, outcome.bottoms))
+    if prod(shapes[slot]) != prod(shape) or outcome.findings:
+        return None
+
+    def make() -> HostArray:
+        return valid_values_tensor(layer, slot, shapes, seed).reshape(shape)
+
+    return memo.get((layer.signature, slot, shapes, shape, seed), make)
+
+
 def _test_input(
     snapshot: Snapshot,
     port: Port,
@@ -214,35 +232,14 @@ def _test_input(
     preprocessing: Preprocessing,
     memo: Memo,
 ) -> tuple[HostArray, str]:
-    if reader := _reader_needing_valid_values(snapshot, port):
-        layer, outcome = snapshot.layers[reader[0]], snapshot.outcomes[reader[0]]
-        assert outcome is not None
-        shapes = tuple(map(complete_shape, outcome.bottoms))
-        if prod(shapes[reader[1]]) == prod(shape) and not outcome.findings:
-
-            def make() -> HostArray:
-                return valid_values_tensor(layer, reader[1], shapes, test_pattern.seed).reshape(shape)
-
-            return memo.get(
-                (layer.signature, reader[1], shapes, shape, test_pattern.seed), make
-            ), "valid values"
+    if (valid := valid_values_for(snapshot, port, shape, test_pattern.seed, memo)) is not None:
+        return valid, "valid values"
     centre = sum(preprocessing.mean) / max(len(preprocessing.mean), 1)
     low, high = (
         ((end - centre) * preprocessing.scale for end in PIXEL_RANGE) if is_image_shape(shape) else UNIT_RANGE
     )
     # Without scores to go by, zeros are the only labels sure to be valid.
-    value_range = (0, 0) if reader else (low, high)
-    return memo.call(
-        pattern_tensor, test_pattern, shape, value_range, port[1]
-    ), test_pattern.pattern.value.lower()
-
-
-def _reader_needing_valid_values(snapshot: Snapshot, top: Port) -> Port | None:
-    waiting = snapshot.wiring.readers_of(top)
-    for index, slot in waiting:
-        layer = snapshot.layers[index]
-        if needs_valid_values(layer, slot):
-            return index, slot
-        if layer.traits.keeps_values:
-            waiting += snapshot.wiring.readers.get(index, ())
-    return None
+    value_range = (0, 0) if reader_needing_valid_values(snapshot, port) else (low, high)
+    return memo.call(pattern_tensor, test_pattern, shape, value_range, port[1]), pattern_name(
+        test_pattern.pattern, shape
+    )

@@ -36,12 +36,9 @@ def mixed(picture: HostArray, shape: Sizes) -> HostArray:
 def _blends(colours: HostArray, planes: HostArray) -> HostArray:
     turn = planes[:, None] * GOLDEN_ANGLE
     weights = 1 / 3 + 0.5 * np.sin(turn) * np.cos(turn / 3 + np.arange(3) * 2 * np.pi / 3)
-    is_inverted = planes % 4 == 3  # some channels answer to what is dark
-    weights[is_inverted] *= -1
     blends = np.einsum("pc,chw->phw", weights.astype(np.float32), colours)
     low, high = blends.min((1, 2), keepdims=True), blends.max((1, 2), keepdims=True)
     gain = 255 * (0.75 + 0.25 * np.cos(turn * 1.7))[:, :, None]
-    gain[is_inverted] *= 0.7
     blends -= low
     blends *= (gain / np.maximum(high - low, 1e-6)).astype(np.float32)
     return np.asarray(blends.round())

@@ -14,7 +14,7 @@ from compute.inputs.scene import colour_scene
 def unit_pattern(pattern: Pattern, shape: tuple[int, ...], seed: int = 0) -> HostArray:
     if pattern is Pattern.NOISE:
         return draw_in_pieces(np.random.default_rng(seed).random, shape)
-    pictorial = len(shape) > 2 and min(shape[-2:]) > 1
+    pictorial = _is_pictorial(pattern, shape)
     width = next((size for size in reversed(shape) if size > 1), 1)
     height = shape[-2] if pictorial else 1
     planes = prod(shape) // (height * width)
@@ -30,10 +30,23 @@ def unit_pattern(pattern: Pattern, shape: tuple[int, ...], seed: int = 0) -> Hos
         values = mixed((colour_scene(height, width) * 255).round(), shape)
         values /= np.float32(255)
     else:
+        if len(shape) == 3 and width == shape[2]:  # each stream starts at another point of the waves
+            plane = plane // shape[1] + 7 * (plane % shape[1])
         values = map_in_pieces(
             np, lambda some: _waves(some, column / np.float32(width)), plane, FORMULA_STEPS * width
         )
     return np.ascontiguousarray(values, np.float32).reshape(shape)
+
+
+def pattern_name(pattern: Pattern, shape: tuple[int, ...]) -> str:
+    """What the values are, for a note. A tensor that is no picture gets waves in place of the scene."""
+    is_waves = pattern is Pattern.SCENE and not _is_pictorial(pattern, shape)
+    return "test waves" if is_waves else pattern.value.lower()
+
+
+def _is_pictorial(pattern: Pattern, shape: tuple[int, ...]) -> bool:
+    # Three axes are mostly steps, streams and features, across which a scene would make no sense.
+    return len(shape) > (3 if pattern is Pattern.SCENE else 2) and min(shape[-2:]) > 1
 
 
 def _gain(plane: HostArray) -> HostArray:

@@ -5,6 +5,7 @@ from itertools import product
 
 from compute.arrays import Sizes
 from compute.engine.dependencies import layers_up_to, net_inputs
+from compute.inputs.test_tensors import default_shape, reader_needing_valid_values
 from params.net.shapes import Shape, format_shape, known
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
@@ -116,6 +117,9 @@ def assumed_shape_note(blob: str, shape: Sizes) -> str:
 
 def _stated(snapshot: Snapshot, port: Port) -> Shape:
     shape = shape_at(snapshot, port)
+    reader = reader_needing_valid_values(snapshot, port) if shape is None else None
+    if reader and reader[1] == 0:  # such as tokens, which must not be taken for an image
+        return default_shape(snapshot.layers[reader[0]], 0, complete_shape(None))
     if shape is None and port[1]:  # a data layer's later tops are labels
         return complete_shape(shape_at(snapshot, (port[0], 0)))[:1]
     if shape is None or shape == (0,):

@@ -19,6 +19,8 @@ from compute.inputs.mixing import mixed
 from compute.inputs.options import Pattern, TestPattern
 from compute.inputs.patterns import unit_pattern
 from params.net.layer import Layer
+from params.net.snapshot import Snapshot
+from params.net.wiring import Port
 
 
 def range_for(layer: Layer) -> Range:
@@ -69,12 +71,24 @@ def valid_values_tensor(layer: Layer, slot: int, shapes: Sequence[Sizes], seed: 
 def default_shape(layer: Layer, slot: int, first: Sizes) -> Sizes | None:
     """A shape for labels or flags that the net gives none. `first` is the first bottom's shape."""
     registered = _registered(layer, slot)
-    return registered.default_shape(first) if registered and slot else None
+    return registered.default_shape(first) if registered else None
 
 
 def needs_valid_values(layer: Layer, slot: int) -> bool:
     """Whether a bottom holds labels, indices or flags rather than data."""
     return _registered(layer, slot) is not None
+
+
+def reader_needing_valid_values(snapshot: Snapshot, top: Port) -> Port | None:
+    """The bottom that reads a top as labels, indices or flags, perhaps after a change of shape."""
+    waiting = snapshot.wiring.readers_of(top)
+    for index, slot in waiting:
+        layer = snapshot.layers[index]
+        if needs_valid_values(layer, slot):
+            return index, slot
+        if layer.traits.keeps_values:
+            waiting += snapshot.wiring.readers.get(index, ())
+    return None
 
 
 def _registered(layer: Layer, slot: int) -> ValidValues | None:

@@ -13,12 +13,13 @@ from compute.engine.dependencies import is_fed, obstacle
 from compute.errors import ComputeError
 from compute.inputs.arrays import holds_arrays
 from compute.inputs.colour_coding import ColourCoding, coding_of_preprocessing, coding_of_range
-from compute.inputs.feeding import checked_size, file_array, is_image_shape, prepared_image
+from compute.inputs.feeding import checked_size, file_array, is_image_shape, prepared_image, valid_values_for
 from compute.inputs.hooks import Range, channelwise
 from compute.inputs.images import image_shape, resized_image
 from compute.inputs.memo import Memo
 from compute.inputs.mixing import picture_size
 from compute.inputs.options import Fit, Pattern
+from compute.inputs.patterns import pattern_name
 from compute.inputs.preprocessing import describe, find_preprocessing, require_known, uses_weights
 from compute.inputs.sizes import assumed_shape_note, complete_shape, time_axis, with_input_sizes
 from compute.inputs.test_tensors import (
@@ -86,7 +87,7 @@ def make_bottoms(request: Request, memo: Memo) -> Bottoms:
         given[slot] if slot in given else _test_tensor(request, slot, shapes, value_range, memo)
         for slot in range(len(shapes))
     ]
-    origin = paths[0].name if 0 in given else f"the {source.test_pattern.pattern.value.lower()}"
+    origin = paths[0].name if 0 in given else f"the {pattern_name(source.test_pattern.pattern, shapes[0])}"
     if 0 not in given and needs_valid_values(layer, 0):
         origin = "random valid values"
     elif is_picture:
@@ -125,6 +126,10 @@ def _test_tensor(
     if needs_valid_values(layer, slot):
         make = partial(valid_values_tensor, layer, slot, shapes, pattern.seed)
         return memo.get((layer.signature, slot, *shapes, pattern.seed), make)
+    if layer.traits.keeps_values:
+        valid = valid_values_for(request.snapshot, (request.layer, 0), shapes[slot], pattern.seed, memo)
+        if valid is not None:
+            return valid
     return memo.call(pattern_tensor, pattern, shapes[slot], value_range, slot)
 
 

@@ -40,5 +40,16 @@ class CardContext(Struct, frozen=True):
     def statistics(self, tensor: Array) -> Statistics:
         return self.memo.derive(statistics, tensor, self.device)
 
-    def picture(self, title: str, sliced: TensorSlice, scale: Scale, role: Role = Role.DETAIL) -> Card:
-        return replace(picture(title, sliced, scale, self.statistics(sliced.tensor).footers), role=role)
+    def picture(
+        self,
+        title: str,
+        sliced: TensorSlice,
+        scale: Scale,
+        role: Role = Role.DETAIL,
+        *,
+        are_indices: bool = False,
+    ) -> Card:
+        return replace(
+            picture(title, sliced, scale, self.statistics(sliced.tensor).footers, are_indices=are_indices),
+            role=role,
+        )

@@ -5,7 +5,7 @@ painter. A module that defines cards must not import NumPy, since the window imp
 """
 
 from enum import StrEnum
-from math import isinf, isnan
+from math import ceil, isinf, isnan
 from typing import SupportsFloat
 
 from msgspec import Struct
@@ -116,6 +116,10 @@ class Bars(Card, frozen=True, kw_only=True):
     highlighted: tuple[int, ...] = ()
     axis: str = ""  # what the bars count, where it is worth saying
     picks_channel: bool = False  # a click on a bar chooses that channel
+    first: int = 0  # the index of the first value, where they are a part of the vector
+
+    def bar_of(self, index: int) -> int:
+        return (index - self.first) // ceil(self.length / len(self.spans))
 
 
 class Tokens(Card, frozen=True, kw_only=True):

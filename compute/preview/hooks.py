@@ -51,6 +51,11 @@ class LayerView(Struct, frozen=True):
     top: TensorSlice
     cell: Cell | None  # None unless the first top is on show, and it and the first bottom are images
 
+    @property
+    def description(self) -> str:
+        """What the layer's type does, in a sentence or two."""
+        return self.result.layer.traits.description.replace("`", "")
+
 
 class InnerView(Struct, frozen=True):
     """One more entry in the list of what to show. Its `cards` may read `LayerResult.extras`."""

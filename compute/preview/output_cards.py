@@ -1,7 +1,6 @@
 """The cards that set a layer's output beside its input."""
 
 from collections.abc import Callable, Mapping, Sequence
-from math import ceil
 from typing import TypeVar
 
 import numpy as np
@@ -11,12 +10,14 @@ import compute.preview.layers  # noqa: F401 (registers the hooks)
 from compute.arrays import Array
 from compute.inputs.colour_coding import ColourCoding, keeps_pixels
 from compute.inputs.sizes import sequence_sizes, time_axis
+from compute.inputs.test_tensors import needs_valid_values, reader_needing_valid_values
 from compute.job import LayerResult
 from compute.preview.card_context import CardContext, Composition
 from compute.preview.cards import (
     Bars,
     Box,
     Card,
+    Explanation,
     HeatMap,
     Role,
     Scale,
@@ -33,14 +34,14 @@ from compute.preview.hooks import (
     custom_cards,
     input_window,
 )
-from compute.preview.pictures import curve, ranking
+from compute.preview.pictures import channel_bars, curve, ranking
 from compute.preview.pinned import PinnedTensor, changed_settings
 from compute.preview.request import AUTOMATIC, Subject, ViewOptions
 from compute.preview.scales import choose_scales
 from compute.preview.slicing import TensorForm, TensorSlice
 from compute.preview.statistics import histogram, sample_of, scale_of, signed_or_plain
 from compute.registry import Hook
-from params.net.captions import has_caption, layer_caption
+from params.net.captions import layer_caption
 
 Value = TypeVar("Value")
 _MOST_INPUTS = 3
@@ -162,7 +163,8 @@ def _input_cards(
         title = "Input" if len(view.inputs) == 1 else view.result.layer.bottoms[slot]
         role = Role.OTHER_INPUT if slot else Role.INPUT
         scale = scales.get(bottom) or signed_or_plain(scale_of(bottom.values))
-        card = view.context.picture(title, bottom, scale, role)
+        are_indices = needs_valid_values(view.result.layer, slot) or _top_holds_indices(view)
+        card = view.context.picture(title, bottom, scale, role, are_indices=are_indices)
         if isinstance(card, HeatMap) and window and role is Role.INPUT:
             card = replace(
                 card, window=window.box, region=window.region, covered=window.covered, grid=_window_grid(view)
@@ -204,14 +206,14 @@ def _output_card(
     view: LayerView, title: str, shown: TensorSlice, scale: Scale, window: InputWindow | None
 ) -> Card:
     """`shown` is the top, or its comparison with the input or the pinned tensor."""
-    card, layer = view.context.picture(title, shown, scale, Role.OUTPUT), view.result.layer
+    layer = view.result.layer
+    card = view.context.picture(title, shown, scale, Role.OUTPUT, are_indices=_top_holds_indices(view))
     if shown is view.top and _keeps_shape(view) and np.array_equal(shown.values, view.inputs[0].values):
         card = replace(card, detail=f"{card.detail} · unchanged")
-    elif shown is view.top and has_caption(layer.traits) and (settings := layer_caption(layer)):
+    elif shown is view.top and window and (settings := layer_caption(layer)):
         card = replace(card, detail=f"{card.detail} · {settings}")
     if isinstance(card, Bars) and view.cell and view.inputs[0].extents.channels == card.length:
-        chosen = view.cell.channel // ceil(card.length / len(card.spans))
-        return replace(card, highlighted=(chosen,), axis="channel", picks_channel=True)
+        return channel_bars(card, shown.values, view.cell.channel)
     if not isinstance(card, HeatMap):
         return card
     position = view.top.cell_at(view.options.cell)
@@ -225,9 +227,26 @@ def _default_detail(view: LayerView, shown: TensorSlice) -> Card | None:
     if _keeps_shape(view) and view.result.layer.traits.elementwise:
         device = view.result.device
         return curve(sample_of(view.inputs[0].tensor, device), sample_of(view.top.tensor, device))
-    if shown.form is TensorForm.VECTOR and shown.tensor.ndim > 1 and shown.values.size > 1:
+    if (
+        shown.form is TensorForm.VECTOR
+        and shown.tensor.ndim > 1
+        and shown.values.size > 1
+        and not _top_holds_indices(view)
+    ):
         return ranking(shown.values)
-    return None
+    return (
+        Explanation(title=view.result.layer.type_name, lines=(view.description,))
+        if view.description
+        else None
+    )
+
+
+def _top_holds_indices(view: LayerView) -> bool:
+    """Whether the layer only supplies or passes on what a later one reads as labels, tokens or flags."""
+    result = view.result
+    if result.layer.bottoms and not result.layer.traits.keeps_values:
+        return False
+    return reader_needing_valid_values(result.snapshot, (result.index, view.options.shown.slot)) is not None
 
 
 def _keeps_shape(view: LayerView) -> bool:

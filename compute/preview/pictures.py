@@ -29,23 +29,41 @@ from compute.preview.statistics import quantize, scale_of, union_of
 from params.net.shapes import format_shape
 
 _MOST_BARS = 256
+_CHANNELS_A_PAGE = 32
 _MOST_TOKENS = 400
 _CURVE_POINTS = 256
 
 
-def picture(title: str, sliced: TensorSlice, scale: Scale, footers: tuple[str, ...] = ()) -> Card:
+def picture(
+    title: str, sliced: TensorSlice, scale: Scale, footers: tuple[str, ...] = (), *, are_indices: bool = False
+) -> Card:
+    """`are_indices` says that the values are labels, tokens or flags."""
     detail, values = format_shape(sliced.tensor.shape), sliced.values
     is_one_row = sliced.form is TensorForm.SEQUENCE and sliced.cells[0] == 1
     if sliced.form is TensorForm.NUMBER:
         return Number(title=title, detail=detail, value=float(values[0]))
     if sliced.form is TensorForm.VECTOR or is_one_row:
         values, axis = values.reshape(-1), "step" if is_one_row else ""
-        if (is_one_row or sliced.tensor.ndim == 1) and _are_tokens(values):
+        if (is_one_row or are_indices) and _are_tokens(values):
             whole = tuple(map(int, values[:_MOST_TOKENS].tolist()))
-            footer = f"one for each {axis or 'item'}"
-            return Tokens(title=title, detail=detail, footers=(footer,), values=whole, length=values.size)
+            return Tokens(
+                title=title,
+                detail=detail,
+                footers=("one for each step",) if is_one_row else (),
+                values=whole,
+                length=values.size,
+            )
         return replace(_bars(title, detail, footers, values, scale), axis=axis)
     return _heat_map(title, detail, footers, sliced, scale)
+
+
+def channel_bars(card: Bars, values: HostArray, channel: int) -> Bars:
+    """For a top with one value a channel: a page of them, few enough to tell apart, with this one marked."""
+    first = channel // _CHANNELS_A_PAGE * _CHANNELS_A_PAGE
+    page = _bars(card.title, card.detail, card.footers, values[first : first + _CHANNELS_A_PAGE], card.scale)
+    return replace(
+        page, role=card.role, first=first, highlighted=(channel - first,), axis="channel", picks_channel=True
+    )
 
 
 def _are_tokens(values: HostArray) -> bool:

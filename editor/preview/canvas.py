@@ -9,6 +9,7 @@ from editor.markup import plain, tooltip
 from editor.preview.card_painter import ChooseChannel, Hotspot, PlacedCard, ViewState, painter_for
 from editor.preview.drawing import (
     caption_box,
+    caption_of,
     draw_caption,
     draw_message,
     draw_preview,
@@ -246,7 +247,7 @@ class PreviewCanvas(QWidget):
         if spot := self._hotspot_at(point):
             return spot.tip
         if self._caption_box().contains(point):
-            return "\n".join(self.preview.notes)
+            return caption_of(self.preview)
         placed = next((placed for placed in self.cards() if placed.frame.contains(point)), None)
         if placed is None or placed.body.contains(point):
             return ""

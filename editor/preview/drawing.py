@@ -68,7 +68,12 @@ def draw_caption(pen: Pen, box: QRectF, preview: Preview) -> None:
 
 def draw_message(pen: Pen, area: QRectF, text: str, colour: str) -> None:
     side = max((area.width() - 40 * pen.fonts.normal.line) / 2, _MARGIN)
-    pen.paragraph(area.adjusted(side, 0, -side, 0), text, colour, int(CENTRE))
+    box, paragraphs = area.adjusted(side, 0, -side, 0), text.split("\n\n")
+    heights = [pen.paragraph_height(paragraph, box.width()) + 10 for paragraph in paragraphs]
+    top = box.center().y() - sum(heights) / 2
+    for paragraph, height in zip(paragraphs, heights, strict=True):
+        pen.paragraph(QRectF(box.left(), top, box.width(), height), paragraph, colour, int(CENTRE))
+        top += height
 
 
 def _draw_captions(pen: Pen, placed: PlacedCard) -> None:
@@ -79,7 +84,10 @@ def _draw_captions(pen: Pen, placed: PlacedCard) -> None:
         return
     taken = pen.write(line, card.title, fonts.bold, pen.colours.text) + 5
     if card.detail and taken < line.width():
-        pen.write(line.adjusted(taken, 0, 0, 0), card.detail, fonts.normal, pen.colours.muted)
+        detail = card.detail
+        while " · " in detail and fonts.normal.width(detail) > line.width() - taken:
+            detail = detail.rpartition(" · ")[0]
+        pen.write(line.adjusted(taken, 0, 0, 0), detail, fonts.normal, pen.colours.muted)
     if card.footers and not placed.has_colour_bar:
         line.moveTop(placed.body.bottom() + 2)
         fitting = (text for text in card.footers if fonts.small.width(text) <= line.width())

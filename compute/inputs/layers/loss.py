@@ -30,7 +30,7 @@ def flat_labels(bottom: BottomContext) -> ArrayLike:
     return bottom.integers_below(prod(bottom.bottom_shapes[0][1:]))
 
 
-@valid_values("MultinomialLogisticLoss", bottom=0)
+@valid_values("MultinomialLogisticLoss", bottom=0, default_shape=lambda first: first)
 def probabilities(bottom: BottomContext) -> ArrayLike:
     return bottom.random.dirichlet(np.ones(prod(bottom.shape[1:])), bottom.shape[0])
 

@@ -14,6 +14,7 @@ from compute.preview.cards import (
     Histogram,
     Number,
     Ranking,
+    Role,
     Scale,
     Tokens,
     format_value,
@@ -62,7 +63,9 @@ def _level(plot: QRectF, card: Bars, value: float) -> float:
 
 def draw_bars(pen: Pen, plot: QRectF, card: Bars) -> None:
     accent = QColor(pen.colours.accent)
-    pale = blend(accent, QColor(pen.colours.base), 0.55) if card.highlighted else accent
+    pale = blend(accent, QColor(pen.colours.base), 0.45) if card.highlighted else accent
+    if card.role in (Role.INPUT, Role.OTHER_INPUT):  # grey, as in the histogram
+        pale = blend(QColor(pen.colours.edge), QColor(pen.colours.base), 0.3)
     strong = QColor(MARKER) if card.picks_channel else accent
     step = _bar_step(plot, card)
     width = 0.8 * step if step > 3 else max(step, 1)
@@ -94,11 +97,11 @@ class BarsPainter(CardPainter[Bars]):
         if not card.picks_channel:
             return ()
         plot = self._plot(placed.body, card, fonts)
-        step, each = _bar_step(plot, card), ceil(card.length / len(card.spans))
+        step = _bar_step(plot, card)
         return [
             Hotspot(
                 QRectF(plot.left() + index * step, plot.top(), step, plot.height()),
-                ChooseChannel(index * each),
+                ChooseChannel(card.first + index),
             )
             for index in range(len(card.spans))
         ]
@@ -109,12 +112,14 @@ class BarsPainter(CardPainter[Bars]):
         draw_bars(pen, plot, card)
         if not self._labels_each(body, card, pen.fonts):
             axis = _label_y_axis(pen, body, card.scale)
-            _label_x_axis(pen, axis, "0", f"{card.axis} {max(card.length - 1, 0)}".strip())
+            _label_x_axis(
+                pen, axis, f"{card.axis} {card.first}".strip(), str(card.first + max(card.length - 1, 0))
+            )
             return
         step = _bar_step(plot, card)
         for index, span in enumerate(card.spans):
             box = QRectF(plot.left() + index * step, body.bottom() - font.line, step, font.line)
-            pen.write(box, str(index), font, muted, CENTRE)
+            pen.write(box, str(card.first + index), font, muted, CENTRE)
             if span:
                 box.moveBottom(_level(plot, card, max(span[1], 0)))
                 pen.write(
@@ -162,6 +167,8 @@ class TokensPainter(CardPainter[Tokens]):
 
 @paints(Histogram)
 class HistogramPainter(CardPainter[Histogram]):
+    widths_in_lines = 7, 12, 36
+
     def draw(self, pen: Pen, placed: PlacedCard, card: Histogram, view: ViewState) -> None:
         body = placed.body
         plot = _label_x_axis(pen, body, format_value(card.scale.low, 3), format_value(card.scale.high, 3))

@@ -22,7 +22,7 @@ class TakeVariant(Struct, frozen=True):
 @paints(Variant)
 class VariantPainter(CardPainter[Variant]):
     def hotspots(self, placed: PlacedCard, card: Variant, fonts: Fonts) -> Sequence[Hotspot]:
-        tip = f"{card.path[-1][0]}: {card.title}\n{card.remark}"
+        tip = f"{card.path[-1][0]}: {card.title} · {card.remark}"
         return [Hotspot(placed.frame, TakeVariant(card.path, card.title), tip)]
 
     def draw(self, pen: Pen, placed: PlacedCard, card: Variant, view: ViewState) -> None:
