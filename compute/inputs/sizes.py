@@ -119,7 +119,8 @@ def _stated(snapshot: Snapshot, port: Port) -> Shape:
     shape = shape_at(snapshot, port)
     reader = reader_needing_valid_values(snapshot, port) if shape is None else None
     if reader and reader[1] == 0:  # such as tokens, which must not be taken for an image
-        return default_shape(snapshot.layers[reader[0]], 0, complete_shape(None))
+        sizes = default_shape(snapshot.layers[reader[0]], 0, complete_shape(None))
+        return sizes[::-1] if sizes and time_axis(snapshot) == 0 else sizes
     if shape is None and port[1]:  # a data layer's later tops are labels
         return complete_shape(shape_at(snapshot, (port[0], 0)))[:1]
     if shape is None or shape == (0,):

@@ -16,6 +16,7 @@ from compute.inputs.memo import Memo
 from compute.inputs.preprocessing import UnknownPreprocessing
 from compute.inputs.sizes import complete_shape
 from compute.job import LayerResult
+from compute.preview.answer_cards import with_requested_answer
 from compute.preview.bottoms import bottom_shapes, checked_inference
 from compute.preview.card_context import CardContext
 from compute.preview.cards import Preview, Role
@@ -27,7 +28,6 @@ from compute.preview.request import Request, Route, Shown, Subject, ViewOptions
 from compute.preview.run_request import (
     RunCallbacks,
     run_request,
-    with_class_names,
 )
 from compute.preview.variants import variant_cards
 from compute.preview.weight_cards import filler_cards, weight_cards
@@ -115,7 +115,7 @@ class Previewer:
             shown = replace(request, view_options=preview.view_options)
             variants = variant_cards(shown, request.comparison, runner, self._memo, callbacks)
             preview = replace(preview, cards=(*preview.cards, *variants))
-        return with_class_names(preview, request, run.result, self._memo)
+        return with_requested_answer(preview, request, run.result, run.feed, self._memo)
 
     def runner_on(self, preference: Preference) -> Runner:
         """The runner of the previews. Another thread may use it too, to share its weights and results."""

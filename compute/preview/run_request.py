@@ -16,12 +16,9 @@ from compute.inputs.memo import Memo
 from compute.inputs.sizes import complete_shape, shape_at
 from compute.job import Job, LayerResult
 from compute.preview.bottoms import count_misfits, make_bottoms, with_assumptions
-from compute.preview.cards import Preview, Ranking
 from compute.preview.hooks import needs_extras
 from compute.preview.request import Request, Route, Subject
 from compute.preview.streams import bottoms_of_one_stream, inputs_of_one_stream
-from compute.results.labels import nearby_labels
-from compute.results.reporting import class_count
 from compute.runner import Runner
 from compute.weights import Weights
 from params.net.snapshot import Snapshot
@@ -83,27 +80,6 @@ def run_request(request: Request, runner: Runner, memo: Memo, callbacks: RunCall
     if streams > 1:
         notes.append(f"only stream {min(request.view_options.item, streams - 1)} of {streams} is computed")
     return Run(result, tuple(notes), feed, coding, streams)
-
-
-def with_class_names(preview: Preview, request: Request, result: LayerResult, memo: Memo) -> Preview:
-    """Name the top five of a net's output, where a label file that fits is near the net or its weights."""
-    model = request.weights.path if request.weights else None
-    if model is None or request.route is Route.ALONE or result.snapshot.wiring.readers.get(result.index):
-        return preview
-    top = result.tops[0]
-    folders = (request.folder or model.parent, model.parent)
-    if (
-        top is None
-        or not (classes := class_count(top))
-        or not (labels := memo.call(nearby_labels, folders, classes))
-    ):
-        return preview
-
-    def named(card: Ranking) -> Ranking:
-        names = tuple(labels.names.get(index, "") for index, _ in card.entries)
-        return replace(card, names=names, detail=labels.path.name)
-
-    return replace(preview, cards=tuple(named(c) if isinstance(c, Ranking) else c for c in preview.cards))
 
 
 def _inputs(request: Request, memo: Memo) -> tuple[Feed, list[str]]:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from compute.errors import Cancelled, ComputeError
 from compute.inputs.memo import Memo, file_version
+from compute.preview.answer_cards import boxes_picture
 from compute.preview.cards import Card, Scale, Variant
 from compute.preview.comparison import is_in_effect, with_value
 from compute.preview.output_cards import layer_slice
@@ -25,6 +26,7 @@ from params.syntax.patch import EditError
 class _Outcome(Struct, frozen=True, eq=False):
     sliced: TensorSlice | None = None
     fault: str = ""
+    boxes: Card | None = None  # a detector's picture, which is shown instead
 
 
 def variant_cards(
@@ -61,7 +63,7 @@ def _outcome(
 
     def run() -> _Outcome:
         try:
-            return _Outcome(_shown_slice(replace(request, snapshot=edited), runner, memo, callbacks))
+            return _run(replace(request, snapshot=edited), runner, memo, callbacks)
         except Cancelled:
             raise
         except ComputeError as error:
@@ -77,7 +79,7 @@ def _key(request: Request, edited: Snapshot) -> tuple[object, ...]:
     return *net, files, request.layer, request.source, request.view_options, id(request.weights)
 
 
-def _shown_slice(request: Request, runner: Runner, memo: Memo, callbacks: RunCallbacks) -> TensorSlice:
+def _run(request: Request, runner: Runner, memo: Memo, callbacks: RunCallbacks) -> _Outcome:
     run, options = run_request(request, runner, memo, callbacks), request.view_options
     result, slot = run.result, options.shown.slot
     with result.device.guarded():
@@ -89,7 +91,7 @@ def _shown_slice(request: Request, runner: Runner, memo: Memo, callbacks: RunCal
             ]
             sliced = layer_slice(result, top, options, run.coding)
         _ = sliced.values  # fetched while the device is guarded
-    return sliced
+    return _Outcome(sliced, boxes=boxes_picture(request, result, run.feed, memo))
 
 
 def _pictures(outcomes: Sequence[_Outcome], linked: bool) -> list[Card | None]:
@@ -101,4 +103,4 @@ def _pictures(outcomes: Sequence[_Outcome], linked: bool) -> list[Card | None]:
             return picture("", sliced, common)
         return picture("", sliced, signed_or_plain(common if linked else scale_of(sliced.values)))
 
-    return [drawn(outcome.sliced) if outcome.sliced else None for outcome in outcomes]
+    return [each.boxes or (drawn(each.sliced) if each.sliced else None) for each in outcomes]

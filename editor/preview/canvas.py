@@ -251,7 +251,7 @@ class PreviewCanvas(QWidget):
         placed = next((placed for placed in self.cards() if placed.frame.contains(point)), None)
         if placed is None or placed.body.contains(point):
             return ""
-        return "\n".join(
+        return " · ".join(
             filter(None, (f"{placed.card.title} {placed.card.detail}", *placed.card.footers[:1]))
         )
 

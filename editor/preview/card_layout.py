@@ -12,8 +12,9 @@ from editor.preview.card_painter import COLOUR_BAR_ROOM, PlacedCard, painter_for
 from editor.preview.pen import Fonts
 
 _DETAIL_ROLES = (Role.DETAIL, Role.DISTRIBUTION)
+_LEAST_ASPECT_BESIDE = 2  # in a squarer pane, details beside the pictures would leave much of it empty
 # These are in lines of text.
-_LEAST_DETAILS, _MOST_DETAILS = 10.5, 19
+_LEAST_DETAILS, _MOST_DETAILS = 10.5, 26
 _LEAST_PICTURES = 9
 _LEAST_BESIDE = 16  # the width of details that stand beside the pictures
 _LEAST_HISTOGRAM = 5
@@ -29,21 +30,23 @@ def arrange(cards: Sequence[Card], room: QRectF, fonts: Fonts) -> list[PlacedCar
     details = [card for card in rest if card.role in _DETAIL_ROLES]
     if not pictures:
         pictures, details = details, []
-    if room.height() < (_LEAST_PICTURES + _LEAST_DETAILS) * fonts.normal.line:
-        strips = []
-    room, placed_strips = _take_strips(strips, room, fonts)
-    below = _details_below(pictures, variants, details, room, fonts)
-    beside = _details_beside(pictures, variants, details, room, fonts)
+    above, placed_strips = _take_strips(strips, room, fonts)
+    if above.height() < (_LEAST_PICTURES + _LEAST_DETAILS) * fonts.normal.line:
+        above, placed_strips = room, []
+    below = _details_below(pictures, variants, details, above, fonts)
+    is_wide = above.width() > _LEAST_ASPECT_BESIDE * above.height()
+    beside = _details_beside(pictures, variants, details, above, fonts) if is_wide or not below else []
     options = [option for option in (below, beside) if option]
-    chosen = max(options, key=_merit) if options else _pictures(pictures, variants, room, fonts)
-    return chosen + placed_strips
+    chosen = max(options, key=_merit) if options else _pictures(pictures, variants, above, fonts)
+    spare = above.bottom() - max((each.frame.bottom() for each in chosen), default=above.top())
+    return chosen + [_fill(each.card, each.frame.translated(0, -spare), fonts) for each in placed_strips]
 
 
 def _merit(placed: Sequence[PlacedCard]) -> float:
-    """The size of the pictures, counting for less with every detail that is left out."""
+    """The size of the smallest picture, counting for less with every detail that is left out."""
     large = [each.body for each in placed if each.card.role not in (*_DETAIL_ROLES, Role.VARIANT)]
     details = sum(each.card.role in _DETAIL_ROLES for each in placed)
-    return max((min(body.width(), body.height()) for body in large), default=0) * (1 + details / 3)
+    return min((min(body.width(), body.height()) for body in large), default=0) * (1 + details / 3)
 
 
 def _take_strips(strips: Sequence[Card], room: QRectF, fonts: Fonts) -> tuple[QRectF, list[PlacedCard]]:

@@ -30,7 +30,7 @@ def test_the_weights_prepare_the_photo_and_the_caption_says_so(user):
     pane = show_photo(user)
     assert scores(user, pane) == [19, 8, 2]
     assert "minus 2, 4, 6, times 0.5 (from w.caffemodel)" in " ".join(pane.preview.notes)
-    assert pane.preview.card(Role.DETAIL).names == ("sky", "grass", "rose")
+    assert [row.name for row in pane.preview.card(Role.OUTPUT).rows] == ["sky", "grass", "rose"]
 
 
 def test_the_user_is_asked_once_and_the_answer_is_remembered_for_the_file(user):

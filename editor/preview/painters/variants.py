@@ -7,7 +7,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPen
 
 from compute.preview.cards import Bars, HeatMap, Number, Tokens, Variant, format_value
-from editor.preview.card_painter import CardPainter, Hotspot, PlacedCard, ViewState, paints
+from compute.preview.photo_cards import Photo
+from editor.preview.card_painter import CardPainter, Hotspot, PlacedCard, ViewState, painter_for, paints
 from editor.preview.painters.charts import draw_bars
 from editor.preview.painters.maps import draw_image, draw_label, map_image
 from editor.preview.pen import CENTRE, Fonts, Pen
@@ -33,6 +34,8 @@ class VariantPainter(CardPainter[Variant]):
             if not (picture.rgb or view.options.linked):  # its own scale would hide a change of strength
                 top = body.bottom() - pen.fonts.small.line - 3
                 draw_label(pen, body, top, f"≤ {format_value(picture.scale.high, 3)}")
+        elif isinstance(picture, Photo):
+            painter_for(picture).draw(pen, placed, picture, view)
         elif isinstance(picture, Bars):
             draw_bars(pen, body.adjusted(3, 3, -3, -3), picture)
         elif isinstance(picture, Number):
