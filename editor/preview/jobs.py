@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 # An outdated job may take this long and still be shown, so that a drag has frames.
 _FRAME_SECONDS = 0.5
+# Two threads that import NumPy by different submodules at once can leave it half initialised for good.
+_FIRST_IMPORT = Lock()
 
 
 class PreviewWorker(QObject):
@@ -30,7 +32,6 @@ class PreviewWorker(QObject):
         super().__init__(parent)
         self.worker = Worker(self)
         self._previewer: Previewer | None = None
-        self._previewer_lock = Lock()
         self._stop, self._outdated = Event(), Event()
         self._latest: Request | None = None
 
@@ -56,14 +57,15 @@ class PreviewWorker(QObject):
             self._previewer.close()
 
     def previewer(self) -> Previewer:
-        """Made on first use, which is slow, so ask for it on a worker thread."""
-        from compute.preview.previewer import SHARED_BUDGET, Previewer
+        """Made on first use, which is slow, so ask for it on a worker thread, before importing any NumPy."""
+        with _FIRST_IMPORT:
+            from compute.preview.previewer import SHARED_BUDGET, Previewer
 
-        with self._previewer_lock:
             self._previewer = self._previewer or Previewer(SHARED_BUDGET)
             return self._previewer
 
     def _preview(self, request: Request, stop: Event, outdated: Event) -> tuple[Request, Preview]:
+        previewer = self.previewer()
         from compute.preview.run_request import RunCallbacks
 
         frame_due = monotonic() + _FRAME_SECONDS
@@ -71,4 +73,4 @@ class PreviewWorker(QObject):
         def cancelled() -> bool:
             return stop.is_set() or (outdated.is_set() and monotonic() > frame_due)
 
-        return request, self.previewer().preview(request, RunCallbacks(self.progressed.emit, cancelled))
+        return request, previewer.preview(request, RunCallbacks(self.progressed.emit, cancelled))
