@@ -1,0 +1,83 @@
+"""Remembers for each net the weights, the photo, its preparation and the class names."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject
+
+from editor.storage.preview_files import PreviewFiles, stored_path
+from editor.window.commands.base import WindowContext
+from editor.window.commands.weights import WeightsCommands
+from params.wording import listed
+
+_TOPIC = "missing files"
+
+
+class RememberedFiles(QObject):
+    """Stores each choice as it changes. A file that has gone stays remembered, since it may come back."""
+
+    def __init__(self, context: WindowContext, weights: WeightsCommands) -> None:
+        super().__init__(context.window)
+        self._session, self._notices, self._weights = context.session, context.notices, weights
+        self._settings, self._controls = context.application.settings, context.panes.preview.controls
+        self._known = PreviewFiles()  # as of the last change
+        self._restored = PreviewFiles()  # what came with the net, and so leaves with it
+        self._is_restoring = False
+        self._session.loaded.connect(self._restore)
+        for signal in (self._controls.changed, self._session.weights_changed):
+            signal.connect(self._remember_changes)
+
+    @property
+    def in_use(self) -> PreviewFiles:
+        source, weights = self._controls.source, self._session.weights
+        options = source.image_options
+        return PreviewFiles(
+            stored_path(self._weights.restoring or (weights.path if weights else None)),
+            tuple((blob, stored_path(path)) for blob, path in source.files),
+            stored_path(source.labels),
+            options and replace(options, mean_file=stored_path(options.mean_file)),
+        )
+
+    def use(self, files: PreviewFiles) -> None:
+        """Preview with these files, without storing them. An input for an unknown blob is left out."""
+        self._is_restoring = True
+        if files.weights:
+            self._weights.restore(Path(files.weights))
+        blobs = self._session.snapshot.contents.layer_index.by_blob
+        source = replace(
+            self._controls.source,
+            files=tuple((blob, Path(path)) for blob, path in files.inputs if blob is None or blob in blobs),
+            labels=Path(files.labels) if files.labels else None,
+            image_options=files.image_options,
+        )
+        self._controls.set_source(source)
+        self._is_restoring = False
+        self._known = self._restored = self.in_use
+
+    def remember(self) -> None:
+        """Store all the choices, for a net that has just been given a new path."""
+        if path := self._session.path:
+            stored = PreviewFiles.from_settings(self._settings.of_file(path))
+            self._store(self.in_use, stored)
+
+    def _restore(self) -> None:
+        path, chosen = self._session.path, self.in_use.inputs
+        stored = PreviewFiles.from_settings(self._settings.of_file(path) if path else {})
+        missing = stored.missing()
+        files = stored.without(missing)
+        if not files.inputs and chosen != self._restored.inputs:
+            files = replace(files, inputs=chosen)  # a photo that was dropped just before the net
+        self.use(files)
+        self._store(self.in_use, stored.without(missing))
+        if missing:
+            text = f"Last time this net used {listed(missing)}, which cannot be found now."
+            self._notices.post(_TOPIC, text, [("Forget", self.remember)])
+
+    def _remember_changes(self) -> None:
+        if not self._is_restoring:
+            self._store(self.in_use, self._known)
+
+    def _store(self, files: PreviewFiles, earlier: PreviewFiles) -> None:
+        self._known = files
+        if self._session.path and files != earlier:
+            self._settings.remember(self._session.path, **files.changes_from(earlier))
