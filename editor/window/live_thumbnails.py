@@ -107,13 +107,13 @@ class LiveThumbnails(QObject):
         self._worker.submit(partial(self._compute, replace(self._request, layer=missing[0]), self._stop))
 
     def _compute(self, request: Request, stop: Event) -> Thumbnail | None:
+        jobs = self._preview.jobs
+        runner = jobs.previewer().runner_on(request.device)  # first, since it guards the imports
         from compute.inputs.memo import Memo
         from compute.preview.thumbnails import compute_thumbnail
 
-        jobs = self._preview.jobs
         self._memo = self._memo or Memo()
         self._memo.next_round()
-        runner = jobs.previewer().runner_on(request.device)
         return compute_thumbnail(request, runner, self._memo, lambda: stop.is_set() or jobs.worker.busy)
 
     def _receive(self, outcome: Thumbnail | Exception | None) -> None:
