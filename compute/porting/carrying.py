@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from compute.weights import StoredBlob, Weights, apply_operations
-from compute.weights.matching import matched_blobs, shared_names
+from compute.weights.matching import matched_blobs, owned_slots, shared_names
 from params.net.change import Rewrite
 from params.net.snapshot import Snapshot
 from params.net.weight_operations import CopyBlobs, KeepLayers
+from params.schema.dialect import Dialect
 
 
 def carry_weights(net: Snapshot, rewrite: Rewrite, weights: Weights) -> Weights:
@@ -14,7 +15,13 @@ def carry_weights(net: Snapshot, rewrite: Rewrite, weights: Weights) -> Weights:
 
     This is quick, and checks only what the operations need. `rewrite_model` also checks the result.
     """
-    return apply_operations(weights, [*_own_copies(net, rewrite, weights), *rewrite.weight_operations])
+    drops_layers = any(isinstance(operation, KeepLayers) for operation in rewrite.weight_operations)
+    carried = apply_operations(
+        weights, [*_own_copies(net, weights, drops_layers), *rewrite.weight_operations]
+    )
+    if drops_layers and (rewrite.dialect or net.dialect) is Dialect.MYCAFFE:
+        return apply_operations(carried, list(_in_mycaffe_order(net.apply(rewrite), carried)))
+    return carried
 
 
 def loaded_blobs(net: Snapshot, weights: Weights) -> dict[str, tuple[StoredBlob, ...]]:
@@ -38,9 +45,8 @@ def loaded_blobs(net: Snapshot, weights: Weights) -> dict[str, tuple[StoredBlob,
     return loaded
 
 
-def _own_copies(net: Snapshot, rewrite: Rewrite, weights: Weights) -> Iterator[CopyBlobs]:
+def _own_copies(net: Snapshot, weights: Weights, drops_layers: bool) -> Iterator[CopyBlobs]:
     """Store shared blobs with a layer that has only some of them, or whose source may be dropped."""
-    drops_layers = any(isinstance(operation, KeepLayers) for operation in rewrite.weight_operations)
     omits_shared = any(record.slots for record in weights.records)
     if not (drops_layers or omits_shared):
         return
@@ -50,3 +56,16 @@ def _own_copies(net: Snapshot, rewrite: Rewrite, weights: Weights) -> Iterator[C
         if len(own) < len(blobs) and (own or drops_layers):
             yield CopyBlobs(name, tuple(places[blob] for blob in blobs))
             places.update({blob: (name, slot) for slot, blob in enumerate(blobs)})
+
+
+def _in_mycaffe_order(net: Snapshot, weights: Weights) -> Iterator[CopyBlobs | KeepLayers]:
+    """MyCaffe ignores names. It takes the stored blobs in the net's order, and each shared one only once."""
+    names = []
+    owned = owned_slots(net)
+    for index, layer in enumerate(net.layers):
+        stored = weights.layers.get(layer.name, ())
+        if stored and (slots := owned.get(index, range(len(stored)))):
+            names.append(layer.name)
+            if len(slots) < len(stored):
+                yield CopyBlobs(layer.name, tuple((layer.name, slot) for slot in slots))
+    yield KeepLayers(tuple(names), in_order=True)

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from compute.arrays import HostArray
-from compute.weights.stored import StoredBlob, StoredLayer, blob_of
+from compute.weights.stored import FloatArray, StoredBlob, StoredLayer, blob_of
 from compute.weights.wire import Fields
 from params.net.layer import Format
 from params.net.weight_operations import Add, FoldInto, FoldStep, FoldToScale, Multiply, Standardize
@@ -68,7 +67,7 @@ def _stored(layers: _Layers, name: str, counts: Sequence[int]) -> StoredLayer:
     return layers[name]
 
 
-def _per_channel(record: StoredLayer, blob: StoredBlob, channels: int) -> HostArray:
+def _per_channel(record: StoredLayer, blob: StoredBlob, channels: int) -> FloatArray:
     if blob.values.size not in (1, channels):
         raise ValueError(f"{shown(record.name)} has {blob.values.size} channels there, not {channels}")
     return np.broadcast_to(blob.exact.astype(np.float64).reshape(-1), channels)
@@ -76,10 +75,10 @@ def _per_channel(record: StoredLayer, blob: StoredBlob, channels: int) -> HostAr
 
 def _combined(
     steps: Sequence[FoldStep], layers: _Layers, channels: int
-) -> tuple[HostArray, HostArray | None]:
+) -> tuple[FloatArray, FloatArray | None]:
     """The factors and offsets of all the steps together; no offsets if none of the steps has any."""
-    factors: HostArray = np.ones(channels)
-    offsets: HostArray | None = None
+    factors: FloatArray = np.ones(channels)
+    offsets: FloatArray | None = None
     for step in steps:
         with np.errstate(all="ignore"):
             factor, offset = _factor_and_offset(step, layers, channels)
@@ -93,7 +92,9 @@ def _combined(
     return factors, offsets
 
 
-def _factor_and_offset(step: FoldStep, layers: _Layers, channels: int) -> tuple[HostArray, HostArray | None]:
+def _factor_and_offset(
+    step: FoldStep, layers: _Layers, channels: int
+) -> tuple[FloatArray, FloatArray | None]:
     counts = {Standardize: (3, 5), Multiply: (1, 2), Add: (1,)}
     record = _stored(layers, step.layer, counts[type(step)])
     blobs = [_per_channel(record, blob, channels) for blob in record.blobs]
@@ -110,7 +111,7 @@ def _factor_and_offset(step: FoldStep, layers: _Layers, channels: int) -> tuple[
     return factor, shift - mean * factor
 
 
-def _scaled(weights: StoredBlob, factors: HostArray, fold: FoldInto) -> HostArray:
+def _scaled(weights: StoredBlob, factors: FloatArray, fold: FoldInto) -> FloatArray:
     """Each output's weights times its factor, without a copy in double precision."""
     values, group_size = weights.exact, fold.outputs // fold.group
     # Every layout is a case of: groups, inputs, a group's outputs, the rest.

@@ -60,20 +60,34 @@ def matched_blobs(snapshot: Snapshot, weights: Weights) -> dict[int, tuple[Store
 def _add_omitted_blobs(
     snapshot: Snapshot, weights: Weights, matched: dict[int, tuple[StoredBlob, ...]]
 ) -> None:
-    """An HDF5 file stores a shared blob only with the first layer that has it."""
+    """HDF5 files and MyCaffe store a shared blob only with the first layer that has it."""
     slots = {record.name: record.slots for record in weights.records if record.slots}
+    if not slots and snapshot.dialect is not Dialect.MYCAFFE:
+        return
+    owned = owned_slots(snapshot)
     shared: dict[str, StoredBlob] = {}
-    for index, blobs in matched.items() if slots else ():
+    for index, blobs in matched.items():
         layer, outcome = snapshot.layers[index], snapshot.outcomes[index]
-        if layer.name not in slots or outcome is None:
-            continue
-        held = dict(zip(slots[layer.name], blobs, strict=True))
-        for slot, name in enumerate(shared_names(layer, len(outcome.weights or ()))):
+        places = slots.get(layer.name) or owned.get(index, ())
+        held = dict(zip(places, blobs, strict=True) if len(places) == len(blobs) else enumerate(blobs))
+        for slot, name in enumerate(shared_names(layer, len(outcome.weights or ()) if outcome else 0)):
             if name and slot in held:
                 shared.setdefault(name, held[slot])
             elif name in shared:
                 held[slot] = shared[name]
         matched[index] = tuple(held[slot] for slot in sorted(held))
+
+
+def owned_slots(snapshot: Snapshot) -> dict[int, tuple[int, ...]]:
+    """By the index of each layer that learns, those of its blobs that it shares with no earlier layer."""
+    owned: dict[int, tuple[int, ...]] = {}
+    seen: set[str] = set()
+    for index, outcome in enumerate(snapshot.outcomes):
+        if outcome and outcome.weights:
+            names = shared_names(snapshot.layers[index], len(outcome.weights))
+            owned[index] = tuple(slot for slot, name in enumerate(names) if name not in seen)
+            seen.update(filter(None, names))
+    return owned
 
 
 def shared_names(layer: Layer, blobs: int) -> list[str]:
@@ -92,6 +106,12 @@ def weight_problems(snapshot: Snapshot, weights: Weights) -> list[Problem]:
 
 def _findings(snapshot: Snapshot, weights: Weights) -> Iterator[tuple[int | None, Finding]]:
     source = weights.source
+    if weights.is_v1:
+        message = (
+            f"{source} is in the old format of V0 and V1 layers, which converters such as ncnn and RKNN "
+            "reject. Upgrade the net with its weights."
+        )
+        yield None, Finding(Severity.NOTE, "old-weights", message)
     absent: dict[int, tuple[Shape, ...]] = {}
     supplied: set[str] = set()
     names = {layer.name for layer in snapshot.layers}

@@ -42,7 +42,7 @@ def apply_operations(weights: Weights, operations: Iterable[WeightOperation]) ->
             for operation in run:
                 assert not isinstance(operation, _LayerOperation)
                 changed = _change_file(weights, operation)
-                if changed.records != weights.records:
+                if (changed.records, changed.net_settings) != (weights.records, weights.net_settings):
                     weights = replace(changed, operations=(*weights.operations, operation))
     except ValueError as error:
         raise EditError(f"{weights.source} cannot follow this change: {error}.") from error

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from math import prod
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from compute.arrays import HostArray
 from compute.transform import Transform
@@ -19,6 +21,7 @@ from params.wording import counted
 
 MAX_WEIGHT_BYTES = 2**31 - 1  # protobuf's own limit, and so Caffe's
 Progress = Callable[[int, int], None]  # gets the work done and the work in all, and may raise to cancel
+FloatArray = NDArray[np.floating[Any]]  # of 32 or 64 bits
 
 _serials = count()
 
@@ -29,12 +32,12 @@ class StoredBlob:
 
     values: HostArray
     is_legacy: bool = False  # stored with exactly four axes, of which the first are 1 where it needs fewer
-    doubles: HostArray | None = None  # the exact values, if the file has them in double precision
+    doubles: FloatArray | None = None  # the exact values, if the file has them in double precision
     other_fields: bytes = b""  # such as gradients, encoded as they were read
     serial: int = field(default_factory=_serials.__next__, init=False)
 
     @property
-    def exact(self) -> HostArray:
+    def exact(self) -> FloatArray:
         """The values in the precision that the file has."""
         return self.values if self.doubles is None else self.doubles
 
@@ -54,8 +57,8 @@ class StoredBlob:
 def stored_blob(
     legacy_sizes: Sequence[int | None],
     sizes: Sequence[int],
-    floats: Sequence[float] | HostArray,
-    doubles: Sequence[float] | HostArray,
+    floats: Sequence[float] | FloatArray,
+    doubles: Sequence[float] | FloatArray,
 ) -> StoredBlob:
     """From the fields of a BlobProto. Raises ValueError if they contradict each other."""
     is_legacy = any(size is not None for size in legacy_sizes)
@@ -63,11 +66,11 @@ def stored_blob(
     values = doubles if len(doubles) else floats
     if len(shape) > MAX_AXES or min(shape, default=0) < 0 or prod(shape) != len(values):
         raise ValueError(f"a blob of {format_shape(shape[:MAX_AXES])} holds {len(values):,} values")
-    array = np.array(values, np.float64 if len(doubles) else np.float32)
+    array: FloatArray = np.array(values, np.float64 if len(doubles) else np.float32)
     return blob_of(array.reshape(shape), is_legacy)
 
 
-def blob_of(array: HostArray, is_legacy: bool = False) -> StoredBlob:
+def blob_of(array: FloatArray, is_legacy: bool = False) -> StoredBlob:
     """A blob that takes over an array of 32-bit or 64-bit floats, and will be written in that precision."""
     with np.errstate(over="ignore"):
         values = array.astype(np.float32, copy=False)

@@ -20,10 +20,8 @@ _WITH_STATISTICS = {encode(kind.name) for kind in LAYER_TYPES if kind.holds_stat
 
 
 def upgraded(weights: Weights) -> Weights:
-    """The same object if there is nothing to upgrade. Raises ValueError."""
+    """Layers that need no upgrade stay the same objects. Raises ValueError."""
     net = Fields("NetParameter", weights.net_settings)
-    if not (weights.is_v1 or net.get("input")):
-        return weights
     paddings: dict[bytes, Fields] = {}  # V0 padding layers, by their top
     layers: list[tuple[StoredLayer, Fields]] = []
     for record in weights.records:
@@ -35,9 +33,15 @@ def upgraded(weights: Weights) -> Weights:
         if fields is not None:
             layers.append((record, _with_frozen_statistics(fields)))
     _move_transforms([fields for record, fields in layers if record.format is Format.V1])
-    records = [replace(record, settings=bytes(fields), format=Format.MODERN) for record, fields in layers]
+    records = [_with_settings(record, fields) for record, fields in layers]
     inputs = list(_take_input_layer(net))
     return replace(weights, net_settings=bytes(net)).with_records([*inputs, *records])
+
+
+def _with_settings(record: StoredLayer, fields: Fields) -> StoredLayer:
+    if record.format is Format.MODERN and bytes(fields) == bytes(record.fields()):
+        return record
+    return replace(record, settings=bytes(fields), format=Format.MODERN)
 
 
 def _block_of(layer: Fields, key: str) -> Fields:

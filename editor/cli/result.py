@@ -88,7 +88,7 @@ class Result:
 def _progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     """Yields a function that takes the bytes done and the bytes in all. Only a terminal shows the bar."""
     with ExitStack() as stack:
-        bars = []
+        bars: list[Any] = []
 
         def report(done: int, total: int) -> None:
             if not bars and total > _QUICK_BYTES and sys.stderr.isatty():

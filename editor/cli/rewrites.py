@@ -1,7 +1,6 @@
 """netwright upgrade, deploy, cut, convert, rename and fold"""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 
 import click
@@ -18,6 +17,8 @@ from editor.cli.options import (
 from editor.cli.result import Result, weights_options
 from params.files import FileError, weights_in_folder_of
 from params.net.checks.limit import limited
+from params.net.shapes import Shape
+from params.net.snapshot import Snapshot
 from params.rewrites.convert import convert
 from params.rewrites.cut import cut
 from params.rewrites.deploy import deploy
@@ -28,18 +29,24 @@ from params.rewrites.upgrade import upgrade
 from params.schema.dialect import DIALECTS_BY_ID
 from params.schema.findings import Severity
 from params.schema.schema import FileKind
+from params.wording import listed
 
 
-@contextmanager
-def _suggesting_shape_options() -> Iterator[None]:
-    try:
-        yield
-    except UnknownSizes as unknown:
-        calls = (
-            f"--shape {blob}={','.join(str(size or '?') for size in shape or (None,) * 4)}"
-            for blob, shape in unknown.shapes.items()
-        )
-        raise Failure(f"{unknown} Specify it with {' '.join(calls)}") from unknown
+def _asking_for_shapes(unknown: UnknownSizes, shapes: Mapping[str, Shape], remark: str = "") -> Failure:
+    calls = (
+        f"--shape {blob}={','.join(str(size or '?') for size in shape or (None,) * 4)}"
+        for blob, shape in shapes.items()
+    )
+    return Failure(f"{unknown} Specify it with {' '.join(calls)}{remark}")
+
+
+def _suggesting_sizes(unknown: UnknownSizes, file: Path, snapshot: Snapshot, result: Result) -> Failure:
+    from compute.porting.sizes import suggest_sizes
+
+    found = suggest_sizes(snapshot, unknown.shapes, result.weights, file.parent)
+    reasons = listed(dict.fromkeys(suggestion.reason for suggestion in found.values() if suggestion.reason))
+    shapes = {blob: suggestion.shape for blob, suggestion in found.items()}
+    return _asking_for_shapes(unknown, shapes, f" ({reasons})" if reasons else "")
 
 
 def _is_v1(path: Path, *, required: bool) -> bool:
@@ -83,8 +90,10 @@ def upgrade_command(file: Path, result: Result, options: NetOptions) -> None:
 def deploy_command(file: Path, result: Result, options: NetOptions) -> None:
     """Turn a training net into an inference net that loads the same weights."""
     snapshot = options.open(file)
-    with _suggesting_shape_options():
+    try:
         rewrite = deploy(snapshot)
+    except UnknownSizes as unknown:
+        raise _suggesting_sizes(unknown, file, snapshot, result) from unknown
     result.write(file, snapshot, rewrite)
     # A Reshape, say, can depend on the batch size that the training net had.
     deployed = snapshot.edited(rewrite.edits).viewed(shapes={})
@@ -110,8 +119,10 @@ def cut_command(
     """Keep only these layers and those that they depend on."""
     snapshot = options.open(file)
     first = None if start is None else options.layer(snapshot, start)
-    with _suggesting_shape_options():
+    try:
         rewrite = cut(snapshot, [options.layer(snapshot, layer) for layer in layers], first)
+    except UnknownSizes as unknown:
+        raise _asking_for_shapes(unknown, unknown.shapes) from unknown
     result.write(file, snapshot, rewrite)
 
 

@@ -14,6 +14,7 @@ from params.rewrites.porting.conversion import Changes, Report
 from params.rewrites.porting.pipeline import MYCAFFE_MARKERS, RewritePipeline
 from params.rewrites.porting.translation import Translation
 from params.rewrites.upgrade import upgrade_in, upgrade_old_layers_in
+from params.rewrites.weight_changes import converting_weights
 from params.schema.declarations.state import Phase
 from params.schema.dialect import Dialect, as_dialect
 from params.schema.findings import Severity
@@ -56,7 +57,7 @@ def convert(snapshot: Snapshot, dialect: Dialect | str) -> Rewrite:
         reasons += _new_errors(_in_state(before, state), _in_state(pipeline.snapshot, state), pipeline.notes)
     _refuse_if_any(target, list(dict.fromkeys(reasons)))
     _refuse_if_any(target, _changed_shapes(before, pipeline.snapshot))
-    return pipeline.finish(title, target)
+    return pipeline.finish(title, target).with_weights(*converting_weights(snapshot, pipeline.snapshot))
 
 
 def _states(snapshot: Snapshot) -> list[State]:
@@ -96,7 +97,7 @@ def _refuse_if_any(target: Dialect, reasons: list[str]) -> None:
 
 
 def _signs_of_mycaffe(snapshot: Snapshot) -> list[str]:
-    """Reasons to refuse a file that was opened as Caffe but has MyCaffe settings, such as scale_bias."""
+    """Reasons to refuse a file that was opened as Caffe but has MyCaffe settings, such as color_order."""
     for problem in snapshot.problems:
         if any(fix.dialect is Dialect.MYCAFFE for fix in problem.fixes):
             return [problem.message, "If this is a MyCaffe file, set its dialect to MyCaffe first."]

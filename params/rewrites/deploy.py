@@ -14,6 +14,7 @@ from params.net.wiring import Port
 from params.rewrites.arguments import takes_net
 from params.rewrites.layer_editor import LayerEditor
 from params.rewrites.naming import all_names, fresh_name
+from params.rewrites.porting.decoding import add_decoders
 from params.rewrites.porting.heads import Heads, class_axis, inference_state
 from params.rewrites.porting.inputs import (
     KnownShape,
@@ -26,6 +27,7 @@ from params.rewrites.porting.inputs import (
 from params.rewrites.porting.pipeline import RewritePipeline, list_names, remove_layers, require_net
 from params.rewrites.porting.training import preprocessing, strip_training
 from params.rewrites.upgrade import upgrade_old_layers_in
+from params.rewrites.weight_changes import keeping_used_weights
 from params.schema.catalog.data import INPUT
 from params.schema.declarations.state import Phase
 from params.syntax.batch_editor import BatchEditor
@@ -44,11 +46,12 @@ def deploy(snapshot: Snapshot) -> Rewrite:
     pipeline = RewritePipeline(snapshot)
     upgrade_old_layers_in(pipeline, "old layers have no Input type")
     pipeline.spread_top_level_lists()
-    pipeline.apply(
-        _Deployment(pipeline.snapshot, _heads(pipeline.snapshot, pipeline.notes), pipeline.notes).edits()
-    )
+    heads = _heads(pipeline.snapshot, pipeline.notes)
+    pipeline.apply(_Deployment(pipeline.snapshot, heads, pipeline.notes).edits())
+    add_decoders(pipeline, [heads.layers[index] for index in heads.losses if index not in heads.auxiliary])
     pipeline.keep_dialect_detectable()
-    return pipeline.finish("Deploy")
+    operations = keeping_used_weights(snapshot, pipeline.snapshot)
+    return pipeline.finish("Deploy").with_weights(*operations)
 
 
 def _heads(snapshot: Snapshot, notes: list[str]) -> Heads:
@@ -240,9 +243,6 @@ class _Deployment:
         staying = {layers[index].name for index in (*heads.kept, *heads.activations)}
         if names := [layers[index].name for index in removed if layers[index].name not in staying]:
             self._notes.append(f"Removed {list_names(names)}.")
-        decoders = {layers[index].traits.decoded_by for index in heads.losses} - {""}
-        for decoder in sorted(decoders - {layers[index].type_name for index in heads.kept}):
-            self._notes.append(f"The outputs are raw offsets, scores and priors. Add a {decoder} for boxes.")
 
 
 def _batch_size(layer: Layer) -> int | None:

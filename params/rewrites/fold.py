@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from params.net.change import Rewrite
 from params.net.layer import Layer
-from params.net.rules.normalization import batch_norm_eps
+from params.net.rules.normalization import batch_norm_eps, holds_averages
 from params.net.shapes import Dims
 from params.net.snapshot import Snapshot
 from params.net.weight_operations import (
@@ -29,7 +29,6 @@ from params.schema.declarations.dense import InnerProductParameter
 from params.schema.declarations.kernel import ConvolutionParameter
 from params.schema.declarations.normalization import BatchNormParameter, BiasParameter, ScaleParameter
 from params.schema.declarations.state import Phase
-from params.schema.dialect import Dialect
 from params.schema.findings import Severity
 from params.syntax.style import NewEntry
 from params.wording import counted
@@ -89,8 +88,8 @@ def _inner_product(layer: Layer) -> _Target:
 @_registered(_STEPS, "BatchNorm")
 def _batch_norm(layer: Layer) -> _Step:
     settings, dialect = layer.settings(BatchNormParameter), layer.schema.dialect
-    holds_averages = dialect is Dialect.MYCAFFE and settings.use_cudnn(dialect)
-    return _Step(Standardize(layer.name, batch_norm_eps(settings, dialect), not holds_averages), 1, True)
+    divides = not holds_averages(settings, dialect)
+    return _Step(Standardize(layer.name, batch_norm_eps(settings, dialect), divides), 1, True)
 
 
 @_registered(_STEPS, "Scale")

@@ -139,7 +139,6 @@ _NUMBERS = {
     "SliceParameter": "slice_dim=1 slice_point=2 axis=3",
     "SmoothL1LossParameter": "sigma=1",
     "SoftmaxParameter": "engine=1 axis=2",
-    "SolverState": "iter=1 learned_net=2 history=3 current_step=4 minimum_loss=5 iter_last_event=6",
     "SwishParameter": "beta=1",
     "TanHParameter": "engine=1",
     "ThresholdParameter": "threshold=1",

@@ -83,7 +83,9 @@ def file_of(tmp_path):
 def test_every_form_of_file_loads_and_runs(file_of, data, is_v1):
     weights, snapshot = load_weights(file_of(data)), net(dense("fc"))
     assert weights.is_v1 is is_v1
-    assert not weight_problems(snapshot, weights)
+    assert [problem.code for problem in weight_problems(snapshot, weights)] == (
+        ["old-weights"] if is_v1 else []
+    )
     assert run(snapshot, weights=weights).tops[0].tolist() == [[1, 4]]
 
 

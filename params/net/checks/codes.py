@@ -92,6 +92,7 @@ declare_codes(
     "Weights",
     {
         "no-weights": "The weights file has nothing for a layer that learns.",
+        "old-weights": "The weights file is in the V0 or V1 format, which converters reject.",
         "unused-weights": "The weights file has weights for a layer that the net does not have.",
         "weight-shape": "A layer's weights in the weights file have other shapes than it needs.",
     },

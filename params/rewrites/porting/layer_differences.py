@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from params.net.rules.loss import normalization_mode
-from params.net.rules.normalization import BATCH_NORM_STATISTICS, scales_and_shifts
+from params.net.rules.normalization import BATCH_NORM_STATISTICS, batch_norm_eps, scales_and_shifts
 from params.net.rules.recurrent import NEED_CUDNN
 from params.net.shapes import format_shape, known
 from params.rewrites.naming import fresh_name
@@ -18,11 +18,13 @@ from params.schema.fields import Kind
 from params.schema.layer_type import LayerType
 from params.schema.values import spell_value
 from params.schema.writing import entries_for
-from params.syntax.literals import shown
+from params.syntax.literals import shown, spell_float
 from params.syntax.style import NewEntry
 
 LayerRule = Callable[[BlockContext, LayerType], None]
 _LAYER_RULES: dict[str, LayerRule] = {}
+StandIn = Callable[[BlockContext, LayerType], str]
+_STAND_INS: dict[str, StandIn] = {}
 
 
 def conversion_rule(*type_names: str) -> Callable[[LayerRule], LayerRule]:
@@ -35,9 +37,21 @@ def conversion_rule(*type_names: str) -> Callable[[LayerRule], LayerRule]:
     return register
 
 
+def stand_in(*type_names: str) -> Callable[[StandIn], StandIn]:
+    """Register a function that adapts layers of a type which the target lacks, and names their new type."""
+
+    def register(rule: StandIn) -> StandIn:
+        _STAND_INS.update(dict.fromkeys(type_names, rule))
+        return rule
+
+    return register
+
+
 def translate_layer(layer: BlockContext) -> None:
     written = word_of(layer.node, "type")
     kind = layer.source.layer_type(written)
+    if kind and kind.name not in layer.target.layer_types and kind.name in _STAND_INS:
+        kind = layer.target.layer_types[_STAND_INS[kind.name](layer, kind)]
     if kind is None or kind.name not in layer.target.layer_types:
         layer.refuse(
             f"{layer.target.dialect.title} has no layer type {shown(kind.name if kind else written)}"
@@ -47,6 +61,8 @@ def translate_layer(layer: BlockContext) -> None:
     if layer.target.layer_type(written) is not kind:
         layer.put("type", f'"{layer.target.spelling(kind)}"')
     if layer.from_mycaffe == layer.to_mycaffe:
+        if kind.holds_statistics:  # NVIDIA's has a scale, like MyCaffe's
+            _LAYER_RULES[kind.name](layer, kind)
         return
     for attribute in layer.source.blocks(kind)[:1]:
         layer.changes.setdefault(attribute, {})  # its defaults count even where the block is not written
@@ -94,6 +110,19 @@ def _weighted(layer: BlockContext, kind: LayerType) -> None:
             layer.omit(f"{attribute}.bias_filler")
 
 
+@stand_in("DepthwiseConvolution", "ConvolutionDepthwise")
+def _grouped_convolution(layer: BlockContext, kind: LayerType) -> str:
+    """The first has a Convolution's settings. The second makes a group of each channel, whatever they say."""
+    if kind.name == "ConvolutionDepthwise":
+        if (channels := _output_size(layer, slice(1, 2))) is None:
+            layer.refuse("The number of channels is unknown or differs by phase. Specify the input's shape")
+        else:
+            layer.put("convolution_param.num_output", str(channels[0]))
+            layer.put("convolution_param.group", str(channels[0]))
+    layer.note(f"{kind.name} became a grouped Convolution, which loads the same weights")
+    return "Convolution"
+
+
 @conversion_rule("Pooling")
 def _pooling(layer: BlockContext, _: LayerType) -> None:
     if layer.to_mycaffe and len(layer.node.values("top")) > 1:
@@ -120,7 +149,7 @@ def _interp(layer: BlockContext, _: LayerType) -> None:
     settings = layer.settings("interp_param")
     if settings.zoom_factor in (None, 1):
         return
-    if (size := _output_size(layer)) is None:
+    if (size := _output_size(layer, slice(2, None))) is None:
         layer.refuse(
             "zoom_factor gives n · factor in MyCaffe and (n − 1) · factor + 1 in the forks, and the input "
             "size is unknown or differs by phase. Specify its shape, or use height and width"
@@ -135,25 +164,32 @@ def _interp(layer: BlockContext, _: LayerType) -> None:
     )
 
 
-def _output_size(layer: BlockContext) -> tuple[int, ...] | None:
-    """The top's height and width, if they are known and the same in each phase that has the layer."""
+def _output_size(layer: BlockContext, axes: slice) -> tuple[int, ...] | None:
+    """The top's sizes on these axes, if they are known and the same in each phase that has the layer."""
     snapshot = layer.snapshot
     index = snapshot.layer_at(layer.node.start)
     assert index is not None
     outcomes = [
         analysis.outcomes[index] for analysis in (snapshot.analysis, snapshot.other_phase) if analysis
     ]
-    sizes = {known(top and top[2:]) for outcome in outcomes if outcome for top in outcome.tops}
+    sizes = {known(top and top[axes]) for outcome in outcomes if outcome for top in outcome.tops}
     return sizes.pop() if len(sizes) == 1 else None
 
 
 @conversion_rule("BatchNorm")
 def _batch_norm(layer: BlockContext, _: LayerType) -> None:
     """Caffe divides the statistics by the third blob. On cuDNN, MyCaffe does not, and leaves it at 1."""
+    settings, dialect = layer.settings("batch_norm_param"), layer.source.dialect
     if layer.to_mycaffe:
         layer.put("batch_norm_param.engine", "CAFFE")
-        layer.note("BatchNorm's third blob has a value for each channel in MyCaffe, so Caffe's will not load")
+    if layer.to_mycaffe != layer.from_mycaffe:
+        layer.note(
+            "Each framework stores BatchNorm's statistics its own way, so the weights need converting too"
+        )
+    if not (layer.from_mycaffe or scales_and_shifts(settings, dialect)):
         return
+    if (eps := batch_norm_eps(settings, dialect)) != settings.eps:
+        layer.put("batch_norm_param.eps", spell_float(eps))
     switches = [f"batch_norm_param.{key}" for key in ("scale_bias", "scale_filler", "bias_filler")]
     specs = layer.node.values("param")
     # MyCaffe sets all the rates itself. Caffe does so only given exactly three blocks, or none.
@@ -162,15 +198,12 @@ def _batch_norm(layer: BlockContext, _: LayerType) -> None:
     if specs and len(specs) < BATCH_NORM_STATISTICS:
         frozen = NewEntry("param", (NewEntry("lr_mult", "0"), NewEntry("decay_mult", "0")))
         layer.editor.add(layer.node, *[frozen] * (BATCH_NORM_STATISTICS - len(specs)))
-    settings = layer.settings("batch_norm_param")
-    if not scales_and_shifts(settings, layer.source.dialect):
+    if not scales_and_shifts(settings, dialect):
         layer.drop(*switches)
         return
     layer.omit(*switches)
     layer.editor.insert_after(layer.node, _scale_layer(layer))
-    layer.note(
-        "scale_bias became an added Scale layer, so weights that were trained in MyCaffe will not load"
-    )
+    layer.note("scale_bias became an added Scale layer, which only the converted weights fill")
 
 
 def _scale_layer(layer: BlockContext) -> NewEntry:

@@ -166,12 +166,12 @@ def test_scale_bias_becomes_a_layer():
         'layer {\n  name: "x_scale"\n  type: "Scale"\n  bottom: "x"\n  top: "x"\n'
         "  include {\n    phase: TEST\n  }\n  scale_param {\n    bias_term: true\n  }\n}\n"
     )
-    assert "will not load" in notes
+    assert "only the converted weights fill" in notes
 
 
 def test_a_net_that_only_seems_to_be_caffes_does_not_pass_for_converted():
     with pytest.raises(EditError, match="set its dialect to MyCaffe"):
-        convert(Snapshot.parse(net("BatchNorm", "batch_norm_param { scale_bias: true }")), CAFFE)
+        convert(Snapshot.parse(net("Data", "transform_param { color_order: RGB }"), CAFFE), CAFFE)
 
 
 def test_layout_and_comments_survive():
