@@ -8,11 +8,13 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
 from compute.inputs.options import ARRAY_SUFFIXES, IMAGE_SUFFIXES
+from compute.results.labels import holds_labels
 from editor.markup import plain
 from editor.session import Session
 from editor.widgets import stack
 from editor.window.actions import ActionRegistry
 from editor.window.commands.animation import AnimationCommands
+from editor.window.commands.answer import AnswerCommands
 from editor.window.commands.base import Application, Commands, WindowContext
 from editor.window.commands.edit import EditCommands
 from editor.window.commands.export import ExportCommands
@@ -27,7 +29,7 @@ from editor.window.commands.weights import WeightsCommands
 from editor.window.live_thumbnails import LiveThumbnails
 from editor.window.menus import Menus
 from editor.window.notices import Notices
-from editor.window.preview_memory import PreviewMemory
+from editor.window.remembered_files import RememberedFiles
 from editor.window.state_bar import StateBar
 from editor.window.workspace import Workspace
 from params.net.snapshot import Snapshot
@@ -54,10 +56,9 @@ class MainWindow(QMainWindow):
         self.panes = Workspace(session, self._settings)
         self.commands = ActionRegistry(self)
         self.menus = Menus(self, self.commands)
-        self._command_groups = self._add_commands(
-            WindowContext(application, self, session, self.panes, self.notices, self.menus)
-        )
-        self.preview_memory = PreviewMemory(session, self.panes.preview, self._settings)
+        context = WindowContext(application, self, session, self.panes, self.notices, self.menus)
+        self._command_groups = self._add_commands(context)
+        self.remembered_files = RememberedFiles(context, self.weights)
         self.thumbnails = LiveThumbnails(session, self.panes.graph.view, self.panes.preview)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setAcceptDrops(True)
@@ -70,7 +71,7 @@ class MainWindow(QMainWindow):
         self.panes.summary.export_requested.connect(self.commands["export.summary"].trigger)
         self.panes.rearranged.connect(self.commands.refresh)
         self.files.renamed.connect(self._refresh)
-        self.files.renamed.connect(self.preview_memory.remember)
+        self.files.renamed.connect(self.remembered_files.remember)
         session.status_message.connect(self._show_status)
         session.changed.connect(self._refresh)
         session.selection_changed.connect(self._refresh)
@@ -82,11 +83,13 @@ class MainWindow(QMainWindow):
         """Create every group of commands and register its actions. A new group is one line of this list."""
         self.files = FileCommands(context)
         self.weights = WeightsCommands(context)
+        self.answer = AnswerCommands(context)
         self.layer_commands = LayerCommands(context)
         net = NetCommands(context, self.files)
         groups = [
             self.files,
             self.weights,
+            self.answer,
             self.layer_commands,
             net,
             OpenCommands(context),
@@ -170,6 +173,8 @@ class MainWindow(QMainWindow):
             elif path.suffix.lower() in IMAGE_SUFFIXES + ARRAY_SUFFIXES:
                 self.panes.show_pane(self.panes.preview)
                 self.panes.preview.open_input(path)
+            elif self.session.snapshot.layers and holds_labels(path):
+                self.answer.load_labels(path)
             else:
                 self._application.open(path, self)
 

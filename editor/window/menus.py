@@ -95,6 +95,7 @@ _TOOLBAR = {
     "edit.undo": "Undo",
     "edit.redo": "Redo",
     "layer.add": "+ Add layer",
+    "answer.show": "Answer",
 }
 
 
