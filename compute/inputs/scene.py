@@ -24,7 +24,7 @@ def colour_scene(height: int, width: int) -> HostArray:
             np.copyto(plane, value, where=np.asarray(where))
 
     def box(top: float, left: float, bottom: float, right: float) -> ArrayLike:
-        return ((y > top) & (y < bottom)) & ((x > left) & (x < right))
+        return np.asarray(((y > top) & (y < bottom)) & ((x > left) & (x < right)))
 
     def spot(down: float, across: float) -> ArrayLike:
         return (row // dot == int(down * height) // dot) & (column // dot == int(across * width) // dot)

@@ -133,7 +133,7 @@ class Variant(Card, frozen=True, kw_only=True):
     """The output with one value of a compared field. The title is that value."""
 
     role: Role = Role.VARIANT
-    picture: Card | None  # None where the layer cannot run with it
+    picture: Card | None  # None where the layer cannot run with it, or has not yet
     remark: str  # the output's shape, or why there is none
     path: FieldPath
     is_current: bool

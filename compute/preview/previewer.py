@@ -2,6 +2,7 @@
 
 import dataclasses
 from threading import Lock
+from time import monotonic
 
 from msgspec.structs import replace
 
@@ -29,7 +30,7 @@ from compute.preview.run_request import (
     RunCallbacks,
     run_request,
 )
-from compute.preview.variants import variant_cards
+from compute.preview.variants import pending_variants, variant_cards
 from compute.preview.weight_cards import filler_cards, weight_cards
 from compute.runner import Runner
 from compute.weights.default_fillers import bias_slot
@@ -42,6 +43,7 @@ from params.schema.findings import Severity
 from params.syntax.paths import FieldPath, format_path
 
 SHARED_BUDGET = Budget(DEFAULT_BUDGET)  # for the previews of all windows
+_INTERIM_AFTER_SECONDS = 0.1
 
 
 class Previewer:
@@ -97,6 +99,7 @@ class Previewer:
         )
 
     def _layer(self, request: Request, runner: Runner, callbacks: RunCallbacks) -> Preview:
+        due = monotonic() + _INTERIM_AFTER_SECONDS
         run = run_request(request, runner, self._memo, callbacks)
         context = CardContext(
             runner.device,
@@ -111,11 +114,20 @@ class Previewer:
             preview = replace(
                 preview, extents=replace(preview.extents, items=run.streams, item_name="Stream")
             )
-        if request.comparison and preview.cards:
-            shown = replace(request, view_options=preview.view_options)
-            variants = variant_cards(shown, request.comparison, runner, self._memo, callbacks)
-            preview = replace(preview, cards=(*preview.cards, *variants))
-        return with_requested_answer(preview, request, run.result, run.feed, self._memo)
+        preview = with_requested_answer(preview, request, run.result, run.feed, self._memo)
+        if (comparison := request.comparison) is None or not preview.cards:
+            return preview
+        interim = callbacks.interim
+
+        def show_if_late() -> None:
+            nonlocal interim
+            if interim and monotonic() > due:
+                interim(replace(preview, cards=(*preview.cards, *pending_variants(comparison))))
+                interim = None
+
+        shown = replace(request, view_options=preview.view_options)
+        variants = variant_cards(shown, comparison, runner, self._memo, callbacks, show_if_late)
+        return replace(preview, cards=(*preview.cards, *variants))
 
     def runner_on(self, preference: Preference) -> Runner:
         """The runner of the previews. Another thread may use it too, to share its weights and results."""

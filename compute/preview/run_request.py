@@ -16,6 +16,7 @@ from compute.inputs.memo import Memo
 from compute.inputs.sizes import complete_shape, shape_at
 from compute.job import Job, LayerResult
 from compute.preview.bottoms import count_misfits, make_bottoms, with_assumptions
+from compute.preview.cards import Preview
 from compute.preview.hooks import needs_extras
 from compute.preview.request import Request, Route, Subject
 from compute.preview.streams import bottoms_of_one_stream, inputs_of_one_stream
@@ -30,6 +31,8 @@ class RunCallbacks(Struct, frozen=True):
 
     progress: Callable[[int, int], None] | None = None
     cancelled: Callable[[], bool] | None = None
+    # Gets a slow layer's own picture before the variants of a comparison are computed.
+    interim: Callable[[Preview], None] | None = None
 
 
 class Run(Struct, frozen=True):

@@ -112,7 +112,8 @@ class TensorSlice:
             count = len(self.tile_order)
             return self._planes(0, count, _LONGEST_SIDE // ceil(sqrt(count)))[list(self.tile_order)]
         if self.in_colour:
-            return self.colours[self.channel if not self._coding.bgr else 2 - self.channel][None]
+            plane = 2 - self.channel if self._coding.bgr else self.channel
+            return self.colours[plane : plane + 1]
         return self._planes(self.channel, 1, _LONGEST_SIDE)
 
     @cached_property

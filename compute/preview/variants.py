@@ -1,6 +1,6 @@
 """A comparison: the layer's output for each of several values of one field."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -29,13 +29,31 @@ class _Outcome(Struct, frozen=True, eq=False):
     boxes: Card | None = None  # a detector's picture, which is shown instead
 
 
+def pending_variants(comparison: Comparison) -> list[Card]:
+    """Empty cards that hold the variants' places."""
+    return [
+        Variant(title=value, picture=None, remark="", path=comparison.path, is_current=False)
+        for value in comparison.values
+    ]
+
+
 def variant_cards(
-    request: Request, comparison: Comparison, runner: Runner, memo: Memo, callbacks: RunCallbacks
+    request: Request,
+    comparison: Comparison,
+    runner: Runner,
+    memo: Memo,
+    callbacks: RunCallbacks,
+    before_run: Callable[[], None],
 ) -> list[Card]:
-    """`request.view_options` must be those of the preview that the variants stand beside."""
+    """`request.view_options` must be those of the preview that the variants stand beside.
+
+    `before_run` is called before each variant that is not remembered.
+    """
     options = replace(request.view_options, cell=(0, 0), all_channels=False)
     outcomes = [
-        _outcome(replace(request, view_options=options), comparison, value, runner, memo, callbacks)
+        _outcome(
+            replace(request, view_options=options), comparison, value, runner, memo, callbacks, before_run
+        )
         for value in comparison.values
     ]
     pictures = memo.call(_pictures, tuple(outcomes), options.linked)
@@ -52,7 +70,13 @@ def variant_cards(
 
 
 def _outcome(
-    request: Request, comparison: Comparison, value: str, runner: Runner, memo: Memo, callbacks: RunCallbacks
+    request: Request,
+    comparison: Comparison,
+    value: str,
+    runner: Runner,
+    memo: Memo,
+    callbacks: RunCallbacks,
+    before_run: Callable[[], None],
 ) -> _Outcome:
     try:
         edited = request.snapshot.edited(
@@ -62,6 +86,7 @@ def _outcome(
         return _Outcome(fault=str(error))
 
     def run() -> _Outcome:
+        before_run()
         try:
             return _run(replace(request, snapshot=edited), runner, memo, callbacks)
         except Cancelled:

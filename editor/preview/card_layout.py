@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from math import ceil
 
+from msgspec.structs import replace
 from PySide6.QtCore import QRectF
 
 import editor.preview.painters  # noqa: F401 (registers the painters)
@@ -13,6 +14,7 @@ from editor.preview.pen import Fonts
 
 _DETAIL_ROLES = (Role.DETAIL, Role.DISTRIBUTION)
 _LEAST_ASPECT_BESIDE = 2  # in a squarer pane, details beside the pictures would leave much of it empty
+_MOST_SQUEEZE = 1.2  # of details below their least widths
 # These are in lines of text.
 _LEAST_DETAILS, _MOST_DETAILS = 10.5, 26
 _LEAST_PICTURES = 9
@@ -156,19 +158,28 @@ def _picture_grid(cards: Sequence[Card], room: QRectF, fonts: Fonts) -> list[Pla
 
 
 def _detail_row(cards: Sequence[Card], room: QRectF, fonts: Fonts) -> list[PlacedCard]:
-    """A histogram that has no room in the row goes under a text, if that leaves enough."""
-    placed = _row(cards, room, fonts)
-    shown = [each.card for each in placed]
-    left_out = [card for card in cards if card.role is Role.DISTRIBUTION and card not in shown]
+    """A text that ends the row has the histogram under it. A narrow row keeps only its main lines."""
+    histograms = [card for card in cards if card.role is Role.DISTRIBUTION]
+    others = [card for card in cards if card.role is not Role.DISTRIBUTION]
+    text = others[-1] if len(others) > 1 else None
+    if not isinstance(text, Explanation) or text.tables:
+        return _row(cards, room, fonts)
+    line = fonts.normal.line
+    if (
+        sum(painter_for(card).widths(card, room.height(), line)[0] for card in others)
+        > _MOST_SQUEEZE * room.width()
+    ):
+        above, strip = _take_strips([replace(text, title="", remarks=())], room, fonts)
+        return _row(others[:-1], above, fonts) + strip
+    placed = _row(others, room, fonts)
     last = placed[-1]
-    if left_out and isinstance(last.card, Explanation) and not last.card.tables:
-        split = last.frame.top() + _text_height(last.card, last.body.width(), fonts) + 6
-        if room.bottom() - split >= _LEAST_HISTOGRAM * fonts.normal.line:
-            upper, lower = QRectF(last.frame), QRectF(last.frame)
-            upper.setBottom(split)
-            lower.setTop(split)
-            lower.setBottom(room.bottom())
-            placed[-1:] = _fill(last.card, upper, fonts), _fill(left_out[0], lower, fonts)
+    split = last.frame.top() + _text_height(last.card, last.body.width(), fonts) + 6
+    if histograms and room.bottom() - split >= _LEAST_HISTOGRAM * line:
+        upper, lower = QRectF(last.frame), QRectF(last.frame)
+        upper.setBottom(split)
+        lower.setTop(split)
+        lower.setBottom(min(room.bottom(), split + lower.width() / 1.5))
+        placed[-1:] = _fill(last.card, upper, fonts), _fill(histograms[0], lower, fonts)
     return placed
 
 

@@ -31,7 +31,7 @@ from editor.widgets import ChoiceButton
 _FILE_FILTER = f"Images and arrays (*{' *'.join(IMAGE_SUFFIXES + ARRAY_SUFFIXES)});;All files (*)"
 _MOST_FILE_ENTRIES = 12
 _MARGIN, _SPACING = 12, 5
-_LEAST_WIDTH = 260
+_LEAST_WIDTH, _NARROW = 260, 700
 
 
 class Controls(QWidget):
@@ -115,6 +115,7 @@ class Controls(QWidget):
 
     def _flow(self) -> None:
         """Place the controls from the left, and the last two at the right."""
+        self.copy.setText("Copy" if self.width() < _NARROW else "Copy picture")
         height, end = self._input.sizeHint().height(), self.width() - _MARGIN
         widths = {
             each: each.sizeHint().width() for each in (*self._leading, *self._trailing) if not each.isHidden()

@@ -27,6 +27,7 @@ class PreviewWorker(QObject):
     """Runs one request at a time in the background. A newer request cancels an older one that is slow."""
 
     progressed = Signal(int, int)  # layers done, and layers to do
+    partly_ready = Signal(object, object)  # a Request, and its Preview without the variants
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -73,4 +74,5 @@ class PreviewWorker(QObject):
         def cancelled() -> bool:
             return stop.is_set() or (outdated.is_set() and monotonic() > frame_due)
 
-        return request, previewer.preview(request, RunCallbacks(self.progressed.emit, cancelled))
+        callbacks = RunCallbacks(self.progressed.emit, cancelled, partial(self.partly_ready.emit, request))
+        return request, previewer.preview(request, callbacks)

@@ -97,6 +97,7 @@ class PreviewPane(QWidget):
         self.canvas.painted.connect(self._painted)
         self._worker.worker.ready.connect(self._receive)
         self._worker.progressed.connect(self._progress.advance, Qt.ConnectionType.QueuedConnection)
+        self._worker.partly_ready.connect(self._receive_part, Qt.ConnectionType.QueuedConnection)
         self._progress.cancelled.connect(self._cancel)
         self._progress.retried.connect(self._refresh)
 
@@ -326,6 +327,10 @@ class PreviewPane(QWidget):
         self._progress.finish()
         self.controls.follow(Preview())
         self.canvas.show_preview(Preview(), hint=hint)
+
+    def _receive_part(self, request: Request, preview: Preview) -> None:
+        if request == self._requested:
+            self.canvas.show_preview(preview)
 
     def _receive(self, outcome: tuple[Request, Preview] | Exception, is_latest: bool) -> None:
         if isinstance(outcome, Cancelled) or self._requested is None:

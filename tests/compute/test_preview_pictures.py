@@ -7,6 +7,7 @@ from compute.preview.cards import Bars, Role, Tokens, Variant
 from compute.preview.comparison import comparable_fields, comparison_for
 from compute.preview.previewer import Previewer
 from compute.preview.request import InputOptions, Request, Route, Shown, Subject, ViewOptions
+from compute.preview.run_request import RunCallbacks
 from params.net.snapshot import Snapshot
 from params.syntax.paths import parse_path
 from tests.compute.nets import input_layer, layer, noise, stored
@@ -168,3 +169,16 @@ def test_weights_and_gates_can_be_pinned(subject):
     pinned = one("LSTM", LSTM, (5, 1, 3), (5, 1), view_options=options).kept
     wider = one("LSTM", LSTM.replace("6", "9"), (5, 1, 3), (5, 1), view_options=options, pinned=pinned)
     assert wider.card(Role.PINNED).cells[0] in (6, 24)
+
+
+def test_a_slow_layer_is_shown_before_its_variants(monkeypatch):
+    monkeypatch.setattr("compute.preview.previewer._INTERIM_AFTER_SECONDS", -1)
+    net, previewer, early = net_of("Pooling", POOLING, (1, 3, 8, 8)), Previewer(), []
+    request = Request(
+        net, 1, device="cpu", comparison=comparison_for(net, 1, parse_path("pooling_param.pool"))
+    )
+    for _ in range(2):  # the second time, the variants are remembered
+        whole = previewer.preview(request, RunCallbacks(interim=early.append))
+    (interim,) = early
+    assert interim.card(Role.OUTPUT) == whole.card(Role.OUTPUT)
+    assert interim.card(Role.VARIANT).picture is None and whole.card(Role.VARIANT).picture

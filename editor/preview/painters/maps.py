@@ -109,7 +109,8 @@ def draw_image(painter: QPainter, body: QRectF, image: QImage, zoom: Zoom) -> No
     if image.width() > whole.width() * ratio and image.height() > whole.height() * ratio:
         size = (whole.size() * ratio).toSize()
         image = image.scaled(size, mode=Qt.TransformationMode.SmoothTransformation)
-    painter.drawImage(whole, image)
+    # Qt enlarges this format several times as fast as the others.
+    painter.drawImage(whole, image.convertToFormat(QImage.Format.Format_RGB32))
     painter.restore()
 
 

@@ -40,7 +40,7 @@ class VariantPainter(CardPainter[Variant]):
             draw_bars(pen, body.adjusted(3, 3, -3, -3), picture)
         elif isinstance(picture, Number):
             pen.write(body, format_value(picture.value), pen.fonts.bold, pen.colours.text, CENTRE)
-        else:
+        elif card.remark:  # without one it is still being computed
             text = " ".join(map(str, picture.values[:12])) if isinstance(picture, Tokens) else "cannot run"
             pen.paragraph(body, text, pen.colours.muted, int(CENTRE), pen.fonts.small)
         if card.is_current:
