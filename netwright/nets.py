@@ -4,6 +4,7 @@ from compute.errors import ComputeError
 from params.files import FileError
 from params.net.change import Rewrite
 from params.net.checks.problems import Problem
+from params.net.diff.comparison import Comparison
 from params.net.layer import Layer
 from params.net.snapshot import Snapshot
 from params.net.state import State
@@ -22,6 +23,7 @@ from params.rewrites.fold import fold
 from params.rewrites.freezing import freeze, unfreeze
 from params.rewrites.naming import rename_blob, rename_layer, set_in_place
 from params.rewrites.porting.inputs import UnknownSizes
+from params.rewrites.reverting import revert
 from params.rewrites.upgrade import upgrade
 from params.rewrites.values import get_field as get
 from params.rewrites.values import set_fields
@@ -33,6 +35,7 @@ from params.syntax.patch import EditError
 
 open = Snapshot.open
 parse = Snapshot.parse
+diff = Comparison
 
 
 @takes_net
@@ -63,6 +66,7 @@ __all__ = [
     "cut",
     "delete_layers",
     "deploy",
+    "diff",
     "duplicate_layers",
     "fix_problems",
     "fold",
@@ -73,6 +77,7 @@ __all__ = [
     "paste_layers",
     "rename_blob",
     "rename_layer",
+    "revert",
     "set_fields",
     "set_in_place",
     "summary",

@@ -31,6 +31,7 @@ _COMMANDS = {
     "convert": ("rewrites", "Translate between Caffe and MyCaffe."),
     "rename": ("rewrites", "Rename a layer, keeping its trained weights."),
     "fold": ("rewrites", "Fold BatchNorm, Scale and Bias into the layer before them."),
+    "diff": ("diff", "Compare two nets or solvers by meaning."),
     "extract": ("extract", "Print the prototxt that a .caffemodel holds."),
 }
 

@@ -1,0 +1,1 @@
+"""What differs between two files by meaning, whatever their layout, comments, spelling and format."""

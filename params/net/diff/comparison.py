@@ -1,0 +1,229 @@
+"""The changes that lead from one file to another, and their effect on shapes and costs."""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from enum import Enum
+from functools import cached_property
+from typing import Any
+
+from msgspec import Struct
+
+from params.net.costs import Costs, layer_costs, totals
+from params.net.diff.fields import FieldChange, layer_changes, top_level_changes
+from params.net.diff.matching import comparable_layers, match_layers
+from params.net.diff.unread import unread_changes
+from params.net.layer import Format, Layer
+from params.net.snapshot import Snapshot
+from params.net.wiring import Wiring
+from params.schema.schema import FileKind
+from params.syntax.patch import EditError
+from params.wording import counted
+
+
+class ChangeKind(Enum):
+    ADDED = "added"
+    REMOVED = "removed"
+    RENAMED = "renamed"
+    CHANGED = "changed"
+
+
+class Change(Struct, frozen=True):
+    """One difference. `old` and `new` are values, names for a rename, and the type of a whole layer."""
+
+    kind: ChangeKind
+    layer: str | None  # its name in the new file, if it is there; None for the top level
+    field: str | None
+    old: object
+    new: object
+    old_index: int | None = None
+    new_index: int | None = None
+    undo: tuple[tuple[str, object], ...] = ()  # as in FieldChange
+    is_unread: bool = False  # `undo` holds literals, since the dialect cannot read the field
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "change": self.kind.value,
+            "layer": self.layer,
+            "field": self.field,
+            "old": self.old,
+            "new": self.new,
+        }
+
+
+class Comparison:
+    """Two versions of a net, a solver or a label map, compared by meaning. False if they mean the same.
+
+    Layout, comments, spelling, defaults that are written out, and old formats make no difference. Layers are
+    matched by name and then by their place in the net, so a rename is one change.
+    """
+
+    def __init__(self, old: Snapshot, new: Snapshot) -> None:
+        if not (isinstance(old, Snapshot) and isinstance(new, Snapshot)):
+            raise TypeError("Give two nets, as netwright.open returns them.")
+        if old.kind is not new.kind and old.text.strip() and new.text.strip():
+            raise EditError(f"A {old.kind.value} cannot be compared with a {new.kind.value}.")
+        self.old, self.new = old, new
+        self.pairs: Mapping[int, int] = match_layers(old.layers, new.layers)  # the old layer of each new one
+        self._by_signatures: dict[Hashable, tuple[list[FieldChange], list[FieldChange]]] = {}
+        self.changes = (*self._top_level_changes(), *self._layer_changes())
+
+    def __bool__(self) -> bool:
+        return bool(self.changes)
+
+    def __iter__(self) -> Iterator[Change]:
+        return iter(self.changes)
+
+    def __repr__(self) -> str:
+        return f"<Comparison: {counted(len(self.changes), 'change')}>"
+
+    def as_json(self) -> list[dict[str, Any]]:
+        return [change.as_json() for change in self.changes]
+
+    @cached_property
+    def reshaped(self) -> tuple[int, ...]:
+        """The new layers whose tops have other shapes than before, in the chosen phase."""
+        before, after = self.old.outcomes, self.new.outcomes
+        return tuple(
+            new
+            for new, old in self.pairs.items()
+            if (first := before[old]) and (second := after[new]) and first.tops != second.tops
+        )
+
+    @cached_property
+    def costs(self) -> tuple[Costs, Costs] | None:
+        """The totals before and after, if the files are nets."""
+        if self.new.kind is not FileKind.NET:
+            return None
+        return totals(layer_costs(self.old)), totals(layer_costs(self.new))
+
+    def _top_level_changes(self) -> Iterator[Change]:
+        yield from _changed(top_level_changes(self.old, self.new), None, None, None)
+        yield from _changed(unread_changes(self.old, None, self.new, None), None, None, None, is_unread=True)
+
+    def _layer_changes(self) -> Iterator[Change]:
+        """In the new file's order. A removed layer comes after the layer that it followed."""
+        removed_after = self._removed_by_predecessor()
+        reordered = self._reordered_bottoms()
+        new_blob_names: dict[str, str] = {}
+        yield from removed_after.get(None, ())
+        for index in comparable_layers(self.new.layers):
+            layer, old_index = self.new.layers[index], self.pairs.get(index)
+            if old_index is None:
+                yield Change(ChangeKind.ADDED, layer.name, None, None, layer.type_name, None, index)
+                continue
+            old = self.old.layers[old_index]
+            if old is not layer:
+                yield from self._pair_changes(old_index, index, new_blob_names)
+            if index in reordered and _reads_same_blobs(old, layer, new_blob_names):
+                yield Change(ChangeKind.CHANGED, layer.name, "bottom", *reordered[index], old_index, index)
+            new_blob_names.update(zip(old.tops, layer.tops, strict=False))
+            yield from removed_after.get(old_index, ())
+
+    def _pair_changes(self, old_index: int, index: int, new_blob_names: dict[str, str]) -> Iterator[Change]:
+        old, new = self.old.layers[old_index], self.new.layers[index]
+        # The layer that Caffe makes of top-level `input` fields has no name of its own.
+        if old.name != new.name and Format.TOP_LEVEL_INPUT not in (old.format, new.format):
+            yield Change(ChangeKind.RENAMED, new.name, None, old.name, new.name, old_index, index)
+        place = new.name, old_index, index
+        if (old.type_name, old.bottoms, old.tops) != (new.type_name, new.bottoms, new.tops):
+            yield from _changed(_structure_changes(old, new, new_blob_names), *place)
+        if old.signature != new.signature or old.schema is not new.schema:
+            fields, unread = self._settings_changes(old_index, index)
+            yield from _changed(fields, *place)
+            yield from _changed(unread, *place, is_unread=True)
+
+    def _settings_changes(self, old_index: int, index: int) -> tuple[list[FieldChange], list[FieldChange]]:
+        """The changed fields that the dialect reads, and those that it does not. Like layers share them."""
+        key = self.old.layers[old_index].signature, self.new.layers[index].signature
+        if key not in self._by_signatures:
+            unread = unread_changes(self.old, old_index, self.new, index)
+            unread_paths = {change.path for change in unread}
+            fields = layer_changes(self.old, old_index, self.new, index)
+            self._by_signatures[key] = (
+                [change for change in fields if change.path not in unread_paths],
+                unread,
+            )
+        return self._by_signatures[key]
+
+    def _removed_by_predecessor(self) -> dict[int | None, list[Change]]:
+        kept, removed, predecessor = set(self.pairs.values()), dict[int | None, list[Change]](), None
+        for index in comparable_layers(self.old.layers):
+            if index in kept:
+                predecessor = index
+            else:
+                layer = self.old.layers[index]
+                change = Change(ChangeKind.REMOVED, layer.name, None, layer.type_name, None, index)
+                removed.setdefault(predecessor, []).append(change)
+        return removed
+
+    def _reordered_bottoms(self) -> dict[int, tuple[str, str]]:
+        """Layers that work in place mean something else in another order, though no field has changed."""
+        order = list(self.pairs.values())
+        if order == sorted(order):
+            return {}
+        reordered = {}
+        new_of = {old: new for new, old in self.pairs.items()}
+        wirings = [(self.old.wiring, self.new.wiring)]
+        if self.old.other_phase and self.new.other_phase:
+            wirings.append((self.old.other_phase.wiring, self.new.other_phase.wiring))
+        for old_wiring, new_wiring in wirings:
+            before = _writers(self.old, old_wiring, new_of)
+            after = _writers(self.new, new_wiring, self.pairs)
+            for new, old in self.pairs.items():
+                slots = zip(before.get(old, ()), after.get(new, ()), strict=False)
+                for slot, (first, second) in enumerate(slots):
+                    if first is not None and second is not None and new_of[first] != second:
+                        reordered[new] = (
+                            f"{self.old.layers[old].bottoms[slot]} after {self.old.layers[first].name}",
+                            f"{self.new.layers[new].bottoms[slot]} after {self.new.layers[second].name}",
+                        )
+        return reordered
+
+
+def _writers(net: Snapshot, wiring: Wiring, matched: Mapping[int, int]) -> dict[int, list[int | None]]:
+    """For each bottom of each layer, the last layer to write it that both nets have."""
+    writers: dict[int, list[int | None]] = {}
+    last: dict[str, int | None] = {}
+    for index in wiring.active:
+        layer = net.layers[index]
+        writers[index] = [last.get(blob) for blob in layer.bottoms]
+        if index in matched:
+            last.update(dict.fromkeys(layer.tops, index))
+    return writers
+
+
+def _reads_same_blobs(old: Layer, new: Layer, new_blob_names: Mapping[str, str]) -> bool:
+    return old.bottoms == new.bottoms or new.bottoms == _renamed(old.bottoms, new_blob_names)
+
+
+def _renamed(blobs: tuple[str, ...], new_blob_names: Mapping[str, str]) -> tuple[str, ...]:
+    return tuple(new_blob_names.get(blob, blob) for blob in blobs)
+
+
+def _structure_changes(old: Layer, new: Layer, new_blob_names: Mapping[str, str]) -> Iterator[FieldChange]:
+    """A renamed blob is reported once, where it is first written."""
+    if old.type_name != new.type_name:
+        yield FieldChange("type", old.type_name, new.type_name, (("type", old.type_name),))
+    if not _reads_same_blobs(old, new, new_blob_names):
+        undo = (("bottom", _renamed(old.bottoms, new_blob_names) or None),)
+        yield FieldChange("bottom", _names(old.bottoms), _names(new.bottoms), undo)
+    in_place = [(top, new.bottoms[at]) for at, top in enumerate(old.tops) if _is_in_place(old, new, at)]
+    following = dict([(old.name, new.name), *in_place])  # tops that follow the layer's name or its bottom
+    if new.tops not in (old.tops, _renamed(old.tops, following)) or old.in_place != new.in_place:
+        yield FieldChange("top", _names(old.tops), _names(new.tops), (("top", old.tops or None),))
+
+
+def _is_in_place(old: Layer, new: Layer, slot: int) -> bool:
+    return all(layer.bottoms[slot : slot + 1] == layer.tops[slot : slot + 1] != () for layer in (old, new))
+
+
+def _names(blobs: tuple[str, ...]) -> object:
+    return blobs[0] if len(blobs) == 1 else list(blobs) or None
+
+
+def _changed(
+    fields: Iterable[FieldChange], name: str | None, old: int | None, new: int | None, is_unread: bool = False
+) -> Iterator[Change]:
+    for field in fields:
+        yield Change(
+            ChangeKind.CHANGED, name, field.path, field.old, field.new, old, new, field.undo, is_unread
+        )
