@@ -1,56 +1,75 @@
 """The edits that the property grid makes to the selected layers."""
 
-import re
 from collections.abc import Callable, Sequence
 
+from msgspec import Struct
+from PySide6.QtCore import QObject, Signal
+
 from editor.grid.row import MIXED, GridRow, Role
-from editor.grid.rows import distinct_layers
 from editor.grid.stepping import Value, ValuesByLayer
+from editor.grid.writing import FieldWriter
+from editor.markup import plain
 from editor.session import Session
+from params.net.block_values import layers_with
+from params.net.change import Rewrite
 from params.net.layer import Format
+from params.net.sharing import weight_sharers
 from params.net.snapshot import Snapshot
 from params.rewrites.adding import change_type
 from params.rewrites.copying import paste_block
 from params.rewrites.naming import blob_names, fresh_name, rename_blob, rename_layer, rename_top
-from params.rewrites.values import checked_literal, set_literal
+from params.rewrites.values import checked_literal
 from params.schema.fields import Field, Kind
 from params.schema.spelling import guess
-from params.schema.values import literal_from_input, spell_value
-from params.syntax.edits import TextEdit
+from params.schema.values import spell_value
+from params.syntax.edits import TextEdit, inverse
 from params.syntax.literals import BadLiteral
 from params.syntax.nodes import Node
 from params.syntax.patch import EditError, Patch
 from params.syntax.paths import FieldPath
 from params.syntax.style import NewEntry
+from params.wording import listed
 
 EDIT_ERRORS = (EditError, BadLiteral)
-_LIST_SEPARATOR = re.compile(r"\s*[,×]\s*|(?<=\d)(?<!\b0)x|\s+")  # the x of 3x5, but not of 0x10
-
-
-def takes_whole_list(row: GridRow) -> bool:
-    """Whether the list is typed as one text. Only integers are: `0,5` could be a decimal comma."""
-    return (
-        row.role is Role.LIST and row.field is not None and row.field.kind is Kind.INT and len(row.nodes) > 1
-    )
+_Change = Callable[[Patch, int | None], object]  # makes an edit in the patch of one layer
 
 
 def is_editable(row: GridRow) -> bool:
     return (
         row.scalar_field is not None
-        or takes_whole_list(row)
+        or row.takes_several
         or (row.role is Role.UNKNOWN and not row.build_children)
     )
 
 
-class GridCommands:
+class SharedEdit(Struct, frozen=True):
+    """The last edit again, for the layers that share weights with those that got it."""
+
+    snapshot: Snapshot  # the one that it applies to
+    layers: Sequence[int]
+    rewrite: Rewrite
+
+
+class _Switch(Struct, frozen=True):
+    """The last change of a flag or a choice, and the edits that take it back."""
+
+    key: object  # the text that it left, the layers, the field and the value that it had
+    undo: Sequence[TextEdit]
+
+
+class GridCommands(QObject):
     """Turns a change to a row into text edits on every selected layer, and applies them as one undo step.
 
     With no layer selected it edits the file's top level. A change that cannot be made raises one of
     `EDIT_ERRORS`, with the reason.
     """
 
-    def __init__(self, session: Session) -> None:
+    shared_edit_offered = Signal(object)  # a SharedEdit
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
         self._session = session
+        self._last_switch: _Switch | None = None
 
     @property
     def _layers(self) -> list[int | None]:
@@ -60,42 +79,70 @@ class GridCommands:
 
     def wiring_key(self, row: GridRow) -> str:
         """`name`, `type`, `top` or `bottom` where the row is that field of a layer."""
-        keys = tuple(key for key, _ in row.path)
         if self._layers == [None]:
-            return "top" if keys == ("input",) else ""
-        return keys[-1] if keys in (("name",), ("type",), ("top",), ("bottom",), ("layer", "name")) else ""
+            return "top" if [key for key, _ in row.path] == ["input"] else ""
+        is_v0_type = len(row.path) > 1 and row.path[-1][0] == "type"  # it has names of its own
+        return row.path[-1][0] if row.is_wiring and not is_v0_type else ""
 
     def suggestions(self, row: GridRow) -> list[str]:
-        snapshot, key = self._session.committed, self.wiring_key(row)
+        """The layer types, or the blobs in reach of a bottom with the nearest first."""
+        snapshot, key, index = self._session.committed, self.wiring_key(row), self._layers[0]
         if key == "type":
             return sorted(map(snapshot.schema.spelling, snapshot.schema.layer_types.values()), key=str.lower)
-        earlier = snapshot.layers[: self._layers[0]] if key == "bottom" else ()
-        return list(dict.fromkeys(top for layer in reversed(earlier) for top in layer.tops))
+        if key != "bottom" or index is None:
+            return []
+        outcomes = snapshot.outcomes  # a layer of the present phase cannot read those of another
+        earlier = (snapshot.layers[i] for i in reversed(range(index)) if outcomes[i] or not outcomes[index])
+        return list(dict.fromkeys(top for layer in earlier for top in layer.tops))
 
     def values_by_layer(self, row: GridRow) -> ValuesByLayer:
         """What each selected layer has in this row, set or by default. Empty where they all agree."""
-        if row.text != MIXED or len(row.texts) < 2:
+        if row.text != MIXED or len(row.texts) != len(row.layers):
             return {}
-        snapshot, layers = self._session.snapshot, [index for index in self._layers if index is not None]
-        texts = dict(zip(distinct_layers(snapshot, layers), row.texts, strict=True))
-        return {index: texts[snapshot.layers[index].signature] for index in layers}
+        layers = self._session.snapshot.layers
+        texts = {layers[i].signature: t for i, t in zip(row.layers, row.texts, strict=True) if i is not None}
+        signatures = {index: layers[index].signature for index in self._layers if index is not None}
+        return {index: texts[signature] for index, signature in signatures.items() if signature in texts}
 
     def preview_edits(self, row: GridRow, typed: Value | None) -> None:
         """Show a value without committing it; None ends the preview. Wiring is checked but not shown."""
-        edits = [] if typed is None else self._edits(row, typed)
+        edits = [] if typed is None else self._edits(row, typed, self._writer(row))
         self._session.preview_edits(edits, show=not self.wiring_key(row))
 
     def commit(self, row: GridRow, typed: Value) -> None:
-        self._session.apply(f"Set {row.path[-1][0]}", self._edits(row, typed))
+        session, title, writer = self._session, f"Set {row.path[-1][0]}", self._writer(row)
+        before, old_value, last = session.committed.text, row.text, self._last_switch
+        if last and last.key == (before, self._layers, row.path, typed):
+            self._last_switch = None
+            session.apply(title, last.undo)  # switching back puts every line and comment where it was
+            return
+        edits = self._edits(row, typed, writer)
+        session.apply(title, edits)
+        if row.is_switch:
+            key = (session.committed.text, self._layers, row.path, old_value)
+            self._last_switch = _Switch(key, inverse(before, edits))
+        if writer and isinstance(typed, str):
+            self._report_displaced(row, writer)
+            self._offer_to_sharers(title, row, self._typing(writer, typed))
 
     def reset(self, row: GridRow, parts: Sequence[GridRow]) -> None:
         """Unset `parts`, which are `row` itself or some of the rows below it."""
+        if self.wiring_key(row) in ("name", "type"):
+            raise EditError(f"A layer's {row.label} has no default to go back to. Type another.")
+        writers = [(part.path, self._writer(part)) for part in parts]
 
         def remove(patch: Patch, layer: int | None) -> None:
-            for part in reversed(parts):  # from the back, so that the indices of a list stay right
-                patch.remove(part.path)
+            for path, writer in reversed(writers):  # from the back, so that the indices of a list stay right
+                if writer:
+                    writer.remove(patch, layer)
+                else:
+                    patch.remove(path)
 
-        self._apply(f"{'Remove' if row.is_element else 'Reset'} {row.path[-1][0]}", remove)
+        self._apply(f"{'Remove' if row.is_element else 'Reset'} {row.path[-1][0]}", row, remove)
+
+    def revert(self, row: GridRow) -> None:
+        """Make a field as it was when the file was last saved."""
+        self._apply(f"Revert {row.path[-1][0]}", row, FieldWriter(self._session, row).revert)
 
     def add(self, row: GridRow) -> None:
         """Append a copy of its last element to a list, or a default to an empty one."""
@@ -107,10 +154,16 @@ class GridCommands:
         def append(patch: Patch, layer: int | None) -> None:
             patch.add(path, self._new_element(row, field, patch.block.find_all(path)))
 
-        self._apply(f"Add {key}", append)
+        self._apply(f"Add {key}", row, append, (*above, (key, len(row.nodes) if key == "param" else None)))
 
     def move(self, row: GridRow, to: int) -> None:
-        self._apply(f"Reorder {row.path[-1][0]}", lambda patch, _: patch.move(row.path, to))
+        *above, (key, index) = row.path
+
+        def move(patch: Patch, layer: int | None) -> None:
+            if max(index or 0, to) < len(patch.block.find_all((*above, (key, None)))):
+                patch.move(row.path, to)
+
+        self._apply(f"Reorder {row.path[-1][0]}", row, move)
 
     def clipboard_text(self, row: GridRow, hidden: Sequence[GridRow]) -> str:
         """A block as prototxt, without the `hidden` rows below it, or a value as it is shown."""
@@ -149,45 +202,66 @@ class GridCommands:
         }
         return spell_value(field, placeholders.get(field.kind, 1))
 
-    def _apply(self, title: str, change: Callable[[Patch, int | None], object]) -> None:
-        self._session.commit_requested.emit()
-        self._session.apply(title, self._patched(change))
+    def _writer(self, row: GridRow) -> FieldWriter | None:
+        return FieldWriter(self._session, row) if row.field else None
 
-    def _patched(self, change: Callable[[Patch, int | None], object]) -> list[TextEdit]:
+    def _apply(self, title: str, row: GridRow, change: _Change, path: FieldPath = ()) -> None:
+        """Make a change in those of the selected layers that have `path`, or else the row's."""
+        self._session.commit_requested.emit()
+        self._session.apply(title, self._patched(change, self._layers_with(path or row.path)))
+        self._offer_to_sharers(title, row, change)
+
+    def _layers_with(self, path: FieldPath) -> Sequence[int | None]:
+        return layers_with(self._session.committed, self._layers, path)
+
+    def _patched(self, change: _Change, layers: Sequence[int | None]) -> list[TextEdit]:
         edits = []
-        for layer in self._layers:
+        for layer in layers:
             patch = Patch(self._session.committed.node(layer))
             change(patch, layer)
             edits += patch.edits()
         return edits
 
-    def _edits_by_layer(self, row: GridRow, values: ValuesByLayer) -> list[TextEdit]:
-        snapshot, edits = self._session.committed, []
-        assert row.field is not None
-        for layer, text in values.items():
-            patch = Patch(snapshot.node(layer))
-            set_literal(patch, snapshot.message(layer), row.path, literal_from_input(row.field, text))
-            edits += patch.edits()
-        return edits
-
-    def _edits(self, row: GridRow, typed: Value) -> list[TextEdit]:
+    def _edits(self, row: GridRow, typed: Value, writer: FieldWriter | None) -> list[TextEdit]:
         if not isinstance(typed, str):
-            return self._edits_by_layer(row, typed)
-        snapshot, field = self._session.committed, row.field
-        if field is None:
+            assert writer is not None
+            texts: dict[int | None, str] = dict(typed.items())
+            return self._patched(lambda patch, layer: writer.set(patch, layer, texts[layer]), list(texts))
+        if writer is None:
             raw = checked_literal(typed)
-            return self._patched(lambda patch, _: patch.set(row.path, raw))
-        if takes_whole_list(row):
-            literals = [literal_from_input(field, word) for word in _LIST_SEPARATOR.split(typed.strip())]
-            return self._patched(lambda patch, _: patch.set_all(row.path, literals))
-        if (wiring_edits := self._wiring_edits(snapshot, row, typed)) is not None:
+            return self._patched(lambda patch, _: patch.set(row.path, raw), self._layers)
+        if (wiring_edits := self._wiring_edits(self._session.committed, row, typed)) is not None:
             return wiring_edits
-        if not typed.strip() and not self.wiring_key(row):  # an emptied value is unset
-            return self._patched(lambda patch, _: patch.remove(row.path))
-        literal = literal_from_input(field, typed)
-        return self._patched(
-            lambda patch, layer: set_literal(patch, snapshot.message(layer), row.path, literal)
-        )
+        change = self._typing(writer, typed, may_unset=not self.wiring_key(row))
+        return self._patched(change, self._layers_with(row.path))
+
+    @staticmethod
+    def _typing(writer: FieldWriter, typed: str, *, may_unset: bool = True) -> _Change:
+        if may_unset and not typed.strip():  # an emptied value is unset
+            return writer.remove
+        return lambda patch, layer: writer.set(patch, layer, typed)
+
+    def _report_displaced(self, row: GridRow, writer: FieldWriter) -> None:
+        if writer.displaced:
+            message = f"Removed {listed(writer.displaced)}, which this {row.label} does not allow."
+            self._session.status_message.emit(plain(message))
+
+    def _offer_to_sharers(self, title: str, row: GridRow, change: _Change) -> None:
+        """Offer a change of the weights' settings to the layers that share them and would differ."""
+        snapshot, layers = self._session.committed, [index for index in self._layers if index is not None]
+        if not layers or (holder := snapshot.message(layers[0]).by_key.get(row.path[0][0])) is None:
+            return
+        is_setting = holder.kind is Kind.MESSAGE and not holder.category
+        if not (is_setting or holder.key == "param") or row.path[-1][0] == "name":
+            return
+        sharers = weight_sharers(snapshot, layers, row.path[0][1])
+        try:
+            edits = {index: self._patched(change, [index]) for index in sharers}
+        except EDIT_ERRORS:  # they are written differently, so the same edit does not exist
+            return
+        if differing := [index for index in sharers if edits[index]]:
+            rewrite = Rewrite(title, [edit for index in differing for edit in edits[index]])
+            self.shared_edit_offered.emit(SharedEdit(snapshot, differing, rewrite))
 
     def _wiring_edits(self, snapshot: Snapshot, row: GridRow, typed: str) -> list[TextEdit] | None:
         """The edits for a new name, top or type, which change more than one value. None for other rows."""

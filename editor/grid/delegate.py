@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import copy
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, QRect, QSize, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QStyledItemDelegate, QStyleOptionViewItem, QTreeView, QWidget
+from PySide6.QtWidgets import QApplication, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from editor.grid.commands import EDIT_ERRORS, GridCommands
 from editor.grid.editors import FieldEditor, PathEditor, TextEditor, editor_for, initial_text
+from editor.grid.layout import Part
 from editor.grid.model import GridModel, Index
 from editor.grid.stepping import Value
+from editor.grid.tree import GridTree
 from editor.markup import plain, plain_label
 from editor.session import Session
 from editor.theme import theme
@@ -33,10 +36,11 @@ def error_text(error: Exception) -> str:
 class GridDelegate(QStyledItemDelegate):
     """Opens the editor for a row, previews what is entered, and shows why a value is invalid."""
 
-    def __init__(self, session: Session, model: GridModel, commands: GridCommands, view: QTreeView) -> None:
+    def __init__(self, session: Session, model: GridModel, commands: GridCommands, view: GridTree) -> None:
         super().__init__(view)
         self._session, self._model, self._commands, self._view = session, model, commands, view
         self.editor: FieldEditor | None = None
+        self.part = Part.VALUE  # which box of its row the next editor is for
         self._row = model.root
         self._initial: str | None = None  # the value as the file had it when the edit began
         self.error_label = plain_label(wrap=True)
@@ -49,19 +53,18 @@ class GridDelegate(QStyledItemDelegate):
         return QSize(80, self._view.fontMetrics().height() + 9)
 
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
-        row, path = self._model.row_at(index), self._session.path
+        row, path = copy(self._view.target(self._model.row_at(index), self.part)), self._session.path
         self._row, self._initial = row, initial_text(row) if row.is_set else None
         self.editor = editor = editor_for(
             row, path.parent if path else None, parent, self._commands.values_by_layer(row)
         )
-        if editor is not None:
-            editor.setAccessibleName(plain(row.label))
-            words = self._commands.suggestions(row) if isinstance(editor, TextEditor) else ()
-            editor.changing.connect(partial(self._preview, completions=words))
-            editor.accepted.connect(self.commit_pending)
-            if words and isinstance(editor, TextEditor):
-                editor.suggest(words)
-        return editor  # type: ignore[return-value]
+        editor.setAccessibleName(plain(row.label))
+        words = self._commands.suggestions(row) if isinstance(editor, TextEditor) else ()
+        editor.changing.connect(partial(self._preview, completions=words))
+        editor.accepted.connect(self.commit_pending)
+        if words and isinstance(editor, TextEditor):
+            editor.suggest(words)
+        return editor
 
     def setEditorData(self, editor: QWidget, index: Index) -> None:
         """The editor starts with the row's value; a refresh must not overwrite what is being typed."""
@@ -70,7 +73,8 @@ class GridDelegate(QStyledItemDelegate):
         self.commit_pending()
 
     def updateEditorGeometry(self, editor: QWidget, option: QStyleOptionViewItem, index: Index) -> None:
-        editor.setGeometry(option.rect)
+        parts = self._view.parts_of(self._model.row_at(index))
+        editor.setGeometry(parts.get(self.part, option.rect) if self._row.side is not None else option.rect)
 
     def destroyEditor(self, editor: QWidget, index: Index) -> None:
         if editor is self.editor:  # its row is gone
@@ -136,6 +140,7 @@ class GridDelegate(QStyledItemDelegate):
         self.error_label.hide()
         if editor is not None:
             with suppress(RuntimeError):  # the change removed its row, and Qt deleted the editor
+                editor.blockSignals(True)  # a late signal must not end the next edit
                 self.closeEditor.emit(editor, hint)
 
     def _preview(self, typed: Value, completions: Sequence[str] = ()) -> bool:

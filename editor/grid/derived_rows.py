@@ -45,11 +45,16 @@ def engine_row(snapshot: Snapshot, index: int, field: Field) -> GridRow | None:
         return None
     axes = len(outcome.bottoms[0]) - 2 if outcome and outcome.bottoms and outcome.bottoms[0] else 2
     reason = settings.use_caffe_reason(snapshot.dialect, tops=len(layer.tops), spatial_axes=axes)
-    text = f"own code: {reason}" if reason else "cuDNN"
-    engine = f"its own code, because {reason}" if reason else "cuDNN, which supports these settings"
+    if reason:
+        text, outcome_text = f"own code: {reason}", f"runs this layer on its own code, because {reason}"
+    elif refusal := settings.cudnn_refusal():
+        text = f"aborts: {refusal}"
+        outcome_text = f"hands this layer to cuDNN and aborts, because {refusal}. Set engine to CAFFE"
+    else:
+        text, outcome_text = "cuDNN", "runs this layer on cuDNN, which supports these settings"
     return GridRow(
         Role.DERIVED,
         "runs on",
         text,
-        explanation=f"A {snapshot.dialect.framework} that is built with cuDNN runs this layer on {engine}.",
+        explanation=f"A {snapshot.dialect.framework} that is built with cuDNN {outcome_text}.",
     )

@@ -2,24 +2,45 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QModelIndex, QObject, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QWheelEvent
-from PySide6.QtWidgets import QComboBox, QCompleter, QFileDialog, QLineEdit, QStyle, QWidget
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QApplication,
+    QComboBox,
+    QCompleter,
+    QFileDialog,
+    QLineEdit,
+    QStyle,
+    QWidget,
+)
 
 from editor.grid.row import MIXED, GridRow
-from editor.grid.stepping import Value, ValuesByLayer, changed_values, each_stepped, stepped
+from editor.grid.stepping import Value, ValuesByLayer, changed_values, each_moved, stepped
+from editor.grid.typed import applied_to, is_relative
 from editor.markup import plain, tooltip
-from params.schema.fields import Field, Kind
+from params.schema.fields import Field
 from params.schema.reference import NOT_SET
 
 _STEPS = {Qt.Key.Key_Up: 1, Qt.Key.Key_Down: -1, Qt.Key.Key_PageUp: 10, Qt.Key.Key_PageDown: -10}
+_FLAG_CHOICES = {"false": "Off", "true": "On"}
+_ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+_FINISHING_KEYS = (*_ENTER_KEYS, Qt.Key.Key_Tab, Qt.Key.Key_Backtab)
 _MAX_PLACEHOLDER_VALUES = 20  # more than the box has room for
+_MAX_VISIBLE_CHOICES = 16
+_POPUP_MARGIN = 40  # room for a frame and a scroll bar
 
 
 def initial_text(row: GridRow) -> str:
     return "" if row.text == MIXED or (row.text == NOT_SET and not row.is_set) else row.text
+
+
+def _is_finishing_key(event: QEvent) -> bool:
+    is_press = event.type() == QEvent.Type.KeyPress
+    return is_press and isinstance(event, QKeyEvent) and event.key() in _FINISHING_KEYS
 
 
 class TextEditor(QLineEdit):
@@ -41,6 +62,7 @@ class TextEditor(QLineEdit):
         """Treat `text` as the user's input."""
         if text != self.text():
             self.setText(text)
+        self.deselect()  # or the next key would replace a first one that equals the old value
         self.modified = True
         self.changing.emit(self.value())
 
@@ -53,22 +75,40 @@ class TextEditor(QLineEdit):
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         completer.setFilterMode(Qt.MatchFlag.MatchContains)
         completer.activated[QModelIndex].connect(self._completed)  # type: ignore[index]
+        completer.setMaxVisibleItems(_MAX_VISIBLE_CHOICES)
         self.setCompleter(completer)
+        if popup := completer.popup():
+            popup.installEventFilter(self)
+
+    def show_suggestions(self) -> None:
+        if (completer := self.completer()) and (popup := completer.popup()):
+            completer.setCompletionPrefix(self.text() if self.modified else "")
+            width = max(self.width(), popup.sizeHintForColumn(0) + _POPUP_MARGIN)
+            completer.complete(QRect(0, 0, width, self.height()))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Let one press of Enter or Tab both close the list of suggestions and end the edit."""
+        if not _is_finishing_key(event) or not isinstance(watched, QAbstractItemView):
+            return False
+        if chosen := watched.selectionModel().selectedIndexes():
+            self.enter_text(chosen[0].data())
+        watched.hide()
+        QApplication.sendEvent(self, event)
+        return True
 
     def _completed(self, index: QModelIndex) -> None:
         self.enter_text(index.data())
         self.accepted.emit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Down and (completer := self.completer()):
-            completer.setCompletionPrefix(self.text() if self.modified else "")
-            completer.complete()
+        if event.key() == Qt.Key.Key_Down:
+            self.show_suggestions()
         elif event.key() not in _STEPS:
             super().keyPressEvent(event)
 
 
 class NumberEditor(TextEditor):
-    """Edits a number, which the arrow keys and the wheel also step.
+    """Edits a number or a list of them, which the arrow keys and the wheel also step.
 
     Where the selected layers differ, the box is empty, and a step moves each from its own value.
     """
@@ -83,7 +123,12 @@ class NumberEditor(TextEditor):
     def value(self) -> Value:
         if self._start and not self.text().strip():
             return changed_values(self._values_by_layer, self._start)
-        return super().value()
+        if not is_relative(self.text()):
+            return super().value()
+        scale = partial(applied_to, relative=self.text())
+        if self._start:
+            return changed_values(each_moved(self._start, scale), self._start)
+        return scale(self._original)
 
     def _update_placeholder(self) -> None:
         texts = list(dict.fromkeys(self._values_by_layer.values()))
@@ -104,7 +149,9 @@ class NumberEditor(TextEditor):
 
     def _step(self, steps: int) -> None:
         if self._start and not self.text().strip():
-            self._values_by_layer = each_stepped(self._field, self._values_by_layer, steps)
+            self._values_by_layer = each_moved(
+                self._values_by_layer, partial(stepped, self._field, steps=steps)
+            )
             self._update_placeholder()
             self.enter_text("")
         else:
@@ -141,7 +188,10 @@ class PathEditor(TextEditor):
 
 
 class ChoiceEditor(QComboBox):
-    """Edits an enum in a drop-down list, and previews the highlighted entry."""
+    """Edits an enum or a flag in a drop-down list, and previews the highlighted entry.
+
+    Typing highlights the first entry that is, starts with or contains what was typed.
+    """
 
     changing = Signal(str)
     accepted = Signal()
@@ -149,53 +199,88 @@ class ChoiceEditor(QComboBox):
     def __init__(self, row: GridRow, field: Field, parent: QWidget) -> None:
         super().__init__(parent)
         self.modified = False
-        self.setMaxVisibleItems(16)
+        self.setMaxVisibleItems(_MAX_VISIBLE_CHOICES)
         if row.text == MIXED:  # the list opens on this entry, which leaves each layer as it is
             self.addItem(MIXED, "")
-        for index, option in enumerate(field.options, self.count()):
-            self.addItem(plain(option.spellings[0]), option.spellings[0])
-            self.setItemData(index, tooltip(option.description or option.name), Qt.ItemDataRole.ToolTipRole)
+        choices = {option.spellings[0]: option.description or option.name for option in field.options}
+        for index, (word, meaning) in enumerate((choices or _FLAG_CHOICES).items(), self.count()):
+            self.addItem(plain(word), word)
+            self.setItemData(index, tooltip(meaning), Qt.ItemDataRole.ToolTipRole)
         self._initial_index = self.findData(initial_text(row))
         self.setCurrentIndex(self._initial_index)
-        self.highlighted.connect(self._preview_entry)
-        self.activated.connect(self._activated)
-        self._popup_opened = False
+        self._typed = ""
+        self._matches_nothing = False
         self._previewed: int | None = None
+        self.activated.connect(self._activated)
         self.view().installEventFilter(self)
-        QTimer.singleShot(0, self, self.showPopup)
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + _POPUP_MARGIN)
+
+    def show_suggestions(self) -> None:
+        self.showPopup()
+        self.highlighted.connect(self._preview_entry)  # only now, since opening highlights an entry too
 
     def value(self) -> str:
-        return str(self.currentData() or "")
+        return self._typed if self._matches_nothing else str(self.currentData() or "")
+
+    def enter_text(self, text: str) -> None:
+        """Treat `text` as what the user has typed so far."""
+        flags = (Qt.MatchFlag.MatchFixedString, Qt.MatchFlag.MatchStartsWith, Qt.MatchFlag.MatchContains)
+        found = [index for flag in flags if (index := self.findData(text, flags=flag)) >= 0]
+        index = found[0] if found and text else self._initial_index
+        self.view().setCurrentIndex(self.model().index(index, 0))
+        if index >= 0:
+            self._preview_entry(index)
+        self._typed, self._matches_nothing = text, not found
+        if not found:
+            self.changing.emit(text)
 
     def _preview_entry(self, index: int) -> None:
-        # Ignore the highlight that the list sets by itself as it opens.
-        if self._popup_opened or index != max(self._initial_index, 0):
-            self._previewed = index
-            self.changing.emit(self.itemData(index))
-        self._popup_opened = True
+        self._typed, self._matches_nothing, self._previewed = "", False, index
+        self.changing.emit(self.itemData(index))
 
     def _activated(self) -> None:
-        self.modified = True
+        self.modified, self._matches_nothing = bool(self.currentData()), False
         self.accepted.emit()
+
+    def _take_preview(self) -> None:
+        self.hidePopup()
+        if self._previewed is not None:
+            self.setCurrentIndex(self._previewed)
+        self.modified = bool(self.value()) and (self._previewed is not None or self._matches_nothing)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         # A list that closes without a choice ends the edit. A choice is signalled right after this.
         if event.type() == QEvent.Type.Hide:
             QTimer.singleShot(0, self, self.accepted.emit)
-        elif isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
+        if not isinstance(event, QKeyEvent):
+            return False
+        if event.type() == QEvent.Type.ShortcutOverride:  # on which Qt would take Enter as a choice
+            return event.key() in _FINISHING_KEYS
+        return event.type() == QEvent.Type.KeyPress and self._press_in_list(event)
+
+    def _press_in_list(self, event: QKeyEvent) -> bool:
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             return self._pass_to_window(event)
-        return False
+        if event.key() in _FINISHING_KEYS:
+            if self._initial_index < 0 and self._previewed is None and event.key() in _ENTER_KEYS:
+                self._previewed = self.view().currentIndex().row()
+            self._take_preview()
+            QApplication.sendEvent(self, event)
+        elif event.key() == Qt.Key.Key_Backspace:
+            self.enter_text(self._typed[:-1])
+        elif event.text().strip() and event.text().isprintable():
+            self.enter_text(self._typed + event.text())
+        else:
+            return False
+        return True
 
     def _pass_to_window(self, event: QKeyEvent) -> bool:
         """Run a shortcut such as Ctrl+S, which the open list would swallow. Commit the preview first."""
         keys, actions = QKeySequence(event.keyCombination()), self.window().findChildren(QAction)
         action = next((action for action in actions if keys in action.shortcuts()), None)
-        if action is None or not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+        if action is None:
             return False
-        self.hidePopup()
-        if self._previewed is not None:
-            self.setCurrentIndex(self._previewed)
-            self.modified = True
+        self._take_preview()
         self.accepted.emit()
         QTimer.singleShot(0, action, action.trigger)
         return True
@@ -206,14 +291,12 @@ FieldEditor = TextEditor | ChoiceEditor
 
 def editor_for(
     row: GridRow, folder: Path | None, parent: QWidget, values_by_layer: ValuesByLayer | None = None
-) -> FieldEditor | None:
-    """The editor that suits a row. None for a boolean, which a click or the space bar toggles."""
-    field = row.scalar_field
-    if field and field.kind is Kind.BOOL:
-        return None
-    if field and field.options:
+) -> FieldEditor:
+    """The editor that suits a row."""
+    field = row.field
+    if field and row.is_switch:
         return ChoiceEditor(row, field, parent)
-    if field and row.number_field:
+    if field and (row.number_field or row.takes_several):
         return NumberEditor(row, field, values_by_layer or {}, parent)
     if field and field.is_path:
         return PathEditor(row, folder, parent)

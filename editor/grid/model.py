@@ -4,6 +4,7 @@ from typing import Any, cast
 
 from PySide6.QtCore import QAbstractItemModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
+from editor.grid.changes import UnsavedChanges
 from editor.grid.commands import is_editable
 from editor.grid.row import GridRow, Role
 from editor.grid.rows import root_row
@@ -28,6 +29,7 @@ class GridModel(QAbstractItemModel):
         super().__init__(parent)
         self._session = session
         self.root = GridRow(Role.HEADING, "")
+        self.changes = UnsavedChanges(session)
         self._problems: list[Problem] = []
         self._changed: list[GridRow] | None = None
 
@@ -37,6 +39,7 @@ class GridModel(QAbstractItemModel):
         self._changed = []
         layers = self._shown_layers()
         self._problems = [problem for problem in session.problems if problem.layer in layers]
+        self.changes.refresh()
         self._sync(self.root, root_row(session.snapshot, session.selection), _ROOT)
         return self._changed if old_marks == self._problem_marks() else None
 
@@ -104,24 +107,36 @@ class GridModel(QAbstractItemModel):
             if with_children:
                 problems += [problem for child in row.children for problem in self.problems_of(child)]
             return problems
-        problems = [problem for problem in self._problems if starts_with(problem.path, row.path)]
+        problems = [
+            problem
+            for problem in self._problems
+            if any(starts_with(problem.path, path) for path in row.paths)
+        ]
         if row.role is Role.BLOCK and not with_children:
             return [problem for problem in problems if len(problem.path) == len(row.path)]
         return problems
 
     def describe(self, row: GridRow, *, with_line: bool = False) -> str:
-        """What the row means, as HTML."""
-        snapshot = self._session.snapshot
+        """What the row means, as HTML: also why it has no effect, and what it was when last saved."""
+        snapshot, current = self._session.snapshot, self._session.current
+        old = self.changes.old_text(row) if row.role is not Role.HEADING else None
+        notes = [f"No effect {row.unused}."] if row.unused else []
+        if old is not None:
+            notes.append(f"Changed since the last save; was {old}.")
+        facts = []
+        if row.field and row.field.usual:
+            facts.append(f"usually {row.field.usual.low:.10g} to {row.field.usual.high:.10g}")
+        if with_line and (nodes := row.nodes or [node for side in row.sides for node in side.nodes]):
+            facts.append(f"set on line {snapshot.document.line_of(nodes[0].start)}")
         if row.field is None or row.owner is None:
-            return f"<b>{html(row.label)}</b><br>{html(row.explanation or row.text)}"
-        current = self._session.current
-        is_type_row = row.path == (("type", None),)
-        if is_type_row and current is not None and (layer_type := snapshot.layers[current].type):
-            return type_html(layer_type)
-        if with_line and row.nodes:
-            line = snapshot.document.line_of(row.nodes[0].start)
-            return field_html(row.field, row.owner, f"set on line {line}")
-        return field_html(row.field, row.owner)
+            meaning = f"<b>{html(row.label)}</b><br>{html(row.explanation or row.text)}"
+        elif (
+            row.path == (("type", None),) and current is not None and (kind := snapshot.layers[current].type)
+        ):
+            meaning = type_html(kind)
+        else:
+            meaning = field_html(row.field, row.owner, *facts)
+        return "<br>".join((*(coloured(note, theme().warning) for note in notes), meaning))
 
     def index(self, row: int, column: int, parent: Index = _ROOT) -> QModelIndex:
         children = self.row_at(parent).children
@@ -153,7 +168,8 @@ class GridModel(QAbstractItemModel):
         if role == _TOOL_TIP:
             row = self.row_at(index)
             messages = (coloured(p.message, theme().severity(p.severity)) for p in self.problems_of(row)[:3])
-            return f"<qt>{'<br>'.join((*messages, self.describe(row)))}</qt>"
+            value = [f"<b>{html(row.text)}</b>"] if index.column() == VALUE and row.field else []
+            return f"<qt>{'<br>'.join((*value, *messages, self.describe(row)))}</qt>"
         return None
 
     def headerData(
@@ -167,7 +183,7 @@ def _structure(row: GridRow) -> object:
 
 
 def _appearance(row: GridRow) -> object:
-    return row.text, len(row.nodes), row.field
+    return row.text, row.is_set, len(row.nodes), row.field, row.unused, [side.text for side in row.sides]
 
 
 _READ_ONLY = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable

@@ -1,11 +1,10 @@
 """The Properties pane: a filter box, the grid, and a description of the current row."""
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QFocusEvent, QPalette
-from PySide6.QtWidgets import QTextBrowser, QWidget
+from PySide6.QtCore import QEvent, Qt, QUrl, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QPalette, QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QTextBrowser, QWidget
 
-from editor.grid.commands import is_editable
-from editor.grid.row import GridRow, Role
+from editor.grid.sharing_notice import SharingNotice
 from editor.grid.view import GridView
 from editor.markup import coloured, html, type_html
 from editor.session import Session
@@ -14,8 +13,21 @@ from editor.widgets import FilterBox, stack
 from params.net.checks.problems import Problem
 from params.schema.findings import Fix
 
-_DESCRIPTION_LINES = 8
+_MIN_DESCRIPTION_LINES = 5
+_MAX_DESCRIPTION_SHARE = 0.35  # of the pane's height; a longer text scrolls
 _MAX_PROBLEMS = 5
+
+
+class _FieldFilter(FilterBox):
+    """The grid's filter box. Escape leaves it, so that Ctrl+Z goes on undoing edits of the file."""
+
+    escaped = Signal()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.escaped.emit()
+        else:
+            super().keyPressEvent(event)
 
 
 class PropertiesPane(QWidget):
@@ -26,37 +38,72 @@ class PropertiesPane(QWidget):
         self._session = session
         self._linked_fixes: list[tuple[Problem, Fix]] = []
         self._html = ""
-        self.filter = FilterBox("Filter fields")
+        self.filter = _FieldFilter("Filter fields")
+        self.filter.setPlaceholderText("Filter fields and descriptions")
+        self.set_only = QPushButton("Set only")
+        self.set_only.setCheckable(True)
+        self.set_only.setAccessibleName("Set fields only")
+        self.set_only.setToolTip("Show only the fields that the file sets")
+        self.set_only.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.view = GridView(session)
         self.description = QTextBrowser()
         self.description.setAccessibleName("Description")
         self.description.setOpenLinks(False)
-        self.description.setFixedHeight(_DESCRIPTION_LINES * self.fontMetrics().lineSpacing() + 12)
         self.description.setStyleSheet(
-            "border: none; border-top: 1px solid palette(mid); background: palette(window);"
+            "QTextBrowser { border: none; border-top: 1px solid palette(mid); background: palette(window); }"
         )
         self.description.document().setDocumentMargin(7)
         self.description.viewport().setBackgroundRole(QPalette.ColorRole.Window)
-        stack(self, self.filter, self.view, self.description)
+        bar = QWidget()
+        layout = QHBoxLayout(bar)
+        layout.setContentsMargins(0, 0, 5, 0)
+        layout.setSpacing(0)
+        layout.addWidget(self.filter)
+        layout.addWidget(self.set_only)
+        stack(self, bar, self.view, SharingNotice(session, self.view), self.description)
         self.filter.textChanged.connect(self.view.visibility.set_filter)
         self.filter.textChanged.connect(self._describe)
         self.filter.accepted.connect(self._go_to_match)
+        self.filter.escaped.connect(self._clear_filter)
+        self.set_only.toggled.connect(self.view.visibility.show_set_only)
+        self.view.escaped.connect(self._clear_filter)
         self.view.current_row_changed.connect(self._describe)
         self.description.anchorClicked.connect(self._fix)
+        session.selection_changed.connect(self._fit_description)
         self._describe()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         self.view.setFocus()  # with a focus proxy, Tab would skip the filter
 
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and self._html:
+            self._describe()  # its colours are in the text
+        super().changeEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_description()
+
     def _go_to_match(self) -> None:
-        wanted = self.filter.text().strip().lower()
-
-        def rank(row: GridRow) -> tuple[bool, ...]:
-            return row.role is Role.HEADING, row.label.lower() != wanted, not is_editable(row)
-
-        if match := min(self.view.visible_rows(), key=rank, default=None):
+        if match := self.view.visibility.best_match():
             self.view.go_to(match)
         self.view.setFocus()
+
+    def _clear_filter(self) -> None:
+        """Show every field again, and stay on the row that was found."""
+        row = self.view.current_row
+        self.filter.clear()
+        if row:
+            self.view.go_to(row)
+        self.view.setFocus()
+
+    def _fit_description(self, at_least: int = 0) -> None:
+        """Make the description as tall as its text."""
+        document = self.description.document().clone()
+        document.setTextWidth(self.width())
+        usual = _MIN_DESCRIPTION_LINES * self.fontMetrics().lineSpacing() + 12
+        needed = max(document.size().height() + 2, usual, at_least)
+        self.description.setFixedHeight(round(min(needed, self.height() * _MAX_DESCRIPTION_SHARE)))
 
     def _describe(self) -> None:
         session, row, rows = self._session, self.view.current_row, self.view.rows
@@ -79,11 +126,12 @@ class PropertiesPane(QWidget):
             if session.current is not None and (layer_type := session.snapshot.layers[session.current].type):
                 parts.append(type_html(layer_type))
             parts.append(coloured("Click a value to change it, or drag a number sideways.", theme().muted))
-        if self.filter.text() and not any(self.view.visible_rows()):
+        if self.view.visibility.is_filtering and not any(self.view.visible_rows()):
             parts = [coloured("No field matches the filter.", theme().muted)]
         if (text := "<br>".join(parts)) != self._html:
             self._html = text
             self.description.setHtml(text)
+            self._fit_description(self.description.minimumHeight())  # shrinking too would make it jump
 
     def _fix(self, link: QUrl) -> None:
         self._session.fix(*self._linked_fixes[int(link.fragment())])

@@ -11,6 +11,9 @@ from params.syntax.nodes import Node
 from params.syntax.paths import FieldPath
 
 MIXED = "(several values)"
+MAX_VALUES_SHOWN = 32  # a longer list is cut short, and edited by its elements
+_NUMBERS = (Kind.INT, Kind.FLOAT)
+_CHOSEN_KEYS = ("type", "bottom")
 
 
 class Role(Enum):
@@ -37,23 +40,32 @@ class GridRow:
         text: str = "",
         *,
         texts: Sequence[str] = (),
+        layers: Sequence[int | None] = (),
         path: FieldPath = (),
         field: Field | None = None,
         owner: Message | None = None,
         nodes: Sequence[Node] = (),
         explanation: str = "",
+        unused: str = "",
+        is_wiring: bool = False,
         starts_expanded: bool = False,
         build_children: Callable[[], Iterator[GridRow]] | None = None,
     ) -> None:
         self.role = role
         self.label = label
         self.text = text
-        self.texts = texts  # what `text` sums up: one for each of `distinct_layers`
+        self.texts = texts  # what `text` sums up: one for each of `layers`
+        self.layers = layers  # of the selected layers with equal settings, one stands for all
         self.path = path
         self.field = field
         self.owner = owner  # the message that has the field
         self.nodes = nodes  # where it is written, for the first of the selected layers that sets it
         self.explanation = explanation
+        self.unused = unused  # when the field has no effect, if it has none now: `unless type is uniform`
+        self.is_wiring = is_wiring  # it is a layer's name, type, bottom or top, which has no default
+        self.pair_paths: Sequence[FieldPath] = ()  # where the height and width go, if it is a square's size
+        self.sides: Sequence[GridRow] = ()  # its two boxes, if it is shown as height × width
+        self.side: int | None = None  # on such a box: 0 for the height, 1 for the width
         self.starts_expanded = starts_expanded  # expanded until the user says otherwise
         self.build_children = build_children
         self.parent: GridRow | None = None
@@ -74,7 +86,12 @@ class GridRow:
 
     @property
     def is_set(self) -> bool:
-        return bool(self.nodes)
+        return bool(self.nodes) or any(side.nodes for side in self.sides)
+
+    @property
+    def paths(self) -> tuple[FieldPath, ...]:
+        """Every key that the row stands for."""
+        return (self.path, *self.pair_paths)
 
     @property
     def label_path(self) -> tuple[str, ...]:
@@ -83,7 +100,7 @@ class GridRow:
 
     @property
     def is_element(self) -> bool:
-        return self.parent is not None and self.parent.role is Role.LIST
+        return self.field is not None and bool(self.path) and self.path[-1][1] is not None
 
     @property
     def scalar_field(self) -> Field | None:
@@ -92,7 +109,32 @@ class GridRow:
         return self.field if is_single and self.field and self.field.kind is not Kind.MESSAGE else None
 
     @property
+    def takes_several(self) -> bool:
+        """Whether several numbers can be typed at once: a whole list, or a height and a width."""
+        is_short_list = self.role is Role.LIST and len(self.nodes) <= MAX_VALUES_SHOWN
+        is_whole = is_short_list or bool(self.sides) or self.side is not None
+        return is_whole and self.field is not None and self.field.kind in _NUMBERS
+
+    @property
     def number_field(self) -> Field | None:
-        """The field, if this row is edited as one number."""
+        """The field, if this row is stepped and dragged as one number."""
+        field = self.field if self.sides else self.scalar_field
+        return field if field and field.kind in _NUMBERS else None
+
+    @property
+    def has_slider(self) -> bool:
+        return self.number_field is not None and self.number_field.usual is not None
+
+    @property
+    def is_flag(self) -> bool:
+        return self.scalar_field is not None and self.scalar_field.kind is Kind.BOOL
+
+    @property
+    def is_switch(self) -> bool:
+        """Whether the row is a flag or a choice."""
+        return self.is_flag or (self.scalar_field is not None and bool(self.scalar_field.options))
+
+    @property
+    def has_drop_down(self) -> bool:
         field = self.scalar_field
-        return field if field and field.kind in (Kind.INT, Kind.FLOAT) else None
+        return field is not None and (bool(field.options) or (self.is_wiring and field.key in _CHOSEN_KEYS))

@@ -3,16 +3,21 @@
 from collections.abc import Iterator
 
 from PySide6.QtCore import QModelIndex, QPoint, QRect, Qt, Signal
-from PySide6.QtGui import QPainter, QResizeEvent
+from PySide6.QtGui import QPainter, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QStyleOptionViewItem, QTreeView, QWidget
 
+from editor.grid.layout import SIDES, Part, parts_of
 from editor.grid.model import NAME, VALUE, GridModel, Index
-from editor.grid.painting import buttons, paint_row
-from editor.grid.row import GridRow
+from editor.grid.painting import RowState, paint_row
+from editor.grid.row import GridRow, Role
 from editor.grid.visibility import RowVisibility
 from editor.session import Session
 from params.net.checks.problems import Problem
 from params.schema.findings import Severity
+
+_NAME_SHARE = 0.45  # of the width, until the user drags the divider
+_MIN_COLUMN_WIDTH = 70
+_DIVIDER_REACH = 3
 
 
 class GridTree(QTreeView):
@@ -25,6 +30,8 @@ class GridTree(QTreeView):
         self._session = session
         self.rows = GridModel(session, self)
         self.visibility = RowVisibility(self, self.rows)
+        self._name_share = _NAME_SHARE
+        self._unlinked: set[tuple[str, ...]] = set()  # rows whose equal sides the user has unlinked
         self.setAccessibleName("Properties")
         self.setModel(self.rows)
         self.setHeaderHidden(True)
@@ -33,25 +40,39 @@ class GridTree(QTreeView):
         self.setIndentation(14)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         session.changed.connect(self.refresh)
-        session.selection_changed.connect(self.refresh)
+        session.selection_changed.connect(self._unlinked.clear)
+        session.selection_changed.connect(self._refresh_all)
+        session.saved_changed.connect(self._refresh_all)
         session.revealed.connect(self._reveal)
 
     @property
     def current_row(self) -> GridRow | None:
         return self.rows.row_at(self.currentIndex()) if self.currentIndex().isValid() else None
 
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.refresh()
+
     def refresh(self) -> None:
+        if not self.isVisible():
+            return
         before = self.current_row
         changed = self.rows.refresh()
         if before is not self.current_row:
             self.setCurrentIndex(QModelIndex())  # Qt would move on to some neighbour of a row that is gone
             self._session.focus_field(())
-        if changed is None or self.visibility.filter_text:
+        if changed is None or self.visibility.is_filtering:
             self.visibility.apply()
             self.viewport().update()
         for row in changed or ():
-            self.viewport().update(self._full_width(self.visualRect(self.rows.index_of(row))))
+            self.viewport().update(self._line_of(row))
+            if row.parent and row.parent.parent:  # a heading's mark of change follows its rows
+                self.viewport().update(self._line_of(row.parent))
         self.current_row_changed.emit()
+
+    def _refresh_all(self) -> None:
+        self.refresh()
+        self.viewport().update()
 
     def visible_rows(self) -> Iterator[GridRow]:
         return self.visibility.visible_rows()
@@ -67,13 +88,43 @@ class GridTree(QTreeView):
     def indent_of(self, row: GridRow) -> int:
         return self.indentation() * len(row.label_path)
 
-    def button_at(self, point: QPoint) -> str | None:
-        """The symbol of the row's button that is under `point`, if any."""
+    def parts_of(self, row: GridRow) -> dict[Part, QRect]:
+        line = self._line_of(row)
+        line.setWidth(self._steady_width())
+        return parts_of(row, line, self.columnWidth(NAME))
+
+    def part_at(self, point: QPoint) -> Part | None:
+        """The box or button under `point`. None over a name, or outside the rows."""
         if not (index := self.indexAt(point)).isValid():
             return None
-        row = self.rows.row_at(index)
-        rects = buttons(row, self._full_width(self.visualRect(index)), row is self.current_row)
-        return next((symbol for symbol, rect in rects.items() if rect.contains(point)), None)
+        parts = self.parts_of(self.rows.row_at(index))
+        return next((part for part, rect in parts.items() if rect.contains(point)), None)
+
+    def is_linked(self, row: GridRow) -> bool:
+        """Whether the row's height and width change together."""
+        is_square = bool(row.sides) and row.sides[0].texts == row.sides[1].texts
+        return is_square and row.label_path not in self._unlinked
+
+    def set_linked(self, row: GridRow, linked: bool) -> None:
+        if linked:
+            self._unlinked.discard(row.label_path)
+        else:
+            self._unlinked.add(row.label_path)
+        self.viewport().update()
+
+    def target(self, row: GridRow, part: Part | None) -> GridRow:
+        """What an edit of a part changes: the row, or one of its sides while they are not linked."""
+        return row.sides[SIDES.index(part)] if part in SIDES and not self.is_linked(row) else row
+
+    def is_on_divider(self, x: int) -> bool:
+        return abs(x - self.columnWidth(NAME)) <= _DIVIDER_REACH
+
+    def move_divider(self, x: int) -> None:
+        """Put the boundary between names and values at `x`."""
+        width = self._steady_width()
+        x = max(min(x, width - _MIN_COLUMN_WIDTH), _MIN_COLUMN_WIDTH)
+        self._name_share = x / width
+        self.setColumnWidth(NAME, x)
 
     def currentChanged(self, current: Index, previous: Index) -> None:
         super().currentChanged(current, previous)
@@ -85,20 +136,27 @@ class GridTree(QTreeView):
         row, expanded = self.rows.row_at(index), self.isExpanded(index)
         found = {problem.severity for problem in self.rows.problems_of(row, with_children=not expanded)}
         severity = next((level for level in (Severity.ERROR, Severity.WARNING) if level in found), None)
-        paint_row(
-            painter,
-            row,
-            self._full_width(option.rect),
-            self.indent_of(row) + 2,
-            self.columnWidth(NAME),
+        shows_children = expanded and row.role in (Role.HEADING, Role.BLOCK)
+        state = RowState(
             current=row is self.current_row,
             expanded=expanded,
+            changed=not shows_children and self.rows.changes.old_text(row) is not None,
+            linked=self.is_linked(row),
             severity=severity,
         )
+        line = self._full_width(option.rect)
+        paint_row(painter, row, line, self.indent_of(row) + 2, self.parts_of(row), state)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self.setColumnWidth(NAME, self.viewport().width() // 2)
+        self.setColumnWidth(NAME, round(self._steady_width() * self._name_share))
+
+    def _steady_width(self) -> int:
+        """The width beside a scroll bar, shown or not, so that no button moves when one appears."""
+        return self.width() - self.verticalScrollBar().sizeHint().width()
+
+    def _line_of(self, row: GridRow) -> QRect:
+        return self._full_width(self.visualRect(self.rows.index_of(row)))
 
     def _full_width(self, cell: QRect) -> QRect:
         return QRect(0, cell.top(), self.viewport().width(), cell.height())
@@ -106,7 +164,7 @@ class GridTree(QTreeView):
     def _reveal(self, problem: Problem) -> None:
         """Go to the innermost row that has the problem."""
         row = self.rows.root
-        while not row.scalar_field:
+        while not (row.scalar_field or row.sides):
             inner = next((child for child in row.children if problem in self.rows.problems_of(child)), None)
             if inner is None:
                 break

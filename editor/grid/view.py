@@ -3,24 +3,28 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QEvent, QPoint, Qt
-from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence, QMouseEvent
-from PySide6.QtWidgets import QAbstractItemView, QMenu, QWidget
+from PySide6.QtCore import QEvent, QPoint, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QKeyEvent, QKeySequence, QMouseEvent
+from PySide6.QtWidgets import QAbstractItemView, QMenu, QToolTip, QWidget
 
 from editor.clipboard import copy_text, pasted_text
 from editor.grid.commands import EDIT_ERRORS, GridCommands, is_editable
 from editor.grid.delegate import GridDelegate, error_text
 from editor.grid.dragging import ValueDrag
-from editor.grid.editors import TextEditor
+from editor.grid.editors import ChoiceEditor
+from editor.grid.layout import SIDES, Part
 from editor.grid.model import NAME, VALUE
-from editor.grid.painting import ADD, RESET
-from editor.grid.row import GridRow, Role
+from editor.grid.row import MIXED, GridRow, Role
 from editor.grid.tree import GridTree
 from editor.markup import menu_text
 from editor.session import Session
-from params.schema.fields import Kind
 
 _MAX_PROBLEMS_IN_MENU = 3
+_BUTTON_TIPS: dict[Part | None, str] = {
+    Part.RESET: "Reset to the default (Del)",
+    Part.ADD: "Add a value (Ins)",
+    Part.LINK: "Link or unlink the height and the width. You can also type both, as in 3x5.",
+}
 _Key = Qt.Key
 _Hint = GridDelegate.EndEditHint
 
@@ -28,100 +32,147 @@ _Hint = GridDelegate.EndEditHint
 class GridView(GridTree):
     """The editable property grid. It turns clicks, drags and keys into `GridCommands` on the current row."""
 
+    escaped = Signal()  # Escape was pressed with no edit to cancel
+
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(session, parent)
-        self.commands = GridCommands(session)
+        self.commands = GridCommands(session, self)
         self.delegate = GridDelegate(session, self.rows, self.commands, self)
         self._drag: ValueDrag | None = None
+        self._pressed_part: Part | None = None
+        self._is_moving_divider = False
         self.setItemDelegate(self.delegate)
         self.setMouseTracking(True)
         self.setExpandsOnDoubleClick(False)
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         session.commit_requested.connect(self._end_drag)
-        self.refresh()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.delegate.commit_pending()
-        point = event.position().toPoint()
-        index, button = self.indexAt(point), self.button_at(point)
-        if not index.isValid():
+        point, is_left = event.position().toPoint(), event.button() == Qt.MouseButton.LeftButton
+        index, part = self.indexAt(point), self.part_at(point)
+        self._is_moving_divider = is_left and self.is_on_divider(point.x())
+        if not index.isValid() or self._is_moving_divider:
             return
         row = self.rows.row_at(index)
         self.setFocus()
         self.setCurrentIndex(self.rows.index_of(row, VALUE))
-        if event.button() != Qt.MouseButton.LeftButton:
+        if not is_left:
             return
         on_arrow = point.x() < self.indent_of(row) + 4
-        if button == RESET:
+        if part is Part.RESET:
             self.delete()
-        elif button == ADD:
+        elif part is Part.ADD:
             self.add_element()
+        elif part is Part.LINK:
+            self.toggle_link()
         elif row.build_children and (on_arrow or not is_editable(row)):
             self.toggle_expanded(row)
         else:
-            self._drag = ValueDrag(self.commands, row, point.x())
+            width = self.parts_of(row)[Part.VALUE].width()
+            self._drag = ValueDrag(self.commands, self.target(row, part), point.x(), width)
+            self._pressed_part = part
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         point = event.position().toPoint()
         row = self.rows.row_at(self.indexAt(point))
-        if is_editable(row) and point.x() < self.columnWidth(NAME) and not row.build_children:
+        is_on_name = self.indent_of(row) + 4 <= point.x() < self.columnWidth(NAME)
+        if is_editable(row) and is_on_name:
             self.edit_current()
-        elif not self.button_at(point):
+        elif self.part_at(point) not in (Part.RESET, Part.ADD):
             self.mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         point = event.position().toPoint()
-        if self._drag:
-            self._attempt(partial(self._drag.move_to, point.x()))
-        elif self._is_on_number(point):
-            self.viewport().setCursor(Qt.CursorShape.SizeHorCursor)
+        if self._is_moving_divider:
+            self.move_divider(point.x())
+        elif self._drag:
+            slowly = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+            self._attempt(partial(self._drag.move_to, point.x(), slowly=slowly))
         else:
-            self.viewport().setCursor(Qt.CursorShape.ArrowCursor)
+            self.viewport().setCursor(self._cursor_at(point))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        drag = self._drag
+        drag, self._is_moving_divider = self._drag, False
         self._end_drag()
-        if drag and not drag.has_moved and drag.start_x >= self.columnWidth(NAME):
-            self.edit_current()
+        if drag and not drag.has_moved and self._pressed_part:
+            self.edit_current(part=self._pressed_part)
 
-    def _is_on_number(self, point: QPoint) -> bool:
-        if point.x() < self.columnWidth(NAME) or self.button_at(point):
-            return False
-        return self.rows.row_at(self.indexAt(point)).number_field is not None
+    def _cursor_at(self, point: QPoint) -> Qt.CursorShape:
+        if self.is_on_divider(point.x()):
+            return Qt.CursorShape.SplitHCursor
+        part = self.part_at(point)
+        if part in (Part.VALUE, *SIDES) and self.rows.row_at(self.indexAt(point)).number_field:
+            return Qt.CursorShape.SizeHorCursor
+        return Qt.CursorShape.ArrowCursor
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and (part := self.part_at(event.pos())) in _BUTTON_TIPS:
+            is_removal = part is Part.RESET and self.rows.row_at(self.indexAt(event.pos())).is_element
+            QToolTip.showText(event.globalPos(), "Remove (Del)" if is_removal else _BUTTON_TIPS[part], self)
+            return True
+        return super().viewportEvent(event)
 
     def _end_drag(self) -> None:
         drag, self._drag = self._drag, None
         if drag:
             drag.commit()
 
-    def edit_current(self, typed: str = "") -> None:
-        """Edit the current row, starting with `typed`. A row without a value expands or collapses."""
+    def edit_current(self, typed: str = "", part: Part = Part.VALUE) -> None:
+        """Edit a part of the current row, starting with `typed`. A row with no value opens or closes."""
         row = self.current_row
         if row is None or not is_editable(row):
-            if row and row.role is Role.LIST and not row.is_set and not typed:
-                self.add_element()
-            elif row and row.build_children and not typed:
+            if row and row.build_children and not typed:
                 self.toggle_expanded(row)
-        elif row.scalar_field and row.scalar_field.kind is Kind.BOOL:
-            if not typed:
-                self._attempt(lambda: self.commands.commit(row, "false" if row.text == "true" else "true"))
+            elif row and row.role is Role.LIST and not typed:
+                self.add_element()
+        elif row.is_flag and not typed:
+            self._attempt(lambda: self.commands.commit(row, "false" if row.text == "true" else "true"))
         else:
-            self.setCurrentIndex(self.rows.index_of(row, VALUE))
+            self.go_to(row)
+            self.delegate.part = part
             self.edit(self.currentIndex())
-            if typed and isinstance(self.delegate.editor, TextEditor):
-                self.delegate.editor.enter_text(typed)
+            if editor := self.delegate.editor:
+                if part is Part.DROP_DOWN or isinstance(editor, ChoiceEditor):
+                    editor.show_suggestions()
+                if typed:
+                    editor.enter_text(typed)
+
+    def toggle_link(self) -> None:
+        """Let the current row's height and width differ, or make them equal and keep them so."""
+        if (row := self.current_row) is None or not row.sides:
+            return
+        was_linked, height = self.is_linked(row), row.sides[0]
+        self.set_linked(row, not was_linked)
+        if not was_linked and not self.is_linked(row):
+            heights = self.commands.values_by_layer(height) if height.text == MIXED else height.text
+            self._attempt(lambda: self.commands.commit(row, heights))
 
     def closeEditor(self, editor: QWidget, hint: GridDelegate.EndEditHint) -> None:
-        """After Tab or Shift+Tab, go to the next or the previous row that can be edited."""
+        """After Tab or Shift+Tab, go on: from the box of a height to that of its width, or to another row."""
         super().closeEditor(editor, _Hint.NoHint)
-        if hint not in (_Hint.EditNextItem, _Hint.EditPreviousItem):
-            return
+        row, forward = self.current_row, hint == _Hint.EditNextItem
+        if forward and self.delegate.part is Part.HEIGHT and row and row.sides and not self.is_linked(row):
+            self.edit_current(part=Part.WIDTH)
+        elif forward or hint == _Hint.EditPreviousItem:
+            self._go_to_next_editable(forward)
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        """Tab goes from one value to the next, and leaves the grid after the last."""
+        row = self.current_row
+        if self.hasFocus() and row and is_editable(row) and self._go_to_next_editable(forward):
+            return True
+        return super().focusNextPrevChild(forward)
+
+    def _go_to_next_editable(self, forward: bool) -> bool:
+        """Returns whether there is such a row."""
         rows = list(self.visible_rows())
-        if hint == _Hint.EditPreviousItem:
+        if not forward:
             rows.reverse()
         later = rows[rows.index(self.current_row) + 1 :] if self.current_row in rows else []
         if following := next(filter(is_editable, later), None):
             self.go_to(following)
+        return following is not None
 
     def event(self, event: QEvent) -> bool:
         is_f2 = isinstance(event, QKeyEvent) and event.key() == _Key.Key_F2
@@ -138,11 +189,15 @@ class GridView(GridTree):
             self._session.preview_edits(())
         elif self.delegate.editor or self._drag:
             event.ignore()
+        elif key == _Key.Key_Escape:
+            self.escaped.emit()
+        elif key == _Key.Key_F4 and row and row.has_drop_down:
+            self.edit_current(part=Part.DROP_DOWN)
         elif key in (_Key.Key_Return, _Key.Key_Enter, _Key.Key_F2, _Key.Key_Space):
             self.edit_current()
         elif key in (_Key.Key_Delete, _Key.Key_Backspace):
             self.delete()
-        elif key == _Key.Key_Insert or (event.text() == ADD and row is not None and row.role is Role.LIST):
+        elif key == _Key.Key_Insert or (event.text() == "+" and row is not None and row.role is Role.LIST):
             self.add_element()
         elif alt and key in (_Key.Key_Up, _Key.Key_Down):
             self._move(-1 if key == _Key.Key_Up else 1)
@@ -161,6 +216,8 @@ class GridView(GridTree):
         index = self.rows.index_of(row)
         if row.build_children and self.isExpanded(index) != expand:
             self.setExpanded(index, expand)
+        elif expand and row.build_children:
+            self.setCurrentIndex(self.indexBelow(index).siblingAtColumn(VALUE))
         elif not expand and row.parent and row.parent.parent:
             self.go_to(row.parent)
 
@@ -187,17 +244,24 @@ class GridView(GridTree):
         list_row = row.parent if row and row.is_element else row
         if list_row is None or list_row.role is not Role.LIST:
             return
-        if self._attempt(lambda: self.commands.add(list_row)) and list_row.children:
+        if not self._attempt(lambda: self.commands.add(list_row)):
+            return
+        if written := [child for child in list_row.children if child.is_element and child.is_set]:
             self.expand(self.rows.index_of(list_row))
-            self.expand(self.rows.index_of(list_row.children[-1]))
-            self.go_to(list_row.children[-1])
+            self.expand(self.rows.index_of(written[-1]))
+            self.go_to(written[-1])
+
+    def revert(self) -> None:
+        """Make the current row as it was when the file was last saved."""
+        if row := self.current_row:
+            self._attempt(lambda: self.commands.revert(row))
 
     def _move(self, by: int) -> None:
         row = self.current_row
         if row is None or row.parent is None or not row.is_element:
             return
         position = row.position + by
-        if 0 <= position < len(row.parent.children):
+        if row.is_set and 0 <= position < len(row.parent.nodes):
             self._attempt(lambda: self.commands.move(row, position))
             self.go_to(row.parent.children[position])
 
@@ -222,9 +286,12 @@ class GridView(GridTree):
             for fix in problem.fixes:
                 menu.addAction(menu_text(fix.title), partial(self._session.fix, problem, fix))
         menu.addSeparator()
+        can_revert = bool(row.field) and not row.is_wiring and self.rows.changes.old_text(row) is not None
         for title, enabled, action in (
             ("Edit\tEnter", is_editable(row), self.edit_current),
             (f"{'Remove' if row.is_element else 'Reset to Default'}\tDel", row.is_set, self.delete),
+            ("Revert to Saved", can_revert, self.revert),
+            ("Unlink Sides" if self.is_linked(row) else "Link Sides", bool(row.sides), self.toggle_link),
             ("Add Value\tIns", row.role is Role.LIST or row.is_element, self.add_element),
             ("Move Up\tAlt+Up", row.is_element, lambda: self._move(-1)),
             ("Move Down\tAlt+Down", row.is_element, lambda: self._move(1)),

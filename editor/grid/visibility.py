@@ -1,14 +1,18 @@
 """Which rows of the grid are shown and expanded."""
 
+import re
 from collections.abc import Iterator
 
 from PySide6.QtCore import QModelIndex, QObject
 from PySide6.QtWidgets import QTreeView
 
+from editor.grid.commands import is_editable
 from editor.grid.model import GridModel
 from editor.grid.row import GridRow, Role
+from params.schema.fields import Kind
 
 _MAX_FILTER_DEPTH = 5
+_MIN_DESCRIPTION_SEARCH = 3  # fewer letters are in nearly every description
 
 
 class RowVisibility(QObject):
@@ -19,6 +23,7 @@ class RowVisibility(QObject):
         self._tree = tree
         self._model = model
         self.filter_text = ""
+        self._set_only = False
         self._expanded_by_user: dict[tuple[str, ...], bool] = {}
         self._applying = False
         tree.expanded.connect(self._remember_expansion)
@@ -28,13 +33,34 @@ class RowVisibility(QObject):
         self.filter_text = text.strip().lower()
         self.apply()
 
+    def show_set_only(self, set_only: bool) -> None:
+        """Hide the fields that the file neither sets nor set when it was last saved."""
+        self._set_only = set_only
+        self.apply()
+
+    @property
+    def is_filtering(self) -> bool:
+        return bool(self.filter_text) or self._set_only
+
+    def best_match(self) -> GridRow | None:
+        """The row that the filter most likely means: one that it names comes before one that it describes."""
+        wanted = self.filter_text.replace(" ", "_")
+
+        def rank(row: GridRow) -> tuple[bool, ...]:
+            label = row.label.lower()
+            is_editable_match = is_editable(row) and self._matches(row)
+            return label != wanted, wanted not in label, not is_editable_match, not label.startswith(wanted)
+
+        rows = [row for row in self.visible_rows() if row.role is not Role.HEADING]
+        return min(rows, key=rank, default=None)
+
     def apply(self) -> None:
         """Bring the tree in line with the filter and the user's choices."""
         self._applying = True
         self._apply_below(self._model.root, show_all=not self.filter_text, depth=0)
         self._applying = False
         current = self._tree.currentIndex()
-        if self.filter_text and current.isValid() and self._model.row_at(current) not in self.visible_rows():
+        if self.is_filtering and current.isValid() and self._model.row_at(current) not in self.visible_rows():
             self._tree.setCurrentIndex(QModelIndex())  # keys must not change a row that is hidden
 
     def visible_rows(self, parent: GridRow | None = None) -> Iterator[GridRow]:
@@ -60,9 +86,26 @@ class RowVisibility(QObject):
         return (shown, hidden) if hidden else (_set_fields(row), [])
 
     def _matches(self, row: GridRow) -> bool:
-        if self.filter_text in row.label.lower():
+        """Whether the filter's words are in the row's name, or it is the row's value or description."""
+        if self._names(row):
             return True
-        return row.is_set and not row.build_children and self.filter_text in row.text.lower()
+        if row.role in (Role.HEADING, Role.BLOCK) or (row.field and row.field.kind is Kind.MESSAGE):
+            return False
+        if row.is_set and self.filter_text in row.text.lower():
+            return True
+        if row.field is None or len(self.filter_text) < _MIN_DESCRIPTION_SEARCH:
+            return False
+        prose = " ".join((row.field.description, *(option.name for option in row.field.options))).lower()
+        return all(re.search(rf"\b{re.escape(word)}", prose) for word in self.filter_text.split())
+
+    def _names(self, row: GridRow) -> bool:
+        return all(word in row.label.lower() for word in self.filter_text.split())
+
+    def _is_wanted(self, row: GridRow) -> bool:
+        """Whether "set fields only" lets the row show."""
+        if not self._set_only or row.is_set or self._model.changes.old_text(row) is not None:
+            return True
+        return (row.role is Role.HEADING or bool(row.pair_paths)) and any(c.is_set for c in row.children)
 
     def _apply_below(self, parent: GridRow, show_all: bool, depth: int) -> bool:
         """Expand and hide the rows below `parent`. Returns whether any of them matches the filter."""
@@ -75,10 +118,14 @@ class RowVisibility(QObject):
             )
             if row.role is Role.HEADING and match and not show_all:
                 expanded = True
+            names_a_side = bool(row.pair_paths) and not (show_all or self._names(row))
+            if names_a_side and any(map(self._names, row.children)):
+                match = False  # show it open, with the side that was asked for
             if row.build_children and not match and depth < _MAX_FILTER_DEPTH:
                 expanded = match = self._apply_below(row, show_all=False, depth=depth + 1)
             elif expanded or row.children_are_built:
                 self._apply_below(row, show_all=True, depth=depth + 1)
+            match = match and self._is_wanted(row)
             if self._tree.isRowHidden(row.position, parent_index) == match:
                 self._tree.setRowHidden(row.position, parent_index, not match)
             if row.build_children:

@@ -1,24 +1,26 @@
 """The value that the framework uses for a field, whether the file, a default or another field decides it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
 
 from params.net.field_paths import fields_along, is_declared, written_path
-from params.net.rules.convolution import LIST_KEYS
+from params.net.layer import Layer
 from params.net.rules.loss import normalization_of
 from params.net.rules.shape import chosen_axis, old_slice_axis
 from params.net.snapshot import Snapshot
 from params.schema.declarations.arrangement import ConcatParameter, SliceParameter
-from params.schema.declarations.kernel import KernelParameter
 from params.schema.declarations.solver import SolverParameter
 from params.schema.declarations.state import Phase
+from params.schema.declarations.transformation import TransformationParameter
 from params.schema.dialect import Dialect
 from params.schema.fields import Field, Kind, message_of
 from params.schema.reading import Reader
 from params.schema.values import display_value, read_value
+from params.schema.windows import Window, window_of
 from params.schema.writing import entries_for
 from params.syntax.literals import BadLiteral
 from params.syntax.nodes import Node
@@ -75,9 +77,11 @@ def effective_value(snapshot: Snapshot, layer: int | None, path: FieldPath | str
     if nodes and not any(step.ignored for step in fields):
         used = tuple(nodes if field.repeated else nodes[:1])
         return EffectiveValue(field, tuple(_read(field, node) for node in used), Origin.SET, used)
-    if derived := _derived_values(snapshot, layer, [step.key for step in fields]):
-        return EffectiveValue(field, tuple(derived), Origin.DERIVED)
-    return EffectiveValue(field, _default_values(snapshot, layer, path, fields), Origin.DEFAULT)
+    if derived := derived_values(snapshot, [layer], fields)[0]:
+        return EffectiveValue(field, derived, Origin.DERIVED)
+    _, missing = block.trace(path)
+    _require_place_in_list(snapshot, layer, path, missing, fields)
+    return EffectiveValue(field, default_values(fields, block_is_missing=len(missing) > 1), Origin.DEFAULT)
 
 
 def solver_type_name(node: Node) -> str:
@@ -101,20 +105,24 @@ def _read(field: Field, node: Node) -> Any:
         raise EditError(f"{field.key}: {bad}.") from bad
 
 
-def _default_values(
-    snapshot: Snapshot, layer: int | None, path: FieldPath, fields: list[Field]
-) -> tuple[Any, ...]:
-    _, missing = snapshot.node(layer).trace(path)
-    if missing and missing[0][0] == "param" and (missing[0][1] or 0) < _learned_blob_count(snapshot, layer):
+def _require_place_in_list(
+    snapshot: Snapshot, layer: int | None, path: FieldPath, missing: FieldPath, fields: list[Field]
+) -> None:
+    """Raise EditError if the steps of a path that the file lacks name an element that does not exist."""
+    if missing and missing[0][0] == "param" and (missing[0][1] or 0) < learned_blob_count(snapshot, layer):
         missing = (("param", None), *missing[1:])  # a learned blob without a param block has its defaults
     past_end_of_list = any(index for _, index in missing)
     in_empty_list = missing and missing[0][1] == 0 and fields[-len(missing)].default == ()
     if past_end_of_list or in_empty_list:
         raise EditError(f"There is no {format_path(path)}.")
+
+
+def default_values(fields: Sequence[Field], *, block_is_missing: bool) -> tuple[Any, ...]:
+    """The default of the last of `fields`. Each of the others is the block that holds the next."""
     field = fields[-1]
     default = field.default
     # A block that is left out can have a default of its own, such as MyCaffe's xavier filler.
-    if len(missing) > 1 and fields[-2].default and field.attribute:
+    if block_is_missing and fields[-2].default and field.attribute:
         inherited = getattr(fields[-2].default, field.attribute)
         if inherited not in _NO_VALUE:
             if field.holds_list:
@@ -123,43 +131,63 @@ def _default_values(
     return () if default in _NO_VALUE else (default,)
 
 
-def _learned_blob_count(snapshot: Snapshot, layer: int | None) -> int:
+def learned_blob_count(snapshot: Snapshot, layer: int | None) -> int:
     outcome = None if layer is None else snapshot.outcomes[layer]
     return len(outcome.weights or ()) if outcome else 0
 
 
-def _derived_values(snapshot: Snapshot, index: int | None, keys: list[str]) -> Sequence[object]:
-    """The values of an unset field that follows another field, the layer's type or the phase."""
+def derived_values(
+    snapshot: Snapshot, layers: Sequence[int | None], fields: Sequence[Field]
+) -> list[tuple[Any, ...]]:
+    """For each layer, the values of an unset field that follows another field, the type or the phase.
+
+    They are empty where the default applies.
+    """
+    if None in layers:
+        is_solver_type = [field.key for field in fields] == ["type"]
+        if is_solver_type and snapshot.dialect is not Dialect.MYCAFFE:
+            old = snapshot.node(None).find("solver_type")
+            return [(solver_type_name(old),) if old else ()]
+    elif derive := _derivation(snapshot, fields):
+        return [tuple(derive(snapshot.layers[index])) for index in layers if index is not None]
+    return [()] * len(layers)
+
+
+def _derivation(snapshot: Snapshot, fields: Sequence[Field]) -> Callable[[Layer], Sequence[object]] | None:
+    """How a layer's value for a field is worked out. None for the many fields that only have a default."""
     mycaffe = snapshot.dialect is Dialect.MYCAFFE
-    if index is None:
-        if keys == ["type"] and not mycaffe and (old := snapshot.node(None).find("solver_type")):
-            return [solver_type_name(old)]
-        return ()
-    layer = snapshot.layers[index]
-    match keys:
-        case ["name"] if layer.name:
-            return [layer.name]
+    match [field.key for field in fields]:
+        case ["name"]:
+            return lambda layer: [layer.name] if layer.name else []
         case ["loss_param", "normalization"]:
-            return [normalization_of(layer)]
+            return lambda layer: [normalization_of(layer)]
         case [_, "use_global_stats"]:
-            return [layer.phase_in(snapshot.state.phase) is not Phase.TRAIN]
+            return lambda layer: [layer.phase_in(snapshot.state.phase) is not Phase.TRAIN]
+        case ["transform_param", "use_imagedb_mean"]:
+            return lambda layer: [True] if layer.settings(TransformationParameter).mean_file else []
         case ["concat_param", "axis"]:
-            return [chosen_axis(None, layer.settings(ConcatParameter).concat_dim)]
+            return lambda layer: [chosen_axis(None, layer.settings(ConcatParameter).concat_dim)]
         case ["slice_param", "axis"]:
-            return [chosen_axis(None, old_slice_axis(layer.settings(SliceParameter), mycaffe))]
-        case [block, key] if isinstance(window := getattr(layer.parameter, block, None), KernelParameter):
-            return _from_other_form(window, key)
-    return ()
+            return lambda layer: [chosen_axis(None, old_slice_axis(layer.settings(SliceParameter), mycaffe))]
+        case [_, _] if window := window_of(fields[0].message, fields[1]):
+            return partial(_from_other_form, window, fields[0], fields[1])
+    return None
 
 
-def _from_other_form(window: KernelParameter, key: str) -> Sequence[int]:
-    """`pad_h` from `pad`, `pad` from `pad_h` and `pad_w`, and likewise for the kernel and the stride."""
-    for setting, list_key in LIST_KEYS.items():
-        listed, height, width = window.forms(setting)
-        if key == f"{setting}_h":
-            return listed[:1]
-        if key == f"{setting}_w":
-            return listed[-1:]
-        if key == list_key and height is not None and width is not None:
-            return [height] if height == width else [height, width]
-    return ()
+def _from_other_form(window: Window, holder: Field, field: Field, layer: Layer) -> Sequence[object]:
+    """`pad_h` from `pad`, `pad` from `pad_h` and `pad_w`, and likewise for any size that has two forms."""
+    block = getattr(layer.parameter, holder.attribute or "", None)
+    if field is window.square:
+        height, width = _given(block, window.height), _given(block, window.width)
+        if not (height and width):
+            return ()
+        return height if height == width else height + width
+    listed = _given(block, window.square)
+    return listed[-1:] if field is window.width and window.per_axis else listed[:1]
+
+
+def _given(block: object, field: Field) -> tuple[object, ...]:
+    value = getattr(block, field.attribute or "", field.unset)
+    if value == field.unset:
+        return ()
+    return value if isinstance(value, tuple) else (value,)

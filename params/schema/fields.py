@@ -14,6 +14,7 @@ from msgspec import UNSET, Struct
 from params.schema import markers
 from params.schema.choice import NAMINGS, Choice, Naming
 from params.schema.dialect import CAFFE, EVERY, Dialect
+from params.schema.markers import Condition
 
 
 class Declaration(Struct, frozen=True, kw_only=True):
@@ -76,7 +77,7 @@ class Field(Struct, frozen=True, kw_only=True, eq=False):
     step: float | None = None
     usual: markers.Usual | None = None
     sides: markers.Sides | None = None
-    conditions: tuple[markers.Condition, ...] = ()
+    conditions: tuple[Condition, ...] = ()
     category: str = ""
     is_path: bool = False
     options: tuple[Option, ...] = ()
@@ -173,7 +174,7 @@ class Annotation(Struct):
     markers: dict[type, Any]
     holds_list: bool = False
     optional: bool = False
-    conditions: tuple[markers.Condition, ...] = ()  # the only markers of which there can be several
+    conditions: tuple[Condition, ...] = ()  # the only markers of which there can be several
 
 
 @cache
@@ -194,7 +195,7 @@ def _unwrap(annotation: Any) -> Annotation:
         arguments = get_args(declared.base)
         if origin is Annotated:
             declared.markers = {type(item): item for item in arguments[1:]} | declared.markers
-            declared.conditions += tuple(item for item in arguments if isinstance(item, markers.Condition))
+            declared.conditions += tuple(item for item in arguments if isinstance(item, Condition))
         elif origin in (Union, UnionType):
             arguments = tuple(argument for argument in arguments if argument is not NoneType)
             declared.optional = True

@@ -1,16 +1,19 @@
 """The property grid, by mouse and keyboard."""
 
+import re
+
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QAbstractItemModelTester
 
 from editor.grid.editors import editor_for
-from editor.grid.painting import ADD, RESET, buttons
+from editor.grid.layout import Part
 from editor.grid.row import GridRow, Role
 from editor.grid.stepping import stepped
 from params.schema.declarations.activation import DropoutParameter
 from params.schema.declarations.kernel import PoolingParameter
 from params.schema.declarations.lrn import LRNParameter
+from params.schema.declarations.solver import SolverParameter
 from params.schema.dialect import Dialect
 from params.schema.fields import Kind, message_of
 
@@ -53,11 +56,13 @@ def changed(old, new):
     return NET.replace(old, new, 1)
 
 
-def click_button(user, sign, *labels):
-    user.click_name(*labels)
-    row, y = user.row(*labels), user.value_point(*labels).y()
-    line = user.grid.viewport().rect()
-    user.click(user.grid, QPoint(buttons(row, line, True)[sign].center().x(), y))
+def part_point(user, part, *labels):
+    user.value_point(*labels)  # scrolls to the row
+    return user.grid.parts_of(user.row(*labels))[part].center()
+
+
+def click_button(user, part, *labels):
+    return user.click(user.grid, part_point(user, part, *labels))
 
 
 def test_editing_a_field_changes_only_that_value(user):
@@ -77,8 +82,9 @@ def test_every_field_shows_set_or_not_and_only_the_types_own_blocks(user):
         "Training",
         "Other",
     ]
-    rows = {row.label: (row.text, row.is_set) for row in user.row("pooling_param").children}
-    assert list(rows)[:4] == ["pool", "kernel_size", "stride", "pad"]
+    shown = user.row("pooling_param").children
+    assert [row.label for row in shown[:5]] == ["pool", "kernel_size", "stride", "pad", "global_pooling"]
+    rows = {row.label: (row.text, row.is_set) for top in shown for row in (top, *top.children)}
     assert {field.key for field in message_of(PoolingParameter, Dialect.CAFFE).fields} < rows.keys()
     assert (rows["stride"], rows["pad"], rows["kernel_h"]) == (("2", True), ("0", False), ("3", False))
     assert user.row("pooling_param").text == "MAX 3×3 / 2"
@@ -91,7 +97,10 @@ def test_hovering_tells_meaning_type_range_and_both_defaults(user):
     assert all(words in tip for words in ("How far the window moves", "whole number ≥ 1", "default 1"))
     assert "Padding counts as zeros" in user.hover(user.grid, user.value_point("pool"))
     user.select_layer("norm").click_name("alpha")
-    assert "default 1 (0.0001 in MyCaffe) · set on line 16" in user.widget("Description").toPlainText()
+    assert (
+        "default 1 (0.0001 in MyCaffe) · usually 1e-06 to 10 · set on line 16"
+        in user.widget("Description").toPlainText()
+    )
 
 
 def test_arrow_keys_are_live_and_escape_restores(user):
@@ -107,13 +116,16 @@ def test_arrow_keys_are_live_and_escape_restores(user):
 def test_one_drag_is_one_undo_step_and_keeps_the_spelling(user):
     user.open(NET).select_layer("norm")
     start = user.value_point("alpha")
-    user.drag(user.grid, start, start + QPoint(105, 0))
-    assert (user.text, user.session.history.count()) == (changed("1e-4", "2e-3"), 1)
+    decade = QPoint(round(max(user.grid.parts_of(user.row("alpha"))[Part.VALUE].width(), 150) / 7) + 1, 0)
+    user.drag(user.grid, start, start + decade * 2)
+    dragged = user.text
+    assert re.search(r"alpha: 1(\.\d)?e-2  # tuned", dragged)
+    assert user.session.history.count() == 1
     user.hold(user.grid, start)
-    user.move(user.grid, start + QPoint(-35, 0))
-    assert user.text == changed("1e-4", "8e-4")
-    user.press("Escape").release(user.grid, start + QPoint(-35, 0))
-    assert user.text == changed("1e-4", "2e-3")
+    user.move(user.grid, start - QPoint(400, 0))
+    assert user.text == changed("1e-4", "1e-6")
+    user.press("Escape").release(user.grid, start - QPoint(400, 0))
+    assert user.text == dragged
     assert user.press("Ctrl+Z").text == NET
 
 
@@ -130,8 +142,6 @@ def test_one_drag_is_one_undo_step_and_keeps_the_spelling(user):
 )
 def test_a_bad_value_is_refused_in_place(user, layer, field, typed, reason):
     user.open(NET).select_layer(layer).click_value(field).press("Ctrl+A").type(typed)
-    if completer := user.grid.delegate.editor.completer():
-        completer.popup().hide()
     user.press("Return")
     assert reason in user.widget("Why the value is refused").text()
     assert user.widget("Why the value is refused").isVisible()
@@ -141,8 +151,8 @@ def test_a_bad_value_is_refused_in_place(user, layer, field, typed, reason):
 
 def test_flags_choices_and_reset(user, qtbot):
     user.open(NET).select_layer("pool").click_value("global_pooling")
-    assert user.text == changed("stride: 2\n", "stride: 2\n    global_pooling: true\n")
-    click_button(user, RESET, "global_pooling")
+    assert user.text == changed("kernel_size: 3\n    stride: 2\n", "global_pooling: true\n")
+    click_button(user, Part.RESET, "global_pooling")
     assert user.text == NET
     user.click_value("pool")
     qtbot.waitUntil(user.grid.delegate.editor.view().isVisible)
@@ -161,7 +171,7 @@ def test_lists_are_added_to_reordered_and_removed_from(user):
     assert user.text == changed("kernel_size: 3 kernel_size: 1", "kernel_size: 1 kernel_size: 3")
     user.press("Del")
     assert user.text == changed("kernel_size: 3 kernel_size: 1", "kernel_size: 3")
-    click_button(user, ADD, "kernel_size")
+    user.click_name("kernel_size").press("Ins")
     assert user.type("5").press("Return").text == changed("kernel_size: 1", "kernel_size: 5")
     user.select_layer("in").type_into("dim", "2×3×9")
     assert "shape { dim: 2 dim: 3 dim: 9 }" in user.text
@@ -169,14 +179,9 @@ def test_lists_are_added_to_reordered_and_removed_from(user):
 
 def test_all_of_it_works_by_keyboard(user):
     user.open(NET).select_layer("pool").press("Ctrl+5", "Ctrl+F").type("stride")
-    assert [row.label for row in user.grid.visible_rows()] == [
-        "pooling_param",
-        "stride",
-        "stride_h",
-        "stride_w",
-    ]
+    assert [row.label for row in user.grid.visible_rows()] == ["pooling_param", "stride", "global_pooling"]
     user.press("Return").type("4").press("Tab")
-    assert (user.text, user.grid.current_row.label) == (changed("stride: 2", "stride: 4"), "stride_h")
+    assert (user.text, user.grid.current_row.label) == (changed("stride: 2", "stride: 4"), "global_pooling")
     assert user.press("Up", "Del").text == changed("    stride: 2\n", "")
 
 
@@ -265,10 +270,13 @@ def test_every_kind_has_an_editor(user, kind):
         (LRNParameter, "alpha", "1e-4", 1, "2e-4"),
         (LRNParameter, "alpha", "1e-4", -1, "9e-5"),
         (LRNParameter, "alpha", "0.0001", 9, "0.001"),
-        (LRNParameter, "beta", "0.75", 1, "0.76"),
-        (LRNParameter, "k", "1", -11, "-0.1"),
+        (LRNParameter, "beta", "0.75", 1, "0.80"),
+        (LRNParameter, "k", "1", -11, "0.1"),
         (LRNParameter, "local_size", "5", -9, "1"),
-        (DropoutParameter, "dropout_ratio", "0.5", 20, "1.0"),
+        (DropoutParameter, "dropout_ratio", "0.5", 20, "1.00"),
+        (SolverParameter, "max_iter", "200000", 1, "210000"),
+        (SolverParameter, "max_iter", "1000", -1, "990"),
+        (SolverParameter, "stepvalue", "1000, 5000", 1, "1100, 5100"),
         (PoolingParameter, "kernel_h", "", 1, "1"),
         (PoolingParameter, "pad", "0x10", 1, "17"),
     ],

@@ -57,11 +57,11 @@ def by_drag(user, labels, steps):
 @pytest.mark.parametrize(
     ("labels", "before", "after"),
     [
-        (["num_output"], outputs(96, 256, 96), outputs(98, 258, 98)),
+        (["group"], convs("group: 2", "group: 4", "group: 2"), convs("group: 4", "group: 6", "group: 4")),
         (
-            ["alpha"],
-            net("LRN", "lrn_param", "alpha: 1e-4", "alpha: 0.5"),
-            net("LRN", "lrn_param", "alpha: 3e-4", "alpha: 0.7"),
+            ["base"],
+            net("Exp", "exp_param", "base: 1e-4", "base: 0.5"),
+            net("Exp", "exp_param", "base: 3e-4", "base: 0.7"),
         ),
         (
             ["kernel_size", "[1]"],
@@ -82,6 +82,18 @@ def test_each_moves_from_its_own_value_in_one_undo_step(user, gesture, labels, b
 def test_one_at_the_end_of_its_range_does_not_hold_back_the_others(user):
     select_all(user, outputs(2, 256)).click_value("num_output").press("PgDown", "Return")
     assert user.text == outputs(1, 246)
+
+
+def test_a_slider_moves_each_by_the_same_factor(user):
+    start = select_all(user, outputs(64, 256)).value_point("num_output")
+    user.drag(user.grid, start, start + QPoint(20, 0))
+    small, large = (layer.parameter.convolution_param.num_output for layer in user.session.snapshot.layers)
+    assert small > 64
+    assert large == 4 * small
+
+
+def test_a_typed_factor_scales_each(user):
+    assert select_all(user, outputs(96, 256)).type_into("num_output", "/2").text == outputs(48, 128)
 
 
 def test_a_typed_number_is_for_all(user):
