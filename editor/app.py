@@ -7,14 +7,16 @@ from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
+from msgspec.structs import replace
 from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QApplication, QWidget
 
+from compute.results.answers import answer_layer
 from editor.dialogs import ask, show_error
 from editor.excepthook import report_exceptions
 from editor.interrupts import exit_on_interrupt
-from editor.storage.opening import FIRST_EXAMPLE, read_example, read_file, schema_named
+from editor.storage.opening import FIRST_EXAMPLE, example_files, read_example, read_file, schema_named
 from editor.storage.recovery import RecoveryFile, UnsavedEdits, abandoned_recovery_files
 from editor.storage.settings import Settings
 from editor.theme import follow_system
@@ -56,10 +58,23 @@ class Editor:
         window.show()
         return window
 
-    def open_unsaved(self, snapshot: Snapshot, name: str) -> MainWindow:
-        """Show a generated net in a new window, marked as modified. Save As proposes `name`."""
+    def open_unsaved(self, snapshot: Snapshot, name: str, source: QWidget | None = None) -> MainWindow:
+        """Show a generated net in a new window, marked as modified. Save As proposes `name`.
+
+        It takes along the weights, photo, preparation and class names of the window `source`.
+        """
         window = self.show(snapshot, None, name)
         window.session.history.resetClean()
+        if isinstance(source, MainWindow):
+            carried, weights = source.remembered_files.in_use, source.session.weights
+            if _input_blobs(snapshot).isdisjoint(_input_blobs(source.session.snapshot)):
+                carried = replace(carried, inputs=(), image_options=None)  # it starts in the middle
+            window.panes.preview.source_folder = source.panes.preview.folder()
+            if (last := answer_layer(snapshot)) is not None:
+                window.session.select([last])
+            # Weights that are already in memory are shared.
+            window.remembered_files.use(replace(carried, weights="") if weights else carried)
+            window.session.set_weights(weights)
         return window
 
     def new_net(self) -> MainWindow:
@@ -89,6 +104,8 @@ class Editor:
         layers = window.session.snapshot.layers
         pooling = [index for index, layer in enumerate(layers) if layer.parameter.pooling_param is not None]
         window.session.select(pooling[:1])
+        if (trained := example_files(name)).weights:
+            window.remembered_files.use(trained)
         return window
 
     def close_all(self) -> None:
@@ -99,7 +116,7 @@ class Editor:
 
     def welcome(self) -> MainWindow:
         window = self.open_example(FIRST_EXAMPLE)
-        text = "This is an example net. To open your own, drop it on this window."
+        text = "This is a small trained example. To open your own net, drop it on this window."
         window.notices.post(
             "welcome",
             text,
@@ -145,6 +162,11 @@ class Editor:
         window.files.recovery.adopt(file)
         window.files.recovery.write()
         window.files.check_disk()
+
+
+def _input_blobs(snapshot: Snapshot) -> set[str]:
+    layers = (snapshot.layers[index] for index in snapshot.wiring.active)
+    return {top for layer in layers if not layer.bottoms for top in layer.tops}
 
 
 def start_application() -> QApplication:

@@ -86,7 +86,10 @@ def with_answer(
             return replace(preview, cards=answer.detections(detector, pinned), extents=extents)
         if is_map and overlay:
             options = replace(preview.view_options, shown=_OVERLAY)
-            return replace(preview, cards=answer.overlay(), view_options=options)
+            cards = answer.overlay()
+            shows_classes = isinstance(cards[-1], ClassList)  # of all channels, so there is none to pick
+            extents = Extents(items=len(top)) if shows_classes else preview.extents
+            return replace(preview, cards=cards, view_options=options, extents=extents)
         if feed and (classes := class_count(top)) and gives_answer(result.snapshot, result.index):
             return replace(preview, cards=answer.classification(classes))
     return preview
@@ -126,7 +129,7 @@ class _Answer(Struct, frozen=True):
         photo = replace(self._photo(Role.OUTPUT, item), boxes=boxes, footers=(advice, others))
         listed = [ClassRow(each.label, each.name, f"{each.score:.3f}", each.score) for each in shown]
         return photo, _legend(
-            counted(sum(each.score >= least for each in shown), "detection"), listed, labels
+            photo, counted(sum(each.score >= least for each in shown), "detection"), listed, labels
         )
 
     def classification(self, classes: int) -> tuple[Card, ...]:
@@ -170,14 +173,15 @@ class _Answer(Struct, frozen=True):
             ClassRow(best.label, best.name, f"{best.score:.1%}", best.score)
             for best in top_classes(shares, labels, int(np.count_nonzero(shares)))
         )
+        has_background = class_title(labels, 0).lower() in _BACKGROUND_NAMES if labels else count == 2
         photo = replace(
             photo,
             role=Role.OUTPUT,
             classes=Pixels(classes.astype(np.uint8).tobytes(), *classes.shape),
-            clear_class=0 if class_title(labels, 0).lower() in _BACKGROUND_NAMES else None,
+            clear_class=0 if has_background else None,
             footers=("each place has the colour of its best class", ""),
         )
-        return photo, _legend("Share of the picture", rows, labels)
+        return photo, _legend(photo, "Share of the picture", rows, labels)
 
     @property
     def _item(self) -> int:
@@ -198,11 +202,12 @@ class _Answer(Struct, frozen=True):
         return box[0] / width, box[1] / height, box[2] / width, box[3] / height
 
 
-def _legend(title: str, rows: Sequence[ClassRow], labels: Labels | None) -> ClassList:
+def _legend(photo: Photo, title: str, rows: Sequence[ClassRow], labels: Labels | None) -> ClassList:
+    is_wide = photo.rgb.width >= 1.5 * photo.rgb.height  # then there is more room below it than beside
     remark = f"names: {labels.path.name}" if labels else "no class names loaded"
     return ClassList(
         title=title,
-        role=Role.PICTURE,
+        role=Role.DETAIL if is_wide else Role.PICTURE,
         rows=tuple(rows),
         is_legend=True,
         optional=True,

@@ -1,9 +1,10 @@
 """Reads nets and examples, with each file's remembered settings."""
 
 from contextlib import suppress
-from importlib.resources import files
 from pathlib import Path
 
+import resources
+from editor.storage.preview_files import PreviewFiles, stored_path
 from editor.storage.settings import Settings
 from params.files import decode
 from params.net.shapes import parse_shape
@@ -12,8 +13,9 @@ from params.schema.declarations.solver import SolverParameter
 from params.schema.dialect import DIALECTS_BY_ID
 from params.schema.schema import Schema, schema_of
 
-_EXAMPLES = files("resources") / "examples"
-FIRST_EXAMPLE = "pooling_and_lrn.prototxt"
+_EXAMPLES = Path(resources.__file__).parent / "examples"
+FIRST_EXAMPLE = "shapes_deploy.prototxt"
+_TRAINED_EXAMPLES = (FIRST_EXAMPLE, "shapes_train.prototxt")
 
 
 def example_names() -> list[str]:
@@ -25,6 +27,16 @@ def example_names() -> list[str]:
 
 def read_example(name: str) -> Snapshot:
     return Snapshot.parse(decode((_EXAMPLES / name).read_bytes()))
+
+
+def example_files(name: str) -> PreviewFiles:
+    """The weights and the picture that an example opens with. They are only ever read."""
+    if name not in _TRAINED_EXAMPLES:
+        return PreviewFiles()
+    return PreviewFiles(
+        weights=stored_path(_EXAMPLES / "shapes.caffemodel"),
+        inputs=((None, stored_path(_EXAMPLES / "shapes_star.png")),),
+    )
 
 
 def schema_named(name: object) -> Schema | None:

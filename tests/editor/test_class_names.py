@@ -6,7 +6,7 @@ from tests.compute.test_preprocessing import MEAN_AND_SCALE, write_model
 from tests.editor.user import naming
 
 
-def best_class(user):
+def answer(user):
     pane = user.window.panes.preview
 
     def is_shown():
@@ -14,7 +14,11 @@ def best_class(user):
         return is_trained and any(isinstance(card, ClassList) for card in pane.preview.cards)
 
     user.qtbot.waitUntil(is_shown, timeout=90_000)
-    return pane.preview.card(Role.OUTPUT).rows[0].name
+    return pane.preview.card(Role.OUTPUT)
+
+
+def best_class(user):
+    return answer(user).rows[0].name
 
 
 def test_class_names_are_dropped_unloaded_and_chosen(user):

@@ -19,24 +19,25 @@ def drawn(user):
 def test_the_editor_starts_on_an_example_with_a_pooling_layer_previewed(user):
     user.face(user.editor.welcome())
     assert user.selected == ["pool1"]
-    assert drawn(user).shape == (1, 16, 24, 24)
+    user.qtbot.waitUntil(lambda: user.session.weights is not None, timeout=COMPILING_MS)
+    assert drawn(user).shape == (1, 12, 24, 24)
     assert "Preview on" in user.window.state_bar.device.text()
 
 
 @pytest.mark.parametrize(
-    ("source", "sizes", "alphas"),
+    ("source", "sizes", "alpha"),
     [
-        (ROOT / "resources/examples/pooling_and_lrn.prototxt", (24, 16), (b"1e-4", b"6e-4")),
+        (ROOT / "resources/examples/pooling_and_lrn.prototxt", (24, 16), b"1e-4"),
         pytest.param(
             CORPUS / "BVLC__caffe/bvlc_alexnet__deploy.prototxt",
             (27, 19),
-            (b"0.0001", b"0.0006"),
+            b"0.0001",
             marks=needs_shared,
         ),
     ],
     ids=["example", "alexnet"],
 )
-def test_the_story(user, source, sizes, alphas):
+def test_the_story(user, source, sizes, alpha):
     original = source.read_bytes()
     user.open(original).select_layer("pool1")
     assert drawn(user).shape[2:] == (sizes[0], sizes[0])
@@ -55,8 +56,10 @@ def test_the_story(user, source, sizes, alphas):
     assert np.mean(drawn(user)) < 0.7 * np.mean(before)
     assert user.widget("Preview").preview.card("Output").pixels != pixels
     user.release(user.grid, start + QPoint(55, 0))
+    dragged = user.row("alpha").text
+    assert float(dragged) > 10 * float(alpha)
 
     assert user.press("Ctrl+Z", "Ctrl+Z").text.encode() == original
     user.press("Ctrl+Shift+Z", "Ctrl+Shift+Z", "Ctrl+S")
     expected = original.replace(b"kernel_size: 3\n    stride: 2", b"kernel_size: 3\n    stride: 3", 1)
-    assert user.path.read_bytes() == expected.replace(b"alpha: " + alphas[0], b"alpha: " + alphas[1], 1)
+    assert user.path.read_bytes() == expected.replace(b"alpha: " + alpha, b"alpha: " + dragged.encode(), 1)

@@ -12,6 +12,10 @@ from editor.preview.card_painter import CardPainter, Hotspot, PlacedCard, ViewSt
 from editor.preview.painters.maps import map_image
 from editor.preview.pen import CENTRE, RIGHT, Fonts, Pen
 
+_FIRST_COLOURS = (
+    *("#5b9bff", "#33e666", "#ff5252", "#ffe030", "#d070ff", "#ff9420", "#30e8f0"),
+    *("#ff70c0", "#b08050", "#ffffff", "#a0a020", "#20a090", "#c8c0ff", "#ffd0a8"),
+)
 _GOLDEN_TURN = 0.381966  # keeps the hues of any run of classes far apart
 _OVERLAY_OPACITY = 0.55
 _UNSEEN = QColor(0, 0, 0, 140)
@@ -26,6 +30,8 @@ class ChooseLabels:
 def class_colour(label: int) -> QColor:
     """A light colour, on which black text can be read."""
     label %= 256
+    if label < len(_FIRST_COLOURS):
+        return QColor(_FIRST_COLOURS[label])
     return QColor.fromHsvF((label * _GOLDEN_TURN) % 1, (0.75, 0.8, 0.55)[label % 3], 1)
 
 

@@ -12,7 +12,6 @@ from editor.preview.painters.photo import ChooseLabels
 from editor.window.actions import Action
 from editor.window.commands.base import Commands, WindowContext
 from params.files import FileError
-from params.net.shapes import known
 from params.wording import counted
 
 _LABEL_FILES = "Class names (*.txt *.names *.prototxt *.pbtxt);;All files (*)"
@@ -23,6 +22,8 @@ class AnswerCommands(Commands):
         super().__init__(context)
         self._controls = self._panes.preview.controls
         self._had_both = False  # weights and an input file
+        self._chose_overlay = False
+        self._session.selection_changed.connect(self._leave_overlay)
         self._session.weights_changed.connect(self._show_if_nothing_is_selected)
         self._controls.changed.connect(self._show_if_nothing_is_selected)
         self._panes.preview.canvas.activated.connect(self._act)
@@ -73,14 +74,19 @@ class AnswerCommands(Commands):
         if (index := answer_layer(snapshot)) is None:
             return False
         self._session.select([index])
-        shape = known(outcome.tops[0]) if (outcome := snapshot.outcomes[index]) else None
-        is_map = shape is not None and len(shape) == 4 and min(shape[2:]) > 1
-        controls.set_view_options(shown=Shown(Subject.OVERLAY if is_map else Subject.OUTPUT))
+        controls.set_view_options(shown=Shown(Subject.OVERLAY))  # any other kind of output ignores this
+        self._chose_overlay = True
         if self._session.weights is None:
             self._session.status_message.emit("A real answer needs trained weights: Net > Load Weights.")
         elif controls.source.route is Route.ALONE:
             controls.set_source(replace(controls.source, route=None))
         return True
+
+    def _leave_overlay(self) -> None:
+        """The overlay was for the answer alone. One that the user chose stays from layer to layer."""
+        if self._chose_overlay and self._controls.view_options.shown.subject is Subject.OVERLAY:
+            self._controls.set_view_options(shown=Shown())
+        self._chose_overlay = False
 
     def _show_if_nothing_is_selected(self) -> None:
         has_both = self._session.weights is not None and bool(self._controls.source.files)

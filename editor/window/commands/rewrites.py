@@ -82,7 +82,8 @@ class RewriteCommands(Commands):
 
     def _open_as_new(self, snapshot: Snapshot, name_suffix: str) -> None:
         source = self._session.path or Path(self._files.untitled_name)
-        self._application.open_unsaved(snapshot, os.fspath(source.with_stem(source.stem + name_suffix)))
+        name = os.fspath(source.with_stem(source.stem + name_suffix))
+        self._application.open_unsaved(snapshot, name, self._window)
 
     def _upgrade(self) -> None:
         from params.rewrites.upgrade import upgrade

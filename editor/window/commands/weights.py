@@ -76,6 +76,7 @@ class WeightsCommands(Commands):
             self._progressed.emit(100 * done // max(size, 1))
 
         def job() -> object:
+            self._panes.preview.jobs.previewer()  # first, since two threads must not import NumPy at once
             from compute.weights import load_weights
 
             return load_weights(path, report_progress)
