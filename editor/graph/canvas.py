@@ -1,5 +1,7 @@
 """Showing the graph in the window. What the mouse and the keyboard do to it is in `view`."""
 
+from collections.abc import Mapping
+
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Signal
 from PySide6.QtGui import (
     QColor,
@@ -21,6 +23,7 @@ from editor.markup import html, layer_tooltip
 from editor.session import Session
 from editor.theme import theme
 from editor.widgets import paint_hint
+from params.net.diff.comparison import ChangeKind
 from params.net.shapes import format_shape
 from params.net.wiring import Port
 from params.schema.schema import FileKind
@@ -48,6 +51,7 @@ class GraphCanvas(ZoomableView):
         self._painted = False
         self.thumbnails = Thumbnails()
         self._wants_thumbnails = False
+        self.changes: Mapping[int, ChangeKind] = {}
         self.edge: Port | None = None  # the selected edge, as the bottom that it feeds
         self.hovered: int | None = None
         self.press_point: QPointF | None = (
@@ -133,6 +137,11 @@ class GraphCanvas(ZoomableView):
         self._wants_thumbnails = shown
         self._refresh()
 
+    def show_changes(self, changes: Mapping[int, ChangeKind]) -> None:
+        """Mark layers, by their indices in the session's snapshot, as added, renamed or changed."""
+        self.changes = changes
+        self.viewport().update()
+
     def thumbnails_in_view(self) -> list[int]:
         """The layers whose outputs the thumbnails in sight stand for, from the top down."""
         return [self.graph.stacks[node][-1] for node in self._nodes_with_thumbnails()]
@@ -205,6 +214,7 @@ class GraphCanvas(ZoomableView):
                 severity_by_layer(session.problems),
                 set(session.selection),
                 self.edge,
+                self.changes,
             )
             for node in self._nodes_with_thumbnails():
                 self.thumbnails.paint(painter, QRectF(*layout.thumbnail_box(node)), layout.stacks[node][-1])

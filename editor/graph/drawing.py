@@ -1,6 +1,6 @@
 """Painting the graph, for the view and for exports alike."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from math import copysign, cos, radians, sin
@@ -22,6 +22,7 @@ from editor.markup import plain
 from editor.theme import Theme, family_colour
 from params.net.captions import layer_caption
 from params.net.checks.problems import Problem
+from params.net.diff.comparison import ChangeKind
 from params.net.frozen import is_frozen
 from params.net.shapes import format_shape
 from params.net.snapshot import Snapshot
@@ -39,6 +40,12 @@ _TEXT_SCALE = 0.3  # below this no text can be read
 _OVERVIEW_SCALE = 0.14  # below this nodes are plain rectangles, painted in batches
 _LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
 _RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
+_CHANGE_MARKS = {  # a sign and a colour, so that neither has to tell the kind alone
+    ChangeKind.ADDED: ("+", "#1a9c4b"),
+    ChangeKind.REMOVED: ("−", "#cf2e2e"),
+    ChangeKind.RENAMED: ("→", "#9a5cf0"),
+    ChangeKind.CHANGED: ("Δ", "#e07b00"),
+}
 
 
 def severity_by_layer(problems: Iterable[Problem]) -> dict[int, Severity]:
@@ -129,6 +136,7 @@ class Drawing:
         severities: dict[int, Severity],
         selection: Container[int] = (),
         edge: Port | None = None,
+        changes: Mapping[int, ChangeKind] | None = None,
     ) -> None:
         layout, scale = self.layout, painter.transform().m11()
         rows = layout.rows_between(area.top(), area.bottom())
@@ -146,6 +154,8 @@ class Drawing:
             for layer in layout.stacks[node]:
                 box = QRectF(*layout.layer_box(layer))
                 self._paint_state(painter, box, colours, severities.get(layer), layer in selection)
+                if changes and layer in changes:
+                    self._paint_change(painter, box, colours, changes[layer])
 
     def _touches(self, node: int, slot: int, layers: Container[int]) -> bool:
         """Whether the edge into a bottom starts or ends at the node of one of these layers."""
@@ -272,6 +282,16 @@ class Drawing:
             painter.drawEllipse(badge)
             painter.setBrush(Qt.BrushStyle.NoBrush)
             self._bold.draw(painter, badge, "!", Qt.AlignmentFlag.AlignCenter)
+
+    def _paint_change(self, painter: QPainter, box: QRectF, colours: Theme, kind: ChangeKind) -> None:
+        sign, colour = _CHANGE_MARKS[kind]
+        badge = QRectF(box.right() - 6, box.top() + 4, 16, 16)
+        painter.setPen(QPen(QColor(colours.base), 1.5))
+        painter.setBrush(QColor(colour))
+        painter.drawRoundedRect(badge, 4, 4)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.setPen(QColor("white"))
+        self._bold.draw(painter, badge, sign, Qt.AlignmentFlag.AlignCenter)
 
     @cached_property
     def _overview(self) -> list[tuple[dict[str, list[QRectF]], list[QLineF]]]:

@@ -12,6 +12,7 @@ from editor.graph.drawing import Drawing, edge_path
 from editor.graph.layout import GraphLayout
 from editor.theme import LIGHT
 from params.files import read_text
+from params.net.diff.comparison import ChangeKind
 from params.net.snapshot import Snapshot
 from params.rewrites.connecting import delete
 from tests.editor.user import filling, naming
@@ -246,3 +247,11 @@ def test_a_frozen_layer_is_marked(user):
         assert ("Frozen" in user.hover(view, view.screen_point(1))) == (rate == 0)
         pictures.append(view.grab().toImage())
     assert pictures[0] != pictures[1]
+
+
+def test_each_kind_of_change_has_its_own_mark(graph):
+    pictures = []
+    for changes in ({}, *({1: kind} for kind in ChangeKind)):
+        graph.show_changes(changes)
+        pictures.append(graph.grab().toImage())
+    assert all(one != other for one, other in combinations(pictures, 2))
