@@ -168,7 +168,7 @@ class _Answer(Struct, frozen=True):
     def _segmentation(self, photo: Photo, classes: HostArray) -> tuple[Card, ...]:
         count = self.top.shape[1] if self.top.shape[1] > 1 else _argmax_classes(self.result)
         labels = self.memo.call(Naming.for_classes, self.naming, count)
-        shares = np.bincount(classes.reshape(-1)).astype(np.float32) / classes.size
+        shares = (np.bincount(classes.reshape(-1)) / classes.size).astype(np.float32)
         rows = tuple(
             ClassRow(best.label, best.name, f"{best.score:.1%}", best.score)
             for best in top_classes(shares, labels, int(np.count_nonzero(shares)))
@@ -212,6 +212,7 @@ def _legend(photo: Photo, title: str, rows: Sequence[ClassRow], labels: Labels |
         is_legend=True,
         optional=True,
         remark=remark,
+        clear_class=photo.clear_class,
         lacks_names=labels is None,
     )
 

@@ -44,6 +44,7 @@ class ClassRow(Struct, frozen=True):
 class ClassList(Card, frozen=True, kw_only=True):
     rows: tuple[ClassRow, ...]
     is_legend: bool = False  # each row has the colour that its class has in the photo
+    clear_class: int | None = None
     lacks_names: bool = False
     remark: str = ""  # under a legend
 

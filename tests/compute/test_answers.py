@@ -7,7 +7,7 @@ from PIL import Image
 
 import netwright
 from compute.inputs.options import Fit, ImageOptions
-from compute.preview.cards import Role
+from compute.preview.cards import Ranking, Role
 from compute.preview.previewer import Previewer
 from compute.preview.request import Comparison, InputOptions, Request, Route, Shown, Subject, ViewOptions
 from compute.results.answers import answer_layer
@@ -130,7 +130,7 @@ def test_python_gives_detections_and_top_classes(folder):
         blobs.detections()
 
 
-def test_run_draws_the_box_on_the_photo(folder, qapp):
+def test_run_draws_the_box_on_the_photo(folder):
     printed(folder, detector(), "-o", "boxes.png")
     pixels = np.asarray(Image.open("boxes.png").convert("RGB")).astype(int)
     rows, columns = np.nonzero((pixels == (255, 0, 0)).all(2))
@@ -190,7 +190,7 @@ def test_a_map_of_values_is_laid_over_the_photo_as_heat(folder):
     assert photo.heat is output
 
 
-def test_run_lays_classes_over_the_photo_only_in_a_picture(folder, qapp):
+def test_run_lays_classes_over_the_photo_only_in_a_picture(folder):
     printed(folder, SEGMENTER, "-o", "plain.png")
     printed(folder, SEGMENTER, "-o", "over.png", "--overlay")
     assert (folder / "plain.png").read_bytes() != (folder / "over.png").read_bytes()
@@ -222,3 +222,11 @@ def test_the_answer_of_a_training_net_is_what_its_loss_reads():
 def test_label_files_are_told_from_nets(folder, name, text, wanted):
     (folder / name).write_text(text)
     assert holds_labels(folder / name) is wanted
+
+
+def test_without_a_photo_the_usual_top_five_have_names(folder):
+    (folder / "names").write_text("\n".join("abcdefgh"))
+    net = input_layer("data", 1, 8) + layer("Softmax", "prob", "data")
+    preview = preview_of(folder, net, files=(), labels=folder / "names")
+    (ranking,) = (card for card in preview.cards if isinstance(card, Ranking))
+    assert ranking.names[0] == "abcdefgh"[preview.kept.values().argmax()]

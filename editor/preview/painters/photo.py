@@ -143,7 +143,8 @@ class ClassListPainter(CardPainter[ClassList]):
             box = QRectF(body.left(), round(body.top() + place * step), body.width(), int(step * 0.85))
             if card.is_legend:
                 swatch = QRectF(box.left(), box.top(), line * 0.7, box.height())
-                pen.painter.fillRect(swatch, class_colour(row.label))
+                if row.label != card.clear_class:
+                    pen.painter.fillRect(swatch, class_colour(row.label))
                 box.setLeft(swatch.right())
             _draw_row(pen, box, row, is_winner=place == 0 and not card.is_legend)
 
