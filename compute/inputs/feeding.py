@@ -102,7 +102,7 @@ def feed_net(
                 require_known(preprocessing, images[blob])
             tensors[blob], prepared[blob] = prepared_image(images[blob], shape, preprocessing, notes, memo)
         else:
-            preprocessing = find_preprocessing(snapshot, port, shape, options, None, folder)
+            preprocessing = find_preprocessing(snapshot, port, shape, options, weights, folder)
             tensors[blob], origins[blob] = _test_input(
                 snapshot, port, shape, test_pattern, preprocessing, memo
             )

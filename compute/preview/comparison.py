@@ -2,13 +2,21 @@
 
 from math import isclose, isfinite
 
+from msgspec.structs import replace
+
 from compute.preview.request import Comparison
 from params.net.change import Rewrite
 from params.net.effective import EffectiveValue, effective_value
+from params.net.field_paths import fields_along
+from params.net.layer import Format
 from params.net.snapshot import Snapshot
-from params.rewrites.values import set_fields
+from params.rewrites.modes import settle_conflicts
+from params.rewrites.sides import set_sizes
+from params.rewrites.values import set_fields, set_literal
 from params.schema.fields import Field, Kind
-from params.syntax.patch import EditError
+from params.schema.values import literal_from_input
+from params.schema.windows import window_of
+from params.syntax.patch import EditError, Patch
 from params.syntax.paths import FieldPath, format_path
 
 _COUNT = 6
@@ -21,7 +29,11 @@ def comparable_fields(snapshot: Snapshot, index: int) -> list[FieldPath]:
     layer = snapshot.layers[index]
     blocks = (layer.schema.layer.by_attribute.get(name) for name in layer.schema.blocks(layer.traits))
     paths = (
-        ((block.key, None), (field.key, None)) for block in blocks if block for field in block.message.fields
+        ((block.key, None), (field.key, None))
+        for block in blocks
+        if block
+        for field in block.message.fields
+        if (window := window_of(block.message, field)) is None or field is window.square
     )
     return [path for path in paths if comparison_for(snapshot, index, path)]
 
@@ -29,7 +41,12 @@ def comparable_fields(snapshot: Snapshot, index: int) -> list[FieldPath]:
 def comparison_for(snapshot: Snapshot, index: int, path: FieldPath) -> Comparison | None:
     """A field's choices, or a range around its value. None for a field that has neither."""
     found = _value(snapshot, index, path)
-    if found is None or (field := found.field) is None or len(found.values) > 1 or path[0][0] == "type":
+    if (
+        found and found.field and found.field.sides and not found.values
+    ):  # it is given as a height and a width
+        height = _value(snapshot, index, (*path[:-1], (found.field.sides.height, None)))
+        found = replace(found, values=height.values) if height else found
+    if found is None or (field := found.field) is None or path[0][0] == "type":
         return None
     if field.kind is Kind.BOOL:
         values = ["false", "true"]
@@ -45,8 +62,18 @@ def comparison_for(snapshot: Snapshot, index: int, path: FieldPath) -> Compariso
 
 
 def with_value(snapshot: Snapshot, index: int, path: FieldPath, value: str) -> Rewrite:
-    """Raises EditError if the layer cannot hold it."""
-    return set_fields(snapshot, index, {format_path(path): value})
+    """Write a value, and remove what it replaces or rules out. Raises EditError."""
+    if snapshot.layers[index].format is Format.V0 or len(path) < 2:
+        return set_fields(snapshot, index, {format_path(path): value})
+    node, message, block = snapshot.node(index), snapshot.message(index), path[:-1]
+    *_, holder, field = fields_along(message, path)
+    patch, window = Patch(node), window_of(holder.message, field)
+    if window and field is window.square and path[-1][1] is None:
+        set_sizes(patch, block, window, [value], as_pair=False)
+    else:
+        set_literal(patch, message, path, literal_from_input(field, value))
+    settle_conflicts(patch, block, holder.message, node.find(block), None)
+    return Rewrite(f"Set {field.key}", patch.edits())
 
 
 def is_in_effect(snapshot: Snapshot, index: int, path: FieldPath, value: str) -> bool:

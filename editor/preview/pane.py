@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 from io import BytesIO
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -134,6 +135,12 @@ class PreviewPane(QWidget):
     def open_input(self, path: Path) -> None:
         self._requested = None  # the same file may have changed
         self.controls.open_file(path)
+        session = self.session
+        if session.current is None and session.weights is None:  # or the file would seem to do nothing
+            readers = (
+                index for index in session.snapshot.wiring.active if session.snapshot.layers[index].bottoms
+            )
+            session.select(islice(readers, 1))
         self._refresh()
 
     def files_read(self) -> list[Path]:
@@ -325,7 +332,7 @@ class PreviewPane(QWidget):
     def _show_hint(self, hint: str) -> None:
         self.shown_request = None
         self._progress.finish()
-        self.controls.follow(Preview())
+        self.controls.follow(Preview(route=self.net_request().route))
         self.canvas.show_preview(Preview(), hint=hint)
 
     def _receive_part(self, request: Request, preview: Preview) -> None:

@@ -182,3 +182,11 @@ def test_a_slow_layer_is_shown_before_its_variants(monkeypatch):
     (interim,) = early
     assert interim.card(Role.OUTPUT) == whole.card(Role.OUTPUT)
     assert interim.card(Role.VARIANT).picture is None and whole.card(Role.VARIANT).picture
+
+
+@pytest.mark.parametrize("field", ["kernel_size", "stride", "global_pooling"])
+def test_a_compared_value_replaces_the_fields_that_it_rules_out(field):
+    net = net_of("Pooling", "pooling_param { kernel_h: 2 kernel_w: 3 stride_h: 1 stride_w: 2 }", (1, 4, 9, 9))
+    preview = preview_of(net, comparison=comparison_for(net, 1, parse_path(f"pooling_param.{field}")))
+    variants = [card for card in preview.cards if isinstance(card, Variant)]
+    assert len(variants) > 1 and all(card.picture for card in variants)

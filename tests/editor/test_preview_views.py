@@ -1,4 +1,5 @@
 import pytest
+from PIL import Image
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QAccessible, QGuiApplication
 from PySide6.QtWidgets import QPushButton
@@ -84,3 +85,10 @@ def test_the_controls_wrap_in_a_narrow_pane(pooling):
     buttons = [button for button in controls.findChildren(QPushButton) if button.isVisible()]
     assert len(buttons) == 5 and all(controls.rect().contains(button.geometry()) for button in buttons)
     assert controls.width() == 300
+
+
+def test_a_photo_shows_at_once_though_no_layer_was_selected(pooling, tmp_path):
+    pooling.session.select([])
+    Image.new("RGB", (9, 9), (200, 120, 10)).save(tmp_path / "photo.png")
+    pooling.pane.open_input(tmp_path / "photo.png")
+    assert tuple(pooling.settled().card(Role.INPUT).rgb[:3]) == (200, 120, 10)
