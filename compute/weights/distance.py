@@ -47,15 +47,17 @@ class BlobChange(Struct, frozen=True):
         }
 
 
+def paired_names(comparison: Comparison) -> dict[str, str]:
+    """The old name of each layer that both nets have, by its new name."""
+    old, new = comparison.old.layers, comparison.new.layers
+    return {new[after].name: old[before].name for after, before in comparison.pairs.items()}
+
+
 def blob_changes(comparison: Comparison, old: Weights, new: Weights) -> list[BlobChange]:
     """The blobs that differ in the layers that both nets have, the furthest moved first."""
-    names = {
-        comparison.new.layers[after].name: comparison.old.layers[before].name
-        for after, before in comparison.pairs.items()
-    }
     changes = [
         change
-        for name, old_name in names.items()
+        for name, old_name in paired_names(comparison).items()
         for change in _layer_changes(name, old.layers.get(old_name, ()), new.layers.get(name, ()))
     ]
     return sorted(changes, key=lambda change: -inf if change.distance is None else -change.distance)

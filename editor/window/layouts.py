@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from editor.storage.settings import Settings
 
-PANE_NAMES = ("Layers", "Graph", "Source", "Summary", "Properties", "Preview", "Problems")
+PANE_NAMES = ("Layers", "Graph", "Source", "Summary", "Properties", "Preview", "Problems", "Changes")
 LAYOUT_NAMES = ("Preview", "Structure")
 
 
@@ -104,9 +104,12 @@ def default_layout(name: str) -> Layout:
     """One of `LAYOUT_NAMES` as it is shipped. The shares are pixels in a window of 1366×768."""
     properties = Column([_group("Properties")], 330)
     if name == "Preview":
-        centre = _group("Preview", "Source", "Summary", "Problems")
+        centre = _group("Preview", "Source", "Summary", "Problems", "Changes")
         return Layout([Column([_group("Graph", "Layers")], 266), Column([centre], 768), properties])
-    groups = [_group("Graph", "Source", "Summary", share=440), _group("Preview", "Problems", share=250)]
+    groups = [
+        _group("Graph", "Source", "Summary", share=440),
+        _group("Preview", "Problems", "Changes", share=250),
+    ]
     return Layout([Column([_group("Layers")], 210), Column(groups, 824), properties])
 
 

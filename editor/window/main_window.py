@@ -16,6 +16,7 @@ from editor.window.actions import ActionRegistry
 from editor.window.commands.animation import AnimationCommands
 from editor.window.commands.answer import AnswerCommands
 from editor.window.commands.base import Application, Commands, WindowContext
+from editor.window.commands.compare import CompareCommands
 from editor.window.commands.edit import EditCommands
 from editor.window.commands.export import ExportCommands
 from editor.window.commands.files import UNTITLED, FileCommands
@@ -98,6 +99,7 @@ class MainWindow(QMainWindow):
             EditCommands(context, self.layer_commands),
             ViewCommands(context),
             RewriteCommands(context, self.files, net),
+            CompareCommands(context),
             HelpCommands(context),
         ]
         for group in groups:

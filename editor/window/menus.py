@@ -38,6 +38,8 @@ MENU_BAR = (
             SEPARATOR,
             "file/save",
             SEPARATOR,
+            "file/compare",
+            SEPARATOR,
             "file/export",
             SEPARATOR,
             "file/close",

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from editor.graph.pane import GraphPane
 from editor.grid.pane import PropertiesPane
+from editor.panes.changes import ChangesPane
 from editor.panes.layers import LayersPane
 from editor.panes.problems import ProblemsPane
 from editor.panes.summary import SummaryPane
@@ -23,7 +24,7 @@ _STORE_DELAY_MS = 400  # so that the settings are not written at every step of a
 
 
 class Workspace(PaneArea):
-    """The seven panes of a window, in the layout that the user chose. All of them show the same `Session`."""
+    """The panes of a window, in the layout that the user chose. All of them show the same `Session`."""
 
     def __init__(self, session: Session, settings: Settings) -> None:
         self.layers = LayersPane(session)
@@ -35,6 +36,7 @@ class Workspace(PaneArea):
         self.properties.setMinimumWidth(_MIN_PROPERTIES_WIDTH)
         self.preview = PreviewPane(session)
         self.problems = ProblemsPane(session)
+        self.changes = ChangesPane(session)
         panes = {
             "Layers": self.layers,
             "Graph": self.graph,
@@ -43,6 +45,7 @@ class Workspace(PaneArea):
             "Properties": self.properties,
             "Preview": self.preview,
             "Problems": self.problems,
+            "Changes": self.changes,
         }
         chosen = settings.get("layout", "")
         self.layout_name = chosen if chosen in LAYOUT_NAMES else LAYOUT_NAMES[0]
@@ -51,6 +54,7 @@ class Workspace(PaneArea):
         self._store_timer = QTimer(self, singleShot=True, interval=_STORE_DELAY_MS)
         self._store_timer.timeout.connect(self._store_layout)
         self.rearranged.connect(self._store_timer.start)
+        self.set_aside(["Changes"])
         session.loaded.connect(self._choose_tabs)
         session.changed.connect(self._count_problems)
         self._count_problems()
@@ -122,6 +126,7 @@ class Workspace(PaneArea):
 
     def _choose_tabs(self) -> None:
         """Pick the tabs that suit a newly opened file: those the user chose, or Problems if it has errors."""
+        self.set_aside(["Changes"])
         for group in self.pane_layout.groups:
             self.bring_to_front(group.front)
         self._suit_kind_of_file()
@@ -133,7 +138,10 @@ class Workspace(PaneArea):
     def _suit_kind_of_file(self) -> None:
         """A file that is not a net, such as a solver, has no layers to list, draw or sum up."""
         is_net = self._session.snapshot.kind is FileKind.NET
-        self.set_aside(() if is_net else ("Layers", "Graph", "Summary"))
+        hidden = [] if is_net else ["Layers", "Graph", "Summary"]
+        if "Changes" in self._set_aside:  # it appears only when a comparison is asked for
+            hidden.append("Changes")
+        self.set_aside(hidden)
 
     def _count_problems(self) -> None:
         count = sum(problem.severity is not Severity.NOTE for problem in self._session.problems)

@@ -120,7 +120,7 @@ def test_the_last_pane_cannot_be_closed(newcomer):
 )
 def test_a_dragged_tab_goes_where_it_is_dropped(newcomer, point, expected):
     drag_tab(newcomer, "Source", "Properties", *point)
-    assert columns(newcomer)[1:] == [[["Preview", "Summary", "Problems"]], *expected]
+    assert columns(newcomer)[1:] == [[["Preview", "Summary", "Problems", "Changes"]], *expected]
     assert {"Source", "Preview"} <= in_sight(newcomer)
 
 

@@ -35,6 +35,10 @@ class ChangeGroup(Struct, frozen=True):
             return f"{counted(len(names), 'layer')}: {names[0]}, {names[1]}, …, {names[-1]}"
         return ", ".join(names)
 
+    def members(self) -> list["ChangeGroup"]:
+        """A group of one for each change."""
+        return [ChangeGroup((change,)) for change in self.changes]
+
 
 def describe(change: Change) -> str:
     """What changed, without the layer's name."""
@@ -100,7 +104,10 @@ def effects(comparison: Comparison) -> list[str]:
         ):
             if before != after:
                 share = f" ({after / before - 1:+.1%})" if before and after is not None else ""
-                lines.append(f"{title}: {formatted(before)} → {formatted(after)}{share}")
+                values = f"{formatted(before)} → {formatted(after)}"
+                if formatted(before) == formatted(after):  # rounding would hide the difference
+                    values = f"{before:,} → {after:,}"
+                lines.append(f"{title}: {values}{share}")
     return lines
 
 
