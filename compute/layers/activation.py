@@ -39,6 +39,8 @@ _CURVES: dict[str, Callable[[Any, Array], Array]] = {
     "SoftPlus": softplus,
     "SiLU": lambda xp, x: x * sigmoid(xp, x),
     "Mish": lambda xp, x: x * xp.tanh(softplus(xp, x)),
+    "SELU": lambda xp, x: 1.050701 * xp.where(x > 0, x, 1.6732632 * (xp.exp(xp.minimum(x, 0)) - 1)),
+    "HardSwish": lambda xp, x: x * xp.minimum(xp.maximum(x + 3, 0), 6) / 6,
     "Serf": lambda xp, x: x * erf(xp, softplus(xp, x)),
     "LeCun": lambda xp, x: 1.7159 * xp.tanh(2 / 3 * x),
 }

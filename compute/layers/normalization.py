@@ -5,7 +5,8 @@ from math import prod
 from compute.arrays import Array
 from compute.forward_context import ForwardContext, forward
 from compute.layers.functions import align_to_axis, fold_around_axis
-from params.net.rules.normalization import BATCH_NORM_STATISTICS, batch_norm_eps
+from params.net.rules.normalization import BATCH_NORM_STATISTICS, batch_norm_eps, bn_stores_statistics
+from params.schema.declarations.fork_layers import BNMode, BNParameter
 from params.schema.declarations.lrn import LRNParameter, NormRegion
 from params.schema.declarations.normalization import (
     BatchNormParameter,
@@ -14,6 +15,8 @@ from params.schema.declarations.normalization import (
     NormalizeParameter,
     ScaleParameter,
 )
+
+_SEGNET_EPS = 1e-9
 
 
 @forward("BatchNorm")
@@ -45,6 +48,34 @@ def batch_norm(context: ForwardContext) -> list[Array]:
 
 def _channel_means(values: Array) -> Array:
     return values.mean(2).mean(0)  # in two steps, since NumPy sums accurately only along the last axis
+
+
+@forward("BN")
+def bn(context: ForwardContext) -> list[Array]:
+    settings, values = context.settings(BNParameter), fold_around_axis(context.bottom, 1)
+    scales, shifts, *statistics = (blob.reshape(-1, 1) for blob in context.weights)
+    is_segnets = not bn_stores_statistics(context.layer)
+    if is_segnets and settings.bn_mode is BNMode.INFERENCE:
+        return [values * scales + shifts]
+    if is_segnets or (context.training and not settings.frozen):
+        top = values - _channel_means(values)[:, None]
+        context.check_cancelled()
+        variances = _channel_means(top * top)[:, None]
+    else:
+        means, variances = statistics
+        top = values - means
+    context.check_cancelled()
+    top *= scales / context.xp.sqrt(variances + (_SEGNET_EPS if is_segnets else settings.eps))
+    top += shifts
+    return [top]
+
+
+@forward("L2Norm")
+def l2_norm(context: ForwardContext) -> list[Array]:
+    items = context.bottom.reshape(prod(context.bottom.shape[:1]), -1)
+    lengths = context.xp.sqrt((items * items).sum(1, keepdims=True))
+    context.check_cancelled()
+    return [items / context.xp.where(lengths == 0, lengths + 1, lengths)]
 
 
 @forward("Bias")

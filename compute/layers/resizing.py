@@ -7,10 +7,12 @@ import numpy as np
 from compute.arrays import Array, HostArray
 from compute.cancellation import map_in_pieces
 from compute.forward_context import ForwardContext, forward
+from params.net.layer import Format
 from params.net.rules.resizing import crop_offsets
 from params.schema.declarations.arrangement import (
     CropParameter,
 )
+from params.schema.declarations.fork_layers import ReorgParameter
 from params.schema.declarations.resizing import InterpParameter, PSROIPoolingParameter, ROIPoolingParameter
 
 _ROI_VALUES = 5
@@ -60,6 +62,22 @@ def upsample(context: ForwardContext) -> list[Array]:
 
 def _nearest(context: ForwardContext, size: int, cells: int) -> Array:
     return context.xp.arange(cells) * size // cells
+
+
+@forward("Reorg")
+def reorganize(context: ForwardContext) -> list[Array]:
+    """Darknet takes the bottom's sizes for those of the side with more channels, whichever way it goes."""
+    settings = context.settings(ReorgParameter)
+    batch, channels, height, width = (*context.bottom.shape, 1, 1, 1, 1)[:4]
+    stride = settings.stride
+    groups, spare = divmod(channels, stride**2)
+    if spare:
+        context.refuse(f"its {channels} channels are not a multiple of the stride squared, {stride**2}")
+    if settings.reverse:
+        packed = context.bottom.reshape(batch, stride, stride, groups, height, width)
+        return [packed.transpose(0, 3, 4, 1, 5, 2)]
+    spread = context.bottom.reshape(batch, groups, height, stride, width, stride)
+    return [spread.transpose(0, 3, 5, 1, 2, 4)]
 
 
 def _regions(context: ForwardContext) -> Iterator[tuple[Array, HostArray]]:
@@ -127,6 +145,8 @@ def position_sensitive_pooling(context: ForwardContext) -> list[Array]:
 
 @forward("Crop")
 def crop(context: ForwardContext) -> list[Array]:
+    if context.layer.format is Format.V1:
+        context.refuse("FCN's old CROP has no offset in the file; upgrade the net to have it worked out")
     settings = context.settings(CropParameter)
     sizes = context.top_shape()[settings.axis :]
     kept = zip(crop_offsets(settings, len(sizes)), sizes, strict=True)

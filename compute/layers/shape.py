@@ -11,6 +11,8 @@ from compute.forward_context import ForwardContext, forward
 from compute.layers.convolution import unrolled_windows, window_layout
 from compute.layers.functions import fold_around_axis
 from params.net.rules.shape import chosen_axis, old_slice_axis, permutation
+from params.schema.declarations.fork_layers import FlipParameter, ReverseParameter
+from params.schema.declarations.mycaffe.shape import TransposeParameter
 from params.schema.declarations.arrangement import (
     ArgMaxParameter,
     CompareOperator,
@@ -68,6 +70,28 @@ def tile(context: ForwardContext) -> list[Array]:
 @forward("Permute")
 def permute(context: ForwardContext) -> list[Array]:
     return [context.bottom.transpose(permutation(context.settings(PermuteParameter), context.bottom.ndim))]
+
+
+@forward("Transpose")
+def transpose(context: ForwardContext) -> list[Array]:
+    return [context.bottom.transpose(context.settings(TransposeParameter).dim)]
+
+
+def _reversed_along(values: Array, axes: set[int]) -> Array:
+    return values[tuple(slice(None, None, -1 if axis in axes else 1) for axis in range(values.ndim))]
+
+
+@forward("Reverse")
+def reverse(context: ForwardContext) -> list[Array]:
+    axes = context.settings(ReverseParameter).axis
+    return [_reversed_along(context.bottom, {axis % context.bottom.ndim for axis in axes} or {0})]
+
+
+@forward("Flip")
+def flip(context: ForwardContext) -> list[Array]:
+    settings = context.settings(FlipParameter)
+    flipped = {2: settings.flip_height, 3: settings.flip_width}
+    return [_reversed_along(context.bottom, {axis for axis, chosen in flipped.items() if chosen})]
 
 
 @forward("ShuffleChannel")

@@ -102,6 +102,9 @@ class ShapeContext:
     def warn(self, code: str, message: str, key: str = "", *fixes: Fix) -> None:
         self._report(Severity.WARNING, code, message, key, fixes)
 
+    def note(self, code: str, message: str, key: str = "") -> None:
+        self._report(Severity.NOTE, code, message, key, ())
+
     def _report(self, severity: Severity, code: str, message: str, key: str, fixes: tuple[Fix, ...]) -> None:
         if len(self.findings) < MAX_FINDINGS:
             path = parse_path(self.path(key)) if key else ()

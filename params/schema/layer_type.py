@@ -66,6 +66,7 @@ class LayerType(Struct, frozen=True):
     auto_top: bool = False  # Caffe supplies an unnamed top where the file gives none
     known_to: Dialect = EVERY
     mycaffe: MyCaffeForm = MyCaffeForm()
+    fork_spellings: tuple[str, ...] = ()  # other names under which forks have the same layer
     v1: str = ""  # its name in `layers { type: ... }`
     v0: str = ""  # its name in `layers { layer { type: "..." } }`
 

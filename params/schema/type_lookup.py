@@ -19,7 +19,15 @@ def find_layer_type(written: str, dialect: Dialect) -> LayerType | None:
     """The type that a dialect reads `written` as. MyCaffe ignores case and has spellings of its own."""
     if dialect is Dialect.MYCAFFE:
         return _by_mycaffe_spelling().get(written.lower())
+    if dialect is Dialect.FORKS:
+        return _by_fork_spelling().get(written)
     return layer_types_of(dialect).get(written)
+
+
+@cache
+def _by_fork_spelling() -> dict[str, LayerType]:
+    kinds = layer_types_of(Dialect.FORKS).values()
+    return {spelling: kind for kind in kinds for spelling in (kind.name, *kind.fork_spellings)}
 
 
 @cache

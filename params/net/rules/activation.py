@@ -18,7 +18,7 @@ from params.schema.declarations.filler import FillerParameter
 from params.schema.dialect import Dialect
 
 
-@shape_rule("ReLU6", "BNLL", "Power", "Threshold")
+@shape_rule("ReLU6", "BNLL", "Power", "Threshold", "SELU", "HardSwish")
 @shape_rule("GELU", "SiLU", "Mish", "Serf", "SoftPlus", "LeCun", "MATH")
 def same_shape(context: ShapeContext) -> list[Shape]:
     return [context.bottoms[0]]

@@ -1,11 +1,13 @@
 """Layers that standardise, scale or shift their input."""
 
+from params.net.layer import Layer
 from params.net.rules.activation import check_cudnn_rank, reach_along
 from params.net.rules.fillers import add_weights
 from params.net.shape_context import ShapeContext, shape_rule
 from params.net.shapes import Dims, Shape, format_shape, shapes_conflict
 from params.schema.declarations.engine import Engine
 from params.schema.declarations.filler import FillerParameter
+from params.schema.declarations.fork_layers import BNParameter
 from params.schema.declarations.lrn import LRNParameter, NormRegion
 from params.schema.declarations.normalization import (
     BatchNormParameter,
@@ -69,6 +71,36 @@ def batch_norm(context: ShapeContext) -> list[Shape]:
                 f"param[{index}].lr_mult",
                 fix,
             )
+    return [context.bottoms[0]]
+
+
+def bn_stores_statistics(layer: Layer) -> bool:
+    """Whether a BN layer is PSPNet's, with four blobs, rather than SegNet's, with two."""
+    if layer.schema.proto and (block := layer.schema.layer.by_key.get("bn_param")):
+        return "slope_filler" in block.message.by_key
+    settings = layer.settings(BNParameter)
+    own = settings.slope_filler, settings.bias_filler, settings.momentum, settings.frozen
+    return any(value is not None for value in own) or len(layer.parameter.param) > 2
+
+
+@shape_rule("BN")
+def bn(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(BNParameter)
+    shape = (1, context.padded_to_four()[1], 1, 1)
+    if bn_stores_statistics(context.layer):
+        add_weights(context, shape, settings.slope_filler, ".slope_filler")
+        add_weights(context, shape, settings.bias_filler, ".bias_filler")
+        add_weights(context, shape)
+        add_weights(context, shape, _ONES if settings.frozen else None)
+    else:
+        add_weights(context, shape, settings.scale_filler, ".scale_filler")
+        add_weights(context, shape, settings.shift_filler, ".shift_filler")
+    return [context.bottoms[0]]
+
+
+@shape_rule("L2Norm")
+def l2_norm(context: ShapeContext) -> list[Shape]:
+    reach_along(context, 2, 3)
     return [context.bottoms[0]]
 
 

@@ -1,7 +1,10 @@
 """Layers that inspect, pass on or discard their bottoms."""
 
+from collections.abc import Callable
+
 from params.net.shape_context import ShapeContext, shape_rule
-from params.net.shapes import Shape
+from params.net.shapes import Shape, count
+from params.schema.declarations.data import PythonParameter
 from params.schema.declarations.debug import DebugParameter
 
 
@@ -19,3 +22,36 @@ def silence(context: ShapeContext) -> list[Shape]:
 @shape_rule("GSL")
 def gradient_scale(context: ShapeContext) -> list[Shape]:
     return [context.bottoms[0]]
+
+
+_REGIONS = (None, 5)  # how many there are depends on the image
+
+
+def _anchor_targets(context: ShapeContext) -> list[Shape]:
+    """A label for each anchor, then box targets and two sets of weights. The bottom has two scores each."""
+    batch, scores, height, width = context.padded_to_four()
+    anchors = scores and scores // 2
+    boxes = (batch, count((4, anchors)), height, width)
+    return [(batch, 1, count((anchors, height)), width), boxes, boxes, boxes]
+
+
+# Faster R-CNN's classes, none of which learns anything. The tops left out differ between its descendants.
+_PYTHON_LAYERS: dict[str, Callable[[ShapeContext], list[Shape]]] = {
+    "ProposalLayer": lambda context: [_REGIONS, (None, 1)],
+    "ProposalTargetLayer": lambda context: [_REGIONS],
+    "AnchorTargetLayer": _anchor_targets,
+    "RoIDataLayer": lambda context: [(None, 3, None, None)],
+}
+_USUAL_BOTTOMS = {"ProposalLayer": 3, "ProposalTargetLayer": 2, "AnchorTargetLayer": 4, "RoIDataLayer": 0}
+
+
+@shape_rule("Python")
+def python(context: ShapeContext) -> list[Shape]:
+    """A well-known class is recognised by its name. No code is ever imported."""
+    name = context.settings(PythonParameter).layer
+    context.receptive_field = None
+    if name not in _PYTHON_LAYERS:
+        context.weights = context.multiply_adds = None
+        return []
+    # With other bottoms it is a variant, such as FPN's, whose tops mean something else.
+    return _PYTHON_LAYERS[name](context) if len(context.bottoms) == _USUAL_BOTTOMS[name] else []

@@ -7,6 +7,7 @@ from params.net.shapes import Shape, Size, count, format_shape, shapes_conflict,
 from params.schema.declarations.arrangement import (
     CropParameter,
 )
+from params.schema.declarations.fork_layers import ReorgParameter
 from params.schema.declarations.resizing import (
     InterpParameter,
     PSROIPoolingParameter,
@@ -48,6 +49,9 @@ def interpolate(context: ShapeContext) -> list[Shape]:
     cropped = -(settings.pad_beg + settings.pad_end)
     if any(size is not None and size <= cropped for size in (height, width)):
         context.refuse("empty-output", f"pad_beg and pad_end leave nothing of {context.describe(0)}.", ".")
+    if len(context.bottoms) > 1:
+        _, _, rows, columns = context.padded_to_four(1)
+        return _resized(context, (rows, columns))
     if (zoom is None and shrink is None) or (
         zoom is not None and shrink is not None and settings.height and settings.width
     ):
@@ -103,6 +107,26 @@ def upsample(context: ShapeContext) -> list[Shape]:
             resized(width, settings.scale_w, settings.pad_out_w),
         ),
     )
+
+
+@shape_rule("Reorg")
+def reorganize(context: ShapeContext) -> list[Shape]:
+    settings = context.settings(ReorgParameter)
+    context.forbid_in_place()
+    context.receptive_field = None
+    batch, channels, height, width = context.padded_to_four()
+    if (stride := context.positive(settings.stride, ".stride")) is None:
+        return []
+
+    def divided(size: Size, divisor: int) -> Size:
+        if size and size % divisor:
+            message = f"A stride of {stride} does not divide {context.describe(0)} evenly."
+            context.refuse("shape-mismatch", message, ".stride")
+        return size and size // divisor
+
+    if settings.reverse:
+        return [(batch, divided(channels, stride**2), count((height, stride)), count((width, stride)))]
+    return [(batch, count((channels, stride**2)), divided(height, stride), divided(width, stride))]
 
 
 def _region_count(context: ShapeContext) -> Size:

@@ -16,6 +16,7 @@ from params.net.shapes import (
     sizes_conflict,
     total,
 )
+from params.schema.declarations.fork_layers import ReverseParameter
 from params.schema.declarations.arrangement import (
     ArgMaxParameter,
     ConcatParameter,
@@ -352,3 +353,17 @@ def im2col(context: ShapeContext) -> list[Shape]:
     return [
         (*dims[:channel_axis], channels, *convolved_sizes(context, dims[channel_axis + 1 :], axes, False))
     ]
+
+
+@shape_rule("Reverse")
+def reverse(context: ShapeContext) -> list[Shape]:
+    context.receptive_field = None
+    for axis in context.settings(ReverseParameter).axis:
+        context.axis(axis)
+    return [context.bottoms[0]]
+
+
+@shape_rule("Flip")
+def flip(context: ShapeContext) -> list[Shape]:
+    context.padded_to_four()
+    return [context.bottoms[0]]

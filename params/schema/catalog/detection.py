@@ -26,9 +26,10 @@ TYPES = (
         "corners. Bottoms: offsets, class probabilities, prior boxes and, to draw on, the optional image.",
         blocks=("detection_output_param", "transform_param"),
         bottoms=(3, 4),
+        tops=(1, 2),
         known_to=FORKS | MYCAFFE,
         mycaffe=MyCaffeForm(
-            accepted=("detectionoutput", "detection_output"), blocks=("detection_output_param",)
+            accepted=("detectionoutput", "detection_output"), blocks=("detection_output_param",), tops=(1, 1)
         ),
         starter=(
             "detection_output_param { num_classes: 21 code_type: CENTER_SIZE keep_top_k: 200 "

@@ -82,6 +82,26 @@ TYPES = (
         aliases=("l2 norm",),
     ),
     LayerType(
+        "BN",
+        Family.NORMALIZATION,
+        "The batch normalisation of SegNet and of PSPNet, with its scale and shift built in. PSPNet's form "
+        "also stores a mean and a variance for each channel.",
+        blocks=("bn_param",),
+        known_to=FORKS,
+        in_place=True,
+        starter='bn_param { scale_filler { type: "constant" value: 1 } }',
+        has_weights=True,
+        weight_names=(("Scales", "Shifts"), ("Scales", "Shifts", "Means", "Variances")),
+        weight_gain=None,
+    ),
+    LayerType(
+        "L2Norm",
+        Family.NORMALIZATION,
+        "Divides each item by its Euclidean length, as face embeddings need. It learns nothing.",
+        known_to=FORKS,
+        fork_spellings=("L2Normalize", "L2Normalization", "Normalization"),
+    ),
+    LayerType(
         "LayerNorm",
         Family.NORMALIZATION,
         "Gives each item's feature vector zero mean and unit variance, whatever the rest of the batch holds.",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from params.schema.dialect import FORKS, MYCAFFE
-from params.schema.layer_type import Family, LayerType
+from params.schema.layer_type import Family, LayerType, MyCaffeForm
 
 TYPES = (
     LayerType(
@@ -13,6 +13,7 @@ TYPES = (
         "are not used.",
         blocks=("crop_param",),
         bottoms=(2, 2),
+        v1="CROP",
         shape_only_bottoms=(1,),
         test_range=(0, 255),
         aliases=("cropping",),
@@ -21,9 +22,12 @@ TYPES = (
         "Interp",
         Family.POOLING,
         "Resizes each channel by bilinear interpolation, to a given size or by a factor. Corner pixels "
-        "stay aligned.",
+        "stay aligned. In some forks a second bottom gives the size.",
         blocks=("interp_param",),
+        bottoms=(1, 2),
         known_to=FORKS | MYCAFFE,
+        mycaffe=MyCaffeForm(bottoms=(1, 1)),
+        shape_only_bottoms=(1,),
         starter="interp_param { zoom_factor: 2 }",
         test_range=(0, 255),
         aliases=("interpolate", "resize", "bilinear"),
@@ -39,6 +43,17 @@ TYPES = (
         starter="upsample_param { scale: 2 }",
         test_range=(0, 255),
         aliases=("upsampling",),
+    ),
+    LayerType(
+        "Reorg",
+        Family.POOLING,
+        "YOLOv2's passthrough: moves cells into further channels, so that a fine feature map can be joined "
+        "to a coarse one. The order is Darknet's, which is not that of space-to-depth.",
+        blocks=("reorg_param",),
+        known_to=FORKS,
+        starter="reorg_param { stride: 2 }",
+        keeps_units=True,
+        aliases=("passthrough",),
     ),
     LayerType(
         "ROIPooling",

@@ -156,6 +156,23 @@ TYPES = (
         starter="convolution_param { kernel_size: 3 pad: 1 }",
     ),
     LayerType(
+        "Reverse",
+        Family.SHAPE,
+        "Reverses the order along an axis, as the backward half of a bidirectional LSTM needs.",
+        blocks=("reverse_param",),
+        known_to=FORKS,
+        keeps_units=True,
+    ),
+    LayerType(
+        "Flip",
+        Family.SHAPE,
+        "Mirrors each channel from left to right, from top to bottom, or both.",
+        blocks=("flip_param",),
+        known_to=FORKS,
+        keeps_units=True,
+        aliases=("mirror",),
+    ),
+    LayerType(
         "Transpose",
         Family.SHAPE,
         "Puts the axes in a new order, as NumPy's function of that name does. It cannot run in place.",

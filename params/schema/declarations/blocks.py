@@ -54,6 +54,7 @@ from params.schema.declarations.file_data import (
     VideoDataParameter,
     WindowDataParameter,
 )
+from params.schema.declarations.fork_layers import BNParameter, FlipParameter, ReorgParameter, ReverseParameter
 from params.schema.declarations.kernel import ConvolutionParameter, PoolingParameter
 from params.schema.declarations.loss import (
     AccuracyParameter,
@@ -390,4 +391,16 @@ class LayerBlocks(MyCaffeBlocks, frozen=True, kw_only=True):
         UpsampleParameter | None,
         Description("The factor or size to which an Upsample layer enlarges its input."),
         Only(FORKS),
+    ] = None
+    bn_param: Annotated[
+        BNParameter | None, Description("How a BN layer normalises, and how its blobs start out."), Only(FORKS)
+    ] = None
+    flip_param: Annotated[
+        FlipParameter | None, Description("The directions in which a Flip layer mirrors."), Only(FORKS)
+    ] = None
+    reorg_param: Annotated[
+        ReorgParameter | None, Description("How far a Reorg layer trades size for channels."), Only(FORKS)
+    ] = None
+    reverse_param: Annotated[
+        ReverseParameter | None, Description("The axes that a Reverse layer turns around."), Only(FORKS)
     ] = None

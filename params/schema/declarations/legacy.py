@@ -22,7 +22,7 @@ from params.schema.declarations.layer import (
     Top,
 )
 from params.schema.declarations.learning import DimCheckMode
-from params.schema.dialect import CAFFE
+from params.schema.dialect import CAFFE, FORKS
 from params.schema.markers import (
     AtLeast,
     Between,
@@ -279,6 +279,7 @@ class LayerType(Choice):
     CONCAT = 3, "Now Concat: lays its bottoms end to end along one axis."
     CONTRASTIVE_LOSS = 37, "Now ContrastiveLoss: draws like pairs together and pushes unlike ones apart."
     CONVOLUTION = 4, "Now Convolution: slides learned filters over its input."
+    CROP = 40, "FCN's, now Crop. It finds its offset from the layers before it, and Crop does not.", FORKS
     DATA = 5, "Now Data: reads batches from an LMDB or LevelDB database."
     DECONVOLUTION = 39, "Now Deconvolution: a transposed convolution, which can enlarge its input."
     DROPOUT = 6, "Now Dropout: zeroes values at random in training."

@@ -46,6 +46,7 @@ CAFFE_DEFAULTS = {
     "ConvolutionParameter.stride": 1,
     "ConvolutionParameter.dilation": 1,
     "PoolingParameter.kernel_size": (),
+    "ReverseParameter.axis": 0,
 }
 # Where these are left out, the layer makes a constant filler of its own.
 CONSTANT_FILLERS = {
