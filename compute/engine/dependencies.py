@@ -14,7 +14,7 @@ from params.net.shapes import Shape
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port, find_ancestors
 from params.schema.fields import Kind
-from params.schema.findings import Severity
+from params.schema.forks import HARMLESS_KEYS
 
 
 class NetInput(Struct, frozen=True):
@@ -111,7 +111,7 @@ def whole_net(snapshot: Snapshot, given: Container[Port]) -> list[int]:
 def obstacle(layer: Layer, outcome: LayerInference) -> str:
     """Why a layer cannot run on the bottoms of this outcome; empty if it can."""
     for finding in (*layer.findings, *outcome.findings):
-        if finding.severity is Severity.ERROR or finding.damaging:
+        if finding.prevents_running:
             return _as_clause(finding.message)
     if layer.traits.runs_user_code:
         return "Netwright never imports a Python layer's code"
@@ -140,6 +140,10 @@ def _foreign_key(layer: Layer) -> str:
         field = layer.message.by_key.get(block.key)
         if field and field.kind is Kind.MESSAGE and field.attribute in layer.schema.blocks(layer.type):
             for child in block.children:
-                if (inner := field.message.by_key.get(child.key)) and inner.attribute is None:
+                if (
+                    (inner := field.message.by_key.get(child.key))
+                    and inner.attribute is None
+                    and child.key not in HARMLESS_KEYS
+                ):
                     return child.key
     return ""

@@ -11,8 +11,6 @@ from compute.forward_context import ForwardContext, forward
 from compute.layers.convolution import unrolled_windows, window_layout
 from compute.layers.functions import fold_around_axis
 from params.net.rules.shape import chosen_axis, old_slice_axis, permutation
-from params.schema.declarations.fork_layers import FlipParameter, ReverseParameter
-from params.schema.declarations.mycaffe.shape import TransposeParameter
 from params.schema.declarations.arrangement import (
     ArgMaxParameter,
     CompareOperator,
@@ -26,10 +24,12 @@ from params.schema.declarations.arrangement import (
     SliceParameter,
     TileParameter,
 )
+from params.schema.declarations.fork_layers import FlipParameter, ReverseParameter
 from params.schema.declarations.mycaffe.activation import (
     ScalarOp,
     ScalarParameter,
 )
+from params.schema.declarations.mycaffe.shape import TransposeParameter
 
 _SORT_STEPS = 128  # the work of sorting, for each value
 _ELTWISE_FUNCTIONS = {

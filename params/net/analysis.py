@@ -16,7 +16,6 @@ from params.net.shape_context import LayerInference, Lineage
 from params.net.shapes import GivenShapes, Shape
 from params.net.state import State
 from params.net.wiring import Wiring
-from params.schema.dialect import Dialect
 
 _MAX_CACHED_RESULTS = 50_000
 _MAX_INCREMENTAL_LAYERS = 300  # beyond this many, visiting every layer is quicker than finding each
@@ -112,6 +111,10 @@ class Analysis:
         for port in self.wiring.sources[index] or ():
             source = port and outcomes[port[0]]
             shapes.append(source.tops[port[1]] if port and source else None)
+        if self.given and None in (sources := self.wiring.sources[index] or ()):
+            for slot, port in enumerate(sources):
+                if port is None:
+                    shapes[slot] = self.given.get(layer.bottoms[slot])
         bottoms = tuple(shapes)
         key = layer.signature, layer.has_bad_values, bottoms
         outcome = self._cache.get(key)
@@ -122,7 +125,10 @@ class Analysis:
             outcome = infer(layer, bottoms, self.state.phase, explain_mismatch, bottom_is_reshaped, lineage)
             if not (outcome.findings or outcome.reads_lineage):
                 self._cache[key] = outcome
-        return self._with_given_shapes(layer, outcome) if self.given and not layer.in_place else outcome
+        # In place, a blob has had its given shape since its first writer, unless this layer has lost it.
+        if self.given and (not layer.in_place or outcome.tops[0] is None):
+            return self._with_given_shapes(layer, outcome)
+        return outcome
 
     def _with_given_shapes(self, layer: Layer, outcome: LayerInference) -> LayerInference:
         given = [self.given.get(top) for top in layer.tops]
@@ -156,7 +162,7 @@ class Analysis:
                 yield self.layers[index], outcome.bottoms
 
     def _explain_mismatch(self, index: int, first: int, second: int) -> str:
-        """Say where the paths to two bottoms of a layer split, and what rounded their sizes since."""
+        """Say where the paths to two bottoms of a layer split."""
         sources = self.wiring.sources[index] or ()
         one, other = sources[first], sources[second]
         if not one or not other:
@@ -164,13 +170,4 @@ class Analysis:
         branch_point, passed = self.wiring.branch_point(one[0], other[0])
         if branch_point is None or not passed:
             return ""
-        sentences = [f" The branches part after {self.layers[branch_point].name}."]
-        roundings = [
-            f" {self.layers[i].name} {outcome.rounding.describe()}."
-            for i in passed
-            if (outcome := self.outcomes[i]) and outcome.rounding
-        ]
-        if roundings:
-            key = "reshape_algorithm" if self.contents.schema.dialect is Dialect.MYCAFFE else "round_mode"
-            sentences += [*roundings[:2], f" A pooling layer's {key} sets how it rounds."]
-        return "".join(sentences)
+        return f" The branches part after {self.layers[branch_point].name}."

@@ -17,6 +17,7 @@ from params.net.shape_context import (
     ShapesUnknown,
 )
 from params.net.shapes import MAX_AXES, MAX_COUNT, Shape, count, format_shape, shapes_conflict
+from params.net.unknown_parts import allowing_for_fork, tops_in_place, without_rule
 from params.problem_codes import declare_codes
 from params.schema.declarations.state import Phase
 from params.schema.dialect import Dialect
@@ -64,16 +65,15 @@ def infer(
     `lineage` which layers a bottom comes through.
     """
     context = ShapeContext(layer, bottoms, phase, explain_mismatch, lineage)
-    unknown_tops = (None,) * len(layer.tops)
     layer_type = layer.type
     if layer.schema.layer_type(layer.parameter.type) is None and not layer.has_bad_wiring:
         _report_unknown_type(context)
     type_findings = tuple(context.findings)
     if layer_type is None or (layer.has_bad_values and not bottoms):
-        return LayerInference(bottoms, unknown_tops, findings=type_findings)
+        return without_rule(layer, bottoms, type_findings)
     tops = _apply_rule(context, layer_type)
     if layer.has_bad_values:
-        return LayerInference(bottoms, unknown_tops, findings=type_findings, rounding=context.rounding)
+        return replace(without_rule(layer, bottoms, type_findings), rounding=context.rounding)
     if tops is None:
         tops, context.receptive_field = (), None
         if layer_type.has_weights or layer_type.name not in SHAPE_RULES:
@@ -90,9 +90,10 @@ def infer(
         if context.weights is None
         else tuple(_within_limits(context, shape, "") for shape in context.weights)
     )
-    return LayerInference(
+    other_tops = tops_in_place(layer, bottoms) if layer_type.runs_user_code else (None,) * len(layer.tops)
+    outcome = LayerInference(
         bottoms,
-        tops + unknown_tops[len(tops) :],
+        tops + other_tops[len(tops) :],
         weights,
         context.multiply_adds,
         context.receptive_field,
@@ -101,6 +102,7 @@ def infer(
         context.rounding,
         context.reads_lineage,
     )
+    return allowing_for_fork(layer, outcome) if layer.findings or layer.schema.proto else outcome
 
 
 def _apply_rule(context: ShapeContext, layer_type: LayerType) -> tuple[Shape, ...] | None:
@@ -162,7 +164,7 @@ def _report_unknown_type(context: ShapeContext) -> None:
             context.fix(f"Change to {meant.word}", {key: spell_string(meant.word)}, certain=meant.certain),
             *fixes,
         )
-    elif written in FORK_OF_TYPE and not context.mycaffe:
+    elif written in FORK_OF_TYPE and not context.mycaffe and Dialect.FORKS not in owners:
         hint = f" It is a layer of {FORK_OF_TYPE[written]}. {LOAD_PROTO_HINT}"
     elif owners is Dialect.MYCAFFE:
         hint = f" MyCaffe has it. {OWN_FORK_HINT}"

@@ -58,6 +58,8 @@ def _read_layer(
     elif syntax_problems:
         # Past a broken brace, entries lie in the wrong blocks and their faults only follow from it.
         findings = [*syntax_problems] if syntax_problems[-1].damaging else [*syntax_problems, *findings]
+    elif findings:
+        findings = [_misplaced_block(finding, item, entry, field.message) or finding for finding in findings]
     layer_format, padding = Format.MODERN, None
     if type(parameter) is V1LayerParameter:
         layer_format = Format.V0 if parameter.layer else Format.V1
@@ -125,6 +127,34 @@ def _misnamed_block(entry: Entry, findings: list[Finding], schema: Schema) -> li
     if entry.start < entry.value_start:  # a layer within a list has no key of its own
         fixes = (fix, *fixes)
     return [replace(refused, message=text, fixes=fixes, damaging=True)]
+
+
+def _misplaced_block(finding: Finding, item: Item, layer: Entry, message: Message) -> Finding | None:
+    """A better finding for one of the layer's own blocks that is written inside another."""
+    if finding.code != "unknown-field" or len(finding.path) != 2 or finding.span is None:
+        return None
+    key, start = finding.path[1][0], finding.span[0]
+    if key not in message.by_key or not key.endswith("_param"):
+        return None
+    outer = next(child for child in layer.children if child.start <= start < child.end)
+    inner = next((child for child in outer.children if child.start == start and child.is_block), None)
+    if inner is None:
+        return None
+    outer_gap, inner_gap = (item.text[len(item.text[: e.start].rstrip()) : e.start] for e in (outer, inner))
+    moved = item.text[inner.start : inner.end]
+    if "\n" in outer_gap and "\n" in inner_gap:
+        moved = moved.replace(inner_gap[inner_gap.rindex("\n") :], outer_gap[outer_gap.rindex("\n") :])
+    edits: tuple[TextEdit, ...]
+    if len(outer.children) == 1 and "#" not in item.text[outer.start : outer.end]:
+        edits = (TextEdit(outer.start, outer.end, moved),)
+    else:
+        after_comment = "#" in item.text[outer.start : start]  # its line must still end
+        removal = TextEdit(start if after_comment else start - len(inner_gap), inner.end, "")
+        edits = removal, TextEdit(outer.end, outer.end, (outer_gap or " ") + moved)
+    is_free = all(child.key != key for child in layer.children)
+    fixes = (Fix(f"Move {key} into the layer", edits=edits),) if is_free else finding.fixes
+    text = f"{key} is not a field of {outer.key}; it belongs in the layer itself."
+    return replace(finding, message=text, fixes=fixes, damaging=True)
 
 
 def _where_unclosed(

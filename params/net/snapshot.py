@@ -19,6 +19,7 @@ from params.net.arguments import as_schema, as_shapes, as_state
 from params.net.change import Rewrite
 from params.net.checks.problems import Problem
 from params.net.checks.run import find_problems
+from params.net.default_phase import default_phase
 from params.net.dialect_detection import detect
 from params.net.layer import Layer
 from params.net.parsed_net import ParsedNet
@@ -38,8 +39,6 @@ from params.syntax.edits import TextEdit
 from params.syntax.nodes import Node
 from params.syntax.patch import EditError
 from params.wording import counted
-
-_DEFAULT_STATE = State()
 
 
 class Snapshot:
@@ -74,7 +73,7 @@ class Snapshot:
         cls,
         text: str | Document,
         dialect: Dialect | Schema | str | None = None,
-        state: State = _DEFAULT_STATE,
+        state: State | None = None,
         shapes: Mapping[str, Sequence[int]] | None = None,
         *,
         phase: Phase | str | None = None,
@@ -83,21 +82,25 @@ class Snapshot:
     ) -> Snapshot:
         """Read prototxt text. Without a dialect, it is detected.
 
-        `phase`, `level` and `stages` override those of `state`. `shapes` gives sizes by blob name.
+        `phase`, `level` and `stages` override those of `state`. `shapes` gives sizes by blob name. With
+        neither a state nor a phase, it is TEST, or TRAIN for a file that is a net only in TRAIN.
         """
         if not isinstance(text, str | Document):
             raise TypeError(f"parse takes text, not {type(text).__name__}. To read a file, use open.")
-        state, given = as_state(state, phase, level, stages), as_shapes(shapes or {})
+        chosen = as_state(State() if state is None else state, phase, level, stages)
+        given = as_shapes(shapes or {})
         document = Document(text) if isinstance(text, str) else text
         contents = detect(document) if dialect is None else ParsedNet(document, as_schema(dialect))
-        return cls(contents, state, given)
+        if state is None and phase is None:
+            chosen = replace(chosen, phase=default_phase(contents, chosen))
+        return cls(contents, chosen, given)
 
     @classmethod
     def open(
         cls,
         path: Path | str,
         dialect: Dialect | Schema | str | None = None,
-        state: State = _DEFAULT_STATE,
+        state: State | None = None,
         shapes: Mapping[str, Sequence[int]] | None = None,
         *,
         phase: Phase | str | None = None,
@@ -218,7 +221,8 @@ class Snapshot:
     def problems_by_layer(self) -> Mapping[int | None, list[Problem]]:
         grouped: dict[int | None, list[Problem]] = {}
         for problem in self.problems:
-            grouped.setdefault(problem.layer, []).append(problem)
+            for occurrence in problem.occurrences:
+                grouped.setdefault(occurrence.layer, []).append(occurrence)
         return MappingProxyType({layer: ReadOnlyList(problems) for layer, problems in grouped.items()})
 
     def node(self, layer: int | None) -> Node:

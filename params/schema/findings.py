@@ -22,6 +22,8 @@ class Fix(Struct, frozen=True):
     certain: bool = False  # it is the one right answer, and so safe to apply unasked
     edits: tuple[TextEdit, ...] = ()  # offsets count from the start of the item
     changes: tuple[tuple[FieldPath | str, str | None], ...] = ()  # a literal to set, or None to remove
+    # Changes to other layers than the finding's: each layer's index, a path, and a literal or None.
+    elsewhere: tuple[tuple[int, str, str | None], ...] = ()
     dialect: Dialect | None = None
     fixes_syntax: bool = False  # no protobuf parser reads the text without it, whatever the fields are
     withheld: bool = False  # it would be certain, but the file may be for a fork with other rules
@@ -42,6 +44,11 @@ class Finding(Struct, frozen=True):
     fixes: tuple[Fix, ...] = ()
     damaging: bool = False  # a value was lost or misread, so later checks cannot rely on the values
     evidence_for: Dialect = Dialect(0)  # the dialects in which the text would be right
+    harmless: bool = False  # the framework refuses it, but it changes no result, as with a fork's engine
+
+    @property
+    def prevents_running(self) -> bool:
+        return self.damaging or (self.severity is Severity.ERROR and not self.harmless)
 
     def __repr__(self) -> str:
         return f"<Finding {self.severity.value} {self.code}: {self.message!r}>"

@@ -1,4 +1,4 @@
-"""Names that forks of Caffe add and that no dialect declares, each with the fork that it comes from."""
+"""Names that the less common forks of Caffe add: whose each is, and what it can affect."""
 
 from collections.abc import Mapping
 
@@ -25,11 +25,13 @@ _TYPES = {
     _C3D: """Convolution3D Deconvolution3D Pooling3D BlackHole
         CONVOLUTION3D DECONVOLUTION3D POOLING3D CROP3D VIDEO_DATA VOLUME_DATA""",
     _YOLO: """Reorg Region RegionLoss BoxData EvalDetection DetectionLoss Yolo Yolov3 YoloDetectionOutput
-        Yolov3DetectionOutput""",
+        Yolov3DetectionOutput GaussianYolov3 YoloSeg""",
     _OHEM: "BoxAnnotatorOHEM SmoothL1LossOHEM SoftmaxWithLossOHEM",
-    _SEVERAL: """BN Mish GELU SiLU SELU SeLu SeLuDropout CReLU Relu6 HardSwish HardSigmoid HSwish HSigmoid
+    _SEVERAL: """BN Mish GELU SiLU SELU SeLU SeLu SeLuDropout CReLU Relu6 HardSwish
+        HardSigmoid HSwish Hswish HSigmoid
         Softplus SoftPlus Transpose Reverse Flip Squeeze Unsqueeze Gather Splice Resize Unpooling LayerNorm
-        L2Norm L2Normalize Normalization Lstm L1Loss TripletLoss CenterLoss FocalLoss Proposal ROIAlign
+        L2Norm L2Normalize L2Normalization Normalization Lstm
+        L1Loss TripletLoss CenterLoss FocalLoss Proposal ROIAlign
         CTCLoss WarpCTCLoss CTCGreedyDecoder ContinuationIndicator""",
 }
 
@@ -116,10 +118,41 @@ _KEYS = {
         "LayerParameter": """bn_param quantization_param transpose_param reverse_param flip_param mish_param
             lstm_param proposal_param roi_align_param center_loss_param focal_loss_param triplet_loss_param
             normalization_param normalize_param unpooling_param""",
+        "InterpParameter": "use_blob_size",
     },
 }
 
-_CHOICES = {_INTEL: "MKL2017 MKLDNN", _SEVERAL: "DEPTHWISE"}
+_CHOICES = {_INTEL: "MKL2017 MKLDNN", _OHEM: "PRE_FIXED", _SEVERAL: "DEPTHWISE"}
+
+_WEIGHTLESS_TYPES = """
+    DetectNetTransformation MnActivation SpatialDropout ImageLabelData ImageLabelListData LRNRistretto
+    DenseImageData ImageSegData SegAccuracy DenseCRF MatRead MatWrite BiasChannel DomainTransform
+    AdaptiveBiasChannel UniqueLabel IMAGE_SEG_DATA SEG_ACCURACY DENSE_CRF MAT_READ MAT_WRITE Pooling3D
+    BlackHole POOLING3D CROP3D VIDEO_DATA VOLUME_DATA Region RegionLoss BoxData EvalDetection DetectionLoss
+    Yolo Yolov3 GaussianYolov3 YoloSeg YoloDetectionOutput Yolov3DetectionOutput BoxAnnotatorOHEM
+    SmoothL1LossOHEM SoftmaxWithLossOHEM SeLuDropout CReLU HardSigmoid HSigmoid Squeeze Unsqueeze Gather
+    Splice Resize Unpooling L1Loss TripletLoss FocalLoss Proposal ROIAlign CTCLoss WarpCTCLoss
+    CTCGreedyDecoder ContinuationIndicator
+"""
+_SHAPE_KEEPING_TYPES = "SpatialDropout SeLuDropout HardSigmoid HSigmoid LRNRistretto MKLBatchNorm LayerNorm"
+# These choose which code runs, at what precision, or how data is fetched.
+_HARMLESS_KEYS = """
+    engine default_forward_type default_backward_type default_forward_math default_backward_math forward_type
+    backward_type forward_math backward_math global_grad_scale global_grad_scale_adaptive reduce_buckets
+    default_conv_algos_override conv_algos_override cudnn_convolution_algo_seeker conv_algorithm debug
+    default_cudnn_math_override cudnn_math_override eltwise_mem_sharing threads parser_threads cache precache
+    shuffle multinode
+"""
+_PLANE_KEYS = "hole torch_pooling use_blob_size"
+_AXES_KEYS = """
+    kernel_depth temporal_stride temporal_pad filter_group pad_3d kernel_size_3d stride_3d pixelshuffler
+    pooled_size new_length side
+"""
+WEIGHTLESS_TYPES = frozenset(_WEIGHTLESS_TYPES.split())
+SHAPE_KEEPING_TYPES = frozenset(_SHAPE_KEEPING_TYPES.split())
+HARMLESS_KEYS = frozenset(_HARMLESS_KEYS.split())
+KEYS_THAT_CHANGE_PLANES = frozenset(_PLANE_KEYS.split())  # the top's height and width, and nothing else
+KEYS_THAT_CHANGE_AXES = frozenset(_AXES_KEYS.split())  # any size of a top or a learned blob
 
 
 def _by_name(names_by_fork: Mapping[str, str]) -> dict[str, str]:

@@ -121,6 +121,7 @@ class LayerType(Struct, frozen=True):
     has_weights: bool = False  # it has learned blobs, at least with some settings
     is_projection: bool = False  # it makes new features with learned weights: convolution, dense, recurrent
     holds_statistics: bool = False  # its blobs are running statistics, which the solver must not change
+    loads_any_size: bool = False  # MyCaffe resizes its blobs to the stored ones
     weight_names: tuple[tuple[str, ...], ...] = ()  # its blobs' names, one tuple for each possible number
     # The variance that random weights in the layer before it need, so that values keep their size. None
     # leaves that to the layer after it.

@@ -3,8 +3,9 @@
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,6 +19,7 @@ from google.protobuf.descriptor_pb2 import (
 from msgspec.structs import replace
 
 from params.schema.declarations.index import all_classes
+from params.schema.declarations.legacy import V1LayerParameter
 from params.schema.declarations.normalization import BatchNormParameter
 from params.schema.dialect import Dialect
 from params.schema.fields import Declaration, Field, Kind, Message, Option, message_of
@@ -32,7 +34,6 @@ _KINDS = {
     "bytes": Kind.STRING,
 }
 _ZEROS: dict[Kind, Any] = {Kind.BOOL: False, Kind.INT: 0, Kind.FLOAT: 0.0, Kind.STRING: ""}
-_BATCH_NORM_SCALE_KEYS = ("scale_bias", "scale_filler", "bias_filler")
 _UNDESCRIBED = "The .proto file does not describe this."
 # Field numbers within descriptor.proto, by which comments are addressed.
 _FILE_MESSAGES, _FILE_ENUMS, _FIELDS, _NESTED_MESSAGES, _NESTED_ENUMS, _VALUES = 4, 5, 2, 3, 4, 2
@@ -56,7 +57,10 @@ def load_proto(path: Path) -> Schema:
     definitions = _DescriptorIndex(_compile(path))
     built_in = schema_of(Dialect.FORKS).roots
     roots = {kind: definitions.top_level(root.name) or root for kind, root in built_in.items()}
-    if roots[FileKind.NET] is built_in[FileKind.NET] or "layer" not in roots[FileKind.NET].by_key:
+    if roots[FileKind.NET] is built_in[FileKind.NET] or not roots[FileKind.NET].by_key.keys() & {
+        "layer",
+        "layers",
+    }:
         raise ProtoError(f"{path.name} is not a caffe.proto: it has no NetParameter with a layer field.")
     return Schema(Dialect.FORKS, roots, str(path.resolve()))
 
@@ -64,6 +68,8 @@ def load_proto(path: Path) -> Schema:
 def _compile(path: Path) -> FileDescriptorSet:
     if not path.is_file():
         raise ProtoError(f"{path}: {'it is a folder' if path.is_dir() else 'there is no such file'}.")
+    if find_spec("grpc_tools") is None:
+        raise ProtoError("Reading a caffe.proto needs the grpcio-tools package, which is not installed.")
     with TemporaryDirectory() as folder:
         output = Path(folder, "descriptors")
         # Its own process, because protoc prints its errors where Python cannot catch them.
@@ -94,6 +100,8 @@ class _DescriptorIndex:
         self._messages: dict[str, Message] = {}
         self._enums: dict[str, list[tuple[str, int, str]]] = {}
         for file in files.file:
+            if _has_only_old_layers(file.message_type):
+                self._classes["LayerParameter"] = V1LayerParameter
             comments = {
                 tuple(place.path): _one_line(place.leading_comments) or _one_line(place.trailing_comments)
                 for place in file.source_code_info.location
@@ -133,11 +141,8 @@ class _DescriptorIndex:
         place: _SourcePath,
         comments: dict[_SourcePath, str],
     ) -> Iterator[Field]:
-        built_in = dict(message_of(cls, Dialect.FORKS).by_key)
+        built_in = message_of(cls, Dialect.FORKS).by_key
         is_nvidia_norm = cls is BatchNormParameter and any(f.name == "scale_filler" for f in message.field)
-        if is_nvidia_norm:
-            # MyCaffe took these from NVIDIA's fork, where they mean the same.
-            built_in |= {key: message_of(cls, Dialect.MYCAFFE).by_key[key] for key in _BATCH_NORM_SCALE_KEYS}
         rank = {key: index for index, key in enumerate(built_in)}
         for index, proto in sorted(
             enumerate(message.field), key=lambda pair: rank.get(pair[1].name, len(rank))
@@ -183,6 +188,12 @@ class _DescriptorIndex:
             zero = _ZEROS[field.kind]
             default = type(zero)(proto.default_value or zero)
         return replace(field, default=() if repeated else default)
+
+
+def _has_only_old_layers(messages: Iterable[DescriptorProto]) -> bool:
+    """Before Caffe had `layer`, the message of `layers` was called LayerParameter."""
+    keys = {field.name for message in messages if message.name == "NetParameter" for field in message.field}
+    return "layers" in keys and "layer" not in keys
 
 
 def _merged(loaded: Field, built_in: Field, has_default: bool) -> Field:

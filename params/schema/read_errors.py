@@ -15,6 +15,7 @@ from params.syntax.paths import FieldPath
 from params.syntax.tree import Entry, SyntaxProblem
 
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2},[0-9]{3}")
+_PLACEHOLDER = re.compile(r"\$\{.*\}|\{\{.*\}\}|\$\w+|%\(\w+\)[a-z]|%[dfs]|([@%])\w+\1|__\w+__")
 _HARMLESS_TO_MYCAFFE = ("byte-order-mark", "comment-cr")
 _BLANK_REPAIRS = {"": "Remove it", "\r\n": "End the line with CRLF"}
 _TYPE_DEPENDENT_CODES = ("bad-value", "unknown-choice", "unquoted-text")  # valid for another type
@@ -129,6 +130,10 @@ def out_of_range(error: str, entry: Entry, path: FieldPath) -> Finding:
 
 def bad_literal(field: Field, entry: Entry, bad: BadLiteral, path: FieldPath) -> tuple[Finding, str | None]:
     """The finding for a literal that cannot be read, and a literal to use in its place, if any."""
+    span = entry.value_start, entry.end
+    if _PLACEHOLDER.fullmatch(entry.literal or ""):
+        text = f"{shown(entry.literal or '')} is an unfilled placeholder of a template. Put its value here."
+        return Finding(Severity.ERROR, "placeholder", text, path, span, damaging=True), None
     certain = bad.repair is not None and (bad.code != "bad-escape" or field.is_path)
     owners = Dialect(0)  # the other dialects that would read it
     if isinstance(bad, UnknownChoice):
@@ -138,9 +143,11 @@ def bad_literal(field: Field, entry: Entry, bad: BadLiteral, path: FieldPath) ->
         certain = not _THOUSANDS.fullmatch(entry.literal or "")
     elif bad.code == "unquoted-text" and field.attribute == "type" and len(path) == 1 and field.options:
         owners = Dialect.MYCAFFE  # MyCaffe writes a solver's type without quotes
-    text, span, fixes = f"{entry.key}: {bad}.", (entry.value_start, entry.end), switch_dialect_fixes(owners)
+    text, fixes = f"{entry.key}: {bad}.", switch_dialect_fixes(owners)
     fork = FORK_OF_CHOICE.get(entry.literal or "") if isinstance(bad, UnknownChoice) else None
-    if fork and field.dialect is not Dialect.MYCAFFE:
+    if field.dialect is Dialect.MYCAFFE:
+        fork = None
+    if fork:
         text, certain = f"{text} It belongs to {fork}.", False
     elif bad.repair is not None:
         edits, fixes_syntax = (TextEdit(*span, bad.repair),), bad.code not in _TYPE_DEPENDENT_CODES
@@ -150,5 +157,7 @@ def bad_literal(field: Field, entry: Entry, bad: BadLiteral, path: FieldPath) ->
     if bad.tolerated:
         finding = Finding(Severity.WARNING, bad.code, text, path, span, fixes, evidence_for=owners)
         return finding, field.fallback or bad.repair
-    finding = Finding(Severity.ERROR, bad.code, text, path, span, fixes, not certain, owners)
+    harmless = bad.code == "unknown-choice" and entry.key == "engine" and not certain
+    damaging = not (certain or harmless)
+    finding = Finding(Severity.ERROR, bad.code, text, path, span, fixes, damaging, owners, harmless)
     return finding, bad.repair if certain else None

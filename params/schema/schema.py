@@ -45,7 +45,8 @@ class Schema:
 
     @cached_property
     def layer(self) -> Message:
-        return self.net.by_key["layer"].message
+        """The fields of a modern layer. The oldest .proto files have none, so the built-in ones stand in."""
+        return (self.net.by_key.get("layer") or schema_of(self.dialect).net.by_key["layer"]).message
 
     @property
     def layer_types(self) -> Mapping[str, LayerType]:

@@ -12,7 +12,7 @@ from params.schema.dialect_hints import (
 )
 from params.schema.fields import Field, Kind, Message, message_of
 from params.schema.findings import Finding, Fix, Severity
-from params.schema.forks import fork_of_key
+from params.schema.forks import HARMLESS_KEYS, fork_of_key
 from params.schema.read_errors import MAX_SIBLINGS, bad_literal, key_span, path_to, removal_fix
 from params.schema.spelling import Guess, guess_typo
 from params.schema.values import read_value
@@ -43,7 +43,8 @@ def unknown_key(
     siblings = siblings[:MAX_SIBLINGS]
     owners, meant = _lookalikes(message, key)
     fixes, substitute, right_block = _translation_fixes(message, entry, siblings), None, None
-    if not mycaffe and (fork := _fork_of(message, entry)):
+    fork = None if mycaffe else _fork_of(message, entry)
+    if fork:
         hint, fixes = f"; it belongs to {fork}.", ()
     elif message.name == "LayerParameter" and key in _OLD_RATES:
         hint = (
@@ -67,8 +68,8 @@ def unknown_key(
         substitute = target if certain and not mycaffe else None
     else:
         hint = f". {OWN_FORK_HINT}" if key.endswith("_param") and not mycaffe else "."
-    # A key of some other fork is harmless to the shapes, unless it is about a window.
-    about_window = "kernel_h" in message.by_key and not owners
+    # A key that no known fork has leaves the shapes alone, unless it may be about a window.
+    about_window = "kernel_h" in message.by_key and not (owners or fork)
     damaging = not mycaffe and substitute is None and bool(fixes or about_window or right_block)
     place = path[-1][0] if path else _TOP_LEVELS.get(message.name, "a layer")
     if mycaffe:
@@ -77,7 +78,9 @@ def unknown_key(
         severity, code, text = Severity.ERROR, "unknown-field", f"{shown(key)} is not a field of"
     fixes += (*switch_dialect_fixes(owners), removal_fix(path, entry))
     where = path_to(path, entry), key_span(entry)
-    return Finding(severity, code, f"{text} {place}{hint}", *where, fixes, damaging, owners), substitute
+    harmless = fork is not None and key in HARMLESS_KEYS
+    finding = Finding(severity, code, f"{text} {place}{hint}", *where, fixes, damaging, owners, harmless)
+    return finding, substitute
 
 
 def _fork_of(message: Message, entry: Entry) -> str | None:

@@ -21,11 +21,12 @@ _CURLY = r"[“”„‘’][^\r\n]*?[“”‘’\"']"
 _UNCLOSED = r""""[^"\r\n]*+"|["'][^\r\n{}]*[^\s{}]|["']"""
 _BRACED_NUMBERS = r"\{[0-9,-]++\}"  # MyCaffe's ignore_labels
 _BARE_TEXT = r"[^\s#{}<\[,;:=][^\s#}]*+"
+_BRACED_PLACEHOLDER = r"\$\{[^{}\r\n]*+\}|\{\{[^{}\r\n]*+\}\}"  # in a template; its braces close nothing
 _NEXT_KEY = rf"{_NAME}(?:\s*:(?:\s|\Z|\")|\s*\{{)"
 # The commonest literals. The general patterns match them too, but more slowly.
 _FAST_PATH = r""""[^"\\\r\n]*+"(?=\s++[\w}])|[0-9]++(?=\s)|[A-Za-z0-9_.]++(?=\s++[\w}])"""
 _LITERAL = (
-    rf"{_FAST_PATH}|{_STRINGS}"
+    rf"{_FAST_PATH}|{_STRINGS}|{_BRACED_PLACEHOLDER}"
     rf"|(?!{_NEXT_KEY})(?:{_WORD}{_WORD_END}|{_CURLY}|{_UNCLOSED}|{_BRACED_NUMBERS}|{_BARE_TEXT})"
 )
 

@@ -19,6 +19,7 @@ declare_codes(
         "include-and-exclude": "A layer has both include and exclude rules.",
         "input-size": "The top-level `input` fields and their sizes do not match in number.",
         "mixed-formats": "The file mixes modern, V1 and V0 layers.",
+        "placeholder": "The file is a template, and a value such as `${CLASSES}` has not been filled in.",
     },
 )
 

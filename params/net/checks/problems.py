@@ -1,5 +1,6 @@
 """A problem is a check's finding with its place in the whole text."""
 
+from operator import attrgetter
 from typing import Protocol
 
 from msgspec import Struct
@@ -24,6 +25,11 @@ class Problem(Struct, frozen=True):
     path: FieldPath = ()  # within the layer or, without one, from the top level
     fixes: tuple[Fix, ...] = ()
     base: int = 0  # where the offsets in its fixes count from
+    repeats: tuple["Problem", ...] = ()  # where it stands for a fault in several places: each of them
+
+    @property
+    def occurrences(self) -> tuple["Problem", ...]:
+        return self.repeats or (self,)
 
     def __repr__(self) -> str:
         place = "" if self.layer is None else f" in layer {self.layer}"
@@ -55,16 +61,35 @@ def place(net: LayerSource, layer: int | None, finding: Finding, base: int = 0) 
 
 
 def fix_edits(net: LayerSource, problem: Problem, fix: Fix) -> list[TextEdit]:
-    """The text edits that carry out one of a problem's fixes."""
-    if not fix.changes:
-        return [edit.shifted(problem.base) for edit in fix.edits]
-    patch = Patch(net.node(problem.layer))
-    for path, literal in fix.changes:
+    """The text edits that carry out one of a problem's fixes, in each place that the problem stands for."""
+    if problem.repeats:
+        return _repeated_edits(net, problem, fix.title)
+    patches: dict[int | None, Patch] = {}
+    for layer, path, literal in (*((problem.layer, *change) for change in fix.changes), *fix.elsewhere):
+        if layer not in patches:
+            patches[layer] = Patch(net.node(layer))
         if literal is None:
-            patch.remove(path)
+            patches[layer].remove(path)
         else:
-            patch.set(path, literal)
-    return patch.edits()
+            patches[layer].set(path, literal)
+    edits = [edit.shifted(problem.base) for edit in fix.edits]
+    return edits + [edit for patch in patches.values() for edit in patch.edits()]
+
+
+def _repeated_edits(net: LayerSource, problem: Problem, title: str) -> list[TextEdit]:
+    """Two places in one block can call for the same edit, or for edits that overlap. The first is made."""
+    edits = (
+        edit
+        for place in problem.repeats
+        for fix in place.fixes
+        if fix.title == title
+        for edit in fix_edits(net, place, fix)
+    )
+    kept: list[TextEdit] = []
+    for edit in sorted(dict.fromkeys(edits), key=attrgetter("start")):
+        if not kept or edit.start >= kept[-1].end:
+            kept.append(edit)
+    return kept
 
 
 def _is_written_as_read(layer: Layer, path: FieldPath) -> bool:

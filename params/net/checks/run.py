@@ -20,11 +20,15 @@ from params.net.checks.cascades import without_cascades
 from params.net.checks.fork_signs import with_safe_fixes
 from params.net.checks.problems import Problem, place
 from params.net.checks.registry import FILE_CHECKS, NET_CHECKS, TEXT_CHECKS, TOP_LEVEL_CHECKS, LayerFinding
+from params.net.checks.remedies import with_remedy
+from params.net.checks.repeats import one_for_each_name
 from params.net.parsed_net import ParsedNet
 from params.net.shape_context import MAX_FINDINGS
 from params.schema.declarations.state import Phase
 from params.schema.dialect_hints import ROUNDING_SPELLINGS
 from params.schema.findings import Finding, Severity
+
+_MAX_REMEDIES = 10  # each is tried out on the shapes, after every edit
 
 
 def find_problems(analysis: Analysis, other_phase: Analysis | None) -> list[Problem]:
@@ -39,7 +43,7 @@ def find_problems(analysis: Analysis, other_phase: Analysis | None) -> list[Prob
     problems.sort(key=attrgetter("start"))
 
     findings = chain(top_level, (finding for _, finding in chain(net.findings, in_layers)))
-    return with_safe_fixes(without_cascades(problems, net), findings, net.schema)
+    return one_for_each_name(with_safe_fixes(without_cascades(problems, net), findings, net))
 
 
 def _top_level_findings(net: ParsedNet) -> Iterator[Finding]:
@@ -65,9 +69,15 @@ def _layer_findings(analysis: Analysis, other_phase: Analysis | None) -> Iterato
 
 
 def _phase_findings(analysis: Analysis) -> Iterator[LayerFinding]:
+    mismatches = 0
     for index in analysis.layers_with_findings:
         outcome = analysis.outcomes[index]
-        yield from ((index, finding) for finding in (outcome.findings if outcome else ()))
+        for finding in outcome.findings if outcome else ():
+            if finding.code == "shape-mismatch" and mismatches < _MAX_REMEDIES:
+                mismatches += 1
+                yield index, with_remedy(analysis, index, finding)
+            else:
+                yield index, finding
     between_layers = chain.from_iterable(check(analysis) for check in NET_CHECKS)
     for _, of_one_layer in groupby(between_layers, itemgetter(0)):
         yield from islice(of_one_layer, MAX_FINDINGS)

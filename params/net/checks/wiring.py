@@ -66,6 +66,11 @@ def missing_bottoms(analysis: Analysis) -> Iterator[LayerFinding]:
         fixes: tuple[Fix, ...] = ()
         if blob in shapeless_inputs:
             message = f"The input {blob} has no input_shape or input_dim, so Caffe drops it."
+        elif stages and analysis.state.stages and not any(writer.bottoms for writer in left_out):
+            message = (
+                f"Stage {' and '.join(analysis.state.stages)} has no input: {blob} is only written in stage "
+                f"{' or '.join(stages)}. It needs an Input layer of its own."
+            )
         elif stages:
             message = f"{blob} is only written in stage {' or '.join(stages)}. Choose a stage."
         elif left_out:

@@ -25,8 +25,10 @@ _CUDNN_SMALLEST_EPS = 1e-5
 
 def scales_and_shifts(settings: BatchNormParameter, dialect: Dialect) -> bool:
     """Whether a BatchNorm also does the work of a Scale layer, as MyCaffe's and NVIDIA's can."""
-    asked = settings.scale_bias or settings.scale_filler is not None or settings.bias_filler is not None
-    return asked and (dialect is not Dialect.MYCAFFE or settings.use_cudnn(dialect))
+    asked = settings.scale_bias or settings.scale_filler is not None
+    if dialect is not Dialect.MYCAFFE:
+        return asked  # a bias_filler alone is Intel's, whose Scale layer is separate
+    return (asked or settings.bias_filler is not None) and settings.use_cudnn(dialect)
 
 
 def holds_averages(settings: BatchNormParameter, dialect: Dialect) -> bool:
@@ -41,7 +43,9 @@ def batch_norm_eps(settings: BatchNormParameter, dialect: Dialect) -> float:
 
 
 def _batch_norm_has_scale(schema: Schema) -> bool:
-    """Whether BatchNorm can hold a scale and a shift, as in MyCaffe and in NVIDIA's fork."""
+    """Whether every BatchNorm can hold a scale and a shift, as in MyCaffe and in NVIDIA's fork."""
+    if schema.dialect is Dialect.FORKS and not schema.proto:
+        return False
     block = schema.layer.by_key.get("batch_norm_param")
     return block is not None and "scale_filler" in block.message.by_key
 
@@ -54,13 +58,14 @@ def batch_norm(context: ShapeContext) -> list[Shape]:
     for shape in ((channels,), (channels,), (channels if context.mycaffe else 1,)):
         add_weights(context, shape)
     specs = context.layer.parameter.param
-    if scales_and_shifts(settings, context.layer.schema.dialect):
+    scales = scales_and_shifts(settings, context.layer.schema.dialect)
+    if scales:
         add_weights(context, (channels,), settings.scale_filler or _ONES, ".scale_filler")
         add_weights(context, (channels,), settings.bias_filler, ".bias_filler")
     elif settings.scale_bias:
         context.warn("ignored-key", "MyCaffe silently ignores scale_bias with engine: CAFFE.", ".scale_bias")
     # Given exactly three param blocks, Caffe zeroes their rates by itself.
-    if len(specs) < BATCH_NORM_STATISTICS and not _batch_norm_has_scale(context.layer.schema):
+    if len(specs) < BATCH_NORM_STATISTICS and not (scales or _batch_norm_has_scale(context.layer.schema)):
         # Forks give the rates of a learned scale and shift in two blocks, and a rate of 0 would freeze them.
         certain = len(specs) == 1
         for index in (index for index, spec in enumerate(specs) if spec.lr_mult != 0):
@@ -91,7 +96,7 @@ def bn(context: ShapeContext) -> list[Shape]:
         add_weights(context, shape, settings.slope_filler, ".slope_filler")
         add_weights(context, shape, settings.bias_filler, ".bias_filler")
         add_weights(context, shape)
-        add_weights(context, shape, _ONES if settings.frozen else None)
+        add_weights(context, shape, _ONES)
     else:
         add_weights(context, shape, settings.scale_filler, ".scale_filler")
         add_weights(context, shape, settings.shift_filler, ".shift_filler")

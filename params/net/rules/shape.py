@@ -16,7 +16,6 @@ from params.net.shapes import (
     sizes_conflict,
     total,
 )
-from params.schema.declarations.fork_layers import ReverseParameter
 from params.schema.declarations.arrangement import (
     ArgMaxParameter,
     ConcatParameter,
@@ -30,6 +29,7 @@ from params.schema.declarations.arrangement import (
     SliceParameter,
     TileParameter,
 )
+from params.schema.declarations.fork_layers import ReverseParameter
 from params.schema.declarations.kernel import ConvolutionParameter
 
 

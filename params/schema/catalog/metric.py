@@ -54,6 +54,7 @@ TYPES = (
         mycaffe=MyCaffeForm(accepted=("accuracyencoding", "accuracy_encoding")),
         is_metric=True,
         has_weights=True,
+        loads_any_size=True,
     ),
     LayerType(
         "AccuracyMape",

@@ -51,6 +51,7 @@ TYPES = (
         tops=(1, 2),
         known_to=MYCAFFE,
         has_weights=True,
+        loads_any_size=True,
         label_bottom_only_in_training=True,
         new_bottoms=2,
         takes_label=True,

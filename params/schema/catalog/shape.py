@@ -177,7 +177,7 @@ TYPES = (
         Family.SHAPE,
         "Puts the axes in a new order, as NumPy's function of that name does. It cannot run in place.",
         blocks=("transpose_param",),
-        known_to=MYCAFFE,
+        known_to=FORKS | MYCAFFE,
         starter="transpose_param { dim: 0 dim: 2 dim: 3 dim: 1 }",
         keeps_units=True,
     ),

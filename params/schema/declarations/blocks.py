@@ -54,7 +54,12 @@ from params.schema.declarations.file_data import (
     VideoDataParameter,
     WindowDataParameter,
 )
-from params.schema.declarations.fork_layers import BNParameter, FlipParameter, ReorgParameter, ReverseParameter
+from params.schema.declarations.fork_layers import (
+    BNParameter,
+    FlipParameter,
+    ReorgParameter,
+    ReverseParameter,
+)
 from params.schema.declarations.kernel import ConvolutionParameter, PoolingParameter
 from params.schema.declarations.loss import (
     AccuracyParameter,
@@ -393,7 +398,9 @@ class LayerBlocks(MyCaffeBlocks, frozen=True, kw_only=True):
         Only(FORKS),
     ] = None
     bn_param: Annotated[
-        BNParameter | None, Description("How a BN layer normalises, and how its blobs start out."), Only(FORKS)
+        BNParameter | None,
+        Description("How a BN layer normalises, and how its blobs start out."),
+        Only(FORKS),
     ] = None
     flip_param: Annotated[
         FlipParameter | None, Description("The directions in which a Flip layer mirrors."), Only(FORKS)

@@ -39,7 +39,7 @@ def test_an_edit_within_layers_equals_a_fresh_read(name, seed):
             edits += patch.edits()
         shapes = {chance.choice(BLOBS): (1, 3, 30, 30)} if chance.random() < 0.3 else net.shapes
         net = net.edited(edits).viewed(shapes=shapes)
-        fresh = Snapshot.parse(net.text, net.schema, shapes=shapes)
+        fresh = Snapshot.parse(net.text, net.schema, net.state, shapes)
         assert net.document.starts == fresh.document.starts
         assert vars(net.contents.layer_index) == vars(fresh.contents.layer_index)
         for part in ("sources", "missing", "rewritten"):

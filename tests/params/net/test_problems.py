@@ -170,6 +170,7 @@ ERRORS = {
     "only in phase TRAIN": layer(
         "Input", "include { phase: TRAIN } input_param { shape { dim: 1 } }", "", "data"
     )
+    + layer("Input", "include { phase: TEST } input_param { shape { dim: 1 } }", "", "other")
     + layer("ReLU"),
     "Two inputs are named a": 'input: ["a", "a"] input_shape: [{ dim: 1 }, { dim: 1 }]',
     "step_h and step_w must be given together": DATA + PRIORS.replace("min_size: 2", "min_size: 2 step_h: 8"),
@@ -279,8 +280,8 @@ def test_a_forks_lines_are_named_but_are_no_faults():
     ("text", "dialect"),
     [
         (DATA + layer("relu"), Dialect.CAFFE),
-        (DATA + layer("BatchNorm", "batch_norm_param { scale_bias: true }"), Dialect.CAFFE),
-        (DATA + layer("Mish"), Dialect.CAFFE),
+        (DATA + layer("BatchNorm", "batch_norm_param { scale_bias: true }"), Dialect.FORKS),
+        (DATA + layer("Mish"), Dialect.FORKS),
         (DATA + layer("Serf"), Dialect.MYCAFFE),
         (DATA + layer("ReLU", "include { phase: RUN }"), Dialect.MYCAFFE),
         ('layer \n{\n   type: "Relu"\n}\n', Dialect.MYCAFFE),

@@ -90,7 +90,7 @@ def test_the_published_models_and_solvers_are_quiet():
     owners = ("BVLC", "KaimingHe", "forresti", "shelhamer", "shicai", "weiliu89", "rbgirshick", "fyu")
     files = [row["file"] for row in CORPUS_FILES if row["file"].startswith(owners)]
     assert len(files) > 60
-    assert {problem.code for file in files for problem in faults(corpus(file))} == {"needs-stage"}
+    assert {problem.code for file in files for problem in faults(corpus(file))} == set()
 
 
 @needs_shared

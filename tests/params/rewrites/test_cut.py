@@ -91,7 +91,7 @@ def test_refusals():
     with pytest.raises(EditError, match="b does not depend on side"):
         cut(Snapshot.parse(NET), 4, 3)
     with pytest.raises(EditError, match="not in the net in this phase"):
-        cut(Snapshot.parse(data("TRAIN")), 0)
+        cut(Snapshot.parse(data("TRAIN"), phase="TEST"), 0)
 
 
 def test_a_given_size_is_written_into_a_kept_input_with_a_note():
