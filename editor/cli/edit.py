@@ -6,6 +6,7 @@ import click
 
 from editor.cli.options import FILE, Failure, NetOptions, Unreadable, net_options
 from params.files import FileError
+from params.net.default_phase import default_phase
 
 
 @click.command()
@@ -30,5 +31,7 @@ def edit_command(files: tuple[Path, ...], options: NetOptions) -> None:
         except FileError as error:
             raise Unreadable(error) from error
         snapshot = snapshot.viewed(dialect=options.schema, state=options.state, shapes=options.shapes or None)
+        if not options.phase_given:
+            snapshot = snapshot.viewed(phase=default_phase(snapshot.contents, snapshot.state))
         nets.append((snapshot, path))
     raise SystemExit(run(nets))

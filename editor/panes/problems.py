@@ -13,6 +13,8 @@ from editor.session import Session
 from editor.theme import theme
 from params.net.checks.limit import SEVERITY_RANKS, limited
 from params.net.checks.problems import Problem
+from params.net.checks.repeats import grouped
+from params.schema.findings import Fix
 
 _TITLES = ("Severity", "Line", "Layer", "Problem", "Fix")
 SEVERITY, LINE, LAYER, MESSAGE, FIX = range(5)
@@ -22,12 +24,16 @@ _Role = Qt.ItemDataRole
 
 
 class ProblemsPane(Table):
-    """Lists the net's problems. A click goes to a problem, and a click in the Fix column applies its fix."""
+    """Lists the net's problems. A click goes to a problem, and a click in the Fix column applies its fix.
+
+    A row stands for all repeats of a problem: further clicks go to each in turn, and its fixes mend them all.
+    """
 
     def __init__(self, session: Session) -> None:
         self.rows = _ProblemsModel(session)
         super().__init__("Problems", self.rows)
         self._session = session
+        self._visited: Problem | None = None
         self.setSelectionMode(Table.SelectionMode.SingleSelection)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.setWordWrap(True)
@@ -60,23 +66,30 @@ class ProblemsPane(Table):
 
     def _clicked(self, index: QModelIndex) -> None:
         problem = self.rows.problems[index.row()]
-        self._session.reveal(problem)
+        self._reveal_next(problem)
         if index.column() == FIX and problem.fixes and _has_default_fix(problem):
             self._session.fix(problem, problem.fixes[0])
         elif index.column() == FIX:
             self.show_fixes()
+
+    def _reveal_next(self, problem: Problem) -> None:
+        """Go to a row's first place or, if one of them was the last visited, to the one after it."""
+        places = problem.occurrences
+        visited = next((number for number, place in enumerate(places) if place is self._visited), -1)
+        self._visited = places[(visited + 1) % len(places)]
+        self._session.reveal(self._visited)
 
     def _show_fix_menu(self, point: QPoint) -> None:
         if self.currentIndex().isValid() and (problem := self.rows.problems[self.currentIndex().row()]).fixes:
             menu = QMenu(self)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             for fix in problem.fixes:
-                menu.addAction(menu_text(fix.title), partial(self._session.fix, problem, fix))
+                menu.addAction(menu_text(_title(problem, fix)), partial(self._session.fix, problem, fix))
             menu.popup(self.viewport().mapToGlobal(point))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentIndex().isValid():
-            self._session.reveal(self.rows.problems[self.currentIndex().row()])
+            self._reveal_next(self.rows.problems[self.currentIndex().row()])
         else:
             super().keyPressEvent(event)
 
@@ -87,7 +100,12 @@ class ProblemsPane(Table):
         if problems := self.rows.problems:
             row = (self.currentIndex().row() + 1) % len(problems)
             self.selectRow(row)
-            self._session.reveal(problems[row])
+            self._reveal_next(problems[row])
+
+
+def _title(problem: Problem, fix: Fix) -> str:
+    places = sum(any(own.title == fix.title for own in place.fixes) for place in problem.repeats)
+    return f"{fix.title} ({places:,} places)" if places > 1 and fix.dialect is None else fix.title
 
 
 def _has_default_fix(problem: Problem) -> bool:
@@ -106,7 +124,7 @@ class _ProblemsModel(QAbstractTableModel):
     def refresh(self) -> None:
         """Errors first, each severity in file order."""
         problems = sorted(
-            limited(self._session.problems), key=lambda problem: SEVERITY_RANKS[problem.severity]
+            limited(grouped(self._session.problems)), key=lambda problem: SEVERITY_RANKS[problem.severity]
         )
         if problems != self.problems:
             self.beginResetModel()
@@ -143,10 +161,12 @@ class _ProblemsModel(QAbstractTableModel):
         if column == LINE:
             return str(snapshot.document.line_of(problem.start))
         if column == LAYER:
-            return "" if problem.layer is None else snapshot.layers[problem.layer].name
+            name = "" if problem.layer is None else snapshot.layers[problem.layer].name
+            others = len({place.layer for place in problem.occurrences}) - 1
+            return f"{name} and {others:,} more" if name and others else name
         if column == MESSAGE:
             return problem.message
         if not problem.fixes:
             return ""
-        title = problem.fixes[0].title
+        title = _title(problem, problem.fixes[0])
         return title if _has_default_fix(problem) else f"{title}, or…"

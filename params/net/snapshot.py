@@ -18,6 +18,7 @@ from params.net.analysis import Analysis
 from params.net.arguments import as_schema, as_shapes, as_state
 from params.net.change import Rewrite
 from params.net.checks.problems import Problem
+from params.net.checks.repeats import each_occurrence
 from params.net.checks.run import find_problems
 from params.net.default_phase import default_phase
 from params.net.dialect_detection import detect
@@ -206,7 +207,7 @@ class Snapshot:
 
     @cached_property
     def problems(self) -> list[Problem]:
-        """The errors, warnings and notes, in file order."""
+        """The errors, warnings and notes, in file order. One stands for all uses of an unknown name."""
         return ReadOnlyList(find_problems(self.analysis, self.other_phase))
 
     def problems_with(self, *checks: Callable[[Snapshot], Iterable[Problem]]) -> list[Problem]:
@@ -220,9 +221,8 @@ class Snapshot:
     @cached_property
     def problems_by_layer(self) -> Mapping[int | None, list[Problem]]:
         grouped: dict[int | None, list[Problem]] = {}
-        for problem in self.problems:
-            for occurrence in problem.occurrences:
-                grouped.setdefault(occurrence.layer, []).append(occurrence)
+        for problem in each_occurrence(self.problems):
+            grouped.setdefault(problem.layer, []).append(problem)
         return MappingProxyType({layer: ReadOnlyList(problems) for layer, problems in grouped.items()})
 
     def node(self, layer: int | None) -> Node:

@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Container
-from operator import attrgetter
 
 from params.net.change import Rewrite
 from params.net.checks.limit import MAX_PROBLEMS
 from params.net.checks.problems import Problem, fix_edits
+from params.net.checks.repeats import each_occurrence
 from params.net.snapshot import Snapshot
 from params.rewrites.arguments import takes_net
 from params.schema.findings import Severity
@@ -49,7 +49,7 @@ def with_certain_fixes(snapshot: Snapshot) -> tuple[Snapshot, list[Problem]]:
 
 def unapplied_notes(fixed: Snapshot) -> list[str]:
     """Explain each automatic fix that `with_certain_fixes` did not apply to its result."""
-    fixes = [fix for problem in _each_occurrence(fixed) for fix in problem.fixes]
+    fixes = [fix for problem in each_occurrence(fixed.problems) for fix in problem.fixes]
     notes = []
     if count := sum(fix.withheld for fix in fixes):
         notes.append(
@@ -69,7 +69,7 @@ def _fix_repeatedly(
     for _ in range(_MAX_ROUNDS):
         edits: list[TextEdit] = []
         reached = -1
-        for problem in _each_occurrence(snapshot):
+        for problem in each_occurrence(snapshot.problems):
             layer = _layer_name(snapshot, problem)
             fix = next((fix for fix in problem.fixes if fix.certain), None)
             if fix is None or layer in skipped or (syntax_only and not fix.fixes_syntax):
@@ -86,15 +86,10 @@ def _fix_repeatedly(
     return snapshot, fixed
 
 
-def _each_occurrence(snapshot: Snapshot) -> list[Problem]:
-    each = (occurrence for problem in snapshot.problems for occurrence in problem.occurrences)
-    return sorted(each, key=attrgetter("start"))
-
-
 def _layer_name(snapshot: Snapshot, problem: Problem) -> LayerName:
     return None if problem.layer is None else snapshot.layers[problem.layer].name
 
 
 def _errors(snapshot: Snapshot) -> Counter[tuple[LayerName, str]]:
-    errors = (problem for problem in _each_occurrence(snapshot) if problem.severity is Severity.ERROR)
+    errors = (problem for problem in each_occurrence(snapshot.problems) if problem.severity is Severity.ERROR)
     return Counter((_layer_name(snapshot, problem), problem.code) for problem in errors)

@@ -105,6 +105,7 @@ class LayerType(Struct, frozen=True):
     is_activation: bool = False  # a non-linearity, or Dropout, whose top has its bottom's shape
     elementwise: bool = False  # each output is a fixed function of the same input value, so it has a curve
     gives_probabilities: bool = False  # its outputs sum to 1 along an axis
+    is_transposed: bool = False  # its window slides over its top, so a stride enlarges the image
     keeps_units: bool = False  # its outputs are comparable with its inputs, so they share a colour scale
     keeps_values: bool = False  # its tops hold the bottom's values in their order, whatever their shape
     copies_bottom: bool = False  # each top is the bottom, shape and all

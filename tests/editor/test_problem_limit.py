@@ -12,6 +12,7 @@ from params.schema.findings import Severity
 
 MANY = 3 * MAX_PROBLEMS
 UNCLOSED = "layer {\n" * MANY
+UNKNOWN = "".join(f'layer {{ type: "Kind{n}" }}\n' for n in range(MANY))
 INPUT = 'layer { name: "in" type: "Input" top: "x" input_param { shape { dim: 1 } } }\n'
 MISSPELT = INPUT + "".join(
     f'layer {{ name: "r{n}" type: "Relu" bottom: "x" top: "r{n}" }}\n' for n in range(MANY)
@@ -32,7 +33,7 @@ def test_errors_and_rare_kinds_are_kept_and_the_rest_is_counted():
     assert limited(kept) == kept
 
 
-@pytest.mark.parametrize("text", [UNCLOSED, MISSPELT], ids=["unclosed", "misspelt"])
+@pytest.mark.parametrize("text", [UNCLOSED, UNKNOWN], ids=["unclosed", "unknown"])
 def test_check(tmp_path, text):
     result = check(tmp_path, text)
     lines = result.stdout.splitlines()
@@ -49,8 +50,8 @@ def test_fix_mends_those_left_out_too(tmp_path):
 
 
 def test_the_window_lists_some_and_counts_and_marks_all(user, qtbot):
-    listed = user.open(MISSPELT).window.panes.problems.rows.problems
+    listed = user.open(UNKNOWN).window.panes.problems.rows.problems
     assert len(listed) == MAX_PROBLEMS + 1
     assert listed[-1].message.endswith("Left out: 2,000 errors.")
-    assert MANY in user.window.panes.layers.marks
+    assert MANY - 1 in user.window.panes.layers.marks
     qtbot.waitUntil(lambda: "3,000 errors" in user.widget("Status").text())

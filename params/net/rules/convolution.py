@@ -15,7 +15,7 @@ LIST_KEYS: dict[Setting, str] = {"kernel": "kernel_size", "stride": "stride", "p
 @shape_rule("Convolution", "Deconvolution", "ConvolutionDepthwise", "DepthwiseConvolution")
 def convolution(context: ShapeContext) -> list[Shape]:
     settings = context.settings(ConvolutionParameter)
-    transposed = context.layer.type_name == "Deconvolution"
+    transposed = context.layer.traits.is_transposed
     # This fork makes one group and one output of each channel, whatever the file says.
     depthwise = context.layer.type_name == "ConvolutionDepthwise"
     outputs = None if depthwise else context.positive(settings.num_output, ".num_output")

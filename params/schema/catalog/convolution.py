@@ -33,6 +33,7 @@ TYPES = (
         bottoms=(1, None),
         tops=(1, None),
         v1="DECONVOLUTION",
+        is_transposed=True,
         starter=f"convolution_param {{ num_output: 32 kernel_size: 4 stride: 2 pad: 1 {FILLERS} }}",
         bottom_per_top=True,
         name_stem="deconv",
