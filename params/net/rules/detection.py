@@ -82,8 +82,6 @@ def detection_output(context: ShapeContext) -> list[Shape]:
     context.receptive_field = None
     check_predictions(context, settings.num_classes, settings.share_location)
     if context.top_count > 1:
-        message = (
-            "TensorRT's plugin wants this second top, a count of the boxes. SSD's Caffe refuses it."
-        )
+        message = "TensorRT's plugin wants this second top, a count of the boxes. SSD's Caffe refuses it."
         context.note("needs-fork", message, "top[1]")
     return [(1, 1, None, 7), (context.padded_to_four()[0], 1, 1, 1)]
