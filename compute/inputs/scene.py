@@ -27,7 +27,9 @@ def colour_scene(height: int, width: int) -> HostArray:
         return np.asarray(((y > top) & (y < bottom)) & ((x > left) & (x < right)))
 
     def spot(down: float, across: float) -> ArrayLike:
-        return (row // dot == int(down * height) // dot) & (column // dot == int(across * width) // dot)
+        return np.asarray(
+            (row // dot == int(down * height) // dot) & (column // dot == int(across * width) // dot)
+        )
 
     paint(True, 0.04 + 1.9 * np.minimum(y, 0.68) ** 2, 0.1 + 0.7 * y, 0.42 + 0.5 * y - 0.8 * y**2)
     for star in _STARS:

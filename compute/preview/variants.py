@@ -13,13 +13,12 @@ from compute.preview.comparison import is_in_effect, with_value
 from compute.preview.output_cards import layer_slice
 from compute.preview.pictures import picture
 from compute.preview.request import Comparison, Request, Subject
-from compute.preview.run_request import RunCallbacks, run_request
+from compute.preview.run_request import Run, RunCallbacks, run_request
 from compute.preview.slicing import TensorSlice
 from compute.preview.statistics import scale_of, signed_or_plain, union_of
 from compute.preview.weight_cards import weight_slice
 from compute.runner import Runner
 from params.net.shapes import format_shape
-from params.net.snapshot import Snapshot
 from params.syntax.patch import EditError
 
 
@@ -85,27 +84,34 @@ def _outcome(
     except EditError as error:
         return _Outcome(fault=str(error))
 
-    def run() -> _Outcome:
+    request = replace(request, snapshot=edited)
+
+    def run() -> Run | str:
         before_run()
         try:
-            return _run(replace(request, snapshot=edited), runner, memo, callbacks)
+            return run_request(request, runner, memo, callbacks)
         except Cancelled:
             raise
         except ComputeError as error:
-            return _Outcome(fault=str(error))
+            return str(error)
 
-    return memo.get(_key(request, edited), run)
+    key = _key(request)
+    done = memo.get(key, run)
+    if isinstance(done, str):
+        return _Outcome(fault=done)
+    return memo.get((key, request.view_options), lambda: _shown_part(request, done, memo))
 
 
-def _key(request: Request, edited: Snapshot) -> tuple[object, ...]:
-    """By the text, so that pointing, and dragging the compared field, compute nothing again."""
-    net = edited.text, id(edited.schema), edited.state, tuple(edited.shapes.items())
+def _key(request: Request) -> tuple[object, ...]:
+    """By the text, so that pointing, another channel and dragging the compared field run nothing again."""
+    snapshot, stream = request.snapshot, request.view_options.item
+    net = snapshot.text, id(snapshot.schema), snapshot.state, tuple(snapshot.shapes.items())
     files = tuple(file_version(path) for _, path in request.source.files)
-    return *net, files, request.layer, request.source, request.view_options, id(request.weights)
+    return *net, files, request.layer, request.source, stream, id(request.weights)
 
 
-def _run(request: Request, runner: Runner, memo: Memo, callbacks: RunCallbacks) -> _Outcome:
-    run, options = run_request(request, runner, memo, callbacks), request.view_options
+def _shown_part(request: Request, run: Run, memo: Memo) -> _Outcome:
+    options = request.view_options
     result, slot = run.result, options.shown.slot
     with result.device.guarded():
         if options.shown.subject is Subject.WEIGHTS and slot < len(result.weights):

@@ -38,7 +38,7 @@ class Fonts:
         self.normal = Font(font)
         self.bold = Font(font, bold=True)
         self.small = Font(font, 0.88)
-        self.tiny = Font(font, 0.68)
+        self.tiny = Font(font, 0.74)
         self.large = Font(font, 2.4)
 
 

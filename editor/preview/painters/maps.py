@@ -180,7 +180,7 @@ def _mark_tiles(pen: Pen, card: HeatMap, tiles: Tiles, whole: QRectF, body: QRec
             painter.drawLine(box.topLeft(), box.bottomRight())
         if has_room or (column == 0 and pitch.height() >= font.line - 3):
             label = QRectF(box.left(), box.top(), font.width(str(channel)) + 2, font.line - 3)
-            painter.fillRect(label, QColor(0, 0, 0, 130))
+            painter.fillRect(label, QColor(0, 0, 0, 210))
             painter.setPen(Qt.GlobalColor.white)
             painter.drawText(label, CENTRE | Qt.TextFlag.TextDontClip, str(channel))
     if card.is_selectable and chosen in tiles.channels:
