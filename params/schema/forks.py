@@ -25,7 +25,7 @@ _TYPES = {
     _C3D: """Convolution3D Deconvolution3D Pooling3D BlackHole
         CONVOLUTION3D DECONVOLUTION3D POOLING3D CROP3D VIDEO_DATA VOLUME_DATA""",
     _YOLO: """Reorg Region RegionLoss BoxData EvalDetection DetectionLoss Yolo Yolov3 YoloDetectionOutput
-        Yolov3DetectionOutput GaussianYolov3 YoloSeg""",
+        Yolov3DetectionOutput GaussianYolov3 YoloSeg LaneData SegmentationEvaluate AssistedExcitation""",
     _OHEM: "BoxAnnotatorOHEM SmoothL1LossOHEM SoftmaxWithLossOHEM",
     _SEVERAL: """BN Mish GELU SiLU SELU SeLU SeLu SeLuDropout CReLU Relu6 HardSwish
         HardSigmoid HSwish Hswish HSigmoid
@@ -110,7 +110,9 @@ _KEYS = {
     },
     _YOLO: {
         "LayerParameter": """reorg_param region_param region_loss_param eval_detection_param yolov3_param
-            yolo_detection_output_param yolov3_detection_output_param""",
+            yolo_detection_output_param yolov3_detection_output_param yolo_seg_param
+            segmentation_evaluate_param""",
+        "AnnotatedDataParameter": "yolo_data_type yolo_data_jitter single_class seg_scales train_diffcult",
         "DataParameter": "side",
     },
     _OHEM: {"LayerParameter": "box_annotator_ohem_param", "LossParameter": "pre_fixed_normalizer"},
@@ -123,6 +125,8 @@ _KEYS = {
 }
 
 _CHOICES = {_INTEL: "MKL2017 MKLDNN", _OHEM: "PRE_FIXED", _SEVERAL: "DEPTHWISE"}
+# Keys that hold one value, which a fork has made repeatable.
+FORK_THAT_REPEATS = {"resize_param": _YOLO}
 
 _WEIGHTLESS_TYPES = """
     DetectNetTransformation MnActivation SpatialDropout ImageLabelData ImageLabelListData LRNRistretto

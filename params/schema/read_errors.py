@@ -7,7 +7,7 @@ from params.schema.dialect import Dialect
 from params.schema.dialect_hints import describe_dialects, switch_dialect_fixes
 from params.schema.fields import Field, Kind
 from params.schema.findings import Finding, Fix, Severity
-from params.schema.forks import FORK_OF_CHOICE
+from params.schema.forks import FORK_OF_CHOICE, FORK_THAT_REPEATS
 from params.schema.values import UnknownChoice, spell_value
 from params.syntax.edits import TextEdit
 from params.syntax.literals import BadLiteral, shown
@@ -94,6 +94,9 @@ def given_twice(field: Field, entry: Entry, siblings: Sequence[Entry], path: Fie
     if mycaffe:
         text = f"{entry.key} is given more than once; MyCaffe takes the first."
         return Finding(Severity.WARNING, "given-twice", text, here, span, fixes)
+    if fork := FORK_THAT_REPEATS.get(entry.key):
+        text = f"{entry.key} holds one value only; a further {entry.key} belongs to {fork}."
+        return Finding(Severity.ERROR, "unknown-field", text, here, span, fixes, damaging=not equal)
     text = f"{entry.key} is given more than once, but holds one value only."
     return Finding(Severity.ERROR, "given-twice", text, here, span, fixes, damaging=not equal)
 

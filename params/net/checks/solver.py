@@ -43,6 +43,8 @@ def train_and_test_nets(solver: SolverParameter, schema: Schema) -> Iterator[Fin
     elif len(sources) > 1:
         yield error("solver-setting", f"{need}, but has {' and '.join(sources)}.", sources[1])
 
+    if "test_state" not in schema.roots[FileKind.SOLVER].by_key:
+        return  # a fork from before Caffe had several test nets, and these rules for them
     test_nets, test_iters = len(solver.test_net) + len(solver.test_net_param), len(solver.test_iter)
     # A `net` or `net_param` serves as the test net for any further test_iter values.
     only_trains = len(sources) == 1 and not (solver.net or solver.net_param)

@@ -1,8 +1,6 @@
 """Layers that inspect, pass on or discard their bottoms."""
 
-from collections.abc import Callable
-
-from params.net.shape_context import ShapeContext, shape_rule
+from params.net.shape_context import ShapeContext, ShapeRule, shape_rule
 from params.net.shapes import Shape, count
 from params.schema.declarations.data import PythonParameter
 from params.schema.declarations.debug import DebugParameter
@@ -35,14 +33,15 @@ def _anchor_targets(context: ShapeContext) -> list[Shape]:
     return [(batch, 1, count((anchors, height)), width), boxes, boxes, boxes]
 
 
-# Faster R-CNN's classes, none of which learns anything. The tops left out differ between its descendants.
-_PYTHON_LAYERS: dict[str, Callable[[ShapeContext], list[Shape]]] = {
-    "ProposalLayer": lambda context: [_REGIONS, (None, 1)],
-    "ProposalTargetLayer": lambda context: [_REGIONS],
-    "AnchorTargetLayer": _anchor_targets,
-    "RoIDataLayer": lambda context: [(None, 3, None, None)],
+# Faster R-CNN's and ENet's classes, none of which learns. The tops left out differ between their copies.
+# Each has its usual number of bottoms, and its rule.
+_PYTHON_LAYERS: dict[str, tuple[int, ShapeRule]] = {
+    "ProposalLayer": (3, lambda context: [_REGIONS, (None, 1)]),
+    "ProposalTargetLayer": (2, lambda context: [_REGIONS]),
+    "AnchorTargetLayer": (4, _anchor_targets),
+    "RoIDataLayer": (0, lambda context: [(None, 3, None, None)]),
+    "SpatialDropoutLayer": (1, lambda context: context.bottoms),
 }
-_USUAL_BOTTOMS = {"ProposalLayer": 3, "ProposalTargetLayer": 2, "AnchorTargetLayer": 4, "RoIDataLayer": 0}
 
 
 @shape_rule("Python")
@@ -53,5 +52,6 @@ def python(context: ShapeContext) -> list[Shape]:
     if name not in _PYTHON_LAYERS:
         context.weights = context.multiply_adds = None
         return []
+    bottoms, rule = _PYTHON_LAYERS[name]
     # With other bottoms it is a variant, such as FPN's, whose tops mean something else.
-    return _PYTHON_LAYERS[name](context) if len(context.bottoms) == _USUAL_BOTTOMS[name] else []
+    return list(rule(context)) if len(context.bottoms) == bottoms else []
