@@ -39,7 +39,6 @@ from params.net.captions import layer_caption
 from params.net.layer import Layer
 from params.net.shapes import format_shape
 from params.schema.declarations.filler import FillerParameter
-from params.schema.findings import Severity
 from params.syntax.paths import FieldPath, format_path
 
 SHARED_BUDGET = Budget(DEFAULT_BUDGET)  # for the previews of all windows
@@ -183,9 +182,9 @@ def _limit_note(request: Request, error: Exception) -> Preview | None:
         reason = "Netwright never runs a Python layer's code"
     elif layer.type_name not in FORWARDS:
         reason = f"Netwright does not compute layers of type {layer.type_name}"
-    elif any(
-        each.severity is Severity.ERROR or each.damaging for each in (*layer.findings, *outcome.findings)
-    ) or not (reason := obstacle(layer, outcome)):
+    elif any(each.prevents_running for each in (*layer.findings, *outcome.findings)) or not (
+        reason := obstacle(layer, outcome)
+    ):
         return None
     if error.layer != request.layer:
         text = f"{reason}, so the net stops at {layer.name}. Choose “{Route.ALONE.value}” to see this layer."
