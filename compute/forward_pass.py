@@ -20,6 +20,7 @@ from params.net.layer import Layer
 from params.net.shapes import format_shape
 from params.net.snapshot import Snapshot
 from params.schema.findings import Severity
+from params.schema.forks import HARMLESS_KEYS
 from params.schema.schema import FileKind
 from params.wording import counted, listed
 
@@ -115,7 +116,8 @@ def _require_net(snapshot: Snapshot) -> None:
         raise ComputeError(f"This file is a {snapshot.kind.value}, so there is nothing to run.")
     # A layer's own errors are raised when it is reached. These can mean that whole layers were not read.
     for problem in snapshot.problems_by_layer.get(None, ()):
-        if problem.severity is Severity.ERROR:
+        is_harmless = problem.code == "unknown-field" and problem.path[-1][0] in HARMLESS_KEYS
+        if problem.severity is Severity.ERROR and not is_harmless:
             raise ComputeError(f"Line {snapshot.document.position(problem.start)[0]}: {problem.message}")
 
 
