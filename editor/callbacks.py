@@ -18,12 +18,13 @@ _FALLBACKS: dict[str, object] = {
     **dict.fromkeys(("event", "eventFilter", "viewportEvent", "hasChildren"), False),
     **dict.fromkeys(("focusNextPrevChild", "canInsertFromMimeData"), False),
     **dict.fromkeys(("rowCount", "columnCount"), 0),
-    **dict.fromkeys(("index", "parent"), QModelIndex()),
+    **dict.fromkeys(("index", "parent", "moveCursor"), QModelIndex()),
     **dict.fromkeys(("sizeHint", "minimumSizeHint"), QSize(0, 0)),
     **dict.fromkeys(("data", "headerData", "paint", "drawRow", "scrollContentsBy", "highlightBlock")),
     **dict.fromkeys(("currentChanged", "selectionChanged", "insertFromMimeData")),
     **dict.fromkeys(("createEditor", "setEditorData", "setModelData", "updateEditorGeometry")),
     **dict.fromkeys(("closeEditor", "destroyEditor", "accept", "createMimeDataFromSelection")),
+    **dict.fromkeys(("nextCheckState", "showPopup")),
     "flags": Qt.ItemFlag.NoItemFlags,
 }
 

@@ -71,16 +71,16 @@ class Side(Struct, frozen=True):
 
 def layer_changes(old: Snapshot, old_index: int, new: Snapshot, new_index: int) -> list[FieldChange]:
     """The settings that differ. The name, the type, the bottoms and the tops are left to the caller."""
-    sides = (
+    first, second = (
         Side(net, index, net.layers[index].parameter, net.schema.layer)
         for net, index in ((old, old_index), (new, new_index))
     )
-    return list(_block_changes(*sides, prefix="", skipped=_STRUCTURE))
+    return list(_block_changes(first, second, prefix="", skipped=_STRUCTURE))
 
 
 def top_level_changes(old: Snapshot, new: Snapshot) -> list[FieldChange]:
-    sides = (Side(net, None, net.contents.top_level, net.message(None)) for net in (old, new))
-    return list(_block_changes(*sides, prefix="", skipped=_NET_STRUCTURE))
+    first, second = (Side(net, None, net.contents.top_level, net.message(None)) for net in (old, new))
+    return list(_block_changes(first, second, prefix="", skipped=_NET_STRUCTURE))
 
 
 def _block_changes(old: Side, new: Side, prefix: str, skipped: Iterable[str] = ()) -> Iterator[FieldChange]:
