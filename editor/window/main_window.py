@@ -24,6 +24,7 @@ from editor.window.commands.help import HelpCommands
 from editor.window.commands.layers import LayerCommands
 from editor.window.commands.net import NetCommands
 from editor.window.commands.opening import OpenCommands
+from editor.window.commands.own_proto import OwnProtoCommands
 from editor.window.commands.rewrites import RewriteCommands
 from editor.window.commands.view import ViewCommands
 from editor.window.commands.weights import WeightsCommands
@@ -94,6 +95,7 @@ class MainWindow(QMainWindow):
             self.layer_commands,
             net,
             OpenCommands(context),
+            OwnProtoCommands(context),
             ExportCommands(context, self.files),
             AnimationCommands(context, self.files),
             EditCommands(context, self.layer_commands),

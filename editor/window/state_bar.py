@@ -11,6 +11,7 @@ from editor.widgets import ChoiceButton
 from editor.window.actions import ActionRegistry
 from editor.window.commands.net import phases_of
 from editor.window.layouts import LAYOUT_NAMES
+from params.net.checks.repeats import grouped
 from params.net.costs import format_count, parameter_count
 from params.schema.dialect import Dialect
 from params.schema.findings import Severity
@@ -158,8 +159,9 @@ class StateBar(QObject):
                 counted(len(snapshot.wiring.active), "layer"),
                 f"{'' if complete else 'at least '}{format_count(parameters)} parameters",
             ]
+        problems = grouped(self._session.problems)  # as the Problems pane lists them
         for severity in (Severity.ERROR, Severity.WARNING):
-            if count := sum(problem.severity is severity for problem in self._session.problems):
+            if count := sum(problem.severity is severity for problem in problems):
                 parts.append(counted(count, severity.value))
         if selected := len(self._session.selection):
             parts.append(f"{selected:,} selected")

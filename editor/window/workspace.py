@@ -144,5 +144,5 @@ class Workspace(PaneArea):
         self.set_aside(hidden)
 
     def _count_problems(self) -> None:
-        count = sum(problem.severity is not Severity.NOTE for problem in self._session.problems)
+        count = self.problems.rows.rowCount()
         self.set_title("Problems", f"Problems ({count:,})")
