@@ -34,14 +34,15 @@ def parts_of(row: GridRow, line: QRect, value_left: int) -> dict[Part, QRect]:
     parts: dict[Part, QRect] = {}
     right = line.right() - _BUTTON_WIDTH
     last_place = span(right, line.right())
-    if row.is_set and (row.is_element or not row.is_wiring):
+    # One stray click must not take a layer's type or all of its settings.
+    if row.is_set and not row.is_section and (row.is_element or not row.is_wiring):
         parts[Part.RESET] = last_place
     if row.role is Role.LIST and row.is_wiring:
         parts[Part.ADD] = last_place
     elif row.role is Role.LIST and not row.sides:
         parts[Part.ADD] = span(right - _BUTTON_WIDTH, right)
         right -= _BUTTON_WIDTH
-    elif row.role in (Role.HEADING, Role.DERIVED):
+    elif row.is_section or row.role in (Role.HEADING, Role.DERIVED):
         right = line.right()
     if row.has_drop_down:
         parts[Part.DROP_DOWN] = span(right - _BUTTON_WIDTH, right)

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPainter, QPen, QPolygonF
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QPolygonF
 
 from editor.grid.layout import SIDES, Part
 from editor.grid.row import MIXED, GridRow, Role
@@ -28,15 +28,10 @@ class RowState(Struct, frozen=True, kw_only=True):
     severity: Severity | None
 
 
-def is_section(row: GridRow) -> bool:
-    """Whether the row is a top-level heading or block, which is painted as a shaded bar."""
-    return row.parent is not None and row.parent.parent is None and row.role in (Role.HEADING, Role.BLOCK)
-
-
 def paint_row(
     painter: QPainter, row: GridRow, line: QRect, name_left: int, parts: dict[Part, QRect], state: RowState
 ) -> None:
-    colours, section = theme(), is_section(row)
+    colours, section = theme(), row.is_section
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     background = colours.band if section else colours.base
@@ -46,6 +41,11 @@ def paint_row(
     if row.build_children:
         _paint_arrow(painter, QPointF(name_left - 6, line.center().y() + 1), state.expanded)
     value_left = parts[Part.VALUE].left()
+    if section:  # its summary gives way to its name
+        font = QFont(painter.font())
+        font.setBold(True)
+        value_left = max(value_left, name_left + QFontMetrics(font).horizontalAdvance(row.label) + 16)
+        parts[Part.VALUE].setLeft(value_left)
     _paint_buttons(painter, row, parts)
     is_derived = row.role is Role.DERIVED
     name_colour = colours.muted if is_derived else colours.text
@@ -87,7 +87,7 @@ def paint_row(
 
 def _paint_value(painter: QPainter, row: GridRow, cell: QRect, text: str) -> None:
     rect, is_mixed = cell.adjusted(_PADDING, 0, -2, 0), row.text == MIXED
-    emphasised = row.is_set and not is_mixed and not is_section(row)
+    emphasised = row.is_set and not is_mixed and not row.is_section
     if row.is_flag:
         box = QRectF(rect.left() + 0.5, rect.center().y() - 4.5, 11, 11)
         _paint_check_box(painter, box, row.text == "true", emphasised)
@@ -97,17 +97,20 @@ def _paint_value(painter: QPainter, row: GridRow, cell: QRect, text: str) -> Non
 
 
 def _paint_box(painter: QPainter, row: GridRow, cell: QRect, state: RowState) -> None:
-    """The box of a number. With a usual range it is a slider, filled up to the value."""
+    """The box of a number. With a usual range it is a slider, filled from zero to the value."""
     box = QRectF(cell.adjusted(0, 2, -1, -2))
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(theme().base if state.current else theme().window))
     painter.drawRoundedRect(box, 3, 3)
-    if row.field and row.has_slider and (filled := slider_position(row.field, row.text)):
+    if row.field and row.has_slider and row.text not in (MIXED, NOT_SET):
+        left, right = sorted(slider_position(row.field, text) for text in ("0", row.text))
         fill = QColor(theme().accent)
         fill.setAlphaF(0.3 if row.is_set else 0.16)
         painter.setBrush(fill)
-        box.setWidth(max(box.width() * filled, 3))
-        painter.drawRoundedRect(box, 3, 3)
+        filled = QRectF(
+            box.left() + box.width() * left, box.top(), box.width() * (right - left), box.height()
+        )
+        painter.drawRoundedRect(filled, 3, 3)
 
 
 def _paint_link(painter: QPainter, centre: QPointF, linked: bool) -> None:

@@ -14,7 +14,7 @@ from params.net.checks.problems import Problem
 from params.schema.findings import Fix
 
 _MIN_DESCRIPTION_LINES = 5
-_MAX_DESCRIPTION_SHARE = 0.35  # of the pane's height; a longer text scrolls
+_MAX_DESCRIPTION_SHARE = 0.4  # of the pane's height; a longer text scrolls
 _MAX_PROBLEMS = 5
 
 
@@ -100,7 +100,8 @@ class PropertiesPane(QWidget):
     def _fit_description(self, at_least: int = 0) -> None:
         """Make the description as tall as its text."""
         document = self.description.document().clone()
-        document.setTextWidth(self.width())
+        # Text that fitted only without a scroll bar would keep one that it had.
+        document.setTextWidth(self.width() - self.description.verticalScrollBar().sizeHint().width())
         usual = _MIN_DESCRIPTION_LINES * self.fontMetrics().lineSpacing() + 12
         needed = max(document.size().height() + 2, usual, at_least)
         self.description.setFixedHeight(round(min(needed, self.height() * _MAX_DESCRIPTION_SHARE)))

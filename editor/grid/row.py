@@ -7,6 +7,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 from params.schema.fields import Field, Kind, Message
+from params.schema.reference import NOT_SET
 from params.syntax.nodes import Node
 from params.syntax.paths import FieldPath
 
@@ -99,6 +100,12 @@ class GridRow:
         return (*self.parent.label_path, self.label) if self.parent else ()
 
     @property
+    def is_section(self) -> bool:
+        """Whether the row is a top-level heading or block, which is painted as a shaded bar."""
+        is_top_level = self.parent is not None and self.parent.parent is None
+        return is_top_level and self.role in (Role.HEADING, Role.BLOCK)
+
+    @property
     def is_element(self) -> bool:
         return self.field is not None and bool(self.path) and self.path[-1][1] is not None
 
@@ -127,14 +134,17 @@ class GridRow:
 
     @property
     def is_flag(self) -> bool:
-        return self.scalar_field is not None and self.scalar_field.kind is Kind.BOOL
+        """Whether the row is a check box. A flag that is neither true nor false yet is a choice instead."""
+        return self.scalar_field is not None and self.scalar_field.kind is Kind.BOOL and self.text != NOT_SET
 
     @property
     def is_switch(self) -> bool:
         """Whether the row is a flag or a choice."""
-        return self.is_flag or (self.scalar_field is not None and bool(self.scalar_field.options))
+        field = self.scalar_field
+        return field is not None and (field.kind is Kind.BOOL or bool(field.options))
 
     @property
     def has_drop_down(self) -> bool:
-        field = self.scalar_field
-        return field is not None and (bool(field.options) or (self.is_wiring and field.key in _CHOSEN_KEYS))
+        if self.is_wiring:
+            return self.scalar_field is not None and self.scalar_field.key in _CHOSEN_KEYS
+        return self.is_switch and not self.is_flag

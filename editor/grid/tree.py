@@ -40,8 +40,7 @@ class GridTree(QTreeView):
         self.setIndentation(14)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         session.changed.connect(self.refresh)
-        session.selection_changed.connect(self._unlinked.clear)
-        session.selection_changed.connect(self._refresh_all)
+        session.selection_changed.connect(self._show_selection)
         session.saved_changed.connect(self._refresh_all)
         session.revealed.connect(self._reveal)
 
@@ -69,6 +68,12 @@ class GridTree(QTreeView):
             if row.parent and row.parent.parent:  # a heading's mark of change follows its rows
                 self.viewport().update(self._line_of(row.parent))
         self.current_row_changed.emit()
+
+    def _show_selection(self) -> None:
+        self._unlinked.clear()
+        self._refresh_all()
+        if self.current_row is None:
+            self.scrollToTop()
 
     def _refresh_all(self) -> None:
         self.refresh()

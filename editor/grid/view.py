@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QEvent, QPoint, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QKeyEvent, QKeySequence, QMouseEvent
+from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QKeyEvent, QKeySequence, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QMenu, QToolTip, QWidget
 
 from editor.clipboard import copy_text, pasted_text
@@ -46,6 +46,12 @@ class GridView(GridTree):
         self.setExpandsOnDoubleClick(False)
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         session.commit_requested.connect(self._end_drag)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        top = self.visualRect(self.currentIndex()).top()
+        if self.current_row and not self._drag and 0 <= top < event.oldSize().height():
+            self.scrollTo(self.currentIndex())  # a description that grows must not cover its row
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.delegate.commit_pending()
