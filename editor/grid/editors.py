@@ -22,6 +22,7 @@ from editor.grid.row import MIXED, GridRow
 from editor.grid.stepping import Value, ValuesByLayer, changed_values, each_moved, stepped
 from editor.grid.typed import applied_to, is_relative
 from editor.markup import plain, tooltip
+from editor.theme import theme
 from params.schema.fields import Field
 from params.schema.reference import NOT_SET
 
@@ -78,6 +79,9 @@ class TextEditor(QLineEdit):
         completer.setMaxVisibleItems(_MAX_VISIBLE_CHOICES)
         self.setCompleter(completer)
         if popup := completer.popup():
+            popup.setStyleSheet(
+                f"QListView {{ border: 1px solid {theme().edge}; }} QListView::item {{ padding: 3px; }}"
+            )
             popup.installEventFilter(self)
 
     def show_suggestions(self) -> None:

@@ -249,7 +249,7 @@ def _field_row(
 
 
 def _why_unused(block: BlockValues, field: Field) -> str:
-    if not field.takes_effect:
+    if field.never_used or not field.takes_effect:
         return f"in {field.dialect.title}"
     return block.why_unused(field)
 

@@ -78,6 +78,7 @@ class Field(Struct, frozen=True, kw_only=True, eq=False):
     usual: markers.Usual | None = None
     sides: markers.Sides | None = None
     conditions: tuple[Condition, ...] = ()
+    never_used: bool = False
     category: str = ""
     is_path: bool = False
     options: tuple[Option, ...] = ()
@@ -245,6 +246,7 @@ def _field(owner: str, attribute: str, declared: Annotation, unset: object, dial
         usual=marker(markers.Usual) or (between and markers.Usual(between.minimum, between.maximum)),
         sides=marker(markers.Sides),
         conditions=tuple(condition for condition in declared.conditions if dialect in condition.dialects),
+        never_used=markers.NeverUsed in declared.markers,
         category=getattr(marker(markers.Category), "title", ""),
         is_path=markers.FilePath in declared.markers,
         **_type_attributes(owner, declared, dialect, difference),

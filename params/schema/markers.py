@@ -90,6 +90,10 @@ class UnusedWhen(Condition, frozen=True):
     """The field has no effect while the other has the value."""
 
 
+class NeverUsed(Struct, frozen=True):
+    """The framework accepts the field, but no layer looks at it."""
+
+
 class Category(Struct, frozen=True):
     """The heading under which the grid lists the field."""
 

@@ -50,6 +50,7 @@ def test_a_window_is_written_in_the_form_that_the_file_needs(user, before, typed
 def test_mycaffes_pooling_gets_a_pair_since_it_ignores_a_second_value(user):
     user.open(pooling("kernel_size: 3")).session.view(dialect=Dialect.MYCAFFE)
     assert user.select_layer("l").type_into("kernel_size", "3,5").text == pooling("kernel_h: 3 kernel_w: 5")
+    assert user.row("dilation").unused == "in MyCaffe"
 
 
 def test_a_volume_gets_a_list(user):

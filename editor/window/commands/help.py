@@ -12,8 +12,11 @@ _SHORTCUTS = {
     "Properties": (
         ("Click, Enter, or just type", "Edit a value"),
         ("Up, Down, wheel", "Step a number while it is edited"),
-        ("Drag sideways", "Change a number live"),
-        ("Escape", "Restore the value"),
+        ("Drag sideways; with Shift", "Change a number live; finely"),
+        ("96*2, 1/255, *2; 3x5", "Calculate a number; give a height and a width"),
+        ("Tab, Shift+Tab", "Go to the next or the previous value"),
+        ("Space; F4", "Tick a box; open a list of choices"),
+        ("Escape", "Restore the value, or clear the filter"),
         ("Delete", "Reset to the default, or remove from a list"),
         ("Insert; Alt+Up, Alt+Down", "Add to a list; reorder it"),
         ("Ctrl+C, Ctrl+V", "Copy and paste a block or a value"),

@@ -13,6 +13,7 @@ from params.schema.markers import (
     Description,
     InMyCaffe,
     Int64,
+    NeverUsed,
     Only,
     Real,
     Required,
@@ -122,6 +123,7 @@ class ClipParameter(OwnCodeParameter, frozen=True, kw_only=True):
             "Has no effect on this layer: MyCaffe checks that the word is valid and then discards it."
         ),
         Only(MYCAFFE),
+        NeverUsed(),
     ] = Engine.DEFAULT
 
 

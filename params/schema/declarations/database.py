@@ -25,6 +25,7 @@ from params.schema.markers import (
     Double,
     FilePath,
     InMyCaffe,
+    NeverUsed,
     Only,
     Scale,
     UInt,
@@ -295,4 +296,5 @@ class DataParameter(Parameter, frozen=True, kw_only=True):
         ),
         Only(CAFFE),
         SUPERSEDED,
+        NeverUsed(),
     ] = False

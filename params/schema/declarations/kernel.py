@@ -11,6 +11,7 @@ from params.schema.dialect import CAFFE, FORKS, MYCAFFE, Dialect
 from params.schema.markers import (
     AtLeast,
     Description,
+    NeverUsed,
     Only,
     Scale,
     Sides,
@@ -195,6 +196,7 @@ class PoolingParameter(KernelParameter, frozen=True, kw_only=True):
         tuple[UInt, ...],
         Description("Has no effect on pooling: MyCaffe reads it, ignores it and drops it when it saves."),
         Only(MYCAFFE),
+        NeverUsed(),
     ] = ()
 
     @property

@@ -12,6 +12,7 @@ from params.schema.markers import (
     Description,
     Double,
     Int64,
+    NeverUsed,
     OneOf,
     Real,
     Required,
@@ -108,4 +109,5 @@ class WeightAdapterParameter(Parameter, frozen=True, kw_only=True):
             "Meant to let adapters share memory, with −1 for none. "
             "MyCaffe stores it, but no layer looks at it."
         ),
+        NeverUsed(),
     ] = -1

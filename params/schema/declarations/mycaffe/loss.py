@@ -13,6 +13,7 @@ from params.schema.markers import (
     Description,
     Double,
     InMyCaffe,
+    NeverUsed,
     Scale,
     UsedWhen,
     Usual,
@@ -208,6 +209,7 @@ class PairwiseLossParameter(Parameter, frozen=True, kw_only=True):
             "Meant as the smallest gap in returns for which a pair counts. MyCaffe reads the key, but the "
             "layer does not use it."
         ),
+        NeverUsed(),
     ] = 1e-6
 
 

@@ -18,7 +18,17 @@ from params.schema.declarations.mycaffe.common import (
     ValueAdapter,
 )
 from params.schema.dialect import MYCAFFE
-from params.schema.markers import AtLeast, Between, Category, Description, Double, Scale, UInt, Usual
+from params.schema.markers import (
+    AtLeast,
+    Between,
+    Category,
+    Description,
+    Double,
+    NeverUsed,
+    Scale,
+    UInt,
+    Usual,
+)
 from params.schema.parameter import Parameter
 
 _LLAMA = Category("Llama and speed")
@@ -125,6 +135,7 @@ class CausalSelfAttentionParameter(Parameter, frozen=True, kw_only=True):
             "Unused here: keys come from the same matrix as queries, which weight_adapter_q corrects."
         ),
         ADAPTERS,
+        NeverUsed(),
     ] = KEY_LORA
     weight_adapter_v: Annotated[
         WeightAdapterParameter,
@@ -132,6 +143,7 @@ class CausalSelfAttentionParameter(Parameter, frozen=True, kw_only=True):
             "Unused here: values come from the same matrix as queries, which weight_adapter_q corrects."
         ),
         ADAPTERS,
+        NeverUsed(),
     ] = VALUE_LORA
     weight_adapter_out: OutputAdapter = OUTPUT_LORA
 
