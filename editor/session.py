@@ -13,6 +13,7 @@ from shiboken6 import isValid
 
 from params.net.change import Rewrite
 from params.net.checks.problems import Problem, fix_edits
+from params.net.checks.repeats import each_occurrence
 from params.net.shapes import GivenShapes
 from params.net.snapshot import Snapshot
 from params.net.state import State
@@ -77,13 +78,14 @@ class Session(QObject):
 
     @property
     def problems(self) -> list[Problem]:
-        """The net's problems, including any mismatches with the loaded weights."""
-        if self.weights is None:
-            return self.snapshot.problems
+        """The net's problems and any mismatches with the loaded weights, once for each place to mark."""
         if self._problems is None:
-            from compute.weights import weight_problems
+            found = self.snapshot.problems
+            if self.weights is not None:
+                from compute.weights import weight_problems
 
-            self._problems = self.snapshot.problems_with(partial(weight_problems, weights=self.weights))
+                found = self.snapshot.problems_with(partial(weight_problems, weights=self.weights))
+            self._problems = each_occurrence(found)
         return self._problems
 
     @property
