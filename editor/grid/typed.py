@@ -21,7 +21,9 @@ _MAX_EXPRESSION_LENGTH = 200
 _FLOAT_DIGITS = 9  # all that a 32-bit float holds
 _HAS_OPERATOR = re.compile(r"[*/^()]|[\d.]\s*[-+]")
 _SPACED_OPERATOR = re.compile(r"\s*([*/^])\s*|\s+([-+])\s+|(\()\s+|\s+(\))")  # `0 -1` is two values
-_SEPARATOR = re.compile(r"\s*[;×]\s*|\s*,\s+|\s+x\s+|(?<=\d)(?<!\b0)x|\s+")  # the x of 3x5, but not of 0x10
+_SEPARATOR = re.compile(
+    r"\s*[;×]\s*|\s*,\s+|\s+x\s+|(?<=\d)(?<!\b0)x(?=[\d(])|\s+"
+)  # the x of 3x5, but not of 0x10
 
 
 def number_literal(field: Field, typed: str) -> str:

@@ -34,7 +34,7 @@ class GridUser(User):
         self._session = Session(snapshot)
         self.window = PropertiesPane(self._session)
         qtbot.addWidget(self.window)
-        self.window.resize(400, 1400)
+        self.window.resize(340, 420)
         self.window.show()
         self.window.activateWindow()
         qtbot.waitUntil(self.window.isActiveWindow)
@@ -72,6 +72,10 @@ def row_of(parent, path):
         ):
             return found
     return None
+
+
+def place(row):
+    return (*place(row.parent), row.position) if row.parent else ()
 
 
 def other_value(row):
@@ -138,9 +142,13 @@ def test_every_field_is_edited_and_nothing_else_changes(qtbot, kind, dialect, ge
     user = GridUser(qtbot, Snapshot.parse(original, dialect=dialect))
     block = user.session.snapshot.message(0).by_key[block_key]
     fields = list(leaves(block.message))
-    assert len(fields) >= 2
-    for holders, field in fields:
-        row = row_of(user.grid.rows.root, tuple((each.key, None) for each in (block, *holders, field)))
+    rows = {
+        row_of(user.grid.rows.root, tuple((each.key, None) for each in (block, *holders, field))): holders
+        for holders, field in fields
+    }
+    assert len(rows) == len(fields) >= 2
+    for row in sorted(rows, key=place):  # from the top down, so that few keys lead to the next
+        holders, field = rows[row], row.field
         value, shown = other_value(row), row.text
         gesture(user, row, value)
         other_side = {"kernel": value if shown == NOT_SET else shown, "stride": "1"}.get(field.key[:-2], "0")
