@@ -96,7 +96,7 @@ def _outputs(
 def _one_fold(
     before: Version, after: Version, fold: FoldInto | FoldToScale, cancelled: _Cancel
 ) -> list[Measurement]:
-    """Run a chain and the layer that replaces it on the same noise. Empty if its input's size is unknown."""
+    """Run a chain and the layer that replaces it on the same noise. Empty if they cannot be run."""
     source = (before.net.wiring.sources[before.net.find_layer(fold.layer)] or (None,))[0]
     outcome = before.net.outcomes[source[0]] if source else None
     if not (source and outcome and (shape := known(outcome.tops[source[1]]))):
@@ -110,7 +110,12 @@ def _one_fold(
         return {fold.layer: values}
 
     chain = dict.fromkeys([fold.layer, *(step.layer for step in fold.steps)])
-    return _compared(run(before, chain), run(after, [fold.layer]))
+    try:
+        return _compared(run(before, chain), run(after, [fold.layer]))
+    except Cancelled:
+        raise
+    except ComputeError:
+        return []
 
 
 def _compared(expected: Mapping[str, HostArray], got: Mapping[str, HostArray]) -> list[Measurement]:

@@ -35,7 +35,7 @@ def suggest_sizes(
     suggestions = {blob: _from_mean(net, blob, shape, weights, folder) for blob, shape in unknown.items()}
     if weights and len(suggestions) == 1:
         ((blob, found),) = suggestions.items()
-        if known(found.shape) is None and len(found.shape or ()) == 4:
+        if known(found.shape) is None and (found.shape is None or len(found.shape) == 4):
             suggestions[blob] = _from_weights(net, blob, found, weights)
     return suggestions
 
@@ -63,8 +63,7 @@ def _from_mean(
 
 def _from_weights(net: Snapshot, blob: str, found: Suggestion, weights: Weights) -> Suggestion:
     """The first layer's weights settle the channels. A dense layer's settle a square image's side."""
-    assert found.shape is not None
-    batch, channels, height, width = found.shape
+    batch, channels, height, width = found.shape or (1, None, None, None)
     try:
         deployed = net.apply(deploy(net.viewed(shapes={**net.shapes, blob: (1, 1, 1, 1)})))
     except EditError:

@@ -62,11 +62,16 @@ def rewrite_model(
     result, new_weights = net.apply(rewrite), carry_weights(net, rewrite, weights)
     done = new_weights.operations[len(weights.operations) :]
     _require_fit(result, new_weights)
-    notes = _notes(result, weights, new_weights, done)
+    missing = _without_weights(result, new_weights, done)
+    notes = [f"{weights.source} holds nothing for {listed(missing)}."] if missing else []
+    notes += _notes(weights, new_weights, done)
     folds = [operation for operation in done if isinstance(operation, FoldInto | FoldToScale)]
-    if not folds and result.dialect is net.dialect and not _reinterprets(done):
+    is_translated = bool(rewrite.edits) and result.dialect is not net.dialect
+    if not (folds or is_translated or _reinterprets(done)):
         _require_same_values(net, weights, result, new_weights, done)
         return Model(result, new_weights, tuple(notes), 0)
+    if missing and not folds:  # each dialect would fill those layers differently
+        return Model(result, new_weights, (*notes, "The two versions were therefore not compared."), None)
     from compute.porting.measuring import Version, measure  # loads the kernels' compiler
 
     _require_fit(net, weights)
@@ -85,19 +90,26 @@ def _require_fit(net: Snapshot, weights: Weights) -> None:
         raise EditError(errors[0].message + others)
 
 
-def _notes(net: Snapshot, old: Weights, new: Weights, done: tuple[WeightOperation, ...]) -> list[str]:
-    """Raises EditError if the weights belong to another net altogether."""
-    afresh = {name for operation in done if isinstance(operation, DropLayers) for name in operation.names}
+def _started_afresh(done: tuple[WeightOperation, ...]) -> set[str]:
+    return {name for operation in done if isinstance(operation, DropLayers) for name in operation.names}
+
+
+def _without_weights(net: Snapshot, weights: Weights, done: tuple[WeightOperation, ...]) -> list[str]:
+    """The layers that learn and get nothing. Raises EditError if that is all of them."""
+    afresh, loaded = _started_afresh(done), loaded_blobs(net, weights)
     learning = [
         layer.name
         for layer, outcome in zip(net.layers, net.outcomes, strict=True)
         if outcome and outcome.weights and not layer.parameter.blobs and layer.name not in afresh
     ]
-    loaded = loaded_blobs(net, new)
     missing = [name for name in learning if name not in loaded]
     if missing and missing == learning:
-        raise EditError(f"{old.source} belongs to another net: it holds nothing for {listed(missing)}.")
-    notes = [f"{old.source} holds nothing for {listed(missing)}."] if missing else []
+        raise EditError(f"{weights.source} belongs to another net: it holds nothing for {listed(missing)}.")
+    return missing
+
+
+def _notes(old: Weights, new: Weights, done: tuple[WeightOperation, ...]) -> list[str]:
+    notes = []
     renamed = {operation.old for operation in done if isinstance(operation, RenameLayer)}
     folded = {step.layer for fold in done if isinstance(fold, FoldInto | FoldToScale) for step in fold.steps}
     gone = old.layers.keys() - new.layers.keys() - renamed - folded
@@ -112,7 +124,7 @@ def _require_same_values(
     net: Snapshot, weights: Weights, result: Snapshot, new_weights: Weights, done: tuple[WeightOperation, ...]
 ) -> None:
     renames = {operation.old: operation.new for operation in done if isinstance(operation, RenameLayer)}
-    afresh = {name for operation in done if isinstance(operation, DropLayers) for name in operation.names}
+    afresh = _started_afresh(done)
     names = {result.layers[index].name for index in result.wiring.active}
     loaded = loaded_blobs(result, new_weights)
     for old_name, blobs in loaded_blobs(net, weights).items():

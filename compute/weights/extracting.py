@@ -15,6 +15,7 @@ from compute.weights.wire import COUNTED, EIGHT_BYTES, FOUR_BYTES, VARINT, Field
 from params.files import FileError, decode, encode
 from params.net.snapshot import Snapshot
 from params.schema.catalog import LAYER_TYPES
+from params.schema.declarations.layer import LayerParameter
 from params.schema.dialect import Dialect
 from params.schema.fields import Field, Kind, Message
 from params.schema.schema import schema_of
@@ -59,6 +60,10 @@ def extract(weights: Weights | PathLike[str] | str) -> Extracted:
         notes.append(
             f"Comments mark where a fork's own settings are missing: {listed(dict.fromkeys(unknown))}."
         )
+    if "round_mode:" in snapshot.text:
+        notes.append(
+            "Some forks store ceil_mode where Caffe stores round_mode. If this one did, swap CEIL and FLOOR."
+        )
     if any(layer.traits.is_loss for layer in snapshot.layers):
         notes.append("This is the net as it was trained. Deploy it to get one for inference.")
     if not any(layer.tops and not layer.bottoms for layer in snapshot.layers):
@@ -91,8 +96,20 @@ def _without_added_splits(layers: list[Fields]) -> Iterator[Fields]:
         yield layer.set("bottom", (Value.of(originals.get(bottom, bottom)) for bottom in bottoms))
 
 
+def _forks_own_block(layer: Fields) -> dict[int, str]:
+    """Each fork numbers the blocks of its new types as it likes. A layer's only block must be its type's."""
+    schema = schema_of(Dialect.FORKS)
+    kind = schema.layer_type(decode(b"".join(layer.strings("type"))))
+    blocks = [number for number in layer.by_number if number > layer.numbers["loss_param"]]
+    if kind is None or Dialect.CAFFE in kind.known_to or len(blocks) != 1 or len(kind.blocks) != 1:
+        return {}
+    return {blocks[0]: schema.layer.by_attribute[kind.blocks[0]].key}
+
+
 def _entries(fields: Fields, message: Message, unknown: list[str]) -> Iterator[NewEntry]:
     keys = {number: key for key, number in fields.numbers.items() if key in message.by_key}
+    if message.cls is LayerParameter:
+        keys |= _forks_own_block(fields)
     for number, values in sorted(fields.by_number.items()):
         try:
             field = message.by_key[keys[number]]

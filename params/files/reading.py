@@ -95,7 +95,10 @@ def _why_not_text(data: bytes) -> str:
     if is_utf16(head):
         return "is saved as UTF-16, which Caffe cannot read; save it as UTF-8"
     if is_binary(head):
-        return "is a binary file, not prototxt text; to use a .caffemodel, load it as a net's weights"
+        return (
+            "is a binary file, not prototxt text; "
+            "to use a .caffemodel, load it as a net's weights, or get its own net with netwright extract"
+        )
     if opening.startswith((b"<!doctype", b"<html", b"<?xml", b"<head", b"<!--")):
         return "is a saved web page, not a prototxt; download the raw file instead"
     if opening.startswith(b"version https://git-lfs"):

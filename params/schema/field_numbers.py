@@ -59,6 +59,7 @@ _NUMBERS = {
     "InfogainLossParameter": "source=1 axis=2",
     "InnerProductParameter": "num_output=1 bias_term=2 weight_filler=3 bias_filler=4 axis=5 transpose=6",
     "InputParameter": "shape=1",
+    "InterpParameter": "height=1 width=2 zoom_factor=3 shrink_factor=4 pad_beg=5 pad_end=6",
     "LRNParameter": "local_size=1 alpha=2 beta=3 norm_region=4 k=5 engine=6",
     "LayerParameter": (
         "name=1 type=2 bottom=3 top=4 loss_weight=5 param=6 blobs=7 include=8 exclude=9 phase=10 "
@@ -99,6 +100,7 @@ _NUMBERS = {
     "NonMaximumSuppressionParameter": "nms_threshold=1 top_k=2 eta=3",
     "NormalizeParameter": "across_spatial=1 scale_filler=2 channel_shared=3 eps=4",
     "PReLUParameter": "filler=1 channel_shared=2",
+    "PSROIPoolingParameter": "spatial_scale=1 output_dim=2 group_size=3",
     "ParamSpec": "name=1 share_mode=2 lr_mult=3 decay_mult=4",
     "ParameterParameter": "shape=1",
     "PermuteParameter": "order=1",
@@ -147,6 +149,7 @@ _NUMBERS = {
         "scale=1 mirror=2 crop_size=3 mean_file=4 mean_value=5 force_color=6 force_gray=7 resize_param=8 "
         "noise_param=9 emit_constraint=10 crop_h=11 crop_w=12 distort_param=13 expand_param=14"
     ),
+    "UpsampleParameter": "scale=1 scale_h=2 scale_w=3 pad_out_h=4 pad_out_w=5 upsample_h=6 upsample_w=7",
     "V0LayerParameter": (
         "name=1 type=2 num_output=3 biasterm=4 weight_filler=5 bias_filler=6 pad=7 kernelsize=8 group=9 "
         "stride=10 pool=11 dropout_ratio=12 local_size=13 alpha=14 beta=15 source=16 scale=17 meanfile=18 "

@@ -135,6 +135,7 @@ def test_deploy_finishes_an_ssd_net(settings, added):
     output = deployed.layers[-1].parameter.detection_output_param
     assert (output.num_classes, output.code_type.name, output.background_label_id) == (21, "CENTER_SIZE", 2)
     assert output.variance_encoded_in_target
+    assert "share_location: true" in deployed.text  # OpenCV insists on it
     scores = netwright.run(deployed, layer=len(deployed.layers) - 2)[deployed.layers[-2].name]
     assert np.allclose(scores.reshape(-1, 21).sum(1), 1) == (not settings)
     assert not netwright.deploy(deployed).edits
@@ -162,3 +163,11 @@ def test_the_weights_and_the_mean_suggest_sizes(transform, last, trained_on, sha
         netwright.deploy(net)
     weights = random_weights(net_of(body, shape=trained_on)) if trained_on else None
     assert suggest_sizes(net, unknown.value.shapes, weights)["x"].shape == shape
+
+
+def test_weights_that_lack_a_layer_still_convert():
+    net = net_of(dense("a"), dense("new", "a"))
+    model = netwright.rewrite_model(
+        net, netwright.convert(net, "mycaffe"), random_weights(net_of(dense("a")))
+    )
+    assert model.difference is None and "nothing for new" in model.notes[0]

@@ -184,3 +184,10 @@ def test_extract_removes_caffes_splits_and_marks_unknown_fields():
 def test_weights_without_a_net_say_so():
     with pytest.raises(FileError, match="holds only weights"):
         netwright.extract(DATA / "cases" / "tiny.caffemodel.h5")
+
+
+@pytest.mark.parametrize("number", [138, 166])
+def test_extract_finds_a_forks_block_under_any_number(number):
+    wiring = counted(1, b"up") + counted(2, b"Interp") + counted(3, b"x") + counted(4, b"y")
+    net = netwright.extract(loaded(counted(100, wiring, counted(number, b"\x08\x07")))).net
+    assert netwright.get(net, "up", "interp_param.height") == 7
