@@ -16,6 +16,8 @@ __version__ = "0.1.0"
 # Spelt out, so that looking for another name does not import NumPy.
 _RUNNING = (
     "Blobs",
+    "ClassScore",
+    "Detection",
     "Model",
     "carry_weights",
     "extract",

@@ -18,7 +18,7 @@ from params.schema.findings import Severity
 from params.syntax.patch import EditError
 
 _DOUBLINGS = [2**power for power in range(13)]
-_USUAL_SIDES = (28, 32, 224, 227, 256, 299, 300, 48, 64, 96, 112, 128, 384, 512)
+_USUAL_SIDES = (28, 32, 224, 227, 256, 299, 300, 12, 24, 48, 64, 96, 112, 128, 384, 512)
 _CHANNELS = (3, 1, 2, *range(4, 65))
 _ROOMY_SIDE = 1024  # large enough for any net's windows
 

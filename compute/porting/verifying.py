@@ -117,6 +117,8 @@ def _notes(old: Weights, new: Weights, done: tuple[WeightOperation, ...]) -> lis
         notes.append(f"Dropped the weights of {listed(name for name in old.layers if name in gone)}.")
     if old.is_v1 and not new.is_v1:
         notes.append("Upgraded the weights to the modern format.")
+    elif new.is_v1:
+        notes.append("The weights stay in the old format, which converters reject. Upgrade rewrites them.")
     return notes
 
 

@@ -123,6 +123,8 @@ def _findings(snapshot: Snapshot, weights: Weights) -> Iterator[tuple[int | None
         if (stored := matched.get(index)) is None:
             if outcome.weights and not layer.parameter.blobs:
                 absent[index] = outcome.weights
+        elif layer.traits.loads_any_size:
+            continue
         elif reason := shape_mismatch(stored, outcome.weights, snapshot.dialect):
             remedy = "To train it afresh" if outcome.weights else "To load the rest"
             message = f"{shown(layer.name)} does not fit {source}: {reason}. {remedy}, rename it."

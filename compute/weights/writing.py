@@ -61,7 +61,10 @@ def _write(file: IO[bytes], path: Path, weights: Weights, progress: Progress | N
     for record in weights.records:
         if record.slots and record.slots[-1] >= len(record.slots):
             raise FileError(f"{path} cannot be written: only the net tells which blobs {record.name} shares.")
-    pieces = _net_pieces(weights)
+    try:
+        pieces = _net_pieces(weights)
+    except ValueError as error:
+        raise FileError(f"{path} cannot be written, because {weights.source} is damaged: {error}.") from error
     done, total = 0, sum(map(len, pieces))
     if total > MAX_WEIGHT_BYTES:
         raise FileError(f"{path} cannot be written: it would pass Caffe's limit of 2 GB for weights.")
