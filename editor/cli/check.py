@@ -19,6 +19,7 @@ from editor.cli.options import (
 from params.files import FileError
 from params.net.checks.limit import limited
 from params.net.checks.problems import Problem
+from params.net.own_proto import proto_to_offer
 from params.net.snapshot import Snapshot
 from params.rewrites.fixing import fix_problems
 from params.schema.findings import Severity
@@ -72,6 +73,8 @@ def check_command(
                 for record in records
             )
             click.echo("\n".join(map(printable, lines)), err=to_stderr)
+        if proto := proto_to_offer(snapshot, path):
+            print_note(f"{path} lies in a tree with its own caffe.proto. To use that, add --proto {proto}")
     if as_json:
         click.echo(json.dumps(reports, indent=2), err=to_stderr)
     raise SystemExit(status)

@@ -116,15 +116,24 @@ class NetOptions:
 
     def open(self, path: Path) -> Snapshot:
         try:
-            snapshot = Snapshot.open(path, self.schema, self.state, self.shapes)
+            phase = self.state.phase if self.phase_given else None
+            snapshot = Snapshot.open(
+                path,
+                self.schema,
+                None,
+                self.shapes,
+                phase=phase,
+                level=self.state.level,
+                stages=self.state.stages,
+            )
         except FileError as error:
             raise Unreadable(error) from error
-        if self.shapes:
-            tops = {top for layer in snapshot.layers for top in layer.tops}
-            if unknown := sorted(self.shapes.keys() - tops):
-                raise Unreadable(f"--shape names {', '.join(unknown)}, but {path} has no such blob.")
+        if unknown := [blob for blob in self.shapes if blob not in snapshot.contents.layer_index.by_blob]:
+            raise Unreadable(f"--shape names {', '.join(unknown)}, but {path} has no such blob.")
         if self.schema is None and snapshot.dialect is Dialect.MYCAFFE:
             print_note(f"{path} is read as MyCaffe, with MyCaffe's defaults. Use --dialect to override.")
+        if snapshot.state.phase is not self.state.phase:
+            print_note(f"{path} is read in phase TRAIN, since it has no data in TEST.")
         return snapshot
 
     def layer(self, snapshot: Snapshot, reference: str) -> int:
@@ -153,7 +162,7 @@ def net_options(command: Command) -> Command:
         "--phase",
         type=click.Choice(["TRAIN", "TEST", "RUN"], case_sensitive=False),
         metavar="TRAIN|TEST|RUN",
-        help="Default: TEST.",
+        help="Default: TEST, or TRAIN for a net that has data only there.",
     )
     @click.option("--stage", multiple=True, help="A stage for include and exclude rules. Repeatable.")
     @click.option("--level", type=int, default=0, help="The level for include and exclude rules.")

@@ -5,6 +5,7 @@ from params.net.effective import solver_type_name
 from params.net.snapshot import Snapshot
 from params.net.weight_operations import UpgradeFormat
 from params.rewrites.arguments import takes_net
+from params.rewrites.old_crops import add_crop_offsets
 from params.rewrites.porting.old_layers import OldLayers, word_of
 from params.rewrites.porting.pipeline import RewritePipeline
 from params.schema.catalog.data import INPUT
@@ -37,6 +38,7 @@ def upgrade_in(pipeline: RewritePipeline) -> None:
         pipeline.spread_lists()
     snapshot = pipeline.snapshot
     editor = BatchEditor(snapshot.document)
+    add_crop_offsets(editor, snapshot, pipeline.notes)
     for net in _nets(snapshot):
         OldLayers(editor, snapshot.schema, pipeline.notes).upgrade(net)
         _upgrade_top_level_inputs(editor, net, pipeline.notes)
