@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from compute.porting.carrying import carry_weights, loaded_blobs
 from compute.weights import Weights, load_weights, save_pair, weight_problems
+from compute.weights.matching import owned_slots
 from compute.weights.stored import Progress
 from params.net.change import Rewrite
 from params.net.snapshot import Snapshot
@@ -22,6 +24,7 @@ from params.net.weight_operations import (
     WeightOperation,
 )
 from params.rewrites.arguments import takes_net
+from params.schema.dialect import Dialect
 from params.schema.findings import Severity
 from params.syntax.literals import shown
 from params.syntax.patch import EditError
@@ -62,6 +65,8 @@ def rewrite_model(
     result, new_weights = net.apply(rewrite), carry_weights(net, rewrite, weights)
     done = new_weights.operations[len(weights.operations) :]
     _require_fit(result, new_weights)
+    if result.dialect is Dialect.MYCAFFE:
+        _require_no_gap(result, new_weights)
     missing = _without_weights(result, new_weights, done)
     notes = [f"{weights.source} holds nothing for {listed(missing)}."] if missing else []
     notes += _notes(weights, new_weights, done)
@@ -88,6 +93,17 @@ def _require_fit(net: Snapshot, weights: Weights) -> None:
     if errors:
         others = f" The same goes for {counted(len(errors) - 1, 'more layer')}." if len(errors) > 1 else ""
         raise EditError(errors[0].message + others)
+
+
+def _require_no_gap(net: Snapshot, weights: Weights) -> None:
+    """MyCaffe takes stored blobs in order, so after a layer without any, each would get another's."""
+    names = [net.layers[index].name for index, slots in owned_slots(net).items() if slots]
+    for name, following in pairwise(names):
+        if name not in weights.layers and following in weights.layers:
+            raise EditError(
+                f"MyCaffe loads weights by their order, so without any for {shown(name)}, "
+                f"it would take those of {shown(following)}."
+            )
 
 
 def _started_afresh(done: tuple[WeightOperation, ...]) -> set[str]:

@@ -171,3 +171,18 @@ def test_weights_that_lack_a_layer_still_convert():
         net, netwright.convert(net, "mycaffe"), random_weights(net_of(dense("a")))
     )
     assert model.difference is None and "nothing for new" in model.notes[0]
+
+
+def test_mycaffe_cannot_skip_a_layer_in_mid_net():
+    net = net_of(dense("a"), dense("b", "a"), dialect="mycaffe")
+    with pytest.raises(netwright.EditError, match="by their order"):
+        netwright.rewrite_model(
+            net, netwright.rename_layer(net, "a", "new", afresh=True), random_weights(net)
+        )
+
+
+def test_mycaffes_growing_blobs_load_at_any_size():
+    net = net_of(dense("a"), layer("Decode", "b", "a"), dialect="mycaffe")
+    weights = random_weights(net)
+    grown = tuple(StoredBlob(np.repeat(blob.values, 5, axis=0)) for blob in weights.layers["b"])
+    assert not weight_problems(net, Weights({**weights.layers, "b": grown}))
