@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 
 from editor.grid.derived_rows import engine_row, shape_rows
 from editor.grid.row import MAX_VALUES_SHOWN, MIXED, GridRow, Role
@@ -264,17 +264,19 @@ def _holds_shapes(field: Field) -> bool:
 
 def _value_texts(block: BlockValues, field: Field, written: Sequence[Sequence[Node]]) -> list[str]:
     """The value in effect in each layer. Each different one is put into words once."""
-    written_text = cache(partial(_list_text, field))
-    unset_text = cache(lambda values: ", ".join(display_value(field, value) for value in values) or NOT_SET)
-    return [
-        written_text(tuple(node.value_text for node in nodes[:MAX_VALUES_SHOWN]), len(nodes))
-        if nodes
-        else unset_text(unset)
-        for nodes, unset in zip(written, block.unset(field), strict=True)
+    unset = [()] * len(written) if all(written) else block.unset(field)
+    cases = [
+        (tuple(node.value_text for node in nodes[:MAX_VALUES_SHOWN]), len(nodes), values)
+        for nodes, values in zip(written, unset, strict=True)
     ]
+    texts = {case: _value_text(field, *case) for case in set(cases)}
+    return [texts[case] for case in cases]
 
 
-def _list_text(field: Field, literals: Sequence[str], count: int) -> str:
+def _value_text(field: Field, literals: Sequence[str], count: int, unset: Sequence[object]) -> str:
+    """The first `literals` of the `count` that are written or, if none is, the `unset` values."""
+    if not count:
+        return ", ".join(display_value(field, value) for value in unset) or NOT_SET
     text = ", ".join(display_literal(field, literal) for literal in literals)
     return f"{text}, … {count} in total" if count > len(literals) else text
 

@@ -83,7 +83,7 @@ def other_value(row):
         return "false" if row.text == "true" else "true"
     if row.field.options:
         return next(o.spellings[0] for o in row.field.options if o.spellings[0] != row.text)
-    return "7" if row.field.kind is Kind.INT else "0.25"
+    return "7" if row.field.kind is Kind.INT else ".5"
 
 
 def expected_text(kind, holders, field, value, other_side):
@@ -131,7 +131,7 @@ def by_keyboard(user, row, value):
         else:
             user.press("Down")
     assert grid.current_row is row
-    user.type(value.lower()).press("Return")
+    user.type(value[:5].lower()).press("Return")
 
 
 @pytest.mark.parametrize("gesture", [by_mouse, by_keyboard])
@@ -143,7 +143,7 @@ def test_every_field_is_edited_and_nothing_else_changes(qtbot, kind, dialect, ge
     block = user.session.snapshot.message(0).by_key[block_key]
     fields = list(leaves(block.message))
     rows = {
-        row_of(user.grid.rows.root, tuple((each.key, None) for each in (block, *holders, field))): holders
+        row_of(user.row(block_key), tuple((each.key, None) for each in (block, *holders, field))): holders
         for holders, field in fields
     }
     assert len(rows) == len(fields) >= 2
