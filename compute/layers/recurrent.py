@@ -127,7 +127,7 @@ def _on_cudnn(
     cell = _lstm_cell(xp, _CUDNN_GATES) if is_lstm else _plain_cell(lambda summed: xp.maximum(summed, 0))
     state_slots = (2, 3) if is_lstm else (2,)
     initial_states = [_initial_state(context, settings, slot, sequence.shape[1]) for slot in state_slots]
-    weights = _cudnn_weights(
+    weights = cudnn_weights(
         context.weights[0].ravel(), settings, sequence.shape[2], len(_CUDNN_GATES) if is_lstm else 1
     )
     cont = xp.ones(sequence.shape[:2], np.float32)  # cuDNN never resets in mid-sequence
@@ -176,7 +176,7 @@ def _initial_state(context: ForwardContext, settings: RecurrentParameter, slot: 
     return state
 
 
-def _cudnn_weights(
+def cudnn_weights(
     blob: Array, settings: RecurrentParameter, inputs: int, gates: int
 ) -> Iterator[tuple[Array, Array, Array]]:
     """The input matrix, feedback matrix and bias of each layer and direction.
