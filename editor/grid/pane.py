@@ -4,6 +4,7 @@ from PySide6.QtCore import QEvent, Qt, QUrl, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QPalette, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QTextBrowser, QWidget
 
+from editor.grid.row import GridRow
 from editor.grid.sharing_notice import SharingNotice
 from editor.grid.view import GridView
 from editor.markup import coloured, html, type_html
@@ -38,6 +39,7 @@ class PropertiesPane(QWidget):
         self._session = session
         self._linked_fixes: list[tuple[Problem, Fix]] = []
         self._html = ""
+        self._described: GridRow | None = None
         self.filter = _FieldFilter("Filter fields")
         self.filter.setPlaceholderText("Filter fields and descriptions")
         self.set_only = QPushButton("Set only")
@@ -69,7 +71,6 @@ class PropertiesPane(QWidget):
         self.view.escaped.connect(self._clear_filter)
         self.view.current_row_changed.connect(self._describe)
         self.description.anchorClicked.connect(self._fix)
-        session.selection_changed.connect(self._fit_description)
         self._describe()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
@@ -132,7 +133,9 @@ class PropertiesPane(QWidget):
         if (text := "<br>".join(parts)) != self._html:
             self._html = text
             self.description.setHtml(text)
-            self._fit_description(self.description.minimumHeight())  # shrinking too would make it jump
+            # It does not shrink while its row is edited, or it would jump about during a drag.
+            self._fit_description(self.description.minimumHeight() if row is self._described else 0)
+            self._described = row
 
     def _fix(self, link: QUrl) -> None:
         self._session.fix(*self._linked_fixes[int(link.fragment())])
