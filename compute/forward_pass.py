@@ -67,7 +67,7 @@ def run_forward_pass(
     """
     if keep not in get_args(Keep):
         raise ValueError(f"keep must be 'all', 'outputs' or 'last', not {keep!r}.")
-    _require_net(snapshot)
+    require_net(snapshot)
     feed = feed_net(
         snapshot,
         layer,
@@ -111,7 +111,7 @@ def run_forward_pass(
     return ForwardPass(feed, blobs, tuple(outputs) or last.layer.tops[:1], last, tuple(notes), writers)
 
 
-def _require_net(snapshot: Snapshot) -> None:
+def require_net(snapshot: Snapshot) -> None:
     if snapshot.kind is not FileKind.NET:
         raise ComputeError(f"This file is a {snapshot.kind.value}, so there is nothing to run.")
     # A layer's own errors are raised when it is reached. These can mean that whole layers were not read.

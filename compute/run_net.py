@@ -27,6 +27,7 @@ from params.net.snapshot import Snapshot
 from params.rewrites.arguments import takes_net
 from params.wording import counted, listed
 
+PREPROCESSING_ADVICE = "Pass mean=, with scale= and rgb= if training used them. mean=0 subtracts nothing."
 _DEVICES = ("auto", "cpu", "gpu")
 
 
@@ -102,10 +103,7 @@ def run_net(
     """
     if device not in _DEVICES:
         raise ValueError(f"Unknown device {device!r}. Choose one of {', '.join(_DEVICES)}.")
-    if isinstance(weights, str | PathLike):
-        weights = load_weights(Path(weights))
-    elif not isinstance(weights, Weights | None):
-        raise TypeError(f"weights must be a path or come from load_weights, not {type(weights).__name__}.")
+    weights = given_weights(weights)
     places = (folder, weights.path.parent if weights and weights.path else None)
     naming = Naming(
         read_labels(Path(labels)) if labels else None, tuple(Path(place) for place in places if place)
@@ -115,22 +113,30 @@ def run_net(
             net,
             choose_device(device),
             layer=None if layer is None else net.find_layer(layer, by_phase=True),
-            files=_sources(inputs),
+            files=input_sources(inputs),
             weights=weights,
             image_options=image_options(mean, scale, rgb),
             folder=None if folder is None else Path(folder),
             seed=seed,
         )
     except UnknownPreprocessing as error:
-        advice = "Pass mean=, with scale= and rgb= if training used them. mean=0 subtracts nothing."
-        raise ComputeError(f"{error} {advice}") from error
+        raise ComputeError(f"{error} {PREPROCESSING_ADVICE}") from error
     if weights is not None and (missing := result.last.generated_layers()):
         names = listed(net.layers[index].name for index in missing)
         warnings.warn(f"The weights have no values for {names}, so those were generated.", stacklevel=2)
     return Blobs(result, naming)
 
 
-def _sources(inputs: object) -> list[InputFile]:
+def given_weights(weights: Weights | PathLike[str] | str | None) -> Weights | None:
+    """A script's weights argument, loaded if it is a path."""
+    if isinstance(weights, str | PathLike):
+        return load_weights(Path(weights))
+    if not isinstance(weights, Weights | None):
+        raise TypeError(f"weights must be a path or come from load_weights, not {type(weights).__name__}.")
+    return weights
+
+
+def input_sources(inputs: object) -> list[InputFile]:
     if inputs is None:
         return []
     by_blob = inputs if isinstance(inputs, Mapping) else {None: inputs}

@@ -116,8 +116,8 @@ def run_command(
     An input that is not given gets a test pattern. An image is prepared as --mean, --scale and --rgb say
     or, without any of them, as the net or its weights say.
     """
-    files = list(map(_input_file, inputs))
-    preprocessing = _image_options(mean, scale, rgb)
+    files = list(map(input_file, inputs))
+    preprocessing = chosen_preprocessing(mean, scale, rgb)
     suffix = _format_of(output) if output else ""
     if overlay and suffix != ".png":
         raise click.UsageError("--overlay needs -o with a .png file.")
@@ -143,7 +143,7 @@ def run_command(
     except FileError as error:
         raise Unreadable(error) from error
     except UnknownPreprocessing as error:
-        raise Failure(f"{error} {_advice(error)}") from error
+        raise Failure(f"{error} {preprocessing_advice(error)}") from error
     except ComputeError as error:
         raise Failure(error) from error
     for note in result.notes:
@@ -165,20 +165,20 @@ def _format_of(output: Path) -> str:
     return output.suffix.lower()
 
 
-def _input_file(argument: str) -> tuple[str | None, Path]:
+def input_file(argument: str) -> tuple[str | None, Path]:
     blob, equals, path = argument.partition("=")
     is_file = os.path.isfile(argument)  # noqa: PTH113 (never raises)
     return (blob, Path(path)) if equals and not is_file else (None, Path(argument))
 
 
-def _image_options(mean: str | None, scale: str | None, rgb: bool) -> ImageOptions | None:
+def chosen_preprocessing(mean: str | None, scale: str | None, rgb: bool) -> ImageOptions | None:
     try:
         return image_options(mean, scale, rgb)
     except ValueError as error:
         raise click.BadParameter(printable(str(error)), param_hint=["--mean", "--scale"]) from error
 
 
-def _advice(error: UnknownPreprocessing) -> str:
+def preprocessing_advice(error: UnknownPreprocessing) -> str:
     if error.stated.mean_file is None:
         return (
             "Give --mean (values such as 104,117,123, or a .binaryproto), with --scale and --rgb if training "

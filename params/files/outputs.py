@@ -19,6 +19,7 @@ class Content(Enum):
     IMAGE = "an image"
     ARRAY = "an array"
     WEIGHTS = "weights"
+    ONNX = "an ONNX model"
 
     @classmethod
     def of_picture(cls, suffix: str) -> "Content":
@@ -31,6 +32,8 @@ _IMAGE = re.compile(
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|II\*\0|MM\0\*|RIFF.{4}WEBP|P[1-6]\s+[#\d]|/\* XPM|%PDF-",
     re.DOTALL,
 )
+# It starts with its IR version and then its producer or graph. Caffe's files start with a name or a layer.
+_ONNX = re.compile(rb"\x08[\x03-\x1f][\x12\x3a]")
 _SVG = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<[?!].*)?<svg\b", re.DOTALL)
 
 
@@ -95,6 +98,8 @@ def _content_of(path: Path) -> Content:
             head = file.read(HEAD_BYTES)
     except FileNotFoundError:
         return Content.TEXT
+    if _ONNX.match(head) and not path.name.lower().endswith(_WEIGHTS_SUFFIXES):
+        return Content.ONNX
     for signature, content in ((_ARRAY, Content.ARRAY), (_IMAGE, Content.IMAGE), (_SVG, Content.SVG)):
         if signature.match(head):
             return content
