@@ -65,6 +65,9 @@ def _read_layer(
         layer_format = Format.V0 if parameter.layer else Format.V1
         padding = legacy.padding_of(parameter)
         parameter = legacy.upgraded_parameter(parameter)
+        written = next((child.literal for child in entry.children if child.key == "type"), None)
+        if not parameter.type and written in FORK_OF_TYPE:
+            parameter = parameter.clone(type=written)
         findings = _misnamed_block(entry, findings, schema) or findings
     layer_type = schema.layer_type(parameter.type)
     meant = guess_type(parameter.type, schema) if layer_type is None and not schema.proto else None

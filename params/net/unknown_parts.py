@@ -10,6 +10,7 @@ from params.net.shapes import Shape
 from params.schema.dialect import Dialect
 from params.schema.findings import Finding, Severity
 from params.schema.forks import (
+    HARMLESS_KEYS,
     KEYS_THAT_CHANGE_AXES,
     KEYS_THAT_CHANGE_PLANES,
     SHAPE_KEEPING_TYPES,
@@ -55,15 +56,17 @@ def allowing_for_fork(layer: Layer, outcome: LayerInference) -> LayerInference:
     if not KEYS_THAT_CHANGE_PLANES.isdisjoint(foreign) and len(outcome.bottoms) == 1:
         tops = tuple(top and (*top[:2], *(None for _ in top[2:])) for top in outcome.tops)
         return LayerInference(outcome.bottoms, tops, outcome.weights, fillers=outcome.fillers)
+    # Without a .proto, a key that no fork is known to have is more likely a mistake.
+    may_replace = not foreign.keys() <= HARMLESS_KEYS and (layer.schema.proto or all(foreign.values()))
+    if may_replace and any(finding.code in _REPLACEABLE_CODES for finding in outcome.findings):
+        return without_rule(layer, outcome.bottoms, ())
     if not layer.schema.proto or not outcome.findings:
         return outcome
-    if not all(foreign.values()) and any(f.code in _REPLACEABLE_CODES for f in outcome.findings):
-        return without_rule(layer, outcome.bottoms, ())
     return replace(outcome, findings=tuple(map(_unless_fork_differs, outcome.findings)))
 
 
 def _foreign_settings(layer: Layer) -> Iterator[tuple[str, bool]]:
-    """The keys in the layer's own blocks that no class declares, each with whether its meaning is known."""
+    """The keys in the layer's own blocks that no class declares, each with whether a known fork has it."""
     for block in layer.entry.children if layer.entry else ():
         field = layer.message.by_key.get(block.key)
         if field and field.nested and field.attribute in layer.traits.blocks:

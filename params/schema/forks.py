@@ -12,6 +12,7 @@ _DEEPLAB = "DeepLab's fork"
 _C3D = "C3D's fork"
 _YOLO = "the YOLO forks"
 _OHEM = "the OHEM forks"
+_TSN = "the fork for action recognition (TSN)"
 _SEVERAL = "various forks of Caffe"
 
 _TYPES = {
@@ -21,7 +22,8 @@ _TYPES = {
     _RISTRETTO: "ConvolutionRistretto DeconvolutionRistretto FcRistretto LRNRistretto",
     _SEGNET: "DenseImageData",
     _DEEPLAB: """ImageSegData SegAccuracy DenseCRF MatRead MatWrite BiasChannel DomainTransform
-        AdaptiveBiasChannel UniqueLabel IMAGE_SEG_DATA SEG_ACCURACY DENSE_CRF MAT_READ MAT_WRITE""",
+        AdaptiveBiasChannel UniqueLabel IMAGE_SEG_DATA SEG_ACCURACY DENSE_CRF MAT_READ MAT_WRITE
+        INTERP PADDING""",
     _C3D: """Convolution3D Deconvolution3D Pooling3D BlackHole
         CONVOLUTION3D DECONVOLUTION3D POOLING3D CROP3D VIDEO_DATA VOLUME_DATA""",
     _YOLO: """Reorg Region RegionLoss BoxData EvalDetection DetectionLoss Yolo Yolov3 YoloDetectionOutput
@@ -32,7 +34,7 @@ _TYPES = {
         Softplus SoftPlus Transpose Reverse Flip Squeeze Unsqueeze Gather Splice Resize Unpooling LayerNorm
         L2Norm L2Normalize L2Normalization Normalization Lstm
         L1Loss TripletLoss CenterLoss FocalLoss Proposal ROIAlign
-        CTCLoss WarpCTCLoss CTCGreedyDecoder ContinuationIndicator""",
+        CTCLoss WarpCTCLoss CTCGreedyDecoder ContinuationIndicator DenseBlock""",
 }
 
 # By fork, then by the message that holds the keys.
@@ -95,9 +97,9 @@ _KEYS = {
     },
     _DEEPLAB: {
         "LayerParameter": """seg_accuracy_param dense_crf_param mat_read_param mat_write_param
-            bias_channel_param domain_transform_param""",
+            bias_channel_param domain_transform_param softmaxloss_param padding_param strict_dim""",
         "ConvolutionParameter": "hole",
-        "ImageDataParameter": "label_type ignore_label",
+        "ImageDataParameter": "label_type ignore_label has_label",
         "TransformationParameter": "scale_factors",
     },
     _C3D: {
@@ -114,12 +116,18 @@ _KEYS = {
             segmentation_evaluate_param""",
         "AnnotatedDataParameter": "yolo_data_type yolo_data_jitter single_class seg_scales train_diffcult",
         "DataParameter": "side",
+        "DetectionOutputParameter": "coords biases",
+    },
+    _TSN: {
+        "SolverParameter": "richness",
+        "TransformationParameter": "multi_scale scale_ratios fix_crop more_fix_crop max_distort is_flow",
+        "VideoDataParameter": "modality num_segments name_pattern",
     },
     _OHEM: {"LayerParameter": "box_annotator_ohem_param", "LossParameter": "pre_fixed_normalizer"},
     _SEVERAL: {
         "LayerParameter": """bn_param quantization_param transpose_param reverse_param flip_param mish_param
             lstm_param proposal_param roi_align_param center_loss_param focal_loss_param triplet_loss_param
-            normalization_param normalize_param unpooling_param""",
+            normalization_param normalize_param unpooling_param denseblock_param""",
         "InterpParameter": "use_blob_size",
     },
 }
@@ -137,6 +145,7 @@ _WEIGHTLESS_TYPES = """
     SmoothL1LossOHEM SoftmaxWithLossOHEM SeLuDropout CReLU HardSigmoid HSigmoid Squeeze Unsqueeze Gather
     Splice Resize Unpooling L1Loss TripletLoss FocalLoss Proposal ROIAlign CTCLoss WarpCTCLoss
     CTCGreedyDecoder ContinuationIndicator
+    INTERP PADDING LaneData SegmentationEvaluate
 """
 _SHAPE_KEEPING_TYPES = "SpatialDropout SeLuDropout HardSigmoid HSigmoid LRNRistretto MKLBatchNorm LayerNorm"
 # These choose which code runs, at what precision, or how data is fetched.
@@ -166,6 +175,8 @@ def _by_name(names_by_fork: Mapping[str, str]) -> dict[str, str]:
 FORK_OF_TYPE = _by_name(_TYPES)
 # An enum value, or the type of an old `layers` block, which is one.
 FORK_OF_CHOICE = _by_name(_CHOICES) | {name: fork for name, fork in FORK_OF_TYPE.items() if name.isupper()}
+# Keys that a modern layer has in the forks' dialect, and an old one only in this fork.
+_FORK_OF_V1_KEY = {("V1LayerParameter", "interp_param"): _DEEPLAB}
 _FORK_OF_KEY = {
     (message, key): fork
     for fork, messages in _KEYS.items()
@@ -176,4 +187,4 @@ _FORK_OF_KEY = {
 
 def fork_of_key(message: str, key: str) -> str | None:
     """The fork that adds this key to the message of this name, as words for a sentence."""
-    return _FORK_OF_KEY.get((message.removeprefix("V1"), key))
+    return _FORK_OF_V1_KEY.get((message, key)) or _FORK_OF_KEY.get((message.removeprefix("V1"), key))

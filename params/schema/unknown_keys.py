@@ -12,7 +12,7 @@ from params.schema.dialect_hints import (
 )
 from params.schema.fields import Field, Kind, Message, message_of
 from params.schema.findings import Finding, Fix, Severity
-from params.schema.forks import HARMLESS_KEYS, fork_of_key
+from params.schema.forks import HARMLESS_KEYS, KEYS_THAT_CHANGE_AXES, KEYS_THAT_CHANGE_PLANES, fork_of_key
 from params.schema.read_errors import MAX_SIBLINGS, bad_literal, key_span, path_to, removal_fix
 from params.schema.spelling import Guess, guess_typo
 from params.schema.values import read_value
@@ -76,7 +76,9 @@ def unknown_key(
         severity, code, text = Severity.WARNING, "ignored-key", f"MyCaffe silently ignores {shown(key)} in"
     else:
         severity, code, text = Severity.ERROR, "unknown-field", f"{shown(key)} is not a field of"
-    fixes += (*switch_dialect_fixes(owners), removal_fix(path, entry))
+    fixes += switch_dialect_fixes(owners)
+    if not (fork and key in KEYS_THAT_CHANGE_AXES | KEYS_THAT_CHANGE_PLANES):  # or it would be another net
+        fixes += (removal_fix(path, entry),)
     where = path_to(path, entry), key_span(entry)
     harmless = fork is not None and key in HARMLESS_KEYS
     finding = Finding(severity, code, f"{text} {place}{hint}", *where, fixes, damaging, owners, harmless)

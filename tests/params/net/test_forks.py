@@ -132,3 +132,14 @@ def test_a_proto_needs_its_compiler(tmp_path, monkeypatch):
     monkeypatch.setattr(proto, "find_spec", lambda name: None)
     with pytest.raises(proto.ProtoError, match="needs the grpcio-tools package"):
         proto.load_proto(path)
+
+
+def test_a_forks_old_layer_keeps_its_type_and_is_not_told_to_lose_its_depth():
+    net = Snapshot.parse('layers { type: POOLING3D top: "p" pooling_param { kernel_depth: 2 } }')
+    assert net.layers[0].type_name == "POOLING3D"
+    assert [problem.fixes for problem in net.problems] == [(), ()]
+
+
+def test_a_forks_layer_under_a_stock_name_gets_no_error_from_stock_rules():
+    net = Snapshot.parse(DATA + layer("DetectionOutput", "detection_output_param { coords: 4 }"))
+    assert [problem.code for problem in errors(net)] == ["unknown-field"]
