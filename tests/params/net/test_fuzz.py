@@ -87,7 +87,7 @@ def exercise(seed, schema):
     for _ in range(8):
         edited = net.edited(any_edits(dice, net))
         assert "".join(item.text for item in edited.document.items) == edited.text
-        assert everything(edited) == everything(Snapshot.parse(edited.text, edited.schema))
+        assert everything(edited) == everything(Snapshot.parse(edited.text, edited.schema, edited.state))
         assert Snapshot.parse(edited.text).text == edited.text
         for problem in edited.problems[:5]:
             assert 0 <= problem.start <= problem.end <= len(edited.text)
