@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from importlib import import_module
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -19,7 +20,8 @@ class Worker(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._pool = ThreadPoolExecutor(max_workers=1)
+        # Two threads that enter NumPy by different submodules at once can leave it half initialised for good.
+        self._pool = ThreadPoolExecutor(max_workers=1, initializer=import_module, initargs=("numpy",))
         self._latest: Future[Any] | None = None
         self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 

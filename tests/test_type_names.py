@@ -11,7 +11,7 @@ ROOT = Path(__file__).parent.parent
 PACKAGES = ("params", "compute", "editor", "netwright")
 TYPE_NAMES = {kind.name for kind in LAYER_TYPES}
 # These are also ordinary words, such as labels in the window, so they count only where they are compared.
-EVERYDAY_WORDS = {"Input", "Scale", "Slice", "Event", "Parameter"}
+EVERYDAY_WORDS = {"Input", "Scale", "Slice", "Event", "Parameter", "Copy"}
 
 DECLARATIONS = ("params/schema/layer_type.py", "params/schema/catalog/", "params/schema/declarations/")
 REGISTERED_FUNCTIONS = ("params/net/rules/", "compute/layers/")

@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 
 # An outdated job may take this long and still be shown, so that a drag has frames.
 _FRAME_SECONDS = 0.5
-# Two threads that import NumPy by different submodules at once can leave it half initialised for good.
-_FIRST_IMPORT = Lock()
 
 
 class PreviewWorker(QObject):
@@ -33,6 +31,7 @@ class PreviewWorker(QObject):
         super().__init__(parent)
         self.worker = Worker(self)
         self._previewer: Previewer | None = None
+        self._creating = Lock()  # thumbnails ask for the previewer from another thread
         self._stop, self._outdated = Event(), Event()
         self._latest: Request | None = None
 
@@ -58,8 +57,8 @@ class PreviewWorker(QObject):
             self._previewer.close()
 
     def previewer(self) -> Previewer:
-        """Made on first use, which is slow, so ask for it on a worker thread, before importing any NumPy."""
-        with _FIRST_IMPORT:
+        """Made on first use, which is slow, so ask for it on a worker thread."""
+        with self._creating:
             from compute.preview.previewer import SHARED_BUDGET, Previewer
 
             self._previewer = self._previewer or Previewer(SHARED_BUDGET)
