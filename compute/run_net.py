@@ -15,7 +15,7 @@ from compute.forward_pass import ForwardPass, run_forward_pass
 from compute.inputs.feeding import InputFile
 from compute.inputs.preprocessing import UnknownPreprocessing
 from compute.inputs.sources import InMemory, Source
-from compute.results.detections import Detection, detector_of, read_detections
+from compute.results.detections import Detection, detector_behind, read_detections
 from compute.results.framing import frame_of
 from compute.results.labels import Naming, read_labels
 from compute.results.reporting import labels_for
@@ -53,7 +53,7 @@ class Blobs(Mapping[str, HostArray]):
         Boxes are in the pixels of the image that was given, or else of the net's input.
         """
         for blob in reversed(self.outputs):
-            if detector_of(self._result.writers[blob]):
+            if detector_behind(self._result.writers[blob], blob):
                 labels, _ = labels_for(self._result, blob, self._naming)
                 found = read_detections(self[blob], frame_of(self._result.feed), labels)
                 return [detection for detection in found if detection.score >= min_score]

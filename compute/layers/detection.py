@@ -60,6 +60,7 @@ def detection_output(context: ForwardContext) -> list[Array]:
     """Rows of image, class, score, left, top, right and bottom, ordered by image, class and falling score.
 
     If the whole batch has no detection, each image gets one row of its number and six times −1, as in SSD.
+    The second top, which is TensorRT's, counts each image's detections.
     """
     settings = context.settings(DetectionOutputParameter)
     suppression = settings.nms_param or NonMaximumSuppressionParameter.defaults(context.dialect)
@@ -84,7 +85,8 @@ def detection_output(context: ForwardContext) -> list[Array]:
     if not len(table):
         table = np.full((len(offsets), 7), -1)
         table[:, 0] = np.arange(len(offsets))
-    return [context.device.to_device(table[None, None])]
+    counts = np.reshape([len(rows) for rows in found], (-1, 1, 1, 1))
+    return [context.device.to_device(top) for top in (table[None, None], counts)]
 
 
 def _decode(

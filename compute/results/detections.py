@@ -57,6 +57,11 @@ def detector_of(layer: Layer) -> Detector | None:
     return describe(layer) if describe else None
 
 
+def detector_behind(layer: Layer, blob: str) -> Detector | None:
+    """Like `detector_of`, if the blob holds the layer's boxes. Only its first top does."""
+    return detector_of(layer) if layer.tops[:1] == (blob,) else None
+
+
 def detector_labels(settings: Detector, naming: Naming) -> Labels | None:
     """The given class names, or those of the layer's own label map, or those in a file nearby.
 

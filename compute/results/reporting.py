@@ -6,8 +6,8 @@ from compute.arrays import HostArray
 from compute.forward_pass import ForwardPass
 from compute.results.detections import (
     Detector,
+    detector_behind,
     detector_labels,
-    detector_of,
     read_detections,
     worth_showing,
 )
@@ -21,7 +21,7 @@ _MOST_ITEMS = 10
 
 def labels_for(result: ForwardPass, blob: str, naming: Naming) -> tuple[Labels | None, str]:
     """The class names for an output, and any note about them."""
-    if detector := detector_of(result.writers[blob]):
+    if detector := detector_behind(result.writers[blob], blob):
         labels = detector_labels(detector, naming)
     elif classes := class_count(result.blobs[blob]):
         labels = naming.for_classes(classes)
@@ -35,7 +35,7 @@ def labels_for(result: ForwardPass, blob: str, naming: Naming) -> tuple[Labels |
 def report(result: ForwardPass, blob: str, labels: Labels | None) -> Iterator[str]:
     values = result.blobs[blob]
     heading = f"{blob} ({format_shape(values.shape)})"
-    if detector := detector_of(result.writers[blob]):
+    if detector := detector_behind(result.writers[blob], blob):
         yield from _detections(heading, values, result, detector, labels)
     elif values.size == 1:
         yield f"{blob}: {values.item():.6g}"

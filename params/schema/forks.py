@@ -159,7 +159,7 @@ _HARMLESS_KEYS = """
 _PLANE_KEYS = "hole torch_pooling use_blob_size"
 _AXES_KEYS = """
     kernel_depth temporal_stride temporal_pad filter_group pad_3d kernel_size_3d stride_3d pixelshuffler
-    pooled_size new_length side
+    pooled_size new_length side per_fla_fuse
 """
 WEIGHTLESS_TYPES = frozenset(_WEIGHTLESS_TYPES.split())
 SHAPE_KEEPING_TYPES = frozenset(_SHAPE_KEEPING_TYPES.split())

@@ -89,6 +89,7 @@ def test_all_shapes_are_known_and_it_runs(name, last):
 
 def test_tensorrts_second_top_is_a_note():
     assert any("TensorRT" in note for note in reported(case("ssd_keep_count"), severity="note"))
+    assert "keep_count" in call("run", case("ssd_keep_count")).stdout
 
 
 def test_a_forks_own_setting_stands_in_for_a_stock_one(tmp_path):

@@ -152,7 +152,8 @@ class NetCommands(Commands):
 
 def settable_shapes(snapshot: Snapshot, already_set: Container[str]) -> dict[str, Shape]:
     """The blobs whose size the user may set: inputs, those already set, and where unknown sizes begin."""
-    found: dict[str, Shape] = {}
+    unwritten = snapshot.wiring.missing[:_MAX_SIZE_FIELDS]
+    found: dict[str, Shape] = {snapshot.layers[index].bottoms[slot]: None for index, slot in unwritten}
     for layer, outcome in zip(snapshot.layers, snapshot.outcomes, strict=True):
         if outcome is None:
             continue

@@ -156,8 +156,10 @@ def _class_counts(analysis: Analysis, index: int) -> Iterator[tuple[str, Fix]]:
     for reshape, dims in reshapes.items():
         if dims[-1:] == (old_classes,):
             changes.append((reshape, f"reshape_param.shape.dim[{len(dims) - 1}]", str(classes)))
-    needs = ", ".join(f"{analysis.layers[head].name} needs num_output {n}" for head, n in needed.items())
-    advice = f"{needs} for {classes} classes; the outputs are still those for {old_classes}."
+    (name, outputs), *others = ((analysis.layers[head].name, n) for head, n in needed.items())
+    advice = f"{name} needs num_output {outputs} for {classes} classes, and has that for {old_classes}."
+    if others:
+        advice += f" The others need: {', '.join(f'{other} {n}' for other, n in others)}."
     yield advice, Fix(f"Give the convolutions outputs for {classes} classes", elsewhere=tuple(changes))
 
 

@@ -143,3 +143,33 @@ def test_a_forks_old_layer_keeps_its_type_and_is_not_told_to_lose_its_depth():
 def test_a_forks_layer_under_a_stock_name_gets_no_error_from_stock_rules():
     net = Snapshot.parse(DATA + layer("DetectionOutput", "detection_output_param { coords: 4 }"))
     assert [problem.code for problem in errors(net)] == ["unknown-field"]
+
+
+def test_a_class_count_is_fixed_in_every_score_convolution_and_the_reshape():
+    def head(name, outputs):
+        return conv(f"num_output: {outputs} kernel_size: 1", tops=name, name=name) + layer(
+            "Flatten", "", name, f"{name}_flat"
+        )
+
+    def ssd(classes, first, second, reshaped):
+        return (
+            EIGHT
+            + head("loc", 12)
+            + head("a", first)
+            + head("b", second)
+            + layer("Concat", "", "a_flat b_flat", "all")
+            + layer(
+                "Reshape", f"reshape_param {{ shape {{ dim: 0 dim: -1 dim: {reshaped} }} }}", "all", "rows"
+            )
+            + layer("Flatten", "", "rows", "scores")
+            + layer("PriorBox", "prior_box_param { min_size: 2 aspect_ratio: 2 }", "data data", "priors")
+            + layer(
+                "DetectionOutput",
+                f"detection_output_param {{ num_classes: {classes} }}",
+                "loc_flat scores priors",
+            )
+        )
+
+    net = Snapshot.parse(ssd(5, 21, 42, 21))
+    (problem,) = errors(net)
+    assert with_fix(net, problem, problem.fixes[0]).text == ssd(5, 5, 10, 5)
