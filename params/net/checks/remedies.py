@@ -61,8 +61,10 @@ def _mends(analysis: Analysis, target: int, branches: list[int], resize: Resize)
             finding.code == "shape-mismatch" or _is_new_error(finding, before) for finding in outcome.findings
         ):
             return False
-        sizes = resize(index, outcome)
-        tops[index] = tuple((*top[:2], *sizes) if top and sizes else top for top in outcome.tops)
+        if sizes := resize(index, outcome):
+            tops[index] = tuple(top and (*top[:2], *sizes) for top in outcome.tops)
+        elif outcome is not before:
+            tops[index] = outcome.tops
     return True
 
 
@@ -101,12 +103,15 @@ def _roundings(
     """One pooling layer that should round the other way, or all that round up."""
     roundings = {i: found.rounding for i in branches if (found := analysis.outcomes[i]) and found.rounding}
     candidates = [[index] for index in list(roundings)[:_MAX_CANDIDATES]]
-    if upward := [index for index, rounding in roundings.items() if rounding.rounds_up]:
+    upward = [index for index, rounding in roundings.items() if rounding.rounds_up]
+    if len(upward) > 1:
         candidates.append(upward[::-1])
     for chosen in candidates:
         rounding = roundings[chosen[0]]
+        if not mends(partial(_round_other_way, chosen, rounding.rounds_up)):
+            continue
         changes = tuple(filter(None, (_rounding_change(analysis, i, not rounding.rounds_up) for i in chosen)))
-        if changes and mends(partial(_round_other_way, chosen, rounding.rounds_up)):
+        if changes:
             names = [analysis.layers[index].name for index in chosen]
             way = "down" if rounding.rounds_up else "up"
             yield (
