@@ -14,7 +14,8 @@ TYPE_NAMES = {kind.name for kind in LAYER_TYPES}
 EVERYDAY_WORDS = {"Input", "Scale", "Slice", "Event", "Parameter", "Copy"}
 
 DECLARATIONS = ("params/schema/layer_type.py", "params/schema/catalog/", "params/schema/declarations/")
-REGISTERED_FUNCTIONS = ("params/net/rules/", "compute/layers/")
+# Many of ONNX's operators are named as layer types are.
+REGISTERED_FUNCTIONS = ("params/net/rules/", "compute/layers/", "compute/export/")
 FORKS_AND_OLD_FORMATS = ("params/schema/forks.py", "params/net/legacy.py", "compute/weights/messages.py")
 COLOUR_AND_PALETTE = ("editor/theme.py", "editor/window/palette.py")
 

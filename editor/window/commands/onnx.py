@@ -1,0 +1,154 @@
+"""Exporting the net to ONNX, off the GUI thread."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from threading import Event
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QHBoxLayout, QMessageBox, QProgressBar
+
+from compute.errors import Cancelled, ComputeError
+from compute.export.options import NEWEST_OPSET, OLDEST_OPSET, ExportOptions
+from compute.export.report import Export, Refusal
+from compute.inputs.preprocessing import UnknownPreprocessing
+from editor.background import Worker
+from editor.dialogs import Form, ask, choose_destination, show_error
+from editor.window.actions import Action
+from editor.window.commands.base import Commands, WindowContext
+from editor.window.commands.files import FileCommands
+from params.files import Content, FileError
+from params.net.snapshot import Snapshot
+
+_TOPIC = "onnx"
+_TITLE = "Export to ONNX"
+_OPSET = f"Opset ({OLDEST_OPSET} to {NEWEST_OPSET})"
+_INTRO = "The export is run in onnxruntime first, and written only if every layer agrees with Netwright."
+
+
+class OnnxCommands(Commands):
+    """The net is first checked, so that nobody fills in two dialogs only to be refused."""
+
+    _progressed = Signal(str, int)
+
+    def __init__(self, context: WindowContext, files: FileCommands) -> None:
+        super().__init__(context)
+        self._files = files
+        self._options = ExportOptions()
+        self._net: Snapshot | None = None  # the one that the worker was given
+        self._cancelled = Event()
+        self._worker = Worker(self)
+        self._worker.ready.connect(self._finished)
+        self._progressed.connect(self._show_progress)
+
+    def actions(self) -> list[Action]:
+        return [Action("export.onnx", "Export to ONN&X…", "file/export", self._check, enabled=self._is_net)]
+
+    def _check(self) -> None:
+        if self._worker.busy:
+            self._session.status_message.emit("Another export is still running.")
+            return
+        net, weights = self._session.committed, self._session.weights
+
+        def job() -> None:
+            from compute.export.building import require_exportable
+
+            require_exportable(net, weights)
+
+        self._start("Looking at the net…", job)
+
+    def _export(self) -> None:
+        session = self._session
+        suggestion = (session.path or Path(self._files.name)).with_suffix(".onnx")
+        if not self._ask_for_options():
+            return
+        if not (path := choose_destination(self._window, _TITLE, suggestion, "ONNX (*.onnx)")):
+            return
+        try:
+            self._files.check_destination(path, Content.ONNX)
+        except FileError as error:
+            show_error(self._window, error)
+            return
+        from compute.export.exporting import export_net
+
+        source = self._panes.preview.controls.source
+        job = partial(
+            export_net,
+            session.committed,
+            path,
+            session.weights,
+            self._options,
+            files=source.files,
+            image_options=source.image_options,
+            folder=session.path.parent if session.path else None,
+            progress=self._progressed.emit,
+            cancelled=self._cancelled.is_set,
+        )
+        self._start(f"Exporting {path.name}…", job)
+
+    def _ask_for_options(self) -> bool:
+        form = Form(self._window, _TITLE, _INTRO, {_OPSET: str(self._options.opset)})
+        dynamic = form.add_option("Take a batch of any size", self._options.dynamic_batch)
+        embedded = form.add_option(
+            "Put the image preparation in the graph", self._options.embed_preprocessing
+        )
+        embedded.setToolTip(
+            "The model then takes RGB pixels from 0 to 255, and applies the mean and scale itself."
+        )
+
+        def accept(values: dict[str, str]) -> None:
+            opset = values[_OPSET].strip()
+            self._options = ExportOptions(
+                opset=int(opset) if opset.isdecimal() else 0,
+                dynamic_batch=dynamic.isChecked(),
+                embed_preprocessing=embedded.isChecked(),
+            )
+
+        return form.fill(accept)
+
+    def _start(self, text: str, job: Callable[[], object]) -> None:
+        self._net = self._session.committed
+        self._cancelled.clear()
+        self._notices.post(_TOPIC, text, [("Cancel", self._cancelled.set)])
+        bar = QProgressBar(maximum=0)
+        bar.setAccessibleName("Exporting")
+        bar.setFixedWidth(220)
+        row = self._notices.bars[_TOPIC].layout()
+        assert isinstance(row, QHBoxLayout)
+        row.insertWidget(1, bar)
+        self._worker.submit(job)
+
+    def _show_progress(self, stage: str, percent: int) -> None:
+        if (notice := self._notices.bars.get(_TOPIC)) and (bar := notice.findChild(QProgressBar)):
+            bar.setMaximum(100)
+            bar.setValue(percent)
+            bar.setFormat(f"{stage}: %p%")
+
+    def _finished(self, result: Export | Exception | None, current: bool) -> None:
+        self._notices.withdraw(_TOPIC)
+        if isinstance(result, Export):
+            text = f"Exported {result.path.name}. {result.describe_proof()}"
+            self._notices.post(_TOPIC, text, [("Details", partial(self._show_details, result))])
+        elif isinstance(result, Cancelled) or self._cancelled.is_set():
+            self._session.status_message.emit("The export was cancelled, and nothing was written.")
+        elif result is None:
+            self._export()
+        elif isinstance(result, UnknownPreprocessing):
+            show_error(self._window, result, "State the mean and scale under Options in the Preview.")
+        elif isinstance(result, ComputeError):
+            if result.layer is not None and self._session.committed is self._net:
+                self._session.select([result.layer])
+            show_error(self._window, result.in_window if isinstance(result, Refusal) else result)
+        elif isinstance(result, FileError | MemoryError):
+            show_error(self._window, str(result) or "There is not enough memory to export this net.")
+        else:
+            raise result
+
+    def _show_details(self, export: Export) -> None:
+        notes = [f"{note[0].upper()}{note[1:]}." for note in export.notes]
+        detail = "\n\n".join(["\n".join(export.describe_ports()), export.describe_proof(), *notes])
+        ask(self._window, export.describe_file(), ["OK"], detail, QMessageBox.Icon.Information)
+
+    def shutdown(self) -> None:
+        self._cancelled.set()
+        self._worker.close()
