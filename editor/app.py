@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from compute.results.answers import answer_layer
 from editor.dialogs import ask, show_error
 from editor.excepthook import report_exceptions
+from editor.file_open_events import FileOpenEvents
 from editor.interrupts import exit_on_interrupt
 from editor.storage.opening import FIRST_EXAMPLE, example_files, read_example, read_file, schema_named
 from editor.storage.recovery import RecoveryFile, UnsavedEdits, abandoned_recovery_files
@@ -191,7 +192,8 @@ def start_application() -> QApplication:
     return app
 
 
-def run(nets: Sequence[tuple[Snapshot, Path]]) -> int:
+def run(nets: Sequence[tuple[Snapshot, Path]], paths: Sequence[Path] = ()) -> int:
+    """Show nets that are already read, and open `paths`, telling of any failure in a dialog."""
     app, editor = start_application(), Editor()
     report_exceptions(editor.windows)
     exit_on_interrupt(app, editor.windows)
@@ -199,7 +201,11 @@ def run(nets: Sequence[tuple[Snapshot, Path]]) -> int:
         if not editor.window_of(path):
             editor.show(snapshot, path)
             editor.settings.note_recent(path)
-    if not nets:
+    for path in paths:
+        editor.open(path)
+    if not editor.windows:
         editor.welcome()
+    if sys.platform == "darwin":
+        FileOpenEvents(app, lambda path: editor.open(path, app.activeWindow()))
     QTimer.singleShot(0, editor.offer_recovery)
     return app.exec()

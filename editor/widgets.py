@@ -66,6 +66,12 @@ class ChoiceButton(QComboBox):
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, self._label())
 
 
+def modifiers_of(event: QKeyEvent) -> Qt.KeyboardModifier:
+    """The keys held down, whether or not the key is on the keypad."""
+    # Not `& ~keypad`: on Windows that gives a mask that lacks Ctrl.
+    return (event.modifiers() | Qt.KeyboardModifier.KeypadModifier) ^ Qt.KeyboardModifier.KeypadModifier
+
+
 def stack(pane: QWidget, *widgets: QWidget) -> QVBoxLayout:
     """Fill a pane with widgets, one below the other, on the background colour of a list."""
     pane.setAutoFillBackground(True)

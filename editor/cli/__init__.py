@@ -33,6 +33,7 @@ _COMMANDS = {
     "fold": ("rewrites", "Fold BatchNorm, Scale and Bias into the layer before them."),
     "diff": ("diff", "Compare two nets or solvers by meaning."),
     "extract": ("extract", "Print the prototxt that a .caffemodel holds."),
+    "desktop": ("desktop", "Add Netwright to the desktop's menu."),
 }
 
 
@@ -103,9 +104,10 @@ def main() -> None:
         sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), sys.stdout.encoding)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # a pipe on Windows has cp1252
     try:
-        netwright(prog_name="netwright", windows_expand_args=os.name == "nt")
+        # click would take net[1].prototxt for a pattern, and expand $NAME in a value.
+        netwright(prog_name="netwright", windows_expand_args=False)
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or what is left would fail again on exit
         sys.exit(f"Error: {error.filename or 'The output cannot be written'}: {error.strerror}.")

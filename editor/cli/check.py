@@ -12,6 +12,7 @@ from editor.cli.options import (
     Destination,
     NetOptions,
     Unreadable,
+    expand_patterns,
     net_options,
     output_options,
     print_note,
@@ -27,7 +28,7 @@ from params.syntax.literals import printable
 
 
 @click.command()
-@click.argument("files", metavar="FILE...", type=FILE, nargs=-1, required=True)
+@click.argument("files", metavar="FILE...", type=FILE, nargs=-1, callback=expand_patterns, required=True)
 @click.option("--json", "as_json", is_flag=True, help="Print the problems as JSON.")
 @click.option("--weights", type=FILE, help="Also compare the net with this .caffemodel.")
 @click.option("--fix", is_flag=True, help="Apply the automatic fixes to one file.")

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from editor.cli.options import FILE, Failure, NetOptions, Unreadable, net_options
+from editor.cli.options import FILE, Failure, NetOptions, Unreadable, expand_patterns, net_options
 from params.files import FileError
 from params.net.default_phase import default_phase
 
 
 @click.command()
-@click.argument("files", metavar="[FILE]...", type=FILE, nargs=-1)
+@click.argument("files", metavar="[FILE]...", type=FILE, nargs=-1, callback=expand_patterns)
 @net_options
 def edit_command(files: tuple[Path, ...], options: NetOptions) -> None:
     """Open each file in a window. Without a file, open an example."""

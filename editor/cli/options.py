@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, wraps
+from glob import glob
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,21 @@ class Unreadable(Failure):
     """A file cannot be read, or the call is wrong."""
 
     exit_code = 2
+
+
+def expand_patterns(
+    context: click.Context, param: click.Parameter, paths: tuple[Path, ...]
+) -> tuple[Path, ...]:
+    """A callback for a list of files. Windows' shells leave `*.prototxt` to the program.
+
+    A file that exists as typed is never a pattern, and only `*` and `?` are special.
+    """
+    expanded: list[Path] = []
+    for path in paths:
+        pattern = os.fspath(path).replace("[", "[[]")
+        matches = [] if os.path.lexists(path) else sorted(map(Path, glob(pattern)))  # noqa: PTH207
+        expanded += matches or [path]
+    return tuple(expanded)
 
 
 class _OutputPath(click.Path):

@@ -1,6 +1,7 @@
 """netwright summary"""
 
 import json
+import sys
 from pathlib import Path
 
 import click
@@ -26,7 +27,7 @@ def summary_command(file: Path, as_json: bool, as_csv: bool, options: NetOptions
         raise Failure(f"{file} is a {snapshot.kind.value}, so it has no layers.")
     summary = Summary(snapshot)
     if as_csv:
-        write_stdout(summary.as_csv())
+        write_stdout(summary.as_csv(for_spreadsheet=not sys.stdout.isatty()))
     else:
         click.echo(json.dumps(summary.as_json()) if as_json else str(summary))
     if errors := sum(problem.severity is Severity.ERROR for problem in snapshot.problems):

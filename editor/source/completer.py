@@ -8,6 +8,7 @@ from editor.markup import plain
 from editor.source.cursor_context import CursorContext, context_at
 from editor.source.editing import EditableText
 from editor.source.suggestions import Suggestion, completion, suggestions, typed_part
+from editor.widgets import modifiers_of
 
 _WIDTH = 380
 _ROWS = 8
@@ -84,7 +85,7 @@ class Completer(QFrame):
             return False
         if event.type() in (QEvent.Type.FocusOut, QEvent.Type.Resize):
             self.hide()
-        if not isinstance(event, QKeyEvent) or event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier:
+        if not isinstance(event, QKeyEvent) or modifiers_of(event):
             return False
         key = event.key()
         if key not in (*_STEPS, *_ACCEPT_KEYS, Qt.Key.Key_Escape):

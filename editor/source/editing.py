@@ -21,6 +21,7 @@ from editor.source import typing_edits
 from editor.source.changes import map_offset
 from editor.source.colours import UNCOLOURED
 from editor.source.view import TextView
+from editor.widgets import modifiers_of
 from params.syntax.document import LINE_END, Document
 from params.syntax.edits import TextEdit, in_order
 from params.syntax.style import style_near
@@ -184,8 +185,8 @@ class EditableText(TextView):
         self.setFocus()
 
     def _action_for(self, event: QKeyEvent) -> Callable[[], object] | None:
-        key, modifiers = event.key(), event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
-        if not modifiers & ~Qt.KeyboardModifier.ShiftModifier:
+        key, modifiers = event.key(), modifiers_of(event)
+        if modifiers in (Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier):
             if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
                 return self._break_line
             if key == Qt.Key.Key_Backtab or (key == Qt.Key.Key_Tab and modifiers):

@@ -7,6 +7,7 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QKeyEvent, QKeySequence, QShowEvent, QUndoCommand
 from PySide6.QtWidgets import QMenu, QToolTip, QVBoxLayout, QWidget
 
+from editor.keys import key_name
 from editor.markup import menu_text
 from editor.session import Session
 from editor.source.bars import FindBar, LineBar
@@ -36,7 +37,7 @@ class SourcePane(QWidget):
         self.text = text = DecoratedText(session)
         text.setAccessibleName("Source")
         text.setAccessibleDescription("Tab indents. To move on, press Escape and then Tab.")
-        text.setPlaceholderText("Type a net here. Ctrl+Space suggests what can come next.")
+        text.setPlaceholderText(f"Type a net here. {key_name('Ctrl+Space')} suggests what can come next.")
         self.setFocusProxy(text)
         self._completer = Completer(text)
         self._find_bar, self._line_bar = FindBar(text), LineBar(text)

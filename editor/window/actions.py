@@ -6,6 +6,8 @@ from msgspec import Struct
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction, QKeySequence
 
+from editor.keys import platform_key
+
 StandardKey = QKeySequence.StandardKey
 
 
@@ -35,11 +37,26 @@ class ActionRegistry(QObject):
         if action.id in self._records:
             raise ValueError(f"Two actions have the id {action.id}.")
         qt_action = QAction(action.title() if callable(action.title) else action.title, self)
-        qt_action.setShortcuts(_shortcuts(action.keys))
         qt_action.setCheckable(action.checked is not None)
         qt_action.triggered.connect(lambda: self.run(action.id))
         self._records[action.id] = action
         self._qt_actions[action.id] = qt_action
+
+    def bind_keys(self) -> None:
+        """Give the actions their shortcuts, once all are added.
+
+        Qt's standard keys differ by desktop, and yield to our own: Qt ignores a key that is bound twice.
+        """
+        own = {
+            action.id: [platform_key(key) for key in action.keys if isinstance(key, str)] for action in self
+        }
+        taken = {key.toString() for keys in own.values() for key in keys}
+        for action in self:
+            standard = [key for key in action.keys if isinstance(key, StandardKey)]
+            bound = [sequence for key in standard for sequence in QKeySequence.keyBindings(key)]
+            others = taken - {key.toString() for key in own[action.id]}
+            keys = {key.toString(): key for key in (*bound, *own[action.id]) if key.toString() not in others}
+            self[action.id].setShortcuts(list(keys.values()))
 
     def __iter__(self) -> Iterator[Action]:
         return iter(self._records.values())
@@ -65,11 +82,3 @@ class ActionRegistry(QObject):
                 qt_action.setEnabled(bool(action.enabled()))
             if action.checked:
                 qt_action.setChecked(action.checked())
-
-
-def _shortcuts(keys: Sequence[str | StandardKey]) -> list[QKeySequence]:
-    """The key sequences without repeats, since Qt ignores a shortcut that is given twice."""
-    sequences: list[QKeySequence] = []
-    for key in keys:
-        sequences += [QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key)
-    return list({sequence.toString(): sequence for sequence in sequences}.values())

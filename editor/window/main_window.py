@@ -107,6 +107,7 @@ class MainWindow(QMainWindow):
         for group in groups:
             for action in group.actions():
                 self.commands.add(action)
+        self.commands.bind_keys()
         return groups
 
     def _build_menus_and_bars(self) -> None:

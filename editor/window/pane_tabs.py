@@ -4,6 +4,7 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QApplication, QHBoxLayout, QTabBar, QTabWidget, QToolButton, QWidget
 
+from editor.keys import key_name
 from editor.theme import theme
 from editor.window.layouts import Group, Side
 
@@ -36,7 +37,7 @@ class _CornerButton(QToolButton):
     def describe(self, name: str, key: str, strokes: _Strokes) -> None:
         self._strokes = strokes
         self.setAccessibleName(name)
-        self.setToolTip(f"{name} ({key})")
+        self.setToolTip(f"{name} ({key_name(key)})")
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:

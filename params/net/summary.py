@@ -125,9 +125,14 @@ class Summary:
             "totals": _costs_as_json(self.totals),
         }
 
-    def as_csv(self) -> str:
-        """Exact numbers, with memory in bytes, and a last row of totals."""
+    def as_csv(self, *, for_spreadsheet: bool = False) -> str:
+        """Exact numbers, with memory in bytes, and a last row of totals.
+
+        A spreadsheet reads a file as UTF-8 only if it starts with a byte order mark.
+        """
         output = io.StringIO()
+        if for_spreadsheet:
+            output.write("\ufeff")
         writer = csv.writer(output)
         writer.writerow(column.title for column in COLUMNS)
         writer.writerows(

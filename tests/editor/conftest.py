@@ -14,11 +14,13 @@ def own_folders(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def user(qtbot, qapp, tmp_path):
+    from editor.offscreen import provide_fonts
     from editor.theme import LIGHT, apply_theme
     from tests.editor.user import User
 
     if not qapp.styleSheet():
         qapp.setStyle("Fusion")
+        provide_fonts()
         apply_theme(qapp, LIGHT)
     user = User(qtbot, tmp_path)
     yield user

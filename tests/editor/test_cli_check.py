@@ -133,7 +133,9 @@ def test_summary_as_a_table_json_and_csv(write):
         "memory_bytes": 280 * 4,
         "receptive_field": [3, 3],
     }
-    total = list(csv.DictReader(io.StringIO(call("summary", "net", "--csv").stdout)))[-1]
+    total = list(
+        csv.DictReader(io.StringIO(call("summary", "net", "--csv").stdout_bytes.decode("utf-8-sig")))
+    )[-1]
     assert (total["Layer"], total["Parameters"], total["Memory"]) == ("Total", "112", str((378 + 280) * 4))
 
 

@@ -41,8 +41,7 @@ class ExportCommands(Commands):
         try:
             if path := self._destination("Export Summary", ".csv", "CSV (*.csv)"):
                 self._files.check_destination(path, Content.TEXT)
-                # The byte order mark makes spreadsheets read the file as UTF-8.
-                write_atomically(path, encode("\ufeff" + Summary(self._session.snapshot).as_csv()))
+                write_atomically(path, encode(Summary(self._session.snapshot).as_csv(for_spreadsheet=True)))
                 self._session.status_message.emit(f"Exported {path.name}")
         except FileError as error:
             show_error(self._window, error)

@@ -2,10 +2,11 @@
 
 from PySide6.QtWidgets import QMessageBox
 
-from editor.dialogs import ask
+from editor.dialogs import ask, show_error
 from editor.window.actions import Action, StandardKey
 from editor.window.commands.base import Commands
 from netwright import __version__
+from params.files import FileError
 
 # The shortcuts that no menu shows, by pane.
 _SHORTCUTS = {
@@ -48,8 +49,23 @@ class HelpCommands(Commands):
                 self._show_shortcuts,
                 [StandardKey.HelpContents],
             ),
+            Action("help.desktop", "Add to &Desktop Menu", "help/about", self._add_to_desktop),
             Action("help.about", "&About Netwright", "help/about", self._show_about),
         ]
+
+    def _add_to_desktop(self) -> None:
+        from editor.desktop import add_to_desktop
+
+        try:
+            add_to_desktop()
+        except OSError as error:
+            show_error(self._window, f"{error.filename}: {error.strerror}.")
+        except FileError as error:
+            show_error(self._window, error)
+        else:
+            self._session.status_message.emit(
+                "Netwright is in the desktop's menu, and can open .prototxt files."
+            )
 
     def _show_shortcuts(self) -> None:
         html = ""
