@@ -1,5 +1,7 @@
 """The part of the public API that needs NumPy: weights, and running a net."""
 
+from compute.export.api import export
+from compute.export.report import Export
 from compute.porting import Model, carry_weights, rewrite_model
 from compute.results.detections import Detection
 from compute.results.scores import ClassScore
@@ -12,8 +14,10 @@ __all__ = [
     "Blobs",
     "ClassScore",
     "Detection",
+    "Export",
     "Model",
     "carry_weights",
+    "export",
     "extract",
     "load_weights",
     "rewrite_model",

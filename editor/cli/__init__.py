@@ -33,6 +33,7 @@ _COMMANDS = {
     "fold": ("rewrites", "Fold BatchNorm, Scale and Bias into the layer before them."),
     "diff": ("diff", "Compare two nets or solvers by meaning."),
     "extract": ("extract", "Print the prototxt that a .caffemodel holds."),
+    "export": ("export", "Export to ONNX, and check that it computes the same."),
     "desktop": ("desktop", "Add Netwright to the desktop's menu."),
 }
 

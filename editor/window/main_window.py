@@ -23,6 +23,7 @@ from editor.window.commands.files import UNTITLED, FileCommands
 from editor.window.commands.help import HelpCommands
 from editor.window.commands.layers import LayerCommands
 from editor.window.commands.net import NetCommands
+from editor.window.commands.onnx import OnnxCommands
 from editor.window.commands.opening import OpenCommands
 from editor.window.commands.own_proto import OwnProtoCommands
 from editor.window.commands.rewrites import RewriteCommands
@@ -97,6 +98,7 @@ class MainWindow(QMainWindow):
             OpenCommands(context),
             OwnProtoCommands(context),
             ExportCommands(context, self.files),
+            OnnxCommands(context, self.files),
             AnimationCommands(context, self.files),
             EditCommands(context, self.layer_commands),
             ViewCommands(context),
