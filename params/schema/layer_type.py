@@ -134,6 +134,17 @@ class LayerType(Struct, frozen=True):
     rereads_bottom: bool = False  # at set-up it reads its bottom's shape again after shaping its top
     checks_bottom_once: bool = False  # it checks its bottom's shape at set-up only
     cannot_resize_in_place: bool = False  # it always fails if the top's shape differs from the bottom's
+    shares_memory: bool = False  # a top that holds all of its one bottom is the same memory, not a copy
+
+    # What the checks of training need. Settings can change these: see `params.net.training`.
+    backward_reads_bottom: bool = False  # its backward pass needs the values of its bottoms
+    backward_reads_sign: bool = False  # it needs only to know which of them are above 0
+    backward_reads_top: bool = False  # it needs the values of its first top
+    keeps_zero: bool = False  # bottoms of zeros give tops of zeros
+    keeps_sign: bool = False  # an output that gets a gradient is above 0 just if its input is
+    rectifies: bool = False  # it cuts values off, passes the rest unchanged, and has no gradient at 0
+    is_positive: bool = False  # its outputs are all above 0
+    needs_probabilities: bool = False  # it compares its second bottom with thresholds between 0 and 1
 
     def names_of_weights(self, count: int) -> tuple[str, ...]:
         """What to call each of a layer's learned blobs, given how many it has."""

@@ -11,6 +11,7 @@ from params.net.checks import (  # noqa: F401 (importing them registers their ch
     codes,
     file,
     layer,
+    mistakes,
     mycaffe,
     shared_weights,
     solver,

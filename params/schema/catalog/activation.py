@@ -19,6 +19,10 @@ TYPES = (
         elementwise=True,
         weight_gain=2.0,  # a rectifier takes away half of the variance
         presets=(Preset("leaky", "relu_param { negative_slope: 0.1 }", ("leaky relu", "lrelu")),),
+        backward_reads_sign=True,
+        keeps_zero=True,
+        keeps_sign=True,
+        rectifies=True,
     ),
     LayerType(
         "Softmax",
@@ -33,6 +37,8 @@ TYPES = (
         sole_name="prob",
         is_activation=True,
         gives_probabilities=True,
+        backward_reads_top=True,
+        is_positive=True,
     ),
     LayerType(
         "Dropout",
@@ -47,6 +53,8 @@ TYPES = (
         name_stem="drop",
         is_activation=True,
         weight_gain=None,
+        keeps_zero=True,
+        keeps_sign=True,
     ),
     LayerType(
         "Sigmoid",
@@ -59,6 +67,8 @@ TYPES = (
         is_activation=True,
         elementwise=True,
         aliases=("logistic",),
+        backward_reads_top=True,
+        is_positive=True,
     ),
     LayerType(
         "TanH",
@@ -70,6 +80,9 @@ TYPES = (
         v0="tanh",
         is_activation=True,
         elementwise=True,
+        backward_reads_top=True,
+        keeps_zero=True,
+        keeps_sign=True,
     ),
     LayerType(
         "PReLU",
@@ -81,6 +94,9 @@ TYPES = (
         elementwise=True,
         has_weights=True,
         weight_gain=2.0,
+        backward_reads_bottom=True,
+        keeps_zero=True,
+        keeps_sign=True,
     ),
     LayerType(
         "ELU",
@@ -90,6 +106,10 @@ TYPES = (
         in_place=True,
         is_activation=True,
         elementwise=True,
+        backward_reads_sign=True,
+        backward_reads_top=True,
+        keeps_zero=True,
+        keeps_sign=True,
     ),
     LayerType(
         "ReLU6",
@@ -103,6 +123,10 @@ TYPES = (
         elementwise=True,
         test_range=(-8, 8),
         weight_gain=2.0,
+        backward_reads_sign=True,
+        keeps_zero=True,
+        keeps_sign=True,
+        rectifies=True,
     ),
     LayerType(
         "Swish",
@@ -113,6 +137,9 @@ TYPES = (
         is_activation=True,
         elementwise=True,
         aliases=("silu",),
+        backward_reads_top=True,
+        keeps_zero=True,
+        keeps_sign=True,
     ),
     LayerType(
         "Clip",
@@ -123,6 +150,7 @@ TYPES = (
         is_activation=True,
         elementwise=True,
         aliases=("clamp", "hardtanh"),
+        backward_reads_bottom=True,
     ),
     LayerType(
         "AbsVal",
@@ -132,6 +160,8 @@ TYPES = (
         is_activation=True,
         elementwise=True,
         aliases=("abs",),
+        backward_reads_bottom=True,
+        keeps_zero=True,
     ),
     LayerType(
         "BNLL",
@@ -142,6 +172,8 @@ TYPES = (
         is_activation=True,
         elementwise=True,
         aliases=("softplus",),
+        backward_reads_bottom=True,
+        is_positive=True,
     ),
     LayerType(
         "Power",
@@ -154,6 +186,8 @@ TYPES = (
         elementwise=True,
         test_range=(0.05, 4),
         aliases=("pow",),
+        backward_reads_bottom=True,
+        backward_reads_top=True,
     ),
     LayerType(
         "Exp",
@@ -165,6 +199,8 @@ TYPES = (
         v1="EXP",
         is_activation=True,
         elementwise=True,
+        backward_reads_top=True,
+        is_positive=True,
     ),
     LayerType(
         "Log",
@@ -174,6 +210,7 @@ TYPES = (
         is_activation=True,
         elementwise=True,
         test_range=(0.05, 4),
+        backward_reads_bottom=True,
     ),
     LayerType(
         "Threshold",

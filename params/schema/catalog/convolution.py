@@ -23,6 +23,7 @@ TYPES = (
         has_weights=True,
         is_projection=True,
         aliases=("conv", "convolutional"),
+        backward_reads_bottom=True,
     ),
     LayerType(
         "Deconvolution",
@@ -40,6 +41,7 @@ TYPES = (
         has_weights=True,
         is_projection=True,
         aliases=("deconv", "conv transpose", "transposed convolution", "conv2d transpose"),
+        backward_reads_bottom=True,
     ),
     LayerType(
         "ConvolutionDepthwise",
@@ -52,6 +54,7 @@ TYPES = (
         has_weights=True,
         is_projection=True,
         aliases=("depthwise conv",),
+        backward_reads_bottom=True,
     ),
     LayerType(
         "DepthwiseConvolution",
@@ -66,6 +69,7 @@ TYPES = (
         bottom_per_top=True,
         has_weights=True,
         is_projection=True,
+        backward_reads_bottom=True,
     ),
     LayerType(
         "ConvolutionOctave",

@@ -21,6 +21,7 @@ TYPES = (
         has_weights=True,
         is_projection=True,
         aliases=("fc", "dense", "linear", "fully connected", "gemm", "matmul"),
+        backward_reads_bottom=True,
     ),
     LayerType(
         "Embed",
@@ -33,6 +34,7 @@ TYPES = (
         has_weights=True,
         is_projection=True,
         aliases=("embedding",),
+        backward_reads_bottom=True,
     ),
     LayerType(
         "Linear",

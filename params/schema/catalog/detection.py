@@ -35,5 +35,6 @@ TYPES = (
             "detection_output_param { num_classes: 21 code_type: CENTER_SIZE keep_top_k: 200 "
             "confidence_threshold: 0.01 }"
         ),
+        needs_probabilities=True,
     ),
 )

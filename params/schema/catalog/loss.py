@@ -124,6 +124,7 @@ TYPES = (
         v0="multinomial_logistic_loss",
         is_loss=True,
         aliases=("nll loss",),
+        backward_reads_bottom=True,
     ),
     LayerType(
         "MultiBoxLoss",

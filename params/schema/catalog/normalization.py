@@ -19,6 +19,7 @@ TYPES = (
         weight_names=(("Means", "Variances", "Scale factor"),),
         weight_gain=None,
         aliases=("bn", "batch normalization", "batch normalisation"),
+        keeps_zero=True,
     ),
     LayerType(
         "Scale",
@@ -32,6 +33,7 @@ TYPES = (
         has_weights=True,
         weight_gain=None,
         aliases=("affine",),
+        backward_reads_bottom=True,
     ),
     LayerType(
         "Bias",
@@ -56,6 +58,9 @@ TYPES = (
         name_stem="norm",
         keeps_units=True,
         aliases=("local response norm", "local response normalization"),
+        backward_reads_bottom=True,
+        backward_reads_top=True,
+        keeps_zero=True,
     ),
     LayerType(
         "MVN",
@@ -65,6 +70,8 @@ TYPES = (
         blocks=("mvn_param",),
         v1="MVN",
         aliases=("instance norm", "instance normalization"),
+        backward_reads_top=True,
+        keeps_zero=True,
     ),
     LayerType(
         "Normalize",
@@ -80,6 +87,9 @@ TYPES = (
         ),
         has_weights=True,
         aliases=("l2 norm",),
+        backward_reads_bottom=True,
+        backward_reads_top=True,
+        keeps_zero=True,
     ),
     LayerType(
         "BN",

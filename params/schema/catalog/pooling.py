@@ -37,6 +37,7 @@ TYPES = (
                 ("global max pool", "global max pooling", "adaptive max pool"),
             ),
         ),
+        keeps_zero=True,
     ),
     LayerType(
         "SPP",
@@ -47,6 +48,7 @@ TYPES = (
         starter="spp_param { pyramid_height: 3 }",
         test_range=(0, 255),
         rereads_bottom=True,
+        keeps_zero=True,
     ),
     LayerType(
         "UnPooling",

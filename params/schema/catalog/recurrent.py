@@ -25,6 +25,7 @@ TYPES = (
             ("Input weights", "Biases", "Recurrent weights"),
             ("Input weights", "Biases", "Static weights", "Recurrent weights"),
         ),
+        backward_reads_bottom=True,
     ),
     LayerType(
         "RNN",
@@ -41,6 +42,7 @@ TYPES = (
         has_weights=True,
         is_projection=True,
         aliases=("simple rnn", "recurrent"),
+        backward_reads_bottom=True,
     ),
     LayerType(
         "LSTMUnit",
@@ -51,6 +53,8 @@ TYPES = (
         tops=(2, 2),
         mycaffe=MyCaffeForm(written="Lstm_Unit", accepted=("lstm_unit",)),
         takes_sequences=True,
+        backward_reads_bottom=True,
+        backward_reads_top=True,
     ),
     LayerType(
         "LstmSimple",

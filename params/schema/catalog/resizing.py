@@ -17,6 +17,7 @@ TYPES = (
         shape_only_bottoms=(1,),
         test_range=(0, 255),
         aliases=("cropping",),
+        keeps_zero=True,
     ),
     LayerType(
         "Interp",
@@ -31,6 +32,7 @@ TYPES = (
         starter="interp_param { zoom_factor: 2 }",
         test_range=(0, 255),
         aliases=("interpolate", "resize", "bilinear"),
+        keeps_zero=True,
     ),
     LayerType(
         "Upsample",
@@ -43,6 +45,7 @@ TYPES = (
         starter="upsample_param { scale: 2 }",
         test_range=(0, 255),
         aliases=("upsampling",),
+        keeps_zero=True,
     ),
     LayerType(
         "Reorg",
@@ -66,6 +69,7 @@ TYPES = (
         starter="roi_pooling_param { pooled_h: 7 pooled_w: 7 spatial_scale: 0.0625 }",
         test_range=(0, 255),
         aliases=("roi pool",),
+        keeps_zero=True,
     ),
     LayerType(
         "PSROIPooling",
@@ -77,5 +81,6 @@ TYPES = (
         known_to=FORKS,
         starter="psroi_pooling_param { output_dim: 21 group_size: 7 spatial_scale: 0.0625 }",
         test_range=(0, 255),
+        keeps_zero=True,
     ),
 )

@@ -15,6 +15,8 @@ TYPES = (
         v1="CONCAT",
         v0="concat",
         aliases=("cat", "concatenate"),
+        keeps_zero=True,
+        shares_memory=True,
     ),
     LayerType(
         "Eltwise",
@@ -32,6 +34,9 @@ TYPES = (
             Preset("maximum", "eltwise_param { operation: MAX }", ("maximum",)),
             Preset("difference", "eltwise_param { coeff: 1 coeff: -1 }", ("subtract",)),
         ),
+        backward_reads_bottom=True,
+        backward_reads_top=True,
+        keeps_zero=True,
     ),
     LayerType(
         "Flatten",
@@ -41,6 +46,8 @@ TYPES = (
         v1="FLATTEN",
         v0="flatten",
         keeps_values=True,
+        keeps_zero=True,
+        shares_memory=True,
     ),
     LayerType(
         "Reshape",
@@ -51,6 +58,8 @@ TYPES = (
         starter="reshape_param { shape { dim: 0 dim: -1 } }",
         keeps_values=True,
         aliases=("view",),
+        keeps_zero=True,
+        shares_memory=True,
     ),
     LayerType(
         "Slice",
@@ -63,6 +72,8 @@ TYPES = (
         rereads_bottom=True,
         cannot_resize_in_place=True,
         aliases=("chunk",),
+        keeps_zero=True,
+        shares_memory=True,
     ),
     LayerType(
         "Split",
@@ -74,6 +85,8 @@ TYPES = (
         v0="split",
         keeps_values=True,
         copies_bottom=True,
+        keeps_zero=True,
+        shares_memory=True,
     ),
     LayerType(
         "Permute",
@@ -83,6 +96,7 @@ TYPES = (
         known_to=FORKS | MYCAFFE,
         starter="permute_param { order: 0 order: 2 order: 3 order: 1 }",
         aliases=("transpose",),
+        keeps_zero=True,
     ),
     LayerType(
         "Tile",
@@ -91,6 +105,7 @@ TYPES = (
         blocks=("tile_param",),
         starter="tile_param { axis: 1 tiles: 2 }",
         aliases=("repeat",),
+        keeps_zero=True,
     ),
     LayerType(
         "Reduction",
@@ -99,6 +114,8 @@ TYPES = (
         blocks=("reduction_param",),
         starter="reduction_param { operation: MEAN axis: 1 }",
         aliases=("reduce",),
+        backward_reads_bottom=True,
+        keeps_zero=True,
     ),
     LayerType(
         "ArgMax",
@@ -119,6 +136,7 @@ TYPES = (
         known_to=FORKS,
         starter="shuffle_channel_param { group: 2 }",
         aliases=("channel shuffle",),
+        keeps_zero=True,
     ),
     LayerType(
         "Axpy",
@@ -154,6 +172,7 @@ TYPES = (
         v1="IM2COL",
         v0="im2col",
         starter="convolution_param { kernel_size: 3 pad: 1 }",
+        keeps_zero=True,
     ),
     LayerType(
         "Reverse",

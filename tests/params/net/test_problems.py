@@ -322,7 +322,7 @@ def test_rules(rule, state, met):
     assert (Snapshot.parse(staged(rule), state=state).outcomes[0] is not None) is met
 
 
-SOLVER = 'net: "a" lr_policy: "fixed" max_iter: 9 '
+SOLVER = 'net: "a" lr_policy: "fixed" base_lr: 1 max_iter: 9 '
 
 
 @pytest.mark.parametrize(
@@ -335,7 +335,7 @@ SOLVER = 'net: "a" lr_policy: "fixed" max_iter: 9 '
         (SOLVER + 'type: "AdaGrad" momentum: 0.9', "takes no momentum"),
         (SOLVER.replace("fixed", "step"), "stepsize"),
         (SOLVER.replace('lr_policy: "fixed"', ""), "lr_policy"),
-        (SOLVER + "base_lr: 0,01", "decimal comma"),
+        (SOLVER + "weight_decay: 0,01", "decimal comma"),
         ('item { name: "a" label: 1 } item { name: "a" label: 2 }', "Two items"),
     ],
 )

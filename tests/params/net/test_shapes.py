@@ -92,7 +92,8 @@ def test_an_unknown_size_spreads_only_to_what_depends_on_it():
         (8, 10),
         (),
     ]
-    assert (net.problems, parameter_count(net)) == ([], (0, False))
+    assert [problem.code for problem in net.problems] == ["zero-weights"]
+    assert parameter_count(net) == (0, False)
     given = net.viewed(shapes={"data": (2, 3, 5, 5)})
     assert given.outcomes[0].tops == ((2, 3, 5, 5), (2,))
     assert parameter_count(given) == (4 * 27 + 4 + 10 * 36 + 10, True)

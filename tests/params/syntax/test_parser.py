@@ -247,7 +247,8 @@ def test_where_the_two_frameworks_read_differently(text, attribute, in_caffe, in
 
 
 def test_what_only_mycaffe_overlooks():
-    net = Snapshot.parse("\ufeffmax_iter: 011\nmax_iter: 2\nno_such_key: 1\n", Dialect.MYCAFFE)
+    text = "\ufeffmax_iter: 011\nmax_iter: 2\nno_such_key: 1\nlr_policy: fixed\n"
+    net = Snapshot.parse(text, Dialect.MYCAFFE)
     assert net.contents.top_level.max_iter == 11
     assert [(p.severity.value, p.code) for p in net.problems] == [
         ("warning", "given-twice"),
