@@ -29,7 +29,7 @@ from params.schema.declarations.net import NetParameter
 from params.syntax.literals import printable
 from params.wording import listed
 
-_DYNAMIC_BATCHES = (1, 3)
+_DYNAMIC_BATCHES = (1, 2)
 # A batch that takes more multiply-adds than this is proven on fewer items, where the same nodes serve both.
 _HEAVY_WORK, _FEW_ITEMS = 2 * 10**10, 2
 _MID_GREY = 128
