@@ -34,7 +34,9 @@ def detection_output(context: ExportContext) -> list[Value]:
     if not classes:
         context.refuse("its only class is the background")
     scores, boxes = _candidates(settings, suppression, classes, scores, boxes)
-    kept = _suppressed(settings, suppression, scores, boxes)
+    # Only a known prior that is scaled about its centre cannot turn inside out.
+    are_upright = settings.code_type is CodeType.CENTER_SIZE and context.bottoms[2].array is not None
+    kept = _suppressed(settings, suppression, scores, boxes if are_upright else _collapsed(boxes))
     return [_rows(settings, classes, kept, boxes).reshape(1, 1, -1, _ROW_VALUES)]
 
 
@@ -105,6 +107,12 @@ def _candidates(
     return scores, _picked(boxes, places)
 
 
+def _collapsed(boxes: Value) -> Value:
+    """A box that is inside out overlaps nothing in SSD, where ONNX would swap its corners."""
+    first, last = boxes.split([2, 2], 2)
+    return boxes.graph.concat([first, last.apply("Max", first)], 2)
+
+
 def _suppressed(
     settings: DetectionOutputParameter,
     suppression: NonMaximumSuppressionParameter,
@@ -113,10 +121,6 @@ def _suppressed(
 ) -> Value:
     """The scores, with −FLT_MAX for each candidate that is suppressed or below the threshold."""
     graph, (batch, classes, count) = scores.graph, scores.shape
-    if settings.code_type is not CodeType.CENTER_SIZE:
-        # A box that is inside out overlaps nothing in SSD, where ONNX would swap its corners.
-        first, last = boxes.split([2, 2], 2)
-        boxes = graph.concat([first, last.apply("Max", first)], 2)
     threshold = settings.confidence_threshold
     # Each class has its own candidates, so it goes in as an image with one class.
     selected = boxes.reshape(-1, count, 4).apply(
