@@ -1,9 +1,8 @@
 """netwright check"""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -19,12 +18,16 @@ from editor.cli.options import (
 )
 from params.files import FileError
 from params.net.checks.limit import limited
+from params.net.checks.paths import missing_nets
 from params.net.checks.problems import Problem
 from params.net.own_proto import proto_to_offer
 from params.net.snapshot import Snapshot
 from params.rewrites.fixing import fix_problems
 from params.schema.findings import Severity
 from params.syntax.literals import printable
+
+if TYPE_CHECKING:
+    from compute.weights import Weights
 
 
 @click.command()
@@ -50,7 +53,7 @@ def check_command(
         raise click.UsageError("--fix takes one file.")
     if not fix and (destination.diff or not destination.takes_stdout):
         raise click.UsageError("-o, --in-place and --diff require --fix.")
-    extra_checks = [_weight_checker(weights)] if weights else []
+    loaded = _load_weights(weights) if weights else None
     to_stderr = fix and destination.takes_stdout
     reports, status = [], 0
     for path in files:
@@ -64,7 +67,7 @@ def check_command(
             snapshot = _write_fixed(path, snapshot, destination)
         if not snapshot.text.strip():
             print_note(f"{path} is empty.")
-        problems = limited(snapshot.problems_with(*extra_checks))
+        problems = limited(_problems(snapshot, path, loaded))
         status = status or int(any(problem.severity is Severity.ERROR for problem in problems))
         records = [_record(snapshot, problem) for problem in problems]
         reports.append({"file": str(path), "dialect": snapshot.schema.id, "problems": records})
@@ -90,14 +93,22 @@ def _write_fixed(path: Path, snapshot: Snapshot, destination: Destination) -> Sn
     return fixed
 
 
-def _weight_checker(path: Path) -> Callable[[Snapshot], list[Problem]]:
-    from compute.weights import load_weights, weight_problems
+def _load_weights(path: Path) -> "Weights":
+    from compute.weights import load_weights
 
     try:
-        weights = load_weights(path)
+        return load_weights(path)
     except FileError as error:
         raise Unreadable(error) from error
-    return lambda snapshot: weight_problems(snapshot, weights)
+
+
+def _problems(snapshot: Snapshot, path: Path, weights: "Weights | None") -> list[Problem]:
+    problems = snapshot.problems_with(lambda solver: missing_nets(solver.contents, path))
+    if weights is None:
+        return problems
+    from compute.weights.mistakes import with_weights
+
+    return with_weights(problems, snapshot, weights)
 
 
 def _record(snapshot: Snapshot, problem: Problem) -> dict[str, Any]:
