@@ -2,11 +2,12 @@
 
 from threading import Event
 
+import numpy as np
 import onnx
 from PySide6.QtWidgets import QCheckBox, QProgressBar
 
 from compute.export.context import exporter
-from tests.compute.nets import input_layer, layer
+from tests.compute.nets import input_layer, layer, noise
 from tests.editor.user import filling, naming, push, words_in
 
 NET = input_layer("data", 1, 3, 8, 8) + layer("ReLU", "relu", "data")
@@ -33,7 +34,7 @@ def test_the_options_are_used_and_the_difference_is_shown(user, qtbot, tmp_path)
     assert onnx.load(path).opset_import[0].version == 17
     user.will("OK")
     push(notice(user), "Details")
-    assert "output relu: batch×3×8×8" in user.last_dialog
+    assert "input data: batch×3×8×8\noutput relu: batch×3×8×8" in user.last_dialog
 
 
 def test_a_refusal_comes_before_any_question_and_selects_the_layer(user, qtbot):
@@ -59,3 +60,11 @@ def test_a_long_export_shows_progress_and_can_be_cancelled(user, qtbot, tmp_path
         released.set()
     assert "cancelled" in said.args[0]
     assert not path.exists()
+
+
+def test_the_previews_input_is_part_of_the_check(user, qtbot, tmp_path):
+    np.save(array := tmp_path / "mine.npy", noise(1, 3, 8, 8))
+    user.open(NET).drop(array).will("OK", naming(tmp_path / "out.onnx")).choose("export.onnx")
+    qtbot.waitUntil(
+        lambda: bool(notice(user)) and "and on mine.npy" in words_in(notice(user)), timeout=30_000
+    )

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from threading import Event
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QMessageBox, QProgressBar
 
 from compute.errors import Cancelled, ComputeError
@@ -13,12 +13,14 @@ from compute.export.options import NEWEST_OPSET, OLDEST_OPSET, ExportOptions
 from compute.export.report import Export, Refusal
 from compute.inputs.preprocessing import UnknownPreprocessing
 from editor.background import Worker
-from editor.dialogs import Form, ask, choose_destination, show_error
+from editor.dialogs import Form, choose_destination, run, show_error
+from editor.markup import menu_text, plain
 from editor.window.actions import Action
 from editor.window.commands.base import Commands, WindowContext
 from editor.window.commands.files import FileCommands
 from params.files import Content, FileError
 from params.net.snapshot import Snapshot
+from params.wording import listed
 
 _TOPIC = "onnx"
 _TITLE = "Export to ONNX"
@@ -35,6 +37,7 @@ class OnnxCommands(Commands):
         super().__init__(context)
         self._files = files
         self._options = ExportOptions()
+        self._checks_own_input = True
         self._net: Snapshot | None = None  # the one that the worker was given
         self._cancelled = Event()
         self._worker = Worker(self)
@@ -58,9 +61,9 @@ class OnnxCommands(Commands):
         self._start("Looking at the net…", job)
 
     def _export(self) -> None:
-        session = self._session
+        session, source = self._session, self._panes.preview.controls.source
         suggestion = (session.path or Path(self._files.name)).with_suffix(".onnx")
-        if not self._ask_for_options():
+        if not self._ask_for_options([file.name for _, file in source.files]):
             return
         if not (path := choose_destination(self._window, _TITLE, suggestion, "ONNX (*.onnx)")):
             return
@@ -71,14 +74,13 @@ class OnnxCommands(Commands):
             return
         from compute.export.exporting import export_net
 
-        source = self._panes.preview.controls.source
         job = partial(
             export_net,
             session.committed,
             path,
             session.weights,
             self._options,
-            files=source.files,
+            files=source.files if self._checks_own_input else (),
             image_options=source.image_options,
             folder=session.path.parent if session.path else None,
             progress=self._progressed.emit,
@@ -86,7 +88,7 @@ class OnnxCommands(Commands):
         )
         self._start(f"Exporting {path.name}…", job)
 
-    def _ask_for_options(self) -> bool:
+    def _ask_for_options(self, inputs: list[str]) -> bool:
         form = Form(self._window, _TITLE, _INTRO, {_OPSET: str(self._options.opset)})
         dynamic = form.add_option("Take a batch of any size", self._options.dynamic_batch)
         embedded = form.add_option(
@@ -95,6 +97,9 @@ class OnnxCommands(Commands):
         embedded.setToolTip(
             "The model then takes RGB pixels from 0 to 255, and applies the mean and scale itself."
         )
+        if inputs:
+            own = form.add_option(menu_text(f"Also check it on {listed(inputs)}"), self._checks_own_input)
+            own.toggled.connect(self._set_checks_own_input)
 
         def accept(values: dict[str, str]) -> None:
             opset = values[_OPSET].strip()
@@ -105,6 +110,9 @@ class OnnxCommands(Commands):
             )
 
         return form.fill(accept)
+
+    def _set_checks_own_input(self, checked: bool) -> None:
+        self._checks_own_input = checked
 
     def _start(self, text: str, job: Callable[[], object]) -> None:
         self._net = self._session.committed
@@ -146,8 +154,11 @@ class OnnxCommands(Commands):
 
     def _show_details(self, export: Export) -> None:
         notes = [f"{note[0].upper()}{note[1:]}." for note in export.notes]
-        detail = "\n\n".join(["\n".join(export.describe_ports()), export.describe_proof(), *notes])
-        ask(self._window, export.describe_file(), ["OK"], detail, QMessageBox.Icon.Information)
+        paragraphs = [[export.describe_file()], export.describe_ports(), *([note] for note in notes)]
+        box = QMessageBox(QMessageBox.Icon.Information, _TITLE, "", parent=self._window)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText("\n\n".join("\n".join(map(plain, lines)) for lines in paragraphs))
+        run(box)
 
     def shutdown(self) -> None:
         self._cancelled.set()
