@@ -7,9 +7,9 @@ from heapq import heappop, heappush
 
 from msgspec.structs import replace
 
+from params.net.alignment import Alignment
 from params.net.inference import infer
 from params.net.layer import Layer
-from params.net.layer_index import changed_indices
 from params.net.parsed_net import ParsedNet
 from params.net.read_only import ReadOnlyList
 from params.net.shape_context import LayerInference, Lineage
@@ -48,21 +48,20 @@ class Analysis:
         self._cache: dict[Hashable, LayerInference] = {}
         if previous and len(previous._cache) < _MAX_CACHED_RESULTS:
             self._cache = previous._cache
-        changed = changed_indices(previous.layers, layers) if previous else None
-        if previous is None or changed is None:
+        alignment = Alignment(previous.contents, contents) if previous else None
+        if previous is None or alignment is None or alignment.is_sweeping:
             self.wiring = Wiring(enumerate(layers), state)
             self.outcomes = [None] * len(layers)
             visited: Iterable[int] = self._infer_from(0)
         else:
-            self.wiring, rewired = previous.wiring.rewired(
-                previous.layers, layers, changed, self.layer_index, state
-            )
-            self.outcomes = list(previous.outcomes)
+            self.wiring, rewired = previous.wiring.rewired(alignment, self.layer_index, state)
+            self.outcomes = alignment.carried(previous.outcomes)
             resized_blobs = (
                 blob for blob in {*given, *previous.given} if given.get(blob) != previous.given.get(blob)
             )
             resized = (index for blob in resized_blobs for index in self.layer_index.by_blob.get(blob, ()))
-            visited = self._infer_changed({*changed, *rewired, *resized, *previous._always_inferred})
+            always = alignment.moved(previous._always_inferred)
+            visited = self._infer_changed({*alignment.added, *rewired, *resized, *always})
         outcomes = self.outcomes
         # A finding can name other layers and a lineage reads them, so such results are always made afresh.
         self._always_inferred = [

@@ -1,14 +1,14 @@
 """Indexes over a file's layers, updated by each edit so that no check has to visit every layer."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from itertools import compress
+from functools import cached_property
+from itertools import compress, filterfalse
 from operator import is_not
-from types import MappingProxyType
 
 from params.net.layer import Format, Layer
 
-IndexTable = MappingProxyType[str, tuple[int, ...]]
+_MAX_UPDATED_SHARE = 0.5  # if more of the layers come or go, indexing them all afresh is quicker
 
 
 def changed_indices(old: Sequence[object], new: Sequence[object]) -> list[int] | None:
@@ -16,26 +16,61 @@ def changed_indices(old: Sequence[object], new: Sequence[object]) -> list[int] |
     return list(compress(range(len(new)), map(is_not, old, new))) if len(old) == len(new) else None
 
 
-class LayerIndex:
-    """Read-only tables from a name, a type or a blob to the indices of its layers, in file order.
+class IndexTable(Mapping[str, tuple[int, ...]]):
+    """A read-only table from a key to the indices of its layers, in file order.
 
-    They cover the layers of all phases, or only those at `indices` if that is given.
+    It holds the layers themselves and numbers them on demand, so an insertion leaves its entries as they are.
     """
 
-    def __init__(self, layers: Sequence[Layer], indices: Sequence[int] | None = None) -> None:
-        if indices is None:
-            indices = range(len(layers))
+    def __init__(self, layers: dict[str, Sequence[Layer]], positions: Mapping[Layer, int]) -> None:
+        self._layers = layers
+        self._positions = positions
+        self._numbered: dict[str, tuple[int, ...]] = {}
+
+    def __getitem__(self, key: str) -> tuple[int, ...]:
+        if (indices := self._numbered.get(key)) is None:
+            indices = self._numbered[key] = tuple(map(self._positions.__getitem__, self._layers[key]))
+        return indices
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._layers
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._layers)
+
+    def __len__(self) -> int:
+        return len(self._layers)
+
+    @cached_property
+    def shared_keys(self) -> tuple[str, ...]:
+        """The keys that have several layers."""
+        return tuple([key for key, layers in self._layers.items() if len(layers) > 1])
+
+    def updated(
+        self, removed: "IndexTable", added: "IndexTable", positions: Mapping[Layer, int]
+    ) -> "IndexTable":
+        """This table without the layers of one and with those of another, numbered by `positions`."""
+        table = self._layers.copy()
+        for key in {*removed, *added}:
+            if layers := _merged(table.pop(key, ()), added._layers.get(key, ()), positions):
+                table[key] = layers
+        return IndexTable(table, positions)
+
+
+class LayerIndex:
+    """Tables from a name, a type or a blob to the indices of its layers. They cover all phases."""
+
+    def __init__(self, layers: Sequence[Layer]) -> None:
         names = []
-        of_type: dict[str, list[int]] = {}
-        by_blob: dict[str, list[int]] = {}
+        of_type: dict[str, list[Layer]] = {}
+        by_blob: dict[str, list[Layer]] = {}
         needs_checks = []
-        for index in indices:
-            layer = layers[index]
+        for index, layer in enumerate(layers):
             parameter = layer.parameter
             names.append(parameter.name)
-            of_type.setdefault(layer.type_name, []).append(index)
+            of_type.setdefault(layer.type_name, []).append(layer)
             for blob in {*parameter.bottom, *parameter.top}:
-                by_blob.setdefault(blob, []).append(index)
+                by_blob.setdefault(blob, []).append(layer)
             if (
                 layer.findings
                 or parameter.include
@@ -44,45 +79,50 @@ class LayerIndex:
                 or (parameter.param and any(spec.name for spec in parameter.param))
             ):
                 needs_checks.append(index)
-        self.by_name = _index_names(names, indices)
-        self.of_type = _read_only(of_type)
-        self.by_blob = _read_only(by_blob)  # the layers that read or write each blob
+        self._layers = layers
+        self.positions: Mapping[Layer, int] = _positions(layers)  # the index of each layer
+        self.by_name = IndexTable(_by_name(names, layers), self.positions)
+        self.of_type = IndexTable(dict(of_type), self.positions)
+        self.by_blob = IndexTable(dict(by_blob), self.positions)  # the layers that read or write each blob
         self.needs_checks = tuple(needs_checks)  # those with findings, rules, shared weights or an old format
 
-    def updated(self, old: Sequence[Layer], new: Sequence[Layer], changed: Sequence[int]) -> "LayerIndex":
-        """The index of `new`, which differs from `old` only in the layers `changed`."""
-        removed, added, stale = LayerIndex(old, changed), LayerIndex(new, changed), set(changed)
-
-        def merged(indices: Iterable[int], fresh: Iterable[int]) -> tuple[int, ...]:
-            return tuple(sorted([*(index for index in indices if index not in stale), *fresh]))
-
-        def updated_table(table: IndexTable, before: IndexTable, after: IndexTable) -> IndexTable:
-            if before == after:
-                return table
-            entries = table.copy()
-            for key in {*before, *after}:
-                if indices := merged(entries.pop(key, ()), after.get(key, ())):
-                    entries[key] = indices
-            return MappingProxyType(entries)
-
+    def updated(self, layers: Sequence[Layer]) -> "LayerIndex":
+        """The index of an edited version of these layers."""
+        positions = _positions(layers)
+        gone = list(filterfalse(positions.__contains__, self._layers))
+        new = list(filterfalse(self.positions.__contains__, layers))
+        if len(gone) + len(new) > _MAX_UPDATED_SHARE * len(layers):
+            return LayerIndex(layers)
+        removed, added = LayerIndex(gone), LayerIndex(new)
         result = copy(self)
-        result.by_name = updated_table(self.by_name, removed.by_name, added.by_name)
-        result.of_type = updated_table(self.of_type, removed.of_type, added.of_type)
-        result.by_blob = updated_table(self.by_blob, removed.by_blob, added.by_blob)
-        result.needs_checks = merged(self.needs_checks, added.needs_checks)
+        result._layers, result.positions = layers, positions
+        result.by_name = self.by_name.updated(removed.by_name, added.by_name, positions)
+        result.of_type = self.of_type.updated(removed.of_type, added.of_type, positions)
+        result.by_blob = self.by_blob.updated(removed.by_blob, added.by_blob, positions)
+        checked = _merged(
+            map(self._layers.__getitem__, self.needs_checks),
+            map(new.__getitem__, added.needs_checks),
+            positions,
+        )
+        result.needs_checks = tuple(map(positions.__getitem__, checked))
         return result
 
 
-def _index_names(names: list[str], indices: Sequence[int]) -> IndexTable:
-    table: dict[str, tuple[int, ...]] = dict(zip(names, zip(indices), strict=True))
+def _positions(layers: Sequence[Layer]) -> dict[Layer, int]:
+    return dict(zip(layers, range(len(layers)), strict=True))
+
+
+def _merged(old: Iterable[Layer], added: Iterable[Layer], positions: Mapping[Layer, int]) -> list[Layer]:
+    """Those of `old` that still have a position, and `added`, in file order."""
+    return sorted([*filter(positions.__contains__, old), *added], key=positions.__getitem__)
+
+
+def _by_name(names: list[str], layers: Sequence[Layer]) -> dict[str, Sequence[Layer]]:
+    table: dict[str, Sequence[Layer]] = dict(zip(names, zip(layers), strict=True))
     if len(table) < len(names):  # few names are repeated, so only those are gathered in lists
-        repeated: dict[str, list[int]] = {}
-        for name, index in zip(names, indices, strict=True):
-            if index != table[name][0]:
-                repeated.setdefault(name, []).append(index)
+        repeated: dict[str, list[Layer]] = {}
+        for name, layer in zip(names, layers, strict=True):
+            if layer is not table[name][0]:
+                repeated.setdefault(name, []).append(layer)
         table.update({name: (*earlier, *table[name]) for name, earlier in repeated.items()})
-    return MappingProxyType(table)
-
-
-def _read_only(table: Mapping[str, list[int]]) -> IndexTable:
-    return MappingProxyType(dict(zip(table, map(tuple, table.values()), strict=True)))
+    return table

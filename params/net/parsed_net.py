@@ -3,7 +3,8 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import chain, compress, islice
+from operator import attrgetter, not_
 from typing import Any
 
 from msgspec.structs import replace
@@ -55,6 +56,8 @@ class ParsedNet:
             previous = None
         if previous is None or not self._update_from(previous):
             self._read(document, previous)
+        if previous:
+            self.layer_index = previous.layer_index.updated(self.layers)
 
     @cached_property
     def layer_index(self) -> LayerIndex:
@@ -71,22 +74,20 @@ class ParsedNet:
         changed = changed_indices(previous.document.items, self.document.items)
         if changed is None or not previous.layers or previous.layers[-1].format is Format.V0:
             return False
-        layers, by_item, places = previous.layers.copy(), previous._by_item.copy(), []
+        layers, by_item = previous.layers.copy(), previous._by_item.copy()
         for index in changed:
             old, new = previous.document.items[index], self.document.items[index]
             if len(by_item.pop(old, ())) != 1 or _syntax_problems_above(old) or _syntax_problems_above(new):
                 return False
             if len(found := self._layers_of(new)) != 1 or found[0].format is Format.V0:
                 return False
-            places.append(bisect_left(previous.item_indices, index))
-            layers[places[-1]], by_item[new] = found[0], found
+            layers[bisect_left(previous.item_indices, index)], by_item[new] = found[0], found
         self.layers, self._by_item = ReadOnlyList(layers), by_item
         self.item_indices, self.findings, self.top_level = (
             previous.item_indices,
             previous.findings,
             previous.top_level,
         )
-        self.layer_index = previous.layer_index.updated(previous.layers, layers, places)
         return True
 
     def _read(self, document: Document, previous: "ParsedNet | None") -> None:
@@ -112,20 +113,16 @@ class ParsedNet:
 
     def _read_layers(self, document: Document, reusable: dict[Item, tuple[Layer, ...]]) -> list[int]:
         """Read every layer, and return the indices of the items that are not layers."""
-        others = []
-        layers, indices, by_item = self.layers, self.item_indices, self._by_item
-        for index, item in enumerate(document.items):
-            if not (found := reusable.get(item) or self._layers_of(item)):
-                others.append(index)
-                continue
-            by_item[item] = found
-            if item.syntax_problems:
-                above = syntax_findings(_syntax_problems_above(item), self.schema.dialect)
+        items = document.items
+        found = [reusable.get(item) or self._layers_of(item) for item in items]
+        self._by_item = dict(compress(zip(items, found, strict=True), found))
+        self.layers = list(chain.from_iterable(found))
+        self.item_indices = [index for index, layers in enumerate(found) for _ in layers]
+        for index in compress(range(len(items)), map(attrgetter("syntax_problems"), items)):
+            if found[index]:
+                above = syntax_findings(_syntax_problems_above(items[index]), self.schema.dialect)
                 self.findings += [(index, finding) for finding in above]
-            for layer in found:
-                layers.append(layer)
-                indices.append(index)
-        return others
+        return list(compress(range(len(items)), map(not_, found)))
 
     def _read_top_level(self, document: Document, indices: list[int]) -> Declaration:
         message = self.schema.roots[self.kind]

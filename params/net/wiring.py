@@ -4,7 +4,9 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from heapq import heappop, heappush
 from types import MappingProxyType
+from typing import cast
 
+from params.net.alignment import Alignment
 from params.net.layer import Layer
 from params.net.layer_index import LayerIndex
 from params.net.read_only import ReadOnlyList
@@ -59,39 +61,42 @@ class Wiring:
         self.rewritten = ReadOnlyList(rewritten)
 
     def rewired(
-        self,
-        old: Sequence[Layer],
-        new: Sequence[Layer],
-        changed: Sequence[int],
-        layer_index: LayerIndex,
-        state: State,
+        self, alignment: Alignment, layer_index: LayerIndex, state: State
     ) -> tuple["Wiring", list[int]]:
-        """The wiring of `new`, and the layers whose sources may have changed.
+        """The wiring after an edit, and the layers whose sources may have changed.
 
         Blobs are wired independently, so only the layers that use a changed layer's blobs are visited.
         """
-        changed = [index for index in changed if _wiring_key(old[index]) != _wiring_key(new[index])]
-        if not changed:
-            return self, []
-        blobs = {
-            blob for i in changed for layer in (old[i], new[i]) for blob in (*layer.bottoms, *layer.tops)
-        }
-        affected = sorted(
-            {*changed, *(index for blob in blobs for index in layer_index.by_blob.get(blob, ()))}
-        )
+        old, new = alignment.old_layers, alignment.new_layers
+        removed, added = alignment.removed, alignment.added
+        if not alignment.renumbers:
+            removed = added = [index for index in added if _wiring_key(old[index]) != _wiring_key(new[index])]
+            if not added:
+                return self, []
+        changed = (*(old[index] for index in removed), *(new[index] for index in added))
+        blobs = {blob for layer in changed for blob in (*layer.bottoms, *layer.tops)}
+        affected = sorted({*added, *(index for blob in blobs for index in layer_index.by_blob.get(blob, ()))})
         part = Wiring(((index, new[index]) for index in affected), state)
-        sources = list(self.sources)
+        sources = alignment.carried(self.sources)
+        # A port of a removed layer gets None for its index, but is among those that are wired afresh.
+        moved = cast(Sequence[int], alignment.new_indices)
+        if alignment.renumbers:
+            _renumber(sources, moved, min(removed[:1] + added[:1]))
         for index, fresh in zip(affected, part.sources, strict=True):
-            kept = self.sources[index] or ()
+            kept = sources[index] or ()
             sources[index] = fresh and tuple(
                 fresh[slot] if blob in blobs else kept[slot] for slot, blob in enumerate(new[index].bottoms)
             )
         missing = sorted(
-            [(i, slot) for i, slot in self.missing if old[i].bottoms[slot] not in blobs]
+            [(moved[i], slot) for i, slot in self.missing if old[i].bottoms[slot] not in blobs]
             + [(i, slot) for i, slot in part.missing if new[i].bottoms[slot] in blobs]
         )
         rewritten = sorted(
-            [((i, slot), first) for (i, slot), first in self.rewritten if old[i].tops[slot] not in blobs]
+            [
+                ((moved[i], slot), (moved[first], first_slot))
+                for (i, slot), (first, first_slot) in self.rewritten
+                if old[i].tops[slot] not in blobs
+            ]
             + [((i, slot), first) for (i, slot), first in part.rewritten if new[i].tops[slot] in blobs]
         )
         wiring = Wiring((), state)
@@ -152,6 +157,17 @@ def find_ancestors(indices: Iterable[int], parents: Callable[[int], Iterable[int
                 found.add(parent)
                 waiting.append(parent)
     return found
+
+
+def _renumber(all_sources: list[Sources], moved: Sequence[int], first: int) -> None:
+    """Give the ports in the sources from `first` on the new indices of their layers."""
+    for index in range(first, len(all_sources)):
+        if not (sources := all_sources[index]):
+            continue
+        if len(sources) == 1 and (port := sources[0]):  # the usual layer, which is much quicker this way
+            all_sources[index] = ((moved[port[0]], port[1]),)
+        else:
+            all_sources[index] = tuple([port and (moved[port[0]], port[1]) for port in sources])
 
 
 def _wiring_key(layer: Layer) -> Hashable:

@@ -11,7 +11,6 @@ from params.net.wiring import Port
 from params.rewrites.arguments import LayerRefs, find_layers, find_type, layers_in_order, takes_net
 from params.rewrites.layer_editor import LayerEditor
 from params.rewrites.naming import (
-    all_names,
     fresh_name,
     give_own_top,
     name_literal,
@@ -27,6 +26,7 @@ from params.rewrites.new_bottoms import (
     label_slot,
     last_writer,
 )
+from params.rewrites.taken_names import TakenNames
 from params.schema.dialect import Dialect
 from params.schema.layer_type import LayerType, Preset
 from params.schema.schema import FileKind
@@ -164,7 +164,8 @@ class _NewLayer:
         self.layer_editor = LayerEditor(snapshot)
         self._snapshot, self._kind = snapshot, kind
         self._settings = _starter_blocks(snapshot, kind, preset)
-        self._taken = all_names(snapshot)
+        layer_index = snapshot.contents.layer_index
+        self._taken = TakenNames(layer_index.by_name, layer_index.by_blob)
         self._notes: list[str] = []
 
     def insert(

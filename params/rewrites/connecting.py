@@ -1,7 +1,6 @@
 """Connecting, disconnecting and deleting layers."""
 
-from collections import Counter
-from itertools import islice
+from itertools import chain, islice
 
 from params.net.change import Rewrite
 from params.net.snapshot import Snapshot
@@ -88,23 +87,25 @@ def disconnect(snapshot: Snapshot, bottom: Port) -> Rewrite:
 
 @takes_net
 def delete(snapshot: Snapshot, layers_to_delete: LayerRefs, /) -> Rewrite:
-    """Delete layers. The readers of a deleted layer with one bottom and one top then read its bottom."""
+    """Delete layers. Where they led from one blob to another, as a block does, its readers read the first."""
     layers, layer_editor = snapshot.layers, LayerEditor(snapshot)
     deleted = set(find_layers(snapshot, layers_to_delete))
-    writers = Counter(
-        top
-        for i, layer in enumerate(layers)
-        if i not in deleted
-        for top in layer.parameter.top
-        if top not in layer.parameter.bottom
-    )
+    lost = {top for index in deleted for top in layers[index].tops}
+    users = {user for top in lost for user in snapshot.contents.layer_index.by_blob[top]}
+    still_written = {
+        top for user in users - deleted for top in layers[user].tops if top not in layers[user].bottoms
+    }
     replacements: dict[str, str] = {}
-    for index in range(min(deleted), len(layers)):
+    for index in sorted(deleted | users):
         bottoms, tops = layers[index].parameter.bottom, layers[index].parameter.top
         if index in deleted:
             layer_editor.remove(index)
-            if len(bottoms) == len(tops) == 1 and bottoms != tops and not writers[tops[0]]:
-                replacements[tops[0]] = replacements.get(bottoms[0], bottoms[0])
+            origins = {replacements.get(blob, blob) for blob in bottoms}
+            if len(origins) == 1 and (len(tops) == 1 or len(deleted) > 1):
+                origin = origins.pop()
+                replacements |= {
+                    top: origin for top in tops if top not in bottoms and top not in still_written
+                }
             continue
         for slot in (slot for slot, blob in enumerate(bottoms) if blob in replacements):
             set_blob(layer_editor, index, "bottom", slot, replacements[bottoms[slot]])
@@ -120,7 +121,7 @@ def delete(snapshot: Snapshot, layers_to_delete: LayerRefs, /) -> Rewrite:
                 del replacements[tops[slot]]
     nearest_kept = (
         index
-        for index in (*reversed(range(min(deleted))), *range(min(deleted), len(layers)))
+        for index in chain(reversed(range(min(deleted))), range(min(deleted), len(layers)))
         if index not in deleted
     )
     title = f"Delete {layers[min(deleted)].name}" if len(deleted) == 1 else f"Delete {len(deleted)} layers"

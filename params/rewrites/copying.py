@@ -8,9 +8,10 @@ from params.net.rules.convolution import LIST_KEYS
 from params.net.snapshot import Snapshot
 from params.rewrites.adding import file_format
 from params.rewrites.arguments import LayerRef, LayerRefs, find_layers, takes_net
-from params.rewrites.layer_editor import LayerEditor
+from params.rewrites.layer_editor import START, LayerEditor
 from params.rewrites.naming import fresh_name, name_literal, set_blob
 from params.rewrites.new_bottoms import last_writer
+from params.rewrites.taken_names import TakenNames
 from params.rewrites.values import entries_from_text
 from params.schema.fields import Kind
 from params.syntax.document import Document
@@ -81,8 +82,8 @@ def duplicate(snapshot: Snapshot, layers: LayerRefs) -> Rewrite:
 
 def _rename_layers(snapshot: Snapshot, copies: LayerEditor, indices: list[int]) -> dict[int, str]:
     """Rename the copies whose names are taken. Returns every copy's name by its index."""
-    present = {layer.name for layer in snapshot.layers}
-    taken = present | {layer.name for layer in copies.snapshot.layers}
+    present = snapshot.contents.layer_index.by_name
+    taken = TakenNames(present, copies.snapshot.contents.layer_index.by_name)
     renamed: dict[str, str] = {}
     for index in indices:
         layer = copies.snapshot.layers[index]
@@ -97,12 +98,9 @@ def _rename_blobs(
     snapshot: Snapshot, copies: LayerEditor, names: dict[int, str], default_bottom: str | None
 ) -> set[str]:
     """Rename the copies' tops that are taken. Returns the blobs of this net that the copies read."""
-    present = {top for layer in snapshot.layers for top in layer.parameter.top}
-    taken = present | {
-        blob
-        for layer in (*snapshot.layers, *copies.snapshot.layers)
-        for blob in (*layer.parameter.top, *layer.parameter.bottom)
-    }
+    copied_blobs = copies.snapshot.contents.layer_index.by_blob
+    present = {blob for blob in copied_blobs if last_writer(snapshot, blob) != START}
+    taken = TakenNames(snapshot.contents.layer_index.by_blob, copied_blobs)
     written: dict[str, str] = {}
     outside = set()
     for index, own_name in names.items():

@@ -52,12 +52,13 @@ class LayerEditor:
 
     def finish(self, title: str, select: Iterable[int] | None = None, notes: Sequence[str] = ()) -> Rewrite:
         """The collected changes as a rewrite, which selects the layers in `select` or else the new ones."""
-        order: list[int | None] = []
-        for index in range(START, len(self.snapshot.layers)):
-            if index >= 0 and index not in self._removed:
-                order.append(index)
-            if index in self._inserted:
-                order += (added if isinstance(added, int) else None for added in self._inserted[index])
+        order: list[int | None] = []  # the old index of each layer afterwards; None for a new one
+        done = 0
+        for index in sorted({*self._removed, *self._inserted}):
+            order += range(done, index if index in self._removed else index + 1)
+            order += (added if isinstance(added, int) else None for added in self._inserted.get(index, ()))
+            done = index + 1
+        order += range(done, len(self.snapshot.layers))
         wanted = {None} if select is None else set(select)
         return Rewrite(
             title, self.edits(), tuple(new for new, old in enumerate(order) if old in wanted), tuple(notes)

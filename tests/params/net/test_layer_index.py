@@ -4,7 +4,11 @@ import random
 
 import pytest
 
+from benchmarks.residual_net import residual_net
+from params.net.analysis import Analysis
 from params.net.snapshot import Snapshot
+from params.rewrites.adding import add_layer
+from params.syntax.edits import TextEdit
 from params.syntax.patch import Patch
 from tests.shared import ROOT
 
@@ -39,9 +43,46 @@ def test_an_edit_within_layers_equals_a_fresh_read(name, seed):
             edits += patch.edits()
         shapes = {chance.choice(BLOBS): (1, 3, 30, 30)} if chance.random() < 0.3 else net.shapes
         net = net.edited(edits).viewed(shapes=shapes)
-        fresh = Snapshot.parse(net.text, net.schema, net.state, shapes)
-        assert net.document.starts == fresh.document.starts
-        assert vars(net.contents.layer_index) == vars(fresh.contents.layer_index)
-        for part in ("sources", "missing", "rewritten"):
-            assert getattr(net.wiring, part) == getattr(fresh.wiring, part)
-        assert (net.outcomes, net.problems) == (fresh.outcomes, fresh.problems)
+        assert_equals_fresh_read(net)
+
+
+@pytest.mark.parametrize("name", ["digits_train", "pooling_and_lrn", "old_format"])
+@pytest.mark.parametrize("seed", range(15))
+def test_inserting_and_removing_layers_equals_a_fresh_read(name, seed):
+    chance, net = random.Random(seed), Snapshot.open(ROOT / "resources" / "examples" / f"{name}.prototxt")
+    blocks = [net.node(index).text for index, layer in enumerate(net.layers) if layer.entry]
+    assert_equals_fresh_read(net)
+    for _ in range(25):
+        written = [index for index, layer in enumerate(net.layers) if layer.entry]
+        edits = []
+        for node in map(net.node, chance.sample(written, min(chance.randint(1, 3), len(written) - 1))):
+            copies = "\n".join(chance.choices(blocks, k=chance.randint(0, 2)))
+            if chance.random() < 0.5:
+                edits.append(TextEdit(node.start, node.end, copies))
+            else:
+                edits.append(TextEdit(node.end, node.end, "\n" + copies))
+        net = net.edited(edits)
+        if chance.random() < 0.7:  # otherwise the next analysis starts from an older version
+            assert_equals_fresh_read(net)
+
+
+def test_an_insertion_keeps_the_results_of_the_layers_that_it_does_not_reach(monkeypatch):
+    net = Snapshot.parse(residual_net(200))
+    assert net.problems == []
+    added = net.apply(add_layer(net, "LRN", "res3a"))
+    inferred = []
+    outcome_of = Analysis._outcome
+    monkeypatch.setattr(Analysis, "_outcome", lambda self, i: inferred.append(i) or outcome_of(self, i))
+    assert added.problems == []
+    assert 0 < len(inferred) < 10
+
+
+def assert_equals_fresh_read(net):
+    fresh = Snapshot.parse(net.text, net.schema, net.state, net.shapes)
+    assert net.document.starts == fresh.document.starts
+    assert net.contents.item_indices == fresh.contents.item_indices
+    for table in ("by_name", "of_type", "by_blob", "needs_checks"):
+        assert getattr(net.contents.layer_index, table) == getattr(fresh.contents.layer_index, table)
+    for part in ("sources", "missing", "rewritten"):
+        assert getattr(net.wiring, part) == getattr(fresh.wiring, part)
+    assert (net.outcomes, net.problems) == (fresh.outcomes, fresh.problems)

@@ -1,0 +1,55 @@
+"""Matching the layers of two versions of a file, so that what is known of one carries over to the other."""
+
+from collections.abc import Iterable, Sequence
+from itertools import compress, repeat
+from operator import is_
+from typing import TypeVar
+
+from params.net.layer_index import changed_indices
+from params.net.parsed_net import ParsedNet
+
+T = TypeVar("T")
+_MAX_CHANGED_LAYERS = 1000
+
+
+class Alignment:
+    """Which layers an edit removed and added, and where the others have moved. A changed layer is both.
+
+    While the number of layers stays the same, they are matched by index, and none has moved.
+    """
+
+    removed: list[int]  # indices in the old version
+    added: list[int]  # indices in the new version
+
+    def __init__(self, old: ParsedNet, new: ParsedNet) -> None:
+        self.old_layers, self.new_layers = old.layers, new.layers
+        changed = changed_indices(old.layers, new.layers)
+        self.renumbers = changed is None
+        # For each layer of one version, its index in the other; None if it is not there.
+        self.new_indices: Sequence[int | None] = range(len(old.layers))
+        self.old_indices: Sequence[int | None] = range(len(new.layers))
+        if changed is None:
+            self.new_indices = list(map(new.layer_index.positions.get, old.layers))
+            self.old_indices = list(map(old.layer_index.positions.get, new.layers))
+            self.removed, self.added = _unmatched(self.new_indices), _unmatched(self.old_indices)
+        else:
+            self.removed = self.added = changed
+
+    @property
+    def is_sweeping(self) -> bool:
+        """Whether layers have moved, and so many have come or gone that starting afresh is quicker."""
+        return self.renumbers and len(self.removed) + len(self.added) > _MAX_CHANGED_LAYERS
+
+    def carried(self, values: Sequence[T | None]) -> list[T | None]:
+        """Values by old index, as a list by new index. A layer that has no old index gets None."""
+        if not self.renumbers:
+            return list(values)
+        return [None if index is None else values[index] for index in self.old_indices]
+
+    def moved(self, indices: Iterable[int]) -> list[int]:
+        """The new indices of those old layers that are still there."""
+        return [new for old in indices if (new := self.new_indices[old]) is not None]
+
+
+def _unmatched(indices: Sequence[int | None]) -> list[int]:
+    return list(compress(range(len(indices)), map(is_, indices, repeat(None))))

@@ -1,0 +1,17 @@
+"""The names that a new layer or blob cannot have."""
+
+from collections.abc import Container
+
+
+class TakenNames:
+    """The names in some tables of a layer index, and those added since. It copies none of the tables."""
+
+    def __init__(self, *tables: Container[str]) -> None:
+        self._added: set[str] = set()
+        self._tables = (self._added, *tables)
+
+    def __contains__(self, name: object) -> bool:
+        return any(name in table for table in self._tables)
+
+    def add(self, name: str) -> None:
+        self._added.add(name)
