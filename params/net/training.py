@@ -229,6 +229,18 @@ def _apply_fillers(role: Role, layer: Layer, outcome: LayerInference, block: str
             role.biases, role.biases_learn = start_of(getattr(settings, "bias_filler", None)), rates[1]
 
 
+def needs_top(holder: Role, writer: Role) -> bool:
+    """Whether a layer's gradient changes when a later one overwrites its top."""
+    if holder.backward_reads_sign and holder.overwrites and not writer.keeps_sign:
+        return True
+    if not holder.backward_reads_top:
+        return False
+    if holder.is_positive and writer.keeps_positives:
+        return False
+    # What a rectifier changes gets no gradient, so that part of the top usually does not matter.
+    return holder.reads_whole_top or not writer.rectifies
+
+
 def roles_of(analysis: Analysis) -> list[Role]:
     """Layers that do the same to equal bottoms share an outcome, so they can share a role too."""
     outcomes = list(map(id, analysis.outcomes))

@@ -64,7 +64,7 @@ def detector_scores(analysis: Analysis) -> Iterator[LayerFinding]:
         origin = analysis.layers[passed[-1]]
         if origin.traits.is_projection:
             message = (
-                f"{layer.type_name} is fed the raw scores of {origin.name}, not probabilities, so its "
+                f"{layer.type_name} is fed raw scores, not probabilities: no softmax follows {origin.name}. Its "
                 "threshold and the confidences that it reports mean nothing."
             )
             yield (

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from params.net.checks.registry import LayerFinding, warning
 from params.net.layer import Format
-from params.net.training import Role, Start, Training
+from params.net.training import Role, Start, Training, needs_top
 from params.net.wiring import Port
 from params.problem_codes import declare_codes
 from params.schema.declarations.state import Phase
@@ -67,7 +67,7 @@ def _harm_to_others(net: Training, index: int, source: Port, spoilt: set[int]) -
         )
         return warning("overwritten-constant", message, "top")
     for holder, _ in chain:
-        if holder not in spoilt and _needs_top(net.roles[holder], role) and holder in net.passing_gradients:
+        if holder not in spoilt and needs_top(net.roles[holder], role) and holder in net.passing_gradients:
             spoilt.add(holder)
             message = (
                 f"In place, {role.type_name} overwrites the output of {net.roles[holder].type_name}, whose "
@@ -127,18 +127,6 @@ def _changes_constant(net: Training, writer: Role, constant: tuple[Start | None,
         return False
     # Deploy nets declare an input as zeros, which the caller fills before each pass.
     return constant != (Start.ZERO,) or (net.trains and not writer.keeps_zero)
-
-
-def _needs_top(holder: Role, writer: Role) -> bool:
-    """Whether a layer's gradient changes when a later one overwrites its top."""
-    if holder.backward_reads_sign and holder.overwrites and not writer.keeps_sign:
-        return True
-    if not holder.backward_reads_top:
-        return False
-    if holder.is_positive and writer.keeps_positives:
-        return False
-    # What a rectifier changes gets no gradient, so that part of the top usually does not matter.
-    return holder.reads_whole_top or not writer.rectifies
 
 
 def _own_top_fixes(net: Training, index: int) -> list[Fix]:
