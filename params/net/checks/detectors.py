@@ -64,8 +64,8 @@ def detector_scores(analysis: Analysis) -> Iterator[LayerFinding]:
         origin = analysis.layers[passed[-1]]
         if origin.traits.is_projection:
             message = (
-                f"{layer.type_name} is fed raw scores, not probabilities: no softmax follows {origin.name}. Its "
-                "threshold and the confidences that it reports mean nothing."
+                f"{layer.type_name} is fed raw scores, not probabilities: no softmax follows "
+                f"{origin.name}. Its threshold and the confidences that it reports mean nothing."
             )
             yield (
                 index,

@@ -110,19 +110,22 @@ def _follow_zeros(
     """The layers whose tops are all zeros, and those whose bottoms are."""
     silent: set[int] = set()
     unfed: set[int] = set()
+    roles, all_sources = net.roles, net.wiring.sources
     for index in layers:
-        role, sources = net.roles[index], net.wiring.sources[index] or ()
-        inputs = [port is not None and port[0] in silent for port in sources]
-        if role.weights and not net.layers[index].traits.bottom_per_top:
-            inputs = inputs[:1]  # a recurrent layer's second bottom only marks the sequences
-        if inputs and (any(inputs) if role.multiplies_bottoms else all(inputs)):
+        role, sources = roles[index], all_sources[index]
+        if not sources or not (first := sources[0]):
+            continue
+        # A recurrent layer's second bottom only marks the sequences.
+        if len(sources) == 1 or (role.weights and not net.layers[index].traits.bottom_per_top):
+            is_unfed = first[0] in silent
+        else:
+            inputs = [port is not None and port[0] in silent for port in sources]
+            is_unfed = any(inputs) if role.multiplies_bottoms else all(inputs)
+        if is_unfed:
             unfed.add(index)
         keeps_zero = role.keeps_zero or role.weights or role.multiplies_bottoms
-        gives_zeros = index in unbiased and (index in zero or (keeps_zero and index in unfed))
-        cuts_off_all = role.rectifies and any(
-            source in zero and net.roles[source].biases is Start.NEGATIVE
-            for source in net.wiring.parents(index)
-        )
+        gives_zeros = index in unbiased and (index in zero or (keeps_zero and is_unfed))
+        cuts_off_all = role.rectifies and first[0] in zero and roles[first[0]].biases is Start.NEGATIVE
         if gives_zeros or cuts_off_all:
             silent.add(index)
     return silent, unfed
@@ -137,7 +140,9 @@ def _stays_symmetric(net: Training, index: int, starts: dict[int, Start]) -> boo
         return False
     waiting = [index]
     for layer in waiting:
-        for reader, _ in net.wiring.readers.get(layer, ()):
+        for reader in net.analysis.later_users(layer):
+            if layer not in net.wiring.parents(reader):
+                continue
             other = net.roles[reader]
             if other.treats_channels_alike and not other.is_loss:
                 waiting.append(reader)

@@ -183,7 +183,7 @@ def momentum_range(solver: SolverParameter, schema: Schema) -> Iterator[Finding]
         if value < 0:
             result = "each update works against the one before"
         elif is_adam or method == "adadelta":
-            result = "the running averages never take in a gradient, or turn the weights into NaN"
+            result = "the running averages stand still or run away, and the weights often become NaN"
         else:
             result = "old updates never fade, and the weights swing ever wider or run away"
         message = f"{key} is {value:g}, but must be at least 0 and below 1: {result}."
