@@ -1,4 +1,4 @@
-"""What real Caffe computed. On the stand-in, Pooling and LRN go through the GPU kernels' logic."""
+"""What real Caffe computed."""
 
 import numpy as np
 import pytest
