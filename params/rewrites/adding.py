@@ -26,6 +26,7 @@ from params.rewrites.new_bottoms import (
     label_slot,
     last_writer,
 )
+from params.rewrites.safe_in_place import protect_top, spoils_gradient
 from params.rewrites.taken_names import TakenNames
 from params.schema.dialect import Dialect
 from params.schema.layer_type import LayerType, Preset
@@ -94,6 +95,7 @@ def add_after(snapshot: Snapshot, kind: LayerType, index: int, preset: Preset | 
     )
     if top != blob:
         rename_blob_from(new.layer_editor, after + 1, blob, top)
+    protect_top(new.layer_editor, kind, blob, after + 1, top == blob)
     return new.finish()
 
 
@@ -122,6 +124,8 @@ def add_on_edge(snapshot: Snapshot, kind: LayerType, bottom: Port, preset: Prese
             rename_blob_from(new.layer_editor, index, blob, top)
         else:
             set_blob(new.layer_editor, index, "bottom", slot, top)
+    if blob in layer.tops:
+        protect_top(new.layer_editor, kind, blob, index, top == blob)
     return new.finish()
 
 
@@ -154,7 +158,8 @@ def _passes_data_on(snapshot: Snapshot, kind: LayerType) -> bool:
 def _should_work_in_place(snapshot: Snapshot, kind: LayerType, source: int) -> bool:
     """Whether a new layer should work in place, as such layers usually do."""
     source_type = snapshot.layers[source].type
-    return kind.in_place and not kind.sole_name and source_type is not None and not source_type.is_data
+    is_usual = kind.in_place and not kind.sole_name and source_type is not None and not source_type.is_data
+    return is_usual and not spoils_gradient(snapshot, kind, source)
 
 
 class _NewLayer:
