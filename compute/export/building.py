@@ -76,13 +76,13 @@ def require_exportable(snapshot: Snapshot, weights: Weights | None) -> None:
             raise refusal(snapshot, index, reason, _DEPLOY, *_cut_before(snapshot, index))
     for index in snapshot.wiring.active:
         layer = layers[index]
-        if layer.traits.is_data and is_fed(layer) and not layer.traits.is_input:
+        if layer.traits.is_data and is_fed(layer) and not _is_input(layer):
             raise refusal(snapshot, index, "it reads or writes training data", _DEPLOY)
     resolver, missing = WeightResolver(snapshot, weights, 0, False), []
     for index in snapshot.wiring.active:
         layer, outcome = layers[index], snapshot.outcomes[index]
         assert outcome is not None
-        if layer.traits.is_input:
+        if _is_input(layer):
             for blob, shape in zip(layer.tops, outcome.tops, strict=True):
                 if known(shape) is None or 0 in (shape or ()):
                     remedy = Remedy(f"Give one, such as --shape {blob}=1,3,224,224.", "State one in the net.")
@@ -104,6 +104,11 @@ def require_exportable(snapshot: Snapshot, weights: Weights | None) -> None:
         if weights:
             raise Refusal(f"{weights.source} holds no weights for {listed(missing)}.", None, _CHECK_WEIGHTS)
         raise Refusal(f"An export needs the trained weights of {listed(missing)}.", None, _GIVE_WEIGHTS)
+
+
+def _is_input(layer: Layer) -> bool:
+    """Whether the calling program fills the layer's tops."""
+    return layer.traits.is_input or (is_fed(layer) and layer.parameter.memory_data_param is not None)
 
 
 def _must_be_learned(layer: Layer, slot: int, source: WeightSource) -> bool:
@@ -135,6 +140,8 @@ def build_graph(
             for slot, (blob, shape) in enumerate(zip(layer.tops, outcome.tops, strict=True)):
                 net.inputs[blob] = given = graph.input(shape or ())
                 net.tops[index, slot] = embedded[blob].applied(given) if blob in embedded else given
+                if slot and layer.traits.has_label_tops and not snapshot.wiring.readers_of((index, slot)):
+                    graph.inputs.pop()  # nobody should have to feed labels that nothing reads
             continue
         sources = resolver.sources(index, outcome)
         roles = layer.traits.names_of_weights(len(sources))

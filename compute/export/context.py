@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NoReturn
 
 import numpy as np
+from numpy.typing import NDArray
 
 from compute.arrays import HostArray
 from compute.device import Device
@@ -60,13 +62,29 @@ class ExportContext:
             self.refuse(f"the size of {self.layer.tops[slot]} depends on the data")
         return shape
 
-    def constant_tops(self, role: str) -> list[Value]:
-        """The tops of a layer that reads only the shapes of its bottoms, from its forward function."""
-        bottoms = [np.broadcast_to(np.float32(0), bottom.shape) for bottom in self.bottoms]
-        context = ForwardContext(
+    def as_forward(self, bottoms: Sequence[HostArray] = ()) -> ForwardContext:
+        """The layer as its forward function sees it, on these bottoms or else on zeros."""
+        bottoms = bottoms or [np.broadcast_to(np.float32(0), bottom.shape) for bottom in self.bottoms]
+        return ForwardContext(
             self.layer, self.outcome, bottoms, self.arrays, device=Device(), phase=self.phase
         )
-        return [self.graph.constant(top, role) for top in FORWARDS[self.layer.type_name](context)]
+
+    def constant_tops(self, role: str) -> list[Value]:
+        """The tops of a layer that reads only the shapes of its bottoms, from its forward function."""
+        return [self.graph.constant(top, role) for top in FORWARDS[self.layer.type_name](self.as_forward())]
+
+    def origins(self) -> NDArray[np.int64]:
+        """For a layer that only moves values: where each cell of its top comes from.
+
+        The bottoms' cells are numbered from 1 on, and 0 stands for a cell that stays 0.
+        """
+        firsts = accumulate((bottom.size for bottom in self.bottoms), initial=1)
+        numbered = [
+            np.arange(first, first + bottom.size, dtype=np.float32).reshape(bottom.shape)
+            for first, bottom in zip(firsts, self.bottoms, strict=False)
+        ]
+        top = FORWARDS[self.layer.type_name](self.as_forward(numbered))[0]
+        return np.asarray(top, np.int64).reshape(self.top_shape())
 
     def refuse(self, reason: str) -> NoReturn:
         """Raise ComputeError. The user sees `reason` after "Layer NAME cannot be exported: "."""

@@ -210,6 +210,11 @@ def _notes(
             yield f"the graph takes {colour} pixels from 0 to 255, and {preparations[blob].describe(blob)}"
         else:
             yield f"{preparations[blob].describe(blob)}; the file records that, and your program must do it"
+    if proof.chaotic:
+        yield (
+            f"the recurrence of {listed(proof.chaotic)} is chaotic: a change in the last bit of its input "
+            "changes its result, so no two runtimes agree on it, and it was checked with smaller weights"
+        )
     if proof.drifted:
         yield (
             f"rounding errors grow or tip a close choice on the way to {listed(proof.drifted)}, "

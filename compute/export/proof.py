@@ -7,7 +7,7 @@ still differ. A layer whose tops say nothing, being all alike or not finite, is 
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
 from math import inf, prod
@@ -30,12 +30,14 @@ from compute.job import Job, LayerResult
 from compute.results.comparing import difference
 from compute.runner import Runner
 from compute.seeds import generator
+from compute.weights.stored import StoredBlob, Weights
 from params.net.layer import Layer
 from params.net.shapes import format_shape
 
 _STRETCH_VALUES = 2**24  # onnxruntime is given as many layers at a time as compute about this many values
 _LARGEST_TENSOR = 2**33  # bytes
 _DRIFT = 1e-3  # the share of an output's largest value up to which a difference is reported as it is
+_TAMING = np.float32(0.01)  # for the weights of a chaotic recurrence
 _SANE = 1e18  # the square of a larger value can overflow
 _FLAT = 1e-6  # a difference that says nothing, either way
 
@@ -54,6 +56,7 @@ class Proof:
     gap: Gap = Gap(0, 0)  # noqa: RUF009 (immutable); of the output that differs most
     compared: set[tuple[int, int]] = field(default_factory=set)  # the tops
     drifted: dict[str, None] = field(default_factory=dict)  # outputs that agree only layer by layer
+    chaotic: dict[str, None] = field(default_factory=dict)  # layers that agree only with smaller weights
 
 
 class Prover:
@@ -133,9 +136,13 @@ class Prover:
             found = _difference(ours, got)
         # Runtimes differ in what they make of NaN and infinity, and round the tails of a sigmoid to 0.
         if found and all(map(_is_sane, bottoms)) and not (bottoms and _is_close(ours, got)):
-            raise self._mismatch(index, found)
-        if bottoms and (found or not all(_is_telling(_comparable(layer, top)) for top in got)):
-            self._check_on_noise(index, bottoms)
+            if not self._is_chaotic(ours):
+                raise self._mismatch(index, found)
+            self._proof.chaotic[layer.name] = None
+            tamed = tuple(StoredBlob(blob * _TAMING) for blob in ours.weights)
+            self._check_on_noise(index, bottoms, replace(self._job, weights=Weights({layer.name: tamed})))
+        elif bottoms and (found or not all(_is_telling(_comparable(layer, top)) for top in got)):
+            self._check_on_noise(index, bottoms, self._job)
         for slot, top in enumerate(got):
             self._proof.compared.add((index, slot))
             if (index, slot) in self._net.outputs:
@@ -145,7 +152,15 @@ class Prover:
                     gap = _gap(layer, top, ours.tops[slot])
                 self._proof.gap = max(self._proof.gap, gap)
 
-    def _check_on_noise(self, index: int, bottoms: Sequence[HostArray]) -> None:
+    def _is_chaotic(self, ours: LayerResult) -> bool:
+        """Whether a recurrence magnifies rounding so much that our own result changes with the last bit."""
+        if not (ours.layer.traits.takes_sequences and ours.weights):
+            return False
+        nudged = [np.nextafter(ours.bottoms[0], np.float32(np.inf)), *ours.bottoms[1:]]
+        tops = self._runner.run_layer(self._job, ours.index, nudged).tops
+        return bool(_difference(ours, [np.asarray(top) for top in tops]))
+
+    def _check_on_noise(self, index: int, bottoms: Sequence[HostArray], job: Job) -> None:
         """Export the layer by itself, and compare it on noise in place of the bottoms that hold data."""
         layer, graph = self._net.snapshot.layers[index], Graph(self._net.graph.opset)
         random = generator(self._job.seed, layer.name, "proof")
@@ -154,7 +169,7 @@ class Prover:
             is_data = value.array is None and not needs_valid_values(layer, slot)
             arrays.append(random.standard_normal(bottom.shape, np.float32) if is_data else bottom)
             values.append(graph.input(bottom.shape) if value.array is None else graph.constant(bottom))
-        ours = self._runner.run_layer(self._job, index, arrays)
+        ours = self._runner.run_layer(job, index, arrays)
         weights = [graph.constant(blob) for blob in ours.weights]
         tops = export_layer(
             ExportContext(graph, layer, ours.outcome, values, weights, self._job.snapshot.state.phase)

@@ -233,3 +233,9 @@ def test_a_missing_onnxruntime_is_explained(path, monkeypatch):
 def test_onnx_is_loaded_only_to_export():
     code = "import sys, netwright; netwright.export, netwright.run; assert 'onnx' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True, cwd=ROOT)
+
+
+def test_memory_data_is_an_input_without_its_unread_labels(path):
+    sizes = "memory_data_param { batch_size: 2 channels: 3 height: 4 width: 5 }"
+    text = layer("MemoryData", "data", "", sizes, "data label") + layer("ReLU", "relu", "data")
+    assert export(netwright.parse(text), path, dynamic_batch=True).inputs == {"data": ("batch", 3, 4, 5)}

@@ -5,12 +5,14 @@ import pytest
 
 from compute.device import Device
 from compute.errors import ComputeError
+from compute.export.context import exporter
+from compute.export.exporting import export_net
 from compute.export.layers.detection import detections_only
 from compute.export.options import DEFAULT_OPSET, NEWEST_OPSET, OLDEST_OPSET
 from compute.job import Job
 from params.net.snapshot import Snapshot
 from params.schema.dialect import Dialect
-from tests.compute.nets import assert_close, blobs_of, input_layer, layer, noise
+from tests.compute.nets import assert_close, blobs_of, input_layer, layer, noise, stored
 from tests.export.models import assert_file_agrees, export, one_layer, operators, run_file
 
 CAFFE, FORKS, MYCAFFE = Dialect.CAFFE, Dialect.FORKS, Dialect.MYCAFFE
@@ -189,3 +191,21 @@ def test_a_detector_pads_each_images_rows_with_zeros(tmp_path):
 def test_an_adaptive_threshold_is_refused(tmp_path):
     with pytest.raises(ComputeError, match=r"Layer it \(DetectionOutput\) cannot be exported: .*eta"):
         export(detector("nms_param { nms_threshold: 0.7 eta: 0.9 }"), tmp_path / "net.onnx")
+
+
+def test_a_detector_counts_its_detections_in_a_second_top(tmp_path):
+    settings = "detection_output_param { num_classes: 2 keep_top_k: 5 confidence_threshold: 0.5 }"
+    net = one_layer("DetectionOutput", settings, (2, 4), (2, 2), (1, 2, 4), tops=2, dialect=FORKS)
+    export(net, path := tmp_path / "net.onnx")
+    inputs = {"in0": np.zeros((2, 4)), "in1": [[1, 0], [0, 1]], "in2": [[[0, 0, 1, 1]] * 2]}
+    assert run_file(path, inputs)["out1"].ravel().tolist() == [0, 1]
+
+
+def test_a_chaotic_recurrence_is_checked_with_smaller_weights(tmp_path, monkeypatch):
+    net = one_layer("LSTM", "recurrent_param { num_output: 64 }", (150, 1, 4), (150, 1))
+    weights, path = stored(it=[noise(256, 4), noise(256), 3 * noise(256, 64)]), tmp_path / "net.onnx"
+    assert "the recurrence of it is chaotic" in export_net(net, path, weights).notes[0]
+    right = exporter.functions["LSTM"]
+    monkeypatch.setitem(exporter.functions, "LSTM", lambda context: [right(context)[0] * 1.01])
+    with pytest.raises(ComputeError, match="computes something else"):
+        export_net(net, path, weights)

@@ -37,12 +37,16 @@ def detection_output(context: ExportContext) -> list[Value]:
     # Only a known prior that is scaled about its centre cannot turn inside out.
     are_upright = settings.code_type is CodeType.CENTER_SIZE and context.bottoms[2].array is not None
     kept = _suppressed(settings, suppression, scores, boxes if are_upright else _collapsed(boxes))
-    return [_rows(settings, classes, kept, boxes).reshape(1, 1, -1, _ROW_VALUES)]
+    rows, found = _rows(settings, classes, kept, boxes)
+    counts = found.cast(np.float32).reduce("ReduceSum", [1])  # TensorRT's second top
+    return [rows.reshape(1, 1, -1, _ROW_VALUES), counts.reshape(-1, 1, 1, 1)]
 
 
 @comparable_form("DetectionOutput")
 def detections_only(top: HostArray) -> HostArray:
     """The rows that hold a detection, by image, class and falling score."""
+    if top.shape[-1] != _ROW_VALUES:  # the counts
+        return top
     rows = top.reshape(-1, _ROW_VALUES)
     rows = rows[rows.any(1) & (rows[:, 1] >= 0)]
     return rows[np.lexsort((-rows[:, 2], rows[:, 1], rows[:, 0]))]
@@ -138,8 +142,10 @@ def _suppressed(
     return kept.reshape(batch, classes * count)
 
 
-def _rows(settings: DetectionOutputParameter, classes: list[int], kept: Value, boxes: Value) -> Value:
-    """Images × keep_top_k × 7."""
+def _rows(
+    settings: DetectionOutputParameter, classes: list[int], kept: Value, boxes: Value
+) -> tuple[Value, Value]:
+    """Images × keep_top_k × 7, and which of those rows hold a detection."""
     graph, (batch, candidates) = kept.graph, kept.shape
     wanted = settings.keep_top_k if settings.keep_top_k >= 0 else candidates
     scores, places = _best(kept, min(wanted, candidates))
@@ -149,5 +155,5 @@ def _rows(settings: DetectionOutputParameter, classes: list[int], kept: Value, b
     if batch > 1:
         images = images.apply("CumSum", graph.constant(0, "axis", np.int64), exclusive=1)
     rows = graph.concat([images, labels, scores, _picked(boxes, places)], 2)
-    rows = where(scores.apply("Greater", -FLT_MAX), rows, 0)
-    return rows.padded([0, 0], [wanted - scores.shape[1], 0])
+    found = scores.apply("Greater", -FLT_MAX)
+    return where(found, rows, 0).padded([0, 0], [wanted - scores.shape[1], 0]), found

@@ -16,7 +16,7 @@ from compute.layers.recurrent import cudnn_weights
 from params.schema.declarations.recurrent import RecurrentParameter
 
 # ONNX's order of gates is input, output, forget, candidate. These are their places in the other orders.
-_FROM_CAFFE, _FROM_CUDNN = (0, 2, 1, 3), (0, 3, 1, 2)
+FROM_CAFFE, _FROM_CUDNN = (0, 2, 1, 3), (0, 3, 1, 2)
 
 
 def _lstm_step(summed: Value, memory: Value, cont: Value) -> list[Value]:
@@ -62,19 +62,19 @@ def _on_own_engine(
         static = linear(others.pop(0).reshape(streams, -1), weights.pop(0))
     if cont.array is not None and (cont.array[1:] == 1).all() and static is None and not others:
         direction = context.arrays[0], context.arrays[2], context.arrays[1]
-        outputs, *state = native_layer(sequence, [direction], _FROM_CAFFE if is_lstm else (0,))
+        outputs, *state = native_layer(sequence, [direction], FROM_CAFFE if is_lstm else (0,))
     else:
         sums = linear(sequence, matrix, bias.reshape(-1))
         state = [first.reshape(streams, units) for first in others]
         if len(state) < states:
             state += [context.graph.filled(sequence, 1, [units])] * (states - len(state))
-        outputs, *state = _scanned(sums if static is None else sums + static, cont, state, weights[0])
+        outputs, *state = scanned(sums if static is None else sums + static, cont, state, weights[0])
     if not is_lstm:
         outputs = linear(outputs, weights[1], weights[2].reshape(-1)).apply("Tanh")
     return [outputs, *state]
 
 
-def _scanned(sums: Value, cont: Value, state: list[Value], feedback: Value) -> list[Value]:
+def scanned(sums: Value, cont: Value, state: list[Value], feedback: Value) -> list[Value]:
     """`sums` is what the inputs and biases contribute to each step's gate inputs."""
     graph, (steps, streams, gates), units = sums.graph, sums.shape, feedback.shape[1]
     body, rows = Graph(graph.opset), None  # any number of streams

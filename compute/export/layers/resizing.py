@@ -33,15 +33,21 @@ def interpolate(context: ExportContext) -> list[Value]:
     return [_resized(image, rows, columns, mode="linear", coordinate_transformation_mode="align_corners")]
 
 
+def scattered(image: Value, mask: Value, shape: tuple[int, ...]) -> Value:
+    """Put each value back where MAX pooling found it, in a top of this shape."""
+    batch, channels, rows, columns = shape
+    places = mask.reshape(batch, channels, -1).cast(np.int64)
+    zeros = image.graph.filled(image, 0, [channels, rows * columns])
+    return zeros.apply("ScatterElements", places, image.reshape(batch, channels, -1), axis=2)
+
+
 @exporter("Upsample")
 def upsample(context: ExportContext) -> list[Value]:
     image, graph = context.bottom, context.graph
-    batch, channels, height, width = image.shape
+    _, _, height, width = image.shape
     rows, columns = context.top_shape()[2:]
-    if len(context.bottoms) > 1:  # SegNet's form puts each value back where MAX pooling found it
-        places = context.bottoms[1].reshape(batch, channels, -1).cast(np.int64)
-        zeros = graph.filled(image, 0, [channels, rows * columns])
-        return [zeros.apply("ScatterElements", places, image.reshape(batch, channels, -1), axis=2)]
+    if len(context.bottoms) > 1:  # SegNet's form
+        return [scattered(image, context.bottoms[1], context.top_shape())]
     if rows % height or columns % width:  # Resize's floating point would pick other cells
         image = image.apply("Gather", np.arange(rows, dtype=np.int64) * height // rows, axis=2)
         return [image.apply("Gather", np.arange(columns, dtype=np.int64) * width // columns, axis=3)]
