@@ -12,12 +12,11 @@ from itertools import pairwise
 from fast_sugiyama import from_edges
 from msgspec import Struct
 
-NODE_WIDTH = 200
 _NODE_GAP = 26
 _DUMMY_WIDTH = 16  # what an edge takes in a row that it passes
 _SWEEPS = 4
 _LARGE_SECTION = 1500
-_LARGE_STACK = 2**29
+LARGE_STACK = 2**28 - 2**20  # Windows refuses 2**28 bytes or more
 Link = tuple[int, int, int]  # a node, which of its tops, and the node that reads it
 Segment = tuple[int, int]  # two vertices in neighbouring rows
 
@@ -35,10 +34,10 @@ class Arrangement(Struct, frozen=True):
 
 
 @lru_cache(maxsize=4096)  # nets repeat their blocks
-def arrange(rows: tuple[int, ...], links: tuple[Link, ...], aside: int) -> Arrangement:
+def arrange(rows: tuple[int, ...], links: tuple[Link, ...], width: int, aside: int) -> Arrangement:
     """`rows` gives each node's row, from 0. A lone node in the first row stands at 0.
 
-    `aside` is the room that is kept free to the right of each node.
+    `width` is that of a node, and `aside` the room that is kept free to the right of each node.
     """
     row_of = list(rows)
     segments: list[Segment] = []
@@ -54,13 +53,13 @@ def arrange(rows: tuple[int, ...], links: tuple[Link, ...], aside: int) -> Arran
     order: list[list[int]] = [[] for _ in range(max(rows) + 1)]
     for vertex in _left_to_right(len(row_of), segments, row_of):
         order[row_of[vertex]].append(vertex)
-    x = _positions(order, segments, len(rows), aside)
+    x = _positions(order, segments, len(rows), width, aside)
     shifts = [0.0] * len(order)
     for above, below in segments:
         shifts[row_of[above]] = max(shifts[row_of[above]], abs(x[above] - x[below]))
     waypoints = {top: tuple(x[vertex] for vertex in chain[1:]) for top, chain in chains.items() if chain[1:]}
     return Arrangement(
-        tuple(x[: len(rows)]), waypoints, tuple(shifts), min(x) - NODE_WIDTH / 2, max(x) + NODE_WIDTH / 2
+        tuple(x[: len(rows)]), waypoints, tuple(shifts), min(x) - width / 2, max(x) + width / 2
     )
 
 
@@ -93,14 +92,16 @@ def _library_layout(segments: list[Segment]) -> list[dict[int, float]]:
     if len(segments) < _LARGE_SECTION:
         return run()
     # The library recurses as deep as the graph is long, and would overflow an ordinary stack.
-    usual = threading.stack_size(_LARGE_STACK)
+    usual = threading.stack_size(LARGE_STACK)
     with ThreadPoolExecutor(1) as pool:
         job = pool.submit(run)
         threading.stack_size(usual)
         return job.result()
 
 
-def _positions(order: list[list[int]], segments: list[Segment], nodes: int, aside: int) -> list[float]:
+def _positions(
+    order: list[list[int]], segments: list[Segment], nodes: int, width: int, aside: int
+) -> list[float]:
     """Each vertex as near as can be to the middle of its neighbours. From `nodes` on they are dummies."""
     count = sum(map(len, order))
     above: list[list[int]] = [[] for _ in range(count)]
@@ -109,10 +110,10 @@ def _positions(order: list[list[int]], segments: list[Segment], nodes: int, asid
         above[lower].append(upper)
         below[upper].append(lower)
     x = [0.0] * count
-    half = (NODE_WIDTH + _NODE_GAP) / 2
+    half = (width + _NODE_GAP) / 2
     node_extent, dummy_extent = (half, half + aside), (_DUMMY_WIDTH / 2, _DUMMY_WIDTH / 2)
     # Lone nodes in the first and last row form the spine that joins the sections, so they stay put.
-    free = [row for number, row in enumerate(order) if len(row) > 1 or 0 < number < len(order) - 1]
+    free = [row for number, row in enumerate(order) if len(row) > 1 or (row and 0 < number < len(order) - 1)]
     for sweep in range(2 * _SWEEPS + 1):
         upwards = sweep % 2 == 1
         neighbours = below if upwards else above

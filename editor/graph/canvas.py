@@ -14,27 +14,42 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from editor.folding import Folding, block_selection
 from editor.graph.column_layout import ColumnLayout
 from editor.graph.drawing import Drawing, edge_path, severity_by_layer
-from editor.graph.layout import MARGIN, GraphLayout
+from editor.graph.fonts import Fonts
+from editor.graph.heat import Heat
+from editor.graph.layout import MARGIN, THUMBNAIL_SIZE, GraphLayout
+from editor.graph.minimap import Minimap
+from editor.graph.node_painter import Decoration, needed_width, width_for
 from editor.graph.thumbnails import Thumbnails
 from editor.graph.zoomable_view import ZoomableView
 from editor.markup import html, layer_tooltip
-from editor.session import Session
+from editor.outline_tooltip import block_tooltip
+from editor.session import Selection, Session
 from editor.theme import theme
 from editor.widgets import paint_hint
+from params.net.blocks.block import Block
 from params.net.diff.comparison import ChangeKind
+from params.net.layer_index import changed_indices
+from params.net.measures import Measure
 from params.net.shapes import format_shape
+from params.net.snapshot import Snapshot
 from params.net.wiring import Port
 from params.schema.schema import FileKind
 
 _HIT_RADIUS = 7  # pixels within which an edge or a port is hit
 _MIN_PORT_SCALE = 0.3  # zoomed out further, ports are too small to aim at
 _READABLE_SCALE = 0.75
+_FOLDED_SCALE = 0.7  # a folded net shrinks this far to show more of itself
+_NEARLY_WHOLE_SCALE = 0.5  # unless it would have to go below this to show whole
+_MIN_OPENED_SCALE = 0.62
 _BRANCHES_WIDTH = 480  # in a narrower view branches cannot stand side by side, so all nodes form one column
 _THUMBNAILS_WIDTH = 200  # a narrower view has no room for thumbnails
 _THUMBNAILS_SCALE = 0.4  # zoomed out further, they are too small to be worth computing
 _COLUMN_MARGIN = 7
+_COLUMN_SCALE = 0.85  # a column shrinks this far to make room for long names
+_LANES_ROOM = 24
 
 
 class GraphCanvas(ZoomableView):
@@ -46,9 +61,15 @@ class GraphCanvas(ZoomableView):
         super().__init__(parent)
         self._session = session
         self._drawing: Drawing | None = None
-        self._drawn_names: list[str] = []
+        self.folding = Folding.of(session)
+        self.measure: Measure | None = None  # the cost that colours the nodes
+        self.minimap = Minimap(self, lambda: self.drawing)
+        self._fonts = Fonts()
+        self._drawn = session.snapshot  # the last that the drawing was checked against
+        self._needed_width = 0  # of a node, for the names in the drawing
         self._anchor: int | None = None  # the current layer, as numbered in the drawing
         self._painted = False
+        self._fitted_scale = 1.0
         self.thumbnails = Thumbnails()
         self._wants_thumbnails = False
         self.changes: Mapping[int, ChangeKind] = {}
@@ -60,58 +81,83 @@ class GraphCanvas(ZoomableView):
         self.setAccessibleName("Graph")
         session.loaded.connect(self._discard_layout)
         session.changed.connect(self._refresh)
+        self.folding.changed.connect(self._refresh)
         session.selection_changed.connect(self._follow_selection)
 
     @property
-    def graph(self) -> GraphLayout:
+    def drawing(self) -> Drawing:
         """Laid out when first needed, so a hidden graph costs nothing."""
         self._lay_out()
         assert self._drawing is not None
-        return self._drawing.layout
+        return self._drawing
+
+    @property
+    def graph(self) -> GraphLayout:
+        return self.drawing.layout
 
     def _lay_out(self) -> None:
-        snapshot, old = self._session.snapshot, self._drawing
-        width = self.viewport().width()
+        snapshot, before, outline = self._session.snapshot, self._drawn, self.folding.outline
+        old, width = self._drawing.layout if self._drawing else None, self.viewport().width()
         kind = ColumnLayout if width < _BRANCHES_WIDTH else GraphLayout
         with_thumbnails = self._wants_thumbnails and width >= _THUMBNAILS_WIDTH
-        same_form = old and type(old.layout) is kind and old.layout.with_thumbnails == with_thumbnails
-        if old and same_form and old.layout.is_valid_for(snapshot):
+        same_form = old is not None and type(old) is kind and old.with_thumbnails == with_thumbnails
+        same_net = old is not None and old.outline is outline and old.is_valid_for(snapshot)
+        self._drawn = snapshot
+        if not same_net:
+            self._needed_width = needed_width(self._fonts, snapshot, outline)
+        elif snapshot is not before:
+            edited = (snapshot.layers[i] for i in changed_indices(before.layers, snapshot.layers) or ())
+            self._needed_width = max(self._needed_width, width_for(self._fonts, edited))
+        node_width = self._node_width(kind, with_thumbnails)
+        if old and same_form and same_net and old.node_width == node_width:
             return
-        self._drawing = Drawing(snapshot, kind(snapshot, with_thumbnails))
+        new = kind(snapshot, with_thumbnails, outline, node_width)
+        self._drawing = Drawing(new, self._fonts)
         self.edge = self.hovered = None
-        self.bounds = QRectF(*self._drawing.layout.bounds)
-        names = [layer.parameter.name for layer in snapshot.layers]
-        if old is None or not old.layout.stacks:
+        self.bounds = QRectF(*new.bounds)
+        if old is None or not old.stacks:
             self.scroll_to_input()
             self._painted = False
         else:
-            self._keep_scroll_position(old.layout, self._drawing.layout, names)
-            if not same_form:
+            self._keep_scroll_position(old, new, before)
+            if not same_form or (new.is_single_column and self._is_fitted):
                 self._fit_width()
-        self._drawn_names, self._anchor = names, self._session.current
+        self._anchor = self._session.current
 
-    def _keep_scroll_position(self, old: GraphLayout, new: GraphLayout, names: list[str]) -> None:
+    def _node_width(self, kind: type[GraphLayout], with_thumbnails: bool) -> int:
+        """As wide as the names need. A single column gets no wider than its view allows."""
+        width = self._needed_width
+        if kind.is_single_column:
+            beside = 2 * _COLUMN_MARGIN + _LANES_ROOM + (THUMBNAIL_SIZE if with_thumbnails else 0)
+            width = min(width, int(self.viewport().width() / _COLUMN_SCALE - beside) // 8 * 8)
+        return max(width, kind.min_node_width)
+
+    def _keep_scroll_position(self, old: GraphLayout, new: GraphLayout, drawn: Snapshot) -> None:
         """Scroll so that the current layer, or else a visible one, stays where it was on screen."""
-        area = self.visible_area
-        visible = [
-            old.stacks[node][0]
-            for row in old.rows_between(area.top(), area.bottom())
-            for node in old.rows[row]
-        ]
-        by_name = {names[index]: index for index in new.node_of}
-        for before in (self._anchor, *visible):
+        area, by_name = self.visible_area, self._drawn.contents.layer_index.by_name
+        nodes = (node for row in old.rows_between(area.top(), area.bottom()) for node in old.rows[row])
+        for before in (self._anchor, *(old.layers_of(node)[0] for node in nodes)):
             if before is None or before not in old.node_of:
                 continue
-            if (after := by_name.get(self._drawn_names[before])) is not None:
-                on_screen = self.to_screen(QPointF(*old.layer_box(before)[:2]))
-                self.scroll_point_to(QPointF(*new.layer_box(after)[:2]), on_screen)
+            namesakes = (
+                index for index in by_name.get(drawn.layers[before].name, ()) if index in new.node_of
+            )
+            after = min(((abs(index - before), index) for index in namesakes), default=None)
+            if after is not None:
+                on_screen = self.to_screen(QRectF(*old.layer_box(before)[:3], 0).center())
+                self.scroll_point_to(QRectF(*new.layer_box(after[1])[:3], 0).center(), on_screen)
                 return
         self.pan(QPointF())
 
     def scroll_to_input(self) -> None:
-        """Show the net's input at a readable scale."""
+        """Show the net's input at a readable scale. A folded net shrinks a little, if it then fits."""
         self._fit_width()
-        self.scroll_point_to(QPointF(), QPointF(self.origin.x(), 16))
+        self.scroll_point_to(QPointF(), QPointF(self.origin.x(), 12))
+
+    @property
+    def _is_fitted(self) -> bool:
+        """Whether the user has left the scale as it was chosen."""
+        return self.scale == self._fitted_scale
 
     def _fit_width(self) -> None:
         """Take the scale, and the sideways position, at which the rows in view read best."""
@@ -120,6 +166,9 @@ class GraphCanvas(ZoomableView):
         margin = _COLUMN_MARGIN if layout.is_single_column else MARGIN
         needed = layout.right - layout.left + 2 * margin
         self.scale = max(min(1.0, size.width() / needed), _READABLE_SCALE) if layout.stacks else 1.0
+        if layout.block_of and (whole := (size.height() - 14) / layout.row_tops[-1]) >= _NEARLY_WHOLE_SCALE:
+            self.scale = min(self.scale, max(whole, _FOLDED_SCALE))
+        self._fitted_scale = self.scale
         if needed * self.scale <= size.width() + 1 or not layout.stacks:
             x = (layout.left + layout.right) / 2
         elif layout.is_single_column:  # the outer lanes are cut off, not the nodes
@@ -136,6 +185,50 @@ class GraphCanvas(ZoomableView):
         """Keep room beside each node for the pictures in `thumbnails`, if the view is wide enough."""
         self._wants_thumbnails = shown
         self._refresh()
+
+    def colour_by(self, measure: Measure | None) -> None:
+        self.measure = measure
+        self.viewport().update()
+
+    def set_open(self, block: Block, is_open: bool) -> None:
+        """Open or fold a block, keeping its start where it is on screen."""
+        self._anchor = next(layer for layer in block.layers if layer in self.graph.node_of)
+        self.folding.set_open(block, is_open)
+        if is_open:
+            self._show_frame(block)
+        else:
+            self.ensure_visible(QRectF(*self.graph.layer_box(block.output)))
+
+    def _show_frame(self, block: Block) -> None:
+        """Shrink, if that keeps it readable, and scroll, so that as much of an open block shows as can."""
+        frame, size = QRectF(*self.graph.frame(block)).adjusted(-12, -8, 12, 8), self.viewport().size()
+        if not self.graph.is_single_column and frame.width() * self.scale > size.width():
+            self.scale, on_screen = (
+                min(max(size.width() / frame.width(), _MIN_OPENED_SCALE), self.scale),
+                self.to_screen(frame.topLeft()),
+            )
+            self.scroll_point_to(
+                QPointF(frame.center().x(), frame.top()), QPointF(size.width() / 2, on_screen.y())
+            )
+        area = self.visible_area
+        hidden_below = max(frame.bottom() - area.bottom(), 0)
+        self.pan(QPointF(0, -min(hidden_below, frame.top() - area.top()) * self.scale))
+
+    def show_readably(self, layer: int) -> None:
+        """Bring a layer into view, zooming in if its name would be too small to read."""
+        if self.scale < _FOLDED_SCALE:
+            self.scale = 1.0
+            if self.graph.is_single_column:
+                self._fit_width()
+            centre, box = QRectF(self.viewport().rect()).center(), QRectF(*self.graph.layer_box(layer))
+            x = self.visible_area.center().x() if self.graph.is_single_column else box.center().x()
+            self.scroll_point_to(QPointF(x, box.center().y()), centre)
+        self.ensure_visible(QRectF(*self.graph.layer_box(layer)))
+
+    def shown_layers(self) -> list[int]:
+        """The layers that are in the net, and all those of a folded block, which goes as a whole."""
+        folded = (layer for block in self.folding.folded for layer in block.layers)
+        return sorted({*self._session.snapshot.wiring.active, *folded})
 
     def show_changes(self, changes: Mapping[int, ChangeKind]) -> None:
         """Mark layers, by their indices in the session's snapshot, as added, renamed or changed."""
@@ -200,28 +293,42 @@ class GraphCanvas(ZoomableView):
         return self.to_screen(QRectF(*self.graph.layer_box(layer)).center()).toPoint()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        session, colours, layout = self._session, theme(), self.graph
-        assert self._drawing is not None
+        session, colours, drawing = self._session, theme(), self.drawing
+        layout = drawing.layout
         self._painted = True
+        self._update_heat(drawing)
+        decoration = Decoration(
+            severity_by_layer(session.problems),
+            self.folding.costs,
+            set(session.selection),
+            self.edge,
+            self.changes,
+        )
         with QPainter(self.viewport()) as painter:
             painter.fillRect(self.viewport().rect(), QColor(colours.base))
             painter.setTransform(self.transform)
-            self._drawing.paint(
-                painter,
-                self.visible_area,
-                session.snapshot,
-                colours,
-                severity_by_layer(session.problems),
-                set(session.selection),
-                self.edge,
-                self.changes,
-            )
+            drawing.paint(painter, self.visible_area, session.snapshot, colours, decoration)
             for node in self._nodes_with_thumbnails():
                 self.thumbnails.paint(painter, QRectF(*layout.thumbnail_box(node)), layout.stacks[node][-1])
             self.paint_overlay(painter)
+            if drawing.heat:
+                painter.resetTransform()
+                drawing.heat.paint_legend(
+                    painter, QRectF(self.viewport().rect()), colours, self._fonts.regular
+                )
+        self.minimap.current = session.current
+        self.minimap.follow_view()
         if not layout.stacks:
             paint_hint(self, self._hint())
         self.painted.emit()
+
+    def _update_heat(self, drawing: Drawing) -> None:
+        heat = drawing.heat
+        if self.measure is None:
+            if heat:
+                drawing.colour_by(None)
+        elif not heat or heat.measure is not self.measure or heat.costs is not self.folding.layer_costs:
+            drawing.colour_by(Heat(self.measure, self.folding.layer_costs, drawing.layout))
 
     def _hint(self) -> str:
         snapshot = self._session.snapshot
@@ -238,18 +345,28 @@ class GraphCanvas(ZoomableView):
         point = self.to_scene(screen)
         return self.graph.layer_at(point.x(), point.y())
 
+    def folded_block_at(self, screen: QPointF) -> Block | None:
+        layer = self.layer_at(screen)
+        return None if layer is None else self.graph.block_of.get(self.graph.node_of[layer])
+
+    def header_at(self, screen: QPointF) -> Block | None:
+        """The open block whose header is at a point."""
+        point = self.to_scene(screen)
+        return self.graph.header_at(point.x(), point.y())
+
     def output_port_at(self, screen: QPointF) -> Port | None:
         point = self.to_scene(screen)
-        return (
-            self.graph.output_port_at(point.x(), point.y(), _HIT_RADIUS)
-            if self.scale > _MIN_PORT_SCALE
-            else None
-        )
+        port = self.graph.output_port_at(point.x(), point.y(), _HIT_RADIUS)
+        is_real = port and self._session.snapshot.layers[port[0]].tops  # a block may end in a layer with none
+        return port if is_real and self.scale > _MIN_PORT_SCALE else None
 
     def edge_at(self, screen: QPointF) -> Port | None:
         layout, point, stroker = self.graph, self.to_scene(screen), QPainterPathStroker()
         stroker.setWidth(2 * _HIT_RADIUS)
-        for node, slot in layout.edges_near(layout.rows_between(point.y(), point.y() + 1)):
+        nodes = layout.nodes_in(*self.visible_area.getCoords())
+        for node, slot in self.drawing.edges(layout.rows_between(point.y(), point.y() + 1), nodes):
+            if node in layout.block_of:  # it stands for bottoms that cannot be seen
+                continue
             x, y = layout.input_port(node, slot)
             path = edge_path(layout.route(node, slot) or [(x, y - 9), (x, y)])
             if stroker.createStroke(path).contains(point):
@@ -261,7 +378,13 @@ class GraphCanvas(ZoomableView):
         layout = self.graph
         nodes = (node for row in layout.rows_between(area.top(), area.bottom()) for node in layout.rows[row])
         layers = (layer for node in nodes for layer in layout.stacks[node])
-        return [layer for layer in layers if area.intersects(QRectF(*layout.layer_box(layer)))]
+        touched = (layer for layer in layers if area.intersects(QRectF(*layout.layer_box(layer))))
+        return [each for layer in touched for each in self.selection_for(layer)]
+
+    def selection_for(self, layer: int) -> Selection:
+        """What choosing a layer in the graph selects: itself, or the whole block that hides it."""
+        block = self.graph.block_of.get(self.graph.node_of[layer])
+        return block_selection(block) if block else (layer,)
 
     def viewportEvent(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ToolTip and isinstance(event, QHelpEvent):
@@ -276,6 +399,10 @@ class GraphCanvas(ZoomableView):
                 f"<qt><b>{html(snapshot.layers[top[0]].tops[top[1]])}</b> "
                 f"{format_shape(outcome.tops[top[1]])}<br>Drag to a layer to connect it.</qt>"
             )
+        if block := self.folded_block_at(point):
+            return block_tooltip(self._session, block, "Click to open it. Ctrl+click selects it whole.")
+        if block := self.header_at(point):
+            return block_tooltip(self._session, block, "Click to fold it.")
         if (index := self.layer_at(point)) is not None:
             return layer_tooltip(snapshot, index, self._session.problems)
         if (edge := self.edge_at(point)) and (outcome := snapshot.outcomes[edge[0]]):

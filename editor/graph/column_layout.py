@@ -11,7 +11,7 @@ _SPINE_INSET = 34  # in a net with lanes, edges meet a node this far from its le
 class ColumnLayout(GraphLayout):
     """All nodes in one column, in the order of the file. A blob that is read further down gets a lane."""
 
-    node_width = 172
+    min_node_width = 172
     is_single_column = True
     _straight_gap = 16
     _input_pitch = 11

@@ -5,10 +5,11 @@ runs through a node. Nothing here depends on a value, so changing one never move
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
-from editor.graph.arrangement import NODE_WIDTH, Link, arrange
+from editor.graph.arrangement import Link, arrange
+from params.net.blocks.block import Block, OutlineEntry
 from params.net.captions import has_caption
 from params.net.layer_index import changed_indices
 from params.net.snapshot import Snapshot
@@ -17,6 +18,7 @@ from params.net.wiring import Port
 TITLE_HEIGHT = 24
 CAPTION_HEIGHT = 21
 LABEL_HEIGHT = 19
+HEADER_HEIGHT = 21  # of an open block
 MAX_ROUTED_SPAN = 64  # rows; a longer edge is drawn as two named stubs
 _MISSING_INPUT_GAP = 30  # so that a node that lacks an input does not seem to read the one above
 _MAX_DUMMY_VERTICES = 40_000
@@ -24,6 +26,8 @@ MARGIN = 40
 THUMBNAIL_SIZE = 52
 _THUMBNAIL_GAP = 10
 Point = tuple[float, float]
+Box = tuple[float, float, float, float]  # left, top, width and height
+Output = tuple[int, int]  # a node, and which of its tops
 
 
 class GraphLayout:
@@ -32,14 +36,25 @@ class GraphLayout:
     A node is a layer together with the in-place layers that follow it. Nodes are numbered in file order, and
     `node_of` maps a layer's index to its node. A slot is the position of a blob among a layer's tops or
     bottoms.
+
+    A folded block is one node too. Its stack holds only its output layer, it has one top, and one bottom for
+    each top that it reads from outside. An open block has a header above its first node.
     """
 
-    node_width = NODE_WIDTH
+    min_node_width = 200
     is_single_column = False
     _straight_gap = 10  # between two rows, if no edge bends there
     _input_pitch = 28
 
-    def __init__(self, snapshot: Snapshot, with_thumbnails: bool = False) -> None:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        with_thumbnails: bool = False,
+        outline: Sequence[OutlineEntry] = (),
+        node_width: int = 0,
+    ) -> None:
+        self.node_width = max(node_width, self.min_node_width)
+        self.outline = outline
         self.with_thumbnails = with_thumbnails
         self._aside = THUMBNAIL_SIZE + _THUMBNAIL_GAP if with_thumbnails else 0
         self._spine = 0.0  # where edges meet a node, from its centre
@@ -48,10 +63,16 @@ class GraphLayout:
         self._layers = snapshot.layers  # of the last snapshot that was found to fit
         self.stacks: list[list[int]] = []  # by node: a layer, and those that then work in place
         self.node_of: dict[int, int] = {}
+        self.block_of: dict[int, Block] = {}  # by node, for the folded blocks
+        self.inputs: list[list[Output | None]] = []  # by node: what each bottom reads, if anything
+        self._frames: dict[range, Box] = {}
+        self._input_places: dict[int, dict[int, int]] = {}
+        self.tops_read: dict[int, set[Port]] = {}  # by folded node: the tops that are read from outside
         self.row_of: list[int] = []
+        self._first_row = 0  # that the next node may take
         self._parents: list[list[int]] = []
         self._links: list[Link] = []
-        self._top_counts: list[int] = []
+        self.top_counts: list[int] = []
         self._missing_input: list[int] = []  # the nodes that lack an input
         self._build_nodes(snapshot)
         self._settle_rows()
@@ -72,6 +93,8 @@ class GraphLayout:
         self.caption_heights = [
             CAPTION_HEIGHT if kind and captioned[kind.name] else 0 for kind in first_types
         ]
+        for node in self.block_of:
+            self.caption_heights[node] = CAPTION_HEIGHT
         self.heights = [
             TITLE_HEIGHT * len(stack) + caption
             for stack, caption in zip(self.stacks, self.caption_heights, strict=True)
@@ -84,11 +107,25 @@ class GraphLayout:
         gaps = [self._straight_gap if shift < 1 else min(22 + shift / 9, 90) for shift in shifts]
         for row in {self.row_of[node] for node in self._missing_input} - {0}:
             gaps[row - 1] += _MISSING_INPUT_GAP
-        self.row_tops = list(
-            accumulate(
-                (height + round(gap) for height, gap in zip(self._row_heights, gaps, strict=True)), initial=0
-            )
+        self.headers = self._find_headers()
+        self._header_rooms = [0] * (len(self.rows) + 1)  # above each row
+        for node, blocks in self.headers.items():
+            row = self.row_of[node]
+            self._header_rooms[row] = max(self._header_rooms[row], len(blocks) * HEADER_HEIGHT)
+        pitches = (
+            height + round(gap) + room
+            for height, gap, room in zip(self._row_heights, gaps, self._header_rooms[1:], strict=True)
         )
+        self.row_tops = list(accumulate(pitches, initial=self._header_rooms[0]))
+
+    def _find_headers(self) -> dict[int, list[Block]]:
+        """By node: the open blocks that start there, from the outermost."""
+        headers: dict[int, list[Block]] = {}
+        for entry in self.outline:
+            if entry.is_open:
+                first = next(layer for layer in entry.block.layers if layer in self.node_of)
+                headers.setdefault(self.node_of[first], []).append(entry.block)
+        return headers
 
     def is_valid_for(self, snapshot: Snapshot) -> bool:
         """Whether this layout also serves another snapshot: the wiring and the layer types are the same."""
@@ -105,33 +142,75 @@ class GraphLayout:
 
     def _build_nodes(self, snapshot: Snapshot) -> None:
         """Group the layers into nodes, and put each node one row below its lowest parent."""
-        stacks, node_of, row_of, layers = self.stacks, self.node_of, self.row_of, snapshot.layers
-        for index, sources in enumerate(self.wiring.sources):
-            if sources is None:
+        folded = {entry.block.layers.start: entry.block for entry in self.outline if not entry.is_open}
+        opened = [entry.block.layers for entry in self.outline if entry.is_open]
+        borders = {*(layers.start for layers in opened), *(layers.stop for layers in opened)}
+        done = counted_nodes = 0
+        for index in sorted({*folded, *borders}):
+            self._add_layers(snapshot, range(done, index))
+            done = index
+            if index in borders:  # an open block has its rows to itself, so that its frame holds nothing else
+                self._first_row = max(self.row_of[counted_nodes:], default=self._first_row - 1) + 1
+                counted_nodes = len(self.row_of)
+            if block := folded.get(index):
+                self._add_block(snapshot, block)
+                done = block.layers.stop
+        self._add_layers(snapshot, range(done, len(snapshot.layers)))
+
+    def _add_layers(self, snapshot: Snapshot, indices: range) -> None:
+        stacks, node_of, layers, all_sources = self.stacks, self.node_of, snapshot.layers, self.wiring.sources
+        for index in indices:
+            if (sources := all_sources[index]) is None:
                 continue
             parameter = layers[index].parameter
             if len(sources) == 1 and sources[0] and parameter.top == parameter.bottom:
                 node = node_of[sources[0][0]]
-                if stacks[node][-1] == sources[0][0] and self._top_counts[node] == 1:
+                is_last = stacks[node][-1] == sources[0][0]
+                if is_last and self.top_counts[node] == 1 and node not in self.block_of:
                     stacks[node].append(index)
                     node_of[index] = node
                     continue
-            parents = [node_of[source[0]] for source in sources if source]
-            node_of[index] = node = len(stacks)
-            self._links += [(node_of[source[0]], source[1], node) for source in sources if source]
-            stacks.append([index])
-            self._parents.append(parents)
-            self._top_counts.append(len(parameter.top))
-            if parents:
-                row_of.append(max(map(row_of.__getitem__, parents)) + 1)
-                if len(parents) < len(sources):
-                    self._missing_input.append(node)
-            else:  # a layer that has lost its input stays about where the file has it
-                kind = layers[index].type
-                is_source = not sources and (kind is None or kind.bottoms[0] == 0)
-                row_of.append(0 if is_source or not row_of else row_of[-1] + 1)
-                if not is_source:
-                    self._missing_input.append(node)
+            node_of[index] = len(stacks)
+            kind = layers[index].type
+            is_source = not sources and (kind is None or kind.bottoms[0] == 0)
+            inputs = [source and self._output_of(source) for source in sources]
+            self._add_node(index, inputs, len(parameter.top), is_source)
+
+    def _add_block(self, snapshot: Snapshot, block: Block) -> None:
+        start, node = block.layers.start, len(self.stacks)
+        all_sources = self.wiring.sources[start : block.layers.stop]
+        outside = (port for sources in all_sources if sources for port in sources if port and port[0] < start)
+        inputs: list[Output | None] = list(dict.fromkeys(map(self._output_of, outside)))
+        active = (index for index, sources in enumerate(all_sources, start) if sources is not None)
+        self.node_of.update(dict.fromkeys(active, node))
+        self.block_of[node] = block
+        self._add_node(block.output, inputs, 1, is_source=False)
+
+    def _output_of(self, top: Port) -> Output:
+        node = self.node_of[top[0]]
+        if node not in self.block_of:
+            return node, top[1]
+        self.tops_read.setdefault(node, set()).add(top)
+        return node, 0
+
+    def _add_node(self, layer: int, inputs: list[Output | None], top_count: int, is_source: bool) -> None:
+        node, row_of = len(self.stacks), self.row_of
+        parents = [source[0] for source in inputs if source]
+        self._links += [(*source, node) for source in inputs if source]
+        self.stacks.append([layer])
+        self.inputs.append(inputs)
+        self._parents.append(parents)
+        self.top_counts.append(top_count)
+        if parents:
+            row_of.append(max(max(map(row_of.__getitem__, parents)) + 1, self._first_row))
+            if len(parents) < len(inputs):
+                self._missing_input.append(node)
+        else:  # a layer that has lost its input stays about where the file has it
+            row_of.append(
+                self._first_row if is_source or not row_of else max(row_of[-1] + 1, self._first_row)
+            )
+            if not is_source:
+                self._missing_input.append(node)
 
     def _settle_rows(self) -> None:
         """Move each source of data down, to just above its first reader."""
@@ -173,6 +252,7 @@ class GraphLayout:
             section = arrange(
                 tuple([row_of[node] - first for node in nodes]),
                 tuple([(local[a], top, local[b]) for row in links_from[first:last] for a, top, b in row]),
+                self.node_width,
                 self._aside,
             )
             for node, centre in zip(nodes, section.centres, strict=True):
@@ -184,7 +264,7 @@ class GraphLayout:
         return shifts
 
     @property
-    def bounds(self) -> tuple[float, float, float, float]:
+    def bounds(self) -> Box:
         """Left, top, width and height, with a margin."""
         return (
             self.left - MARGIN,
@@ -199,7 +279,7 @@ class GraphLayout:
             min(bisect_left(self.row_tops, bottom) + 1, len(self.rows)),
         )
 
-    def box(self, node: int) -> tuple[float, float, float, float]:
+    def box(self, node: int) -> Box:
         return (
             self.centres[node] - self.node_width / 2,
             self.row_tops[self.row_of[node]],
@@ -207,7 +287,7 @@ class GraphLayout:
             self.heights[node],
         )
 
-    def thumbnail_box(self, node: int) -> tuple[float, float, float, float]:
+    def thumbnail_box(self, node: int) -> Box:
         left, top, width, _ = self.box(node)
         return left + width + _THUMBNAIL_GAP, top, THUMBNAIL_SIZE, THUMBNAIL_SIZE
 
@@ -221,18 +301,42 @@ class GraphLayout:
             if left - reach - self._aside < self.centres[node] < right + reach
         ]
 
-    def layer_box(self, layer: int) -> tuple[float, float, float, float]:
+    def layer_box(self, layer: int) -> Box:
         node = self.node_of[layer]
         left, top, width, _ = self.box(node)
         place, caption = bisect_left(self.stacks[node], layer), self.caption_heights[node]
-        if place == 0:
+        if place == 0 or node in self.block_of:
             return left, top, width, TITLE_HEIGHT + caption
         return left, top + caption + place * TITLE_HEIGHT, width, TITLE_HEIGHT
+
+    def layers_of(self, node: int) -> Sequence[int]:
+        """All the layers that a node stands for."""
+        return self.block_of[node].layers if node in self.block_of else self.stacks[node]
+
+    def header_boxes(self, node: int) -> Iterator[tuple[Block, Box]]:
+        """The open blocks that start at a node, each with the room for its header, beside the edge."""
+        left, top, width, _ = self.box(node)
+        start = left + width / 2 + self._spine + 14
+        right = left + width + max(self._aside, 0 if self.is_single_column else 22)
+        for place, block in enumerate(reversed(self.headers.get(node, ())), 1):
+            yield block, (start, top - place * HEADER_HEIGHT - 1, right - start, HEADER_HEIGHT - 3)
+
+    def frame(self, block: Block) -> Box:
+        """The area that an open block's nodes and headers take."""
+        if block.layers not in self._frames:
+            nodes = sorted({self.node_of[layer] for layer in block.layers if layer in self.node_of})
+            centres = [self.centres[node] for node in nodes]
+            headers = (box for node in nodes[:1] for each, box in self.header_boxes(node) if each is block)
+            top = min([self.row_tops[self.row_of[node]] for node in nodes] + [box[1] for box in headers])
+            bottom = max(self.row_tops[self.row_of[node]] + self.heights[node] for node in nodes)
+            left, width = min(centres) - self.node_width / 2, max(centres) - min(centres) + self.node_width
+            self._frames[block.layers] = left, top, width + self._aside, bottom + LABEL_HEIGHT - top
+        return self._frames[block.layers]
 
     def output_port(self, node: int, slot: int) -> Point:
         """Where a top leaves its node. Several stand apart, each with room for its label."""
         left, top, width, height = self.box(node)
-        count = self._top_counts[node]
+        count = self.top_counts[node]
         if count == 1:
             return left + width / 2 + self._spine, top + height
         if count < 3:
@@ -241,7 +345,7 @@ class GraphLayout:
 
     def label_width(self, node: int, slot: int) -> float:
         """The width for a top's shape: to the right of its edge or, if negative, to the left."""
-        count = self._top_counts[node]
+        count = self.top_counts[node]
         if count > 2:
             return (self.node_width - 12) / count - 8
         if count == 1:
@@ -251,33 +355,31 @@ class GraphLayout:
 
     def input_port(self, node: int, slot: int) -> Point:
         """Where a bottom enters: in the order in which the edges arrive, so that they do not cross."""
-        sources = self.wiring.sources[self.stacks[node][0]] or ()
+        sources = self.inputs[node]
         left, top, width, _ = self.box(node)
         middle = left + width / 2 + self._spine
         if len(sources) == 1:
             return middle, top
-        arrivals = [self._arrival_x(source, node) for source in sources]
-        place = (
-            sorted(range(len(sources)), key=arrivals.__getitem__).index(slot) if len(sources) < 100 else slot
-        )
+        if node not in self._input_places:
+            order = sorted(range(len(sources)), key=lambda each: self._arrival_x(sources[each], node))
+            self._input_places[node] = {each: place for place, each in enumerate(order)}
         pitch = min(self._input_pitch, 2 * (middle - left - 12) / len(sources))
-        return middle + (place - (len(sources) - 1) / 2) * pitch, top
+        return middle + (self._input_places[node][slot] - (len(sources) - 1) / 2) * pitch, top
 
-    def _arrival_x(self, source: Port | None, node: int) -> float:
+    def _arrival_x(self, source: Output | None, node: int) -> float:
         if source is None:
             return self.centres[node]
-        parent = self.node_of[source[0]]
-        return (self._waypoints_to(parent, source[1], node) or self.output_port(parent, source[1])[:1])[-1]
+        return (self._waypoints_to(*source, node) or self.output_port(*source)[:1])[-1]
 
     def _waypoints_to(self, parent: int, top: int, node: int) -> tuple[float, ...]:
         return self._waypoints.get((parent, top), ())[: self.row_of[node] - self.row_of[parent] - 1]
 
     def route(self, node: int, slot: int) -> list[Point] | None:
         """The points of the edge into a bottom; vertical and curved parts alternate. None for a stub."""
-        source = (self.wiring.sources[self.stacks[node][0]] or ())[slot]
+        source = self.inputs[node][slot]
         if source is None:
             return None
-        parent = self.node_of[source[0]]
+        parent = source[0]
         first, last = self.row_of[parent], self.row_of[node]
         if last - first > self.max_routed_span:
             return None
@@ -285,19 +387,21 @@ class GraphLayout:
         points = [(x, y), (x, self.row_tops[first] + self._row_heights[first])]
         for row, waypoint in enumerate(self._waypoints_to(parent, source[1], node), first + 1):
             points += (waypoint, self.row_tops[row]), (waypoint, self.row_tops[row] + self._row_heights[row])
-        return [*points, self.input_port(node, slot)]
+        x, y = self.input_port(node, slot)
+        if room := self._header_rooms[last]:  # the edge bends above the headers
+            points.append((x, y - room))
+        return [*points, (x, y)]
 
-    def edges_near(self, rows: range) -> Iterator[tuple[int, int]]:
-        """Each bottom, as node and slot, whose edge may show in these rows."""
+    def readers_near(self, rows: range) -> Iterator[int]:
+        """The nodes whose incoming edges may show in these rows."""
         for row in range(rows.start, min(rows.stop + self.max_routed_span, len(self.rows))):
             for node in self.rows[row]:
                 parents = self._parents[node]
                 if row < rows.stop or (parents and min(map(self.row_of.__getitem__, parents)) < rows.stop):
-                    yield from (
-                        (node, slot) for slot in range(len(self.wiring.sources[self.stacks[node][0]] or ()))
-                    )
+                    yield node
 
     def layer_at(self, x: float, y: float) -> int | None:
+        """The layer at a point. For a folded block that is its output."""
         for node in (node for row in self.rows_between(y, y) for node in self.rows[row]):
             left, top, width, height = self.box(node)
             if left <= x <= left + width and top <= y < top + height:
@@ -307,9 +411,16 @@ class GraphLayout:
                 return self.stacks[node][-1]
         return None
 
+    def header_at(self, x: float, y: float) -> Block | None:
+        for node in (node for row in self.rows_between(y, y + 1) for node in self.rows[row]):
+            for block, (left, top, width, height) in self.header_boxes(node):
+                if left <= x <= left + width and top <= y <= top + height:
+                    return block
+        return None
+
     def output_port_at(self, x: float, y: float, radius: float) -> Port | None:
         for node in (node for row in self.rows_between(y - radius, y) for node in self.rows[row]):
-            for slot in range(self._top_counts[node] if abs(x - self.centres[node]) < self.node_width else 0):
+            for slot in range(self.top_counts[node] if abs(x - self.centres[node]) < self.node_width else 0):
                 own_x, own_y = self.output_port(node, slot)
                 if abs(x - own_x) <= radius and abs(y - own_y) <= radius:
                     return self.stacks[node][-1], slot

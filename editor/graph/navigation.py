@@ -20,12 +20,17 @@ def layer_for_key(layout: GraphLayout, current: int | None, key: Qt.Key) -> int 
     node = layout.node_of[current]
     if layout.is_single_column and key in (_Key.Key_Up, _Key.Key_Down):
         near = [layer for stack in layout.stacks[max(node - 1, 0) : node + 2] for layer in stack]
-        place = near.index(current) + (1 if key == _Key.Key_Down else -1)
+        place = near.index(layout.stacks[node][0] if node in layout.block_of else current) + (
+            1 if key == _Key.Key_Down else -1
+        )
         return near[place] if 0 <= place < len(near) else None
+    own = layout.block_of[node].layers if node in layout.block_of else range(current, current + 1)
     if key == _Key.Key_Up:
-        return _nearest(layout, node, list(layout.wiring.parents(current)))
+        parents = (parent for layer in own for parent in layout.wiring.parents(layer))
+        return _nearest(layout, node, [layer for layer in parents if layer not in own])
     if key == _Key.Key_Down:
-        return _nearest(layout, node, [layer for layer, _ in layout.wiring.readers.get(current, ())])
+        readers = (reader for layer in own for reader, _ in layout.wiring.readers.get(layer, ()))
+        return _nearest(layout, node, [layer for layer in readers if layer not in own])
     direction = 1 if key == _Key.Key_Right else -1
     on_that_side = [
         layout.stacks[other][0]

@@ -6,8 +6,9 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from editor.graph.view import GraphView
 from editor.markup import plain_label
-from editor.session import Session
+from editor.session import Selection, Session
 from editor.widgets import FilterBox, stack
+from params.net.blocks.block import Block, enclosing
 from params.net.patterns import search_layers
 
 
@@ -17,6 +18,8 @@ class GraphPane(QWidget):
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self._session = session
+        self._found: Selection = ()
+        self._opened: list[Block] = []  # to show what was found
         self.view = GraphView(session)
         self.search = FilterBox("Find a layer by name or type")
         self.found = plain_label(muted=True)
@@ -30,11 +33,15 @@ class GraphPane(QWidget):
         self.setFocusProxy(self.view)
         self.search.textEdited.connect(lambda: self._select_match(0))
         self.search.accepted.connect(self.find_next)
+        session.changed.connect(self._forget_opened)
 
     def find(self) -> None:  # type: ignore[override]
         self._bar.show()
         self.search.setFocus()
         self.search.selectAll()
+
+    def _forget_opened(self) -> None:
+        self._opened = []
 
     def find_next(self) -> None:
         self._select_match(1)
@@ -50,14 +57,23 @@ class GraphPane(QWidget):
         if not matches:
             self.found.setText("No matches" if text else "")
             return
-        exact = next((index for index in matches if snapshot.layers[index].name == text), matches[0])
-        place = (
-            (matches.index(current) + direction) % len(matches)
-            if direction and current in matches
-            else matches.index(exact)
-        )
+        matches.sort(key=lambda index: _rank(snapshot.layers[index].name, text))
+        place = (matches.index(current) + direction) % len(matches) if direction and current in matches else 0
         self.found.setText(f"{place + 1} of {len(matches)}")
-        self._session.select((matches[place],))
+        self._select(matches[place])
+        self.view.show_readably(matches[place])
+
+    def _select(self, match: int) -> None:
+        """Select a match, and fold the blocks that were opened only to show the one before."""
+        folding = self.view.folding
+        around = enclosing(folding.blocks, match)
+        earlier = self._opened if self._session.selection == self._found else []
+        self._opened = [block for block in around if block in earlier or not folding.is_open(block)]
+        self._found = (match,)
+        self._session.select(self._found)
+        for block in earlier:
+            if block not in around:
+                folding.set_open(block, False)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
@@ -65,3 +81,8 @@ class GraphPane(QWidget):
             self.view.setFocus()
         else:
             super().keyPressEvent(event)
+
+
+def _rank(name: str, text: str) -> tuple[bool, bool]:
+    """Sorts an exact name first, and then one that differs only in case."""
+    return name != text, name.lower() != text.lower()

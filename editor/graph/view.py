@@ -12,6 +12,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QWidget
 
+from editor.folding import block_selection
 from editor.graph.canvas import GraphCanvas
 from editor.graph.drawing import edge_path
 from editor.graph.navigation import NAVIGATION_KEYS, layer_for_key
@@ -20,6 +21,7 @@ from editor.theme import theme
 from params.net.wiring import Port
 
 _EXTEND_SELECTION = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
+_TOGGLE_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
 
 
 class _Drag(Enum):
@@ -41,6 +43,7 @@ class GraphView(GraphCanvas):
         self._pointer = QPointF()
         self._drag: _Drag | None = None
         self._dragged_top: Port | None = None
+        self._was_toggled = False  # the last click opened or folded a block
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMouseTracking(True)
 
@@ -56,14 +59,15 @@ class GraphView(GraphCanvas):
             port = layout.output_port(layout.node_of[source], slot)
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawPath(edge_path([port, (pointer.x(), pointer.y())]))
-            if self.hovered is not None:
+            if self.hovered is not None and layout.node_of[self.hovered] not in layout.block_of:
                 target = QRectF(*layout.box(layout.node_of[self.hovered]))
                 painter.drawRoundedRect(target.adjusted(-3, -3, 3, 3), 7, 7)
         painter.setBrush(QColor(theme().base))
         for layer in {self.hovered, self._session.current}:
             if layer is not None and layer in layout.node_of:
-                for slot in range(len(self._session.snapshot.layers[layer].tops)):
-                    painter.drawEllipse(QPointF(*layout.output_port(layout.node_of[layer], slot)), 4, 4)
+                node = layout.node_of[layer]
+                for slot in range(layout.top_counts[node]):
+                    painter.drawEllipse(QPointF(*layout.output_port(node, slot)), 4, 4)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._session.commit_requested.emit()
@@ -73,7 +77,9 @@ class GraphView(GraphCanvas):
             self.output_port_at(point) if event.button() == Qt.MouseButton.LeftButton else None
         )
         if event.button() == Qt.MouseButton.RightButton:
-            if self.layer_at(point) not in self._session.selection:
+            if block := self.header_at(point):
+                self._session.select(block_selection(block))
+            elif self.layer_at(point) not in self._session.selection:
                 self._click(point, extend=False)
             self.press_point = None
 
@@ -91,6 +97,8 @@ class GraphView(GraphCanvas):
             self.viewport().setCursor(Qt.CursorShape.ClosedHandCursor)
         elif port or self._drag:
             self.viewport().setCursor(Qt.CursorShape.CrossCursor)
+        elif self.folded_block_at(point) or self.header_at(point):
+            self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         else:
             self.viewport().setCursor(Qt.CursorShape.ArrowCursor)
         hovered = port[0] if port else self.layer_at(point)
@@ -111,34 +119,53 @@ class GraphView(GraphCanvas):
         press, drag, top, layout = self.press_point, self._drag, self._dragged_top, self.graph
         self._drag = self._dragged_top = None
         if press is not None and drag is None and event.button() == Qt.MouseButton.LeftButton:
-            self._click(press, extend=bool(event.modifiers() & _EXTEND_SELECTION))
+            extend = bool(event.modifiers() & _EXTEND_SELECTION)
+            self._was_toggled = not extend and self._toggle_block_at(press)
+            if not self._was_toggled:
+                self._click(press, extend=extend)
         elif press is not None and drag is _Drag.RUBBER_BAND:
             area = QRectF(self.to_scene(press), self.to_scene(event.position())).normalized()
             self._session.select((*self._session.selection, *self.layers_in(area)))
         self.press_point = None
-        if drag is _Drag.CONNECT and (target := self.layer_at(event.position())) is not None:
+        if drag is _Drag.CONNECT and self.folded_block_at(event.position()):
+            self._session.status_message.emit("Open the block, and connect to one of its layers.")
+        elif drag is _Drag.CONNECT and (target := self.layer_at(event.position())) is not None:
             self.connection_requested.emit(top, layout.stacks[layout.node_of[target]][0])
         self.viewport().update()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self._was_toggled:  # its first click has moved the picture
+            return
         if self.layer_at(event.position()) is None and event.button() == Qt.MouseButton.LeftButton:
             self._click(event.position(), extend=False)
             self.layer_requested.emit()
 
+    def _toggle_block_at(self, point: QPointF) -> bool:
+        """Open the folded block at a point, or fold the one whose header is there. Returns whether any is."""
+        if block := self.folded_block_at(point):
+            self.set_open(block, True)
+        elif block := self.header_at(point):
+            self.set_open(block, False)
+        return block is not None
+
     def _click(self, point: QPointF, *, extend: bool) -> None:
-        """Select the layer or edge at a point. With `extend`, toggle the layer in the selection."""
+        """Select the layer, block or edge at a point. With `extend`, toggle it in the selection."""
         layer, session = self.layer_at(point), self._session
         if layer is None:
             if not extend:
                 session.select(())
                 self.edge = self.edge_at(point)
         elif not extend:
-            session.select((layer,))
+            session.select(self.selection_for(layer))
         elif layer in session.selection:
-            session.select(other for other in session.selection if other != layer)
+            session.select(self._selection_without(layer))
         else:
-            session.select((*session.selection, layer))
+            session.select((*session.selection, *self.selection_for(layer)))
         self.viewport().update()
+
+    def _selection_without(self, layer: int) -> list[int]:
+        dropped = set(self.selection_for(layer))
+        return [other for other in self._session.selection if other not in dropped]
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, session = Qt.Key(event.key()), self._session
@@ -149,7 +176,14 @@ class GraphView(GraphCanvas):
             self.viewport().update()
         elif key in NAVIGATION_KEYS and self.graph.stacks:
             if (layer := layer_for_key(self.graph, session.current, key)) is not None:
-                kept = session.selection if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else ()
-                session.select((*(other for other in kept if other != layer), layer))
+                extend = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+                session.select(
+                    (*(self._selection_without(layer) if extend else ()), *self.selection_for(layer))
+                )
+        elif key in _TOGGLE_KEYS and session.current is not None:
+            if self.folding.can_open:
+                self.folding.open_current()
+            else:
+                self.folding.fold_current()
         else:
             super().keyPressEvent(event)

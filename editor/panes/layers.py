@@ -2,36 +2,43 @@
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QEvent, QObject, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPainter
+from PySide6.QtCore import QEvent, QObject, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QFocusEvent, QFontMetrics, QKeyEvent, QPainter, QShowEvent
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from editor.graph.drawing import severity_by_layer
+from editor.graph.node_painter import worst_within
 from editor.markup import layer_tooltip, plain
-from editor.panes.table import ROOT, Index, LayerTable
+from editor.outline_tooltip import block_tooltip
+from editor.panes.outline_table import INDENT, OutlineModel, OutlineTable, Row, outline_rows
+from editor.panes.table import ROOT, Index
 from editor.session import Session
 from editor.theme import family_colour, theme
 from editor.widgets import FilterBox, stack
+from params.net.blocks.block import OutlineEntry, enclosing
+from params.net.costs import format_count
 from params.net.frozen import is_frozen
 from params.net.patterns import search_layers
 from params.net.snapshot import Snapshot
 from params.schema.findings import Severity
+from params.wording import counted
+
+_NOTE_SHARE = 0.38  # of a row, which a long name leaves to the type
 
 
 class LayersPane(QWidget):
-    """A filter box over the list of all layers, with each one's type and a mark for its problems."""
+    """A filter box over the outline of all layers, with types and problems. It updates only in sight."""
 
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.session = session
         self.marks: dict[int, Severity] = {}
-        self._shown = session.snapshot
+        self._listed: object = None  # what the rows were made from
+        self._appearance: object = None
         self.filter = FilterBox("Filter layers")
         self.filter.setToolTip("A part of a name or type, a glob such as conv*, or a type such as type:ReLU")
         self.filter.installEventFilter(self)
-        model = _LayersModel(session)
-        self.view = LayerTable("Layers", model, session)
-        model.layers = self.view.layers
+        self.view = OutlineTable("Layers", _LayersModel(session), session)
         self.view.horizontalHeader().hide()
         self.view.horizontalHeader().setStretchLastSection(True)
         self.view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -41,7 +48,21 @@ class LayersPane(QWidget):
         self.filter.accepted.connect(self._go_to_first)
         session.loaded.connect(self._reset)
         session.changed.connect(self._refresh)
-        self._refresh()
+        session.selection_changed.connect(self._follow_selection)
+        self.view.folding.changed.connect(self._refresh)
+
+    def shown_layers(self) -> list[int]:
+        """The layers that pass the filter."""
+        snapshot, text = self.session.snapshot, self.filter.text()
+        return search_layers(snapshot, text) if text else list(range(len(snapshot.layers)))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow_selection()
+
+    def _follow_selection(self) -> None:
+        if self.isVisible():
+            self._refresh()
+            self.view.sync_selection()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         self.view.setFocus()  # with a focus proxy, Tab would skip the filter
@@ -64,98 +85,135 @@ class LayersPane(QWidget):
 
     def _apply_filter(self) -> None:
         self._refresh()
-        shown = set(self.view.layers)
+        shown = set(self.shown_layers())
         self.session.select(index for index in self.session.selection if index in shown)
 
     def _refresh(self) -> None:
+        if not self.isVisible():
+            return
         snapshot, text, view = self.session.snapshot, self.filter.text(), self.view
-        before, old_marks = self._shown, self.marks
-        self._shown, self.marks = snapshot, severity_by_layer(self.session.problems)
+        self.marks = severity_by_layer(self.session.problems)
         view.hint = "No layer matches the filter." if snapshot.layers else "No layers."
-        if text:
-            view.set_layers(search_layers(snapshot, text))
-        elif len(view.layers) != len(snapshot.layers):
-            view.set_layers(list(range(len(snapshot.layers))))
+        listed = (snapshot, text) if text else (view.folding.outline, len(snapshot.layers))
+        if listed != self._listed:
+            rows = (
+                [*self.shown_layers()] if text else outline_rows(view.folding.outline, len(snapshot.layers))
+            )
+            self._listed = listed
+            view.set_rows(rows, is_outline=not text)
         # Most edits change nothing that this list shows.
-        if (
-            old_marks != self.marks
-            or len(before.layers) != len(snapshot.layers)
-            or any(_appearance(before, i) != _appearance(snapshot, i) for i in view.visible_layers)
-        ):
+        appearance = (
+            self.marks,
+            [(_name(snapshot, row), self.note(row), self.is_excluded(row)) for row in view.visible_rows],
+        )
+        if appearance != self._appearance:
+            self._appearance = appearance
             view.viewport().update()
 
     def _go_to_first(self) -> None:
-        self.session.select(self.view.layers[:1])
+        """Select the layer that the filter names or, if it names none, the first that passes."""
+        layers, shown = self.session.snapshot.layers, self.shown_layers()
+        exact = [index for index in shown if layers[index].name == self.filter.text().strip()]
+        self.session.select((exact or shown)[:1])
         self.view.setFocus()
 
+    def note(self, row: Row) -> str:
+        """What stands at the right of a row: a layer's type, or a block's totals."""
+        snapshot = self.session.snapshot
+        if isinstance(row, int):
+            note, frozen = plain(snapshot.layers[row].type_name), is_frozen(snapshot, row)
+        else:
+            note, frozen = counted(row.block.layer_count(snapshot), "layer"), row.block.is_frozen(snapshot)
+            if (costs := self.view.folding.costs(row.block)) and costs.parameters:
+                note += f" · {format_count(costs.parameters)}"
+        return f"❄ {note}" if frozen else note
 
-def _appearance(snapshot: Snapshot, index: int) -> object:
-    """Everything that a layer's row shows, to tell whether it needs repainting."""
-    layer = snapshot.layers[index]
-    return (
-        layer.name,
-        layer.type_name,
-        layer.type is None,
-        snapshot.outcomes[index] is None,
-        is_frozen(snapshot, index),
-    )
+    def is_excluded(self, row: Row) -> bool:
+        return isinstance(row, int) and self.session.snapshot.outcomes[row] is None
 
 
-class _LayersModel(QAbstractTableModel):
-    """The names and tooltips of the listed layers."""
+class _LayersModel(OutlineModel):
+    """The names and tooltips of the listed layers and blocks."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.layers: list[int] = []
-
-    def rowCount(self, parent: Index = ROOT) -> int:
-        return 0 if parent.isValid() else len(self.layers)
 
     def columnCount(self, parent: Index = ROOT) -> int:
         return 1
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        row, session = self.rows[index.row()], self._session
         if role == Qt.ItemDataRole.DisplayRole:
-            return plain(self._session.snapshot.layers[self.layers[index.row()]].name)
-        if role == Qt.ItemDataRole.ToolTipRole:
-            return layer_tooltip(self._session.snapshot, self.layers[index.row()], self._session.problems)
+            return _name(session.snapshot, row)
+        if role == Qt.ItemDataRole.ToolTipRole and isinstance(row, int):
+            return layer_tooltip(session.snapshot, row, session.problems)
+        if role == Qt.ItemDataRole.ToolTipRole and isinstance(row, OutlineEntry):
+            return block_tooltip(session, row.block)
         return None
 
 
+def _name(snapshot: Snapshot, row: Row) -> str:
+    if isinstance(row, OutlineEntry):
+        return plain(row.block.title)
+    return plain(snapshot.layers[row].name) if row < len(snapshot.layers) else ""  # while hidden, rows lag
+
+
 class _LayerDelegate(QStyledItemDelegate):
-    """Paints a layer's row: its colour, name and type, dimmed if the phase leaves it out."""
+    """Paints a row: a layer's colour or a block's arrow, the name and the note. Layers left out are dim."""
 
     def __init__(self, pane: LayersPane) -> None:
         super().__init__(pane)
         self._pane = pane
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        number, snapshot, colours = self._pane.view.layers[index.row()], self._pane.session.snapshot, theme()
-        layer, line, metrics = snapshot.layers[number], option.rect, option.fontMetrics
-        severity, excluded = self._pane.marks.get(number), snapshot.outcomes[number] is None
+        pane, colours, line = self._pane, theme(), option.rect
+        row, snapshot = pane.view.rows[index.row()], pane.session.snapshot
+        severity = pane.marks.get(row) if isinstance(row, int) else worst_within(row.block.layers, pane.marks)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(line, QColor(colours.selection))
         if severity:
             painter.fillRect(QRect(0, line.top(), 3, line.height()), QColor(colours.severity(severity)))
-        painter.setOpacity(0.45 if excluded else 1)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(family_colour(layer.type)).lighter(130 if colours.dark else 100))
-        painter.drawRoundedRect(QRectF(9, line.center().y() - 3.5, 9, 9), 2, 2)
-        place = line.adjusted(25, 0, -8, 0)
-        name, kind = plain(layer.name) or "(no name)", plain(layer.type_name)
-        if is_frozen(snapshot, number):
-            kind = f"❄ {kind}"
-        name = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, place.width())
-        painter.setPen(QColor(colours.severity(severity) if severity else colours.text))
-        painter.drawText(place, Qt.AlignmentFlag.AlignVCenter, name)
-        if (room := place.width() - metrics.horizontalAdvance(name) - 8) > 30:
-            painter.setPen(QColor(colours.muted))
+        painter.setOpacity(0.45 if pane.is_excluded(row) else 1)
+        line = line.adjusted(pane.view.nesting(row) * INDENT, 0, 0, 0)
+        if isinstance(row, int):
+            colour = QColor(family_colour(snapshot.layers[row].type)).lighter(130 if colours.dark else 100)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(colour)
+            painter.drawRoundedRect(QRectF(line.left() + 7, line.center().y() - 3.5, 9, 9), 2, 2)
+        else:
+            painter.setPen(QColor(colours.text))
             painter.drawText(
-                place,
-                Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight,
-                metrics.elidedText(kind, Qt.TextElideMode.ElideRight, room),
+                line.adjusted(7, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, "▾" if row.is_open else "▸"
             )
+        painter.setPen(QColor(colours.severity(severity) if severity else colours.text))
+        around = (
+            enclosing(pane.view.folding.blocks, row) if isinstance(row, int) and pane.view.is_outline else []
+        )
+        name, prefix = _name(snapshot, row) or "(no name)", around[-1].name if around else ""
+        _paint_words(painter, line.adjusted(21, 0, -4, 0), name, pane.note(row), prefix)
         painter.restore()
+
+
+def _paint_words(painter: QPainter, place: QRect, name: str, note: str, prefix: str) -> None:
+    """The note is smaller, and always keeps some of the row, so that a long name does not hide the type.
+
+    A name that does not fit first loses `prefix`, which the row of its block shows.
+    """
+    name_metrics, name_font, note_font = painter.fontMetrics(), painter.font(), painter.font()
+    note_font.setPointSizeF(name_font.pointSizeF() * 0.88)
+    note_metrics = QFontMetrics(note_font)
+    too_long = name_metrics.horizontalAdvance(name) + note_metrics.horizontalAdvance(note) + 7 > place.width()
+    if too_long and prefix and name.startswith(prefix) and name != prefix:
+        name = "…" + name.removeprefix(prefix)
+    room = max(place.width() - name_metrics.horizontalAdvance(name) - 7, round(place.width() * _NOTE_SHARE))
+    if note_metrics.horizontalAdvance(note) > room:
+        note = note_metrics.elidedText(note.partition(" · ")[0], Qt.TextElideMode.ElideRight, room)
+    name_room = place.width() - note_metrics.horizontalAdvance(note) - 5
+    name = name_metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, name_room)
+    painter.drawText(place, Qt.AlignmentFlag.AlignVCenter, name)
+    painter.setFont(note_font)
+    painter.setPen(QColor(theme().muted))
+    painter.drawText(place, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, note)

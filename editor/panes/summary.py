@@ -3,14 +3,18 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, Qt, Signal
+from msgspec.structs import replace
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSizePolicy, QWidget
 
 from editor.markup import plain, plain_label
-from editor.panes.table import ROOT, Index, LayerTable
+from editor.panes.outline_table import OutlineModel, OutlineTable, Row, outline_rows
+from editor.panes.table import ROOT, Index
 from editor.session import Session
 from editor.widgets import stack
+from params.net.blocks.block import Block, OutlineEntry
+from params.net.snapshot import Snapshot
 from params.net.summary import COLUMNS, Summary, SummaryRow
 
 _Role = Qt.ItemDataRole
@@ -18,26 +22,28 @@ _SAMPLED_ROWS = 60
 
 
 class SummaryPane(QWidget):
-    """A sortable table of each layer's shapes and costs, with totals. It updates only while visible."""
+    """The shapes and costs of layers and blocks, with totals. It updates only while visible.
+
+    Sorted by a column, it ranks all layers, with no blocks.
+    """
 
     export_requested = Signal()
 
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self._session = session
-        self._stale = True
+        self._outline: list[OutlineEntry] = []
         self._model = _SummaryModel()
-        self.view = LayerTable("Summary", self._model, session)
-        self._model.layers = self.view.layers
+        self.view = self._model.view = OutlineTable("Summary", self._model, session)
         self.view.hint = "No layers."
         self.view.setAlternatingRowColors(True)
-        self.view.setHorizontalScrollMode(LayerTable.ScrollMode.ScrollPerPixel)
+        self.view.setHorizontalScrollMode(OutlineTable.ScrollMode.ScrollPerPixel)
         header = self.view.horizontalHeader()
         header.setSortIndicatorShown(True)
         header.setSortIndicatorClearable(True)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setStretchLastSection(True)
-        header.sortIndicatorChanged.connect(self._sort)
+        header.sortIndicatorChanged.connect(self._list_rows)
         self.totals = plain_label(wrap=True)
         self.totals.setAccessibleName("Totals")
         self.totals.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -50,38 +56,54 @@ class SummaryPane(QWidget):
         stack(self, self.view).addLayout(footer)
         self.setFocusProxy(self.view)
         session.changed.connect(self._refresh)
+        session.selection_changed.connect(self._follow_selection)
+        self.view.folding.changed.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
-        if self._stale:
+        self._follow_selection()
+
+    def _follow_selection(self) -> None:
+        if self.isVisible():
             self._refresh()
+            self.view.sync_selection()
 
     def _refresh(self) -> None:
-        self._stale = not self.isVisible()
-        if self._stale:
+        snapshot, model = self._session.snapshot, self._model
+        if not self.isVisible() or (
+            model.snapshot is snapshot and self._outline is self.view.folding.outline
+        ):
             return
-        summary, old_row_count = Summary(self._session.snapshot), len(self._model.rows)
-        self._model.rows = {row.index: row for row in summary.rows}
-        self.totals.setText(
-            "Total: " + " · ".join(f"{summary.total_text(c)} {c.title.lower()}" for c in COLUMNS if c.total)
-        )
-        self._sort()
-        if old_row_count != len(summary.rows):
-            self._fit_columns(summary.rows[:: len(summary.rows) // _SAMPLED_ROWS + 1])
+        old_row_count = len(self.view.rows)
+        if model.snapshot is not snapshot:
+            summary = Summary(snapshot)
+            model.take(snapshot, summary)
+            totals = (f"{summary.total_text(c)} {c.title.lower()}" for c in COLUMNS if c.total)
+            self.totals.setText("Total: " + " · ".join(totals))
+        self._list_rows()
+        if old_row_count != len(self.view.rows):
+            self._fit_columns(self.view.rows[:: len(self.view.rows) // _SAMPLED_ROWS + 1])
 
-    def _fit_columns(self, rows: list[SummaryRow]) -> None:
+    def _fit_columns(self, rows: list[Row]) -> None:
         width = self.fontMetrics().horizontalAdvance
         for number, column in enumerate(COLUMNS):
-            widest = max((width(plain(column.text(row))) for row in rows), default=0)
-            self.view.setColumnWidth(number, min(max(widest + 14, width(column.title) + 24), 220))
+            widest = max((width(self._model.text(row, number)) for row in rows), default=0)
+            self.view.setColumnWidth(number, min(max(widest + 14, width(column.title) + 24), 260))
 
-    def _sort(self) -> None:
-        header, rows = self.view.horizontalHeader(), list(self._model.rows.values())
+    def _list_rows(self) -> None:
+        header, by_layer = self.view.horizontalHeader(), self._model.by_layer
+        self._outline = self.view.folding.outline
         if 0 <= header.sortIndicatorSection() < len(COLUMNS):
-            rows.sort(
+            ranked = sorted(
+                by_layer.values(),
                 key=_sort_key(header.sortIndicatorSection()),
                 reverse=header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder,
             )
-        self.view.set_layers([row.index for row in rows])
+            self.view.set_rows([row.index for row in ranked], is_outline=False)
+        else:
+            rows = outline_rows(self._outline, len(self._session.snapshot.layers))
+            self.view.set_rows(
+                [row for row in rows if not isinstance(row, int) or row in by_layer], is_outline=True
+            )
         self.view.viewport().update()
 
 
@@ -97,16 +119,42 @@ def _sort_key(section: int) -> Callable[[SummaryRow], Any]:
     return key
 
 
-class _SummaryModel(QAbstractTableModel):
-    """The summary's rows as a table, in the order of `layers`."""
+class _SummaryModel(OutlineModel):
+    """The summary as a table. A block's row has its output and the totals of its layers."""
+
+    view: OutlineTable
 
     def __init__(self) -> None:
         super().__init__()
-        self.rows: dict[int, SummaryRow] = {}
-        self.layers: list[int] = []
+        self.snapshot: Snapshot | None = None
+        self.by_layer: dict[int, SummaryRow] = {}
+        self._by_block: dict[range, SummaryRow] = {}
 
-    def rowCount(self, parent: Index = ROOT) -> int:
-        return 0 if parent.isValid() else len(self.layers)
+    def take(self, snapshot: Snapshot, summary: Summary) -> None:
+        self.snapshot, self.by_layer, self._by_block = snapshot, {row.index: row for row in summary.rows}, {}
+
+    def text(self, row: Row, section: int) -> str:
+        column = COLUMNS[section]
+        if isinstance(row, int):
+            text = column.text(self.by_layer[row]) if row in self.by_layer else ""
+        elif section == 0:
+            text = f"{'▾' if row.is_open else '▸'} {row.block.title}"
+        elif section == 1:
+            text = row.block.description
+        else:
+            text = column.text(self._block_row(row.block)) if row.block.output in self.by_layer else ""
+        return plain("    " * self.view.nesting(row) + text if section == 0 else text)
+
+    def _block_row(self, block: Block) -> SummaryRow:
+        if block.layers not in self._by_block:
+            output = self.by_layer[block.output]
+            costs = block.costs({i: self.by_layer[i].costs for i in block.layers if i in self.by_layer})
+            self._by_block[block.layers] = replace(
+                output,
+                outcome=replace(output.outcome, weights=()),
+                costs=replace(costs, receptive_field=output.costs.receptive_field),
+            )
+        return self._by_block[block.layers]
 
     def columnCount(self, parent: Index = ROOT) -> int:
         return len(COLUMNS)
@@ -119,8 +167,9 @@ class _SummaryModel(QAbstractTableModel):
         return _alignment(section) if role == _Role.TextAlignmentRole else None
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
-        if role == _Role.DisplayRole and (row := self.rows.get(self.layers[index.row()])):
-            return plain(COLUMNS[index.column()].text(row))
+        row = self.rows[index.row()]
+        if role == _Role.DisplayRole:
+            return self.text(row, index.column())
         return _alignment(index.column()) if role == _Role.TextAlignmentRole else None
 
 

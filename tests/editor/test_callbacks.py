@@ -27,6 +27,8 @@ def fail(*arguments, **options):
 def use(editor):
     window = editor.windows[0]
     window.session.select([1])
+    if "layers" in sys.argv[1]:
+        window.panes.show_pane(window.panes.layers)
     window.grab()
     if sys.argv[2] == "confirm_close":
         window.close()

@@ -7,9 +7,12 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
+from editor.graph.arrangement import LARGE_STACK
 from editor.graph.column_layout import ColumnLayout
 from editor.graph.drawing import Drawing, edge_path
+from editor.graph.fonts import Fonts
 from editor.graph.layout import GraphLayout
+from editor.graph.node_painter import Decoration
 from editor.theme import LIGHT
 from params.files import read_text
 from params.net.diff.comparison import ChangeKind
@@ -28,7 +31,7 @@ def check_layout(snapshot):
 
 
 def check_drawing(snapshot, layout):
-    drawing = Drawing(snapshot, layout)
+    drawing = Drawing(layout, Fonts())
     assert sorted(layout.node_of) == snapshot.wiring.active
     boxes = [QRectF(*layout.box(node)) for node in range(len(layout.stacks))]
     parts = [[box] for box in boxes]
@@ -37,7 +40,7 @@ def check_drawing(snapshot, layout):
     for row in layout.rows:
         assert not any(a.intersects(b) for a, b in combinations([p for node in row for p in parts[node]], 2))
     assert all(QRectF(*layout.bounds).contains(part) for own in parts for part in own)
-    for node, slot in layout.edges_near(range(len(layout.rows))):
+    for node, slot in drawing.edges(range(len(layout.rows)), range(len(layout.stacks))):
         for stretch in pairwise(layout.route(node, slot) or ()):
             reach = edge_path(stretch).boundingRect().adjusted(-0.5, 0.5, 0.5, -0.5)
             near = (
@@ -50,7 +53,7 @@ def check_drawing(snapshot, layout):
     for scale in (1, 0.01):
         with QPainter(image) as painter:
             painter.scale(scale, scale)
-            drawing.paint(painter, QRectF(-150, 0, 300 / scale, 300 / scale), snapshot, LIGHT, {})
+            drawing.paint(painter, QRectF(-150, 0, 300 / scale, 300 / scale), snapshot, LIGHT, Decoration())
 
 
 def test_broken_nets_draw_without_overlap(qapp):
@@ -72,6 +75,7 @@ def test_two_long_towers_do_not_overflow_the_layout_library():
     )
     layout = GraphLayout(Snapshot.parse('layer { type: "Input" top: "a0" top: "b0" }' + "".join(towers)))
     assert len(layout.rows) == 6001
+    assert LARGE_STACK < 2**28, "Windows refuses a larger stack"
 
 
 @pytest.fixture

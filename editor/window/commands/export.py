@@ -31,7 +31,10 @@ class ExportCommands(Commands):
         try:
             if path := self._destination("Export Graph", ".svg", "SVG (*.svg);;PNG (*.png);;PDF (*.pdf)"):
                 self._files.check_destination(path, Content.of_picture(path.suffix))
-                scale = export_graph(self._session.snapshot, path)
+                graph = self._panes.graph.view
+                scale = export_graph(
+                    self._session.snapshot, path, outline=graph.folding.outline, measure=graph.measure
+                )
                 note = " at reduced size. Use SVG or PDF for full detail." if scale < 1 else ""
                 self._session.status_message.emit(f"Exported {path.name}{note}")
         except FileError as error:

@@ -16,6 +16,7 @@ from params.net.patterns import TYPE_PREFIX, search_layers
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
 from params.rewrites import adding, connecting, copying, freezing, naming
+from params.rewrites.repeating import repeat_block
 from params.syntax.patch import EditError
 
 
@@ -81,6 +82,12 @@ class LayerCommands(Commands):
         current = self._session.current
         return None if current is None else self._session.snapshot.layers[current]
 
+    def _refuse_folded(self) -> bool:
+        """Whether a command for one layer must stop, since a folded block hides the current one."""
+        if is_hidden := self._graph.folding.can_open:
+            self._session.status_message.emit("Open the block, and choose one of its layers.")
+        return is_hidden
+
     def _apply(self, rewrite: Callable[[Snapshot], Rewrite]) -> None:
         try:
             change = rewrite(self._session.committed)
@@ -96,6 +103,8 @@ class LayerCommands(Commands):
         edge, selection, snapshot = self._graph.edge, self._session.selection, self._session.snapshot
         if edge:
             title = f"Add Layer Before {snapshot.layers[edge[0]].name}"
+        elif block := self._graph.folding.selected_block:
+            title, selection = f"Add Layer After {block.title}", (block.output,)
         elif len(selection) > 1:
             title = f"Add Layer After {len(selection)} Layers"
         elif self.layer:
@@ -144,7 +153,7 @@ class LayerCommands(Commands):
     def disconnect_edge(self) -> None:
         """Remove the selected edge or, if there is none, the current layer's last bottom."""
         bottom, current, layer = self._graph.edge, self._session.current, self.layer
-        if not bottom and current is not None and layer and layer.bottoms:
+        if not bottom and current is not None and layer and layer.bottoms and not self._refuse_folded():
             bottom = current, len(layer.bottoms) - 1
         if bottom:
             self._apply(lambda snapshot: connecting.disconnect(snapshot, bottom))
@@ -156,11 +165,13 @@ class LayerCommands(Commands):
             self._apply(lambda snapshot: connecting.delete(snapshot, self._session.selection))
 
     def duplicate(self) -> None:
-        if self._panes.deselect_hidden():
+        if block := self._graph.folding.selected_block:
+            self._apply(lambda snapshot: repeat_block(snapshot, block))
+        elif self._panes.deselect_hidden():
             self._apply(lambda snapshot: copying.duplicate(snapshot, self._session.selection))
 
     def toggle_in_place(self) -> None:
-        if (current := self._session.current) is not None:
+        if (current := self._session.current) is not None and not self._refuse_folded():
             self._apply(
                 lambda snapshot: naming.set_in_place(snapshot, current, not snapshot.layers[current].in_place)
             )
@@ -217,7 +228,7 @@ class LayerCommands(Commands):
 
     def rename(self) -> None:
         current, layer = self._session.current, self.layer
-        if current is None or layer is None:
+        if current is None or layer is None or self._refuse_folded():
             return
         intro = "Weights are loaded by layer name, so an existing .caffemodel will not match the new name."
         form = Form(self._window, "Rename Layer", intro, {"Name": layer.name})
@@ -236,7 +247,7 @@ class LayerCommands(Commands):
         edge, layers = self._graph.edge, self._session.snapshot.layers
         if edge:
             blob = layers[edge[0]].bottoms[edge[1]]
-        elif self.layer and self.layer.tops:
+        elif self.layer and self.layer.tops and not self._refuse_folded():
             blob = self.layer.tops[0]
         else:
             return

@@ -10,6 +10,7 @@ from editor.window.actions import Action, StandardKey
 from editor.window.commands.base import Commands, WindowContext
 from editor.window.layouts import LAYOUT_NAMES
 from editor.window.pane_tabs import CLOSE_KEY, MAXIMISE_KEY
+from params.net.measures import Measure
 
 if TYPE_CHECKING:
     from compute.device import Preference
@@ -20,6 +21,7 @@ class ViewCommands(Commands):
         super().__init__(context)
         self._device: Preference = "auto"
         self._panes.graph.view.show_thumbnails(self._settings.get("thumbnails", True))
+        self._panes.graph.view.minimap.is_wanted = self._settings.get("minimap", True)
 
     def actions(self) -> list[Action]:
         panes, graph = self._panes, self._panes.graph.view
@@ -65,11 +67,76 @@ class ViewCommands(Commands):
                 self._toggle_thumbnails,
                 checked=lambda: graph.wants_thumbnails,
             ),
+            Action(
+                "view.minimap",
+                "Minima&p",
+                "view/graph",
+                self._toggle_minimap,
+                checked=lambda: graph.minimap.is_wanted,
+            ),
+            *self._folding_actions(),
+            *map(self._colour_action, (None, *Measure)),
             self._device_action("auto", "Automatic"),
             self._device_action("cpu", "CPU"),
             self._device_action("gpu", "GPU"),
             *map(self._theme_action, THEME_CHOICES),
         ]
+
+    def _folding_actions(self) -> list[Action]:
+        folding, group = self._panes.graph.view.folding, "view/graph"
+        is_net, selected = self._is_net, self._has_selection
+        return [
+            Action(
+                "view.show_blocks",
+                "Show Blocks",
+                group,
+                lambda: folding.show_blocks(not folding.shows_blocks),
+                enabled=is_net,
+                checked=lambda: folding.shows_blocks,
+            ),
+            Action("view.fold_block", "Fold Block", group, folding.fold_current, ["Ctrl+["], selected),
+            Action("view.open_block", "Open Block", group, folding.open_current, ["Ctrl+]"], selected),
+            Action(
+                "view.fold_all",
+                "Fold All Blocks",
+                group,
+                partial(self._set_all_open, False),
+                ["Ctrl+Alt+["],
+                is_net,
+            ),
+            Action(
+                "view.open_all",
+                "Open All Blocks",
+                group,
+                partial(self._set_all_open, True),
+                ["Ctrl+Alt+]"],
+                is_net,
+            ),
+        ]
+
+    def _set_all_open(self, is_open: bool) -> None:
+        graph = self._panes.graph.view
+        graph.folding.set_all_open(is_open)
+        if not graph.folding.blocks:
+            self._session.status_message.emit("This net has no blocks." if graph.folding.shows_blocks else "")
+        elif not is_open and graph.isVisible():
+            graph.scroll_to_input()
+
+    def _colour_action(self, measure: Measure | None) -> Action:
+        graph = self._panes.graph.view
+        return Action(
+            f"view.colour.{measure.value if measure else 'type'}",
+            f"Colour by {measure.title if measure else 'Type'}",
+            "view/graph",
+            partial(graph.colour_by, measure),
+            checked=lambda: graph.measure is measure,
+        )
+
+    def _toggle_minimap(self) -> None:
+        graph = self._panes.graph.view
+        graph.minimap.is_wanted = not graph.minimap.is_wanted
+        graph.viewport().update()
+        self._settings.set("minimap", graph.minimap.is_wanted)
 
     def _device_action(self, device: Preference, title: str) -> Action:
         def run() -> None:
