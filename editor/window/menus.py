@@ -62,6 +62,8 @@ MENU_BAR = (
             SEPARATOR,
             "view/zoom",
             "view/graph",
+            _submenu("view/blocks", "Bloc&ks"),
+            _submenu("view/colour", "Colour Graph B&y"),
             SEPARATOR,
             _submenu("view/device", "Preview &Device"),
             _submenu("view/theme", "T&heme"),

@@ -109,12 +109,12 @@ class Workspace(PaneArea):
         """The layers shown by the focused pane or, if it shows no layers, by the list or the graph."""
         active = self._session.snapshot.wiring.active
         if self.has_focus(self.layers):
-            return self.layers.view.layers
+            return self.layers.shown_layers()
         if self.has_focus(self.summary):
             return self.summary.view.layers
         if self.has_focus(self.graph):
-            return list(active)
-        return sorted({*self.layers.view.layers, *active})
+            return self.graph.view.shown_layers()
+        return sorted({*self.layers.shown_layers(), *active})
 
     def deselect_hidden(self) -> bool:
         """Deselect the layers that the focused pane does not show. Returns whether any stay selected."""

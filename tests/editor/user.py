@@ -125,7 +125,9 @@ class User:
         view = self.widget("Layers")
         if not view.isVisible():
             self.choose("view.layers")
-        index = view.model().index(view.layers.index(self.index_of(name)), 0)
+        while block := view.is_outline and view.folding.folded_around(self.index_of(name)):
+            view.folding.set_open(block, True)
+        index = view.model().index(view.rows.index(self.index_of(name)), 0)
         view.scrollTo(index)
         view.setFocus()
         return self.click(view, view.visualRect(index).center(), keys)
