@@ -62,6 +62,8 @@ def export_net(
     """
     read = [weights.path if weights else None, *(file for _, file in files if isinstance(file, Path))]
     check_output(path, Content.ONNX, read=read)
+    if path.suffix.lower() == ".prototxt":
+        raise FileError(f"{path} cannot be written: it is named like a net, but would hold an ONNX model.")
     require_exportable(snapshot, weights)
     load_runtime()
     preparations = find_preparations(snapshot, weights, image_options, folder)

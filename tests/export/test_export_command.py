@@ -209,6 +209,12 @@ def test_no_net_or_weights_are_replaced(target, folder):
     assert (folder / target).read_bytes() == before
 
 
+def test_a_script_cannot_replace_a_net(folder):
+    with pytest.raises(netwright.FileError, match="named like a net"):
+        netwright.export(netwright.open("net.prototxt"), "net.prototxt", weights="net.caffemodel")
+    assert (folder / "net.prototxt").read_text() == NET
+
+
 @pytest.mark.parametrize("stage", ["Building the graph", "Checking", "Writing"])
 def test_cancelling_leaves_no_file(stage, folder, path):
     seen = []
