@@ -1,7 +1,6 @@
 """Hidden temporary files for atomic saves. Each is locked while in use, so abandoned ones can be found."""
 
 import os
-import secrets
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -19,7 +18,7 @@ def temporary_in(folder: Path, mode: int) -> Iterator[Path]:
     remove_abandoned(folder)
     with ExitStack() as stack:
         while True:
-            path = folder / f".netwright-{secrets.token_hex(6)}.tmp"
+            path = folder / f".netwright-{os.urandom(6).hex()}.tmp"
             descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
             stack.callback(path.unlink, missing_ok=True)
             if sys.platform == "win32":  # an open file can be neither removed nor renamed there
