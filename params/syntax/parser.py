@@ -37,14 +37,15 @@ _BEFORE_OPENER = rf"(?: (?=\{{)|{GAP}:?{GAP})"
 _NEXT_TOKEN = re.compile(
     rf"{GAP}(?:({_NAME}|\[[\w./]+\])(?:{_BEFORE_SCALAR}({_LITERAL})|{_BEFORE_OPENER}([{{<\[])|)|([}}>])|([,;])|)"
 )
-_ELEMENT = re.compile(rf"{GAP}(?:(\])|(,)|([{{<])|(?!{_NEXT_KEY})({_STRINGS}|{_WORD}|{_CURLY}))?")
 _TRAILING_SEPARATOR = re.compile(rf"{GAP}[,;]")
-_COLON = re.compile(rf"{GAP}:")
-_VALUE_WITHOUT_COLON = re.compile(rf"([ \t]*[=：][ \t]*|[ \t]+)({_LITERAL})")
-_NEXT_INDENT = re.compile(r"[ \t]*(?:#[^\r\n]*)?\s*[\r\n]([ \t]*)[A-Za-z_]")
-_JUNK = re.compile(rf"""(?:{_QUOTED}|[^\r\n#{{}}"']++)*+[^\r\n#{{}}]*+""")
-_END_OF_ENTRY = re.compile(r"[ \t]*+(?:[\r\n#}]|\Z)")
-_JUNK_FOR_VALUE = re.compile(rf"[ \t]*+[,;:=](?:[ \t]*+(?:{_QUOTED}|[-+.0-9]++))?")
+# Most files need none of these, so `_match` compiles them on first use.
+_ELEMENT = rf"{GAP}(?:(\])|(,)|([{{<])|(?!{_NEXT_KEY})({_STRINGS}|{_WORD}|{_CURLY}))?"
+_COLON = rf"{GAP}:"
+_VALUE_WITHOUT_COLON = rf"([ \t]*[=：][ \t]*|[ \t]+)({_LITERAL})"
+_NEXT_INDENT = r"[ \t]*(?:#[^\r\n]*)?\s*[\r\n]([ \t]*)[A-Za-z_]"
+_JUNK = rf"""(?:{_QUOTED}|[^\r\n#{{}}"']++)*+[^\r\n#{{}}]*+"""
+_END_OF_ENTRY = r"[ \t]*+(?:[\r\n#}]|\Z)"
+_JUNK_FOR_VALUE = rf"[ \t]*+[,;:=](?:[ \t]*+(?:{_QUOTED}|[-+.0-9]++))?"
 _CLOSERS = {"{": "}", "<": ">"}
 
 # By top-level key: keys that cannot occur inside that block, and so show that its '}' is missing.
@@ -74,6 +75,10 @@ def parse_item(text: str, start: int) -> Item:
         end = separator.end()
     own_text = text[start:end]
     return Item(own_text, entry, tuple(parser.syntax_problems + gap_problems(own_text, entry)))
+
+
+def _match(pattern: str, text: str, position: int) -> re.Match[str] | None:
+    return re.compile(pattern).match(text, position)
 
 
 class _ParseAborted(Exception):
@@ -145,7 +150,7 @@ class _Parser:
     def _nested(self, key: str, start: int, inside: int, opener: str, depth: int) -> Entry:
         if opener == "[":
             children, end = self._elements(key, inside, depth + 1)
-            if any(child.literal for child in children) and not _COLON.match(self.text, start + len(key)):
+            if any(child.literal for child in children) and not _match(_COLON, self.text, start + len(key)):
                 self._report(
                     "missing-colon", f"Expected ':' after {key}.", start, start + len(key), f"{key}:"
                 )
@@ -170,7 +175,7 @@ class _Parser:
         opened = position - 1
         found: list[Entry] = []
         comma = None
-        while (match := _ELEMENT.match(self.text, position)) and (kind := match.lastindex):
+        while (match := _match(_ELEMENT, self.text, position)) and (kind := match.lastindex):
             start, end = match.span(kind)
             if kind == _LIST_END:
                 if comma is not None:
@@ -200,13 +205,13 @@ class _Parser:
     def _key_without_value(self, key: str, start: int, end: int, depth: int) -> Entry:
         """A key that neither `: value` nor a block follows."""
         text, base = self.text, self.base
-        if colon := _COLON.match(text, end):
+        if colon := _match(_COLON, text, end):
             end = colon.end()
             self._report("no-value", f"{key} has no value.", start, end, damaging=True)
-            if junk := _JUNK_FOR_VALUE.match(text, end):
+            if junk := _match(_JUNK_FOR_VALUE, text, end):
                 end = junk.end()
-        elif value := _VALUE_WITHOUT_COLON.match(text, end):
-            if value[1].strip() or _END_OF_ENTRY.match(text, value.end()):
+        elif value := _match(_VALUE_WITHOUT_COLON, text, end):
+            if value[1].strip() or _match(_END_OF_ENTRY, text, value.end()):
                 self._report("missing-colon", f"Expected ':' after {key}.", end, value.start(2), ": ")
                 return Entry(key, start - base, value.start(2) - base, value.end() - base, value[2])
             end = self._skip_junk(start, depth)
@@ -222,7 +227,7 @@ class _Parser:
 
     def _next_line_is_deeper(self, start: int, end: int) -> bool:
         before = self.text[max(self.base, start - 200) : start]
-        following = _NEXT_INDENT.match(self.text, end)
+        following = _match(_NEXT_INDENT, self.text, end)
         return following is not None and len(following[1]) > len(before) - len(before.rstrip(" \t"))
 
     def _skip_junk(self, start: int, depth: int) -> int:
@@ -236,7 +241,7 @@ class _Parser:
         if character in ",;，；":
             self._report("stray-comma", f"Unexpected '{character}'.", start, start + 1, "")
             return start + 1
-        junk = _JUNK.match(self.text, start)
+        junk = _match(_JUNK, self.text, start)
         assert junk is not None
         found = junk[0].rstrip() or character
         excerpt = found if len(found) <= 30 else f"{found[:30]}…"
