@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import ctypes
 import platform
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -14,12 +16,14 @@ from numpy.typing import ArrayLike
 
 from compute.arrays import Array, HostArray
 from compute.cancellation import Pace
-from compute.errors import ComputeError
+from compute.errors import ComputeError, OutOfMemory
 from compute.kernels.operations import Kernels
-from params.net.geometry import Axis, PoolGeometry
 
 Preference = Literal["auto", "cpu", "gpu"]
 _GPU_SPEED = 32  # against one CPU core, and low enough for a small GPU
+_CACHE_SHARE = 0.5  # of a GPU's memory that is ours or free; the rest is for the layer that is running
+# How the runtime, the driver and cuBLAS say it. CuPy's own pool raises a MemoryError.
+_OUT_OF_MEMORY_CODES = ("cudaErrorMemoryAllocation", "CUDA_ERROR_OUT_OF_MEMORY", "CUBLAS_STATUS_ALLOC_FAILED")
 
 
 class Device:
@@ -48,6 +52,14 @@ class Device:
         """The result may share memory with `tensor`, so treat it as read-only."""
         return np.asarray(tensor)
 
+    def to_host_together(self, tensors: Sequence[Array]) -> list[HostArray]:
+        """`to_host` of several float32 tensors, with only one wait for the device."""
+        return [self.to_host(tensor) for tensor in tensors]
+
+    def cache_limit(self) -> int:
+        """The most bytes that a cache should hold on this device, given what other programs use now."""
+        return sys.maxsize
+
     def finish(self) -> None:
         """Wait for the work that has been queued, so that its faults show now."""
 
@@ -64,10 +76,12 @@ class Device:
             with np.errstate(all="ignore"):
                 yield
         except MemoryError as error:
-            raise ComputeError(f"The {self.name} has run out of memory.") from error
+            raise OutOfMemory(f"The {self.name} has run out of memory.") from error
         except Exception as error:
             if not _is_from_cuda(error):
                 raise
+            if any(code in str(error) for code in _OUT_OF_MEMORY_CODES):
+                raise OutOfMemory(f"The {self.name} has run out of memory.") from error
             raise ComputeError(f"The GPU failed: {_first_line(error)}") from error
 
 
@@ -89,6 +103,23 @@ class Gpu(Device):
 
     def to_host(self, tensor: Array) -> HostArray:
         return np.asarray(self.xp.asnumpy(tensor))
+
+    def to_host_together(self, tensors: Sequence[Array]) -> list[HostArray]:
+        if len(tensors) < 2:
+            return super().to_host_together(tensors)
+        packed = self.xp.empty(sum(tensor.size for tensor in tensors), np.float32)
+        ends = accumulate(tensor.size for tensor in tensors)
+        places = [slice(end - tensor.size, end) for tensor, end in zip(tensors, ends, strict=True)]
+        for tensor, place in zip(tensors, places, strict=True):
+            packed[place].reshape(tensor.shape)[...] = tensor
+        values = self.to_host(packed)
+        return [values[place].reshape(tensor.shape) for tensor, place in zip(tensors, places, strict=True)]
+
+    def cache_limit(self) -> int:
+        free, _ = self.xp.cuda.runtime.memGetInfo()
+        pool = self.xp.get_default_memory_pool()
+        # The user can cap the pool with CUPY_GPU_MEMORY_LIMIT; 0 is no cap.
+        return int(_CACHE_SHARE * min(free + pool.total_bytes(), pool.get_limit() or sys.maxsize))
 
     def finish(self) -> None:
         self.xp.cuda.get_current_stream().synchronize()
@@ -119,12 +150,10 @@ def choose_device(preference: Preference = "auto") -> Device:
 
 
 def self_check(device: Device) -> None:
-    """Compare a compiled kernel and a matrix product with NumPy. Raises ComputeError if they differ."""
-    probe = np.sin(np.arange(48, dtype=np.float32)).reshape(1, 3, 4, 4)
-    tensor = device.to_device(probe)
-    pooled = device.kernels.max_pool(tensor, PoolGeometry(Axis(2, 2), Axis(2, 2)))
-    pairs = ((pooled, probe.reshape(1, 3, 2, 2, 2, 2).max((3, 5))), (tensor @ tensor, probe @ probe))
-    if not all(np.allclose(device.to_host(got), wanted, atol=1e-2) for got, wanted in pairs):
+    """Try every kernel, and a matrix product. Raises ComputeError if one gives wrong numbers."""
+    from compute.kernels.self_check import gives_right_numbers
+
+    if not gives_right_numbers(device.kernels, device.to_host):
         raise ComputeError("the GPU gave wrong numbers in a self-check")
 
 

@@ -4,20 +4,16 @@ import sys
 import numpy as np
 import pytest
 
-import compute.device
-from compute.device import Device, choose_device, self_check
-from compute.errors import ComputeError
+from compute.device import Device, choose_device
+from compute.errors import ComputeError, OutOfMemory
 from tests.shared import ROOT
 
 
-class Miscounting(Device):
-    def to_host(self, tensor):
-        return tensor + 1
-
-
-def test_each_device_passes_the_self_check(device):
-    self_check(device)
-    assert device.to_host(device.to_device([[1, 2]])).dtype == np.float32
+def test_tensors_come_back_as_they_were_sent(device):
+    tensor = device.to_device([[1, 2, 3], [4, 5, 6]])
+    assert device.to_host(tensor).dtype == np.float32
+    parts = device.to_host_together([tensor.T, tensor[:0], tensor.max(), tensor[1, ::2]])
+    assert [part.tolist() for part in parts] == [[[1, 4], [2, 5], [3, 6]], [], 6, [4, 6]]
 
 
 def test_auto_takes_the_cpu_and_says_why_but_gpu_never_does(monkeypatch):
@@ -28,11 +24,6 @@ def test_auto_takes_the_cpu_and_says_why_but_gpu_never_does(monkeypatch):
     with pytest.raises(ComputeError, match="No GPU can be used: CuPy is not installed"):
         choose_device("gpu")
     assert choose_device("cpu").reason == ""
-
-
-def test_a_gpu_that_gives_wrong_numbers_is_not_used(monkeypatch):
-    monkeypatch.setattr(compute.device, "Gpu", Miscounting)
-    assert "self-check" in choose_device("auto").reason
 
 
 def test_lack_of_memory_is_told_and_a_bug_is_not_hidden():
@@ -48,6 +39,8 @@ def test_cupys_faults_are_told():
         raise cupy.cuda.runtime.CUDARuntimeError(700)
     with pytest.raises(ComputeError, match="out of memory"), Device().guarded():
         raise cupy.cuda.memory.OutOfMemoryError(1, 1)
+    with pytest.raises(OutOfMemory), Device().guarded():
+        raise cupy.cuda.runtime.CUDARuntimeError(2)
 
 
 def test_the_slow_libraries_load_only_when_needed():

@@ -55,6 +55,7 @@ template <class A, class B, class T = std::common_type_t<A, B>> T max(A a, B b) 
 template <class T, class U> T atomicAdd(T* total, U value) { return std::exchange(*total, *total + value); }
 
 inline float rsqrt(float value) { return 1 / sqrtf(value); }
+#define __powf(base, power) exp2f((power) * log2f(base))  // as a card does, so NaN for a negative base
 inline bool isnan(bool) { return false; }
 #define __popc __builtin_popcount
 #define __popcll __builtin_popcountll

@@ -10,7 +10,7 @@
 
 #include "launcher.h"
 
-enum Status { success = 0, invalid_value = 1, out_of_memory = 2, no_device = 100 };
+enum Status { success = 0, invalid_value = 1, out_of_memory = 2, no_device = 100, illegal_address = 700 };
 enum CopyKind { device_to_host = 2 };
 
 const int cuda_version = 13000;
@@ -67,6 +67,7 @@ const char* emulated_cudaGetErrorName(Status status) {
   switch (status) {
     case out_of_memory: return "cudaErrorMemoryAllocation";
     case no_device: return "cudaErrorNoDevice";
+    case illegal_address: return "cudaErrorIllegalAddress";
     default: return "cudaErrorInvalidValue";
   }
 }
