@@ -1,7 +1,7 @@
 """Functions applied to each value, and Softmax and Dropout."""
 
 from collections.abc import Callable
-from math import log, pi, sqrt
+from math import log
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from compute.arrays import Array
 from compute.cancellation import FORMULA_STEPS, map_lines_in_pieces
 from compute.forward_context import ForwardContext, elementwise_in_pieces, forward
-from compute.layers.functions import erf, fold_around_axis, sigmoid, softmax, softplus
+from compute.layers.functions import erf, fold_around_axis, gelu, sigmoid, softmax, softplus, tanh_gelu
 from compute.seeds import generator
 from params.schema.declarations.activation import (
     ClipParameter,
@@ -98,11 +98,9 @@ def swish(context: ForwardContext) -> list[Array]:
 
 @forward("GELU")
 @elementwise_in_pieces
-def gelu(context: ForwardContext) -> list[Array]:
-    xp, x = context.xp, context.bottom
-    if context.settings(GeluParameter).enable_bert_version:
-        return [x / 2 * (1 + xp.tanh(sqrt(2 / pi) * (x + 0.044715 * x * x * x)))]
-    return [x / 2 * (1 + erf(xp, x / sqrt(2)))]
+def gaussian_linear(context: ForwardContext) -> list[Array]:
+    function = tanh_gelu if context.settings(GeluParameter).enable_bert_version else gelu
+    return [function(context.xp, context.bottom)]
 
 
 @forward("Clip")

@@ -1,6 +1,6 @@
 """Mathematics that several layers share."""
 
-from math import prod
+from math import pi, prod, sqrt
 from typing import Any
 
 from compute.arrays import Array
@@ -26,6 +26,15 @@ def erf(xp: Any, values: Array) -> Array:
     for coefficient in _ERF_SERIES:
         series = (series + coefficient) * t
     return xp.sign(values) * (1 - series * xp.exp(-values * values))
+
+
+def gelu(xp: Any, values: Array) -> Array:
+    return values / 2 * (1 + erf(xp, values / sqrt(2)))
+
+
+def tanh_gelu(xp: Any, values: Array) -> Array:
+    """BERT's approximation of GELU."""
+    return values / 2 * (1 + xp.tanh(sqrt(2 / pi) * (values + 0.044715 * values * values * values)))
 
 
 def softmax(xp: Any, scores: Array) -> Array:

@@ -48,7 +48,7 @@ def class_labels(context: ForwardContext, scores: Array, *ignored: int | None) -
     return context.indices(context.xp.where(valid, labels, 0), classes, "label"), valid
 
 
-def _normalized(context: ForwardContext, losses: Array, valid: Array) -> Array:
+def normalized_loss(context: ForwardContext, losses: Array, valid: Array) -> Array:
     """Sum the valid losses and divide as loss_param says. The first axis of `losses` is the batch."""
     xp = context.xp
     fixed = {
@@ -74,7 +74,7 @@ def softmax_loss(context: ForwardContext) -> list[Array]:
     probabilities = softmax(xp, class_scores(context, settings.axis))
     labels, valid = class_labels(context, probabilities, context.settings(LossParameter).ignore_label)
     losses = -xp.log(xp.maximum(xp.take_along_axis(probabilities, labels, 1), FLT_MIN))
-    return [_normalized(context, losses, valid), probabilities]
+    return [normalized_loss(context, losses, valid), probabilities]
 
 
 @forward("InfogainLoss")
@@ -88,7 +88,7 @@ def infogain_loss(context: ForwardContext) -> list[Array]:
     labels, valid = class_labels(context, probabilities, context.settings(LossParameter).ignore_label)
     gains = _bottom_as(context, 2, probabilities.shape[1:2] * 2)[labels[:, 0]].transpose(0, 2, 1)
     losses = -(gains * xp.log(xp.maximum(probabilities, _LOG_THRESHOLD))).sum(1, keepdims=True)
-    return [_normalized(context, losses, valid), probabilities]
+    return [normalized_loss(context, losses, valid), probabilities]
 
 
 @forward("SigmoidCrossEntropyLoss")
@@ -96,7 +96,7 @@ def sigmoid_cross_entropy_loss(context: ForwardContext) -> list[Array]:
     logits = _flatten_items(context.bottom)
     targets = _bottom_as(context, 1, logits.shape)
     valid = _valid_mask(context, targets, [context.settings(LossParameter).ignore_label])
-    return [_normalized(context, softplus(context.xp, logits) - logits * targets, valid)]
+    return [normalized_loss(context, softplus(context.xp, logits) - logits * targets, valid)]
 
 
 def _flatten_items(values: Array) -> Array:

@@ -69,6 +69,15 @@ def _run_steps(
     )
 
 
+def run_lstm(context: ForwardContext, input_sums: Array, feedback: Array, cont: Array) -> Array:
+    """Every step's h of an LSTM with Caffe's order of gates, from a state of zeros. It fills the extras."""
+    zeros = context.xp.zeros((cont.shape[1], feedback.shape[1]), np.float32)
+    cell = _lstm_cell(context.xp, _CAFFE_GATES)
+    outputs, _, gates = _run_steps(context, cell, input_sums, feedback, cont, [zeros, zeros])
+    context.extras.update(gates)
+    return outputs
+
+
 def _projected(context: ForwardContext, sequence: Array, matrix: Array) -> Array:
     steps, streams, _ = sequence.shape
     context.require_room("its gate inputs", (steps, streams, len(matrix)))
