@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
@@ -17,15 +18,26 @@ from editor.dialogs import ask, show_error
 from editor.excepthook import report_exceptions
 from editor.file_open_events import FileOpenEvents
 from editor.interrupts import exit_on_interrupt
-from editor.storage.opening import FIRST_EXAMPLE, example_files, read_example, read_file, schema_named
+from editor.storage.opening import (
+    FIRST_EXAMPLE,
+    example_files,
+    read_example,
+    read_file,
+    remembered_shapes,
+    schema_named,
+)
 from editor.storage.recovery import RecoveryFile, UnsavedEdits, abandoned_recovery_files
 from editor.storage.settings import Settings
 from editor.theme import follow_system
 from editor.window.commands.files import UNTITLED
+from editor.window.commands.weights import is_weights_file
 from editor.window.main_window import MainWindow
+from editor.window.recovering import recover_edits
 from params.files import FileError, read_text, same_file
 from params.net.snapshot import Snapshot
-from params.syntax.edits import difference
+
+if TYPE_CHECKING:
+    from compute.weights import Weights
 
 # Each call from Qt into Python waits up to this many seconds for a busy worker thread to release the GIL.
 _SWITCH_INTERVAL = 0.0002
@@ -59,23 +71,49 @@ class Editor:
         window.show()
         return window
 
-    def open_unsaved(self, snapshot: Snapshot, name: str, source: QWidget | None = None) -> MainWindow:
-        """Show a generated net in a new window, marked as modified. Save As proposes `name`.
+    def open_unsaved(
+        self,
+        snapshot: Snapshot,
+        name: str,
+        source: QWidget | None = None,
+        weights: "Weights | None" = None,
+        *,
+        save: bool = False,
+    ) -> MainWindow:
+        """Show a generated net and its `weights` in a new window, marked as modified.
 
-        It takes along the weights, photo, preparation and class names of the window `source`.
+        It takes along the photo, preparation and class names of the window `source`. Save As proposes
+        `name`, and with `save` it starts at once.
         """
         window = self.show(snapshot, None, name)
         window.session.history.resetClean()
         if isinstance(source, MainWindow):
-            carried, weights = source.remembered_files.in_use, source.session.weights
+            carried = replace(source.remembered_files.in_use, weights="")
             if _input_blobs(snapshot).isdisjoint(_input_blobs(source.session.snapshot)):
                 carried = replace(carried, inputs=(), image_options=None)  # it starts in the middle
             window.panes.preview.source_folder = source.panes.preview.folder()
             if (last := answer_layer(snapshot)) is not None:
                 window.session.select([last])
-            # Weights that are already in memory are shared.
-            window.remembered_files.use(replace(carried, weights="") if weights else carried)
-            window.session.set_weights(weights)
+            window.remembered_files.use(carried)
+            if weights and weights is source.session.weights and (file := source.session.weights_file):
+                window.session.note_weights_file(weights, file)
+        window.session.set_weights(weights)
+        if save:
+            window.files.save_as()
+        return window
+
+    def _open_weights(self, path: Path, near: QWidget | None) -> MainWindow | None:
+        """Show the net that a weights file holds, as an untitled net with those weights."""
+        window = near if isinstance(near, MainWindow) and near.is_reusable else self.new_net()
+        if (found := window.weights.read_with_net(path)) is None:
+            if window is not near and len(self.windows) > 1:
+                window.close()
+            return None
+        weights, extracted = found
+        window.load(extracted.net, None, os.fspath(path.with_name(f"{path.stem}_extracted.prototxt")))
+        window.session.set_weights(weights)
+        window.notices.post("extracted", " ".join((f"This net was read from {path.name}.", *extracted.notes)))
+        self.settings.note_recent(path)
         return window
 
     def new_net(self) -> MainWindow:
@@ -87,6 +125,8 @@ class Editor:
 
     def open(self, path: Path, near: QWidget | None = None) -> MainWindow | None:
         path = path.absolute()
+        if is_weights_file(path):
+            return self._open_weights(path, near)
         if window := self.window_of(path):
             window.raise_()
             window.activateWindow()
@@ -132,6 +172,8 @@ class Editor:
     def offer_recovery(self) -> None:
         for file, unsaved in list(abandoned_recovery_files()):
             near, name = next(iter(self.windows), None), unsaved.path or "an untitled net"
+            if unsaved.weights and unsaved.weights.operations:
+                name += " and its weights"
             if host := file.other_host:
                 text = f"Netwright on {host} has unsaved edits to {name}. It may still be running there."
             else:
@@ -151,13 +193,14 @@ class Editor:
             on_disk = read_text(path) if path else ""
         except FileError:
             on_disk = ""
-        snapshot = Snapshot.parse(on_disk, schema_named(unsaved.dialect))
+        shapes = remembered_shapes(path, self.settings) if path else {}
+        snapshot = Snapshot.parse(on_disk, schema_named(unsaved.dialect), shapes=shapes)
         window = self.window_of(path) if path else None
         if window and window.session.history.isClean():
             window.load(snapshot, window.session.path)
         else:  # other edits to the same file must not be replaced
             window = self.show(snapshot, path, near=near)
-        window.session.apply("Recover unsaved edits", difference(on_disk, unsaved.text))
+        recover_edits(window, unsaved)
         # If the file has changed since the edits began, saving must ask first, even after another crash.
         window.files.watcher.known_checksum = unsaved.checksum
         window.files.recovery.adopt(file)
@@ -193,7 +236,10 @@ def start_application() -> QApplication:
 
 
 def run(nets: Sequence[tuple[Snapshot, Path]], paths: Sequence[Path] = ()) -> int:
-    """Show nets that are already read, and open `paths`, telling of any failure in a dialog."""
+    """Show nets that are already read, and open `paths`, telling of any failure in a dialog.
+
+    Weights that come with a single net are loaded into it.
+    """
     app, editor = start_application(), Editor()
     report_exceptions(editor.windows)
     exit_on_interrupt(app, editor.windows)
@@ -201,8 +247,11 @@ def run(nets: Sequence[tuple[Snapshot, Path]], paths: Sequence[Path] = ()) -> in
         if not editor.window_of(path):
             editor.show(snapshot, path)
             editor.settings.note_recent(path)
-    for path in paths:
-        editor.open(path)
+    if len(nets) == len(paths) == 1 and is_weights_file(paths[0]):
+        editor.windows[0].weights.load(paths[0])
+    else:
+        for path in paths:
+            editor.open(path)
     if not editor.windows:
         editor.welcome()
     if sys.platform == "darwin":

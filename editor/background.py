@@ -1,7 +1,7 @@
 """Runs jobs off the GUI thread."""
 
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from importlib import import_module
 from typing import Any
 
@@ -34,6 +34,12 @@ class Worker(QObject):
             self._latest.cancel()
         self._latest = self._pool.submit(job)
         self._latest.add_done_callback(self._finished.emit)
+
+    def finish(self) -> None:
+        """Wait for the latest job, and deliver it now."""
+        if job := self._latest:
+            wait([job])
+            self._deliver(job)
 
     def _deliver(self, job: Future[Any]) -> None:
         if self._latest is None or job.cancelled():

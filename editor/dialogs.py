@@ -1,4 +1,4 @@
-"""Message boxes, file dialogs, the diff review_diff and simple forms. None treats its text as HTML."""
+"""Message boxes, file dialogs, the review of a diff and simple forms. None treats its text as HTML."""
 
 import os
 import time
@@ -141,7 +141,7 @@ def review_diff(
 def _diff_text(before: str, after: str) -> str:
     lines = unified_diff(LINE_END.sub("\n", before), LINE_END.sub("\n", after), "").split("\n")[2:]
     if not lines:
-        return "Only the line endings differ."
+        return "The text stays as it is." if before == after else "Only the line endings differ."
     shown = [plain(line.expandtabs(4)) for line in lines[:_MAX_DIFF_LINES]]
     if len(lines) > len(shown):
         shown.append(f"… and {len(lines) - len(shown):,} more lines")

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 from shiboken6 import isValid
 
+from editor.weight_changes import MISFIT_CODE, WeightsFix, followed, with_weight_fixes
+from params.files import same_file
 from params.net.change import Rewrite
+from params.net.checks.paths import missing_nets
 from params.net.checks.problems import Problem, fix_edits
 from params.net.checks.repeats import each_occurrence
 from params.net.shapes import GivenShapes
@@ -22,6 +25,7 @@ from params.schema.findings import Fix
 from params.schema.schema import Schema
 from params.syntax.edits import TextEdit, apply_edits, difference, inverse
 from params.syntax.literals import printable
+from params.syntax.patch import EditError
 from params.syntax.paths import FieldPath
 
 if TYPE_CHECKING:
@@ -36,6 +40,8 @@ class Session(QObject):
     Panes never talk to each other. They change the file through `apply` or `rewrite`, and redraw on this
     object's signals. `committed` is the snapshot that Save would write. `snapshot` is the one to display: the
     same, except while a value is being dragged or typed, when it includes the `pending_edits`.
+
+    The history covers the weights too, and is never clean while they are unsaved.
     """
 
     changed = Signal()  # `snapshot` or `problems` changed; `selection` is already valid for it
@@ -44,6 +50,7 @@ class Session(QObject):
     pending_edits_changed = Signal()
     saved_changed = Signal()  # the file was saved, so `saved` is another snapshot
     weights_changed = Signal()
+    weights_needed = Signal()  # weights that are still being read must be delivered now
     loaded = Signal()  # another file has replaced this one; the other signals follow
     revealed = Signal(object)  # a Problem that the user wants to go to
     commit_requested = Signal()  # an editor that holds an unfinished value must commit it now
@@ -59,6 +66,8 @@ class Session(QObject):
         self.field: FieldPath = ()  # the grid's current row
         self.weights: Weights | None = None
         self.history = QUndoStack(self)
+        self.history_involves_weights = False  # some step changes them, or would have if any were loaded
+        self._weights_files: WeakKeyDictionary[Weights, Path] = WeakKeyDictionary()  # of changed weights
         self._problems: list[Problem] | None = None
         self._saved = snapshot
         self._saved_by_name: dict[str, list[int]] | None = None
@@ -81,12 +90,42 @@ class Session(QObject):
         """The net's problems and any mismatches with the loaded weights, once for each place to mark."""
         if self._problems is None:
             found = self.snapshot.problems
+            if self.path is not None:
+                found = [*found, *missing_nets(self.snapshot.contents, self.path)]
             if self.weights is not None:
-                from compute.weights import weight_problems
+                from compute.weights.mistakes import with_weights
 
-                found = self.snapshot.problems_with(partial(weight_problems, weights=self.weights))
+                found = with_weights(found, self.snapshot, self.weights)
+                found = [with_weight_fixes(problem, self.snapshot) for problem in found]
             self._problems = each_occurrence(found)
         return self._problems
+
+    @property
+    def weights_file(self) -> Path | None:
+        """The file that holds the weights as they are now, if one does."""
+        if self.weights is None:
+            return None
+        return self._weights_files.get(self.weights) if self.weights.operations else self.weights.path
+
+    @property
+    def has_unsaved_weights(self) -> bool:
+        return bool(self.weights and self.weights.operations and not self.weights_file)
+
+    def note_weights_file(self, weights: Weights, path: Path) -> None:
+        """Record that changed weights have been written to `path`, in place of whatever it held."""
+        for earlier in [each for each, file in self._weights_files.items() if same_file(file, path)]:
+            del self._weights_files[earlier]
+        self._weights_files[weights] = path
+
+    def mark_text_saved(self) -> None:
+        """The committed text is the one on disk. The history becomes clean, unless weights are unsaved."""
+        self.history.setClean()
+        if self.has_unsaved_weights:
+            self.history.resetClean()
+
+    def weights_misfit(self, layer: int) -> bool:
+        """Whether the loaded weights have other shapes than a layer needs, as after a new class count."""
+        return any(problem.code == MISFIT_CODE and problem.layer == layer for problem in self.problems)
 
     @property
     def saved(self) -> Snapshot:
@@ -123,8 +162,8 @@ class Session(QObject):
 
     def load(self, snapshot: Snapshot, path: Path | None) -> None:
         self.commit_requested.emit()
+        self.pending_edits, self.history_involves_weights = (), False
         self.history.clear()
-        self.pending_edits = ()
         self.snapshot = self.committed = snapshot
         self._set_saved(snapshot)
         self.path, self.selection, self.weights, self._problems = path, (), None, None
@@ -163,25 +202,41 @@ class Session(QObject):
         """Edit the committed text as one undo step. Consecutive steps with an equal `run` merge."""
         edits = [edit for edit in edits if self.committed.text[edit.start : edit.end] != edit.text]
         if edits:
-            self.history.push(_TextStep(self, printable(title).replace("&", "&&"), edits, selection, run))
+            self.history.push(_TextStep(self, title, edits, selection, run))
         else:
             self.preview_edits(())
 
-    def rewrite(self, rewrite: Rewrite) -> None:
-        """Apply a rewrite as one undo step, together with its change of dialect if it has one."""
-        if rewrite.dialect is None:
+    def rewrite(self, rewrite: Rewrite, weights: Weights | None = None) -> None:
+        """Apply a rewrite as one undo step, with its changes to the dialect and to the loaded weights.
+
+        Give the `weights` that go with the result if they are known. Raises EditError if they cannot follow.
+        """
+        if rewrite.weight_operations:
+            self.weights_needed.emit()
+            if weights is None and self.weights is not None:
+                weights = followed(self.committed, rewrite, self.weights)
+            self.history_involves_weights |= bool(rewrite.edits)
+        if rewrite.dialect:
+            self.history.beginMacro(rewrite.title)
+            self.history.push(_DialectStep(self, rewrite.dialect))
+        if weights is None or weights is self.weights:
             self.apply(rewrite.title, rewrite.edits, rewrite.selection)
-            return
-        self.history.beginMacro(rewrite.title)
-        self.history.push(_DialectStep(self, rewrite.dialect))
-        self.apply(rewrite.title, rewrite.edits, rewrite.selection)
-        self.history.endMacro()
+        else:
+            self.history_involves_weights = True
+            self.history.push(_WeightsStep(self, rewrite, weights))
+        if rewrite.dialect:
+            self.history.endMacro()
 
     def fix(self, problem: Problem, fix: Fix) -> None:
         if fix.dialect is not None:
             self.view(dialect=fix.dialect)
         elif self.snapshot is self.committed:  # the problem's offsets are those of the displayed snapshot
-            self.apply(fix.title, fix_edits(self.snapshot, problem, fix))
+            operations = fix.operations if isinstance(fix, WeightsFix) else ()
+            edits = fix_edits(self.snapshot, problem, fix)
+            try:
+                self.rewrite(Rewrite(fix.title, edits, weight_operations=operations))
+            except EditError as error:
+                self.status_message.emit(str(error))
 
     def view(
         self,
@@ -195,7 +250,19 @@ class Session(QObject):
         self.committed = self.committed.viewed(dialect=dialect, state=state, shapes=shapes)
         self._show(self.committed, self._remap_selection(self.committed))
 
+    def replace_weights(self, weights: Weights | None) -> None:
+        """Load or unload weights. It is an undo step once other steps depend on which weights are loaded."""
+        if not (self.history_involves_weights or self.has_unsaved_weights):
+            self.set_weights(weights)
+            return
+        was_clean, self.history_involves_weights = self.history.isClean(), True
+        title = f"Load {weights.source}" if weights else "Unload weights"
+        self.history.push(_WeightsStep(self, Rewrite(title, ()), weights))
+        if was_clean:
+            self.mark_text_saved()
+
     def set_weights(self, weights: Weights | None) -> None:
+        """Show other weights without an undo step, as for a net that has just been opened."""
         self.weights, self._problems = weights, None
         self.weights_changed.emit()
         self.changed.emit()
@@ -244,7 +311,7 @@ class _TextStep(QUndoCommand):
         selection: Selection | None,
         merge_key: Hashable,
     ) -> None:
-        super().__init__(title)
+        super().__init__(printable(title).replace("&", "&&"))
         self._session = session
         self._edits = edits
         self._inverse = inverse(session.committed.text, edits)
@@ -272,6 +339,27 @@ class _TextStep(QUndoCommand):
 
     def undo(self) -> None:
         self._session._commit(self._inverse, self._selections[0])
+
+
+class _WeightsStep(_TextStep):
+    """The undo step that changes the weights, and perhaps the text. No pane sees one without the other."""
+
+    def __init__(self, session: Session, rewrite: Rewrite, weights: Weights | None) -> None:
+        super().__init__(session, rewrite.title, rewrite.edits, rewrite.selection, None)
+        self._before, self._after = session.weights, weights
+
+    def redo(self) -> None:
+        self._switch(self._after, super().redo)
+
+    def undo(self) -> None:
+        self._switch(self._before, super().undo)
+
+    def _switch(self, weights: Weights | None, change_text: Callable[[], None]) -> None:
+        session = self._session
+        session.weights, session._problems = weights, None
+        if self._edits:
+            change_text()
+        session.set_weights(weights)
 
 
 class _DialectStep(QUndoCommand):

@@ -65,8 +65,7 @@ def rewrite_model(
     result, new_weights = net.apply(rewrite), carry_weights(net, rewrite, weights)
     done = new_weights.operations[len(weights.operations) :]
     _require_fit(result, new_weights)
-    if result.dialect is Dialect.MYCAFFE:
-        _require_no_gap(result, new_weights)
+    require_no_gap(result, new_weights)
     missing = _without_weights(result, new_weights, done)
     notes = [f"{weights.source} holds nothing for {listed(missing)}."] if missing else []
     notes += _notes(weights, new_weights, done)
@@ -95,8 +94,10 @@ def _require_fit(net: Snapshot, weights: Weights) -> None:
         raise EditError(errors[0].message + others)
 
 
-def _require_no_gap(net: Snapshot, weights: Weights) -> None:
+def require_no_gap(net: Snapshot, weights: Weights) -> None:
     """MyCaffe takes stored blobs in order, so after a layer without any, each would get another's."""
+    if net.dialect is not Dialect.MYCAFFE:
+        return
     names = [net.layers[index].name for index, slots in owned_slots(net).items() if slots]
     for name, following in pairwise(names):
         if name not in weights.layers and following in weights.layers:

@@ -43,7 +43,7 @@ def apply_operations(weights: Weights, operations: Iterable[WeightOperation]) ->
                 assert not isinstance(operation, _LayerOperation)
                 changed = _change_file(weights, operation)
                 if (changed.records, changed.net_settings) != (weights.records, weights.net_settings):
-                    weights = replace(changed, operations=(*weights.operations, operation))
+                    weights = changed.noting([operation], weights)
     except ValueError as error:
         raise EditError(f"{weights.source} cannot follow this change: {error}.") from error
     return weights
@@ -103,8 +103,7 @@ def _change_layers(weights: Weights, operations: list[_LayerOperation]) -> Weigh
     names = {record.name for record in weights.records}
     records = [changed.get(record.name, record) for record in weights.records]
     records += (record for name, record in changed.items() if name not in names)
-    weights = weights.with_records(record for record in records if record)
-    return replace(weights, operations=(*weights.operations, *done))
+    return weights.with_records(record for record in records if record).noting(done, weights)
 
 
 def _changed_layer(operation: _LayerOperation, layers: dict[str, StoredLayer]) -> StoredLayer | None:

@@ -110,6 +110,7 @@ class Weights:
     records: tuple[StoredLayer, ...] = ()  # every layer in file order, namesakes too
     net_settings: bytes = b""  # the file's fields other than layers, encoded as they were read
     operations: tuple[WeightOperation, ...] = ()  # what has been changed since the file was loaded
+    as_loaded: "Weights | None" = None  # what the `operations` were applied to, if there are any
 
     def __post_init__(self) -> None:
         if not self.records:
@@ -120,6 +121,12 @@ class Weights:
     def source(self) -> str:
         """What to call these weights in a message."""
         return self.path.name if self.path else "the weights file"
+
+    def noting(self, operations: Iterable[WeightOperation], before: "Weights") -> "Weights":
+        """These weights, marked as the result of applying `operations` to `before`."""
+        return replace(
+            self, operations=(*before.operations, *operations), as_loaded=before.as_loaded or before
+        )
 
     def with_records(self, records: Iterable[StoredLayer]) -> "Weights":
         """These weights with other layers."""

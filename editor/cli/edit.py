@@ -13,19 +13,26 @@ from params.net.default_phase import default_phase
 @click.argument("files", metavar="[FILE]...", type=FILE, nargs=-1, callback=expand_patterns)
 @net_options
 def edit_command(files: tuple[Path, ...], options: NetOptions) -> None:
-    """Open each file in a window. Without a file, open an example."""
+    """Open each file in a window. Without a file, open an example.
+
+    Weights are loaded into the net that is given with them. Alone, they show the net that they hold.
+    """
     try:
         from editor.app import run
         from editor.storage.opening import read_file
         from editor.storage.settings import Settings
+        from editor.window.commands.weights import is_weights_file
     except ImportError as error:
         if "PySide6" not in f"{error.name}{error.path}":
             raise
         raise Failure(
             f"The editor cannot load Qt: {error}. The README lists the system libraries that it needs."
         ) from error
-    nets = []
+    nets, weights = [], []
     for path in dict.fromkeys(file.absolute() for file in files):
+        if is_weights_file(path) and path.is_file():
+            weights.append(path)
+            continue
         try:
             snapshot = read_file(path, Settings())
         except FileError as error:
@@ -34,4 +41,4 @@ def edit_command(files: tuple[Path, ...], options: NetOptions) -> None:
         if not options.phase_given:
             snapshot = snapshot.viewed(phase=default_phase(snapshot.contents, snapshot.state))
         nets.append((snapshot, path))
-    raise SystemExit(run(nets))
+    raise SystemExit(run(nets, weights))

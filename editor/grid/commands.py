@@ -116,6 +116,9 @@ class GridCommands(QObject):
             self._last_switch = None
             session.apply(title, last.undo)  # switching back puts every line and comment where it was
             return
+        if isinstance(typed, str) and self._is_layer_name(row):
+            self._rename(typed)
+            return
         edits = self._edits(row, typed, writer)
         session.apply(title, edits)
         if row.is_switch:
@@ -142,7 +145,26 @@ class GridCommands(QObject):
 
     def revert(self, row: GridRow) -> None:
         """Make a field as it was when the file was last saved."""
-        self._apply(f"Revert {row.path[-1][0]}", row, FieldWriter(self._session, row).revert)
+        session = self._session
+        if self._is_layer_name(row):
+            session.commit_requested.emit()
+            saved = None if (layer := self._layers[0]) is None else session.saved_layer(layer)
+            if saved is not None and (name := session.saved.layers[saved].name):
+                self._rename(name)
+                return
+        self._apply(f"Revert {row.path[-1][0]}", row, FieldWriter(session, row).revert)
+
+    def _is_layer_name(self, row: GridRow) -> bool:
+        return self.wiring_key(row) == "name"
+
+    def _rename(self, name: str) -> None:
+        """The layer's trained weights follow it. If they no longer fit, it starts afresh."""
+        session, layer = self._session, self._layers[0]
+        assert layer is not None
+        afresh = name != session.committed.layers[layer].name and session.weights_misfit(layer)
+        session.rewrite(rename_layer(session.committed, layer, name, afresh=afresh))
+        if afresh:
+            session.status_message.emit(f"{name} starts afresh, since its trained weights did not fit.")
 
     def add(self, row: GridRow) -> None:
         """Append a copy of its last element to a list, or a default to an empty one."""

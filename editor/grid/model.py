@@ -8,6 +8,7 @@ from editor.grid.changes import UnsavedChanges
 from editor.grid.commands import is_editable
 from editor.grid.row import GridRow, Role
 from editor.grid.rows import root_row
+from editor.grid.weight_rows import WeightRows
 from editor.markup import coloured, field_html, html, plain, type_html
 from editor.session import Session
 from editor.theme import theme
@@ -30,6 +31,7 @@ class GridModel(QAbstractItemModel):
         self._session = session
         self.root = GridRow(Role.HEADING, "")
         self.changes = UnsavedChanges(session)
+        self.weights = WeightRows(session, self)
         self._problems: list[Problem] = []
         self._changed: list[GridRow] | None = None
 
@@ -40,7 +42,7 @@ class GridModel(QAbstractItemModel):
         layers = self._shown_layers()
         self._problems = [problem for problem in session.problems if problem.layer in layers]
         self.changes.refresh()
-        self._sync(self.root, root_row(session.snapshot, session.selection), _ROOT)
+        self._sync(self.root, root_row(session.snapshot, session.selection, self.weights.section()), _ROOT)
         return self._changed if old_marks == self._problem_marks() else None
 
     def _problem_marks(self) -> list[object]:

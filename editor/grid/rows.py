@@ -29,10 +29,13 @@ _MAX_EXPANDED_BOTTOMS = 4
 _IMAGE_AXES = 4
 
 
-def root_row(snapshot: Snapshot, selected: Sequence[int]) -> GridRow:
-    """The tree of rows for the selected layers or, with none selected, for the file's top level."""
+def root_row(snapshot: Snapshot, selected: Sequence[int], trained: GridRow | None = None) -> GridRow:
+    """The tree of rows for the selected layers or, with none selected, for the file's top level.
+
+    `trained` is the section about a single layer's loaded weights.
+    """
     layers = [index for index in selected if snapshot.layers[index].entry]
-    rows = partial(_layer_rows, snapshot, layers) if layers else partial(_top_level_rows, snapshot)
+    rows = partial(_layer_rows, snapshot, layers, trained) if layers else partial(_top_level_rows, snapshot)
     return GridRow(Role.HEADING, "", build_children=rows)
 
 
@@ -51,7 +54,7 @@ def _top_level_rows(snapshot: Snapshot) -> Iterator[GridRow]:
     yield from _unknown_fields(block)
 
 
-def _layer_rows(snapshot: Snapshot, indices: list[int]) -> Iterator[GridRow]:
+def _layer_rows(snapshot: Snapshot, indices: list[int], trained: GridRow | None) -> Iterator[GridRow]:
     distinct = list(distinct_layers(snapshot, indices).values())
     layers = [snapshot.layers[index] for index in distinct]
     block, single = BlockValues.of_layers(snapshot, distinct), len(indices) == 1
@@ -99,6 +102,8 @@ def _layer_rows(snapshot: Snapshot, indices: list[int]) -> Iterator[GridRow]:
             build_children=shapes,
             starts_expanded=True,
         )
+    if trained:
+        yield trained
     yield from rest
 
 

@@ -42,6 +42,7 @@ class GridTree(QTreeView):
         session.changed.connect(self.refresh)
         session.selection_changed.connect(self._show_selection)
         session.saved_changed.connect(self._refresh_all)
+        self.rows.weights.summarized.connect(self.refresh)
         session.revealed.connect(self._reveal)
 
     @property

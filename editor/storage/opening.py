@@ -54,12 +54,17 @@ def schema_named(name: object) -> Schema | None:
 
 def read_file(path: Path, settings: Settings) -> Snapshot:
     """Open a file with the dialect and input sizes remembered for it. Raises FileError."""
-    choices, shapes = settings.of_file(path), {}
-    with suppress(ValueError, TypeError, AttributeError):
-        shapes = {
-            blob: parse_shape(",".join(map(str, shape))) for blob, shape in choices.get("shapes", {}).items()
-        }
-    return Snapshot.open(path, schema_named(choices.get("dialect")), shapes=shapes)
+    schema = schema_named(settings.of_file(path).get("dialect"))
+    return Snapshot.open(path, schema, shapes=remembered_shapes(path, settings))
+
+
+def remembered_shapes(path: Path, settings: Settings) -> dict[str, tuple[int, ...]]:
+    """The input sizes that were set for a file. Empty if the setting is damaged."""
+    try:
+        stored = settings.of_file(path).get("shapes", {})
+        return {blob: parse_shape(",".join(map(str, shape))) for blob, shape in stored.items()}
+    except (ValueError, TypeError, AttributeError):
+        return {}
 
 
 def named_nets(snapshot: Snapshot) -> list[str]:

@@ -1,23 +1,41 @@
 """Recovery files keep unsaved edits on disk, so that a crash loses nothing."""
 
+from __future__ import annotations
+
 import json
 import os
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import msgspec
+from msgspec.structs import replace
 from PySide6.QtCore import QLockFile, QObject, QSysInfo, QTimer
 
 from editor.background import Worker
 from editor.session import Session
+from editor.storage.preview_files import stored_path
 from editor.storage.settings import home
 from params.files import FileError, remove_abandoned, write_atomically
+from params.net.weight_operations import WeightOperation
 from params.syntax.edits import apply_edits
 
-FORMAT_VERSION = 1
+if TYPE_CHECKING:
+    from compute.weights import Weights
+
+FORMAT_VERSION = 2
 _DELAY_MS = 400
+
+
+class UnsavedWeights(msgspec.Struct, frozen=True):
+    """How to get the loaded weights again: read a file, and apply any operations."""
+
+    path: str
+    operations: tuple[WeightOperation, ...] = ()
+    checksum: str = ""  # of the weights in that file; empty without operations, or until it is worked out
 
 
 class UnsavedEdits(msgspec.Struct, frozen=True):
@@ -26,6 +44,7 @@ class UnsavedEdits(msgspec.Struct, frozen=True):
     checksum: str  # of the file that the edits began from
     dialect: str
     text: str
+    weights: UnsavedWeights | None
 
 
 class RecoveryFile:
@@ -60,12 +79,12 @@ class RecoveryFile:
         if unsaved is None:
             self.path.unlink(missing_ok=True)
         else:  # json, unlike msgspec, can write the lone surrogates that stand for non-UTF-8 bytes
-            write_atomically(self.path, json.dumps(msgspec.structs.asdict(unsaved)).encode(), private=True)
+            write_atomically(self.path, json.dumps(msgspec.to_builtins(unsaved)).encode(), private=True)
 
     def read(self) -> UnsavedEdits | None:
         """The saved edits, or None if this version cannot read the file."""
         try:
-            unsaved = msgspec.convert(json.loads(self.path.read_bytes()), UnsavedEdits)
+            unsaved = msgspec.convert(_migrated(json.loads(self.path.read_bytes())), UnsavedEdits)
         except (OSError, ValueError):
             return None
         return unsaved if unsaved.format <= FORMAT_VERSION else None
@@ -80,6 +99,13 @@ class RecoveryFile:
             self.release()
         else:
             self._lock.removeStaleLockFile()
+
+
+def _migrated(stored: object) -> object:
+    """A recovery file's JSON in the present format. Format 1 knew nothing of weights."""
+    if isinstance(stored, dict) and stored.get("format") == 1:
+        return stored | {"format": 2, "weights": None}
+    return stored
 
 
 def abandoned_recovery_files() -> Iterator[tuple[RecoveryFile, UnsavedEdits]]:
@@ -101,6 +127,7 @@ class Recovery(QObject):
         self._session, self._checksum = session, checksum
         self._file = RecoveryFile()
         self._written = False
+        self._source_checksums: WeakKeyDictionary[Weights, str] = WeakKeyDictionary()  # the worker's alone
         self._worker = Worker(self)
         self._worker.ready.connect(self._report)
         self._timer = QTimer(self, singleShot=True, interval=_DELAY_MS)
@@ -108,6 +135,7 @@ class Recovery(QObject):
         session.history.indexChanged.connect(self._schedule)
         session.history.cleanChanged.connect(self._schedule)
         session.pending_edits_changed.connect(self._schedule)
+        session.weights_changed.connect(self._schedule)
 
     def adopt(self, old: RecoveryFile) -> None:
         """Take over a recovered file, so that its edits are on disk at every moment.
@@ -137,10 +165,31 @@ class Recovery(QObject):
             return
         self._file.claim()
         self._written = not clean
+        if clean:
+            self._worker.submit(partial(self._file.write, None))
+            return
         path = os.fspath(session.path) if session.path else None
         text = apply_edits(session.committed.text, session.pending_edits)
-        unsaved = UnsavedEdits(FORMAT_VERSION, path, self._checksum(), session.committed.schema.id, text)
-        self._worker.submit(partial(self._file.write, None if clean else unsaved))
+        file = session.weights_file
+        weights = UnsavedWeights(stored_path(file)) if file else None
+        unsaved = UnsavedEdits(
+            FORMAT_VERSION, path, self._checksum(), session.committed.schema.id, text, weights
+        )
+        if session.weights and session.has_unsaved_weights:
+            self._worker.submit(partial(self._write_with_changes, unsaved, session.weights))
+        else:
+            self._worker.submit(partial(self._file.write, unsaved))
+
+    def _write_with_changes(self, unsaved: UnsavedEdits, weights: Weights) -> None:
+        """Runs on the worker. The first checksum of a large model takes a while, so the text goes ahead."""
+        from compute.weights.writing import checksum
+
+        source = weights.as_loaded or weights
+        record = UnsavedWeights(stored_path(source.path), weights.operations)
+        if source not in self._source_checksums:
+            self._file.write(replace(unsaved, weights=record))
+            self._source_checksums[source] = checksum(source)
+        self._file.write(replace(unsaved, weights=replace(record, checksum=self._source_checksums[source])))
 
     def _report(self, result: object) -> None:
         if isinstance(result, FileError | OSError):
@@ -150,6 +199,7 @@ class Recovery(QObject):
         self._session.history.indexChanged.disconnect(self._schedule)
         self._session.history.cleanChanged.disconnect(self._schedule)
         self._session.pending_edits_changed.disconnect(self._schedule)
+        self._session.weights_changed.disconnect(self._schedule)
         self._timer.stop()
         self._worker.close()
         self._file.discard()

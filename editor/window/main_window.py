@@ -28,7 +28,7 @@ from editor.window.commands.opening import OpenCommands
 from editor.window.commands.own_proto import OwnProtoCommands
 from editor.window.commands.rewrites import RewriteCommands
 from editor.window.commands.view import ViewCommands
-from editor.window.commands.weights import WeightsCommands
+from editor.window.commands.weights import WeightsCommands, is_weights_file
 from editor.window.live_thumbnails import LiveThumbnails
 from editor.window.menus import Menus
 from editor.window.notices import Notices
@@ -102,7 +102,7 @@ class MainWindow(QMainWindow):
             AnimationCommands(context, self.files),
             EditCommands(context, self.layer_commands),
             ViewCommands(context),
-            RewriteCommands(context, self.files, net),
+            RewriteCommands(context, self.files, net, self.weights),
             CompareCommands(context),
             HelpCommands(context),
         ]
@@ -151,8 +151,7 @@ class MainWindow(QMainWindow):
 
     def _refresh(self) -> None:
         self.commands.refresh()
-        name = plain(self.files.name).replace("[*]", "[*][*]")  # [*] is where Qt marks unsaved changes
-        self.setWindowTitle(f"{name}[*] — Netwright")
+        self.setWindowTitle(self.files.title)
         self.setWindowModified(not self.session.history.isClean())
 
     def _show_status(self, text: str) -> None:
@@ -175,7 +174,7 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         for path in (Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()):
-            if path.suffix.lower() == ".caffemodel":
+            if is_weights_file(path):
                 self.weights.load(path)
             elif path.suffix.lower() in IMAGE_SUFFIXES + ARRAY_SUFFIXES:
                 self.panes.show_pane(self.panes.preview)

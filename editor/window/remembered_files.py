@@ -26,13 +26,14 @@ class RememberedFiles(QObject):
         self._session.loaded.connect(self._restore)
         for signal in (self._controls.changed, self._session.weights_changed):
             signal.connect(self._remember_changes)
+        self._session.history.cleanChanged.connect(self._remember_saved_weights)
 
     @property
     def in_use(self) -> PreviewFiles:
-        source, weights = self._controls.source, self._session.weights
+        source = self._controls.source
         options = source.image_options
         return PreviewFiles(
-            stored_path(self._weights.restoring or (weights.path if weights else None)),
+            stored_path(self._weights.restoring or self._session.weights_file),
             tuple((blob, stored_path(path)) for blob, path in source.files),
             stored_path(source.labels),
             options and replace(options, mean_file=stored_path(options.mean_file)),
@@ -74,7 +75,15 @@ class RememberedFiles(QObject):
             self._notices.post(_TOPIC, text, [("Forget", self.remember)])
 
     def _remember_changes(self) -> None:
-        if not self._is_restoring:
+        if self._is_restoring:
+            return
+        files = self.in_use
+        if self._session.history_involves_weights:  # the text on disk may need other weights than these
+            files = replace(files, weights=self._known.weights)
+        self._store(files, self._known)
+
+    def _remember_saved_weights(self, is_saved: bool) -> None:
+        if is_saved and self._session.history_involves_weights:
             self._store(self.in_use, self._known)
 
     def _store(self, files: PreviewFiles, earlier: PreviewFiles) -> None:

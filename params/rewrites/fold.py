@@ -34,7 +34,7 @@ from params.syntax.style import NewEntry
 from params.wording import counted
 
 
-class _Target(Struct, frozen=True):
+class Target(Struct, frozen=True):
     """A layer whose weights can take a factor, and whose biases an offset, for each output."""
 
     outputs: int | None
@@ -53,7 +53,7 @@ class _Step(Struct, frozen=True):
 
 
 _Function = TypeVar("_Function")
-_TARGETS: dict[str, Callable[[Layer], _Target]] = {}
+_TARGETS: dict[str, Callable[[Layer], Target]] = {}
 _STEPS: dict[str, Callable[[Layer], _Step]] = {}
 
 
@@ -66,21 +66,21 @@ def _registered(table: dict[str, _Function], *type_names: str) -> Callable[[_Fun
 
 
 @_registered(_TARGETS, "Convolution", "ConvolutionDepthwise", "DepthwiseConvolution")
-def _convolution(layer: Layer) -> _Target:
+def _convolution(layer: Layer) -> Target:
     settings = layer.settings(ConvolutionParameter)
-    return _Target(settings.num_output, settings.axis, settings.bias_term)
+    return Target(settings.num_output, settings.axis, settings.bias_term)
 
 
 @_registered(_TARGETS, "Deconvolution")
-def _deconvolution(layer: Layer) -> _Target:
+def _deconvolution(layer: Layer) -> Target:
     settings = layer.settings(ConvolutionParameter)
-    return _Target(settings.num_output, settings.axis, settings.bias_term, "second", settings.group)
+    return Target(settings.num_output, settings.axis, settings.bias_term, "second", settings.group)
 
 
 @_registered(_TARGETS, "InnerProduct")
-def _inner_product(layer: Layer) -> _Target:
+def _inner_product(layer: Layer) -> Target:
     settings = layer.settings(InnerProductParameter)
-    return _Target(
+    return Target(
         settings.num_output, settings.axis, settings.bias_term, "last" if settings.transpose else "first"
     )
 
@@ -101,6 +101,12 @@ def _scale(layer: Layer) -> _Step:
 @_registered(_STEPS, "Bias")
 def _bias(layer: Layer) -> _Step:
     return _Step(Add(layer.name), layer.settings(BiasParameter).axis, True)
+
+
+def output_layout(layer: Layer) -> Target | None:
+    """Where the outputs lie in a layer's weights, if it has a filter for each."""
+    describe = _TARGETS.get(layer.type_name)
+    return describe(layer) if describe else None
 
 
 @takes_net
@@ -153,7 +159,7 @@ class _Folder:
             notes.append("The folded net is for inference: it would not train as this one does.")
         return notes
 
-    def _fold_into(self, index: int, target: _Target) -> None:
+    def _fold_into(self, index: int, target: Target) -> None:
         layer = self._layers[index]
         if not target.outputs or not (steps := self._steps_after(index, target.axis)):
             return

@@ -95,9 +95,12 @@ def test_the_files_go_along_to_a_new_net_and_are_remembered_once_it_is_saved(use
     drop_all(user.open(user.folder / "shapes_train.prototxt")).select_layer("scores")
     weights = user.session.weights
     user.will("Open as New Net").choose(command).face(user.editor.windows[1])
-    assert user.session.weights is weights
+    assert user.session.weights.layers["scores"] == weights.layers["scores"]
     assert best_class(user) == "sun"
-    user.will(naming(user.folder / "new.prototxt")).choose("file.save")
+    user.will(naming(user.folder / "new.prototxt"))
+    if user.session.has_unsaved_weights:
+        user.will(naming(user.folder / "new.caffemodel"))
+    user.choose("file.save")
     user.choose("file.close").face(user.editor.windows[0])
     assert best_class(reopen(user, user.folder / "new.prototxt")) == "sun"
 

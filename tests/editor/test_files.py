@@ -142,7 +142,7 @@ app.exec()
 def test_edits_are_offered_back_after_a_kill(user):
     (path := user.folder / "net").write_text(NET)
     assert subprocess.run([sys.executable, "-c", KILLED_EDITOR, path], cwd=ROOT, timeout=60).returncode == 9
-    assert [json.loads(file.read_text())["format"] for file in recovery_files()] == [1, 1]
+    assert [json.loads(file.read_text())["format"] for file in recovery_files()] == [2, 2]
     user.will("Ask Next Time", "Ask Next Time").editor.offer_recovery()
     user.will("Recover", "Recover").editor.offer_recovery()
     texts = {window.session.path: window.session.snapshot.text for window in user.editor.windows}
@@ -174,7 +174,7 @@ def test_recovered_edits_do_not_overwrite_a_file_that_has_changed_since(user):
 
 
 def test_a_later_versions_recovery_file_is_left_alone(user):
-    write_recovery(format=2)
+    write_recovery(format=3, weights=None)
     user.editor.offer_recovery()
     assert len(recovery_files()) == 1
 

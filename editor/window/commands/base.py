@@ -1,7 +1,7 @@
 """The base class of a group of commands, and the parts of the window that commands may use."""
 
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
 from PySide6.QtCore import QObject
@@ -16,6 +16,9 @@ from editor.window.workspace import Workspace
 from params.net.snapshot import Snapshot
 from params.schema.schema import FileKind
 
+if TYPE_CHECKING:
+    from compute.weights import Weights
+
 
 class Application(Protocol):
     """What a window may ask of the running editor. `near` is reused if it holds nothing of the user's."""
@@ -25,7 +28,15 @@ class Application(Protocol):
     def new_net(self) -> object: ...
     def open(self, path: Path, near: QWidget | None = None) -> object: ...
     def open_example(self, name: str, near: QWidget | None = None) -> object: ...
-    def open_unsaved(self, snapshot: Snapshot, name: str, source: QWidget | None = None) -> object: ...
+    def open_unsaved(
+        self,
+        snapshot: Snapshot,
+        name: str,
+        source: QWidget | None = None,
+        weights: "Weights | None" = None,
+        *,
+        save: bool = False,
+    ) -> object: ...
     def close_all(self) -> None: ...
 
 

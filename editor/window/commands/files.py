@@ -3,26 +3,31 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
 
 from PySide6.QtCore import Signal
 
+from compute.errors import Cancelled
 from editor.dialogs import ask, choose_destination, review_diff, show_error
+from editor.markup import plain
+from editor.progress_window import run_with_progress
 from editor.storage.recovery import Recovery
 from editor.storage.watcher import Watcher, checksum
 from editor.window.actions import Action, StandardKey
 from editor.window.commands.base import Commands, WindowContext
 from params.files import Content, FileError, check_output, remove_abandoned, same_file
 from params.syntax.edits import difference
+from params.wording import listed
 
 NET_FILES = "Prototxt (*.prototxt *.pt *.pbtxt *.txt *.proto)"
 UNTITLED = "untitled.prototxt"
-_TOPIC = "disk"
+_TOPIC, _UNSAVED_TOPIC = "disk", "not saved"
 _OVERWRITE, _RELOAD, _KEEP = "Overwrite", "Reload from Disk", "Keep My Changes"
 
 
 class FileCommands(Commands):
-    """Saves the session's file, watches it for outside changes, and keeps its recovery file."""
+    """Saves the session's file and weights, watches the file for changes, and keeps its recovery file."""
 
     renamed = Signal(object)  # the path that the file had before Save As
 
@@ -34,6 +39,7 @@ class FileCommands(Commands):
         self._reported = ""  # the checksum or error that the current notice is about
         self._missing = False  # the file is gone or unreadable, so the only copy is in this window
         self._reload_paused = False
+        self._last_pair: tuple[Path, Path] | None = None  # where the net and its weights were last saved
         self.watcher.touched.connect(self.check_disk)
         self._session.loaded.connect(self._watch)
         self._session.loaded.connect(self._remove_temporary_files)
@@ -42,7 +48,7 @@ class FileCommands(Commands):
         return [
             Action("file.save", "&Save", "file/save", self._save, [StandardKey.Save]),
             Action(
-                "file.save_as", "Save &As…", "file/save", self._save_as, [StandardKey.SaveAs, "Ctrl+Shift+S"]
+                "file.save_as", "Save &As…", "file/save", self.save_as, [StandardKey.SaveAs, "Ctrl+Shift+S"]
             ),
         ]
 
@@ -54,6 +60,13 @@ class FileCommands(Commands):
     @property
     def name(self) -> str:
         return (self._session.path or Path(self.untitled_name)).name
+
+    @property
+    def title(self) -> str:
+        """The window's title, in which [*] is where Qt marks unsaved changes."""
+        name = plain(self.name).replace("[*]", "[*][*]")
+        weights = " (weights not saved)" if self._session.has_unsaved_weights else ""
+        return f"{name}[*]{weights} — Netwright"
 
     def _watch(self) -> None:
         self.watcher.watch(self._session.path, checksum(self._session.committed.text))
@@ -69,41 +82,97 @@ class FileCommands(Commands):
 
     def _save(self) -> bool:
         if self._session.path is None:
-            return self._save_as()
+            return self.save_as()
         return self._write(self._session.path)
 
-    def _save_as(self) -> bool:
-        path = choose_destination(
-            self._window,
-            "Save As",
-            self._session.path or Path(self.untitled_name),
-            f"{NET_FILES};;All files (*)",
-        )
+    def save_as(self) -> bool:
+        suggestion = self._session.path or Path(self.untitled_name)
+        if not os.access(suggestion.parent, os.W_OK):
+            suggestion = Path.home() / suggestion.name
+        path = choose_destination(self._window, "Save As", suggestion, f"{NET_FILES};;All files (*)")
         return path is not None and self._write(path.absolute())
 
     def _write(self, path: Path) -> bool:
-        current = self._session.path
+        session, current, weights_path = self._session, self._session.path, None
+        self._notices.withdraw(_UNSAVED_TOPIC)
+        session.weights_needed.emit()  # so that they do not change behind a dialog
         try:
             self.check_destination(path, Content.NET)
+            if session.has_unsaved_weights and not (weights_path := self._choose_weights_destination(path)):
+                self._offer_text_alone(path)
+                return False
             if current and same_file(path, current) and not self._confirm_overwrite(current):
                 return False
-            self._session.committed.save(path)
-        except FileError as error:
-            show_error(
-                self._window,
-                error,
-                "The file on disk was not changed, and your edits are still open. "
-                "Use Save As to save them somewhere else.",
-            )
+            if weights_path:
+                self._write_pair(path, weights_path)
+            else:
+                session.committed.save(path)
+        except Cancelled:
+            session.status_message.emit("Cancelled. Neither file was changed.")
             return False
-        self._session.path = path
+        except FileError as error:
+            unchanged = (
+                "Neither file on disk was changed" if weights_path else "The file on disk was not changed"
+            )
+            advice = "and your edits are still open. Use Save As to save them somewhere else."
+            show_error(self._window, error, f"{unchanged}, {advice}")
+            return False
+        session.path = path
         self._watch()
         if current != path:
             self._settings.note_recent(path)
             self.renamed.emit(current)
-        self._session.history.setClean()
-        self._session.status_message.emit(f"Saved {path.name}")
+        session.mark_text_saved()
+        session.status_message.emit(f"Saved {listed(file.name for file in (path, weights_path) if file)}")
         return True
+
+    def _choose_weights_destination(self, net_path: Path) -> Path | None:
+        """Ask until the answer is a place where the weights may go. None for Cancel."""
+        from compute.weights.writing import check_weights_output
+
+        weights, filters = self._session.weights, "Caffe weights (*.caffemodel)"
+        assert weights is not None
+        if self._last_pair and self._last_pair[0] == net_path:
+            suggestion = self._last_pair[1]
+        else:
+            suggestion = _free_weights_name(net_path)
+        with self._pause_reloading():
+            while path := choose_destination(
+                self._window, "Save the Changed Weights As", suggestion, filters
+            ):
+                try:
+                    if weights.path and same_file(path, weights.path):
+                        raise FileError(f"{path.name} holds the original weights, which are never replaced.")
+                    self.check_destination(path, Content.WEIGHTS)
+                    check_weights_output(path, weights)
+                    return path.absolute()
+                except FileError as error:
+                    show_error(self._window, error, "Choose another name.")
+        return None
+
+    def _offer_text_alone(self, path: Path) -> None:
+        def save_text() -> None:
+            self._session.commit_requested.emit()
+            self._session.replace_weights(None)
+            self._write(path)
+
+        text = "Nothing was saved, because the changed weights need a file too."
+        self._notices.post(_UNSAVED_TOPIC, text, [("Unload Them and Save the Text", save_text)])
+
+    def _write_pair(self, path: Path, weights_path: Path) -> None:
+        """Raises FileError or Cancelled, and then neither file has been replaced."""
+        from compute.weights import save_pair
+
+        net, weights = self._session.committed, self._session.weights
+        assert weights is not None
+        with self._pause_reloading():
+            run_with_progress(
+                self._window,
+                f"Writing {weights_path.name}…",
+                lambda progress: save_pair(net, path, weights, weights_path, progress.report),
+            )
+        self._last_pair = path, weights_path
+        self._session.note_weights_file(weights, weights_path)
 
     def check_destination(self, path: Path, content: Content) -> None:
         """Raises FileError if the output would destroy something, such as a file that this window reads."""
@@ -142,11 +211,11 @@ class FileCommands(Commands):
     @contextmanager
     def _pause_reloading(self) -> Iterator[None]:
         """Do not reload while a dialog is open, or its answer would apply to a different text."""
-        self._reload_paused = True
+        was_paused, self._reload_paused = self._reload_paused, True
         try:
             yield
         finally:
-            self._reload_paused = False
+            self._reload_paused = was_paused
 
     def confirm_close(self) -> bool:
         """Offer to save any changes. Returns False if the window must stay open."""
@@ -154,7 +223,8 @@ class FileCommands(Commands):
         self.check_disk()
         if self._session.history.isClean():
             return True
-        answer = ask(self._window, f"Save the changes to {self.name}?", ["Save", "Discard", "Cancel"])
+        what = f"{self.name} and its weights" if self._session.has_unsaved_weights else self.name
+        answer = ask(self._window, f"Save the changes to {what}?", ["Save", "Discard", "Cancel"])
         return answer == "Discard" or (answer == "Save" and self._save())
 
     def check_disk(self) -> None:
@@ -177,7 +247,7 @@ class FileCommands(Commands):
         if self._missing:  # the file is back, as after a checkout
             self._clear_notice()
             if self.watcher.known_checksum == checksum(session.committed.text):
-                session.history.setClean()
+                session.mark_text_saved()
         if on_disk is None or checksum(on_disk) == self._reported:
             return
         session.commit_requested.emit()
@@ -212,6 +282,13 @@ class FileCommands(Commands):
     def _reload(self, on_disk: str) -> None:
         """Replace the text with the version on disk, as a step that can be undone."""
         self._session.apply("Reload", difference(self._session.committed.text, on_disk))
-        self._session.history.setClean()
+        self._session.mark_text_saved()
         self._watch()
         self._session.status_message.emit(f"Reloaded {self.name} because it changed on disk")
+
+
+def _free_weights_name(net_path: Path) -> Path:
+    """A name for the weights that is like the net's, and that no file has."""
+    endings = chain([""], (f"_{number}" for number in count(2)))
+    paths = (net_path.with_name(f"{net_path.stem}{ending}.caffemodel") for ending in endings)
+    return next(path for path in paths if not os.path.lexists(path))

@@ -128,8 +128,11 @@ class NetCommands(Commands):
         except ProtoError as error:
             show_error(self._window, error)
 
-    def set_input_sizes(self, required: Mapping[str, Shape] | None = None) -> bool:
-        """Ask for the `required` sizes, or for all that can be set. Returns False on Cancel."""
+    def set_input_sizes(self, required: Mapping[str, Shape] | None = None, remark: str = "") -> bool:
+        """Ask for the `required` sizes, or for all that can be set. Returns False on Cancel.
+
+        With a `remark` on where they come from, the required sizes are filled in as far as they are known.
+        """
         snapshot = self._session.committed
         shapes = required or settable_shapes(snapshot.viewed(shapes={}), snapshot.shapes)
 
@@ -142,10 +145,14 @@ class NetCommands(Commands):
 
         intro = "Enter the sizes that the file does not specify, such as 1,3,224,224. "
         if required:
-            intro += "The new Input layer needs them."
+            intro += f"The new Input layer needs them. {remark}"
         else:
             intro += "They are remembered for this file, but not saved in it."
         values = {blob: ",".join(map(str, snapshot.shapes.get(blob, ()))) for blob in shapes}
+        if remark:
+            values |= {
+                blob: ",".join(str(size or "?") for size in shape) for blob, shape in shapes.items() if shape
+            }
         placeholders = {blob: format_shape(shape) for blob, shape in shapes.items()}
         return Form(self._window, "Set Input Sizes", intro, values, placeholders).fill(accept)
 

@@ -10,6 +10,7 @@ from editor.storage.opening import example_names, find_named_net, named_nets
 from editor.window.actions import Action, StandardKey
 from editor.window.commands.base import Commands, WindowContext
 from editor.window.commands.files import NET_FILES
+from editor.window.commands.weights import WEIGHTS_FILES
 from params.schema.schema import FileKind
 
 _TOPIC = "solver"
@@ -52,7 +53,8 @@ class OpenCommands(Commands):
 
     def _open(self) -> None:
         near = self._session.path or next(iter(self._settings.recent_files), None)
-        if path := choose_file(self._window, "Open", near, NET_FILES):
+        filters = f"{NET_FILES};;{WEIGHTS_FILES}"
+        if path := choose_file(self._window, "Open", near, filters):
             self._application.open(path, self._window)
 
     def _list_recent_files(self) -> None:

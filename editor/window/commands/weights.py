@@ -1,22 +1,37 @@
-"""Loading a .caffemodel, off the GUI thread."""
+"""Loading weights, off the GUI thread, and opening the net that a weights file holds."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from pathlib import Path
 from threading import Event
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QProgressBar
 
+from compute.errors import Cancelled
 from editor.background import Worker
 from editor.dialogs import choose_file, show_error
+from editor.progress_window import Progress, run_with_progress
 from editor.window.actions import Action
 from editor.window.commands.base import Commands, WindowContext
-from params.files import FileError, weights_in_folder_of
+from params.files import WEIGHTS_PATTERNS, FileError, weights_in_folder_of
 
+if TYPE_CHECKING:
+    from compute.weights import Weights
+    from compute.weights.extracting import Extracted
+
+WEIGHTS_FILES = f"Weights ({' '.join(WEIGHTS_PATTERNS)})"
+# Loading a solver state fails, with a message that names its weights.
+_SUFFIXES = (".caffemodel", ".mycaffemodel", ".h5", ".hdf5", ".solverstate")
+_NO_MEMORY = "There is not enough memory to load these weights."
+_Result = TypeVar("_Result")
 _TOPIC = "weights"
 
 
-class _Cancelled(Exception):
-    pass
+def is_weights_file(path: Path) -> bool:
+    return path.suffix.lower() in _SUFFIXES
 
 
 class WeightsCommands(Commands):
@@ -33,7 +48,8 @@ class WeightsCommands(Commands):
         self._worker = Worker(self)
         self._worker.ready.connect(self._loaded)
         self._progressed.connect(self.progress.setValue)
-        self._session.loaded.connect(self._cancel)
+        self._session.loaded.connect(self.cancel_loading)
+        self._session.weights_needed.connect(self._worker.finish)
 
     def actions(self) -> list[Action]:
         group, session = "net/weights", self._session
@@ -51,15 +67,58 @@ class WeightsCommands(Commands):
                 [("Load Weights", lambda: self.load(found[0]))],
             )
 
+    def choose_file(self, title: str) -> Path | None:
+        return choose_file(self._window, title, self._session.path, WEIGHTS_FILES)
+
     def _choose(self) -> None:
-        if path := choose_file(
-            self._window, "Load Weights", self._session.path, "Caffe weights (*.caffemodel)"
-        ):
+        if path := self.choose_file("Load Weights"):
             self.load(path)
 
     def load(self, path: Path) -> None:
+        """Load weights in the background. An empty window shows the net that they hold."""
+        if not self._session.committed.text:
+            self._application.open(path, self._window)
+            return
         self._start(path)
-        self._notices.post(_TOPIC, f"Loading {path.name}…", [("Cancel", self._cancel)])
+        self._notices.post(_TOPIC, f"Loading {path.name}…", [("Cancel", self.cancel_loading)])
+
+    def compute(self, text: str, job: Callable[[Progress], _Result]) -> _Result:
+        """Run a job that needs NumPy behind a progress bar. Raises Cancelled, or what the job raises."""
+        jobs = self._panes.preview.jobs
+
+        def import_and_run(progress: Progress) -> _Result:
+            jobs.previewer()  # first, since two threads must not import NumPy at once
+            result = job(progress)
+            progress.report(1, 1)
+            return result
+
+        return run_with_progress(self._window, text, import_and_run)
+
+    def read(self, path: Path) -> Weights:
+        """Read weights that a command cannot go on without. Raises FileError or Cancelled."""
+
+        def job(progress: Progress) -> Weights:
+            from compute.weights import load_weights
+
+            return load_weights(path, progress.report)
+
+        try:
+            return self.compute(f"Loading {path.name}…", job)
+        except MemoryError as error:
+            raise FileError(_NO_MEMORY) from error
+
+    def read_with_net(self, path: Path) -> tuple[Weights, Extracted] | None:
+        """The weights and the net that a file holds. None if cancelled, or after showing an error."""
+        try:
+            weights = self.read(path)
+            from compute.weights.extracting import extract
+
+            return weights, self.compute(f"Reading the net in {path.name}…", lambda _: extract(weights))
+        except FileError as error:
+            show_error(self._window, error)
+        except Cancelled:
+            pass
+        return None
 
     def restore(self, path: Path) -> None:
         """Load weights that come with the net. Nobody has just asked, so a failure is only a notice."""
@@ -67,12 +126,12 @@ class WeightsCommands(Commands):
         self.restoring = path
 
     def _start(self, path: Path) -> None:
-        self._cancel()
+        self.cancel_loading()
         cancelled = self._cancelled = Event()
 
         def report_progress(done: int, size: int) -> None:
             if cancelled.is_set():
-                raise _Cancelled
+                raise Cancelled
             self._progressed.emit(100 * done // max(size, 1))
 
         def job() -> object:
@@ -85,10 +144,14 @@ class WeightsCommands(Commands):
         self.progress.show()
         self._worker.submit(job)
 
-    def _unload(self) -> None:
-        self._session.set_weights(None)
+    def use(self, weights: Weights) -> None:
+        self._notices.withdraw(_TOPIC)
+        self._session.replace_weights(weights)
 
-    def _cancel(self) -> None:
+    def _unload(self) -> None:
+        self._session.replace_weights(None)
+
+    def cancel_loading(self) -> None:
         self.restoring = None
         self._cancelled.set()
         self.progress.hide()
@@ -102,9 +165,11 @@ class WeightsCommands(Commands):
         self.progress.hide()
         restored, self.restoring = self.restoring, None
         if isinstance(result, Weights):
-            self._session.set_weights(result)
+            self.use(result)
+            if not restored:
+                self._offer_own_net(result)
         elif isinstance(result, FileError | MemoryError):
-            reason = str(result) or "There is not enough memory to load these weights."
+            reason = str(result) or _NO_MEMORY
             if restored:
                 self._notices.post(_TOPIC, f"The weights from last time are not loaded. {reason}")
             else:
@@ -112,7 +177,18 @@ class WeightsCommands(Commands):
         elif isinstance(result, Exception):
             raise result
 
+    def _offer_own_net(self, weights: Weights) -> None:
+        names = self._session.snapshot.contents.layer_index.by_name
+        if (path := weights.path) and not any(name in names for name in weights.layers):
+            text = f"{weights.source} holds nothing for this net."
+            self._notices.post(_TOPIC, text, [("Open Its Own Net", lambda: self._open_instead(path))])
+
+    def _open_instead(self, path: Path) -> None:
+        self._unload()
+        self._application.open(path, self._window)
+
     def shutdown(self) -> None:
+        self._panes.properties.view.rows.weights.close()
         self._cancelled.set()
         self._worker.close()
         self._session.weights = None  # Qt's connections can keep a closed window's session alive

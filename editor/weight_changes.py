@@ -1,0 +1,64 @@
+"""How the loaded weights follow an edit in the window, and the quick fixes that change them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from params.net.change import Rewrite
+from params.net.checks.problems import Problem
+from params.net.snapshot import Snapshot
+from params.net.weight_operations import DropLayers, RenameLayer, WeightOperation
+from params.schema.findings import Fix
+from params.syntax.literals import read_string, shown
+
+if TYPE_CHECKING:
+    from compute.weights import Weights
+
+MISFIT_CODE = "weight-shape"
+
+
+class WeightsFix(Fix, frozen=True):
+    """A quick fix that also changes the loaded weights, which only the window can do."""
+
+    operations: tuple[WeightOperation, ...] = ()
+
+
+def followed(net: Snapshot, rewrite: Rewrite, weights: Weights) -> Weights:
+    """The weights for the result of a quick edit, such as a rename. Raises EditError."""
+    from compute.porting.carrying import carry_weights
+    from compute.porting.verifying import require_no_gap
+
+    carried = unless_equivalent(carry_weights(net, rewrite, weights), weights)
+    if len(carried.layers) < len(weights.layers):
+        require_no_gap(net.apply(rewrite), carried)
+    return carried
+
+
+def unless_equivalent(new: Weights, old: Weights) -> Weights:
+    """`old` if only layers that learn nothing differ, so that renaming a ReLU leaves no weights to save."""
+    learned_is_same = list(new.layers.items()) == list(old.layers.items())
+    format_is_same = (new.is_v1, new.net_settings) == (old.is_v1, old.net_settings)
+    blocks_a_layer = not old.layers_without_blobs.isdisjoint(old.layers)
+    return old if learned_is_same and format_is_same and not blocks_a_layer else new
+
+
+def with_weight_fixes(problem: Problem, net: Snapshot) -> Problem:
+    """Where a problem's fix renames the layer, also offer to change the weights instead."""
+    if problem.code not in (MISFIT_CODE, "no-weights") or problem.layer is None or not problem.fixes:
+        return problem
+    name, renaming = net.layers[problem.layer].name, problem.fixes[0]
+    fixes: tuple[Fix, ...]
+    if problem.code == MISFIT_CODE:
+        drop = (DropLayers((name,)),)
+        has_namesake = len(net.contents.layer_index.by_name[name]) > 1
+        fixes = (
+            WeightsFix(renaming.title, changes=renaming.changes, operations=() if has_namesake else drop),
+            WeightsFix("Drop its trained weights", operations=drop),
+        )
+    else:
+        stored = read_string(renaming.changes[0][1] or '""')
+        title = f"Give it the weights of {shown(stored)}"
+        fixes = (renaming, WeightsFix(title, operations=(RenameLayer(stored, name),)))
+    return replace(problem, fixes=fixes)

@@ -1,0 +1,302 @@
+"""Weights follow the edits in the window: through undo, saving, closing and a crash."""
+
+import errno
+import json
+import os
+import shutil
+from threading import Event
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from compute.errors import Cancelled
+from compute.weights import load_weights, weight_problems
+from editor.app import Editor
+from editor.progress_window import ProgressWindow, run_with_progress
+from params.net.snapshot import Snapshot
+from params.syntax.edits import difference
+from tests.editor.test_answer import EXAMPLES, notices, reopen
+from tests.editor.test_files import recovery_files
+from tests.editor.user import filling, naming, push
+from tests.shared import DATA
+
+SOURCE = EXAMPLES / "shapes.caffemodel"
+
+
+def load(user, path):
+    before = user.session.weights
+    user.drop(path).qtbot.waitUntil(lambda: user.session.weights is not before, timeout=30_000)
+    return user
+
+
+def open_trained(user, name):
+    for file in (EXAMPLES / name, SOURCE):
+        shutil.copy(file, user.folder)
+    return load(user.open(user.folder / name), user.folder / SOURCE.name)
+
+
+@pytest.fixture
+def trained(user):
+    return open_trained(user, "shapes_deploy.prototxt")
+
+
+@pytest.fixture
+def renamed(trained):
+    return trained.select_layer("conv1").type_into("name", "stem")
+
+
+def replacing(path):
+    """An answer to a file dialog that names a file which exists."""
+
+    def name(dialog):
+        dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
+        naming(path)(dialog)
+
+    return name
+
+
+def codes(user):
+    return {problem.code for problem in user.session.problems} & {"no-weights", "weight-shape"}
+
+
+def apply_fix(user, title):
+    found = [(p, fix) for p in user.session.problems for fix in p.fixes if fix.title.startswith(title)]
+    user.session.fix(*found[0])
+
+
+def test_a_name_typed_in_the_grid_takes_its_weights_along_in_one_undo_step(trained):
+    loaded, text = trained.session.weights, trained.text
+    trained.select_layer("conv1").type_into("name", "stem")
+    assert trained.session.weights.layers["stem"] == loaded.layers["conv1"]
+    assert ("weights not saved" in trained.window.windowTitle(), codes(trained)) == (True, set())
+    trained.choose("edit.undo")
+    assert (trained.session.weights, trained.text, trained.window.isWindowModified()) == (loaded, text, False)
+    assert "weights" not in trained.window.windowTitle()
+    assert "stem" in trained.choose("edit.redo").session.weights.layers
+
+
+def test_reverting_a_name_takes_the_weights_back(renamed):
+    renamed.grid.commands.revert(renamed.row("name"))
+    assert (renamed.selected, codes(renamed)) == (["conv1"], set())
+
+
+def test_renaming_a_layer_that_learns_nothing_leaves_no_weights_to_save(trained):
+    trained.select_layer("pool1").type_into("name", "shrink").choose("file.save")
+    assert 'name: "shrink"' in trained.path.read_text()
+
+
+def test_a_rename_waits_for_weights_that_are_still_being_read(trained):
+    user = reopen(trained, trained.path)
+    user.window.weights.restore(user.folder / SOURCE.name)
+    user.session.select([user.index_of("conv1")])
+    user.grid.commands.commit(user.row("name"), "stem")
+    assert "stem" in user.session.weights.layers
+
+
+def test_a_new_class_count_starts_afresh_when_renamed(trained):
+    trained.select_layer("scores").type_into("num_output", "11")
+    assert codes(trained) == {"weight-shape"}
+    trained.type_into("name", "mine")
+    assert codes(trained) == {"no-weights"}
+    assert trained.session.weights.layers.keys().isdisjoint({"scores", "mine"})
+
+
+@pytest.mark.parametrize("title", ["Rename to", "Drop its trained weights"])
+def test_the_fixes_for_a_misfit_drop_the_weights(trained, title):
+    apply_fix(trained.select_layer("scores").type_into("num_output", "11"), title)
+    assert (codes(trained), "scores" in trained.session.weights.layers) == ({"no-weights"}, False)
+
+
+def test_a_name_typed_in_the_source_gets_its_weights_by_a_fix(trained):
+    typed = trained.text.replace('name: "conv1"', 'name: "stem"')
+    trained.session.apply("Type", difference(trained.text, typed))
+    assert (codes(trained), trained.session.has_unsaved_weights) == ({"no-weights"}, False)
+    apply_fix(trained, "Give it the weights of conv1")
+    assert (codes(trained), trained.text) == (set(), typed)
+
+
+def test_undo_passes_back_through_unloading_and_loading(renamed):
+    changed = renamed.session.weights
+    load(renamed.choose("weights.unload"), SOURCE)
+    assert renamed.choose("edit.undo").session.weights is None
+    assert renamed.choose("edit.undo").session.weights is changed
+    assert "conv1" in renamed.choose("edit.undo").session.weights.layers
+
+
+def test_save_asks_for_a_place_that_is_not_the_loaded_file(renamed):
+    source, target = renamed.folder / SOURCE.name, renamed.folder / "new.caffemodel"
+    renamed.will(replacing(source), "OK", naming(target)).choose("file.save")
+    assert source.read_bytes() == SOURCE.read_bytes()
+    assert ("stem" in load_weights(target).layers, renamed.window.isWindowModified()) == (True, False)
+    renamed.select_layer("pool1").type_into("name", "p")
+    assert 'name: "p"' in renamed.choose("file.save").path.read_text()
+
+
+def test_the_remembered_weights_are_those_of_the_text_on_disk(renamed):
+    target = renamed.folder / "new.caffemodel"
+    renamed.will(naming(target)).choose("file.save").choose("edit.undo")
+    assert renamed.session.weights_file.name == SOURCE.name
+    assert reopen(renamed.will("Discard"), renamed.path).window.remembered_files.in_use.weights == str(target)
+
+
+def test_weights_whose_file_was_replaced_are_unsaved_again(renamed):
+    target = renamed.folder / "new.caffemodel"
+    renamed.will(naming(target)).choose("file.save").type_into("name", "root")
+    renamed.will(replacing(target)).choose("file.save").choose("edit.undo")
+    assert renamed.session.has_unsaved_weights
+
+
+def test_without_a_place_for_the_weights_nothing_is_saved_and_the_window_stays(renamed):
+    renamed.will("Save", "Cancel").choose("file.close")
+    assert (len(renamed.editor.windows), "stem" in renamed.path.read_text()) == (1, False)
+    push(renamed.window.notices, "Unload Them and Save the Text")
+    assert (renamed.session.weights, "stem" in renamed.path.read_text()) == (None, True)
+
+
+def test_a_full_disk_replaces_neither_file(renamed, monkeypatch):
+    def fail(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = {path: path.read_bytes() for path in renamed.folder.iterdir()}
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", fail)
+        renamed.will(naming(renamed.folder / "new.caffemodel"), "OK").choose("file.save")
+    assert {path: path.read_bytes() for path in renamed.folder.iterdir()} == before
+    assert (renamed.session.has_unsaved_weights, renamed.window.isWindowModified()) == (True, True)
+
+
+def test_a_reload_does_not_make_changed_weights_count_as_saved(renamed):
+    renamed.path.write_text(renamed.text)
+    renamed.window.files.check_disk()
+    renamed.will("Cancel").choose("file.close")
+    assert "and its weights" in renamed.last_dialog
+
+
+def test_a_slow_job_can_be_cancelled(trained):
+    def job(progress):
+        while True:
+            progress.report(1, 2)
+            Event().wait(0.005)
+
+    def cancel():
+        if isinstance(window := QApplication.activeModalWidget(), ProgressWindow):
+            push(window, "Cancel")
+
+    timer = QTimer(interval=10)
+    timer.timeout.connect(cancel)
+    timer.start()
+    with pytest.raises(Cancelled):
+        run_with_progress(trained.window, "Working…", job)
+    timer.stop()
+
+
+def test_a_training_net_becomes_a_folded_deploy_pair(user):
+    net, weights = user.folder / "out.prototxt", user.folder / "out.caffemodel"
+    open_trained(user, "shapes_train.prototxt")
+    user.will("Save As…", naming(net), naming(weights)).choose("net.deploy_folded")
+    result = Snapshot.open(net)
+    assert {"BatchNorm", "Scale", "ImageData"}.isdisjoint(layer.type_name for layer in result.layers)
+    assert weight_problems(result, load_weights(weights)) == []
+    assert [window.isWindowModified() for window in user.editor.windows] == [False, False]
+
+
+def test_fold_asks_for_weights_and_reports_the_difference(trained):
+    trained.choose("weights.unload").will(naming(SOURCE), "Apply").choose("net.fold")
+    assert "largest difference" in trained.last_dialog
+    assert ("BatchNorm" in trained.text.partition("layer {")[2], codes(trained)) == (False, set())
+    assert trained.choose("edit.undo").session.weights.operations == ()
+
+
+def test_weights_that_do_not_fit_stop_a_fold(trained):
+    text = trained.select_layer("conv1").type_into("num_output", "11").text
+    assert trained.will("OK").choose("net.fold").text == text
+    assert "cannot follow" in trained.last_dialog
+
+
+def test_a_cut_takes_only_the_weights_that_it_uses(trained):
+    trained.select_layer("pool1").will("Open as New Net").choose("net.cut")
+    source, new = (window.session for window in trained.editor.windows)
+    assert weight_problems(new.snapshot, new.weights) == []
+    assert (new.has_unsaved_weights, source.has_unsaved_weights) == (True, False)
+
+
+def test_a_cut_keeps_several_branches(user):
+    user.open((EXAMPLES / "pooling_and_lrn.prototxt").read_bytes())
+    user.session.select([user.index_of("near"), user.index_of("far")])
+    names = {layer.name for layer in user.will("Apply").choose("net.cut").session.snapshot.layers}
+    assert ({"near", "far", "norm1"} <= names, "mixed" in names) == (True, False)
+
+
+def test_a_conversion_changes_dialect_text_and_weights_in_one_step(trained):
+    before = trained.session.committed.dialect, trained.text, trained.session.weights
+    trained.will("Apply").choose("net.convert.mycaffe")
+    assert (trained.session.has_unsaved_weights, codes(trained)) == (True, set())
+    trained.choose("edit.undo")
+    assert (trained.session.committed.dialect, trained.text, trained.session.weights) == before
+
+
+def test_deploy_suggests_the_size_that_the_mean_values_settle(user):
+    user.open("""
+    layer { name: "d" type: "Data" top: "data" data_param { source: "db" batch_size: 4 }
+            transform_param { mean_value: 1 mean_value: 2 mean_value: 3 } }
+    layer { name: "relu" type: "ReLU" bottom: "data" top: "relu" }""")
+    user.will("Cancel").choose("net.deploy")
+    assert ("1,3,?,?" in user.last_dialog, "mean values" in user.last_dialog) == (True, True)
+    assert "Input" in user.will(filling(data="1,3,5,5"), "Apply").choose("net.deploy").text
+
+
+def test_a_lone_caffemodel_opens_as_the_net_that_it_holds(user):
+    user.face(user.editor.open(DATA / "forward" / "ip_plain" / "weights.caffemodel"))
+    assert ("InnerProduct" in user.text, user.session.path, codes(user)) == (True, None, set())
+    assert user.window.files.name == "weights_extracted.prototxt"
+
+
+def test_a_damaged_lone_caffemodel_leaves_no_window_behind(trained):
+    (path := trained.folder / "bad.caffemodel").write_text("<html>")
+    assert trained.will("OK").editor.open(path, trained.window) is None
+    assert len(trained.editor.windows) == 1
+
+
+def crash(user):
+    """Leave the recovery file behind as a killed editor would, and start another editor."""
+
+    def is_complete():
+        records = [json.loads(file.read_text()) for file in recovery_files()]
+        return any(each["text"] == user.text and each["weights"]["checksum"] for each in records)
+
+    user.qtbot.waitUntil(is_complete)
+    (file,) = recovery_files()
+    kept = file.read_bytes()
+    user.will("Discard").choose("file.close")
+    file.write_bytes(kept)
+    user.editor, user.window = Editor(), None
+    return user
+
+
+def recover(user):
+    user.will("Recover").editor.offer_recovery()
+    return user.face(user.editor.windows[0])
+
+
+def test_recovery_brings_changed_weights_back_in_one_undo_step(renamed):
+    renamed.will("Apply").choose("net.fold")
+    text, folded = renamed.text, renamed.session.weights.layers["stem"][0].values
+    user = recover(crash(renamed))
+    assert (user.text, user.session.has_unsaved_weights, notices(user)) == (text, True, "")
+    assert np.array_equal(user.session.weights.layers["stem"][0].values, folded)
+    assert (codes(user.choose("edit.undo")), user.session.weights.operations) == (set(), ())
+
+
+@pytest.mark.parametrize("fate", ["gone", "changed"])
+def test_the_text_is_recovered_without_the_source_of_the_weights(renamed, fate):
+    user, source = crash(renamed), renamed.folder / SOURCE.name
+    values = load_weights(source).layers["conv1"][0].values.tobytes()
+    source.write_bytes(source.read_bytes().replace(values, bytes(len(values))))
+    if fate == "gone":
+        source.unlink()
+    assert ("stem" in recover(user).text, user.session.weights) == (True, None)
+    assert "The text is recovered" in notices(user)
+    push(user.will(naming(SOURCE)).window.notices, "Find the Original…")
+    assert user.session.weights.layers["stem"][0].values.tobytes() == values
