@@ -1,5 +1,8 @@
 """A QPainter with the theme's colours and the preview's fonts. All text is drawn as plain text."""
 
+from collections.abc import Callable
+from functools import lru_cache
+
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
@@ -10,6 +13,8 @@ LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
 MARKER = "#f28500"  # outlines the chosen cell and its window, in either theme
+_MEASURED_TEXTS = 2048
+_UNCLIPPED = int(Qt.TextFlag.TextDontClip)
 _WRAPPED = int(Qt.TextFlag.TextWordWrap)
 
 
@@ -23,9 +28,8 @@ class Font:
         self.font.setBold(bold)
         self.metrics = QFontMetricsF(self.font)
         self.line = round(self.metrics.height()) + 2
-
-    def width(self, text: str) -> float:
-        return self.metrics.horizontalAdvance(text)
+        # Measuring costs as much as drawing, and each repaint shows mostly the same words and numbers.
+        self.width: Callable[[str], float] = lru_cache(_MEASURED_TEXTS)(self.metrics.horizontalAdvance)
 
     def wrapped_height(self, text: str, width: float) -> float:
         if self.width(text) <= width:
@@ -56,7 +60,7 @@ class Pen:
             width = box.width()
         self.painter.setFont(font.font)
         self.painter.setPen(QColor(colour))
-        self.painter.drawText(box, align | Qt.TextFlag.TextDontClip, text)
+        self.painter.drawText(box, int(align) | _UNCLIPPED, text)
         return width
 
     def paragraph(

@@ -167,7 +167,7 @@ class _Numbers(Struct, frozen=True):
 def _fitting_numbers(fonts: Fonts, cell: QRectF, card: CloseUp) -> _Numbers:
     """The most digits that fit a cell, in the larger font if possible."""
     ends = card.scale.low, card.scale.high
-    largest, tiny = max(map(abs, ends)), Font(fonts.small.font, 0.82)
+    largest, tiny = max(map(abs, ends)), fonts.tiny
     choices = [_Numbers(font, digits, largest) for font, digits in ((fonts.small, 3), (tiny, 3), (tiny, 2))]
     fitting = (each for each in choices if all(each.fit(cell, each.text(end)) for end in ends))
     return next(fitting, choices[-1])
