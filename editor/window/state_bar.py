@@ -65,6 +65,7 @@ class StateBar(QObject):
         self.weights.clicked.connect(self._show_weights_menu)
         session.changed.connect(self._refresh)
         session.weights_changed.connect(self._refresh)
+        session.history.cleanChanged.connect(self._refresh)
         session.selection_changed.connect(self._timer.start)
         self._refresh()
 
@@ -103,10 +104,13 @@ class StateBar(QObject):
         self._refresh()
 
     def _refresh(self) -> None:
-        snapshot, weights = self._session.snapshot, self._session.weights
+        snapshot, file = self._session.snapshot, self._session.weights_file
+        name = "changed, not saved" if self._session.has_unsaved_weights else ""
+        if file:
+            name = file.name
         narrow = self._toolbar.width() < _NARROW_TOOLBAR
         self._timer.start()
-        if (shown := (snapshot.schema, snapshot.state, snapshot.kind, id(weights), narrow)) == self._shown:
+        if (shown := (snapshot.schema, snapshot.state, snapshot.kind, name, narrow)) == self._shown:
             return
         self._shown = shown
         self._layout_label.setVisible(not narrow)
@@ -115,7 +119,6 @@ class StateBar(QObject):
         room = 70 if narrow else 180
         self._list_phases(room)
         self._list_dialects(room)
-        name = weights.path.name if weights and weights.path else ""
         if narrow:
             label = self._elided(name, room) or "No weights"
         else:
