@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import platform
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -14,6 +13,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
+from compute import gpu_memory
 from compute.arrays import Array, HostArray
 from compute.cancellation import Pace
 from compute.errors import ComputeError, OutOfMemory
@@ -21,7 +21,6 @@ from compute.kernels.operations import Kernels
 
 Preference = Literal["auto", "cpu", "gpu"]
 _GPU_SPEED = 32  # against one CPU core, and low enough for a small GPU
-_CACHE_SHARE = 0.5  # of a GPU's memory that is ours or free; the rest is for the layer that is running
 # How the runtime, the driver and cuBLAS say it. CuPy's own pool raises a MemoryError.
 _OUT_OF_MEMORY_CODES = ("cudaErrorMemoryAllocation", "CUDA_ERROR_OUT_OF_MEMORY", "CUBLAS_STATUS_ALLOC_FAILED")
 
@@ -56,9 +55,8 @@ class Device:
         """`to_host` of several float32 tensors, with only one wait for the device."""
         return [self.to_host(tensor) for tensor in tensors]
 
-    def cache_limit(self) -> int:
-        """The most bytes that a cache should hold on this device, given what other programs use now."""
-        return sys.maxsize
+    def register_cache(self, cache: gpu_memory.Evictable) -> None:
+        """Let the device evict from a cache of its tensors when it is short of memory."""
 
     def finish(self) -> None:
         """Wait for the work that has been queued, so that its faults show now."""
@@ -115,11 +113,8 @@ class Gpu(Device):
         values = self.to_host(packed)
         return [values[place].reshape(tensor.shape) for tensor, place in zip(tensors, places, strict=True)]
 
-    def cache_limit(self) -> int:
-        free, _ = self.xp.cuda.runtime.memGetInfo()
-        pool = self.xp.get_default_memory_pool()
-        # The user can cap the pool with CUPY_GPU_MEMORY_LIMIT; 0 is no cap.
-        return int(_CACHE_SHARE * min(free + pool.total_bytes(), pool.get_limit() or sys.maxsize))
+    def register_cache(self, cache: gpu_memory.Evictable) -> None:
+        gpu_memory.register(cache)
 
     def finish(self) -> None:
         self.xp.cuda.get_current_stream().synchronize()
@@ -127,6 +122,17 @@ class Gpu(Device):
     def release(self) -> None:
         self.xp.get_default_memory_pool().free_all_blocks()
         super().release()
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        try:
+            with super().guarded(), gpu_memory.evicting(self.xp):
+                yield
+        except OutOfMemory:
+            # cuBLAS and the driver allocate outside the pool, so the next try needs it handed back.
+            gpu_memory.shrink_caches(0)
+            self.release()
+            raise
 
 
 def choose_device(preference: Preference = "auto") -> Device:
