@@ -5,14 +5,15 @@ from collections.abc import Hashable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from compute.arrays import Array
+from compute.arrays import Array, HostArray
 from compute.device import Device
 from compute.inputs.colour_coding import ColourCoding
 from compute.inputs.memo import Memo
 from compute.preview.cards import Card, Extents, Role, Scale
+from compute.preview.downloads import Download, fetch_together
 from compute.preview.pictures import picture
 from compute.preview.slicing import TensorSlice
-from compute.preview.statistics import Statistics, statistics
+from compute.preview.statistics import Statistics, statistics, survey
 from params.net.layer import Layer
 from params.net.shape_context import LayerInference
 
@@ -38,7 +39,19 @@ class CardContext(Struct, frozen=True):
     occasion: Hashable = None  # equal from one preview to the next while only settings change
 
     def statistics(self, tensor: Array) -> Statistics:
-        return self.memo.derive(statistics, tensor, self.device)
+        return self.memo.derive(statistics, tensor, self.device, self._survey(tensor))
+
+    def sample(self, tensor: Array) -> HostArray:
+        """Evenly spread values. Tensors of one size give those of the same places."""
+        return self._survey(tensor).values[0]
+
+    def prefetch(self, slices: Sequence[TensorSlice], *others: Download) -> None:
+        """Fetch all that the pictures of these slices need, and other values, with one wait for a GPU."""
+        surveys = (self._survey(sliced.tensor) for sliced in slices)
+        fetch_together([*(sliced.download for sliced in slices), *surveys, *others])
+
+    def _survey(self, tensor: Array) -> Download:
+        return self.memo.derive(survey, tensor, self.device)
 
     def picture(
         self,

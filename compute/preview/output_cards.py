@@ -1,6 +1,7 @@
 """The cards that set a layer's output beside its input."""
 
 from collections.abc import Callable, Mapping, Sequence
+from math import nan
 from typing import TypeVar
 
 import numpy as np
@@ -26,6 +27,7 @@ from compute.preview.cards import (
     format_value,
 )
 from compute.preview.channels import liveliest_place
+from compute.preview.downloads import Download
 from compute.preview.hooks import (
     Cell,
     InputWindow,
@@ -39,7 +41,7 @@ from compute.preview.pinned import PinnedTensor, changed_settings
 from compute.preview.request import AUTOMATIC, Subject, ViewOptions
 from compute.preview.scales import choose_scales
 from compute.preview.slicing import TensorForm, TensorSlice
-from compute.preview.statistics import histogram, sample_of, scale_of, signed_or_plain
+from compute.preview.statistics import histogram, scale_of, signed_or_plain
 from compute.registry import Hook
 from params.net.captions import layer_caption
 
@@ -94,6 +96,12 @@ def output_cards(
     channel = window.channel if window and window.channel is not None else view_options.channel
     inputs = [sliced(bottom, channel) for bottom in result.bottoms[:_MOST_INPUTS]]
     earlier = [sliced(pinned.tensor)] if pinned else []
+    if cell:
+        selected = Download(result.device, output[cell.item, cell.channel, cell.row, cell.column])
+        context.prefetch([shown, *inputs, *earlier], selected)
+        cell = replace(cell, value=float(selected.values[0]))
+    else:
+        context.prefetch([shown, *inputs, *earlier])
     scales = choose_scales(result, view_options, inputs[:1], earlier, shown)
     view = LayerView(context, result, view_options, inputs, top, cell)
     # Under global pooling or a dense layer, the pickers move through the input.
@@ -225,8 +233,7 @@ def _output_card(
 
 def _default_detail(view: LayerView, shown: TensorSlice) -> Card | None:
     if _keeps_shape(view) and view.result.layer.traits.elementwise:
-        device = view.result.device
-        return curve(sample_of(view.inputs[0].tensor, device), sample_of(view.top.tensor, device))
+        return curve(view.context.sample(view.inputs[0].tensor), view.context.sample(view.top.tensor))
     if (
         shown.form is TensorForm.VECTOR
         and shown.tensor.ndim > 1
@@ -275,6 +282,7 @@ def _call_on_cell(
 
 
 def _selected_cell(result: LayerResult, top: TensorSlice, view_options: ViewOptions) -> Cell | None:
+    """Without its value, which is fetched along with the pictures."""
     if view_options.shown.slot or not result.bottoms or result.bottoms[0].ndim != 4:
         return None
     if top.tensor.ndim != 4 or not top.tensor.size or top.form is TensorForm.SEQUENCE:
@@ -286,7 +294,7 @@ def _selected_cell(result: LayerResult, top: TensorSlice, view_options: ViewOpti
         row,
         column,
     )
-    return Cell(*place, float(result.device.to_host(top.tensor[place])))
+    return Cell(*place, value=nan)
 
 
 def _reading(shown: TensorSlice, cell: tuple[int, int]) -> str:

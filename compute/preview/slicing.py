@@ -12,6 +12,7 @@ from compute.device import Device
 from compute.inputs.colour_coding import ColourCoding
 from compute.preview.cards import HUGE, Extents, Tiles
 from compute.preview.channels import activations, liveliest_channel
+from compute.preview.downloads import Download
 from compute.preview.request import ViewOptions
 
 _LONGEST_SIDE = 1024  # of a picture; a screen shows no more
@@ -83,7 +84,17 @@ class TensorSlice:
         return row, column
 
     def value(self, cell: tuple[int, int]) -> float:
-        return float(self._device.to_host(self._view[self.item, self.channel, self.slice, cell[0], cell[1]]))
+        plane = self.values[0] if self._shows_whole_plane else self._view[self.item, self.channel, self.slice]
+        return float(self._device.to_host(plane[cell]))
+
+    def plane_of(self, item: int, channel: int) -> Array:
+        """A plane of a tensor with four axes: on the host if it is the one on show, or else on the device."""
+        is_on_show = self.form is TensorForm.PLANES and (item, channel) == (self.item, self.channel)
+        return self.values[0] if is_on_show and self._shows_whole_plane else self.tensor[item, channel]
+
+    @property
+    def _shows_whole_plane(self) -> bool:
+        return self.is_map and not self.tiled and max(self.cells) <= _LONGEST_SIDE
 
     def lively_channel(self) -> int:
         """The channel to open on. In colour that is green, which is nearest to brightness."""
@@ -104,22 +115,31 @@ class TensorSlice:
         return tuple(range(min(self.extents.channels, _MOST_TILES)))
 
     @cached_property
-    def values(self) -> HostArray:
-        """The vector on show, or its plane; if `tiled`, every channel's. Large planes are subsampled."""
+    def download(self) -> Download:
+        """The part that leaves the device. Large planes are subsampled."""
         if not self.is_map:
-            return self._device.to_host(self._view[self.item]).reshape(-1)
-        if self.tiled:
-            count = len(self.tile_order)
-            return self._planes(0, count, _LONGEST_SIDE // ceil(sqrt(count)))[list(self.tile_order)]
-        if self.in_colour:
-            plane = 2 - self.channel if self._coding.bgr else self.channel
-            return self.colours[plane : plane + 1]
-        return self._planes(self.channel, 1, _LONGEST_SIDE)
+            part = self._view[self.item].reshape(-1)
+        elif self.tiled:
+            count = min(self.extents.channels, _MOST_TILES)
+            part = self._planes(0, count, _LONGEST_SIDE // ceil(sqrt(count)))
+        elif self.in_colour:
+            part = self._planes(0, 3, _LONGEST_SIDE)
+        else:
+            part = self._planes(self.channel, 1, _LONGEST_SIDE)
+        return Download(self._device, part)
 
     @cached_property
+    def values(self) -> HostArray:
+        """The vector on show, or its plane; if `tiled`, every channel's."""
+        (values,) = self.download.values
+        if self.is_map and self.tiled:
+            return values[list(self.tile_order)]
+        return values[self.channel : self.channel + 1] if self.in_colour else values
+
+    @property
     def colours(self) -> HostArray:
-        """The values of an image, with red first."""
-        planes = self._planes(0, 3, _LONGEST_SIDE)
+        """The values of an image that is `in_colour`, with red first."""
+        (planes,) = self.download.values
         return planes[::-1] if self._coding.bgr else planes
 
     def rgb(self) -> HostArray:
@@ -133,11 +153,9 @@ class TensorSlice:
             pixels = (values - np.float64(low)) * (255 / (high - low or 1))
         return np.asarray(np.clip(pixels + 0.5, 0, 255).astype(np.uint8).transpose(1, 2, 0))
 
-    def _planes(self, first: int, count: int, longest_side: int) -> HostArray:
+    def _planes(self, first: int, count: int, longest_side: int) -> Array:
         down, across = (ceil(size / longest_side) for size in self.cells)
-        return self._device.to_host(
-            self._view[self.item, first : first + count, self.slice, ::down, ::across]
-        )
+        return self._view[self.item, first : first + count, self.slice, ::down, ::across]
 
 
 def mosaic(planes: Array, gap: int, aspect: float = _MOSAIC_ASPECT) -> tuple[Array, Tiles]:

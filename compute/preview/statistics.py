@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import count
-from math import gcd, isfinite
+from math import ceil, gcd, isfinite
 
 import numpy as np
 from msgspec import Struct
@@ -11,6 +11,7 @@ from compute.arrays import Array, HostArray
 from compute.cancellation import pieces
 from compute.device import Device
 from compute.preview.cards import HUGE, Histogram, Scale, format_value
+from compute.preview.downloads import Download
 
 _SAMPLE_SIZE = 16_384
 _BINS = 32
@@ -41,39 +42,51 @@ class Statistics(Struct, frozen=True, eq=False):
         return tuple(f"{wording} · {marked}" for wording in wordings) if marked else wordings
 
 
-def statistics(tensor: Array, device: Device) -> Statistics:
-    def number(scalar: Array) -> float:
-        return float(device.to_host(scalar))
+def survey(tensor: Array, device: Device) -> Download:
+    """A tensor's sample, and the measures of its first piece. Most have one piece and need nothing more.
+
+    The sample is of evenly spread values. Tensors of one size give those of the same places.
+    """
+    flat = tensor.reshape(-1)
+    first = next(pieces(flat.size, _VALUE_STEPS), None)
+    measures = _measures(flat[first]) if first else ()
+    return Download(device, flat[:: _sample_step(flat.size)].copy(), *measures)
+
+
+def _measures(values: Array) -> tuple[Array, Array, Array]:
+    return values.min(), values.max(), values.sum()
+
+
+def statistics(tensor: Array, device: Device, surveyed: Download | None = None) -> Statistics:
+    """`surveyed` is the tensor's `survey`, if one has been made."""
+
+    def measure(values: Array) -> list[HostArray]:
+        return device.to_host_together(_measures(values))
 
     flat = tensor.reshape(-1)
+    sample, *first_measures = (surveyed or survey(tensor, device)).values
     lows, highs, total, counted = [], [], 0.0, 0
     step = _sample_step(flat.size)
     samples = []
     for part in pieces(flat.size, _VALUE_STEPS):
         values = flat[part]
-        low, high = number(values.min()), number(values.max())
+        low, high, own_total = map(float, measure(values) if part.start else first_measures)
         if -HUGE < low <= high < HUGE:
-            samples.append(device.to_host(values[-part.start % step :: step]))
+            samples.append(sample[ceil(part.start / step) : ceil(part.stop / step)])
         elif (values := finite_values(values)).size:
-            low, high = number(values.min()), number(values.max())
+            low, high, own_total = map(float, measure(values))
             # Sampled as if every piece had this share of finite values.
             own_step = _sample_step(flat.size * values.size // (part.stop - part.start))
             samples.append(device.to_host(values[::own_step]).copy())
         else:
             continue
-        own_total = number(values.sum())
-        total += own_total if isfinite(own_total) else number(values.sum(dtype=np.float64))
+        total += own_total if isfinite(own_total) else float(device.to_host(values.sum(dtype=np.float64)))
         counted += values.size
         lows.append(low)
         highs.append(high)
     if not counted:
         return Statistics(0, 0, 0, flat.size, np.empty(0, np.float32))
     return Statistics(min(lows), total / counted, max(highs), flat.size - counted, np.concatenate(samples))
-
-
-def sample_of(tensor: Array, device: Device) -> HostArray:
-    """Evenly spread values. Tensors of one size give those of the same places."""
-    return device.to_host(tensor.reshape(-1)[:: _sample_step(tensor.size)]).copy()
 
 
 def _sample_step(size: int) -> int:
