@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import pairwise
 
-from fast_sugiyama import from_edges
 from msgspec import Struct
 
 _NODE_GAP = 26
@@ -79,6 +78,8 @@ def _left_to_right(count: int, segments: list[Segment], row_of: list[int]) -> li
 
 
 def _library_layout(segments: list[Segment]) -> list[dict[int, float]]:
+    from fast_sugiyama import from_edges  # slow to import, and a single column does not need it
+
     def run() -> list[dict[int, float]]:
         layouts = from_edges(
             segments,
