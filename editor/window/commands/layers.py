@@ -230,16 +230,26 @@ class LayerCommands(Commands):
         current, layer = self._session.current, self.layer
         if current is None or layer is None or self._refuse_folded():
             return
-        intro = "Weights are loaded by layer name, so an existing .caffemodel will not match the new name."
+        weights, intro = self._session.weights, ""
+        if weights is None and layer.traits.has_weights:
+            intro = "Caffe finds weights by layer name. For trained ones to follow, load them first."
         form = Form(self._window, "Rename Layer", intro, {"Name": layer.name})
         owns_top = bool(layer.tops) and not layer.in_place
         option = (
             form.add_option("Also rename its top blob", layer.tops[0] == layer.name) if owns_top else None
         )
+        afresh = None
+        if weights and layer.name in weights.layers:
+            title = "Start it afresh, without its trained weights"
+            afresh = form.add_option(title, self._session.weights_misfit(current))
         self._rename(
             form,
             lambda snapshot, name: naming.rename_layer(
-                snapshot, current, name, with_top=bool(option and option.isChecked())
+                snapshot,
+                current,
+                name,
+                with_top=bool(option and option.isChecked()),
+                afresh=bool(afresh and afresh.isChecked()),
             ),
         )
 
