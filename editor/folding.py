@@ -6,11 +6,10 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from itertools import compress, count, takewhile
 from operator import is_not
 
-from msgspec.structs import replace
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from editor.session import Selection, Session
-from params.net.blocks.block import Block, BlockKind, OutlineEntry, enclosing, outline_of, walk
+from params.net.blocks.block import LONG_RUN, Block, BlockKind, OutlineEntry, enclosing, outline_of, walk
 from params.net.blocks.finding import find_blocks
 from params.net.costs import Costs, layer_costs
 from params.net.layer_index import changed_indices
@@ -177,7 +176,8 @@ class Folding(QObject):
         self.changed.emit()
 
     def _keys(self, block: Block) -> Iterator[Hashable]:
-        level = block.kind if block.kind in (BlockKind.RUN, BlockKind.CHAIN) else None
+        # A block shares its ends with those inside it, so the level tells them apart.
+        level = block.kind in (BlockKind.RUN, BlockKind.CHAIN), block.repeats > LONG_RUN
         for end in (block.layers[0], block.layers[-1]):
             parameter = self._snapshot.layers[end].parameter
             yield level, parameter.name or parameter.top
@@ -271,11 +271,14 @@ def _moved(blocks: Iterable[Block], place: int, growth: int, new: Snapshot) -> I
         return index if index <= place else max(index + growth, place)
 
     for block in blocks:
+        if block.layers.stop <= place:
+            yield block
+            continue
         start = place + growth if block.layers.start == place and growth > 0 else boundary(block.layers.start)
         layers = range(start, boundary(block.layers.stop))
         output = boundary(block.output + 1) - 1
         children = tuple(_moved(block.children, place, growth, new)) if block.children else ()
         if output in layers and new.wiring.sources[output] is not None:
-            yield replace(block, layers=layers, output=output, children=children)
+            yield Block(block.name, block.kind, layers, output, block.repeats, children)
         else:
             yield from children

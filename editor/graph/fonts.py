@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from heapq import nlargest
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetricsF, QGuiApplication, QPainter
@@ -14,7 +13,6 @@ RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
 PADDING = 8
 TYPE_GAP = 6  # between a name and its type
 _TEXT_CACHE_SIZE = 2048
-_MEASURED_TITLES = 12
 _MAX_TYPE_WIDTH = 44  # a node widens for this much of a type
 
 
@@ -51,8 +49,7 @@ class Fonts:
 
     def node_width(self, titles: Iterable[tuple[str, str]]) -> float:
         """The width at which each name is whole, with the start of its type beside it."""
-        longest = nlargest(_MEASURED_TITLES, titles, key=lambda title: len(title[0]))
         widths = (
-            self.bold.width(name) + min(self.regular.width(kind), _MAX_TYPE_WIDTH) for name, kind in longest
+            self.bold.width(name) + min(self.regular.width(kind), _MAX_TYPE_WIDTH) for name, kind in titles
         )
         return float(max(widths, default=0)) + 2 * PADDING + TYPE_GAP

@@ -6,7 +6,8 @@ runs through a node. Nothing here depends on a value, so changing one never move
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, compress, pairwise, repeat
+from operator import is_not
 
 from editor.graph.arrangement import Link, arrange
 from params.net.blocks.block import Block, OutlineEntry
@@ -70,6 +71,8 @@ class GraphLayout:
         self.tops_read: dict[int, set[Port]] = {}  # by folded node: the tops that are read from outside
         self.row_of: list[int] = []
         self._first_row = 0  # that the next node may take
+        self._first_node = 0  # since the last start or end of an open block
+        self._node_at_border: dict[int, int] = {}  # by the index of the layer after such a border
         self._parents: list[list[int]] = []
         self._links: list[Link] = []
         self.top_counts: list[int] = []
@@ -123,8 +126,7 @@ class GraphLayout:
         headers: dict[int, list[Block]] = {}
         for entry in self.outline:
             if entry.is_open:
-                first = next(layer for layer in entry.block.layers if layer in self.node_of)
-                headers.setdefault(self.node_of[first], []).append(entry.block)
+                headers.setdefault(self._node_at_border[entry.block.layers.start], []).append(entry.block)
         return headers
 
     def is_valid_for(self, snapshot: Snapshot) -> bool:
@@ -145,13 +147,13 @@ class GraphLayout:
         folded = {entry.block.layers.start: entry.block for entry in self.outline if not entry.is_open}
         opened = [entry.block.layers for entry in self.outline if entry.is_open]
         borders = {*(layers.start for layers in opened), *(layers.stop for layers in opened)}
-        done = counted_nodes = 0
+        done = 0
         for index in sorted({*folded, *borders}):
             self._add_layers(snapshot, range(done, index))
             done = index
             if index in borders:  # an open block has its rows to itself, so that its frame holds nothing else
-                self._first_row = max(self.row_of[counted_nodes:], default=self._first_row - 1) + 1
-                counted_nodes = len(self.row_of)
+                self._first_row = max(self.row_of[self._first_node :], default=self._first_row - 1) + 1
+                self._first_node = self._node_at_border[index] = len(self.stacks)
             if block := folded.get(index):
                 self._add_block(snapshot, block)
                 done = block.layers.stop
@@ -166,7 +168,12 @@ class GraphLayout:
             if len(sources) == 1 and sources[0] and parameter.top == parameter.bottom:
                 node = node_of[sources[0][0]]
                 is_last = stacks[node][-1] == sources[0][0]
-                if is_last and self.top_counts[node] == 1 and node not in self.block_of:
+                if (
+                    is_last
+                    and self.top_counts[node] == 1
+                    and node >= self._first_node
+                    and node not in self.block_of
+                ):
                     stacks[node].append(index)
                     node_of[index] = node
                     continue
@@ -179,9 +186,10 @@ class GraphLayout:
     def _add_block(self, snapshot: Snapshot, block: Block) -> None:
         start, node = block.layers.start, len(self.stacks)
         all_sources = self.wiring.sources[start : block.layers.stop]
-        outside = (port for sources in all_sources if sources for port in sources if port and port[0] < start)
+        ports = filter(None, chain.from_iterable(filter(None, all_sources)))
+        outside = [port for port in ports if port[0] < start]
         inputs: list[Output | None] = list(dict.fromkeys(map(self._output_of, outside)))
-        active = (index for index, sources in enumerate(all_sources, start) if sources is not None)
+        active = compress(block.layers, map(is_not, all_sources, repeat(None)))
         self.node_of.update(dict.fromkeys(active, node))
         self.block_of[node] = block
         self._add_node(block.output, inputs, 1, is_source=False)
@@ -324,7 +332,7 @@ class GraphLayout:
     def frame(self, block: Block) -> Box:
         """The area that an open block's nodes and headers take."""
         if block.layers not in self._frames:
-            nodes = sorted({self.node_of[layer] for layer in block.layers if layer in self.node_of})
+            nodes = range(self._node_at_border[block.layers.start], self._node_at_border[block.layers.stop])
             centres = [self.centres[node] for node in nodes]
             headers = (box for node in nodes[:1] for each, box in self.header_boxes(node) if each is block)
             top = min([self.row_tops[self.row_of[node]] for node in nodes] + [box[1] for box in headers])

@@ -27,6 +27,7 @@ from params.wording import counted
 
 BLOCK_COLOUR = "#46627f"
 _MAX_NODE_WIDTH = 380
+_MEASURED_NAMES = 12
 _FROZEN_MARK_WIDTH = 16
 _MIN_TYPE_WIDTH = 30  # in less, nothing of a type can be told
 _TEXT_SCALE = 0.3  # below this no text can be read
@@ -59,7 +60,8 @@ def needed_width(fonts: Fonts, snapshot: Snapshot, outline: Sequence[OutlineEntr
 
 
 def width_for(fonts: Fonts, layers: Iterable[Layer], more_titles: Iterable[tuple[str, str]] = ()) -> int:
-    titles = [(layer.parameter.name, layer.parameter.type) for layer in layers]
+    longest = sorted(layers, key=lambda layer: len(layer.parameter.name))[-_MEASURED_NAMES:]
+    titles = [(layer.name, layer.type_name) for layer in longest]
     return min(round(fonts.node_width([*titles, *more_titles])) + 1, _MAX_NODE_WIDTH)
 
 

@@ -69,7 +69,7 @@ class ViewCommands(Commands):
             ),
             Action(
                 "view.minimap",
-                "Minima&p",
+                "Minimap",
                 "view/graph",
                 self._toggle_minimap,
                 checked=lambda: graph.minimap.is_wanted,
@@ -83,7 +83,7 @@ class ViewCommands(Commands):
         ]
 
     def _folding_actions(self) -> list[Action]:
-        folding, group = self._panes.graph.view.folding, "view/graph"
+        folding, group = self._panes.graph.view.folding, "view/blocks"
         is_net, selected = self._is_net, self._has_selection
         return [
             Action(
@@ -126,8 +126,8 @@ class ViewCommands(Commands):
         graph = self._panes.graph.view
         return Action(
             f"view.colour.{measure.value if measure else 'type'}",
-            f"Colour by {measure.title if measure else 'Type'}",
-            "view/graph",
+            measure.title if measure else "Layer Type",
+            "view/colour",
             partial(graph.colour_by, measure),
             checked=lambda: graph.measure is measure,
         )

@@ -12,6 +12,8 @@ from params.net.frozen import is_frozen
 from params.net.snapshot import Snapshot
 from params.wording import counted
 
+LONG_RUN = 50  # repeats; a run of more is divided into runs of this many
+
 
 class BlockKind(Enum):
     RESIDUAL = "residual block"
@@ -46,7 +48,7 @@ class Block(Struct, frozen=True, gc=False):
         """What it is, as in `8 residual blocks`."""
         if self.kind is not BlockKind.RUN:
             return self.kind.value
-        kinds = {child.kind for child in self.children}
+        kinds = {inner.kind for inner, _ in walk(self.children)} - {BlockKind.RUN}
         if len(kinds) == 1 and BlockKind.GROUP not in kinds:
             return counted(self.repeats, kinds.pop().value)
         return counted(self.repeats, "repeat")

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 
 from msgspec import Struct
 
-from params.net.blocks.block import Block, BlockKind
+from params.net.blocks.block import LONG_RUN, Block, BlockKind
 from params.net.blocks.modules import find_modules
 from params.net.blocks.names import shared_name, span_name, stem
 from params.net.blocks.steps import Steps
@@ -110,7 +110,7 @@ class _Finder:
         yield from self._chain(chain)
 
     def _chain(self, parts: list[_Part]) -> list[_Part]:
-        return parts if len(parts) < 2 else [self._parent(parts, BlockKind.CHAIN, 1)]
+        return parts if len(parts) < 2 else [self._parent(parts, BlockKind.CHAIN, parts)]
 
     def _stages(self, run: list[_Part]) -> Iterator[_Part]:
         """Like parts as runs. A new one starts where the size changes, unless it does so every time."""
@@ -125,11 +125,16 @@ class _Finder:
         around = [True, *changes, True]
         starts = [n for n in range(1, len(run)) if changes[n] and not (around[n] and around[n + 2])]
         for start, stop in pairwise([0, *starts, len(run)]):
-            yield (
-                run[start]
-                if stop - start == 1
-                else self._parent(run[start:stop], BlockKind.RUN, stop - start)
-            )
+            yield self._run(run[start:stop])
+
+    def _run(self, units: list[_Part]) -> _Part:
+        """A long run is made of shorter ones, so that opening it does not show hundreds of nodes."""
+        if len(units) == 1:
+            return units[0]
+        parts = units
+        if len(units) > LONG_RUN:
+            parts = [self._run(units[start : start + LONG_RUN]) for start in range(0, len(units), LONG_RUN)]
+        return self._parent(parts, BlockKind.RUN, units)
 
     def _are_alike(self, one: _Part, other: _Part) -> bool:
         if one.block is None or other.block is None:
@@ -182,8 +187,10 @@ class _Finder:
         name = shared_name(names) or (names[0] if kind is BlockKind.GROUP else names[-1])
         return _Part(steps, name, Block(name, kind, self._layers(steps), self._output(steps)), has_shortcut)
 
-    def _parent(self, parts: list[_Part], kind: BlockKind, repeats: int) -> _Part:
-        first, last = (part.name.partition("/")[0] for part in (parts[0], parts[-1]))
+    def _parent(self, parts: list[_Part], kind: BlockKind, units: list[_Part]) -> _Part:
+        """A block of `parts`, named after the first and last of the `units` that they consist of."""
+        repeats = len(units) if kind is BlockKind.RUN else 1
+        first, last = (part.name.partition("/")[0] for part in (units[0], units[-1]))
         name, steps = span_name(first, last), _span(parts)
         children = tuple(part.block for part in parts if part.block)
         return _Part(

@@ -124,3 +124,11 @@ def test_published_nets_fold_into_their_stages(file, repeats):
     blocks = find_blocks(Snapshot.open(CORPUS / f"{file}.prototxt"))
     assert [block.repeats for block in blocks if block.repeats > 1] == repeats
     assert len(blocks) < 10
+
+
+def test_a_long_run_is_divided():
+    net, blob = Builder(anonymous=True), "data"
+    for _ in range(120):
+        blob = dense(net, blob)
+    [run] = find_blocks(Snapshot.parse(net.text))
+    assert (run.description, [child.repeats for child in run.children]) == ("120 dense layers", [50, 50, 20])
