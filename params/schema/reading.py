@@ -1,6 +1,8 @@
 """Reading parsed entries into parameter objects, and reporting what the framework would reject."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from params.schema import read_errors
@@ -8,6 +10,7 @@ from params.schema.dialect import Dialect
 from params.schema.fields import Declaration, Field, Kind, Message
 from params.schema.findings import Finding
 from params.schema.mycaffe_syntax import layout_findings
+from params.schema.number_blocks import MIN_RUN_LENGTH, plain_numbers
 from params.schema.read_errors import MAX_FINDINGS
 from params.schema.unknown_keys import unknown_key
 from params.schema.values import range_error, read_value
@@ -39,7 +42,7 @@ class Reader:
     def block(self, message: Message, entries: Sequence[Entry], path: FieldPath = ()) -> Any:
         """Read a block's entries into an instance of `message.cls`."""
         values: dict[Field, list[Any]] = {}
-        for entry in entries:
+        for entry in entries if len(entries) < MIN_RUN_LENGTH else _without_runs(message, entries, values):
             if len(self.findings) >= MAX_FINDINGS:
                 self.findings[MAX_FINDINGS:] = [read_errors.too_many_findings(entry)]
                 return assemble(message, values)
@@ -75,6 +78,9 @@ class Reader:
             return
         if entry.is_list and not field.repeated:
             self.findings.append(read_errors.list_for_single(field, entry, path))
+            return
+        if entry.is_list and (numbers := plain_numbers(field, entry.children)):
+            given += numbers
             return
         for element in entry.children if entry.is_list else (entry,):
             value = self._value(field, element, path, len(given))
@@ -122,6 +128,18 @@ class Reader:
                 clear_block_cache()
             _BLOCK_CACHE[key] = block
         return block
+
+
+def _without_runs(
+    message: Message, entries: Sequence[Entry], values: dict[Field, list[Any]]
+) -> Iterator[Entry]:
+    """The entries to read one by one. Each long run of plain numbers is added to `values` in its turn."""
+    for key, alike in groupby(entries, attrgetter("key")):
+        run, field = list(alike), message.by_key.get(key)
+        if field and (numbers := plain_numbers(field, run)):
+            values.setdefault(field, []).extend(numbers)
+        else:
+            yield from run
 
 
 def _repaired(field: Field, repair: str | None) -> Any:
