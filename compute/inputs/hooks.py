@@ -41,6 +41,8 @@ class ValidValues(Struct, frozen=True):
 input_range = Hook[Callable[[Layer], Range]]()
 # Whether the layer treats each channel by itself and keeps its units, so that it can take a colour picture.
 channelwise = Hook[Callable[[Layer], bool]]()
+# The axis of the steps in a sequence layer's bottom, where it is not 0 or set by `batch_first`.
+step_axis = Hook[Callable[[Layer], int]]()
 VALID_VALUES: dict[tuple[str, int], ValidValues] = {}  # by type and bottom
 
 

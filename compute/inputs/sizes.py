@@ -5,6 +5,8 @@ from itertools import product
 
 from compute.arrays import Sizes
 from compute.engine.dependencies import layers_up_to, net_inputs
+from compute.inputs.hooks import step_axis
+from compute.inputs.standard_sources import standard_image
 from compute.inputs.test_tensors import default_shape, reader_needing_valid_values
 from params.net.shapes import Shape, format_shape, known
 from params.net.snapshot import Snapshot
@@ -22,6 +24,8 @@ def time_axis(snapshot: Snapshot) -> int | None:
     """The axis of the time steps in a recurrent net's blobs; None for any other net."""
     for layer in (snapshot.layers[indices[0]] for indices in snapshot.contents.layer_index.of_type.values()):
         if layer.traits.takes_sequences:
+            if hook := step_axis.of(layer):
+                return hook(layer)
             return int(layer.settings(RecurrentParameter).batch_first)
     return None
 
@@ -117,6 +121,8 @@ def assumed_shape_note(blob: str, shape: Sizes) -> str:
 
 def _stated(snapshot: Snapshot, port: Port) -> Shape:
     shape = shape_at(snapshot, port)
+    if shape and len(shape) == 4 and not port[1] and (image := standard_image(snapshot.layers[port[0]])):
+        shape = shape[0], *(own or usual for own, usual in zip(shape[1:], image, strict=True))
     reader = reader_needing_valid_values(snapshot, port) if shape is None else None
     if reader and reader[1] == 0:  # such as tokens, which must not be taken for an image
         sizes = default_shape(snapshot.layers[reader[0]], 0, complete_shape(None))

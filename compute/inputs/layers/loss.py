@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 from compute.inputs.hooks import BottomContext, valid_values
 from params.schema.declarations.activation import SoftmaxParameter
 from params.schema.declarations.loss import InfogainLossParameter
+from params.schema.declarations.mycaffe.loss import NLLLossParameter
 
 
-@valid_values("SoftmaxWithLoss", bottom=1)
+@valid_values("SoftmaxWithLoss", "SoftmaxCrossEntropy2Loss", bottom=1)
 def softmax_labels(bottom: BottomContext) -> ArrayLike:
     return bottom.integers_below(bottom.bottom_shapes[0][bottom.layer.settings(SoftmaxParameter).axis])
 
@@ -39,3 +40,8 @@ def probabilities(bottom: BottomContext) -> ArrayLike:
 @valid_values("SigmoidCrossEntropyLoss", bottom=1, default_shape=lambda first: first)
 def zeros_and_ones(bottom: BottomContext) -> ArrayLike:
     return bottom.integers_below(2)
+
+
+@valid_values("NLLLoss", bottom=1)
+def likelihood_labels(bottom: BottomContext) -> ArrayLike:
+    return bottom.integers_below(bottom.bottom_shapes[0][bottom.layer.settings(NLLLossParameter).axis])

@@ -1,11 +1,30 @@
 """Test inputs for pooling."""
 
-from compute.inputs.hooks import channelwise
+import numpy as np
+from numpy.typing import ArrayLike
+
+from compute.inputs.hooks import BottomContext, channelwise, valid_values
+from params.net.geometry import pool_geometry
 from params.net.layer import Layer
 from params.schema.declarations.kernel import PoolingParameter
+from params.schema.declarations.mycaffe.learned import UnPoolingParameter
 
 
 @channelwise("Pooling")
 def has_windows(layer: Layer) -> bool:
     """Global pooling would leave only three numbers of a colour picture."""
     return not layer.settings(PoolingParameter).global_pooling
+
+
+@valid_values("UnPooling", "UnPooling1", bottom=1, default_shape=lambda first: first)
+def pooling_mask(bottom: BottomContext) -> ArrayLike:
+    """The first cell of each window."""
+    settings, (height, width) = bottom.layer.settings(UnPoolingParameter), (*bottom.shape, 1, 1, 1, 1)[2:4]
+    window = pool_geometry(settings, height, width)
+    stated = settings.unpool_size[:1] * 2 or (settings.unpool_h, settings.unpool_w)
+    if bottom.layer.type_name == "UnPooling1":  # which ignores a stated size
+        stated = None, None
+    rows, columns = stated[0] or window.rows.unpooled(height), stated[1] or window.columns.unpooled(width)
+    row = np.clip(np.arange(height) * window.rows.stride - window.rows.pad, 0, rows - 1)
+    column = np.clip(np.arange(width) * window.columns.stride - window.columns.pad, 0, columns - 1)
+    return np.resize(row[:, None] * columns + column, bottom.shape)

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from compute.inputs.hooks import BottomContext, valid_values
+from params.schema.declarations.mycaffe.shape import GatherParameter
 
 
 @valid_values("Filter", bottom=-1)
@@ -14,3 +15,8 @@ def every_other_item(bottom: BottomContext) -> ArrayLike:
 @valid_values("BatchReindex", bottom=1)
 def item_indices(bottom: BottomContext) -> ArrayLike:
     return bottom.integers_below(bottom.bottom_shapes[0][0])
+
+
+@valid_values("Gather", bottom=1, default_shape=lambda first: (4,))
+def gathered_indices(bottom: BottomContext) -> ArrayLike:
+    return bottom.integers_below(bottom.bottom_shapes[0][bottom.layer.settings(GatherParameter).axis])

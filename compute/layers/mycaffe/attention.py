@@ -35,6 +35,7 @@ from params.schema.declarations.mycaffe.transformer import (
 
 ATTENTION = "attention"
 CROSS_ATTENTION = "cross-attention"
+POSITION_CODES = "position codes"
 MASKED_SCORE = -1e29
 
 _HeadSettings = CausalSelfAttentionParameter | MultiheadAttentionParameter | TransformerBlockParameter
@@ -202,7 +203,7 @@ def positional_encoder(context: ForwardContext) -> list[Array]:
         require_size(context, "block_size", settings.block_size, steps)
     codes = context.device.to_device(position_codes(steps, settings.embed))
     if context.wants_extras:
-        context.extras["position codes"] = codes[None]
+        context.extras[POSITION_CODES] = codes[None]
     return [context.bottom.reshape(batch, steps, -1) * sqrt(settings.embed) + codes]
 
 
