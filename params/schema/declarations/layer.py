@@ -31,7 +31,7 @@ OTHER = Category("Other")
 Name = Annotated[
     str,
     Description(
-        "Stored weights are matched to layers by it, so a renamed layer starts afresh. "
+        "Caffe finds a layer's trained weights by this name. Loaded weights follow a new one. "
         "Wiring does not use it."
     ),
     LAYER,
