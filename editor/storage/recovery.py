@@ -73,7 +73,8 @@ class RecoveryFile:
             _process, _program, host, *_ = self.path.with_suffix(".lock").read_text("utf-8").splitlines()
         except (OSError, ValueError):
             return ""
-        return "" if host == QSysInfo.machineHostName() else host
+        # On Windows, Qt writes the computer's short name in capitals.
+        return "" if host in (QSysInfo.machineHostName(), os.environ.get("COMPUTERNAME")) else host
 
     def write(self, unsaved: UnsavedEdits | None) -> None:
         if unsaved is None:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ if sys.platform != "win32":
     import fcntl
 
 _PATTERN = ".netwright-" + "[0-9a-f]" * 12 + ".tmp"
+_CLOSED_SECONDS = 600
 
 
 @contextmanager
@@ -42,7 +44,9 @@ def remove_abandoned(folder: Path) -> None:
 
 def _remove_unless_locked(path: Path) -> None:
     if sys.platform == "win32":
-        path.unlink()
+        # An open file cannot be removed there, but a save closes its file for a moment before renaming it.
+        if time.time() - path.stat().st_mtime > _CLOSED_SECONDS:
+            path.unlink()
     elif path.is_file():
         with path.open("rb") as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)

@@ -16,6 +16,7 @@ from params.rewrites.deploy import deploy
 from tests.compute.nets import input_layer, layer
 from tests.compute.test_run_command import run
 from tests.compute.test_weights import counted, legacy_shape, shape, varint
+from tests.shared import symlink
 
 RED, GREEN, BLUE = 10, 20, 40
 # Its three scores are the three channels of a one-pixel image.
@@ -174,7 +175,7 @@ def test_label_files_are_read_as_people_save_them(folder, content):
 def test_an_output_never_replaces_a_file_that_is_read(folder, option, output):
     write_model(folder)
     np.save("x.npy", np.ones((1, 3, 1, 1)))
-    (folder / "link.npy").symlink_to("x.npy")
+    symlink(folder / "link.npy", "x.npy")
     before = (folder / "x.npy").read_bytes()
     assert run(option, "x.npy", "-o", output).exit_code == 1
     assert (folder / "x.npy").read_bytes() == before

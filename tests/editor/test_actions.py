@@ -84,7 +84,7 @@ def test_undo_and_redo_name_their_step(user):
 
 
 def test_new_and_open(user):
-    (other := user.folder / "other.prototxt").write_text(MISSPELT)
+    (other := user.folder / "other.prototxt").write_text(MISSPELT, newline="")
     user.open(NET).choose("file.new").will(naming(other)).choose("file.open")
     assert [window.session.snapshot.text for window in user.editor.windows] == [NET, "", MISSPELT]
 
@@ -108,7 +108,7 @@ def test_an_example_opens(user, action):
 
 
 def test_a_solvers_net_opens(user):
-    (user.folder / "train.prototxt").write_text(NET)
+    (user.folder / "train.prototxt").write_text(NET, newline="")
     user.open('net: "train.prototxt"\n').choose("net.open_from_solver")
     assert user.editor.windows[1].session.snapshot.text == NET
 

@@ -56,7 +56,7 @@ def test_changes_since_the_last_save_follow_the_edits(user, marks):
 
 def test_a_removed_layer_is_taken_over_from_another_file_by_keyboard(user, marks):
     other = NET + "# the answer\n" + layer("Softmax", "prob", "c")
-    (user.folder / "other").write_text(other)
+    (user.folder / "other").write_text(other, newline="")
     user.will(naming(user.folder / "other")).choose("compare.file")
     wait_for(user, ("Softmax", "prob"))
     user.press("End", "Space")

@@ -148,7 +148,7 @@ def test_get_follows_the_old_solver_type(net):
 
 def test_a_whole_block_is_set_around_its_comments(net):
     text = 'layer {{\n  name: "p"\n  pooling_param {{\n    kernel_size: 2  # keep\n    {}\n  }}\n}}\n'
-    net.write_text(text.format("pad: 1"))
+    net.write_text(text.format("pad: 1"), newline="")
     assert call("set", net, "p", "pooling_param=kernel_size: 2 stride: 3").stdout == text.format("stride: 3")
 
 
@@ -159,7 +159,7 @@ def test_a_v0_layer_is_given_no_field_that_caffe_would_drop(net):
 
 
 def test_set_tells_when_the_last_sign_of_mycaffe_goes(net):
-    net.write_text('layer {\n name: "p"\n pooling_param {\n reshape_algorithm: ONNX\n }\n}\n')
+    net.write_text('layer {\n name: "p"\n pooling_param {\n reshape_algorithm: ONNX\n }\n}\n', newline="")
     assert "--dialect mycaffe" in call("set", net, "p", "--unset", "pooling_param.reshape_algorithm").stderr
     assert "--dialect mycaffe" not in call("set", net, "p", "name=q").stderr
 

@@ -49,7 +49,7 @@ def test_a_file_that_comes_back_is_reloaded(user, qtbot):
     user.open(NET).path.unlink()
     qtbot.waitUntil(user.window.isWindowModified)
     qtbot.waitUntil(lambda: bool(recovery_files()))
-    user.path.write_text(THEIRS)
+    user.path.write_text(THEIRS, newline="")
     qtbot.waitUntil(lambda: user.text == THEIRS and not user.window.isWindowModified())
 
 
@@ -96,14 +96,14 @@ def test_a_full_disk_leaves_the_file_whole_and_the_edits_here(editing, monkeypat
 def test_a_changed_file_reloads_while_there_are_no_edits(user, qtbot):
     user.open(NET).select_layer("pool")
     for text in (THEIRS, THEIRS + "# again\n"):
-        (user.folder / "new").write_text(text)
+        (user.folder / "new").write_text(text, newline="")
         (user.folder / "new").replace(user.path)
         qtbot.waitUntil(lambda text=text: user.text == text)
     assert (user.selected, user.window.isWindowModified()) == (["pool"], False)
 
 
 def test_with_edits_the_user_chooses_seeing_the_difference(editing, qtbot):
-    editing.path.write_text(THEIRS)
+    editing.path.write_text(THEIRS, newline="")
     qtbot.waitUntil(lambda: "disk" in editing.window.notices.bars)
     assert editing.text == EDITED
     editing.will("Reload from Disk")
@@ -115,7 +115,7 @@ def test_with_edits_the_user_chooses_seeing_the_difference(editing, qtbot):
 
 
 def test_a_save_never_overwrites_a_change_unasked(editing):
-    editing.path.write_text(THEIRS)
+    editing.path.write_text(THEIRS, newline="")
     editing.will("Cancel").choose("file.save")
     assert editing.path.read_text() == THEIRS
     editing.will("Overwrite").choose("file.save")
@@ -140,7 +140,7 @@ app.exec()
 
 
 def test_edits_are_offered_back_after_a_kill(user):
-    (path := user.folder / "net").write_text(NET)
+    (path := user.folder / "net").write_text(NET, newline="")
     assert subprocess.run([sys.executable, "-c", KILLED_EDITOR, path], cwd=ROOT, timeout=60).returncode == 9
     assert [json.loads(file.read_text())["format"] for file in recovery_files()] == [2, 2]
     user.will("Ask Next Time", "Ask Next Time").editor.offer_recovery()
@@ -162,11 +162,11 @@ def test_a_running_editors_edits_are_not_taken(editing, qtbot):
 def write_recovery(**fields):
     (home() / "recovery").mkdir()
     record = {"format": 1, "path": None, "checksum": "", "dialect": "caffe", "text": EDITED} | fields
-    (home() / "recovery" / "old.json").write_text(json.dumps(record))
+    (home() / "recovery" / "old.json").write_text(json.dumps(record), newline="")
 
 
 def test_recovered_edits_do_not_overwrite_a_file_that_has_changed_since(user):
-    (path := user.folder / "net").write_text(THEIRS)
+    (path := user.folder / "net").write_text(THEIRS, newline="")
     write_recovery(path=str(path), checksum="of another text")
     user.will("Recover").editor.offer_recovery()
     user.face(user.editor.windows[0]).will("Cancel").press("Ctrl+S")
@@ -191,7 +191,7 @@ def test_an_unexpected_exception_is_shown_and_logged_and_loses_nothing(editing, 
 
 def test_a_dropped_file_opens_and_a_foreign_one_is_named(user):
     user.face(user.editor.welcome())
-    (user.folder / "网 a.txt").write_text(NET)
+    (user.folder / "网 a.txt").write_text(NET, newline="")
     (user.folder / "page").write_text("<!DOCTYPE html><html>")
     user.will("OK").drop(user.folder / "网 a.txt", user.folder / "page")
     assert (user.text, len(user.editor.windows)) == (NET, 1)
@@ -209,5 +209,7 @@ def test_the_dialect_is_remembered(user):
 
 
 def test_damaged_settings_do_not_stop_the_editor(user):
-    (home() / "settings.ini").write_text('[General]\nrecent=3\npanes="[1]"\ngeometry=%%\nfiles="[["\n')
+    (home() / "settings.ini").write_text(
+        '[General]\nrecent=3\npanes="[1]"\ngeometry=%%\nfiles="[["\n', newline=""
+    )
     assert user.open(NET).text == NET

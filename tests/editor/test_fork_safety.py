@@ -38,9 +38,9 @@ def test_fix_changes_nothing(name):
 
 
 def test_a_users_proto_may_let_batch_norm_learn(tmp_path):
-    (proto := tmp_path / "caffe.proto").write_text(LEARNING_BATCH_NORM)
+    (proto := tmp_path / "caffe.proto").write_text(LEARNING_BATCH_NORM, newline="")
     text = INPUT + 'layer { name: "bn" type: "BatchNorm" bottom: "x" top: "bn" param { lr_mult: 1 } }\n'
-    (net := tmp_path / "net").write_text(text)
+    (net := tmp_path / "net").write_text(text, newline="")
     result = call("check", net, "--fix", "--proto", proto)
     assert (result.exit_code, result.stdout) == (0, text)
 

@@ -20,7 +20,7 @@ MISSPELT = INPUT + "".join(
 
 
 def check(folder, text, *options):
-    (folder / "net").write_text(text)
+    (folder / "net").write_text(text, newline="")
     return CliRunner().invoke(netwright, ["check", str(folder / "net"), *options])
 
 

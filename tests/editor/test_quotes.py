@@ -30,7 +30,7 @@ def test_mycaffe_has_no_escapes():
 
 
 def test_set(tmp_path):
-    (path := tmp_path / "net").write_text(NET)
+    (path := tmp_path / "net").write_text(NET, newline="")
     result = CliRunner().invoke(
         netwright, ["set", str(path), "fc", "inner_product_param.weight_filler.type=msra"]
     )

@@ -10,6 +10,7 @@ from editor.storage.settings import home
 from editor.storage.watcher import checksum
 from tests.editor.test_files import EDITED, recovery_files, write_recovery
 from tests.editor.test_grid import NET
+from tests.shared import symlink
 
 
 def lock_file():
@@ -22,7 +23,7 @@ def recovery_texts():
 
 def test_edits_locked_by_another_host_are_offered(user):
     write_recovery()
-    lock_file().write_text("7\npython\nelsewhere\nmachine\nboot\n")
+    lock_file().write_text("7\npython\nelsewhere\nmachine\nboot\n", newline="")
     user.will("Ask Next Time").editor.offer_recovery()
     assert ("elsewhere" in user.last_dialog, lock_file().exists()) == (True, True)
     user.will("Recover").editor.offer_recovery()
@@ -32,7 +33,7 @@ def test_edits_locked_by_another_host_are_offered(user):
 
 def test_another_hosts_edits_can_be_discarded(user):
     write_recovery()
-    lock_file().write_text("7\npython\nelsewhere\n")
+    lock_file().write_text("7\npython\nelsewhere\n", newline="")
     user.will("Discard").editor.offer_recovery()
     assert not list(lock_file().parent.iterdir())
 
@@ -63,7 +64,7 @@ def test_a_value_still_being_typed_is_kept_until_it_is_cancelled(user, qtbot, ro
 def test_a_file_has_one_window_however_it_is_spelt(user, name):
     user.open(NET)
     (user.folder / "sub").mkdir()
-    (user.folder / "soft").symlink_to(user.path)
+    symlink(user.folder / "soft", user.path)
     (user.folder / "hard").hardlink_to(user.path)
     assert user.editor.open(user.folder / name) is user.window
     write_recovery(path=str(user.folder / name), checksum=checksum(NET))

@@ -43,7 +43,7 @@ def changing(user, text, button):
     """An answer that comes only after the file has changed and the window has been told."""
 
     def answer(dialog):
-        user.path.write_text(text)
+        user.path.write_text(text, newline="")
         user.window.files.check_disk()
         push(dialog, button)
 
@@ -53,7 +53,7 @@ def changing(user, text, button):
 @pytest.mark.parametrize("first", [THEIRS, "<html>"])
 @pytest.mark.parametrize("second", [LATER, "<html> later"])
 def test_a_change_made_while_the_question_is_open_is_asked_about_too(editing, first, second):
-    editing.path.write_text(first)
+    editing.path.write_text(first, newline="")
     editing.will(changing(editing, second, "Overwrite"), "Cancel").choose("file.save")
     assert editing.path.read_text() == second
     editing.will("Overwrite").choose("file.save")
@@ -61,13 +61,13 @@ def test_a_change_made_while_the_question_is_open_is_asked_about_too(editing, fi
 
 
 def test_loading_theirs_ends_with_their_latest(editing):
-    editing.path.write_text(THEIRS)
+    editing.path.write_text(THEIRS, newline="")
     editing.will(changing(editing, LATER, "Reload from Disk")).choose("file.save")
     assert (editing.text, editing.window.isWindowModified()) == (LATER, False)
 
 
 def test_save_as_onto_the_open_file_shows_its_change(editing, choosing):
-    editing.path.write_text(THEIRS)
+    editing.path.write_text(THEIRS, newline="")
     choosing(editing.path)
     editing.will("Cancel").choose("file.save_as")
     assert (editing.path.read_text(), "-# theirs" in editing.last_dialog) == (THEIRS, True)
@@ -77,7 +77,7 @@ def test_a_file_that_changes_while_it_is_being_chosen_is_asked_about(editing, ch
     other = editing.folder / "other.prototxt"
 
     def write():
-        other.write_text(THEIRS)
+        other.write_text(THEIRS, newline="")
         now = dialogs.time.time()  # the file system's own clock is coarser
         os.utime(other, (now, now))
 

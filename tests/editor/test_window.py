@@ -55,7 +55,7 @@ def test_a_problem_shows_everywhere_and_one_click_fixes_it(user):
 
 def test_a_key_of_another_dialect_offers_the_switch_and_never_flips_it(user):
     user.open(NET).select_layer("pool")
-    user.path.write_text(NET.replace("stride: 2\n", "stride: 2\n    reshape_algorithm: ONNX\n"))
+    user.path.write_text(NET.replace("stride: 2\n", "stride: 2\n    reshape_algorithm: ONNX\n"), newline="")
     user.window.files.check_disk()
     assert user.session.snapshot.dialect is Dialect.CAFFE
     assert [fix.title for fix in user.session.problems[0].fixes][:2] == [
@@ -93,7 +93,7 @@ def test_a_stage_can_be_picked(user):
 
 def test_a_solver_opens_the_net_that_it_names(user):
     (user.folder / "models").mkdir()
-    (user.folder / "models" / "train.prototxt").write_text(NET)
+    (user.folder / "models" / "train.prototxt").write_text(NET, newline="")
     user.open('net: "models/train.prototxt"\n', "models/solver.prototxt")
     push(user.window.notices, "Open Net")
     assert user.editor.windows[1].session.snapshot.text == NET
@@ -171,7 +171,8 @@ def test_a_users_own_proto_describes_its_fields_as_text(user):
     (user.folder / "caffe.proto").write_text(
         'syntax = "proto2"; message NetParameter { repeated LayerParameter layer = 1; }\n'
         "message LayerParameter { optional string name = 1; optional string type = 2;\n"
-        "// How <b>much</b> to wobble.\noptional int32 wobble = 3 [default = 4]; }"
+        "// How <b>much</b> to wobble.\noptional int32 wobble = 3 [default = 4]; }",
+        newline="",
     )
     user.open('layer { name: "w" type: "Wobble" wobble: 2 }').will(
         naming(user.folder / "caffe.proto")
