@@ -194,22 +194,20 @@ class GraphCanvas(ZoomableView):
         """Open or fold a block, keeping its start where it is on screen."""
         self._anchor = next(layer for layer in block.layers if layer in self.graph.node_of)
         self.folding.set_open(block, is_open)
-        if is_open:
-            self._show_frame(block)
-        else:
-            self.ensure_visible(QRectF(*self.graph.layer_box(block.output)))
+        layout = self.graph
+        self._show_block(QRectF(*(layout.frame(block) if is_open else layout.layer_box(block.output))))
 
-    def _show_frame(self, block: Block) -> None:
-        """Shrink, if that keeps it readable, and scroll, so that as much of an open block shows as can."""
-        frame, size = QRectF(*self.graph.frame(block)).adjusted(-12, -8, 12, 8), self.viewport().size()
-        if not self.graph.is_single_column and frame.width() * self.scale > size.width():
-            self.scale, on_screen = (
-                min(max(size.width() / frame.width(), _MIN_OPENED_SCALE), self.scale),
-                self.to_screen(frame.topLeft()),
-            )
-            self.scroll_point_to(
-                QPointF(frame.center().x(), frame.top()), QPointF(size.width() / 2, on_screen.y())
-            )
+    def _show_block(self, box: QRectF) -> None:
+        """Scroll so that as much of a block shows as can. Unless the user has zoomed, fit its width too."""
+        frame, width = box.adjusted(-12, -8, 12, 8), self.viewport().width()
+        if not self.graph.is_single_column:
+            top = self.to_screen(frame.topLeft()).y()
+            if self._is_fitted:
+                self._fit_width()
+                self.scale = self._fitted_scale = min(
+                    max(width / frame.width(), _MIN_OPENED_SCALE), self.scale
+                )
+            self.scroll_point_to(QPointF(frame.center().x(), frame.top()), QPointF(width / 2, top))
         area = self.visible_area
         hidden_below = max(frame.bottom() - area.bottom(), 0)
         self.pan(QPointF(0, -min(hidden_below, frame.top() - area.top()) * self.scale))
@@ -363,7 +361,8 @@ class GraphCanvas(ZoomableView):
     def edge_at(self, screen: QPointF) -> Port | None:
         layout, point, stroker = self.graph, self.to_scene(screen), QPainterPathStroker()
         stroker.setWidth(2 * _HIT_RADIUS)
-        nodes = layout.nodes_in(*self.visible_area.getCoords())
+        area = self.visible_area
+        nodes = layout.nodes_in(area.left(), area.top(), area.right(), area.bottom())
         for node, slot in self.drawing.edges(layout.rows_between(point.y(), point.y() + 1), nodes):
             if node in layout.block_of:  # it stands for bottoms that cannot be seen
                 continue

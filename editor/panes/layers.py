@@ -96,11 +96,11 @@ class LayersPane(QWidget):
         view.hint = "No layer matches the filter." if snapshot.layers else "No layers."
         listed = (snapshot, text) if text else (view.folding.outline, len(snapshot.layers))
         if listed != self._listed:
-            rows = (
-                [*self.shown_layers()] if text else outline_rows(view.folding.outline, len(snapshot.layers))
-            )
             self._listed = listed
-            view.set_rows(rows, is_outline=not text)
+            if text:
+                view.set_rows([*self.shown_layers()], is_outline=False)
+            else:
+                view.set_rows(outline_rows(view.folding.outline, len(snapshot.layers)), is_outline=True)
         # Most edits change nothing that this list shows.
         appearance = (
             self.marks,

@@ -47,7 +47,7 @@ class Block(Struct, frozen=True, gc=False):
     def description(self) -> str:
         """What it is, as in `8 residual blocks`."""
         if self.kind is not BlockKind.RUN:
-            return self.kind.value
+            return str(self.kind.value)
         kinds = {inner.kind for inner, _ in walk(self.children)} - {BlockKind.RUN}
         if len(kinds) == 1 and BlockKind.GROUP not in kinds:
             return counted(self.repeats, kinds.pop().value)

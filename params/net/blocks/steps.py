@@ -18,7 +18,8 @@ class Steps:
         self.parents: list[set[int]] = []  # the steps whose values it reads
         self.last_reader: list[int] = []
         self.depth: list[int] = []  # the length of the longest path to it
-        layers, step_of, previous = snapshot.layers, {}, -1
+        layers, previous = snapshot.layers, -1
+        step_of: dict[int, int] = {}
         reads = [0] * len(layers)
         for sources in snapshot.wiring.sources:
             for source in sources or ():
