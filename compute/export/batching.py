@@ -39,8 +39,9 @@ class Batch:
         shapes = {blob: known(shape_at(snapshot, port)) or () for blob, port in net_inputs(snapshot).items()}
         first = next(iter(shapes.values()), ())
         sequence = sequence_sizes(snapshot)
-        # Sequences are steps × streams, where the streams are the batch.
-        has_streams = time_axis(snapshot) == 0 and first[:2] == sequence
+        # A recurrent net's sequences are steps × streams, where the streams are the batch.
+        is_recurrent = any(snapshot.layers[index].traits.states for index in snapshot.wiring.active)
+        has_streams = is_recurrent and time_axis(snapshot) == 0 and first[:2] == sequence
         size = first[1] if has_streams else next(iter(first), 1)
         axes = {}
         for blob, shape in shapes.items():

@@ -92,6 +92,8 @@ def require_exportable(snapshot: Snapshot, weights: Weights | None) -> None:
             continue
         if reason := obstacle(layer, outcome):
             raise refusal(snapshot, index, reason)
+        if any(0 in shape for shape in outcome.tops if shape) and layer.type_name not in SIZED_BY_DATA:
+            raise refusal(snapshot, index, "its top is empty")
         if exporter.of(layer) is None:
             raise refusal(snapshot, index, "Netwright has no ONNX form for its type")
         try:

@@ -98,6 +98,8 @@ class ExportContext:
 exporter = Hook[Callable[[ExportContext], Sequence[Value]]]()
 # For a type whose top has another form in ONNX: brings either form to one in which the two can be compared.
 comparable_form = Hook[Callable[[HostArray], HostArray]]()
+# For a type whose rounding errors grow with its size: what to add to the proof's relative tolerance.
+extra_tolerance = Hook[Callable[[Sequence[HostArray]], float]]()
 
 
 def reason_for_no_exporter(layer_type: LayerType) -> str:

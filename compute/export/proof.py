@@ -20,14 +20,14 @@ from compute.device import Device
 from compute.errors import ComputeError
 from compute.export.batching import sizes_at
 from compute.export.building import NetGraph, export_layer, refusal
-from compute.export.context import ExportContext, comparable_form
+from compute.export.context import ExportContext, comparable_form, extra_tolerance
 from compute.export.graph import Graph, Node, Value
 from compute.export.naming import name_graph
 from compute.export.report import ProofFailure
 from compute.export.runtime import RuntimeFailure, Tensors, run_nodes
 from compute.inputs.test_tensors import needs_valid_values
 from compute.job import Job, LayerResult
-from compute.results.comparing import difference
+from compute.results.comparing import DEFAULT_TOLERANCE, difference
 from compute.runner import Runner
 from compute.seeds import generator
 from compute.weights.stored import StoredBlob, Weights
@@ -201,11 +201,13 @@ def _comparable(layer: Layer, top: HostArray) -> HostArray:
 
 def _difference(ours: LayerResult, tops: Sequence[HostArray]) -> str:
     """How onnxruntime's tops differ from ours; empty if they agree."""
+    extra = extra_tolerance.of(ours.layer)
+    tolerance = DEFAULT_TOLERANCE + (extra(ours.bottoms) if extra else 0)
     for name, top, own in zip(ours.layer.tops, tops, ours.tops, strict=True):
         got, wanted = _comparable(ours.layer, top), _comparable(ours.layer, np.asarray(own))
         if got.shape != wanted.shape:
             return f"{name} is {format_shape(got.shape)}, and should be {format_shape(wanted.shape)}"
-        if not np.array_equal(got, wanted) and (found := difference(got, wanted, bottoms=ours.bottoms)):
+        if not np.array_equal(got, wanted) and (found := difference(got, wanted, tolerance, ours.bottoms)):
             return f"in {name}, {found}"
     return ""
 

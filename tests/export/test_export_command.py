@@ -245,3 +245,11 @@ def test_memory_data_is_an_input_without_its_unread_labels(path):
     sizes = "memory_data_param { batch_size: 2 channels: 3 height: 4 width: 5 }"
     text = layer("MemoryData", "data", "", sizes, "data label") + layer("ReLU", "relu", "data")
     assert export(netwright.parse(text), path, dynamic_batch=True).inputs == {"data": ("batch", 3, 4, 5)}
+
+
+def test_coarse_places_in_a_wide_map_are_no_mismatch(path):
+    text = input_layer("x", 1, 1, 3, 1999) + layer(
+        "Interp", "up", "x", "interp_param { height: 4 width: 4321 }"
+    )
+    report = export(netwright.parse(text), path)
+    assert report.difference < 1e-3 * report.magnitude

@@ -1,8 +1,13 @@
 """Pieces of graph that several exporters share."""
 
+from collections.abc import Sequence
 from math import prod
 
+from compute.arrays import HostArray
+from compute.export.context import extra_tolerance
 from compute.export.graph import Operand, Value
+
+_TOLERANCE_PER_VALUE = 1e-9
 
 
 def softplus(values: Value) -> Value:
@@ -47,3 +52,9 @@ def linear(rows: Value, matrix: Value, bias: Value | None = None) -> Value:
         return rows.apply("Gemm", matrix, bias, transB=1)
     product = rows.apply("MatMul", matrix.transpose(1, 0))
     return product if bias is None else product + bias
+
+
+@extra_tolerance("Reduction", "L2Norm", "Normalization1")
+def rounding_of_long_sums(bottoms: Sequence[HostArray]) -> float:
+    """onnxruntime adds squares one by one in float32, and so loses digits over millions of them."""
+    return _TOLERANCE_PER_VALUE * bottoms[0].size

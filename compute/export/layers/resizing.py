@@ -1,8 +1,11 @@
 """Layers that crop or resample a feature map."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from compute.export.context import ExportContext, exporter
+from compute.arrays import HostArray
+from compute.export.context import ExportContext, exporter, extra_tolerance
 from compute.export.graph import Value, integers
 from compute.export.layers.functions import with_axes
 from params.net.rules.resizing import crop_offsets
@@ -11,6 +14,7 @@ from params.schema.declarations.fork_layers import ReorgParameter
 from params.schema.declarations.resizing import InterpParameter, PSROIPoolingParameter, ROIPoolingParameter
 
 _ROI_VALUES = 5
+_TOLERANCE_PER_CELL = 5e-6
 _LEAST_REGION_SIDE = 0.1
 
 
@@ -31,6 +35,12 @@ def interpolate(context: ExportContext) -> list[Value]:
     if (rows, columns) == image.shape[2:]:
         return [image]
     return [_resized(image, rows, columns, mode="linear", coordinate_transformation_mode="align_corners")]
+
+
+@extra_tolerance("Interp")
+def rounding_of_places(bottoms: Sequence[HostArray]) -> float:
+    """A place between two cells is a float32, which is the coarser the further it is from the corner."""
+    return _TOLERANCE_PER_CELL * max(bottoms[0].shape[2:], default=0)
 
 
 def scattered(image: Value, mask: Value, shape: tuple[int, ...]) -> Value:
