@@ -8,10 +8,10 @@ from compute.job import LayerResult
 from compute.preview.cards import CellTable, Explanation, format_value
 from compute.preview.explanations import (
     box_of,
+    clipped,
     input_indices,
     size_remarks,
     window_tables,
-    window_values,
 )
 from compute.preview.hooks import Cell, InputWindow, cell_explanation, input_window
 from params.net.geometry import Axis, convolution_axes
@@ -36,8 +36,9 @@ def explain_convolution(result: LayerResult, cell: Cell) -> Explanation | None:
     group = _input_channels(result, cell)
     first, depth = group.start, len(group)
     rows, columns = map(input_indices, axes, (cell.row, cell.column))
-    values = window_values(result, cell.item, slice(first, first + depth), rows, columns)
-    kernel = result.device.to_host(result.weights[0][cell.channel])
+    window = result.bottoms[0][cell.item, first : first + depth, *map(clipped, (rows, columns), sizes)]
+    weights = (blob[cell.channel] for blob in result.weights)
+    values, kernel, *biases = result.device.to_host_together([window, *weights])
     rows_inside, columns_inside = (
         [0 <= index < size for index in indices] for indices, size in zip((rows, columns), sizes, strict=True)
     )
@@ -46,10 +47,7 @@ def explain_convolution(result: LayerResult, cell: Cell) -> Explanation | None:
     terms = [f"{format_value(parts[shown])} (this window)"]
     if depth > 1:
         terms.append(f"{format_value(np.delete(parts, shown).sum())} ({counted(depth - 1, 'other channel')})")
-    terms += (
-        f"{format_value(result.device.to_host(bias[cell.channel]))}\N{NO-BREAK SPACE}(bias)"
-        for bias in result.weights[1:]
-    )
+    terms += (f"{format_value(bias)}\N{NO-BREAK SPACE}(bias)" for bias in biases)
     total = f"{' + '.join(terms).replace('+ −', '− ')} = {format_value(cell.value)}"
     if len(terms) == 1:
         total = f"sum of {counted(values.size, 'product')} = {format_value(cell.value)}"

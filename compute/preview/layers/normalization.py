@@ -1,6 +1,6 @@
 """The preview of LRN: input × gain = output, what is summed for a cell, and the response curve there."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -12,6 +12,7 @@ from compute.kernels.cells import damped
 from compute.preview.cards import HUGE, Card, Explanation, HeatMap, Role, Scale, format_value
 from compute.preview.chart_cards import ChannelBars, Line, LineChart, Stroke, changed_values
 from compute.preview.close_up import CloseUp
+from compute.preview.downloads import Download, fetch_together
 from compute.preview.explanations import box_of, clipped, describe_range, input_indices
 from compute.preview.hooks import Cell, InputWindow, LayerView, custom_cards, input_window, shared_scale
 from compute.preview.magnifying import (
@@ -21,6 +22,7 @@ from compute.preview.magnifying import (
     scale_of_grids,
     stretch_around,
 )
+from compute.preview.pictures import picture
 from compute.preview.request import Subject
 from compute.preview.slicing import TensorSlice
 from compute.preview.statistics import scale_of, union_of
@@ -56,11 +58,11 @@ class _Terms(Struct, frozen=True):
         result: Array = damped(values, squares, self.k, self.alpha / self.n, self.beta)
         return result
 
-    def squares_at(self, result: LayerResult, cell: Cell) -> float:
+    def squares_at(self, result: LayerResult, cell: Cell) -> Download:
         tensor, axes = result.bottoms[0][cell.item], (self.depth, self.side, self.side)
         windows = map(input_indices, axes, (cell.channel, cell.row, cell.column))
         values = tensor[tuple(map(clipped, windows, tensor.shape))]
-        return float(result.device.to_host((values * values).sum()))
+        return Download(result.device, (values * values).sum())
 
 
 @shared_scale("LRN")
@@ -80,21 +82,41 @@ def lrn_cards(view: LayerView, cards: Sequence[Card]) -> Sequence[Card]:
     if (cell := view.cell) is None:
         return cards
     result, terms = view.result, _Terms.of(view.result.layer.settings(LRNParameter))
-    own = float(result.device.to_host(result.bottoms[0][cell.item, cell.channel, cell.row, cell.column]))
-    squares = terms.squares_at(result, cell)
     pictures = [card for card in cards if card.role not in (Role.DETAIL, Role.DISTRIBUTION)]
     *before, output = pictures
     # A pinned result takes the gain's place, and all channels at once need the room.
     is_plain = view.options.shown.subject is Subject.OUTPUT and len(before) == 1 and not view.top.tiled
-    if is_plain and isinstance(output, HeatMap):
-        gain = _gain_card(view, cell, terms)
+    gain = _gain(view, cell, terms) if is_plain and isinstance(output, HeatMap) else None
+    channels = _nearby_channels(view, cell, terms)
+    place = cell.item, slice(channels.start, channels.stop), cell.row, cell.column
+    columns = Download(result.device, result.bottoms[0][place], view.top.tensor[place])
+    # The sum of squares for these settings, and for the saved ones if their curve is drawn too.
+    sums = {each: each.squares_at(result, cell) for each in (terms, _saved_terms(view) or terms)}
+    fetch_together([columns, *sums.values(), *([gain.download] if gain else [])])
+    squares = {each: float(summed.values[0]) for each, summed in sums.items()}
+    own = float(columns.values[0][channels.index(cell.channel)])
+
+    if gain and isinstance(output, HeatMap):
         scaling = "on the input's scale" if view.options.linked else "on its own scale"
-        pictures = [*before, gain, replace(output, title="= Output", detail=scaling, reading="")]
-    summed = _square(view, cell, terms) if terms.within else _channels(view, cell, terms)
-    return [*pictures, summed, _response(view, cell, own, squares), _formula(view, cell, terms, own, squares)]
+        pictures = [
+            *before,
+            _gain_card(gain, cell),
+            replace(output, title="= Output", detail=scaling, reading=""),
+        ]
+    summed = _square(view, cell, terms) if terms.within else _channel_bars(cell, terms, channels, columns)
+    formula = _formula(view, cell, terms, own, squares[terms])
+    return [*pictures, summed, _response(view, cell, own, squares), formula]
 
 
-def _gain_card(view: LayerView, cell: Cell, terms: _Terms) -> Card:
+def _saved_terms(view: LayerView) -> _Terms | None:
+    """Those of the saved file, if they differ from the layer's and Caffe would take them."""
+    if view.context.saved is None:
+        return None
+    saved, settings = (layer.settings(LRNParameter) for layer in (view.context.saved, view.result.layer))
+    return _Terms.of(saved) if _Terms.of(saved) != _Terms.of(settings) and saved.local_size % 2 else None
+
+
+def _gain(view: LayerView, cell: Cell, terms: _Terms) -> TensorSlice:
     """The factor itself, since output ÷ input says nothing where the input is 0, as half are after ReLU."""
     device, tensor = view.result.device, view.result.bottoms[0]
 
@@ -107,38 +129,43 @@ def _gain_card(view: LayerView, cell: Cell, terms: _Terms) -> Card:
             squares = device.kernels.average_pool(squares, PoolGeometry(side, side)) * side.kernel**2
         return terms.applied(1.0, squares), tensor
 
-    gain, _ = view.context.memo.get((_gain_card, id(tensor), terms, cell.item, cell.channel), compute)
-    sliced = TensorSlice(gain, device, view.options)
+    gain, _ = view.context.memo.get((_gain, id(tensor), terms, cell.item, cell.channel), compute)
+    return TensorSlice(gain, device, view.options)
+
+
+def _gain_card(gain: TensorSlice, cell: Cell) -> Card:
     # From 0 to 1 at any strength, so that the picture darkens as the damping grows.
-    scale = replace(union_of((scale_of(sliced.values), Scale(0, 1))), grey=True)
-    card = view.context.picture("× Gain", sliced, scale, Role.PICTURE)
+    scale = replace(union_of((scale_of(gain.values), Scale(0, 1))), grey=True)
+    card = picture("× Gain", gain, scale)
     assert isinstance(card, HeatMap)
     window = cell.row, cell.column, cell.row + 1, cell.column + 1
-    return replace(card, detail="dark is damped", footers=(), window=window)
+    return replace(card, role=Role.PICTURE, detail="dark is damped", window=window)
 
 
-def _channels(view: LayerView, cell: Cell, terms: _Terms) -> ChannelBars:
+def _nearby_channels(view: LayerView, cell: Cell, terms: _Terms) -> range:
     total = view.top.tensor.shape[1]
     count = min(max(_FEWEST_BARS, terms.n + 4), _MOST_BARS, total)
     first = min(max(cell.channel - (count - 1) // 2, 0), total - count)
-    inputs, outputs = (
-        view.result.device.to_host(tensor[cell.item, first : first + count, cell.row, cell.column])
-        for tensor in (view.result.bottoms[0], view.top.tensor)
-    )
-    channels, summed = range(first, first + count), input_indices(terms.depth, cell.channel)
+    return range(first, first + count)
+
+
+def _channel_bars(cell: Cell, terms: _Terms, channels: range, columns: Download) -> ChannelBars:
+    """`columns` has the input and the output of these channels, at the cell."""
+    inputs, outputs = columns.values
+    summed = input_indices(terms.depth, cell.channel)
     return ChannelBars(
         title=f"Channels at ({cell.row}, {cell.column})",
         channels=channels,
         inputs=tuple(inputs.tolist()),
         outputs=tuple(outputs.tolist()),
-        summed=range(max(summed.start, first), min(summed.stop, channels.stop)),
+        summed=range(max(summed.start, channels.start), min(summed.stop, channels.stop)),
         selected=cell.channel,
         scale=union_of((scale_of(inputs), scale_of(outputs), Scale(0, 0))),
     )
 
 
 def _square(view: LayerView, cell: Cell, terms: _Terms) -> CloseUp:
-    plane = view.result.bottoms[0][cell.item, cell.channel]
+    plane = view.inputs[0].plane_of(cell.item, cell.channel)
     down, across = (
         stretch_around(index, terms.side, size, size, room)
         for index, size, room in zip((cell.row, cell.column), plane.shape, LEGIBLE_CELLS, strict=True)
@@ -155,7 +182,7 @@ def _square(view: LayerView, cell: Cell, terms: _Terms) -> CloseUp:
     )
 
 
-def _response(view: LayerView, cell: Cell, own: float, squares: float) -> LineChart:
+def _response(view: LayerView, cell: Cell, own: float, squares: Mapping[_Terms, float]) -> LineChart:
     """What the cell would give for any input, with its neighbours as they are."""
     result, statistics = view.result, view.context.statistics(view.result.bottoms[0])
     across = Scale(min(statistics.low, 0), max(statistics.high, 0))
@@ -163,18 +190,18 @@ def _response(view: LayerView, cell: Cell, own: float, squares: float) -> LineCh
         across = Scale(0, 1)
     inputs = np.linspace(across.low, across.high, _CURVE_POINTS)
 
-    def line(terms: _Terms, summed: float, stroke: Stroke, label: str) -> Line:
-        outputs = terms.applied(inputs, max(summed - own * own, 0) + inputs**2)
+    def line(terms: _Terms, stroke: Stroke, label: str) -> Line:
+        outputs = terms.applied(inputs, max(squares[terms] - own * own, 0) + inputs**2)
         points = zip(inputs.tolist(), outputs.tolist(), strict=True)
         return Line(tuple(point for point in points if abs(point[1]) < HUGE), stroke, label)
 
     settings, curves, label = result.layer.settings(LRNParameter), [], "this layer"
-    saved = view.context.saved.settings(LRNParameter) if view.context.saved else settings
-    if (earlier := _Terms.of(saved)) != _Terms.of(settings) and saved.local_size % 2:
+    if view.context.saved and (earlier := _saved_terms(view)):
+        saved = view.context.saved.settings(LRNParameter)
         saved_label = f"as saved: {changed_values(saved, settings, _SETTINGS)}"
-        curves.append(line(earlier, earlier.squares_at(result, cell), Stroke.SAVED, saved_label))
+        curves.append(line(earlier, Stroke.SAVED, saved_label))
         label = changed_values(settings, saved, _SETTINGS)
-    curves.append(line(_Terms.of(settings), squares, Stroke.CURRENT, label))
+    curves.append(line(_Terms.of(settings), Stroke.CURRENT, label))
     # The saved curve holds the axis still while the damping is dragged up.
     heights = [0, *(y for curve in curves for _, y in curve.points)]
     unchanged = Line(((across.low, across.low), (across.high, across.high)), Stroke.GUIDE, "unchanged")

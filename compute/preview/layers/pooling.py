@@ -38,7 +38,7 @@ from params.wording import counted
 class _Window(Struct, frozen=True):
     """The window of the selected cell."""
 
-    values: Array  # those inside the input, still on the device
+    values: Array  # those inside the input, on the host or still on the device
     corner: Place  # where they start
     padding: int  # how many of its cells are padding
     overhang: int  # and how many lie beyond that
@@ -71,7 +71,7 @@ def pooling_cards(view: LayerView, cards: Sequence[Card]) -> Sequence[Card]:
     if (cell := view.cell) is None:
         return cards
     result = view.result
-    source, pooled = (tensor[cell.item, cell.channel] for tensor in (result.bottoms[0], view.top.tensor))
+    source, pooled = (each.plane_of(cell.item, cell.channel) for each in (view.inputs[0], view.top))
     down, across = _stretches(result, cell)
     arithmetic = _arithmetic(result, cell, _window(source, down, across))
     inputs = input_grid(source, result.device, down, across, arithmetic.winner)
@@ -138,8 +138,10 @@ def _arithmetic(result: LayerResult, cell: Cell, window: _Window) -> _Arithmetic
         if not result.device.to_host(total) > 0:
             line = f"Σx = {shown(total)} is not above 0, which gives {answer}"
         return _Arithmetic(line, ("in TEST, each cell is weighted by its value",))
-    draw = result.extras["draws"][cell.item, cell.channel, cell.row, cell.column]
-    running = result.device.xp.cumsum(values).reshape(values.shape)
+    draw = float(
+        result.device.to_host(result.extras["draws"][cell.item, cell.channel, cell.row, cell.column])
+    )
+    running = values.cumsum().reshape(values.shape)
     return _Arithmetic(
         f"drawn from {cells}: {answer}",
         (f"the first at which the running sum reaches a random {shown(draw)} × {shown(total)}",),
