@@ -16,15 +16,18 @@ def has_windows(layer: Layer) -> bool:
     return not layer.settings(PoolingParameter).global_pooling
 
 
-@valid_values("UnPooling", "UnPooling1", bottom=1, default_shape=lambda first: first)
+@valid_values("UnPooling", bottom=1, default_shape=lambda first: first)
 def pooling_mask(bottom: BottomContext) -> ArrayLike:
-    """The first cell of each window."""
-    settings, (height, width) = bottom.layer.settings(UnPoolingParameter), (*bottom.shape, 1, 1, 1, 1)[2:4]
-    window = pool_geometry(settings, height, width)
-    stated = settings.unpool_size[:1] * 2 or (settings.unpool_h, settings.unpool_w)
-    if bottom.layer.type_name == "UnPooling1":  # which ignores a stated size
-        stated = None, None
-    rows, columns = stated[0] or window.rows.unpooled(height), stated[1] or window.columns.unpooled(width)
+    settings = bottom.layer.settings(UnPoolingParameter)
+    return _first_cells(bottom, *(settings.unpool_size[:1] * 2 or (settings.unpool_h, settings.unpool_w)))
+
+
+@valid_values("UnPooling1", bottom=1, default_shape=lambda first: first)
+def _first_cells(bottom: BottomContext, rows: int | None = None, columns: int | None = None) -> ArrayLike:
+    """The place of each window's first cell, in a top of this size or else of the window's own."""
+    height, width = (*bottom.shape, 1, 1, 1, 1)[2:4]
+    window = pool_geometry(bottom.layer.settings(UnPoolingParameter), height, width)
+    rows, columns = rows or window.rows.unpooled(height), columns or window.columns.unpooled(width)
     row = np.clip(np.arange(height) * window.rows.stride - window.rows.pad, 0, rows - 1)
     column = np.clip(np.arange(width) * window.columns.stride - window.columns.pad, 0, columns - 1)
     return np.resize(row[:, None] * columns + column, bottom.shape)

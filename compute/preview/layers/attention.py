@@ -16,17 +16,17 @@ from compute.preview.statistics import scale_of
 from params.net.layer import Layer
 from params.wording import counted
 
-_ATTENDING = (
+_READING = ("a row for each query, a column for each key", "queries × keys")
+
+
+@needs_extras(
     "Attention",
     "CausalSelfAttention",
     "MultiheadAttention",
     "MultiheadAttentionInterp",
     "TransformerBlock",
+    "PositionalEncoder",
 )
-_READING = ("a row for each query, a column for each key", "queries × keys")
-
-
-@needs_extras(*_ATTENDING, "PositionalEncoder")
 def always(layer: Layer) -> bool:
     return True
 
@@ -48,7 +48,9 @@ def _sliced(context: CardContext, maps: Array, options: ViewOptions) -> TensorSl
     return TensorSlice(maps, context.device, replace(options, colour=False))
 
 
-@custom_cards(*_ATTENDING)
+@custom_cards(
+    "Attention", "CausalSelfAttention", "MultiheadAttention", "MultiheadAttentionInterp", "TransformerBlock"
+)
 def mean_map_cards(view: LayerView, cards: Sequence[Card]) -> Sequence[Card]:
     added = []
     for name, maps in view.result.extras.items():
@@ -57,7 +59,9 @@ def mean_map_cards(view: LayerView, cards: Sequence[Card]) -> Sequence[Card]:
     return _after_output(cards, added)
 
 
-@inner_view(*_ATTENDING)
+@inner_view(
+    "Attention", "CausalSelfAttention", "MultiheadAttention", "MultiheadAttentionInterp", "TransformerBlock"
+)
 def heads_view(layer: Layer) -> InnerView:
     return InnerView("Attention heads", _head_cards)
 
