@@ -2,6 +2,8 @@
 
 from compute.errors import ComputeError
 from params.files import FileError
+from params.net.blocks import finding
+from params.net.blocks.block import Block
 from params.net.change import Rewrite
 from params.net.checks.problems import Problem
 from params.net.diff.comparison import Comparison
@@ -23,6 +25,7 @@ from params.rewrites.fold import fold
 from params.rewrites.freezing import freeze, unfreeze
 from params.rewrites.naming import rename_blob, rename_layer, set_in_place
 from params.rewrites.porting.inputs import UnknownSizes
+from params.rewrites.repeating import repeat_block
 from params.rewrites.reverting import revert
 from params.rewrites.upgrade import upgrade
 from params.rewrites.values import get_field as get
@@ -44,7 +47,14 @@ def summary(net: Snapshot) -> Summary:
     return Summary(net)
 
 
+@takes_net
+def find_blocks(net: Snapshot) -> tuple[Block, ...]:
+    """The net's outermost blocks, such as the stages of a ResNet, in file order."""
+    return finding.find_blocks(net)
+
+
 __all__ = [
+    "Block",
     "ComputeError",
     "Dialect",
     "EditError",
@@ -68,6 +78,7 @@ __all__ = [
     "deploy",
     "diff",
     "duplicate_layers",
+    "find_blocks",
     "fix_problems",
     "fold",
     "freeze",
@@ -77,6 +88,7 @@ __all__ = [
     "paste_layers",
     "rename_blob",
     "rename_layer",
+    "repeat_block",
     "revert",
     "set_fields",
     "set_in_place",
