@@ -21,7 +21,7 @@ class Probe(NamedTuple):
 
     def values(self) -> HostArray:
         """All positive, as STOCHASTIC pooling needs."""
-        return (1.5 + np.sin(np.arange(prod(self.shape), dtype=np.float32))).reshape(self.shape)
+        return (1.5 + np.sin(np.arange(prod(self.shape)))).astype(np.float32).reshape(self.shape)
 
 
 _SMALL = PoolGeometry(Axis(3, 2, 1), Axis(3, 1, 1))
