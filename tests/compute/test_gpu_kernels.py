@@ -1,5 +1,6 @@
 """The GPU's kernels: their results on awkward grids, and what NVIDIA's own compiler makes of them."""
 
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -10,7 +11,9 @@ pytest.importorskip("cupy", reason="the GPU kernels need the extra kernel-check"
 from cuda.pathfinder import find_nvidia_binary_utility
 from cupy_backends.cuda.libs import nvrtc
 
+from benchmarks import gpu as gpu_benchmark
 from benchmarks import gpu_assembly
+from benchmarks.kernel_cases import pool
 from compute.device import choose_device
 from compute.kernels import gpu as gpu_kernels
 from compute.kernels.self_check import PROBES, InterpretedKernels
@@ -144,3 +147,12 @@ def test_instructions_are_counted_only_where_there_is_no_loop():
     assert gpu_assembly.count_instructions(ASSEMBLY % ".L_x_1", "kernel_0") == 3
     with pytest.raises(ValueError, match="has a loop"):
         gpu_assembly.count_instructions(ASSEMBLY % ".L_x_0", "kernel_0")
+
+
+def test_the_benchmark_runs(card, monkeypatch, capsys):
+    monkeypatch.setattr(gpu_benchmark, "WORK", [pool("MAX", (1, 2, 9, 9), 3, 2)])
+    monkeypatch.setattr(
+        gpu_benchmark, "race", lambda timers: {name: timer() for name, timer in timers.items()}
+    )
+    gpu_benchmark.main()
+    assert re.search(r"MAX 3×3/2, 1×2×9×9 .*\n.* GB/s", capsys.readouterr().out)

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from compute.device import choose_device
+import compute.layers  # noqa: F401 (registers the forward functions)
 from compute.forward_context import FORWARDS, ForwardContext
 from params.net.snapshot import Snapshot
 from params.schema.declarations.state import Phase
@@ -16,12 +16,12 @@ BLOBS = [np.linspace(low, 2, 8, dtype=np.float32).reshape(1, 8, 1, 1) for low in
 SCALES, SHIFTS, MEANS, VARIANCES = BLOBS
 
 
-def computed(kind, settings=""):
+def computed(device, kind, settings=""):
     net = Snapshot.parse(source("data", *X.shape) + layer(kind, settings))
     made, outcome = net.layers[1], net.outcomes[1]
-    weights = BLOBS[: len(outcome.weights)]
-    context = ForwardContext(made, outcome, [X], weights, device=choose_device("cpu"), phase=Phase.TEST)
-    return np.reshape(FORWARDS[made.type_name](context)[0], outcome.tops[0])
+    bottom, *weights = map(device.to_device, (X, *BLOBS[: len(outcome.weights)]))
+    context = ForwardContext(made, outcome, [bottom], weights, device=device, phase=Phase.TEST)
+    return device.to_host(FORWARDS[made.type_name](context)[0]).reshape(outcome.tops[0])
 
 
 def standardized(means, variances):
@@ -45,12 +45,12 @@ def standardized(means, variances):
         ("Mish", "", X * np.tanh(np.log1p(np.exp(X)))),
     ],
 )
-def test_forward(kind, settings, expected):
-    np.testing.assert_allclose(computed(kind, settings), expected, rtol=1e-4, atol=1e-5)
+def test_forward(device, kind, settings, expected):
+    np.testing.assert_allclose(computed(device, kind, settings), expected, rtol=1e-4, atol=1e-5)
 
 
 @pytest.mark.parametrize("reverse", [False, True])
-def test_reorg_has_darknets_order(reverse):
+def test_reorg_has_darknets_order(device, reverse):
     batch, channels, height, width = X.shape
     groups, expected = channels // 4, np.empty(X.size, np.float32)
     for packed, (item, channel, y, x) in enumerate(product(*map(range, X.shape))):
@@ -59,6 +59,6 @@ def test_reorg_has_darknets_order(reverse):
         spread = np.ravel_multi_index(cell, (batch, groups, 2 * height, 2 * width))
         origin, target = (packed, spread) if reverse else (spread, packed)
         expected[target] = X.flat[origin]
-    top = computed("Reorg", f"reorg_param {{ stride: 2 reverse: {reverse} }}")
+    top = computed(device, "Reorg", f"reorg_param {{ stride: 2 reverse: {reverse} }}")
     assert top.shape == ((2, 2, 8, 12) if reverse else (2, 32, 2, 3))
     np.testing.assert_array_equal(top.ravel(), expected)
