@@ -17,6 +17,7 @@ from compute.inputs.options import Fit, ImageOptions, Preprocessing
 from compute.inputs.preprocessing import UnknownPreprocessing, describe, find_preprocessing
 from compute.inputs.sizes import shape_at
 from compute.weights.stored import Weights
+from params.files import FileError
 from params.net.shapes import known
 from params.net.snapshot import Snapshot
 
@@ -88,8 +89,13 @@ def find_preparations(
         shape = known(shape_at(snapshot, port))
         if shape and is_image_shape(shape):
             steps = find_preprocessing(snapshot, port, shape, options, weights, folder)
-            if steps.origin:
+            if not steps.origin:
+                continue
+            try:
                 found[blob] = Preparation(steps, shape, _mean(steps, shape))
+            except FileError as error:
+                reason = f"The preparation of {blob} ({steps.origin}) cannot be recorded. {error}"
+                raise UnknownPreprocessing(reason, steps) from error
     return found
 
 

@@ -253,3 +253,8 @@ def test_coarse_places_in_a_wide_map_are_no_mismatch(path):
     )
     report = export(netwright.parse(text), path)
     assert report.difference < 1e-3 * report.magnitude
+
+
+def test_a_mean_that_does_not_fit_is_explained(path):
+    assert "The preparation of data (as you chose) cannot be recorded" in call("--mean", "1,2").stderr
+    assert not path.exists()
