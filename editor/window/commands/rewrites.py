@@ -71,7 +71,7 @@ class RewriteCommands(Commands):
             Action("net.fix_problems", "&Fix Problems…", group, partial(self._review, [_fix_problems])),
             Action("net.upgrade", "&Upgrade…", group, self._upgrade),
             Action("net.deploy", "&Deploy…", group, self._deploy, enabled=self._is_net),
-            Action("net.fold", "Fo&ld BatchNorm…", group, self._fold, enabled=self._is_net),
+            Action("net.fold", "Fold &BatchNorm…", group, self._fold, enabled=self._is_net),
             Action(
                 "net.deploy_folded", "Deplo&y and Fold…", group, self._deploy_folded, enabled=self._is_net
             ),
