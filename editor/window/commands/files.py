@@ -18,7 +18,6 @@ from editor.window.actions import Action, StandardKey
 from editor.window.commands.base import Commands, WindowContext
 from params.files import Content, FileError, check_output, remove_abandoned, same_file
 from params.syntax.edits import difference
-from params.wording import listed
 
 NET_FILES = "Prototxt (*.prototxt *.pt *.pbtxt *.txt *.proto)"
 UNTITLED = "untitled.prototxt"
@@ -123,7 +122,8 @@ class FileCommands(Commands):
             self._settings.note_recent(path)
             self.renamed.emit(current)
         session.mark_text_saved()
-        session.status_message.emit(f"Saved {listed(file.name for file in (path, weights_path) if file)}")
+        saved = f"{path.name} and {weights_path.name}" if weights_path else path.name
+        session.status_message.emit(f"Saved {saved}")
         return True
 
     def _choose_weights_destination(self, net_path: Path) -> Path | None:

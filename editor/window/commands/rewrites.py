@@ -214,7 +214,7 @@ def _rewritten(
         notes += model.notes
     whole = replace(rewrites[0], notes=tuple(dict.fromkeys(notes)))
     if len(rewrites) > 1:
-        title = listed(rewrite.title for rewrite in rewrites)
+        title = " and ".join(rewrite.title for rewrite in rewrites)
         whole = Rewrite(title, difference(net.text, result.text), notes=whole.notes)
     return _Result(whole, result.text, new_weights)
 
