@@ -70,7 +70,6 @@ class Session(QObject):
         self._weights_files: WeakKeyDictionary[Weights, Path] = WeakKeyDictionary()  # of changed weights
         self._problems: list[Problem] | None = None
         self._saved = snapshot
-        self._saved_by_name: dict[str, list[int]] | None = None
         self.history.cleanChanged.connect(self._remember_saved)
 
     def __del__(self) -> None:
@@ -125,6 +124,8 @@ class Session(QObject):
 
     def weights_misfit(self, layer: int) -> bool:
         """Whether the loaded weights have other shapes than a layer needs, as after a new class count."""
+        if self.weights is None:
+            return False
         return any(problem.code == MISFIT_CODE and problem.layer == layer for problem in self.problems)
 
     @property
@@ -133,7 +134,7 @@ class Session(QObject):
         saved, now = self._saved, self.committed
         if saved.schema is not now.schema or (saved.state, saved.shapes) != (now.state, now.shapes):
             dialect = None if saved.schema is now.schema else now.schema
-            self._set_saved(saved.viewed(dialect=dialect, state=now.state, shapes=now.shapes))
+            self._saved = saved.viewed(dialect=dialect, state=now.state, shapes=now.shapes)
         return self._saved
 
     def saved_layer(self, index: int) -> int | None:
@@ -142,11 +143,7 @@ class Session(QObject):
         layer = new[index]
         if index < len(old) and old[index] is layer:
             return index
-        if self._saved_by_name is None:
-            self._saved_by_name = {}
-            for position, each in enumerate(old):
-                self._saved_by_name.setdefault(each.name, []).append(position)
-        if namesakes := self._saved_by_name.get(layer.name):
+        if namesakes := self.saved.contents.layer_index.by_name.get(layer.name):
             rules = layer.parameter.include
             return min(namesakes, key=lambda i: (old[i].parameter.include != rules, abs(i - index)))
         is_renamed = len(old) == len(new) and old[index].bottoms == layer.bottoms
@@ -154,18 +151,15 @@ class Session(QObject):
 
     def _remember_saved(self, clean: bool) -> None:
         if clean and self._saved is not self.committed:
-            self._set_saved(self.committed)
+            self._saved = self.committed
             self.saved_changed.emit()
-
-    def _set_saved(self, snapshot: Snapshot) -> None:
-        self._saved, self._saved_by_name = snapshot, None
 
     def load(self, snapshot: Snapshot, path: Path | None) -> None:
         self.commit_requested.emit()
         self.pending_edits, self.history_involves_weights = (), False
         self.history.clear()
         self.snapshot = self.committed = snapshot
-        self._set_saved(snapshot)
+        self._saved = snapshot
         self.path, self.selection, self.weights, self._problems = path, (), None, None
         for signal in (self.loaded, self.weights_changed, self.changed, self.selection_changed):
             signal.emit()
@@ -292,11 +286,12 @@ class Session(QObject):
         old, new = self.snapshot.layers, snapshot.layers
         if len(old) == len(new):
             return self.selection
-        by_layer = {layer: index for index, layer in enumerate(new)} if self.selection else {}
-        if all(old[index] in by_layer for index in self.selection):
-            return tuple(by_layer[old[index]] for index in self.selection)
-        by_name = {layer.name: index for index, layer in reversed(list(enumerate(new)))}
-        found = (by_layer.get(old[index], by_name.get(old[index].name)) for index in self.selection)
+        positions, by_name = snapshot.contents.layer_index.positions, snapshot.contents.layer_index.by_name
+        selected = (old[index] for index in self.selection)
+        found = (
+            positions[layer] if layer in positions else min(by_name.get(layer.name, ()), default=None)
+            for layer in selected
+        )
         return tuple(index for index in found if index is not None)
 
 

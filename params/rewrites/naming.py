@@ -1,7 +1,7 @@
 """Names of layers and blobs: making fresh ones, and changing them so that every use follows."""
 
 import re
-from collections.abc import Container
+from collections.abc import Collection, Container
 from itertools import count
 
 from params.net.change import Rewrite
@@ -27,17 +27,17 @@ def fresh_name(wanted: str, taken: Container[str]) -> str:
     return next(name for n in count(int(number or 1) + 1) if (name := f"{stem}{n}") not in taken)
 
 
-def blob_names(snapshot: Snapshot) -> set[str]:
-    return {
-        blob
-        for layer in snapshot.layers
-        for blobs in (layer.parameter.top, layer.parameter.bottom)
-        for blob in blobs
-    }
+def blob_names(snapshot: Snapshot) -> Collection[str]:
+    return snapshot.contents.layer_index.by_blob
 
 
 def all_names(snapshot: Snapshot) -> set[str]:
-    return blob_names(snapshot) | {layer.parameter.name for layer in snapshot.layers}
+    return {*blob_names(snapshot), *snapshot.contents.layer_index.by_name}
+
+
+def _users(snapshot: Snapshot, blob: str) -> tuple[int, ...]:
+    """The layers, in any phase, that read or write a blob."""
+    return snapshot.contents.layer_index.by_blob.get(blob, ())
 
 
 def name_literal(snapshot: Snapshot, name: str) -> str:
@@ -60,16 +60,13 @@ def set_blob(layer_editor: LayerEditor, index: int, key: str, slot: int, name: s
 
 def rename_blob_from(layer_editor: LayerEditor, first: int, old: str, new: str) -> None:
     """Rename a blob in the layer `first` and all that follow it."""
-    layers = layer_editor.snapshot.layers
-    for index in range(first, len(layers)):
-        parameter = layers[index].parameter
-        if old in parameter.bottom or old in parameter.top:
-            for key, blobs in (("bottom", parameter.bottom), ("top", parameter.top)):
-                for slot in (slot for slot, blob in enumerate(blobs) if blob == old):
-                    if layers[index].format is not Format.V0 or _is_written(
-                        layer_editor.snapshot, index, key, slot, old
-                    ):
-                        set_blob(layer_editor, index, key, slot, new)
+    snapshot = layer_editor.snapshot
+    for index in (user for user in _users(snapshot, old) if user >= first):
+        layer = snapshot.layers[index]
+        for key, blobs in (("bottom", layer.bottoms), ("top", layer.tops)):
+            for slot in (slot for slot, blob in enumerate(blobs) if blob == old):
+                if layer.format is not Format.V0 or _is_written(snapshot, index, key, slot, old):
+                    set_blob(layer_editor, index, key, slot, new)
 
 
 def _is_written(snapshot: Snapshot, index: int, key: str, slot: int, blob: str) -> bool:
@@ -93,7 +90,7 @@ def rename_blob(snapshot: Snapshot, old: str, new: str) -> Rewrite:
 
 
 def _require_unused_blob_name(snapshot: Snapshot, name: str) -> None:
-    if any(name in layer.tops for layer in snapshot.layers):
+    if any(name in snapshot.layers[user].tops for user in _users(snapshot, name)):
         raise EditError(f"A blob named {name} already exists.")
 
 
@@ -109,20 +106,20 @@ def rename_layer(
     layer = snapshot.layers[index]
     if layer.entry is None:
         raise EditError("The net's top-level input has no name of its own. Rename its blob instead.")
+    by_name = snapshot.contents.layer_index.by_name
     if new != layer.name and any(
-        other.name == new and (outcome is None) == (snapshot.outcomes[index] is None)
-        for other, outcome in zip(snapshot.layers, snapshot.outcomes, strict=True)
+        (snapshot.outcomes[other] is None) == (snapshot.outcomes[index] is None)
+        for other in by_name.get(new, ())
     ):
         raise EditError(f"A layer named {new} already exists.")
     layer_editor, rules = LayerEditor(snapshot), (layer.parameter.include, layer.parameter.exclude)
     namesakes = []  # the layers that keep the old name
-    for other_index, other in enumerate(snapshot.layers):
+    for other_index in by_name[layer.name]:
+        other = snapshot.layers[other_index]
         other_rules = other.parameter.include, other.parameter.exclude
-        if other_index == index or (
-            other.name == layer.name != "" and any(rules) and any(other_rules) and other_rules != rules
-        ):
+        if other_index == index or (layer.name and any(rules) and any(other_rules) and other_rules != rules):
             layer_editor.patch(other_index).set(other.name_path, name_literal(snapshot, new))
-        elif other.name == layer.name:
+        else:
             namesakes.append(other)
     if with_top and layer.tops and not layer.in_place and layer.tops[0] != new:
         _require_unused_blob_name(snapshot, new)
@@ -182,10 +179,9 @@ def set_in_place(snapshot: Snapshot, reference: LayerRef, /, in_place: bool) -> 
 def other_reader(snapshot: Snapshot, index: int, blob: str, ignoring: Container[int] = ()) -> str:
     """The name of another layer, in any phase, that needs the value of `blob` which this layer reads."""
     layers = snapshot.layers
-    written = next(
-        (i for i in reversed(range(index)) if blob in layers[i].parameter.top and i not in ignoring), -1
-    )
-    others = (i for i in range(written + 1, len(layers)) if i != index and i not in ignoring)
+    users = [i for i in _users(snapshot, blob) if i != index and i not in ignoring]
+    written = max((i for i in users if i < index and blob in layers[i].tops), default=-1)
+    others = (i for i in users if i > written)
     return next((layers[i].name or "another layer" for i in others if blob in layers[i].parameter.bottom), "")
 
 
