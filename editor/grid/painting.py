@@ -1,5 +1,7 @@
 """How a row of the grid looks."""
 
+from functools import lru_cache
+
 from msgspec import Struct
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QPolygonF
@@ -135,17 +137,20 @@ def _paint_text(
     painter: QPainter, rect: QRect, text: str, colour: str, *, bold: bool = False, italic: bool = False
 ) -> None:
     plain_font = painter.font()
-    font = QFont(plain_font)
-    font.setBold(bold)
-    font.setItalic(italic)
+    font, fitted = _fitted(plain_font, bold, italic, text, rect.width())
     painter.setFont(font)
     painter.setPen(QColor(colour))
-    painter.drawText(
-        rect,
-        _LEFT,
-        painter.fontMetrics().elidedText(plain(text), Qt.TextElideMode.ElideRight, rect.width()),
-    )
+    painter.drawText(rect, _LEFT, fitted)
     painter.setFont(plain_font)
+
+
+@lru_cache(maxsize=512)
+def _fitted(base: QFont, bold: bool, italic: bool, text: str, width: int) -> tuple[QFont, str]:
+    """The font in a style, and the text elided to a width. This costs more than drawing it."""
+    font = QFont(base)
+    font.setBold(bold)
+    font.setItalic(italic)
+    return font, QFontMetrics(font).elidedText(plain(text), Qt.TextElideMode.ElideRight, width)
 
 
 def _paint_arrow(painter: QPainter, centre: QPointF, expanded: bool) -> None:

@@ -63,6 +63,7 @@ class GridTree(QTreeView):
             self._session.focus_field(())
         if changed is None or self.visibility.is_filtering:
             self.visibility.apply()
+            self.executeDelayedItemsLayout()  # or a scroll bar that comes or goes causes a second repaint
             self.viewport().update()
         for row in changed or ():
             self.viewport().update(self._line_of(row))
