@@ -6,11 +6,11 @@ no more than one layer in memory twice.
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 from google.protobuf.message import DecodeError
@@ -27,6 +27,8 @@ from params.net.layer import Format
 
 _NAME_FIELD, _V1_FIELD, _LAYER_FIELD = 1, 2, 100
 _LONGEST_NAME = 4096
+_LARGE_LAYER_BYTES = 2**22
+_Value = TypeVar("_Value")
 _HDF5_START = b"\x89HDF\r\n\x1a\n"
 _SOLVER_STATE = re.compile(rb"\x08[\x80-\xff]*[\0-\x7f](?:\x12(?P<length>.))?", re.DOTALL)
 _MYCAFFE_TAG, _MYCAFFE_PADDING = b"mycaffe.ai", 256
@@ -201,20 +203,67 @@ def _varint(file: BinaryIO) -> int:
 
 
 def _read_layer(file: BinaryIO, length: int, is_v1: bool) -> StoredLayer:
-    outer = layer = message_classes()["V1Layer" if is_v1 else "Layer"].FromString(file.read(length))
+    message = message_classes()["V1Layer" if is_v1 else "Layer"]
+    large_blobs: tuple[StoredBlob, ...] = ()
+    if length > _LARGE_LAYER_BYTES:
+        blobs_field = message.DESCRIPTOR.fields_by_name["blobs"].number
+        encoded, large_blobs = _split_field(file, length, blobs_field, _read_large_blob)
+    else:
+        encoded = file.read(length)
+    outer = layer = message.FromString(encoded)
+    del encoded
     layer_format = Format.V1 if is_v1 else Format.MODERN
     if is_v1 and outer.HasField("layer"):
         layer, layer_format = outer.layer, Format.V0
-    name, blobs = decode(layer.name), tuple(map(_as_stored, layer.blobs))
+    name, blobs = decode(layer.name), (*large_blobs, *map(_as_stored, layer.blobs))
     layer.ClearField("name")
     layer.ClearField("blobs")
     return StoredLayer(name, blobs, outer.SerializeToString(), layer_format)
 
 
-def _as_stored(blob: Any) -> StoredBlob:
-    """Empties the message."""
+def _split_field(
+    file: BinaryIO, length: int, wanted: int, read: Callable[[BinaryIO, int], _Value]
+) -> tuple[bytes, tuple[_Value, ...]]:
+    """Read a message, and return its other fields still encoded, and the values of one as `read` gives them."""
+    end, others, values = file.tell() + length, [], []
+    while (start := file.tell()) < end:
+        number, wire_type = divmod(_varint(file), 8)
+        size = _length(file, wire_type)
+        if (stop := file.tell() + size) > end:
+            raise DecodeError
+        if number == wanted and wire_type == COUNTED:
+            values.append(read(file, size))
+            continue
+        if wire_type in (FOUR_BYTES, EIGHT_BYTES):  # perhaps millions of unpacked numbers: protobuf is faster
+            stop = end
+        file.seek(start)
+        others.append(file.read(stop - start))
+    return b"".join(others), tuple(values)
+
+
+def _read_large_blob(file: BinaryIO, length: int) -> StoredBlob:
+    """Its values go straight into their array. protobuf would copy them twice, and stall other threads."""
+    message = message_classes()["BlobProto"]
+    encoded, arrays = _split_field(
+        file, length, message.DESCRIPTOR.fields_by_name["data"].number, _read_floats
+    )
+    blob = message.FromString(encoded)
+    if len(arrays) == 1 and not len(blob.data):
+        return _as_stored(blob, arrays[0])
+    return _as_stored(blob, np.concatenate([*arrays, np.asarray(blob.data, np.float32)]))
+
+
+def _read_floats(file: BinaryIO, length: int) -> HostArray:
+    array = np.fromfile(file, "<f4", length // 4)
+    if array.nbytes != length:
+        raise DecodeError
+    return array
+
+
+def _as_stored(blob: Any, data: HostArray | None = None) -> StoredBlob:
+    """Empties the message. `data` stands for the field of that name, if it was read separately."""
     legacy_sizes = [getattr(blob, key) if blob.HasField(key) else None for key in LEGACY_SIZES]
-    floats, doubles = blob.data, blob.double_data
+    floats, doubles = blob.data if data is None else data, blob.double_data
     if blob.HasField("raw_data") and not (len(floats) or len(doubles)):
         if blob.raw_data_type not in _RAW_TYPES or not blob.HasField("raw_data_type"):
             raise ValueError("a blob's raw_data is neither float, half nor double")

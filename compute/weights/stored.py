@@ -66,7 +66,8 @@ def stored_blob(
     values = doubles if len(doubles) else floats
     if len(shape) > MAX_AXES or min(shape, default=0) < 0 or prod(shape) != len(values):
         raise ValueError(f"a blob of {format_shape(shape[:MAX_AXES])} holds {len(values):,} values")
-    array: FloatArray = np.array(values, np.float64 if len(doubles) else np.float32)
+    to_array = np.asarray if isinstance(values, np.ndarray) else np.array  # a message's values are copied
+    array: FloatArray = to_array(values, np.float64 if len(doubles) else np.float32)
     return blob_of(array.reshape(shape), is_legacy)
 
 

@@ -9,7 +9,7 @@ import pytest
 
 import netwright
 from compute.errors import Cancelled
-from compute.weights import apply_operations, load_weights, save_pair, save_weights, weight_problems
+from compute.weights import apply_operations, load_weights, reading, save_pair, save_weights, weight_problems
 from params.files import FileError
 from params.net.weight_operations import RenameLayer, UpgradeFormat
 from tests.compute.nets import layer
@@ -191,3 +191,33 @@ def test_extract_finds_a_forks_block_under_any_number(number):
     wiring = counted(1, b"up") + counted(2, b"Interp") + counted(3, b"x") + counted(4, b"y")
     net = netwright.extract(loaded(counted(100, wiring, counted(number, b"\x08\x07")))).net
     assert netwright.get(net, "up", "interp_param.height") == 7
+
+
+@pytest.mark.parametrize(
+    "path", [EXAMPLES / "shapes.caffemodel", OLD / "v0.caffemodel", OLD / "v1.caffemodel"]
+)
+def test_a_layer_that_is_read_as_a_large_one_is_the_same(path, monkeypatch):
+    monkeypatch.setattr(reading, "_LARGE_LAYER_BYTES", 0)
+    assert written(load_weights(path)) == path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        counted(5, struct.pack("<2f", 1, 2)) + counted(5, struct.pack("<4f", 3, 4, 5, 6)),
+        counted(5, struct.pack("<5f", 1, 2, 3, 4, 5)) + b"\x2d" + struct.pack("<f", 6),
+        b"".join(b"\x2d" + struct.pack("<f", value) for value in VALUES),
+        counted(8, struct.pack("<6d", *VALUES)),
+    ],
+    ids=["two runs", "partly packed", "unpacked", "doubles"],
+)
+def test_a_large_layers_values_may_be_encoded_in_any_way(data, monkeypatch):
+    monkeypatch.setattr(reading, "_LARGE_LAYER_BYTES", 0)
+    assert values_of(loaded(modern(shape(2, 3) + data))) == {"fc": [[VALUES[:3], VALUES[3:]]]}
+
+
+@pytest.mark.parametrize("data", [counted(5, bytes(23)), b"\x2a\x7f" + bytes(24)], ids=["odd", "too long"])
+def test_a_large_layer_with_a_wrong_length_is_damaged(data, monkeypatch):
+    monkeypatch.setattr(reading, "_LARGE_LAYER_BYTES", 0)
+    with pytest.raises(FileError, match="damaged"):
+        loaded(modern(shape(2, 3) + data))
