@@ -49,16 +49,16 @@ def with_weight_fixes(problem: Problem, net: Snapshot) -> Problem:
     if problem.code not in (MISFIT_CODE, "no-weights") or problem.layer is None or not problem.fixes:
         return problem
     name, renaming = net.layers[problem.layer].name, problem.fixes[0]
+    other_name = read_string(renaming.changes[0][1] or '""')
     fixes: tuple[Fix, ...]
     if problem.code == MISFIT_CODE:
-        drop = (DropLayers((name,)),)
         has_namesake = len(net.contents.layer_index.by_name[name]) > 1
+        dropping = () if has_namesake else (DropLayers((name, other_name)),)
         fixes = (
-            WeightsFix(renaming.title, changes=renaming.changes, operations=() if has_namesake else drop),
-            WeightsFix("Drop its trained weights", operations=drop),
+            WeightsFix(renaming.title, changes=renaming.changes, operations=dropping),
+            WeightsFix("Drop its trained weights", operations=(DropLayers((name,)),)),
         )
     else:
-        stored = read_string(renaming.changes[0][1] or '""')
-        title = f"Give it the weights of {shown(stored)}"
-        fixes = (renaming, WeightsFix(title, operations=(RenameLayer(stored, name),)))
+        title = f"Give it the weights of {shown(other_name)}"
+        fixes = (renaming, WeightsFix(title, operations=(RenameLayer(other_name, name),)))
     return replace(problem, fixes=fixes)

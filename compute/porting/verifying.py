@@ -15,13 +15,13 @@ from compute.weights.stored import Progress
 from params.net.change import Rewrite
 from params.net.snapshot import Snapshot
 from params.net.weight_operations import (
-    DropLayers,
     FoldInto,
     FoldToScale,
     RenameLayer,
     ReshapeBlobs,
     RewriteCount,
     WeightOperation,
+    started_afresh,
 )
 from params.rewrites.arguments import takes_net
 from params.schema.dialect import Dialect
@@ -107,13 +107,9 @@ def require_no_gap(net: Snapshot, weights: Weights) -> None:
             )
 
 
-def _started_afresh(done: tuple[WeightOperation, ...]) -> set[str]:
-    return {name for operation in done if isinstance(operation, DropLayers) for name in operation.names}
-
-
 def _without_weights(net: Snapshot, weights: Weights, done: tuple[WeightOperation, ...]) -> list[str]:
     """The layers that learn and get nothing. Raises EditError if that is all of them."""
-    afresh, loaded = _started_afresh(done), loaded_blobs(net, weights)
+    afresh, loaded = started_afresh(done), loaded_blobs(net, weights)
     learning = [
         layer.name
         for layer, outcome in zip(net.layers, net.outcomes, strict=True)
@@ -143,7 +139,7 @@ def _require_same_values(
     net: Snapshot, weights: Weights, result: Snapshot, new_weights: Weights, done: tuple[WeightOperation, ...]
 ) -> None:
     renames = {operation.old: operation.new for operation in done if isinstance(operation, RenameLayer)}
-    afresh = _started_afresh(done)
+    afresh = started_afresh(done)
     names = {result.layers[index].name for index in result.wiring.active}
     loaded = loaded_blobs(result, new_weights)
     for old_name, blobs in loaded_blobs(net, weights).items():

@@ -8,6 +8,7 @@ from params.net.checks.problems import Problem, place
 from params.net.layer import Format, Layer
 from params.net.shapes import Shape, count, format_shape
 from params.net.snapshot import Snapshot
+from params.net.weight_operations import started_afresh
 from params.rewrites.naming import fresh_name
 from params.schema.dialect import Dialect
 from params.schema.findings import Finding, Fix, Severity
@@ -141,8 +142,14 @@ def _findings(snapshot: Snapshot, weights: Weights) -> Iterator[tuple[int | None
     }
     orphans = {name: blobs for name, blobs in weights.layers.items() if name not in names}
     renames = _renames(snapshot, absent, orphans)
+    afresh = started_afresh(weights.operations)
     for index in absent:
-        yield index, _without_weights(snapshot.layers[index], source, renames.get(index))
+        layer = snapshot.layers[index]
+        if layer.name in afresh and index not in renames:
+            message = f"{shown(layer.name)} starts afresh, from its fillers."
+            yield index, Finding(Severity.NOTE, "no-weights", message, as_path(layer.name_path))
+        else:
+            yield index, _without_weights(layer, source, renames.get(index))
     claimed = set(renames.values())
     for name in (name for name in orphans if name not in claimed):
         message = (

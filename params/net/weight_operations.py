@@ -4,6 +4,7 @@ Layers are named as in the weights file at that point of the list. `compute.weig
 carries the operations out, and `msgspec.json` stores them, with `WeightOperation` as their type.
 """
 
+from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
@@ -117,3 +118,8 @@ WeightOperation: TypeAlias = (
     | FoldToScale
     | UpgradeFormat
 )
+
+
+def started_afresh(operations: Iterable[WeightOperation]) -> set[str]:
+    """The layers whose weights were dropped on purpose."""
+    return {name for operation in operations if isinstance(operation, DropLayers) for name in operation.names}

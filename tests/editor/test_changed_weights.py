@@ -6,6 +6,7 @@ import os
 import shutil
 from threading import Event
 
+import h5py
 import numpy as np
 import pytest
 from PySide6.QtCore import QTimer
@@ -100,6 +101,7 @@ def test_a_new_class_count_starts_afresh_when_renamed(trained):
     assert codes(trained) == {"weight-shape"}
     trained.type_into("name", "mine")
     assert codes(trained) == {"no-weights"}
+    assert "mine starts afresh, from its fillers." in [each.message for each in trained.session.problems]
     assert trained.session.weights.layers.keys().isdisjoint({"scores", "mine"})
 
 
@@ -257,6 +259,35 @@ def test_a_damaged_lone_caffemodel_leaves_no_window_behind(trained):
     (path := trained.folder / "bad.caffemodel").write_text("<html>")
     assert trained.will("OK").editor.open(path, trained.window) is None
     assert len(trained.editor.windows) == 1
+
+
+def test_weights_of_another_net_offer_their_own(trained):
+    load(trained, DATA / "forward" / "ip_plain" / "weights.caffemodel")
+    push(trained.window.notices, "Open Its Own Net")
+    assert [window.session.weights is None for window in trained.editor.windows] == [True, False]
+
+
+def test_upgrade_rewrites_old_weights_even_if_the_text_is_modern(user):
+    old, target = DATA / "weights", user.folder / "new.caffemodel"
+    user.open((old / "v1.prototxt").read_bytes()).will("Apply").choose("net.upgrade")
+    load(user, old / "v1.caffemodel").will("Apply").choose("net.upgrade")
+    assert "The text stays as it is" in user.last_dialog
+    user.will(naming(target)).choose("file.save")
+    assert target.read_bytes() == (old / "v1_upgraded.caffemodel").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["w.caffemodel.h5", "w.mycaffemodel"])
+def test_hdf5_and_mycaffe_files_can_be_dropped_and_saved_as_a_caffemodel(trained, name):
+    path, target, layers = trained.folder / name, trained.folder / "o.caffemodel", load_weights(SOURCE).layers
+    if path.suffix == ".h5":
+        with h5py.File(path, "w") as file:
+            for layer, blobs in layers.items():
+                file.update({f"data/{layer}/{slot}": blob.values for slot, blob in enumerate(blobs)})
+    else:
+        shutil.copy(SOURCE, path)
+    load(trained, path).select_layer("conv1").type_into("name", "stem")
+    trained.will(naming(target)).choose("file.save")
+    assert np.array_equal(load_weights(target).layers["stem"][0].values, layers["conv1"][0].values)
 
 
 def crash(user):
