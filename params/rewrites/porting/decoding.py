@@ -74,7 +74,8 @@ def add_decoders(pipeline: RewritePipeline, losses: list[Layer]) -> None:
     by_predictions = {loss.bottoms[: loss.traits.prediction_bottoms]: loss for loss in losses}
     for predictions, loss in by_predictions.items():
         decoder = loss.traits.decoded_by
-        if decoder in snapshot.contents.layer_index.of_type or not blobs.issuperset(predictions):
+        has_predictions = all(blob in blobs for blob in predictions)
+        if decoder in snapshot.contents.layer_index.of_type or not has_predictions:
             continue
         note = _DECODERS[loss.type_name](loss, new) if decoder in snapshot.schema.layer_types else ""
         pipeline.notes.append(
