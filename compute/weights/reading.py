@@ -224,7 +224,7 @@ def _read_layer(file: BinaryIO, length: int, is_v1: bool) -> StoredLayer:
 def _split_field(
     file: BinaryIO, length: int, wanted: int, read: Callable[[BinaryIO, int], _Value]
 ) -> tuple[bytes, tuple[_Value, ...]]:
-    """Read a message, and return its other fields still encoded, and the values of one as `read` gives them."""
+    """Read a message. Returns its other fields still encoded, and what `read` makes of the wanted one."""
     end, others, values = file.tell() + length, [], []
     while (start := file.tell()) < end:
         number, wire_type = divmod(_varint(file), 8)

@@ -173,16 +173,18 @@ class MainWindow(QMainWindow):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        for path in (Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()):
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        net_window: MainWindow = self  # weights go last, to the net that is dropped with them
+        for path in sorted(paths, key=is_weights_file):
             if is_weights_file(path):
-                self.weights.load(path)
+                net_window.weights.load(path)
             elif path.suffix.lower() in IMAGE_SUFFIXES + ARRAY_SUFFIXES:
                 self.panes.show_pane(self.panes.preview)
                 self.panes.preview.open_input(path)
             elif self.session.snapshot.layers and holds_labels(path):
                 self.answer.load_labels(path)
-            else:
-                self._application.open(path, self)
+            elif isinstance(opened := self._application.open(path, self), MainWindow):
+                net_window = opened
 
     def changeEvent(self, event: QEvent) -> None:
         # Not every file system reports changes, so check the file whenever the window is activated.

@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 import pytest
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QApplication, QCheckBox, QFileDialog
 
 from compute.errors import Cancelled
 from compute.weights import load_weights, weight_problems
@@ -76,6 +76,24 @@ def test_a_name_typed_in_the_grid_takes_its_weights_along_in_one_undo_step(train
     assert (trained.session.weights, trained.text, trained.window.isWindowModified()) == (loaded, text, False)
     assert "weights" not in trained.window.windowTitle()
     assert "stem" in trained.choose("edit.redo").session.weights.layers
+
+
+@pytest.mark.parametrize("afresh", [False, True])
+def test_the_rename_dialog_keeps_the_weights_or_starts_afresh(trained, afresh):
+    def answer(form):
+        (box,) = (each for each in form.findChildren(QCheckBox) if "afresh" in each.text())
+        box.setChecked(afresh)
+        filling(Name="stem")(form)
+
+    layers = trained.select_layer("conv1").will(answer).choose("layer.rename").session.weights.layers
+    assert ("conv1" in layers, "stem" in layers) == (False, not afresh)
+
+
+def test_weights_that_are_dropped_with_a_net_go_to_its_window(trained):
+    trained.drop(SOURCE, EXAMPLES / "shapes_train.prototxt")
+    session = trained.editor.windows[1].session
+    trained.qtbot.waitUntil(lambda: session.weights is not None)
+    assert (session.weights.path, trained.session.weights.path.parent) == (SOURCE, trained.folder)
 
 
 def test_reverting_a_name_takes_the_weights_back(renamed):
