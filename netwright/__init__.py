@@ -11,7 +11,7 @@ NumPy is loaded only to run a net or to read weights, and Qt never.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Spelt out, so that looking for another name does not import NumPy.
 _RUNNING = (
