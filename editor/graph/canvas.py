@@ -213,15 +213,15 @@ class GraphCanvas(ZoomableView):
         self.pan(QPointF(0, -min(hidden_below, frame.top() - area.top()) * self.scale))
 
     def show_readably(self, layer: int) -> None:
-        """Bring a layer into view, zooming in if its name would be too small to read."""
+        """Bring a layer to the middle of the view, zooming in if its name would be too small to read."""
         if self.scale < _FOLDED_SCALE:
             self.scale = 1.0
             if self.graph.is_single_column:
                 self._fit_width()
-            centre, box = QRectF(self.viewport().rect()).center(), QRectF(*self.graph.layer_box(layer))
-            x = self.visible_area.center().x() if self.graph.is_single_column else box.center().x()
-            self.scroll_point_to(QPointF(x, box.center().y()), centre)
-        self.ensure_visible(QRectF(*self.graph.layer_box(layer)))
+        centre = QRectF(*self.graph.layer_box(layer)).center()
+        if self.graph.is_single_column:
+            centre.setX(self.visible_area.center().x())
+        self.scroll_point_to(centre, QRectF(self.viewport().rect()).center())
 
     def shown_layers(self) -> list[int]:
         """The layers that are in the net, and all those of a folded block, which goes as a whole."""
@@ -284,7 +284,11 @@ class GraphCanvas(ZoomableView):
         if current is not None:
             self.edge = None
             if current in layout.node_of and not self.press_point:
-                self.ensure_visible(QRectF(*layout.layer_box(current)))
+                box = QRectF(*layout.layer_box(current))
+                self.ensure_visible(box)
+                on_screen, corner = self.transform.mapRect(box), QRectF(self.minimap.geometry())
+                if self.minimap.isVisible() and corner.intersects(on_screen):
+                    self.pan(QPointF(0, corner.top() - on_screen.bottom() - 8))
         self.viewport().update()
 
     def screen_point(self, layer: int) -> QPoint:
