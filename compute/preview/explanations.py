@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from compute.arrays import HostArray
-from compute.job import LayerResult
 from compute.preview.cards import OVERHANG, PADDING, Box, CellTable
 from params.net.geometry import Axis, window_start
 
@@ -19,12 +18,6 @@ def input_indices(axis: Axis, index: int) -> range:
 def clipped(indices: range, size: int) -> slice:
     first = indices.start if indices.start >= 0 else indices.start % indices.step
     return slice(min(first, size), max(min(indices.stop, size), 0), indices.step)
-
-
-def window_values(result: LayerResult, item: int, channels: slice, rows: range, columns: range) -> HostArray:
-    tensor = result.bottoms[0]
-    height, width = tensor.shape[2:]
-    return result.device.to_host(tensor[item, channels, clipped(rows, height), clipped(columns, width)])
 
 
 def window_tables(

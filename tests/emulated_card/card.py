@@ -3,6 +3,7 @@
 import ctypes
 import os
 import platform
+import runpy
 import shutil
 import sys
 from contextlib import contextmanager
@@ -45,9 +46,14 @@ def obstacle():
         return "the emulated card needs Linux on x86-64"
     if not shutil.which("g++"):
         return "the emulated card needs g++"
-    if not (find_spec("cuda") and find_spec("cuda.bindings")):
+    if _cupy_version() < (14, 3):
         return "the emulated card needs CuPy 14.3 or newer, which calls CUDA through cuda-bindings"
     return ""
+
+
+def _cupy_version():
+    version = runpy.run_path(compiler.cupy_folder() / "_version.py")["__version__"]
+    return tuple(map(int, version.split(".")[:2]))
 
 
 @cache

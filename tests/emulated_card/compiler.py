@@ -73,8 +73,12 @@ def _folder():
     return folder
 
 
+def cupy_folder():
+    return Path(find_spec("cupy").origin).parent  # without importing it, which must wait for the driver
+
+
 def _cupy_headers():
-    return Path(find_spec("cupy").origin).parent / "_core" / "include"  # without importing it
+    return cupy_folder() / "_core" / "include"
 
 
 def _digest(text):
