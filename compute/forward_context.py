@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import copy
 from functools import cached_property, wraps
-from typing import NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from params.schema.declarations.state import Phase
 from params.schema.dialect import Dialect
 from params.schema.parameter import Parameter
 
+_Prepared = TypeVar("_Prepared")
 DEFAULT_BUDGET = 2 * 10**9  # bytes
 
 
@@ -66,6 +67,23 @@ class ForwardContext:
         self.wants_extras = wants_extras
         self.extras: dict[str, Array] = {}  # inner values for the preview, such as an LSTM's gates
         self.check_cancelled = check_cancelled  # for long loops
+        self._prepared: dict[object, Any] = {}
+
+    def with_tensors(
+        self, bottoms: Sequence[Array], weights: Sequence[Array], wants_extras: bool = False
+    ) -> "ForwardContext":
+        """The context of another run of the layer, on bottoms of the same shapes."""
+        other = object.__new__(ForwardContext)
+        other.__dict__ = self.__dict__ | {"bottoms": bottoms, "weights": weights, "extras": {}}
+        other.wants_extras = wants_extras
+        return other
+
+    def once(self, prepare: Callable[["ForwardContext"], _Prepared]) -> _Prepared:
+        """`prepare(self)`, kept for later runs. It may depend on settings and shapes, but on no values."""
+        if prepare not in self._prepared:
+            self._prepared[prepare] = prepare(self)
+        prepared: _Prepared = self._prepared[prepare]
+        return prepared
 
     def settings(self, cls: type[ParameterT]) -> ParameterT:
         return self.layer.settings(cls)

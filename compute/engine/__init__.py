@@ -1,1 +1,5 @@
-"""How a job runs: `dependencies` finds its layers, `tasks` orders them, `tensor_store` keeps results."""
+"""How a job runs.
+
+`dependencies` finds its layers and `tasks` orders them. A `plan` keeps them ready as `steps`, and joins some
+into `chains` of a single pass. A `run` goes through those, and the `tensor_store` keeps the results.
+"""

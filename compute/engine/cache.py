@@ -3,7 +3,9 @@
 from collections import OrderedDict
 from collections.abc import Hashable
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 VERSIONS = 3  # of one thing: enough to undo, or to switch between two settings, without computing again
 # What an entry costs apart from its tensors, so that tiny ones cannot pile up without end.
@@ -17,10 +19,11 @@ class Budget:
         self.limit = limit
         self.size = 0
         self.lock = Lock()  # guards this and all its caches
-        self.by_age: OrderedDict[tuple[Cache, Hashable], None] = OrderedDict()
+        self.by_age: OrderedDict[_Entry, Cache] = OrderedDict()
 
 
-class _Entry(NamedTuple):
+class _Entry(Struct, eq=False, gc=False):
+    key: Hashable
     value: Any
     size: int
     subject: Hashable
@@ -31,49 +34,58 @@ class Cache:
         self._budget = budget
         self.size = 0
         self._entries: dict[Hashable, _Entry] = {}
-        self._versions: dict[Hashable, list[Hashable]] = {}  # each subject's keys, least recently used first
+        self._versions: dict[Hashable, list[_Entry]] = {}  # of each subject, the least recently used first
 
     def get(self, key: Hashable) -> Any:
         """None if it is not held."""
         with self._budget.lock:
             if (entry := self._entries.get(key)) is None:
                 return None
-            self._budget.by_age.move_to_end((self, key))
+            self._budget.by_age.move_to_end(entry)
             versions = self._versions[entry.subject]
-            versions.remove(key)
-            versions.append(key)
+            if versions[-1] is not entry:
+                versions.remove(entry)
+                versions.append(entry)
             return entry.value
 
-    def put(self, key: Hashable, value: Any, size: int, subject: Hashable) -> None:
-        """Keep a version of `subject`, such as a layer's result. Only its last few versions stay."""
-        budget, size = self._budget, size + _OVERHEAD_BYTES
+    def put(self, key: Hashable, value: Any, size: int, subject: Hashable, most: int = VERSIONS) -> None:
+        """Keep a version of `subject`, such as a layer's result. Only its last `most` versions stay."""
+        budget, entry = self._budget, _Entry(key, value, size + _OVERHEAD_BYTES, subject)
         with budget.lock:
             if key in self._entries:
-                self._drop(key)
-            if size > budget.limit:
+                self._drop(self._entries[key])
+            if entry.size > budget.limit:
                 return
-            self._entries[key] = _Entry(value, size, subject)
-            budget.by_age[self, key] = None
-            self.size += size
-            budget.size += size
+            self._entries[key] = entry
+            budget.by_age[entry] = self
+            self.size += entry.size
+            budget.size += entry.size
             versions = self._versions.setdefault(subject, [])
-            versions.append(key)
-            if len(versions) > VERSIONS:
+            versions.append(entry)
+            while len(versions) > most:
                 self._drop(versions[0])
             while budget.size > budget.limit:
-                cache, oldest = next(iter(budget.by_age))
+                oldest, cache = next(iter(budget.by_age.items()))
                 cache._drop(oldest)
+
+    def evict_oldest(self) -> None:
+        """Drop the least recently used entry, if there is one."""
+        with self._budget.lock:
+            for entry, cache in self._budget.by_age.items():
+                if cache is self:
+                    self._drop(entry)
+                    return
 
     def clear(self) -> None:
         with self._budget.lock:
-            for key in list(self._entries):
-                self._drop(key)
+            for entry in list(self._entries.values()):
+                self._drop(entry)
 
-    def _drop(self, key: Hashable) -> None:
-        entry = self._entries.pop(key)
-        del self._budget.by_age[self, key]
+    def _drop(self, entry: _Entry) -> None:
+        del self._entries[entry.key], self._budget.by_age[entry]
         self.size -= entry.size
         self._budget.size -= entry.size
-        self._versions[entry.subject].remove(key)
-        if not self._versions[entry.subject]:
+        versions = self._versions[entry.subject]
+        versions.remove(entry)
+        if not versions:
             del self._versions[entry.subject]

@@ -15,13 +15,19 @@ from compute.weights.stored import StoredBlob
 from params.net.shapes import Shape, known
 
 
-@dataclass(frozen=True)
+@dataclass
 class InputTensor:
     """A copy of an input array, so that the caller can go on changing the original."""
 
     host: HostArray
     tensor: Array
     key: int
+    is_used: bool = False
+
+    def start_use(self) -> bool:
+        """Whether this is the first run on it."""
+        was_used, self.is_used = self.is_used, True
+        return not was_used
 
 
 class TensorStore:
@@ -31,9 +37,10 @@ class TensorStore:
         self.device = device
         self.largest = largest  # bytes in one tensor
         self.cache = Cache(budget)
-        self.fresh_key = count().__next__
+        device.register_cache(self.cache)
+        self._fresh_key = count().__next__
 
-    def input_tensor(self, name: str | int, values: ArrayLike) -> InputTensor:
+    def input_tensor(self, name: str, values: ArrayLike) -> InputTensor:
         """An input on the device. It keeps its key, and so its results, for as long as its values stay."""
         array = np.asarray(values)
         require_room(f"The input {name}", array.shape, self.largest)
@@ -44,13 +51,13 @@ class TensorStore:
             if earlier and np.array_equal(earlier.host.view(np.uint32), host.view(np.uint32)):
                 return earlier
             host = frozen(host.copy())
-            given = InputTensor(host, self.device.to_device(host), self.fresh_key())
+            given = InputTensor(host, self.device.to_device(host), self._fresh_key())
         self.cache.put(("input", name), given, host.nbytes, ("input", name))
         return given
 
     def weight_tensor(self, source: WeightSource, shape: Shape, layer: int, slot: int) -> Array:
         if isinstance(source, StoredBlob) and self.device.xp is np:
-            tensor = source.values  # the caller holds it anyway
+            tensor = self.device.to_device(source.values)  # the caller holds it anyway
         elif (tensor := self.cache.get(source)) is None:
             require_room("a learned blob", shape, self.largest)
             tensor = self.device.to_device(
@@ -62,5 +69,5 @@ class TensorStore:
 
 def frozen(tensor: Array) -> Array:
     if isinstance(tensor, np.ndarray):  # CuPy has no such flag
-        tensor.flags.writeable = False
+        tensor.setflags(False)  # not writeable
     return tensor

@@ -1,111 +1,142 @@
 """The kernels on the CPU: compiled by numba when first needed, cached on disk, and run without the GIL."""
 
-import hashlib
 from collections.abc import Callable, Sequence
-from functools import cache
-from pathlib import Path
-from typing import Any
+from functools import lru_cache
+from math import prod
 
-import numba
 import numpy as np
-from numba import types
-from numba.extending import register_jitable
 
-from compute.arrays import Array
+from compute.arrays import Array, HostArray
 from compute.cancellation import piece_steps
-from compute.kernels import cells, rows, simd
+from compute.errors import ComputeError
+from compute.kernels import cells, grids, products, rows, winograd
 from compute.kernels.cells import LrnFactors, LrnSizes, PoolSizes
-from compute.kernels.operations import Cell, Kernels, lrn_cell_steps, pool_cell_steps, spans
-from compute.kernels.threads import CORES, split
-from params.net import geometry
-from params.net.geometry import Axis
+from compute.kernels.compiling import Kernel, helper, read_record
+from compute.kernels.cpu_convolution import dense_launch, grid_convolvers
+from compute.kernels.epilogue import Epilogue
+from compute.kernels.operations import (
+    Cell,
+    Convolver,
+    Kernels,
+    Windows,
+    lrn_cell_steps,
+    pool_cell_steps,
+    pool_layout,
+)
+from compute.kernels.rows import Lrn, Pool
+from compute.kernels.simd import LANES, WIDE
+from compute.kernels.threads import CORES, NOTHING, Launch
+from params.net.geometry import PoolGeometry
 
-_Kernel = Callable[..., None]
+for _function in (*cells.HELPERS, *cells.POOL_CELLS, *cells.LRN_CELLS):
+    helper(_function)
 
-# numba's cache watches only the file that a kernel is in, and would return stale numbers otherwise.
-_VERSION = hashlib.sha256(
-    b"".join(Path(str(module.__file__)).read_bytes() for module in (geometry, cells, simd, rows))
-).hexdigest()
-
-for _function in (*cells.HELPERS, *cells.POOL_CELLS, *cells.LRN_CELLS, *rows.HELPERS):
-    register_jitable(error_model="numpy", forceinline=True)(_function)
-
-_SOURCE = types.Array(types.float32, 1, "C", readonly=True)
-_TOP = types.Array(types.float32, 1, "C")
-_POOL_SIZES = types.UniTuple(types.int64, 10)
-_LRN_SIZES = types.UniTuple(types.int64, 4)
-_FACTORS = types.UniTuple(types.float32, 3)
-_NO_FACTORS = (np.float32(0),) * 3
 _CORE_CACHE_VALUES = 2**18
-_VALUE_STEPS = 4  # to finish and store one value of a row
-_VALUES_PER_STEP = 2  # that vectors join, at worst
-_NO_OFFSET = np.zeros(1, np.float32)
+_LRN_STEPS = 1  # for the power of one value
+_VALUES_PER_STEP = LANES  # that vectors join
 _ROW_MODES: dict[Cell, int] = {cells.max_cell: rows.MAX, cells.average_cell: rows.AVERAGE}
+_NO_FACTORS = np.zeros(3, np.float32)
+_UNCHANGED = Epilogue().table(1)
+_RECTIFIER = Epilogue(floor=0.0).table(1)
 
 
-def _compiled(kernel: _Kernel, name: str, *rest: Any) -> _Kernel:
-    """One signature serves writable and read-only tensors alike. A zero divisor gives NaN, as in C."""
-    # Closures of one function would share a cache file, and processes could overwrite each other's.
-    kernel.__qualname__ = name
-    signature = types.void(types.int64, types.int64, _SOURCE, _TOP, *rest)
-    compiled: _Kernel = numba.njit(signature, nogil=True, cache=True, error_model="numpy")(kernel)
-    return compiled
-
-
-@cache
-def _cell_kernel(cell: Cell) -> _Kernel:
-    version = _VERSION
-
-    def pool(first: int, stop: int, source: Array, top: Array, side: Array, sizes: PoolSizes) -> None:
-        version  # noqa: B018
+def _cell_kernel(cell: Cell) -> Kernel:
+    def pool(
+        first: int, stop: int, sizes: Array, source: Array, top: Array,
+        weights: Array, factors: Array, side: Array, scratch: Array,
+    ) -> None:  # fmt: skip
+        record = read_record(sizes, Pool)[:]  # numba can spread only a plain tuple
         for index in range(first, stop):
-            cell(index, source, top, side, *cells.pool_window(index, *sizes))
+            cell(index, source, top, side, *cells.pool_window(index, *record))
 
-    def lrn(first: int, stop: int, source: Array, top: Array, sizes: LrnSizes, factors: LrnFactors) -> None:
-        version  # noqa: B018
-        k, weight, beta = factors
-        channels, height, width, reach = sizes
+    def lrn(
+        first: int, stop: int, sizes: Array, source: Array, top: Array,
+        weights: Array, factors: Array, side: Array, scratch: Array,
+    ) -> None:  # fmt: skip
+        channels, height, width, reach = read_record(sizes, Lrn)
         for index in range(first, stop):
-            cell(index, source, top, channels, height, width, reach, k, weight, beta)
+            cell(index, source, top, channels, height, width, reach, factors[0], factors[1], factors[2])
 
-    if cell in cells.POOL_CELLS:
-        return _compiled(pool, cell.__name__, _TOP, _POOL_SIZES)
-    return _compiled(lrn, cell.__name__, _LRN_SIZES, _FACTORS)
+    return Kernel(pool if cell in cells.POOL_CELLS else lrn, cell.__name__)
 
 
-@cache
-def _window_kernel(mode: int) -> _Kernel:
-    return _compiled(rows.window_kernel(mode, _VERSION), f"window_{mode}", _POOL_SIZES)
-
-
-@cache
-def _same_size_kernel(mode: int) -> _Kernel:
-    return _compiled(rows.same_size_kernel(mode, _VERSION), f"same_size_{mode}", _POOL_SIZES, _FACTORS)
-
-
-@cache
-def _whole_plane_kernel() -> _Kernel:
-    return _compiled(rows.whole_plane_kernel(_VERSION), "whole_plane", types.int64, types.int64)
-
-
-@cache
-def _across_kernel() -> _Kernel:
-    return _compiled(rows.across_kernel(_VERSION), "across", _LRN_SIZES, _FACTORS)
-
-
-@cache
-def _unroll_kernel() -> _Kernel:
-    return _compiled(rows.unroll_kernel(_VERSION), "unroll", types.UniTuple(types.int64, 14))
-
-
-@cache
-def _shift_kernel() -> _Kernel:
-    return _compiled(rows.shift_kernel(_VERSION), "shift", types.int64, _SOURCE, types.float32)
+_CELL_KERNELS = {cell: _cell_kernel(cell) for cell in (*cells.POOL_CELLS, *cells.LRN_CELLS)}
+# In the order in which a preview is likely to need them.
+KERNELS = (
+    _CELL_KERNELS[cells.max_cell],
+    _CELL_KERNELS[cells.average_cell],
+    _CELL_KERNELS[cells.across_cell],
+    products.direct_kernel,
+    grids.layout_kernel,
+    *rows.WINDOW_KERNELS.values(),
+    grids.epilogue_kernel,
+    products.dense_kernel,
+    rows.across_kernel,
+    *_CELL_KERNELS.values(),
+    *rows.SAME_SIZE_KERNELS.values(),
+    rows.whole_plane_kernel,
+    products.depthwise_kernel,
+    winograd.winograd_kernel,
+)
 
 
 def _row_steps(width: int, window_rows: int, line: int, window_columns: int) -> int:
     """The work for one row of the top: joining a window's rows into a line, and sliding along that."""
-    return _VALUE_STEPS * line + (width * window_rows + line * window_columns) // _VALUES_PER_STEP
+    return (width * window_rows + line * (window_columns + 2)) // _VALUES_PER_STEP + 4
+
+
+@lru_cache(1024)
+def _row_pooling(mode: int, pool: Pool, planes: int, threads: int) -> tuple[Launch, HostArray] | None:
+    """The launch, and its factors."""
+    height, width, out_h, out_w, kernel_h, stride_h, pad_h, kernel_w, stride_w, pad_w = pool
+    line, area = rows.line_length(pool), height * width
+    # Lines hold their padding, which only an absurd kernel or stride makes much longer than a row.
+    if line > 8 * (width + WIDE):
+        return None
+    if (out_h, out_w, kernel_h, kernel_w, pad_h, pad_w) == (1, 1, height, width, 0, 0):
+        return Launch(
+            rows.whole_plane_kernel, (area, mode), planes, area // _VALUES_PER_STEP + 2, threads
+        ), NOTHING
+    steps = _row_steps(width, min(kernel_h, height), line, kernel_w)
+    is_centred = (stride_h, stride_w, kernel_h, kernel_w) == (1, 1, 2 * pad_h + 1, 2 * pad_w + 1)
+    if is_centred and area <= rows.LARGEST_SAME_SIZE_PLANE:
+        kernel, scratch, factors = rows.SAME_SIZE_KERNELS[mode], rows.same_size_scratch(pool), _NO_FACTORS
+    else:
+        kernel, scratch, factors = rows.WINDOW_KERNELS[mode], rows.window_scratch(pool), rows.divisors(pool)
+    return Launch(kernel, pool, planes * out_h, steps, threads, scratch), factors
+
+
+@lru_cache(1024)
+def _row_lrn(cell: Cell, sizes: LrnSizes, planes: int, threads: int) -> Launch | None:
+    channels, height, width, reach = sizes
+    area, side = height * width, 2 * reach + 1
+    if cell is cells.across_cell:
+        steps = area * (_LRN_STEPS + min(side, channels) // _VALUES_PER_STEP)
+        return Launch(rows.across_kernel, sizes, planes, steps, threads)
+    if area > rows.LARGEST_SAME_SIZE_PLANE:
+        return None
+    pool = Pool(height, width, height, width, side, 1, reach, side, 1, reach)
+    steps = _LRN_STEPS * width + _row_steps(width, min(side, 2 * height), width, min(side, 2 * width))
+    kernel = rows.SAME_SIZE_KERNELS[rows.LRN_WITHIN]
+    return Launch(kernel, pool, planes * height, steps, threads, rows.same_size_scratch(pool))
+
+
+class _Finisher(Convolver):
+    def __init__(self, shape: tuple[int, ...], adds: bool, threads: int) -> None:
+        planes = grids.Planes(shape[1], prod(shape[2:]), adds)
+        self.launch = Launch(grids.epilogue_kernel, planes, prod(shape[:2]), planes.area // 4 + 4, threads)
+
+    def __call__(self, images: Array, top: Array, filters: Array, epilogue: Array, addend: Array) -> bool:
+        self.launch(images, top, filters, epilogue, addend)
+        return True
+
+
+_finisher = lru_cache(1024)(_Finisher)
+
+
+def _floats(tensor: Array) -> Array:
+    """As a kernel must have it."""
+    return np.ascontiguousarray(tensor, np.float32)
 
 
 class CellKernels(Kernels):
@@ -117,86 +148,83 @@ class CellKernels(Kernels):
         self.cached_values = threads * _CORE_CACHE_VALUES
 
     def run_pool(self, cell: Cell, source: Array, top: Array, side: Array, sizes: PoolSizes) -> None:
-        self._run_cells(cell, pool_cell_steps(sizes), source, top, side, sizes)
+        self._cells(cell, sizes, top.size, pool_cell_steps(sizes))(_floats(source), top, side=side)
 
     def run_lrn(self, cell: Cell, source: Array, top: Array, sizes: LrnSizes, factors: LrnFactors) -> None:
-        self._run_cells(cell, lrn_cell_steps(cell, sizes), source, top, sizes, factors)
-
-    def _run_cells(self, cell: Cell, cell_steps: int, source: Array, top: Array, *rest: Any) -> None:
-        split(
-            _cell_kernel(cell),
-            top.size,
-            cell_steps,
-            source.size * simd.WIDTH,
-            self.threads,
-            source,
-            top,
-            *rest,
+        self._cells(cell, sizes, top.size, lrn_cell_steps(cell, sizes))(
+            _floats(source), top, factors=_floats(factors)
         )
+
+    def _cells(self, cell: Cell, sizes: Sequence[int], count: int, steps_each: int) -> Launch:
+        if not _CELL_KERNELS[cell].compile():
+            raise ComputeError("numba cannot compile its kernel for this processor")
+        return Launch(_CELL_KERNELS[cell], sizes, count, steps_each, self.threads)
 
 
 class CpuKernels(CellKernels):
-    """Rows at a time where that is faster, and the definitions elsewhere."""
+    """Tuned kernels where they suit the work and can be compiled, and the definitions elsewhere."""
+
+    waits_for_compiler = True  # if not, a tuned kernel is used only once something else has compiled it
 
     def run_pool(self, cell: Cell, source: Array, top: Array, side: Array, sizes: PoolSizes) -> None:
-        height, width, out_h, out_w, kernel_h, stride_h, pad_h, kernel_w, stride_w, pad_w = sizes
-        mode, area = _ROW_MODES.get(cell), height * width
-        centred = (stride_h, stride_w, kernel_h, kernel_w) == (1, 1, 2 * pad_h + 1, 2 * pad_w + 1)
-        line = rows.line_length(sizes)
-        row_steps = _row_steps(width, min(kernel_h, height), line, kernel_w)
-        # Lines hold their padding, which only an absurd kernel or stride makes much longer than a row.
-        if mode is None or line > 8 * (width + simd.WIDTH):
-            super().run_pool(cell, source, top, side, sizes)
-        elif (out_h, out_w, kernel_h, kernel_w, pad_h, pad_w) == (1, 1, height, width, 0, 0):
-            self._run(_whole_plane_kernel(), top.size, area, source, top, area, mode)
-        elif row_steps > piece_steps():
-            super().run_pool(cell, source, top, side, sizes)
-        elif centred and area <= rows.LARGEST_SAME_SIZE_PLANE:
-            self._run(
-                _same_size_kernel(mode), source.size // width, row_steps, source, top, sizes, _NO_FACTORS
-            )
+        mode, planes = _ROW_MODES.get(cell), top.size // (sizes[2] * sizes[3])
+        tuned = None if mode is None else _row_pooling(mode, Pool(*sizes), planes, self.threads)
+        if tuned and self._can_use(tuned[0]):
+            tuned[0](_floats(source), top, NOTHING, tuned[1])
         else:
-            self._run(_window_kernel(mode), top.size // out_w, row_steps, source, top, sizes)
+            super().run_pool(cell, source, top, side, sizes)
 
     def run_lrn(self, cell: Cell, source: Array, top: Array, sizes: LrnSizes, factors: LrnFactors) -> None:
-        channels, height, width, reach = sizes
-        area, side = height * width, 2 * reach + 1
-        row_steps = _row_steps(width, min(side, 2 * height), width, min(side, 2 * width))
-        if cell is cells.across_cell:
-            plane_steps = area * (_VALUE_STEPS + min(side, channels) // _VALUES_PER_STEP)
-            self._run(_across_kernel(), source.size // area, plane_steps, source, top, sizes, factors)
-        elif area <= rows.LARGEST_SAME_SIZE_PLANE and row_steps <= piece_steps():
-            window = (height, width) * 2 + (side, 1, reach) * 2
-            kernel = _same_size_kernel(rows.LRN_WITHIN)
-            self._run(kernel, source.size // width, row_steps, source, top, window, factors)
+        launch = _row_lrn(cell, sizes, top.size // (sizes[1] * sizes[2]), self.threads)
+        if launch and self._can_use(launch):
+            launch(_floats(source), top, NOTHING, _floats(factors))
         else:
             super().run_lrn(cell, source, top, sizes, factors)
 
-    # These three stay on one thread: they run between matrix products, while BLAS's threads spin.
+    def convolvers(self, windows: Windows, adds: bool, approximate: bool) -> Sequence[Convolver]:
+        ways = [
+            way for way in grid_convolvers(windows, adds, self.threads) if approximate or not way.transform
+        ]
+        return ways if all(self._can_use(launch) for way in ways for launch in way.launches) else ()
 
-    def unrolled(self, images: Array, axes: Sequence[Axis], sizes: Sequence[int]) -> Array:
-        if len(axes) != 2 or axes[1].pad < 0:
-            return super().unrolled(images, axes, sizes)
-        (batch, channels, height, width), (y, x) = images.shape, axes
-        top = np.empty((batch, channels, y.kernel, x.kernel, *sizes), np.float32)
-        window = (y.kernel, y.stride, y.pad, x.kernel, x.stride, x.pad, y.dilation, x.dilation)
-        layout = (height, width, *sizes, *window, *spans(axes, sizes))
-        planes = batch * channels
-        plane_steps = _VALUE_STEPS * (top.size // planes + layout[-2] * layout[-1])
-        split(_unroll_kernel(), planes, plane_steps, top.size, 1, images.ravel(), top.ravel(), layout)
-        return top
+    def finisher(self, shape: tuple[int, ...], adds: bool) -> Convolver | None:
+        finisher = _finisher(shape, adds, self.threads)
+        return finisher if self._can_use(finisher.launch) else None
 
-    def biased(self, tensor: Array, bias: Array) -> Array:
-        (batch, channels, area), flat = tensor.shape, tensor.ravel()
-        _shift_kernel()(0, batch * channels, flat, flat, area, bias.ravel(), -np.inf)
-        return flat.reshape(tensor.shape)
+    def pooler(self, cell: Cell, shape: tuple[int, ...], geometry: PoolGeometry) -> Callable[[Array], Array]:
+        top_shape, sizes = pool_layout(shape, geometry)
+        tuned = _row_pooling(_ROW_MODES[cell], Pool(*sizes), prod(shape[:2]), self.threads)
+        if not (tuned and self._can_use(tuned[0])):
+            return super().pooler(cell, shape, geometry)
+        launch, factors = tuned
+
+        def pooled(tensor: Array) -> Array:
+            top = np.empty(top_shape, np.float32)
+            launch(tensor, top, NOTHING, factors)
+            return top
+
+        return pooled
 
     def rectified(self, tensor: Array) -> Array:
+        finish = self.finisher((prod(tensor.shape[:2]), 1, prod(tensor.shape[2:])), False)
+        if finish is None or tensor.ndim < 3:
+            return super().rectified(tensor)
         top = np.empty(tensor.shape, np.float32)
-        _shift_kernel()(0, 1, tensor.ravel(), top.ravel(), top.size, _NO_OFFSET, 0.0)
+        finish(_floats(tensor), top, NOTHING, _RECTIFIER, NOTHING)
         return top
 
-    def _run(
-        self, kernel: _Kernel, items: int, steps_each: int, source: Array, top: Array, *rest: Any
-    ) -> None:
-        split(kernel, items, steps_each, source.size + top.size, self.threads, source, top, *rest)
+    def dense(self, rows: Array, matrix: Array) -> Array:
+        """BLAS's threads would go on spinning afterwards, on the cores that ours need."""
+        if rows.size and rows.shape[1] == matrix.shape[1]:
+            launch = dense_launch(*rows.shape, len(matrix), False, False, self.threads)
+            if self._can_use(launch):
+                top = np.empty((len(rows), len(matrix)), np.float32)
+                launch(_floats(rows), top, _floats(matrix), _UNCHANGED)
+                return top
+        return super().dense(rows, matrix)
+
+    def _can_use(self, launch: Launch) -> bool:
+        kernel = launch.kernel
+        if launch.steps_each > piece_steps():
+            return False  # it could not be cancelled in time
+        return bool(kernel.address) or (self.waits_for_compiler and kernel.compile())

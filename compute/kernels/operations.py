@@ -3,21 +3,49 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import lru_cache
-from typing import Any
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
 from numpy import float32
 
-from compute.arrays import Array
+from compute.arrays import Array, HostArray
 from compute.errors import ComputeError
 from compute.kernels import cells
 from compute.kernels.cells import LrnFactors, LrnSizes, PoolSizes
+from compute.kernels.matmul import matmul
 from params.net.geometry import Axis, PoolGeometry
 
 Cell = Callable[..., None]
 _LONGEST_WINDOW = 2**15  # its area must fit in the 32 bits that a GPU thread counts in
 _LONGEST_STEP = 2**29
 _CELL_STEPS = 16  # to find a window and store its result
+
+
+class Windows(NamedTuple):
+    """The sizes of a convolution in two dimensions."""
+
+    shape: tuple[int, ...]  # images × channels × height × width
+    y: Axis
+    x: Axis
+    outputs: int
+    groups: int
+    rows: int
+    columns: int
+
+
+class Convolver(ABC):
+    """One way to do a convolution and its epilogue in a single pass."""
+
+    # What it needs done to the weights. Such a way is approximate, and pays only if they are used again.
+    transform: Callable[[HostArray], HostArray] | None = None
+    room = 0  # the values that it needs apart from its top
+
+    @abstractmethod
+    def __call__(self, images: Array, top: Array, filters: Array, epilogue: Array, addend: Array) -> bool:
+        """Fill the top, and say whether it is right. A way that has a `transform` fails on NaN and infinity.
+
+        `epilogue` is a table. `addend` may be any array if the way was not made to add one.
+        """
 
 
 class Kernels(ABC):
@@ -34,6 +62,10 @@ class Kernels(ABC):
     @abstractmethod
     def run_lrn(self, cell: Cell, source: Array, top: Array, sizes: LrnSizes, factors: LrnFactors) -> None:
         """Fill the flat `top`."""
+
+    def pooler(self, cell: Cell, shape: tuple[int, ...], geometry: PoolGeometry) -> Callable[[Array], Array]:
+        """A function that pools tensors of this shape, by a cell that has no `side`."""
+        return partial(self._pool, cell, geometry=geometry)
 
     def max_pool(self, tensor: Array, geometry: PoolGeometry) -> Array:
         return self._pool(cells.max_cell, tensor, geometry)
@@ -59,6 +91,18 @@ class Kernels(ABC):
             cells.within_cell, tensor, reach, (float32(1), float32(alpha / size**2), float32(beta))
         )
 
+    def convolvers(self, windows: Windows, adds: bool, approximate: bool) -> Sequence[Convolver]:
+        """The device's own ways to do a convolution, the fastest first. The last has no `transform`."""
+        return ()
+
+    def finisher(self, shape: tuple[int, ...], adds: bool) -> Convolver | None:
+        """The device's own way to apply only an epilogue to a tensor of this shape. It reads no filters."""
+        return None
+
+    def dense(self, rows: Array, matrix: Array) -> Array:
+        """`rows @ matrix.T`."""
+        return matmul(self.xp, rows, matrix.T)
+
     def unrolled(self, images: Array, axes: Sequence[Axis], sizes: Sequence[int]) -> Array:
         """Windows as images × channels × kernel × `sizes`, 0 outside the image. Pads may be negative."""
         inside = images[..., *(slice(max(-a.pad, 0), None) for a in axes)]
@@ -74,16 +118,11 @@ class Kernels(ABC):
         )
         return self.xp.ascontiguousarray(windows)
 
-    def biased(self, tensor: Array, bias: Array) -> Array:
-        """Images × channels × cells, plus a value for each channel. It may overwrite `tensor`."""
-        tensor += bias[:, None]
-        return tensor
-
     def rectified(self, tensor: Array) -> Array:
         return self.xp.maximum(tensor, 0)
 
     def _pool(self, cell: Cell, tensor: Array, geometry: PoolGeometry, side: Array | None = None) -> Array:
-        shape, sizes = _pool_layout(tensor.shape, geometry)
+        shape, sizes = pool_layout(tensor.shape, geometry)
         top = self.xp.empty(shape, float32)
         flat = top.ravel()
         self.run_pool(cell, tensor.ravel(), flat, flat if side is None else side.ravel(), sizes)
@@ -97,7 +136,7 @@ class Kernels(ABC):
 
 
 @lru_cache(1024)
-def _pool_layout(given: tuple[int, ...], geometry: PoolGeometry) -> tuple[tuple[int, ...], PoolSizes]:
+def pool_layout(given: tuple[int, ...], geometry: PoolGeometry) -> tuple[tuple[int, ...], PoolSizes]:
     rows, columns = geometry.rows, geometry.columns
     _, _, height, width = given
     if (

@@ -1,8 +1,9 @@
-"""Sixty-four floats at a time, for use inside numba kernels.
+"""Vectors of floats, for use inside numba kernels.
 
 LLVM vectorises a plain loop only when it is long and simple, and a net's rows are often 7 to 56 cells.
-Explicit vectors with masked ends need neither. LLVM splits them to fit any processor, and the parts run
-side by side. Lanes take + − × ÷ and ** with each other and with numbers.
+Explicit vectors with masked ends need neither. One that is wider than a register is split by LLVM, and the
+parts run side by side. Lanes take + − × ÷ and ** with each other and with numbers. A `width` or a `stride`
+that makes a vector must be a constant.
 """
 
 import operator
@@ -12,43 +13,72 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-WIDTH = 64
-RUN = 16  # the values in a cache line, and the most that `copy_run` moves
 
-_INT = ir.IntType(32)
-_FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
-_INTS = ir.VectorType(_INT, WIDTH)
-_FLAGS = ir.VectorType(ir.IntType(1), WIDTH)
-_SUFFIX = f"v{WIDTH}f32"
+def _registers() -> tuple[int, int]:
+    """The floats in a vector register, and the number of those, on the processor that numba compiles for."""
+    triple, _, features = cpu_target.target_context.codegen().magic_tuple()
+    if "+avx512f" in features.split(","):
+        return 16, 32
+    if "+avx" in features.split(","):
+        return 8, 16
+    return 4, 32 if triple.startswith(("aarch64", "arm64")) else 16
+
+
+LANES, REGISTERS = _registers()
+WIDE = 4 * LANES  # enough independent work to hide an instruction's latency
+CACHE_LINE = 16  # in values
+
+INT = ir.IntType(32)
+FUSABLE = ("contract",)
 _MANTISSA_BITS = 23
 _ROOT_HALF_BITS = 0x3F3504F3
 
 
-class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__("Lanes")
+class _Lanes(types.Type):
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(f"Lanes{width}")
 
 
-_LANES = _LanesType()
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+def floats(width: int) -> Any:
+    return ir.VectorType(ir.FloatType(), width)
+
+
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, floats(kind.width)))
+
+# What an instruction takes and gives, apart from numba's own types.
+VECTOR = "a vector, or a number to spread over one"
+POINTER = "the address of floats"
+CONSTANT = "a number that is known when compiling"
+WIDTH = "a constant that is the width of the result"
+
+
+def _vector_type(kinds: Any, wanted: Any) -> _Lanes:
+    for kind, target in zip(kinds, wanted, strict=True):
+        if target is WIDTH:
+            return _Lanes(kind.literal_value)
+    return next((kind for kind in kinds if isinstance(kind, _Lanes)), _Lanes(LANES))
 
 
 def _converted(context: Any, builder: Any, kinds: Any, values: Any, wanted: Any) -> list[Any]:
-    """Arguments as an instruction takes them: an array as its address, a number spread over lanes."""
     converted = []
     for kind, value, target in zip(kinds, values, wanted, strict=True):
-        if isinstance(kind, types.Array):
-            converted.append(context.make_array(kind)(context, builder, value).data)
-        elif target is _LANES and kind != _LANES:
-            converted.append(_spread(builder, context.cast(builder, value, kind, types.float32)))
+        if target is CONSTANT or target is WIDTH:
+            converted.append(kind.literal_value)
+        elif target is POINTER or isinstance(kind, _Lanes):
+            converted.append(value)
+        elif target is VECTOR:
+            number = context.cast(builder, value, kind, types.float32)
+            converted.append(broadcast(builder, number, _vector_type(kinds, wanted).width))
         else:
             converted.append(context.cast(builder, value, kind, target))
     return converted
 
 
-def _instruction(result: Any, *wanted: Any) -> Callable[[Callable[..., Any]], Any]:
+def instruction(result: Any, *wanted: Any) -> Callable[[Callable[..., Any]], Any]:
     """Make a function that emits LLVM code callable from a kernel."""
 
     def declare(emit: Callable[..., Any]) -> Any:
@@ -58,19 +88,23 @@ def _instruction(result: Any, *wanted: Any) -> Callable[[Callable[..., Any]], An
             return context.get_dummy_value() if result is types.void else emitted
 
         def typed(typing_context: Any, *kinds: Any) -> Any:
-            return result(types.StarArgTuple.from_types(kinds)), generate
+            returned = _vector_type(kinds, wanted) if result is VECTOR else result
+            return returned(types.StarArgTuple.from_types(kinds)), generate
 
-        return intrinsic(typed)
+        return intrinsic(prefer_literal=CONSTANT in wanted or WIDTH in wanted)(typed)
 
     return declare
 
 
 def _operator(function: Any, emit: Callable[..., Any]) -> None:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return emit(builder, *_converted(context, builder, signature.args, values, (_LANES, _LANES)))
+        return emit(builder, *_converted(context, builder, signature.args, values, (VECTOR, VECTOR)))
 
-    type_callable(function)(lambda context: lambda left, right: _LANES if _LANES in (left, right) else None)
-    for kinds in ((_LANES, _LANES), (_LANES, types.Number), (types.Number, _LANES)):
+    def result(left: Any, right: Any) -> Any:
+        return next((kind for kind in (left, right) if isinstance(kind, _Lanes)), None)
+
+    type_callable(function)(lambda context: result)
+    for kinds in ((_Lanes, _Lanes), (_Lanes, types.Number), (types.Number, _Lanes)):
         lower_builtin(function, *kinds)(generate)
 
 
@@ -79,158 +113,204 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), arguments)
 
 
-def _ints(*values: int) -> Any:
-    return ir.Constant(_INTS, list(values) * (WIDTH // len(values)))
+def _of_lanes(builder: Any, name: str, *vectors: Any) -> Any:
+    return _call(builder, f"{name}.v{vectors[0].type.count}f32", vectors[0].type, *vectors)
 
 
-def _spread(builder: Any, value: Any, width: int = WIDTH) -> Any:
+def _ints(values: Any) -> Any:
+    return ir.Constant(ir.VectorType(INT, len(values)), list(values))
+
+
+def broadcast(builder: Any, value: Any, width: int) -> Any:
     blank = ir.Constant(ir.VectorType(value.type, width), ir.Undefined)
-    zeros = ir.Constant(ir.VectorType(_INT, width), None)
-    return builder.shuffle_vector(builder.insert_element(blank, value, _INT(0)), blank, zeros)
+    return builder.shuffle_vector(builder.insert_element(blank, value, INT(0)), blank, _ints([0] * width))
 
 
-def _first(builder: Any, count: Any, width: int = WIDTH) -> Any:
-    places = ir.Constant(ir.VectorType(_INT, width), list(range(width)))
-    return builder.icmp_signed("<", places, _spread(builder, count, width))
+def first_lanes(builder: Any, count: Any, width: int) -> Any:
+    return builder.icmp_signed("<", _ints(range(width)), broadcast(builder, count, width))
 
 
-def _address(builder: Any, array: Any, offset: Any, kind: Any = _FLOATS) -> Any:
-    # LLVM unrolls no loop that holds assembly, even none at all. Ours are too short to repay unrolling.
+def vector_address(builder: Any, array: Any, offset: Any, width: int) -> Any:
+    return builder.bitcast(builder.gep(array, [offset]), floats(width).as_pointer())
+
+
+def keep_rolled(builder: Any) -> None:
+    """Stop LLVM from unrolling the current loop. It unrolls none that holds assembly, even none at all."""
     builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
-    return builder.bitcast(builder.gep(array, [offset]), kind.as_pointer())
 
 
-def _masked_load(builder: Any, array: Any, offset: Any, mask: Any, rest: Any) -> Any:
-    address = _address(builder, array, offset)
-    return _call(builder, f"masked.load.{_SUFFIX}.p0", _FLOATS, address, _INT(4), mask, rest)
+def _address(builder: Any, array: Any, offset: Any, width: int) -> Any:
+    keep_rolled(builder)  # rows are too short to repay unrolling
+    return vector_address(builder, array, offset, width)
 
 
-def _masked_store(builder: Any, array: Any, offset: Any, count: Any, values: Any) -> None:
-    width, address = values.type.count, _address(builder, array, offset, values.type)
-    mask = _first(builder, count, width)
-    _call(builder, f"masked.store.v{width}f32.p0", ir.VoidType(), values, address, _INT(4), mask)
+def masked_load(builder: Any, array: Any, offset: Any, mask: Any, rest: Any) -> Any:
+    width = rest.type.count
+    address = _address(builder, array, offset, width)
+    return _call(builder, f"masked.load.v{width}f32.p0", rest.type, address, INT(4), mask, rest)
+
+
+def prefetch_line(builder: Any, address: Any) -> None:
+    _call(builder, "prefetch.p0", ir.VoidType(), address, INT(0), INT(3), INT(1))
 
 
 def _greater(builder: Any, best: Any, value: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", value, best), value, best)
 
 
-def _folded(builder: Any, values: Any, join: Callable[[Any, Any], Any]) -> Any:
-    half = WIDTH
-    while half := half // 2:
-        values = join(values, builder.shuffle_vector(values, values, _ints(*range(half, 2 * half))))
-    return builder.extract_element(values, _INT(0))
+def folded(builder: Any, values: Any, join: Callable[[Any, Any], Any]) -> Any:
+    """All the lanes joined into one number."""
+    while half := values.type.count // 2:
+        low, high = (_ints(range(start, start + half)) for start in (0, half))
+        values = join(
+            builder.shuffle_vector(values, values, low), builder.shuffle_vector(values, values, high)
+        )
+    return builder.extract_element(values, INT(0))
 
 
-_FUSABLE = ("contract",)
-_operator(operator.add, lambda builder, left, right: builder.fadd(left, right, flags=_FUSABLE))
-_operator(operator.sub, lambda builder, left, right: builder.fsub(left, right, flags=_FUSABLE))
-_operator(operator.mul, lambda builder, left, right: builder.fmul(left, right, flags=_FUSABLE))
+_operator(operator.add, lambda builder, left, right: builder.fadd(left, right, flags=FUSABLE))
+_operator(operator.sub, lambda builder, left, right: builder.fsub(left, right, flags=FUSABLE))
+_operator(operator.mul, lambda builder, left, right: builder.fmul(left, right, flags=FUSABLE))
 _operator(operator.truediv, lambda builder, left, right: builder.fdiv(left, right))
-_operator(operator.pow, lambda builder, left, right: _call(builder, f"pow.{_SUFFIX}", _FLOATS, left, right))
+_operator(operator.pow, lambda builder, left, right: _of_lanes(builder, "pow", left, right))
 
 
-@_instruction(_LANES, _LANES)
-def spread(builder: Any, number: Any) -> Any:
+@instruction(VECTOR, VECTOR, WIDTH)
+def spread(builder: Any, number: Any, width: int) -> Any:
     return number
 
 
-@_instruction(_LANES, _LANES, types.int32)
-def first(builder: Any, values: Any, count: Any) -> Any:
-    """With 0 in all but the first `count` lanes."""
-    return builder.select(_first(builder, count), values, ir.Constant(_FLOATS, None))
+@instruction(VECTOR, VECTOR, types.int32, VECTOR)
+def first(builder: Any, values: Any, count: Any, rest: Any) -> Any:
+    """With `rest` in all but the first `count` lanes."""
+    return builder.select(first_lanes(builder, count, values.type.count), values, rest)
 
 
-@_instruction(_LANES, None, types.intp)
-def load(builder: Any, array: Any, offset: Any) -> Any:
-    return builder.load(_address(builder, array, offset), align=4)
+@instruction(VECTOR, POINTER, types.intp, WIDTH)
+def load(builder: Any, array: Any, offset: Any, width: int) -> Any:
+    return builder.load(_address(builder, array, offset, width), align=4)
 
 
-@_instruction(_LANES, None, types.intp, types.int32, _LANES)
+@instruction(VECTOR, POINTER, types.intp, types.int32, VECTOR)
 def load_first(builder: Any, array: Any, offset: Any, count: Any, rest: Any) -> Any:
-    """Read no more than `count` values; the other lanes take `rest`."""
-    return _masked_load(builder, array, offset, _first(builder, count), rest)
+    """Read no more than `count` values; the other lanes take `rest`, which sets the width."""
+    return masked_load(builder, array, offset, first_lanes(builder, count, rest.type.count), rest)
 
 
-@_instruction(_LANES, None, types.intp, _LANES, _LANES, _LANES)
+@instruction(VECTOR, POINTER, types.intp, VECTOR, VECTOR, VECTOR)
 def load_where(builder: Any, array: Any, offset: Any, keys: Any, limit: Any, rest: Any) -> Any:
     """Read only the lanes whose key reaches the limit; the others take `rest`."""
-    return _masked_load(builder, array, offset, builder.fcmp_ordered(">=", keys, limit), rest)
+    return masked_load(builder, array, offset, builder.fcmp_ordered(">=", keys, limit), rest)
 
 
-@_instruction(types.void, None, types.intp)
-def prefetch(builder: Any, array: Any, offset: Any) -> None:
+@instruction(VECTOR, POINTER, types.intp, CONSTANT)
+def load_every(builder: Any, array: Any, offset: Any, stride: int) -> Any:
+    """A register of values that lie `stride` apart. `stride` registers must be readable."""
+    values = builder.load(_address(builder, array, offset, stride * LANES), align=4)
+    return builder.shuffle_vector(values, values, _ints(range(0, stride * LANES, stride)))
+
+
+@instruction(VECTOR, POINTER, types.intp, types.intp, types.intp)
+def gather(builder: Any, array: Any, offset: Any, stride: Any, count: Any) -> Any:
+    """A register of `count` values that lie `stride` apart. The last of them fills the other lanes."""
+    values = ir.Constant(floats(LANES), ir.Undefined)
+    last = builder.sub(count, count.type(1))
+    for lane in map(count.type, range(LANES)):
+        place = builder.select(builder.icmp_signed("<", lane, last), lane, last)
+        value = builder.load(builder.gep(array, [builder.add(offset, builder.mul(place, stride))]))
+        values = builder.insert_element(values, value, lane)
+    return values
+
+
+@instruction(types.void, POINTER, types.intp, CONSTANT)
+def prefetch(builder: Any, array: Any, offset: Any, count: int) -> None:
     """Ask for values ahead of their use. Any offset is safe. Processors do not foresee masked accesses."""
-    start = _address(builder, array, offset, ir.FloatType())
-    for line in range(0, WIDTH, RUN):
-        address = builder.gep(start, [_INT(line)])
-        _call(builder, "prefetch.p0", ir.VoidType(), address, _INT(0), _INT(3), _INT(1))
+    start = builder.gep(array, [offset])
+    for line in range(0, count, CACHE_LINE):
+        prefetch_line(builder, builder.gep(start, [INT(line)]))
 
 
-@_instruction(types.void, None, types.intp, None, types.intp, types.int32, types.boolean)
-def copy_run(builder: Any, target: Any, to: Any, array: Any, offset: Any, count: Any, alternate: Any) -> None:
-    """Copy up to RUN values, adjacent or every other one. Twice that many must be readable."""
-    run = ir.VectorType(ir.FloatType(), RUN)
-    start = _address(builder, array, offset, run)
-    low, high = builder.load(start, align=4), builder.load(builder.gep(start, [_INT(1)]), align=4)
-    evens = ir.Constant(ir.VectorType(_INT, RUN), list(range(0, 2 * RUN, 2)))
-    values = builder.select(alternate, builder.shuffle_vector(low, high, evens), low)
-    _masked_store(builder, target, to, count, values)
-
-
-@_instruction(types.void, None, types.intp, _LANES)
+@instruction(types.void, POINTER, types.intp, VECTOR)
 def store(builder: Any, array: Any, offset: Any, values: Any) -> None:
-    builder.store(values, _address(builder, array, offset), align=4)
+    builder.store(values, _address(builder, array, offset, values.type.count), align=4)
 
 
-@_instruction(types.void, None, types.intp, types.int32, _LANES)
+@instruction(types.void, POINTER, types.intp, types.intp, VECTOR)
 def store_first(builder: Any, array: Any, offset: Any, count: Any, values: Any) -> None:
-    _masked_store(builder, array, offset, count, values)
+    """Write no more than `count` values. A masked store is slow on many processors, so it is avoided."""
+    width = values.type.count
+    address = _address(builder, array, offset, width)
+    with builder.if_else(builder.icmp_signed(">=", count, count.type(width)), likely=True) as (whole, part):
+        with whole:
+            builder.store(values, address, align=4)
+        with part:
+            mask = first_lanes(builder, builder.trunc(count, INT), width)
+            _call(builder, f"masked.store.v{width}f32.p0", ir.VoidType(), values, address, INT(4), mask)
 
 
-@_instruction(_LANES, _LANES, _LANES)
+@instruction(types.void, POINTER, types.intp, VECTOR, VECTOR, VECTOR, VECTOR)
+def store_interleaved(builder: Any, array: Any, offset: Any, *vectors: Any) -> None:
+    """Write the first lane of each of four registers, then the second of each, and so on."""
+    halves = [builder.shuffle_vector(*pair, _ints(range(2 * LANES))) for pair in (vectors[:2], vectors[2:])]
+    order = _ints([vector * LANES + lane for lane in range(LANES) for vector in range(4)])
+    builder.store(builder.shuffle_vector(*halves, order), _address(builder, array, offset, WIDE), align=4)
+
+
+@instruction(VECTOR, VECTOR, VECTOR)
 def greater(builder: Any, best: Any, value: Any) -> Any:
-    """The larger in each lane; `best` where `value` is NaN."""
+    """The larger in each lane; `best` where either is NaN."""
     return _greater(builder, best, value)
 
 
-@_instruction(_LANES, _LANES, _LANES)
-def wrapped(builder: Any, values: Any, period: Any) -> Any:
-    """The remainders of values that are below twice the period."""
-    return builder.select(builder.fcmp_ordered("<", values, period), values, builder.fsub(values, period))
+@instruction(VECTOR, VECTOR, VECTOR)
+def lesser(builder: Any, best: Any, value: Any) -> Any:
+    """The smaller in each lane; `best` where either is NaN."""
+    return builder.select(builder.fcmp_ordered("<", value, best), value, best)
 
 
-@_instruction(types.float32, _LANES)
+@instruction(VECTOR, VECTOR, VECTOR, VECTOR, VECTOR)
+def where_below(builder: Any, keys: Any, limit: Any, below: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", keys, limit), below, otherwise)
+
+
+@instruction(types.float32, VECTOR)
 def greatest(builder: Any, values: Any) -> Any:
-    return _folded(builder, values, lambda best, value: _greater(builder, best, value))
+    return folded(builder, values, lambda best, value: _greater(builder, best, value))
 
 
-@_instruction(types.float32, _LANES)
+@instruction(types.float32, VECTOR)
 def total(builder: Any, values: Any) -> Any:
-    return _folded(builder, values, builder.fadd)
+    return folded(builder, values, builder.fadd)
 
 
-@_instruction(types.boolean, _LANES, _LANES, _LANES)
+@instruction(types.boolean, VECTOR, VECTOR, VECTOR)
 def all_between(builder: Any, values: Any, low: Any, high: Any) -> Any:
     """False if any lane is NaN."""
     inside = builder.and_(builder.fcmp_ordered(">=", values, low), builder.fcmp_ordered("<=", values, high))
-    return _call(builder, f"vector.reduce.and.v{WIDTH}i1", _FLAGS.element, inside)
+    return _call(builder, f"vector.reduce.and.v{values.type.count}i1", ir.IntType(1), inside)
 
 
-@_instruction(_LANES, _LANES)
+@instruction(VECTOR, VECTOR)
 def rounded(builder: Any, values: Any) -> Any:
-    return _call(builder, f"rint.{_SUFFIX}", _FLOATS, values)
+    return _of_lanes(builder, "rint", values)
 
 
-@_instruction(_LANES, _LANES)
+@instruction(VECTOR, VECTOR)
+def square_root(builder: Any, values: Any) -> Any:
+    return _of_lanes(builder, "sqrt", values)
+
+
+@instruction(VECTOR, VECTOR)
 def nearest_exponent(builder: Any, values: Any) -> Any:
     """The whole number nearest to log₂ of positive, normal values."""
-    bits = builder.sub(builder.bitcast(values, _INTS), _ints(_ROOT_HALF_BITS))
-    return builder.sitofp(builder.ashr(bits, _ints(_MANTISSA_BITS)), _FLOATS)
+    root_half, shift = (_ints([each] * values.type.count) for each in (_ROOT_HALF_BITS, _MANTISSA_BITS))
+    bits = builder.sub(builder.bitcast(values, shift.type), root_half)
+    return builder.sitofp(builder.ashr(bits, shift), values.type)
 
 
-@_instruction(_LANES, _LANES, _LANES)
+@instruction(VECTOR, VECTOR, VECTOR)
 def times_power_of_two(builder: Any, values: Any, exponents: Any) -> Any:
     """For whole exponents, and results that are normal numbers."""
-    shifted = builder.shl(builder.fptosi(exponents, _INTS), _ints(_MANTISSA_BITS))
-    return builder.bitcast(builder.add(builder.bitcast(values, _INTS), shifted), _FLOATS)
+    shift = _ints([_MANTISSA_BITS] * values.type.count)
+    shifted = builder.shl(builder.fptosi(exponents, shift.type), shift)
+    return builder.bitcast(builder.add(builder.bitcast(values, shift.type), shifted), values.type)

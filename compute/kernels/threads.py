@@ -1,46 +1,214 @@
-"""Splitting a kernel's work among the CPU's cores.
+"""Sharing a kernel's items among the CPU's cores.
 
-numba's own `parallel=True` can abort the process when two threads call it, so the pool is ours.
+Waking a thread from Python takes as long as a small layer does, and numba's own `parallel=True` can abort
+the process when two threads call it. So helper threads wait for work in compiled code, watching a few shared
+numbers, the board, and go back to sleep when none has come for a moment. A caller posts its kernel there,
+starts on the items at once, and waits only for the helpers that joined in.
 """
 
+import ctypes
 import os
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from functools import cache
 from typing import Any
 
-from compute.cancellation import piece_steps, pieces
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from compute import cancellation
+from compute.arrays import Array
+from compute.kernels.compiling import Kernel, compiled, helper
+from compute.kernels.simd import CACHE_LINE, instruction
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-# Waking a thread costs about as much as working through this many values.
-_VALUES_FOR_A_THREAD = 600_000
+NOTHING = np.zeros(1, np.float32)  # in place of an array that a kernel does not use
+_STEPS_FOR_A_THREAD = 6_000  # less work is done before a helper has fetched its operands
+_RUNS_FOR_A_THREAD = 4  # so that a thread that is held up leaves its share to the others
+_IDLE_TURNS = 2_000  # about a millisecond
+_PATIENT_TURNS = 50_000
 
+# Places on the board. Those that threads contend for have a cache line each.
+_TAKEN, _SEATS, _FINISHED, _NEXT, _POSTING = range(0, 40, 8)
+# Places in a posting, which is one call of a kernel.
+_KERNEL, _STOP, _RUN, _SCRATCH_BYTES, _SIZES, _SCRATCH = 0, 1, 2, 3, 4, 10
+_POSTING_LENGTH = 11
+_WORD = ir.IntType(64)
+_LINE_BYTES = 4 * CACHE_LINE
+_ARRAY_DATA = object.__basicsize__  # in NumPy's C interface, an array's first field points to its values
+
+if sys.platform == "win32":
+    _yield_core = ctypes.windll.kernel32.SwitchToThread
+else:
+    _yield_core = ctypes.CDLL(None).sched_yield
+_YIELD_ADDRESS = ctypes.cast(_yield_core, ctypes.c_void_p).value
+_board = np.zeros(_POSTING + 1, np.int64)
+_BOARD_ADDRESS = _board.ctypes.data
 _pool = ThreadPoolExecutor(CORES, thread_name_prefix="netwright-kernel")
+_awake: set[int] = set()  # the helpers that are watching the board
 
 
-def split(
-    kernel: Callable[..., None], items: int, steps_each: int, values: int, threads: int, *arguments: Any
-) -> None:
-    """Call `kernel(first, stop, *arguments)` on runs of `items`, which touch `values` values in all.
+def _word(builder: Any, board: Any, place: Any) -> Any:
+    return builder.gep(builder.inttoptr(board, _WORD.as_pointer()), [place])
 
-    No call is given more than a piece of work, unless one item is more.
-    """
-    if items * steps_each <= piece_steps():
-        _share(kernel, 0, items, min(threads, values // _VALUES_FOR_A_THREAD), arguments)
+
+@instruction(types.int64, types.int64, types.intp)
+def _read(builder: Any, board: Any, place: Any) -> Any:
+    return builder.load_atomic(_word(builder, board, place), "acquire", 8)
+
+
+@instruction(types.int64, types.int64, types.intp, types.int64)
+def _exchange(builder: Any, board: Any, place: Any, value: Any) -> Any:
+    return builder.atomic_rmw("xchg", _word(builder, board, place), value, "acq_rel")
+
+
+@instruction(types.int64, types.int64, types.intp, types.int64)
+def _fetch_and_add(builder: Any, board: Any, place: Any, value: Any) -> Any:
+    return builder.atomic_rmw("add", _word(builder, board, place), value, "acq_rel")
+
+
+@instruction(types.boolean, types.int64, types.intp, types.int64, types.int64)
+def _replace(builder: Any, board: Any, place: Any, expected: Any, value: Any) -> Any:
+    """Whether the place held what was expected, and so was changed."""
+    return builder.extract_value(
+        builder.cmpxchg(_word(builder, board, place), expected, value, "acq_rel", "acquire"), 1
+    )
+
+
+@instruction(types.void, types.int64)
+def _call(builder: Any, address: Any) -> None:
+    builder.call(builder.inttoptr(address, ir.FunctionType(ir.VoidType(), []).as_pointer()), [])
+
+
+@instruction(types.void, *[types.int64] * 4)
+def _call_kernel(builder: Any, posting: Any, first: Any, stop: Any, seat: Any) -> None:
+    words = [builder.load(_word(builder, posting, _WORD(place))) for place in range(_POSTING_LENGTH)]
+    scratch = builder.add(words[_SCRATCH], builder.mul(seat, words[_SCRATCH_BYTES]))
+    arguments = [first, stop, *words[_SIZES:_SCRATCH], scratch]
+    kind = ir.FunctionType(ir.VoidType(), [_WORD] * len(arguments))
+    builder.call(builder.inttoptr(words[_KERNEL], kind.as_pointer()), arguments)
+
+
+@instruction(types.int64, *[types.int64] * _POSTING_LENGTH)
+def _new_posting(builder: Any, *words: Any) -> Any:
+    """The address of these numbers, which last until the calling function returns."""
+    posting = cgutils.alloca_once_value(builder, cgutils.pack_array(builder, words))
+    return builder.ptrtoint(posting, _WORD)
+
+
+@helper
+def _take_items(board: int, posting: int, seat: int) -> None:
+    stop, run = _read(posting, _STOP), _read(posting, _RUN)
+    first = _fetch_and_add(board, _NEXT, run)
+    while first < stop:
+        _call_kernel(posting, first, min(first + run, stop), seat)
+        first = _fetch_and_add(board, _NEXT, run)
+
+
+@helper
+def _data(array_id: int) -> int:
+    return int(_read(array_id + _ARRAY_DATA, 0))
+
+
+def _serve(board: int, yield_core: int) -> None:
+    idle = 0
+    while idle < _IDLE_TURNS:
+        seat = _read(board, _SEATS)
+        if seat and _replace(board, _SEATS, seat, seat - 1):
+            _take_items(board, _read(board, _POSTING), seat)
+            _fetch_and_add(board, _FINISHED, 1)
+            idle = 0
+        else:
+            _call(yield_core)
+            idle += 1
+
+
+def _launch(
+    board: int, yield_core: int, kernel: int, first: int, stop: int, seats: int, scratch_bytes: int,
+    sizes: int, source: int, top: int, weights: int, factors: int, side: int, scratch: int,
+) -> None:  # fmt: skip
+    """Run a kernel, with the help of as many threads as it offers seats. Arrays are given by their ids."""
+    posting = _new_posting(
+        kernel, stop, max((stop - first) // ((seats + 1) * _RUNS_FOR_A_THREAD), 1), scratch_bytes,
+        _data(sizes), _data(source), _data(top), _data(weights), _data(factors), _data(side),
+        (_data(scratch) + _LINE_BYTES - 1) & -_LINE_BYTES,
+    )  # fmt: skip
+    # While another caller has the board, the cores are busy anyway.
+    if not seats or not _replace(board, _TAKEN, 0, 1):
+        _call_kernel(posting, first, stop, 0)
         return
-    for part in pieces(items, -(-steps_each // threads)):
-        _share(kernel, part.start, part.stop, threads, arguments)
+    _exchange(board, _POSTING, posting)
+    _exchange(board, _NEXT, first)
+    _exchange(board, _FINISHED, 0)
+    _exchange(board, _SEATS, seats)
+    _take_items(board, posting, 0)
+    joined, turns = seats - _exchange(board, _SEATS, 0), 0
+    while _read(board, _FINISHED) < joined:
+        turns += 1
+        if turns > _PATIENT_TURNS:  # the helper may be waiting for this very core
+            _call(yield_core)
+    _exchange(board, _TAKEN, 0)
 
 
-def _share(
-    kernel: Callable[..., None], first: int, stop: int, threads: int, arguments: tuple[Any, ...]
-) -> None:
-    items = stop - first
-    if (parts := min(threads, items)) < 2:
-        kernel(first, stop, *arguments)
-        return
-    own, *others = pairwise(first + items * part // parts for part in range(parts + 1))
-    started = [_pool.submit(kernel, *run, *arguments) for run in others]
-    kernel(*own, *arguments)
-    for job in started:
-        job.result()
+@cache
+def _without_gil(function: Callable[..., None]) -> Any:
+    signature = types.void(*[types.int64] * function.__code__.co_argcount)
+    return compiled(function, numba.njit, signature, nogil=True)
+
+
+def compile_launcher() -> None:
+    _without_gil(_launch)
+    _without_gil(_serve)
+
+
+def _wake(helpers: int) -> None:
+    def help_out(serve: Any, number: int) -> None:
+        serve(_BOARD_ADDRESS, _YIELD_ADDRESS)
+        _awake.discard(number)
+
+    for number in set(range(helpers)) - _awake:
+        _awake.add(number)
+        _pool.submit(help_out, _without_gil(_serve), number)
+
+
+class Launch:
+    """A kernel with its sizes. `steps_each` is the work in one item, and `scratch` a thread's, in values."""
+
+    def __init__(
+        self, kernel: Kernel, sizes: Any, items: int, steps_each: int, threads: int, scratch: int = 0
+    ) -> None:
+        self.kernel, self.items, self.steps_each = kernel, items, steps_each
+        self._sizes = np.array(sizes, np.int64)
+        self._seats = max(min(threads, items, items * steps_each // _STEPS_FOR_A_THREAD) - 1, 0)
+        self._scratch_bytes = -(-scratch // CACHE_LINE) * _LINE_BYTES
+        self._all_scratch_bytes = self._scratch_bytes * (self._seats + 1) + _LINE_BYTES
+
+    def __call__(
+        self,
+        source: Array,
+        top: Array,
+        weights: Array = NOTHING,
+        factors: Array = NOTHING,
+        side: Array = NOTHING,
+    ) -> None:
+        """Run the kernel, which must have been compiled, in pieces that can be cancelled.
+
+        Nothing checks that the arrays are contiguous float32 of the sizes that it was made for: numba's own
+        checks take longer than a small layer.
+        """
+        seats, scratch = self._seats, np.empty(self._all_scratch_bytes, np.uint8)
+        if seats > len(_awake):
+            _wake(seats)
+        parts: Iterable[slice] = (slice(0, self.items),)
+        if self.items * self.steps_each > cancellation.PIECE_STEPS:
+            parts = cancellation.pieces(self.items, -(-self.steps_each // (seats + 1)))
+        for part in parts:
+            _without_gil(_launch)(
+                _BOARD_ADDRESS, _YIELD_ADDRESS, self.kernel.address, part.start, part.stop, seats,
+                self._scratch_bytes, id(self._sizes), id(source), id(top), id(weights), id(factors), id(side),
+                id(scratch),
+            )  # fmt: skip

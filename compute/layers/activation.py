@@ -9,6 +9,7 @@ import numpy as np
 from compute.arrays import Array
 from compute.cancellation import FORMULA_STEPS, map_lines_in_pieces
 from compute.forward_context import ForwardContext, elementwise_in_pieces, forward
+from compute.fusion import Stage, fusable
 from compute.layers.functions import erf, fold_around_axis, gelu, sigmoid, softmax, softplus, tanh_gelu
 from compute.seeds import generator
 from params.schema.declarations.activation import (
@@ -81,6 +82,11 @@ def relu6(context: ForwardContext) -> list[Array]:
 @forward("PReLU")
 def parametric_relu(context: ForwardContext) -> list[Array]:
     return [_leaky_relu(context, context.weights[0].reshape(-1, 1))]
+
+
+@fusable("ReLU", "ReLU6", "PReLU")
+def rectifier_stage(context: ForwardContext) -> Stage:
+    return Stage.RECTIFY
 
 
 @forward("ELU")

@@ -1,4 +1,4 @@
-"""Convolution and its relatives, for any number of axes, as matrix products of unrolled windows."""
+"""Convolution and its relatives, for any number of axes: by a device's kernel, or as matrix products."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -11,10 +11,13 @@ from msgspec.structs import replace
 from compute.arrays import Array
 from compute.cancellation import end_piece
 from compute.forward_context import ForwardContext, forward
+from compute.fusion import fusable
+from compute.kernels.epilogue import Epilogue
 from compute.kernels.matmul import matmul
-from compute.kernels.operations import spans
+from compute.kernels.operations import Windows, spans
 from params.net.costs import BYTES_PER_VALUE
 from params.net.geometry import Axis, convolution_axes
+from params.net.shapes import known
 from params.schema.declarations.kernel import ConvolutionParameter
 
 # Windows are unrolled in pieces of about this many values, so memory stays small whatever the image.
@@ -26,7 +29,19 @@ _axes = lru_cache(1024)(convolution_axes)
 
 @forward("Convolution", "ConvolutionDepthwise", "DepthwiseConvolution")
 def convolution(context: ForwardContext) -> list[Array]:
-    return [_with_bias(context, _convolved(context, bottom)) for bottom in context.bottoms]
+    return [_convolved(context, bottom) for bottom in context.bottoms]
+
+
+@fusable("Convolution", "ConvolutionDepthwise", "DepthwiseConvolution")
+def planar_windows(context: ForwardContext) -> Windows | None:
+    """None unless it convolves a batch of images in two dimensions."""
+    settings = context.settings(ConvolutionParameter)
+    shape, filters = known(context.outcome.bottoms[0]), known((context.outcome.weights or (None,))[0])
+    if shape is None or filters is None or len(shape) != 4 or settings.axis % 4 != 1:
+        return None
+    y, x = _axes(settings, 2)
+    _, outputs, rows, columns = context.top_shape()
+    return Windows(shape, y, x, outputs, shape[1] // filters[1], rows, columns)
 
 
 @forward("Deconvolution")
@@ -74,6 +89,17 @@ def _pieces(
 
 
 def _convolved(context: ForwardContext, bottom: Array) -> Array:
+    windows = context.once(planar_windows)
+    for convolve in context.device.kernels.convolvers(windows, False, False) if windows else ():
+        if convolve.room * BYTES_PER_VALUE <= context.budget:
+            weights, *bias = context.weights
+            top = context.xp.empty(context.top_shape(), np.float32)
+            convolve(bottom, top, weights, Epilogue(1.0, *bias).table(top.shape[1]), bottom)
+            return top
+    return _with_bias(context, _multiplied(context, bottom))
+
+
+def _multiplied(context: ForwardContext, bottom: Array) -> Array:
     images, axes, sizes = window_layout(context, bottom)
     weights = context.weights[0]
     groups = images.shape[1] // weights.shape[1]
@@ -153,4 +179,6 @@ def _add_by_tap(
 
 def _with_bias(context: ForwardContext, top: Array) -> Array:
     """Add the bias, if there is one. `top` has three axes, and may be overwritten."""
-    return context.device.kernels.biased(top, context.weights[1]) if len(context.weights) > 1 else top
+    if len(context.weights) > 1:
+        top += context.weights[1][:, None]
+    return top

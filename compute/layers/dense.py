@@ -2,7 +2,11 @@
 
 from compute.arrays import Array
 from compute.forward_context import ForwardContext, forward
+from compute.fusion import fusable
 from compute.kernels.matmul import matmul
+from compute.kernels.operations import Windows
+from params.net.geometry import Axis
+from params.net.shapes import count
 from params.schema.declarations.dense import EmbedParameter, InnerProductParameter
 
 
@@ -11,9 +15,23 @@ def inner_product(context: ForwardContext) -> list[Array]:
     settings = context.settings(InnerProductParameter)
     if context.training:  # outside training the noise is off
         context.refuse_changed(settings, "enable_noise")
-    matrix = context.weights[0] if settings.transpose else context.weights[0].T
-    top = matmul(context.xp, context.bottom.reshape(-1, len(matrix)), matrix)
+    matrix = context.weights[0]
+    if settings.transpose:
+        top = matmul(context.xp, context.bottom.reshape(-1, len(matrix)), matrix)
+    else:
+        top = context.device.kernels.dense(context.bottom.reshape(-1, matrix.shape[1]), matrix)
     return [top + context.weights[1] if settings.bias_term else top]
+
+
+@fusable("InnerProduct")
+def as_windows(context: ForwardContext) -> Windows | None:
+    """It is a convolution of images of one cell."""
+    settings, shapes = context.settings(InnerProductParameter), context.outcome.weights or ()
+    if settings.transpose or settings.enable_noise or len(context.top_shape()) != 2 or not shapes:
+        return None
+    items, outputs = context.top_shape()
+    depth = (count(shapes[0]) or 0) // outputs
+    return Windows((items, depth, 1, 1), Axis(1), Axis(1), outputs, 1, 1, 1)
 
 
 @forward("Embed")

@@ -21,6 +21,10 @@ _LEAST_ADAPTED_THRESHOLD = 0.5
 
 @forward("PriorBox")
 def prior_box(context: ForwardContext) -> list[Array]:
+    return [context.once(_prior_boxes)]
+
+
+def _prior_boxes(context: ForwardContext) -> Array:
     """The boxes depend only on the bottoms' sizes, so the host computes them. Pairs are (x, y)."""
     settings = context.settings(PriorBoxParameter)
     rows, columns = context.bottom.shape[2:]
@@ -33,7 +37,7 @@ def prior_box(context: ForwardContext) -> list[Array]:
         image, 2
     )
     variances = np.broadcast_to(settings.variance or _DEFAULT_VARIANCE, corners.shape)
-    return [context.device.to_device([corners.clip(0, 1) if settings.clip else corners, variances])]
+    return context.device.to_device([corners.clip(0, 1) if settings.clip else corners, variances])
 
 
 def _pair(both: float | None, x: float | None, y: float | None) -> tuple[float, float] | None:

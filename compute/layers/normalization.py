@@ -4,6 +4,7 @@ from math import prod
 
 from compute.arrays import Array
 from compute.forward_context import ForwardContext, forward
+from compute.fusion import Stage, fusable
 from compute.layers.functions import align_to_axis, fold_around_axis
 from params.net.rules.normalization import BATCH_NORM_STATISTICS, batch_norm_eps, bn_stores_statistics
 from params.schema.declarations.fork_layers import BNMode, BNParameter
@@ -23,10 +24,7 @@ _SEGNET_EPS = 1e-9
 def batch_norm(context: ForwardContext) -> list[Array]:
     settings, xp = context.settings(BatchNormParameter), context.xp
     values = fold_around_axis(context.bottom, 1)
-    use_global_stats = settings.use_global_stats
-    if use_global_stats is None:
-        use_global_stats = not context.training
-    if use_global_stats:
+    if _uses_stored_statistics(context):
         mean, variance, count = context.weights[:3]
         # Caffe stores sums and their count. cuDNN keeps the averages themselves.
         if not (context.mycaffe and settings.use_cudnn(context.dialect)):
@@ -44,6 +42,16 @@ def batch_norm(context: ForwardContext) -> list[Array]:
         top *= context.weights[3][:, None]
         top += context.weights[4][:, None]
     return [top]
+
+
+def _uses_stored_statistics(context: ForwardContext) -> bool:
+    chosen = context.settings(BatchNormParameter).use_global_stats
+    return not context.training if chosen is None else chosen
+
+
+@fusable("BatchNorm")
+def batch_norm_stage(context: ForwardContext) -> Stage | None:
+    return Stage.AFFINE if _uses_stored_statistics(context) else None
 
 
 def _channel_means(values: Array) -> Array:
@@ -96,6 +104,14 @@ def scale(context: ForwardContext) -> list[Array]:
     if offsets:
         top += offsets[0]
     return [top]
+
+
+@fusable("Scale", "Bias")
+def scale_stage(context: ForwardContext) -> Stage | None:
+    block = ScaleParameter if context.layer.type_name == "Scale" else BiasParameter
+    shape = context.top_shape()
+    is_by_channel = context.settings(block).axis % len(shape) == 1 and context.outcome.weights
+    return Stage.AFFINE if is_by_channel and set(context.outcome.weights or ()) == {shape[1:2]} else None
 
 
 @forward("MVN")

@@ -1,26 +1,38 @@
 """Pooling and SPP."""
 
-from functools import lru_cache
+from collections.abc import Callable
 
 from compute.arrays import Array
 from compute.forward_context import ForwardContext, forward
+from compute.kernels.cells import average_cell, max_cell
 from compute.kernels.operations import pooled_shape
 from params.net.geometry import PoolGeometry, pool_geometry, pyramid_geometry
 from params.schema.declarations.kernel import PoolingParameter, PoolMethod
 from params.schema.declarations.resizing import SPPParameter
 
-# On a small tensor, reading the settings takes as long as the pooling.
-_geometry = lru_cache(1024)(pool_geometry)
+_PLAIN_CELLS = {PoolMethod.MAX: max_cell, PoolMethod.AVE: average_cell}
 
 
 @forward("Pooling")
 def pooling(context: ForwardContext) -> list[Array]:
-    settings = context.settings(PoolingParameter)
-    _, _, height, width = context.bottom.shape
-    geometry = _geometry(settings, height, width, context.mycaffe)
+    if pooler := context.once(_pooler):
+        return [pooler(context.bottom)]
     if len(context.layer.tops) > 1:
-        return list(context.device.kernels.masked_max_pool(context.bottom, geometry))
-    return [_pooled(context, settings.pool, geometry)]
+        return list(context.device.kernels.masked_max_pool(context.bottom, _geometry(context)))
+    return [_pooled(context, context.settings(PoolingParameter).pool, _geometry(context))]
+
+
+def _geometry(context: ForwardContext) -> PoolGeometry:
+    _, _, height, width = context.bottom.shape
+    return pool_geometry(context.settings(PoolingParameter), height, width, context.mycaffe)
+
+
+def _pooler(context: ForwardContext) -> Callable[[Array], Array] | None:
+    """On a small tensor, reading the settings takes longer than the pooling."""
+    cell = _PLAIN_CELLS.get(context.settings(PoolingParameter).pool)
+    if cell is None or len(context.layer.tops) > 1:
+        return None
+    return context.device.kernels.pooler(cell, context.bottom.shape, _geometry(context))
 
 
 @forward("SPP")

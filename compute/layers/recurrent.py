@@ -11,7 +11,6 @@ import numpy as np
 
 from compute.arrays import Array
 from compute.forward_context import ForwardContext, forward
-from compute.kernels.matmul import matmul
 from compute.layers.activation import apply_dropout
 from compute.layers.functions import sigmoid
 from params.schema.declarations.recurrent import RecurrentParameter
@@ -57,7 +56,9 @@ def _run_steps(
     outputs, history = [], []
     for summed, carried in zip(input_sums, cont[..., None], strict=True):
         context.check_cancelled()
-        state, gates = cell(summed + matmul(context.xp, state[0] * carried, feedback.T), state, carried)
+        state, gates = cell(
+            summed + context.device.kernels.dense(state[0] * carried, feedback), state, carried
+        )
         outputs.append(state[0])
         if context.wants_extras:
             history.append(gates)
@@ -81,7 +82,9 @@ def run_lstm(context: ForwardContext, input_sums: Array, feedback: Array, cont: 
 def _projected(context: ForwardContext, sequence: Array, matrix: Array) -> Array:
     steps, streams, _ = sequence.shape
     context.require_room("its gate inputs", (steps, streams, len(matrix)))
-    return matmul(context.xp, sequence.reshape(steps * streams, -1), matrix.T).reshape(steps, streams, -1)
+    return context.device.kernels.dense(sequence.reshape(steps * streams, -1), matrix).reshape(
+        steps, streams, -1
+    )
 
 
 @forward("LSTM", "RNN")
@@ -117,7 +120,7 @@ def _on_own_engine(
         static = others.pop(0)
         if static.size != streams * weights[0].shape[1]:
             context.refuse(f"its static input must have one row for each of the {streams} streams")
-        input_sums += matmul(xp, static.reshape(streams, -1), weights.pop(0).T)
+        input_sums += context.device.kernels.dense(static.reshape(streams, -1), weights.pop(0))
     state = [first[0] for first in others]
     state += [xp.zeros((streams, settings.num_output), np.float32)] * (states - len(state))
     cell = _lstm_cell(xp, _CAFFE_GATES) if is_lstm else _plain_cell(xp.tanh)

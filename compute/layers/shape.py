@@ -8,6 +8,7 @@ import numpy as np
 from compute.arrays import Array
 from compute.cancellation import map_lines_in_pieces, piece_steps, pieces
 from compute.forward_context import ForwardContext, forward
+from compute.fusion import Stage, fusable
 from compute.layers.convolution import unrolled_windows, window_layout
 from compute.layers.functions import fold_around_axis
 from params.net.rules.shape import chosen_axis, old_slice_axis, permutation
@@ -124,6 +125,13 @@ def elementwise(context: ForwardContext) -> list[Array]:
         context.check_cancelled()
         top = combine(top, operand)
     return [top]
+
+
+@fusable("Eltwise")
+def sum_stage(context: ForwardContext) -> Stage | None:
+    settings = context.settings(EltwiseParameter)
+    is_plain = not settings.coeff_blob and all(coeff == 1 for coeff in settings.coeff)
+    return Stage.ADD if settings.operation is EltwiseOp.SUM and is_plain else None
 
 
 @forward("Reduction")

@@ -53,7 +53,7 @@ def after(checks):
 
 
 def use_tiny_pieces(monkeypatch):
-    monkeypatch.setattr(cancellation, "PIECE_STEPS", 600)
+    monkeypatch.setattr(cancellation, "PIECE_STEPS", 200)
 
 
 @pytest.mark.parametrize("case", ["pool_k999", "deconv_k4444"])

@@ -84,21 +84,9 @@ def test_lrn_is_the_definition(tensor, size, alpha, beta, k):
 
 
 @seeded
-@given(tensors([np.nan, np.inf]), st.data())
-def test_unrolled_windows_are_exactly_the_plain_ones(tensor, data):
-    # Pads and sizes are free, so windows begin and end anywhere, inside the image or far outside.
-    axis = st.builds(Axis, st.integers(1, 5), st.integers(1, 4), st.integers(-3, 12), st.integers(1, 3))
-    size = st.integers(1, 20) | st.sampled_from([33, 70])
-    layout = data.draw(st.tuples(axis, axis)), data.draw(st.tuples(size, size))
-    np.testing.assert_array_equal(FAST.unrolled(tensor, *layout), DEFINITION.unrolled(tensor, *layout))
-
-
-@seeded
 @given(tensors([np.nan, np.inf, -np.inf, -FLT_MAX, 0]))
-def test_bias_and_rectifier_are_exactly_the_plain_ones(tensor):
+def test_the_rectifier_is_exactly_the_plain_one(tensor):
     np.testing.assert_array_equal(FAST.rectified(tensor), DEFINITION.rectified(tensor))
-    planes, bias = tensor.reshape(*tensor.shape[:2], -1), noise(tensor.shape[1])
-    np.testing.assert_array_equal(FAST.biased(planes.copy(), bias), DEFINITION.biased(planes.copy(), bias))
 
 
 def test_a_global_average_of_many_planes():

@@ -97,11 +97,11 @@ def test_a_tensor_above_the_budget_is_refused_with_its_size(runner):
 
 
 def test_unrolled_windows_above_the_budget_are_refused(device):
-    text = input_layer("x", 1, 1, 30, 500) + layer(
-        "Convolution", "c", "x", "convolution_param { num_output: 1 kernel_size: 30 }"
+    text = input_layer("x", 1, 1, 70, 500) + layer(
+        "Convolution", "c", "x", "convolution_param { num_output: 1 kernel_size: 70 }"
     )
-    with pytest.raises(ComputeError, match=r"unrolled windows would be 423900 and take 1\.7 MB"):
-        last_top(Runner(device, 10**6), text, {"x": noise(1, 1, 30, 500)})
+    with pytest.raises(ComputeError, match=r"unrolled windows would be 2111900 and take 8\.4 MB"):
+        last_top(Runner(device, 10**6), text, {"x": noise(1, 1, 70, 500)})
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,100 @@
+"""Chains of layers that are computed in one pass, since nothing else reads the blobs between them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from compute.arrays import Array, HostArray
+from compute.engine.steps import Computed, Step
+from compute.engine.tasks import Task
+from compute.engine.tensor_store import TensorStore
+from compute.fusion import Stage
+from compute.kernels.epilogue import Epilogue
+from compute.kernels.operations import Convolver, Windows
+from params.net.costs import BYTES_PER_VALUE
+from params.net.wiring import Port
+
+_SMALL = 2.0**-40  # too small to reach any cap, whatever the slope
+
+
+class Link(Struct, frozen=True, gc=False):
+    """What a task is in a chain."""
+
+    step: Step
+    stage: Stage
+    windows: Windows | None = None  # of a convolution
+
+
+class SinglePass:
+    """Computes the last top of a chain from its source and any addend."""
+
+    def __init__(self, links: Sequence[Link], head: Task, store: TensorStore) -> None:
+        self._links, self._head, self._store = links, links[0], store
+        self._shape = links[-1].step.context.top_shape()
+        self._filters_key = ("transformed", head.own_key)
+        self._filters_subject = ("transformed", head.index)
+        self._ways: Sequence[Convolver] = ()
+        self._epilogue: HostArray | None = None
+
+    def compute(self, source: Array, addend: Array) -> Computed | None:
+        """None if the device cannot do it, or cannot yet."""
+        for convolve in self._ways or self._find_ways():
+            if convolve.transform:
+                filters = self._store.cache.get(self._filters_key)
+                if filters is None:
+                    filters = convolve.transform(self._head.step.weights()[0])
+                    self._store.cache.put(self._filters_key, filters, filters.nbytes, self._filters_subject)
+            else:
+                filters = self._head.step.weights()[0] if self._head.windows else source
+            top = np.empty(self._shape, np.float32)
+            if convolve(source, top, filters, self._epilogue, addend):
+                top.setflags(False)  # not writeable
+                return Computed((top,), None, top.nbytes)
+        return None
+
+    def _find_ways(self) -> Sequence[Convolver]:
+        kernels, adds = self._store.device.kernels, any(link.stage is Stage.ADD for link in self._links)
+        if self._head.windows:
+            ways = kernels.convolvers(self._head.windows, adds, approximate=True)
+        else:
+            ways = [finisher] if (finisher := kernels.finisher(self._shape, adds)) else []
+        if ways:
+            self._epilogue = self._measured_epilogue()
+        if self._epilogue is not None:
+            self._ways = [way for way in ways if way.room * BYTES_PER_VALUE <= self._store.largest]
+        return self._ways
+
+    def _measured_epilogue(self) -> HostArray | None:
+        """Find the epilogue by giving the layers' forward functions two values for each channel."""
+        _, channels, *others = self._shape
+        # In double precision, so that a large shift does not blur the scale.
+        line, epilogue = np.repeat([[0.0], [1.0]], channels, 1), Epilogue()
+        ends = np.repeat(np.array([[-_SMALL], [np.inf]], np.float32), channels, 1)
+
+        def through(step: Step, pairs: Array) -> Array:
+            return step.probe(pairs.reshape(2, channels, *[1] * len(others))).reshape(2, channels)
+
+        for link in self._links:
+            if link.stage is Stage.CONVOLVE:
+                line += sum(bias.ravel() for bias in link.step.weights()[1:])
+            elif link.stage is Stage.AFFINE:
+                line = through(link.step, line)
+            elif link.stage is Stage.RECTIFY:
+                below, ceiling = through(link.step, ends)
+                epilogue = Epilogue(slope=below / -_SMALL) if below.any() else Epilogue(floor=0.0)
+                epilogue = epilogue._replace(ceiling=ceiling)
+        if not np.isfinite(line.astype(np.float32)).all():
+            return None
+        return epilogue._replace(scale=line[1] - line[0], shift=line[0]).table(channels)
+
+
+class Chain(Struct, frozen=True, gc=False):
+    """Tasks that each read the one before. A task that can be no stage is a chain by itself."""
+
+    tasks: Sequence[Task]
+    parents: Sequence[int]  # the tasks outside it that it reads
+    single_pass: SinglePass | None = None
+    # Where its source and its addend come from, and their shapes. Without an addend, it is the source again.
+    operands: Sequence[str | Port | None] = ()
+    shapes: tuple[object, ...] = ()

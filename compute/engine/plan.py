@@ -1,0 +1,111 @@
+"""All that is worked out once for a net and used for each run, and as far as possible after an edit."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from compute.arrays import Sizes
+from compute.engine.chains import Chain, Link, SinglePass
+from compute.engine.steps import Step
+from compute.engine.tasks import Task, TaskGraph
+from compute.engine.tensor_store import TensorStore
+from compute.fusion import STAGE_RULES, Stage
+from compute.job import Job
+from compute.kernels.operations import Windows
+from params.net.costs import BYTES_PER_VALUE
+from params.net.shapes import count
+
+_Part = TypeVar("_Part")
+
+
+class Plan:
+    """A job's graph of tasks, with their steps and chains. Each is made when it is first needed."""
+
+    def __init__(
+        self, job: Job, shapes: Mapping[str, Sizes], store: TensorStore, earlier: "Plan | None" = None
+    ) -> None:
+        self.graph = TaskGraph(job, shapes, earlier.graph if earlier else None)
+        self.store = store
+        self.full_runs: dict[tuple[int, frozenset[str]], list[Chain]] = {}  # by target and new inputs
+        self._ending_at: dict[int, Chain] = {}
+        self._parts: dict[Hashable, Any] = {}  # by keys that an edit elsewhere in the net leaves alone
+        self._earlier_parts: dict[Hashable, Any] = earlier._parts if earlier else {}
+
+    def step(self, task: Task) -> Step:
+        """For a task that the graph has resolved. Raises ComputeError."""
+        if task is not self.graph.tasks[task.index]:  # its shapes depend on data
+            return Step(task, self.graph, self.store)
+        key = task.layer, task.own_key
+        return self._parts.get(key) or self._part(key, Step, task, self.graph, self.store)
+
+    def chain_ending_at(self, index: int) -> Chain:
+        """The longest there is."""
+        if (chain := self._ending_at.get(index)) is None:
+            task = self.graph.tasks[index]
+            members = [(task, link)] if (link := self._link(task)) else []
+            while members and (member := self._member_before(*members[-1])):
+                members.append(member)
+            chain = self._chain(members[::-1]) if members else Chain([task], task.parents)
+            self._ending_at[index] = chain
+        return chain
+
+    def rest_of(self, chain: Chain, position: int) -> Chain:
+        """The chain of the tasks after one."""
+        tasks = chain.tasks[position + 1 :]
+        return self._chain([(task, link) for task in tasks if (link := self._link(task))])
+
+    def _part(self, key: Hashable, make: Callable[..., _Part], *arguments: Any) -> _Part:
+        if key not in self._parts:
+            self._parts[key] = self._earlier_parts[key] if key in self._earlier_parts else make(*arguments)
+        part: _Part = self._parts[key]
+        return part
+
+    def _chain(self, members: Sequence[tuple[Task, Link]]) -> Chain:
+        tasks, links = zip(*members, strict=True)
+        inside = [task.index for task in tasks]
+        parents = [index for task in tasks for index in task.parents if index not in inside]
+        adder, slot = tasks[0], 0
+        for position, (task, link) in enumerate(members):
+            if link.stage is Stage.ADD:
+                adder, slot = task, 0 if position and task.bottoms[1] == (inside[position - 1], 0) else 1
+        key = b"".join([task.own_key for task in tasks])
+        return Chain(
+            tasks,
+            parents,
+            self._part(key, SinglePass, links, tasks[0], self.store),
+            (tasks[0].bottoms[0], adder.bottoms[slot]),
+            (tasks[0].outcome.bottoms[0], adder.outcome.bottoms[slot]),
+        )
+
+    def _member_before(self, task: Task, link: Link) -> tuple[Task, Link] | None:
+        if link.stage is Stage.CONVOLVE:
+            return None
+        readers = self.graph.snapshot.wiring.readers
+        for index in reversed(task.parents):
+            parent = self.graph.tasks[index]
+            before = self._link(parent) if len(readers[index]) == 1 else None
+            if before and (before.stage < link.stage or before.stage is link.stage is Stage.AFFINE):
+                return parent, before
+        return None
+
+    def _link(self, task: Task) -> Link | None:
+        if task.obstacle or task.weight_sources is None or not task.runs or any(task.fed):
+            return None
+        return self._part((task.own_key,), self._new_link, task)
+
+    def _new_link(self, task: Task) -> Link | None:
+        outcome, rule = task.outcome, STAGE_RULES.get(task.layer.type_name)
+        shapes = (*outcome.tops, *outcome.bottoms)
+        if rule is None or len(outcome.tops) != 1 or not all(map(count, shapes)) or len(shapes[0] or ()) < 2:
+            return None
+        if any(
+            (count(shape) or 0) * BYTES_PER_VALUE > self.store.largest
+            for shape in (*shapes, *(outcome.weights or ()))
+        ):
+            return None  # it is refused, by its own name, when it runs by itself
+        step = self.step(task)
+        stage = rule(step.context)
+        if stage is None or len(outcome.bottoms) != (2 if stage is Stage.ADD else 1):
+            return None
+        if isinstance(stage, Windows):
+            return Link(step, Stage.CONVOLVE, stage)
+        return Link(step, stage) if len(set(shapes)) == 1 else None

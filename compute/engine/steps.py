@@ -1,0 +1,71 @@
+"""A task made ready to run again and again, with as little work as possible around its forward function."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+from msgspec import Struct
+
+from compute.arrays import Array
+from compute.engine.tasks import Task, TaskGraph
+from compute.engine.tensor_store import TensorStore, frozen
+from compute.errors import ComputeError
+from compute.forward_context import FORWARDS, SIZED_BY_DATA, ForwardContext, require_room
+from compute.weights.stored import StoredBlob
+from params.net.shapes import known
+
+
+class Computed(Struct, frozen=True, gc=False):
+    tops: Sequence[Array] = ()
+    extras: Mapping[str, Array] | None = None  # None where they were not asked for
+    size: int = 0  # in bytes
+
+
+class Step:
+    """Computes a task whose weight sources are known, on bottoms of the shapes in its outcome."""
+
+    def __init__(self, task: Task, graph: TaskGraph, store: TensorStore) -> None:
+        self.context = ForwardContext(
+            task.layer,
+            task.outcome,
+            (),
+            (),
+            device=store.device,
+            phase=graph.snapshot.state.phase,
+            seed=graph.seed,
+            budget=store.largest,
+        )
+        self._type_name, self._names = task.layer.type_name, task.layer.tops
+        for name, shape in zip(self._names, task.outcome.tops, strict=True):
+            require_room(f"its top {name}", shape, store.largest)
+        self._shapes = [known(shape) for shape in task.outcome.tops]
+        sources = task.weight_sources or ()
+        self._blobs: list[Callable[[], Array]] = [
+            partial(store.weight_tensor, source, shape, task.index, slot)
+            for slot, (source, shape) in enumerate(zip(sources, task.outcome.weights or (), strict=False))
+        ]
+        # Any other weights count against the budget, so only the cache may hold them.
+        is_held = store.device.xp is np and all(isinstance(source, StoredBlob) for source in sources)
+        self._held = [blob() for blob in self._blobs] if is_held else None
+
+    def weights(self) -> list[Array]:
+        return [blob() for blob in self._blobs] if self._held is None else self._held
+
+    def probe(self, bottom: Array) -> Array:
+        """What the forward function itself gives for a bottom of any shape and precision."""
+        return FORWARDS[self._type_name](self.context.with_tensors([bottom], self.weights()))[0]
+
+    def compute(self, bottoms: Sequence[Array], weights: Sequence[Array], with_extras: bool) -> Computed:
+        context = self.context.with_tensors(bottoms, weights, with_extras)
+        tops, size = [], 0
+        for top, shape in zip(FORWARDS[self._type_name](context), self._shapes, strict=False):
+            dense = context.xp.asarray(top, np.float32, order="C")
+            if dense.shape != shape and self._type_name not in SIZED_BY_DATA:
+                dense = dense.reshape(shape or context.top_shape(len(tops)))
+            tops.append(frozen(dense))
+            size += dense.nbytes
+        if len(tops) < len(self._names):
+            raise ComputeError(f"Netwright does not compute its top {self._names[len(tops)]}")
+        for extra in context.extras.values():
+            size += frozen(extra).nbytes
+        return Computed(tops, context.extras if with_extras else None, size)

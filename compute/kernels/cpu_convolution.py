@@ -1,0 +1,176 @@
+"""Choosing the CPU's kernel for a convolution, and cutting its work to fit the caches and the cores."""
+
+from functools import lru_cache
+from math import prod
+
+import numpy as np
+from msgspec.structs import replace
+
+from compute.arrays import Array
+from compute.kernels import grids, products, winograd
+from compute.kernels.grids import Grid, grid_of, places, tap_offsets
+from compute.kernels.operations import Convolver, Windows
+from compute.kernels.simd import LANES
+from compute.kernels.threads import Launch
+from compute.kernels.tiles import TILE_COLUMNS, TILE_ROWS, TILE_VECTORS
+from params.net.geometry import Axis
+
+PRODUCTS_PER_STEP = 4 * LANES
+# What a core works on at once is sized for a second-level cache of 512 KB.
+_PANEL_VALUES = 40_000
+_SUM_VALUES = 40_000
+_DENSE_BAND_VALUES = 2**16
+_DEEPEST_BLOCK = 640
+_LONGEST_BAND = 16 * TILE_COLUMNS
+_ITEMS_FOR_A_THREAD = 3
+_MOST_TAPS = 2**12
+_MOST_WASTE = 16  # how many times the size of its source and top a grid may be
+_FEWEST_WINOGRAD_CHANNELS = 8
+_MOST_WINOGRAD_FILTERS = 2**20  # which take 150 MB when transformed
+
+
+def _parts(count: int, most: int) -> int:
+    return -(-count // most)
+
+
+def _part_size(count: int, parts: int, unit: int) -> int:
+    """The size, in whole units, that cuts `count` into no more than that many parts."""
+    return _parts(_parts(count, parts), unit) * unit
+
+
+class _GridConvolver(Convolver):
+    """Runs one kernel, after laying out the source if that kernel needs it."""
+
+    def __init__(self, main: Launch, layout: Launch | None = None, room: int = 0) -> None:
+        self._main, self._layout = main, layout
+        self.launches = [main, layout] if layout else [main]
+        self.room = room
+
+    def __call__(self, images: Array, top: Array, filters: Array, epilogue: Array, addend: Array) -> bool:
+        if self._layout is None:
+            self._main(images, top, filters, epilogue, addend)
+            return True
+        laid_out = np.empty(self.room + 1, np.float32)
+        laid_out[-1] = 0  # where a kernel can report that it failed
+        self._layout(images, laid_out)
+        self._main(laid_out, top, filters, epilogue, addend)
+        return not laid_out[-1]
+
+
+@lru_cache(1024)
+def dense_launch(count: int, depth: int, outputs: int, adds: bool, epilogues: bool, threads: int) -> Launch:
+    band = max(_DENSE_BAND_VALUES // (depth * TILE_VECTORS), 1) * TILE_VECTORS
+    items = _parts(count, band) * _parts(outputs, TILE_ROWS)
+    steps = TILE_ROWS * (min(count, band) + TILE_VECTORS) * (depth + 32) // PRODUCTS_PER_STEP
+    sizes = products.Dense(count, depth, outputs, band, adds, epilogues)
+    return Launch(products.dense_kernel, sizes, items, steps, threads, products.DENSE_SCRATCH)
+
+
+@lru_cache(1024)
+def grid_convolvers(windows: Windows, adds: bool, threads: int) -> list[_GridConvolver]:
+    """The ways to do a convolution, the fastest first. None suits absurd windows."""
+    (images, channels, height, width), y, x = windows.shape, windows.y, windows.x
+    rows, columns = windows.rows, windows.columns
+    if not images * channels * height * width * windows.outputs * rows * columns:
+        return []
+    if (y.extent, x.extent, y.pad, x.pad, windows.groups) == (
+        height,
+        width,
+        0,
+        0,
+        1,
+    ) and y.dilation == x.dilation == 1:
+        return [
+            _GridConvolver(
+                dense_launch(images, channels * height * width, windows.outputs, adds, True, threads)
+            )
+        ]
+    grid = grid_of(windows.shape, y, x, rows, columns)._replace(
+        inputs=channels // windows.groups,
+        outputs=windows.outputs // windows.groups,
+        groups=windows.groups,
+        adds=adds,
+    )
+    useful = height * width + rows * columns + LANES * grid.taps
+    if grid.taps > _MOST_TAPS or grid.plane_size > _MOST_WASTE * useful:
+        return []
+    if grid.inputs == 1 and grid.outputs < TILE_ROWS:
+        steps = grid.plane_size // 4 + grid.outputs * places(grid) * (grid.taps + 4) // LANES
+        sizes = (*grid, *tap_offsets(grid, y, x))
+        scratch = products.depthwise_scratch(grid)
+        launch = Launch(products.depthwise_kernel, sizes, images * channels, steps, threads, scratch)
+        return [_GridConvolver(launch)]
+    if y == x == Axis(1):  # the source is its own grid, and each plane one long row
+        area = rows * columns
+        grid = grid._replace(rows=1, columns=area, pitch=area, plane_size=area)
+        return [_GridConvolver(_direct_launch(grid, [0], images, threads))]
+    direct = _GridConvolver(
+        _direct_launch(grid, tap_offsets(grid, y, x), images, threads),
+        *_layout(grid, windows, threads),
+    )
+    is_plain = (y.kernel, y.stride, y.dilation) == (x.kernel, x.stride, x.dilation) == (3, 1, 1)
+    is_deep = min(grid.inputs, grid.outputs) >= _FEWEST_WINOGRAD_CHANNELS
+    if (
+        is_plain
+        and is_deep
+        and grid.inputs * grid.outputs <= _MOST_WINOGRAD_FILTERS
+        and windows.groups == 1
+        and min(rows, columns) > 2 * winograd.STEP
+    ):
+        return [_winograd(windows, adds, threads), direct]
+    return [direct]
+
+
+def _layout(grid: Grid, windows: Windows, threads: int) -> tuple[Launch, int]:
+    planes = prod(windows.shape[:2])
+    return Launch(grids.layout_kernel, grid, planes, grid.plane_size // 3, threads), planes * grid.plane_size
+
+
+def _chunk(outputs: int, most: int, stretches: int, threads: int) -> int:
+    """How many filters an item takes: no more than `most`, and so few that all threads have work."""
+    chunks = _parts(outputs, most)
+    if threads > 1 and stretches < threads * _ITEMS_FOR_A_THREAD:
+        # Each chunk prepares its inputs anew, so there are just enough to share out evenly.
+        while stretches * chunks % threads and chunks * TILE_ROWS < outputs:
+            chunks += 1
+    return _part_size(outputs, chunks, TILE_ROWS)
+
+
+def _direct_launch(grid: Grid, offsets: list[int], images: int, threads: int) -> Launch:
+    depth, count, groups = grid.inputs * grid.taps, places(grid), images * grid.groups
+    block = _part_size(depth, _parts(depth, _DEEPEST_BLOCK), 4)
+    bands = _parts(count, min(max(_PANEL_VALUES // block, 3 * TILE_COLUMNS), _LONGEST_BAND))
+    if bands > 1 or count > grid.outputs:
+        bands = _parts(bands * groups, threads) * threads // groups
+    band = _part_size(count, bands, TILE_COLUMNS)
+    stretches = groups * _parts(count, band)
+    chunk = _chunk(grid.outputs, grid.outputs if depth <= block else _SUM_VALUES // band, stretches, threads)
+    grid = grid._replace(band=band, chunk=chunk, block=block)
+    steps = min(band, count) * (chunk + TILE_ROWS) * (depth + 8) // PRODUCTS_PER_STEP
+    items = stretches * _parts(grid.outputs, chunk)
+    return Launch(
+        products.direct_kernel, (*grid, *offsets), items, steps, threads, products.direct_scratch(grid)
+    )
+
+
+def _winograd(windows: Windows, adds: bool, threads: int) -> _GridConvolver:
+    images, channels, _, _ = windows.shape
+    y, x = (replace(axis, kernel=winograd.SIDE, stride=winograd.STEP) for axis in (windows.y, windows.x))
+    grid = grid_of(windows.shape, y, x, *(_parts(n, winograd.STEP) for n in (windows.rows, windows.columns)))
+    stretches = images * _parts(places(grid), TILE_COLUMNS)
+    chunk = _chunk(windows.outputs, max(channels // 2, 32), stretches, threads)
+    grid = grid._replace(
+        rows=windows.rows,
+        columns=windows.columns,
+        inputs=channels,
+        outputs=windows.outputs,
+        chunk=chunk,
+        adds=adds,
+    )
+    steps = winograd.CELLS * TILE_COLUMNS * (chunk + 16) * (channels + 16) // PRODUCTS_PER_STEP
+    items = stretches * _parts(windows.outputs, chunk)
+    sizes = (*grid, *tap_offsets(grid, y, x))
+    launch = Launch(winograd.winograd_kernel, sizes, items, steps, threads, winograd.scratch_size(grid))
+    convolver = _GridConvolver(launch, *_layout(grid, windows, threads))
+    convolver.transform = winograd.transformed_filters
+    return convolver

@@ -1,0 +1,158 @@
+"""The CPU's kernels for convolutions and dense layers. `factors` is the table of their epilogue."""
+
+from typing import NamedTuple
+
+from compute.arrays import Array
+from compute.kernels import simd
+from compute.kernels.compiling import Kernel, read_record
+from compute.kernels.grids import (
+    TAPS_AT,
+    Grid,
+    channel_epilogue,
+    fill,
+    finish_places,
+    finish_run,
+    lay_out,
+    places,
+)
+from compute.kernels.simd import CACHE_LINE, LANES, WIDE
+from compute.kernels.tiles import TILE_COLUMNS, TILE_ROWS, TILE_VECTORS, dot_tile, multiply_tile
+
+
+def direct_scratch(grid: Grid) -> int:
+    return (grid.block + grid.chunk + TILE_ROWS) * grid.band
+
+
+@Kernel
+def direct_kernel(
+    first: int, stop: int, sizes: Array, source: Array, top: Array,
+    weights: Array, factors: Array, side: Array, scratch: Array,
+) -> None:  # fmt: skip
+    """A matrix product whose right side is gathered from the grids in `source`, a block at a time.
+
+    An item is a chunk of a group's filters on a band of places.
+    """
+    grid = read_record(sizes, Grid)
+    depth, band, sums = grid.inputs * grid.taps, grid.band, grid.block * grid.band
+    chunks, bands = -(-grid.outputs // grid.chunk), -(-places(grid) // band)
+    is_one_block, packed = depth <= grid.block, -1
+    for item in range(first, stop):
+        stretch = item // chunks
+        group = stretch // bands  # counted through all images
+        start = (stretch - group * bands) * band
+        count, row = min(band, places(grid) - start), start // grid.pitch
+        first_output = (item - stretch * chunks) * grid.chunk
+        stop_output = min(first_output + grid.chunk, grid.outputs)
+        first_filter = group % grid.groups * grid.outputs
+        whole = count - count % TILE_COLUMNS
+        for done in range(0, depth, grid.block):
+            block = min(grid.block, depth - done)
+            if packed != stretch:
+                tap = done % grid.taps
+                plane = (group * grid.inputs + done // grid.taps) * grid.plane_size + start
+                for k in range(block):
+                    at, to = plane + sizes[TAPS_AT + tap], k * TILE_COLUMNS
+                    for x in range(0, whole, TILE_COLUMNS):
+                        simd.prefetch(source, at + x + 4 * grid.plane_size, TILE_COLUMNS)
+                        simd.store(scratch, to + x * block, simd.load(source, at + x, TILE_COLUMNS))
+                    for x in range(whole, count, LANES):
+                        values = simd.load_first(source, at + x, count - x, 0)
+                        simd.store(scratch, to + whole * block + x - whole, values)
+                    tap += 1
+                    if tap == grid.taps:
+                        tap, plane = 0, plane + grid.plane_size
+                packed = stretch if is_one_block else -1
+            for output in range(first_output, stop_output, TILE_ROWS):
+                rows, at = min(TILE_ROWS, stop_output - output), (first_filter + output) * depth + done
+                out = sums if is_one_block else sums + (output - first_output) * band
+                # Each tile asks for a share of the next filters.
+                ahead, step = at + TILE_ROWS * depth, 4 * TILE_ROWS if is_one_block else 4
+                for x in range(0, count, TILE_COLUMNS):
+                    vectors = (count - x + LANES - 1) // LANES
+                    multiply_tile(
+                        weights, at, depth, rows, block, scratch, x * block, vectors, out + x, band,
+                        step, done > 0, ahead,
+                    )  # fmt: skip
+                    if not is_one_block:
+                        ahead += depth
+                for each in range(rows if done + block == depth else 0):
+                    epilogue = channel_epilogue(factors, first_filter + output + each)
+                    plane = group * grid.outputs + output + each
+                    finish_places(
+                        grid,
+                        scratch,
+                        out + each * band,
+                        row,
+                        start,
+                        start + count,
+                        top,
+                        plane,
+                        epilogue,
+                        side,
+                    )
+
+
+def depthwise_scratch(grid: Grid) -> int:
+    return grid.plane_size + places(grid) + 3 * WIDE + CACHE_LINE
+
+
+@Kernel
+def depthwise_kernel(
+    first: int, stop: int, sizes: Array, source: Array, top: Array,
+    weights: Array, factors: Array, side: Array, scratch: Array,
+) -> None:  # fmt: skip
+    """For groups of one input channel. An item is a plane of the source."""
+    grid = read_record(sizes, Grid)
+    count, sums = places(grid), (grid.plane_size + 2 * WIDE) & -LANES
+    fill(scratch, 0, sums, 0.0)
+    group = first % grid.groups
+    for plane in range(first, stop):
+        lay_out(grid, source, plane, scratch, 0, 0.0)
+        for output in range(grid.outputs):
+            channel = group * grid.outputs + output
+            for x in range(0, count, WIDE):
+                total = simd.spread(0, WIDE)
+                for tap in range(grid.taps):
+                    values = simd.load(scratch, sizes[TAPS_AT + tap] + x, WIDE)
+                    total = total + values * weights[channel * grid.taps + tap]
+                simd.store(scratch, sums + x, total)
+            epilogue = channel_epilogue(factors, channel)
+            finish_places(
+                grid, scratch, sums, 0, 0, count, top, plane * grid.outputs + output, epilogue, side
+            )
+        group = group + 1 if group + 1 < grid.groups else 0
+
+
+class Dense(NamedTuple):
+    rows: int
+    depth: int
+    outputs: int
+    band: int  # the rows in an item of work
+    adds: int
+    epilogues: int  # 1 if each output has its own, and 0 if all share one
+
+
+DENSE_SCRATCH = TILE_ROWS * TILE_VECTORS
+
+
+@Kernel
+def dense_kernel(
+    first: int, stop: int, sizes: Array, source: Array, top: Array,
+    weights: Array, factors: Array, side: Array, scratch: Array,
+) -> None:  # fmt: skip
+    """`source @ weights.T`. An item is TILE_ROWS outputs for a band of rows."""
+    rows, depth, outputs, band, adds, epilogues = read_record(sizes, Dense)
+    tiles = -(-outputs // TILE_ROWS)
+    for item in range(first, stop):
+        first_row, output = item // tiles * band, item % tiles * TILE_ROWS
+        stop_row, left = min(first_row + band, rows), outputs - output
+        for row in range(first_row, stop_row, TILE_VECTORS):
+            count = min(TILE_VECTORS, stop_row - row)
+            dot_tile(
+                weights, output * depth, depth, left, source, row * depth, depth, count, depth, scratch, 0
+            )
+            for column in range(min(TILE_ROWS, left)):
+                epilogue = channel_epilogue(factors, (output + column) * epilogues)
+                for each in range(count):
+                    to = (row + each) * outputs + output + column
+                    finish_run(scratch, each * TILE_ROWS + column, top, to, 1, epilogue, adds, side)
