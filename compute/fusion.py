@@ -6,6 +6,7 @@ The numbers of a stage are read off the layer's own forward function, so its for
 
 from collections.abc import Callable
 from enum import IntEnum
+from typing import TypeVar
 
 from compute.forward_context import ForwardContext
 from compute.kernels.operations import Windows
@@ -21,15 +22,16 @@ class Stage(IntEnum):
 # Each gets a context without bottoms or weights, whose shapes are all known.
 StageRule = Callable[[ForwardContext], Stage | Windows | None]
 STAGE_RULES: dict[str, StageRule] = {}
+_Rule = TypeVar("_Rule", bound=StageRule)
 
 
-def fusable(*type_names: str) -> Callable[[StageRule], StageRule]:
+def fusable(*type_names: str) -> Callable[[_Rule], _Rule]:
     """Register the function that says which stage a layer of these types is, with its settings and shapes.
 
     It gives None if the layer is none of them. For a convolution it gives the `Windows`.
     """
 
-    def register(rule: StageRule) -> StageRule:
+    def register(rule: _Rule) -> _Rule:
         STAGE_RULES.update(dict.fromkeys(type_names, rule))
         return rule
 

@@ -49,7 +49,7 @@ class SinglePass:
                 filters = self._head.step.weights()[0] if self._head.windows else source
             top = np.empty(self._shape, np.float32)
             if convolve(source, top, filters, self._epilogue, addend):
-                top.setflags(False)  # not writeable
+                top.setflags(write=False)
                 return Computed((top,), None, top.nbytes)
         return None
 

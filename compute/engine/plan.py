@@ -23,7 +23,7 @@ class Plan:
     def __init__(
         self, job: Job, shapes: Mapping[str, Sizes], store: TensorStore, earlier: "Plan | None" = None
     ) -> None:
-        self.graph = TaskGraph(job, shapes, earlier.graph if earlier else None)
+        self.graph: TaskGraph = TaskGraph(job, shapes, earlier.graph if earlier else None)
         self.store = store
         self.full_runs: dict[tuple[int, frozenset[str]], list[Chain]] = {}  # by target and new inputs
         self._ending_at: dict[int, Chain] = {}

@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec import Struct
 
-from compute.arrays import Array
+from compute.arrays import Array, Sizes
 from compute.cancellation import Cancellable
 from compute.engine.cache import VERSIONS
 from compute.engine.chains import Chain
@@ -141,7 +141,8 @@ class Run:
     def _run_task(self, task: Task, with_extras: bool) -> _FinishedTask:
         if not task.runs:
             return _FinishedTask(task)
-        bottoms, shapes = list(map(self._tensor, task.bottoms)), []
+        bottoms = list(map(self._tensor, task.bottoms))
+        shapes: list[Sizes] = []
         for bottom in bottoms:
             if bottom is None:
                 name = task.layer.bottoms[len(shapes)]

@@ -36,8 +36,6 @@ class Step:
             budget=store.largest,
         )
         self._type_name, self._names = task.layer.type_name, task.layer.tops
-        for name, shape in zip(self._names, task.outcome.tops, strict=True):
-            require_room(f"its top {name}", shape, store.largest)
         self._shapes = [known(shape) for shape in task.outcome.tops]
         sources = task.weight_sources or ()
         self._blobs: list[Callable[[], Array]] = [
@@ -47,6 +45,10 @@ class Step:
         # Any other weights count against the budget, so only the cache may hold them.
         is_held = store.device.xp is np and all(isinstance(source, StoredBlob) for source in sources)
         self._held = [blob() for blob in self._blobs] if is_held else None
+        for shape in () if is_held else task.outcome.weights or ():
+            require_room("a learned blob", shape, store.largest)
+        for name, shape in zip(self._names, task.outcome.tops, strict=True):
+            require_room(f"its top {name}", shape, store.largest)
 
     def weights(self) -> list[Array]:
         return [blob() for blob in self._blobs] if self._held is None else self._held
@@ -57,7 +59,8 @@ class Step:
 
     def compute(self, bottoms: Sequence[Array], weights: Sequence[Array], with_extras: bool) -> Computed:
         context = self.context.with_tensors(bottoms, weights, with_extras)
-        tops, size = [], 0
+        tops: list[Array] = []
+        size = 0
         for top, shape in zip(FORWARDS[self._type_name](context), self._shapes, strict=False):
             dense = context.xp.asarray(top, np.float32, order="C")
             if dense.shape != shape and self._type_name not in SIZED_BY_DATA:

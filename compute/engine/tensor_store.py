@@ -69,5 +69,5 @@ class TensorStore:
 
 def frozen(tensor: Array) -> Array:
     if isinstance(tensor, np.ndarray):  # CuPy has no such flag
-        tensor.setflags(False)  # not writeable
+        tensor.setflags(write=False)
     return tensor

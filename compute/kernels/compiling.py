@@ -21,13 +21,17 @@ from typing import Any
 
 import numba
 from numba import types
+from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, register_jitable
 
 from params.net import geometry
 
-_VERSION = hashlib.sha256(
-    b"".join(map(Path.read_bytes, [Path(geometry.__file__), *sorted(Path(__file__).parent.glob("*.py"))]))
-).hexdigest()[:12]
+# The modules whose code or constants go into the kernels of other modules.
+_SHARED = ("cells", "compiling", "epilogue", "grids", "rows", "simd", "tiles")
+_SOURCES = [Path(geometry.__file__), *(Path(__file__).with_stem(name) for name in _SHARED)]
+_VERSION = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).hexdigest()[:12]
 _KERNEL_SIGNATURE = types.void(
     types.int64, types.int64, types.CPointer(types.int64), *[types.CPointer(types.float32)] * 6
 )
@@ -42,10 +46,14 @@ def helper(function: Callable[..., Any]) -> Callable[..., Any]:
     return function
 
 
-def compiled(function: Callable[..., None], compiler: Any, signature: Any, **options: Any) -> Any:
-    """A function compiled by `numba.njit` or `numba.cfunc`, and kept on disk if numba can do that."""
+def _name_for_cache(function: Callable[..., None]) -> None:
     # numba's cache watches only the file that a function is in, and would miss an edit to a helper.
     function.__qualname__ = f"{function.__name__}_{_VERSION}"
+
+
+def compiled(function: Callable[..., None], compiler: Any, signature: Any, **options: Any) -> Any:
+    """A function compiled by `numba.njit` or `numba.cfunc`, and kept on disk if numba can do that."""
+    _name_for_cache(function)
     try:
         return compiler(signature, cache=True, error_model="numpy", **options)(function)
     except Exception:  # no folder can be written, or a file is damaged; any other fault is raised again
@@ -61,24 +69,42 @@ class Kernel:
         self._function = function
         self._lock = Lock()
         self._compiled: Any = None
-        self.tried = False
+        self._is_missing = False
+        self._tried = False
         self.address = 0  # of its machine code, once there is some
+
+    def is_on_disk(self) -> bool:
+        """Whether `compile` would only have to load it."""
+        _name_for_cache(self._function)
+        try:
+            with global_compiler_lock:
+                cache = FunctionCache(self._function)
+                return cache.load_overload(_KERNEL_SIGNATURE, cpu_target.target_context) is not None
+        except Exception:  # as in `compiled`
+            return False
+
+    def is_usable(self, waits: bool) -> bool:
+        """Whether it can be launched. Unless the caller `waits`, it is at most loaded, and not compiled."""
+        if not waits and not self.address:
+            self._is_missing = self._is_missing or not self.is_on_disk()
+            if self._is_missing:
+                return False
+        return bool(self.address) or self.compile()
 
     def compile(self) -> bool:
         """Whether it can be used. LLVM may be unable to fit a kernel to an unusual processor."""
         with self._lock:
-            if not self.tried:
+            if not self._tried:
                 try:
                     self._compiled = compiled(self._function, numba.cfunc, _KERNEL_SIGNATURE)
                     self.address = self._compiled.address
                 except Exception:
                     _log.info("%s did not compile.", self.name, exc_info=True)
-                self.tried = True
+                self._tried = True
         return bool(self.address)
 
 
-@intrinsic
-def read_record(typing_context: Any, sizes: Any, record: Any) -> Any:
+def _read_record(typing_context: Any, sizes: Any, record: Any) -> Any:
     """In a kernel, the first of its `sizes` as an instance of a NamedTuple class."""
     count = len(record.instance_class._fields)
     result = types.NamedUniTuple(types.int64, count, record.instance_class)
@@ -88,3 +114,6 @@ def read_record(typing_context: Any, sizes: Any, record: Any) -> Any:
         return context.make_tuple(builder, result, [builder.load(place) for place in places])
 
     return result(sizes, record), generate
+
+
+read_record: Any = intrinsic(_read_record)

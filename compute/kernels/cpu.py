@@ -10,6 +10,7 @@ from compute.arrays import Array, HostArray
 from compute.cancellation import piece_steps
 from compute.errors import ComputeError
 from compute.kernels import cells, grids, products, rows, winograd
+from compute.kernels.background import in_background
 from compute.kernels.cells import LrnFactors, LrnSizes, PoolSizes
 from compute.kernels.compiling import Kernel, helper, read_record
 from compute.kernels.cpu_convolution import dense_launch, grid_convolvers
@@ -61,21 +62,19 @@ def _cell_kernel(cell: Cell) -> Kernel:
 
 
 _CELL_KERNELS = {cell: _cell_kernel(cell) for cell in (*cells.POOL_CELLS, *cells.LRN_CELLS)}
-# In the order in which a preview is likely to need them.
+# In the order in which to compile them: first those that nothing can stand in for.
 KERNELS = (
-    _CELL_KERNELS[cells.max_cell],
-    _CELL_KERNELS[cells.average_cell],
-    _CELL_KERNELS[cells.across_cell],
+    *_CELL_KERNELS.values(),
     products.direct_kernel,
     grids.layout_kernel,
-    *rows.WINDOW_KERNELS.values(),
+    rows.WINDOW_KERNELS[rows.MAX],
     grids.epilogue_kernel,
     products.dense_kernel,
-    rows.across_kernel,
-    *_CELL_KERNELS.values(),
-    *rows.SAME_SIZE_KERNELS.values(),
-    rows.whole_plane_kernel,
     products.depthwise_kernel,
+    rows.across_kernel,
+    rows.WINDOW_KERNELS[rows.AVERAGE],
+    rows.whole_plane_kernel,
+    *rows.SAME_SIZE_KERNELS.values(),
     winograd.winograd_kernel,
 )
 
@@ -162,9 +161,10 @@ class CellKernels(Kernels):
 
 
 class CpuKernels(CellKernels):
-    """Tuned kernels where they suit the work and can be compiled, and the definitions elsewhere."""
+    """Tuned kernels where they suit the work and can be compiled, and the definitions elsewhere.
 
-    waits_for_compiler = True  # if not, a tuned kernel is used only once something else has compiled it
+    While kernels are being compiled in the background, it does without those that are not ready.
+    """
 
     def run_pool(self, cell: Cell, source: Array, top: Array, side: Array, sizes: PoolSizes) -> None:
         mode, planes = _ROW_MODES.get(cell), top.size // (sizes[2] * sizes[3])
@@ -224,7 +224,6 @@ class CpuKernels(CellKernels):
         return super().dense(rows, matrix)
 
     def _can_use(self, launch: Launch) -> bool:
-        kernel = launch.kernel
         if launch.steps_each > piece_steps():
             return False  # it could not be cancelled in time
-        return bool(kernel.address) or (self.waits_for_compiler and kernel.compile())
+        return launch.kernel.is_usable(waits=not in_background.is_set())

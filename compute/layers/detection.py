@@ -27,7 +27,7 @@ def prior_box(context: ForwardContext) -> list[Array]:
 def _prior_boxes(context: ForwardContext) -> Array:
     """The boxes depend only on the bottoms' sizes, so the host computes them. Pairs are (x, y)."""
     settings = context.settings(PriorBoxParameter)
-    rows, columns = context.bottom.shape[2:]
+    rows, columns = (*context.bottom.shape, 1, 1, 1, 1)[2:4]
     image_height, image_width = (*context.bottoms[1].shape, 1, 1, 1, 1)[2:4]
     image = _pair(settings.img_size, settings.img_w, settings.img_h) or (image_width, image_height)
     spacing = _pair(settings.step, settings.step_w, settings.step_h) or np.divide(image, (columns, rows))
