@@ -13,6 +13,7 @@ from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessag
 from PySide6.QtGui import QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QApplication, QWidget
 
+from compute.kernels.warming import warm_up
 from compute.results.answers import answer_layer
 from editor.dialogs import ask, show_error
 from editor.excepthook import report_exceptions
@@ -257,4 +258,5 @@ def run(nets: Sequence[tuple[Snapshot, Path]], paths: Sequence[Path] = ()) -> in
     if sys.platform == "darwin":
         FileOpenEvents(app, lambda path: editor.open(path, app.activeWindow()))
     QTimer.singleShot(0, editor.offer_recovery)
+    warm_up()
     return app.exec()
