@@ -1,6 +1,6 @@
 """Times Netwright and its peers in one run, and prints the ratios.
 
-    python -m benchmarks [PART...] [--googlenet deploy.prototxt] [--caffe FOLDER]
+    python -m benchmarks [PART...] [--googlenet deploy.prototxt] [--alexnet deploy.prototxt] [--caffe FOLDER]
 
 A peer that is not installed is marked as absent. Without a display the window is painted off screen.
 """
@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-PARTS = ("window", "features", "stalls", "kernels")
+PARTS = ("window", "dragging", "features", "commands", "scripting", "stalls", "kernels")
 
 
 def main() -> None:
@@ -21,6 +21,8 @@ def main() -> None:
     )
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}; all unless given")
     parser.add_argument("--googlenet", type=Path, help="BVLC's deploy.prototxt of GoogLeNet")
+    parser.add_argument("--alexnet", type=Path, help="BVLC's deploy.prototxt of AlexNet")
+    parser.add_argument("--photo", type=Path, help="the input while a value is dragged")
     parser.add_argument(
         "--caffe", type=Path, help="an installation of BVLC Caffe, whose Python is bin/python"
     )
@@ -32,26 +34,31 @@ def main() -> None:
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     with TemporaryDirectory() as folder:
         os.environ["NETWRIGHT_HOME"] = folder
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed program starts from compiled modules
         _run(options, Path(folder))
 
 
 def _run(options: argparse.Namespace, folder: Path) -> None:
-    from benchmarks import features, stalls, window
-    from benchmarks.residual_net import residual_net
+    from benchmarks import commands, dragging, features, scripting, stalls, window
+    from benchmarks.samples import Sample
     from benchmarks.timing import machine
     from editor.cli import tune_collector
 
     tune_collector()
-    small, large = folder / "small.prototxt", folder / "large.prototxt"
-    small.write_text(residual_net(1_000))
-    large.write_text(residual_net(10_000))
+    small, large = Sample(folder, 1_000), Sample(folder, 10_000)
+    real_nets = {"AlexNet": options.alexnet, "GoogLeNet": options.googlenet}
     given = [
         f"--{name}={value}" for name in ("googlenet", "caffe", "rounds") if (value := getattr(options, name))
     ]
     parts = {
-        "window": lambda: window.run(large, options.googlenet, options.rounds),
+        "window": lambda: window.run(large.net, options.googlenet, options.rounds),
+        "dragging": lambda: dragging.run(
+            {name: net for name, net in real_nets.items() if net}, options.photo
+        ),
         "features": lambda: features.run(small, large, options.rounds),
-        "stalls": lambda: stalls.run(large, options.googlenet),
+        "commands": lambda: commands.run(small, large),
+        "scripting": lambda: scripting.run(small, large),
+        "stalls": lambda: stalls.run(large.net, options.googlenet),
         "kernels": lambda: subprocess.run([sys.executable, "-m", "benchmarks.kernels", *given], check=True),
     }
     print(machine())

@@ -1,190 +1,215 @@
-"""Every feature at 1,000 and at 10,000 layers, to show how its cost grows."""
+"""The window's features at 1,000 and at 10,000 layers, from the gesture until the window is painted."""
 
-import subprocess
-import sys
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
-from typing import Any
+from itertools import count
+from statistics import median_low
 
-import numpy as np
 from PySide6.QtCore import QPointF
+from PySide6.QtWidgets import QAbstractScrollArea
 
+from benchmarks import growth
+from benchmarks.samples import Sample
 from benchmarks.stage import Stage
-from benchmarks.timing import Timer, race, timed
+from benchmarks.timing import timed
+from compute.weights import load_weights
+from params.net.change import Rewrite
 from params.net.snapshot import Snapshot
 from params.rewrites import adding, connecting, copying, naming
-from scripts.peers import Case
+from params.rewrites.fold import fold
+from params.rewrites.values import set_fields
+from params.syntax.paths import as_path
 
-_ALLOWED_GROWTH = 12
-_COMMANDS = (
-    "check {net}",
-    "check {net} --weights {weights}",
-    "summary {net}",
-    "get {net} res50a convolution_param.pad",
-    "set {net} res50a convolution_param.num_output=8 -o {out}.prototxt",
-    "run {net} --weights {weights} -o {out}.npz",
-    "draw {net} -o {out}.svg",
-    "upgrade {net} -o {out}.prototxt",
-    "deploy {net} -o {out}.prototxt",
-    "cut {net} pool --from res9a -o {out}.prototxt",
-    "convert {net} --to mycaffe -o {out}.prototxt",
-)
+Step = Callable[[], object]
+Gesture = tuple[str, Step, Step]  # a title, what is timed, and what takes it back
+_LAYER = "res50a"
+_SLOW_SECONDS = 0.25  # a gesture that takes longer is timed twice only
 
 
-def _print(title: str, *cells: str) -> None:
-    print(f"{title:<40}" + "".join(f"{cell:>12}" for cell in cells), flush=True)
+def _nothing() -> None:
+    pass
 
 
-def _growth(small: float, large: float) -> str:
-    return f"{large / small:.1f}×" + " !" * (large / small > _ALLOWED_GROWTH)
+class _Gestures:
+    """Each group sets the stage when it is started, and yields its gestures in the order to time them."""
 
+    def __init__(self, stage: Stage, sample: Sample) -> None:
+        self._stage, self._sample = stage, sample
+        self._session, self._panes = stage.session, stage.panes
+        self._graph = stage.panes.graph.view
+        self._undo = stage.session.history.undo
 
-def _process(words: list[str], peaks: list[float]) -> float:
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "editor", *words], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    peak = 0.0
-    while process.poll() is None:
-        peak = peak_megabytes(process.pid) or peak
-        time.sleep(0.004)
-    assert process.returncode == 0, words
-    peaks.append(peak)
-    return time.perf_counter() - start
+    def __iter__(self) -> Iterator[Gesture]:
+        stage = self._stage
+        stage.panes.switch_layout("Preview")
+        stage.clear()
+        for title, path in (("Open a fork's net", self._sample.fork), ("Open", self._sample.net)):
+            yield title, partial(stage.open, path), stage.clear
+        stage.open(self._sample.net)
+        stage.select(_LAYER)
+        yield from self._edits("")
+        yield from self._previews()
+        yield (
+            "Switch the layout",
+            self._command("view.layout.structure"),
+            self._command("view.layout.preview"),
+        )
+        stage.panes.switch_layout("Structure")
+        yield from self._edits(", in Structure")
+        yield from self._navigation()
+        yield from self._other_panes()
+        yield "Save", stage.window.commands["file.save"].trigger, _nothing
+        yield from self._weights()
+        yield from self._training()
 
+    def _painted(self, act: Step, view: QAbstractScrollArea | None = None) -> Step:
+        return partial(self._stage.repainted, view or self._graph, act)
 
-def peak_megabytes(pid: int) -> float:
-    """0 where the system does not tell. A child's rusage would count its parent's memory too."""
-    try:
-        lines = Path(f"/proc/{pid}/status").read_text().splitlines()
-    except OSError:
-        return 0
-    return next((int(line.split()[1]) / 1024 for line in lines if line.startswith("VmHWM")), 0)
+    def _command(self, action: str, view: QAbstractScrollArea | None = None) -> Step:
+        return self._painted(partial(self._stage.window.commands.run, action), view)
 
-
-def _weights_for(net: Path) -> Path:
-    path = net.with_suffix(".weights")
-    path.write_bytes(
-        Case.seeded(Snapshot.open(net), {"data": np.zeros((1, 3, 32, 32), np.float32)}).caffemodel()
-    )
-    return path
-
-
-def time_commands(nets: dict[str, Path], rounds: int) -> None:
-    _print("Whole process", *(f"{size} ms" for size in nets), "Growth", *(f"{size} MB" for size in nets))
-    places = {
-        size: {"net": net, "weights": _weights_for(net), "out": net.with_name("out")}
-        for size, net in nets.items()
-    }
-    for command in _COMMANDS:
-        peaks: dict[str, list[float]] = {size: [] for size in nets}
-        timers: dict[str, Timer] = {
-            size: partial(_process, [word.format(**places[size]) for word in command.split()], peaks[size])
-            for size in nets
-        }
-        seconds = race(timers, rounds).values()
-        title = command.split()[0] + " --weights" * command.startswith("check {net} --w")
-        _print(
-            title,
-            *(f"{s * 1000:.0f}" for s in seconds),
-            _growth(*seconds),
-            *(f"{max(p):.0f}" for p in peaks.values()),
+    def _rewrite(self, make: Callable[[Snapshot, int], Rewrite]) -> Step:
+        session = self._session
+        return self._painted(
+            lambda: session.rewrite(make(session.committed, session.committed.find_layer(_LAYER)))
         )
 
+    def _rename(self) -> Step:
+        return self._rewrite(lambda net, at: naming.rename_layer(net, at, "renamed", with_top=True))
 
-def _gestures(stage: Stage) -> dict[str, tuple[Any, Callable[[], object], Callable[[], object]]]:
-    """Each with the view that shows it, and what takes it back."""
-    session, panes, window = stage.session, stage.panes, stage.window
-    graph, kinds = panes.graph.view, session.snapshot.schema.layer_types
+    def _add(self) -> Step:
+        return self._rewrite(lambda net, at: adding.add_layer(net, "LRN", at))
 
-    def rewriting(make: Callable[[Snapshot, int], Any]) -> Callable[[], None]:
-        return lambda: session.rewrite(make(session.committed, session.committed.find_layer("res50a")))
+    def _edits(self, where: str) -> Iterator[Gesture]:
+        def paste(net: Snapshot, at: int) -> Rewrite:
+            return copying.paste_layers(net, copying.copy_layers(net, range(at, at + 9)), at + 8)
 
-    def shown(pane: Any) -> tuple[Callable[[], object], Callable[[], object]]:
-        def back() -> None:
+        yield f"Rename a layer and its top{where}", self._rename(), self._undo
+        yield f"Add a layer{where}", self._add(), self._undo
+        delete = self._rewrite(lambda net, at: connecting.delete(net, [at + 1]))
+        yield f"Delete a layer{where}", delete, self._undo
+        yield f"Paste nine layers{where}", self._rewrite(paste), self._undo
+        self._session.history.redo()
+        yield f"Undo a paste{where}", self._painted(self._undo), self._session.history.redo
+        self._undo()
+
+    def _previews(self) -> Iterator[Gesture]:
+        stage, session, compare = self._stage, self._session, self._panes.preview.controls.compare
+        weights = count(1)
+
+        def vary() -> None:
+            """A setting that is new each time, so that no result comes from the cache."""
+            session.rewrite(set_fields(session.committed, "conv0", {"loss_weight": next(weights)}))
+
+        def redraw_thumbnails() -> None:
+            vary()
+            stage.wait_until(lambda: stage.window.thumbnails.is_current)
+
+        def stop_comparing() -> None:
+            compare.compare(())
+            vary()
+
+        stage.previewed(partial(stage.select, "conv0"))
+        yield "Redraw the thumbnails after an edit", redraw_thumbnails, _nothing
+        stride = as_path("convolution_param.stride")
+        yield (
+            "Compare the values of a field",
+            partial(stage.previewed, partial(compare.compare, stride)),
+            stop_comparing,
+        )
+        session.history.setIndex(0)
+        stage.select(_LAYER)
+
+    def _navigation(self) -> Iterator[Gesture]:
+        stage, panes, graph = self._stage, self._panes, self._graph
+        reselect = partial(stage.select, _LAYER)
+
+        def find() -> None:
+            panes.graph.search.setText("res77b")
+            panes.graph.find_next()
+
+        yield "Select a layer", self._painted(partial(stage.select, "res90b")), reselect
+        yield "Select all", self._painted(stage.window.layer_commands.select_all), reselect
+        filtering = self._painted(partial(panes.layers.filter.setText, "0b_"), panes.layers.view)
+        yield "Filter the layer list", filtering, panes.layers.filter.clear
+        yield "Find in the graph", self._painted(find), reselect
+        yield "Pan", self._painted(partial(graph.pan, QPointF(0, -300))), _nothing
+        yield "Open all blocks", self._command("view.open_all"), self._command("view.fold_all")
+        self._command("view.open_all")()
+        reselect()
+        yield "Add a layer, with all blocks open", self._add(), self._undo
+        yield "Fit the whole graph", self._painted(graph.fit), graph.actual_size
+        yield "Fold all blocks", self._command("view.fold_all"), self._command("view.open_all")
+        self._command("view.fold_all")()
+        reselect()
+        yield "Colour by memory", self._command("view.colour.memory"), self._command("view.colour.type")
+
+    def _other_panes(self) -> Iterator[Gesture]:
+        stage, panes = self._stage, self._panes
+
+        def edit_in_graph() -> None:
             panes.show_pane(panes.graph)
-            rename()
-            window.session.history.undo()
+            self._rename()()
+            self._undo()
 
-        return partial(panes.show_pane, pane), back
+        for name, pane, view in (
+            ("summary", panes.summary, panes.summary.view),
+            ("source", panes.source, panes.source.text),
+        ):
+            yield (
+                f"Show the {name} after an edit",
+                self._painted(partial(panes.show_pane, pane), view),
+                edit_in_graph,
+            )
 
-    rename = rewriting(lambda net, at: naming.rename_layer(net, at, "renamed", with_top=True))
-    search = panes.graph.search
-    return {
-        "Select a layer": (graph, partial(stage.select, "res90b"), partial(stage.select, "res50a")),
-        "Select all": (graph, window.layer_commands.select_all, partial(stage.select, "res50a")),
-        "Rename a layer and its top": (graph, rename, window.session.history.undo),
-        "Add a layer": (
-            graph,
-            rewriting(lambda net, at: adding.add_after(net, kinds["LRN"], at)),
-            window.session.history.undo,
-        ),
-        "Delete a layer": (
-            graph,
-            rewriting(lambda net, at: connecting.delete(net, [at + 1])),
-            window.session.history.undo,
-        ),
-        "Paste nine layers": (
-            graph,
-            rewriting(
-                lambda net, at: copying.paste_layers(net, copying.copy_layers(net, range(at, at + 9)), at + 8)
-            ),
-            window.session.history.undo,
-        ),
-        "Undo a paste": (graph, window.session.history.undo, window.session.history.redo),
-        "Filter the layer list": (
-            panes.layers.view,
-            partial(panes.layers.filter.setText, "0b_"),
-            panes.layers.filter.clear,
-        ),
-        "Find in the graph": (
-            graph,
-            lambda: (search.setText("res77b"), panes.graph.find_next()),
-            partial(stage.select, "res50a"),
-        ),
-        "Pan": (graph, partial(graph.pan, QPointF(0, -300)), lambda: None),
-        "Fit the whole graph": (graph, graph.fit, graph.actual_size),
-        "Show the summary after an edit": (panes.summary.view, *shown(panes.summary)),
-        "Show the source after an edit": (panes.source.text, *shown(panes.source)),
-    }
+        def compare() -> None:
+            stage.window.commands.run("compare.saved")
+            stage.wait_until(lambda: self._graph.changes)
 
+        self._rename()()
+        yield "Show the changes since the last save", compare, partial(panes.close_pane, "Changes")
+        self._undo()
 
-def _time_gestures(stage: Stage, net: Path, rounds: int) -> dict[str, float]:
-    seconds = race({"Open": timed(partial(stage.open, net), stage.clear)}, rounds)
-    stage.select("res50a")
-    for title, (view, act, back) in _gestures(stage).items():
-        if title.startswith("Undo"):
-            stage.window.session.history.redo()
+    def _weights(self) -> Iterator[Gesture]:
+        session = self._session
+        load = self._painted(lambda: session.set_weights(load_weights(self._sample.weights)))
+        yield "Load weights", load, partial(session.set_weights, None)
+        load()
+        yield "Add a layer, with weights", self._add(), self._undo
+        yield "Rename a layer, with weights", self._rename(), self._undo
+        yield "Fold BatchNorm, with weights", self._rewrite(lambda net, _: fold(net)), self._undo
 
-        def once(view: Any = view, act: Any = act, back: Any = back) -> float:
-            stage.settle(0.02)
-            spent = timed(partial(stage.repainted, view, act))()
-            back()
-            return spent
-
-        seconds |= race({title: once}, rounds)
-    stage.session.history.setIndex(0)
-    return seconds | race({"Save": timed(stage.window.commands["file.save"].trigger)}, rounds)
-
-
-def time_window(nets: dict[str, Path], rounds: int) -> None:
-    stage = Stage()
-    small, large = (_time_gestures(stage, net, rounds) for net in nets.values())
-    _print("In the window, until painted", *(f"{size} ms" for size in nets), "Growth")
-    for title in small:
-        _print(
-            title,
-            f"{small[title] * 1000:.1f}",
-            f"{large[title] * 1000:.1f}",
-            _growth(small[title], large[title]),
+    def _training(self) -> Iterator[Gesture]:
+        stage = self._stage
+        stage.clear()
+        stage.open(self._sample.training)
+        stage.select(_LAYER)
+        yield "Add a layer to a training net", self._add(), self._undo
+        yield "Freeze a layer", self._command("layer.freeze"), self._undo
+        slope = {"relu_param.negative_slope": 0.1}
+        yield (
+            "Set a field of every ReLU",
+            self._rewrite(lambda net, _: set_fields(net, "type:ReLU", slope)),
+            self._undo,
         )
+
+
+def _time_gestures(stage: Stage, sample: Sample, rounds: int) -> dict[str, float]:
+    seconds = {}
+    for title, act, back in _Gestures(stage, sample):
+        turns: list[float] = []
+        while len(turns) < (2 if turns and turns[-1] > _SLOW_SECONDS else rounds):
+            stage.settle(0.02)
+            turns.append(timed(act)())
+            back()
+        seconds[title] = median_low(turns)
+    return seconds
+
+
+def run(small: Sample, large: Sample, rounds: int) -> None:
+    stage = Stage()
+    on_small, on_large = (_time_gestures(stage, sample, rounds) for sample in (small, large))
+    growth.print_head("In the window, until painted")
+    for title in on_small:
+        growth.print_row(title, on_small[title], on_large[title])
     stage.close()
-
-
-def run(small: Path, large: Path, rounds: int) -> None:
-    nets = {"1,000": small, "10,000": large}
-    time_commands(nets, max(rounds // 3, 1))
-    print()
-    time_window(nets, rounds)

@@ -38,7 +38,7 @@ def _measure(net: Path, layer: str, whole_net: bool) -> None:
         stage.panes.show_pane(pane)
         timer.stop()
         stage.settle()
-    from benchmarks.features import peak_megabytes
+    from benchmarks.commands import peak_megabytes
 
     gap = max(later - earlier for earlier, later in pairwise(ticks))
     print(

@@ -81,7 +81,7 @@ def time_opening(stage: Stage, path: Path, title: str, rounds: int, cold: bool =
             _row(
                 f"Cold start until {title} is painted",
                 {OURS: partial(_cold_start, path, layers), **netron},
-                1,
+                2,
                 "Netron",
                 rounds,
             )
@@ -164,6 +164,7 @@ def run(large: Path, googlenet: Path | None, rounds: int) -> None:
     TABLE.print_head()
     time_parsing(large, rounds)
     stage = Stage()
+    stage.panes.switch_layout("Preview")
     if googlenet:
         time_opening(stage, googlenet, "GoogLeNet", rounds, cold=True)
     time_opening(stage, large, "10,000 layers", rounds)
