@@ -7,6 +7,7 @@ exactly that input.
 import re
 
 from params.syntax.gaps import GAP, GAP_BEFORE_VALUE, MAX_SYNTAX_PROBLEMS, gap_problems
+from params.syntax.number_runs import RUN_CHECK_INTERVAL, keyed_numbers, listed_numbers
 from params.syntax.tree import Entry, Item, SyntaxProblem
 
 MAX_DEPTH = 100
@@ -116,6 +117,9 @@ class _Parser:
                 literal, position = match[_SCALAR], match.end()
                 end = position - base
                 found.append(Entry(match[_KEY], match.start(_KEY) - base, end - len(literal), end, literal))
+                if len(found) % RUN_CHECK_INTERVAL == 0:
+                    found += keyed_numbers(text, position, base, match[_KEY])
+                    position = found[-1].end + base
             elif kind == _CLOSER and depth:
                 position = match.end()
                 if match[_CLOSER] != closer:
@@ -196,6 +200,8 @@ class _Parser:
                 found.append(self._nested(key, start, end, match[kind], depth))
             else:
                 found.append(Entry(key, start - self.base, start - self.base, end - self.base, match[kind]))
+            if len(found) % RUN_CHECK_INTERVAL == 0:
+                found += listed_numbers(self.text, found[-1].end + self.base, self.base, key)
             position, comma = found[-1].end + self.base, None
         self._report(
             "unclosed-list", "This list is never closed: a ']' is missing.", opened, opened + 1, damaging=True
