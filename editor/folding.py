@@ -223,21 +223,20 @@ class Folding(QObject):
         """Take other blocks. One that is new is open if its layers were in sight, so nothing vanishes."""
         old, old_blocks = self._snapshot, self._blocks or ()
         outline = self._outline or outline_of(old_blocks, self.is_open)
-        if blocks == old_blocks and len(old.layers) == len(snapshot.layers):
-            self._snapshot = snapshot
-            for entry in outline:  # an end may have been renamed
-                self._is_open.update(dict.fromkeys(self._keys(entry.block), entry.is_open))
+        notable = [entry for entry in outline if not (entry.is_open and self._opens_by_default)]
+        is_unchanged = blocks == old_blocks and len(old.layers) == len(snapshot.layers)
+        if is_unchanged:
+            self._snapshot = snapshot  # first, since an end may have been renamed
+        for entry in notable:
+            self._is_open.update(dict.fromkeys(self._keys(entry.block), entry.is_open))
+        if is_unchanged:
             return
-        hidden: set[int] = set()
-        for entry in outline:
-            if entry.is_open != self._opens_by_default:
-                self._remember(entry.block, entry.is_open)
-            if not entry.is_open:
-                hidden.update(entry.block.layers)
+        hidden = set[int]().union(*(entry.block.layers for entry in outline if not entry.is_open))
         self._snapshot, self._blocks, self._outline, self._selection = snapshot, blocks, None, ()
-        by_name = old.contents.layer_index.by_name
+        by_name, selected = old.contents.layer_index.by_name, set(self._session.selection)
         for block, _ in () if self._opens_by_default else walk(blocks, self.is_open):
-            if not any(key in self._is_open for key in self._keys(block)):
+            is_new = not any(key in self._is_open for key in self._keys(block))
+            if is_new and not selected.issuperset(block.layers):
                 names = (snapshot.layers[end].name for end in (block.layers[0], block.layers[-1]))
                 if any(index not in hidden for name in names for index in by_name.get(name, ())[:1]):
                     self._remember(block, True)

@@ -1,6 +1,7 @@
 """Painting one node of the graph: a stack of layers, or a folded block."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from heapq import nlargest
 from math import copysign
 
 from msgspec import Struct
@@ -60,7 +61,7 @@ def needed_width(fonts: Fonts, snapshot: Snapshot, outline: Sequence[OutlineEntr
 
 
 def width_for(fonts: Fonts, layers: Iterable[Layer], more_titles: Iterable[tuple[str, str]] = ()) -> int:
-    longest = sorted(layers, key=lambda layer: len(layer.parameter.name))[-_MEASURED_NAMES:]
+    longest = nlargest(_MEASURED_NAMES, layers, key=lambda layer: len(layer.parameter.name))
     titles = [(layer.name, layer.type_name) for layer in longest]
     return min(round(fonts.node_width([*titles, *more_titles])) + 1, _MAX_NODE_WIDTH)
 
