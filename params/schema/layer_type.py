@@ -103,6 +103,7 @@ class LayerType(Struct, frozen=True):
 
     # What it computes.
     is_activation: bool = False  # a non-linearity, or Dropout, whose top has its bottom's shape
+    normalizes: bool = False  # it shifts or rescales its bottom, so it belongs with the layer before or after
     elementwise: bool = False  # each output is a fixed function of the same input value, so it has a curve
     gives_probabilities: bool = False  # its outputs sum to 1 along an axis
     is_transposed: bool = False  # its window slides over its top, so a stride enlarges the image

@@ -2,7 +2,6 @@
 
 from params.net.layer import Layer
 from params.net.snapshot import Snapshot
-from params.schema.layer_type import Family
 
 
 class Steps:
@@ -44,7 +43,7 @@ class Steps:
         if layer.parameter.top == layer.parameter.bottom or layer.traits.is_activation:
             return True
         # After a join, a normalization prepares the input of the next unit.
-        return layer.traits.family is Family.NORMALIZATION and len(self.parents[-1]) == 1
+        return layer.traits.normalizes and len(self.parents[-1]) == 1
 
     def _add(self, index: int, layer: Layer, parents: set[int]) -> None:
         step, depth = len(self.heads), 0
@@ -64,7 +63,7 @@ class Steps:
     def only_prepares(self, step: int) -> bool:
         """Whether a step is just normalization and activation."""
         traits = self.heads[step].traits
-        return traits.is_activation or traits.family is Family.NORMALIZATION
+        return traits.is_activation or traits.normalizes
 
     def has_stride(self, step: int) -> bool:
         """Told from the settings, since sizes may be unknown."""

@@ -20,6 +20,7 @@ TYPES = (
         weight_gain=None,
         aliases=("bn", "batch normalization", "batch normalisation"),
         keeps_zero=True,
+        normalizes=True,
     ),
     LayerType(
         "Scale",
@@ -34,6 +35,7 @@ TYPES = (
         weight_gain=None,
         aliases=("affine",),
         backward_reads_bottom=True,
+        normalizes=True,
     ),
     LayerType(
         "Bias",
@@ -45,6 +47,7 @@ TYPES = (
         in_place=True,
         has_weights=True,
         weight_gain=None,
+        normalizes=True,
     ),
     LayerType(
         "LRN",
@@ -61,6 +64,7 @@ TYPES = (
         backward_reads_bottom=True,
         backward_reads_top=True,
         keeps_zero=True,
+        normalizes=True,
     ),
     LayerType(
         "MVN",
@@ -72,6 +76,7 @@ TYPES = (
         aliases=("instance norm", "instance normalization"),
         backward_reads_top=True,
         keeps_zero=True,
+        normalizes=True,
     ),
     LayerType(
         "Normalize",
@@ -90,6 +95,7 @@ TYPES = (
         backward_reads_bottom=True,
         backward_reads_top=True,
         keeps_zero=True,
+        normalizes=True,
     ),
     LayerType(
         "BN",
@@ -103,6 +109,7 @@ TYPES = (
         has_weights=True,
         weight_names=(("Scales", "Shifts"), ("Scales", "Shifts", "Means", "Variances")),
         weight_gain=None,
+        normalizes=True,
     ),
     LayerType(
         "L2Norm",
@@ -110,6 +117,7 @@ TYPES = (
         "Divides each item by its Euclidean length, as face embeddings need. It learns nothing.",
         known_to=FORKS,
         fork_spellings=("L2Normalize", "L2Normalization", "Normalization"),
+        normalizes=True,
     ),
     LayerType(
         "LayerNorm",
@@ -119,6 +127,7 @@ TYPES = (
         known_to=MYCAFFE,
         tolerates_in_place=True,
         aliases=("layer normalization",),
+        normalizes=True,
     ),
     LayerType(
         "RMSNorm",
@@ -128,6 +137,7 @@ TYPES = (
         blocks=("rms_norm_param",),
         known_to=MYCAFFE,
         has_weights=True,
+        normalizes=True,
     ),
     LayerType(
         "Normalization1",
@@ -135,6 +145,7 @@ TYPES = (
         "Scales each item of the batch to an L2 length of 1, as embeddings often need.",
         blocks=("normalization_param",),
         known_to=MYCAFFE,
+        normalizes=True,
     ),
     LayerType(
         "GlobResNet",
@@ -143,6 +154,7 @@ TYPES = (
         "saves the type as GlobResNorm, which it cannot read back.",
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(written="GlobResNorm"),
+        normalizes=True,
     ),
     LayerType(
         "RevIN",
@@ -162,6 +174,7 @@ TYPES = (
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("z_score", "zscore")),
         tolerates_in_place=True,
+        normalizes=True,
     ),
     LayerType(
         "DataNormalizer",
