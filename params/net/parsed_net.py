@@ -1,10 +1,10 @@
 """A document read in one dialect."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import chain, compress, islice
-from operator import attrgetter, not_
+from itertools import chain, compress, count, islice
+from operator import attrgetter, is_not, not_
 from typing import Any
 
 from msgspec.structs import replace
@@ -71,23 +71,32 @@ class ParsedNet:
 
     def _update_from(self, previous: "ParsedNet") -> bool:
         """Read only the changed layers. Returns False, doing nothing, if the edit reaches beyond layers."""
-        changed = changed_indices(previous.document.items, self.document.items)
-        if changed is None or not previous.layers or previous.layers[-1].format is Format.V0:
+        if not previous.layers or previous.layers[-1].format is Format.V0:
             return False
+        old_items, new_items = previous.document.items, self.document.items
         layers, by_item = previous.layers.copy(), previous._by_item.copy()
-        for index in changed:
-            old, new = previous.document.items[index], self.document.items[index]
-            if len(by_item.pop(old, ())) != 1 or _syntax_problems_above(old) or _syntax_problems_above(new):
+        item_indices, findings = previous.item_indices, previous.findings
+        added: list[tuple[Item, tuple[Layer, ...]]] = []
+        for start, old_end, new_end in _differing_spans(old_items, new_items):
+            old, new = old_items[start:old_end], new_items[start:new_end]
+            found = [previous._by_item.get(item) or self._layers_of(item) for item in new]
+            before = [previous._by_item.get(item, ()) for item in old]
+            if any(len(own) != 1 or own[0].format is Format.V0 for own in (*before, *found)):
                 return False
-            if len(found := self._layers_of(new)) != 1 or found[0].format is Format.V0:
+            if any(item.syntax_problems and _syntax_problems_above(item) for item in (*old, *new)):
                 return False
-            layers[bisect_left(previous.item_indices, index)], by_item[new] = found[0], found
+            for item in old:
+                del by_item[item]
+            first = bisect_left(item_indices, start)
+            layers[first : first + len(old)] = chain.from_iterable(found)
+            if shift := new_end - old_end:  # then this is the only span
+                later = [index + shift for index in item_indices[first + len(old) :]]
+                item_indices = ReadOnlyList([*item_indices[:first], *range(start, new_end), *later])
+                findings = ReadOnlyList([(i + shift if i >= old_end else i, each) for i, each in findings])
+            added += zip(new, found, strict=True)
+        by_item.update(added)
         self.layers, self._by_item = ReadOnlyList(layers), by_item
-        self.item_indices, self.findings, self.top_level = (
-            previous.item_indices,
-            previous.findings,
-            previous.top_level,
-        )
+        self.item_indices, self.findings, self.top_level = item_indices, findings, previous.top_level
         return True
 
     def _read(self, document: Document, previous: "ParsedNet | None") -> None:
@@ -181,6 +190,19 @@ class ParsedNet:
             has_bad_values=has_bad_values,
             signature=parameter,
         )
+
+
+def _differing_spans(old: Sequence[Item], new: Sequence[Item]) -> list[tuple[int, int, int]]:
+    """Where two versions differ: each start, with the old and the new end. One span if their lengths do."""
+    if (changed := changed_indices(old, new)) is not None:
+        return [(index, index + 1, index + 1) for index in changed]
+    head = _shared_length(old, new)
+    tail = _shared_length(old[head:][::-1], new[head:][::-1])
+    return [(head, len(old) - tail, len(new) - tail)]
+
+
+def _shared_length(old: Sequence[Item], new: Sequence[Item]) -> int:
+    return next(compress(count(), map(is_not, old, new)), min(len(old), len(new)))
 
 
 def _syntax_problems_above(item: Item) -> list[SyntaxProblem]:
