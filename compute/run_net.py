@@ -17,9 +17,9 @@ from compute.inputs.preprocessing import UnknownPreprocessing
 from compute.inputs.sources import InMemory, Source
 from compute.results.detections import Detection, detector_behind, read_detections
 from compute.results.framing import frame_of
-from compute.results.labels import Naming, read_labels
-from compute.results.reporting import labels_for
-from compute.results.scores import ClassScore, class_count, top_classes
+from compute.results.labels import Labels, Naming, read_labels
+from compute.results.reporting import labels_for, ranked_classes
+from compute.results.scores import ClassScore, top_classes
 from compute.run_options import image_options
 from compute.weights import Weights, load_weights
 from params.net.shapes import format_shape
@@ -43,8 +43,8 @@ class Blobs(Mapping[str, HostArray]):
     def top_classes(self, count: int = 5, item: int = 0) -> list[ClassScore]:
         """The best classes for one item of the batch. Raises ValueError if no output has class scores."""
         for blob in reversed(self.outputs):
-            if class_count(self[blob]):
-                return top_classes(self[blob][item], labels_for(self._result, blob, self._naming)[0], count)
+            if ranked_classes(self._result, blob):
+                return top_classes(self[blob][item], self._labels(blob), count)
         raise ValueError(f"No output is a list of class scores: {self!r}")
 
     def detections(self, min_score: float = 0.0) -> list[Detection]:
@@ -54,10 +54,15 @@ class Blobs(Mapping[str, HostArray]):
         """
         for blob in reversed(self.outputs):
             if detector_behind(self._result.writers[blob], blob):
-                labels, _ = labels_for(self._result, blob, self._naming)
-                found = read_detections(self[blob], frame_of(self._result.feed), labels)
+                found = read_detections(self[blob], frame_of(self._result.feed), self._labels(blob))
                 return [detection for detection in found if detection.score >= min_score]
         raise ValueError(f"No output is a list of detections: {self!r}")
+
+    def _labels(self, blob: str) -> Labels | None:
+        labels, note = labels_for(self._result, blob, self._naming)
+        if labels is None and note:
+            warnings.warn(f"{note}.", stacklevel=3)
+        return labels
 
     def __getitem__(self, name: str) -> HostArray:
         if name not in self._arrays:

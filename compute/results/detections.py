@@ -68,11 +68,13 @@ def detector_labels(settings: Detector, naming: Naming) -> Labels | None:
     A list that leaves out the background names the other classes in order.
     """
     objects = [label for label in range(settings.classes) if label != settings.background]
+    if naming.given and naming.given.is_label_map:  # its numbers are the detector's own
+        return naming.given
     if naming.given is None and settings.label_map:
         with suppress(FileError):
             return read_labels(find_file(settings.label_map, naming.folders))
     labels = naming.for_classes(settings.classes) or naming.for_classes(len(objects))
-    if labels and labels.names.keys() == set(range(len(objects))):
+    if labels and labels.fits(len(objects)):
         return replace(labels, names={label: labels.names[line] for line, label in enumerate(objects)})
     return labels
 

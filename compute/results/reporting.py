@@ -17,19 +17,31 @@ from compute.results.scores import class_count, top_classes
 from params.net.shapes import format_shape
 
 _MOST_ITEMS = 10
+_MOST_VALUES = 16
+
+
+def ranked_classes(result: ForwardPass, blob: str) -> int | None:
+    """The number of classes that an output scores, or None if it is no list of scores.
+
+    Beside an output of probabilities, another list of numbers is taken for a box, landmarks or the like.
+    """
+    probabilities = [name for name in result.outputs if result.writers[name].traits.gives_probabilities]
+    if probabilities and blob not in probabilities:
+        return None
+    return class_count(result.blobs[blob])
 
 
 def labels_for(result: ForwardPass, blob: str, naming: Naming) -> tuple[Labels | None, str]:
     """The class names for an output, and any note about them."""
     if detector := detector_behind(result.writers[blob], blob):
-        labels = detector_labels(detector, naming)
-    elif classes := class_count(result.blobs[blob]):
+        labels, classes = detector_labels(detector, naming), detector.classes
+    elif classes := ranked_classes(result, blob) or 0:
         labels = naming.for_classes(classes)
-        if labels and len(labels.names) != classes:
-            return labels, f"{labels.path.name} names {len(labels.names)} classes, but {blob} has {classes}"
     else:
         return None, ""
-    return labels, f"class names are from {labels.path}" if labels and not naming.given else ""
+    if labels is None:
+        return None, naming.misfit(classes)
+    return labels, "" if naming.given else f"class names are from {labels.path}"
 
 
 def report(result: ForwardPass, blob: str, labels: Labels | None) -> Iterator[str]:
@@ -41,7 +53,9 @@ def report(result: ForwardPass, blob: str, labels: Labels | None) -> Iterator[st
         yield f"{blob}: {values.item():.6g}"
     elif values.size == 0:
         yield f"{heading}: empty"
-    elif class_count(values) is None:
+    elif ranked_classes(result, blob) is None and values.size <= _MOST_VALUES and class_count(values):
+        yield f"{heading}: {', '.join(f'{value:.4g}' for value in values.flat)}"
+    elif ranked_classes(result, blob) is None:
         yield f"{heading}: from {values.min():.4g} to {values.max():.4g}, mean {values.mean():.4g}"
     else:
         for item, scores in enumerate(values[:_MOST_ITEMS]):

@@ -76,7 +76,11 @@ def _blob_changes(comparison: Comparison, old: Path, new: Path) -> "list[BlobCha
     from compute.weights import load_weights
     from compute.weights.distance import blob_changes
 
-    return blob_changes(comparison, load_weights(old), load_weights(new))
+    models = load_weights(old), load_weights(new)
+    for path, model, net in zip((old, new), models, (comparison.old, comparison.new), strict=True):
+        if any(model.layers.values()) and not any(model.layers.get(layer.name) for layer in net.layers):
+            raise FileError(f"{path} holds nothing for any layer of its net, so it belongs to another.")
+    return blob_changes(comparison, *models)
 
 
 def _blob_lines(blobs: "list[BlobChange]", each: bool) -> list[str]:

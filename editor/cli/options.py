@@ -29,6 +29,7 @@ from params.schema.schema import Schema, schema_of
 from params.syntax.diff import unified_diff
 from params.syntax.literals import printable
 from params.syntax.patch import EditError
+from params.wording import listed
 
 FILE = click.Path(path_type=Path, readable=False)
 Command = Callable[..., None]
@@ -145,7 +146,9 @@ class NetOptions:
         except FileError as error:
             raise Unreadable(error) from error
         if unknown := [blob for blob in self.shapes if blob not in snapshot.contents.layer_index.by_blob]:
-            raise Unreadable(f"--shape names {', '.join(unknown)}, but {path} has no such blob.")
+            fed = dict.fromkeys(top for layer in snapshot.layers if not layer.bottoms for top in layer.tops)
+            hint = f" Its inputs are {listed(fed)}." if fed else ""
+            raise Unreadable(f"--shape names {', '.join(unknown)}, but {path} has no such blob.{hint}")
         if self.schema is None and snapshot.dialect is Dialect.MYCAFFE:
             print_note(f"{path} is read as MyCaffe, with MyCaffe's defaults. Use --dialect to override.")
         if snapshot.state.phase is not self.state.phase:

@@ -29,16 +29,16 @@ def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
-def read_text(path: Path) -> str:
-    """A file's text. Raises FileError if it is unreadable or is plainly not prototxt."""
+def read_text(path: Path, expected: str = "prototxt text") -> str:
+    """A file's text. Raises FileError if it is unreadable or is plainly not what is `expected`."""
     try:
         if path.is_dir():
-            raise FileError(f"{path} is a folder, not a prototxt file.")
+            raise FileError(f"{path} is a folder, not {expected}.")
         with path.open("rb") as file:
             data = file.read(MAX_TEXT_BYTES + 1)
     except OSError as error:
         raise FileError(f"{path} cannot be read: {error.strerror}.") from error
-    if cause := _why_not_text(data):
+    if cause := _why_not_text(data, expected):
         raise FileError(f"{path} {cause}.")
     return decode(data)
 
@@ -89,22 +89,22 @@ def is_binary(head: bytes) -> bool:
     return len(controls) > 1 and (controls[1] < 64 or len(controls) > len(head) // 200)
 
 
-def _why_not_text(data: bytes) -> str:
+def _why_not_text(data: bytes, expected: str) -> str:
     head = data[:HEAD_BYTES]
     opening = head.removeprefix(b"\xef\xbb\xbf").lstrip().lower()
     if is_utf16(head):
         return "is saved as UTF-16, which Caffe cannot read; save it as UTF-8"
     if is_binary(head):
         return (
-            "is a binary file, not prototxt text; "
+            f"is a binary file, not {expected}; "
             "to use a .caffemodel, load it as a net's weights, or get its own net with netwright extract"
         )
     if opening.startswith((b"<!doctype", b"<html", b"<?xml", b"<head", b"<!--")):
-        return "is a saved web page, not a prototxt; download the raw file instead"
+        return f"is a saved web page, not {expected}; download the raw file instead"
     if opening.startswith(b"version https://git-lfs"):
         return "is a Git LFS pointer, not the file itself; fetch it with 'git lfs pull'"
     if opening.startswith((b"{", b"[")):
-        return "looks like JSON or another format, not a prototxt"
+        return f"looks like JSON or another format, not {expected}"
     if len(data) > MAX_TEXT_BYTES:
         return f"is larger than the limit of {MAX_TEXT_BYTES // 2**20} MB of text"
     return ""

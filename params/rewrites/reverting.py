@@ -31,8 +31,13 @@ def revert(comparison: Comparison, changes: Change | Sequence[Change]) -> Rewrit
     changes = [changes] if isinstance(changes, Change) else list(changes)
     if len({change.kind for change in changes}) != 1:
         raise EditError("Choose changes of one kind: added, removed, renamed or changed.")
+    if len({change.inner.path if change.inner else None for change in changes}) != 1:
+        raise EditError("Choose changes of one net, or of the solver alone.")
     net, kind = comparison.new, changes[0].kind
-    if kind is ChangeKind.ADDED:
+    if inner := changes[0].inner:
+        in_net = [change.inner.change for change in changes if change.inner]
+        rewrite = Rewrite("", [edit.shifted(inner.start) for edit in revert(inner.comparison, in_net).edits])
+    elif kind is ChangeKind.ADDED:
         rewrite = delete(net, [change.new_index for change in changes if change.new_index is not None])
     elif kind is ChangeKind.REMOVED:
         rewrite = _restore_layers(comparison, changes)

@@ -77,3 +77,10 @@ def test_a_new_shape_or_a_new_nan_ranks_first():
         ("c", "differs in NaN or infinity"),
         ("b", "moved by 50%"),
     ]
+
+
+def test_weights_of_another_net_do_not_pass_for_the_same(tmp_path):
+    save_weights(stored(other=[[[1]]]), tmp_path / "1.caffemodel")
+    save_weights(stored(other=[[[2]]]), tmp_path / "2.caffemodel")
+    result = diff(NET, "--weights", "1.caffemodel", "2.caffemodel")
+    assert (result.exit_code, "1.caffemodel holds nothing" in result.stderr) == (2, True)

@@ -3,12 +3,14 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from enum import Enum
 from functools import cached_property
+from math import isfinite
 from typing import Any
 
 from msgspec import Struct
 
 from params.net.costs import Costs, layer_costs, totals
 from params.net.diff.fields import FieldChange, layer_changes, top_level_changes
+from params.net.diff.inner_nets import inner_nets
 from params.net.diff.matching import comparable_layers, match_layers
 from params.net.diff.unread import unread_changes
 from params.net.layer import Format, Layer
@@ -38,15 +40,26 @@ class Change(Struct, frozen=True):
     new_index: int | None = None
     undo: tuple[tuple[str, object], ...] = ()  # as in FieldChange
     is_unread: bool = False  # `undo` holds literals, since the dialect cannot read the field
+    inner: "InnerChange | None" = None  # set if the change is in a net that a solver holds
 
     def as_json(self) -> dict[str, Any]:
-        return {
+        record = {
             "change": self.kind.value,
             "layer": self.layer,
             "field": self.field,
-            "old": self.old,
-            "new": self.new,
+            "old": _json_value(self.old),
+            "new": _json_value(self.new),
         }
+        return record | {"net": self.inner.path} if self.inner else record
+
+
+class InnerChange(Struct, frozen=True):
+    """A change as the comparison of two solvers' own nets gives it."""
+
+    path: str  # of the net in the solver
+    start: int  # of the net's text in the new solver
+    comparison: "Comparison"
+    change: Change
 
 
 class Comparison:
@@ -96,8 +109,18 @@ class Comparison:
         return totals(layer_costs(self.old)), totals(layer_costs(self.new))
 
     def _top_level_changes(self) -> Iterator[Change]:
-        yield from _changed(top_level_changes(self.old, self.new), None, None, None)
-        yield from _changed(unread_changes(self.old, None, self.new, None), None, None, None, is_unread=True)
+        before, after = inner_nets(self.old), inner_nets(self.new)
+        shared = [path for path in after if path in before]
+        in_nets = tuple(f"{path}." for path in shared)
+        unread = unread_changes(self.old, None, self.new, None)
+        for fields, is_unread in ((top_level_changes(self.old, self.new), False), (unread, True)):
+            own = (field for field in fields if not _is_inside(field.path, in_nets))
+            yield from _changed(own, None, None, None, is_unread)
+        for path in shared:
+            comparison = Comparison(before[path].net, after[path].net)
+            for change in comparison:
+                inner = InnerChange(path, after[path].start, comparison, change)
+                yield Change(change.kind, change.layer, change.field, change.old, change.new, inner=inner)
 
     def _layer_changes(self) -> Iterator[Change]:
         """In the new file's order. A removed layer comes after the layer that it followed."""
@@ -156,7 +179,7 @@ class Comparison:
         return removed
 
     def _reordered_bottoms(self) -> dict[int, tuple[str, str]]:
-        """Layers that work in place mean something else in another order, though no field has changed."""
+        """A layer that has moved past one that writes its bottom reads other values under the same name."""
         order = list(self.pairs.values())
         if order == sorted(order):
             return {}
@@ -171,12 +194,34 @@ class Comparison:
             for new, old in self.pairs.items():
                 slots = zip(before.get(old, ()), after.get(new, ()), strict=False)
                 for slot, (first, second) in enumerate(slots):
+                    old_blob, new_blob = (
+                        self.old.layers[old].bottoms[slot],
+                        self.new.layers[new].bottoms[slot],
+                    )
                     if first is not None and second is not None and new_of[first] != second:
                         reordered[new] = (
-                            f"{self.old.layers[old].bottoms[slot]} after {self.old.layers[first].name}",
-                            f"{self.new.layers[new].bottoms[slot]} after {self.new.layers[second].name}",
+                            f"{old_blob} after {self.old.layers[first].name}",
+                            f"{new_blob} after {self.new.layers[second].name}",
                         )
+                    elif first is not None and second is None and new_of[first] > new:
+                        name = self.old.layers[first].name
+                        reordered[new] = f"{old_blob} after {name}", f"{new_blob} before {name}"
+                    elif first is None and second is not None and self.pairs[second] > old:
+                        name = self.new.layers[second].name
+                        reordered[new] = f"{old_blob} before {name}", f"{new_blob} after {name}"
         return reordered
+
+
+def _is_inside(path: str, prefixes: tuple[str, ...]) -> bool:
+    """The path of an unread key leaves out the index of a first block."""
+    return path.startswith(prefixes) or path.replace(".", "[0].", 1).startswith(prefixes)
+
+
+def _json_value(value: object) -> object:
+    """JSON has no numbers for infinity and NaN, so they become text."""
+    if isinstance(value, list):
+        return list(map(_json_value, value))
+    return str(value) if isinstance(value, float) and not isfinite(value) else value
 
 
 def _writers(net: Snapshot, wiring: Wiring, matched: Mapping[int, int]) -> dict[int, list[int | None]]:

@@ -7,9 +7,11 @@ from msgspec import Struct
 from params.net.costs import format_bytes, format_count
 from params.net.diff.comparison import Change, ChangeKind, Comparison
 from params.net.shapes import format_shapes
+from params.syntax.edits import common_prefix_length
 from params.wording import counted, listed
 
 _LONGEST_VALUE = 70
+_LEAD_IN = 20  # characters of two long values that are shown before their first difference
 _NAMES_SHOWN = 3
 
 
@@ -31,9 +33,12 @@ class ChangeGroup(Struct, frozen=True):
     @property
     def where(self) -> str:
         names = [change.layer for change in self.changes if change.layer is not None]
+        layers = ", ".join(names)
         if len(names) > _NAMES_SHOWN + 1:
-            return f"{counted(len(names), 'layer')}: {names[0]}, {names[1]}, …, {names[-1]}"
-        return ", ".join(names)
+            layers = f"{counted(len(names), 'layer')}: {names[0]}, {names[1]}, …, {names[-1]}"
+        if inner := self.changes[0].inner:
+            return f"{layers} in {inner.path}".lstrip()
+        return layers
 
     def members(self) -> list["ChangeGroup"]:
         """A group of one for each change."""
@@ -44,32 +49,37 @@ def describe(change: Change) -> str:
     """What changed, without the layer's name."""
     if change.kind in (ChangeKind.ADDED, ChangeKind.REMOVED):
         return str(change.old or change.new or "layer")
-    values = f"{format_value(change.old)} → {format_value(change.new)}"
+    values = " → ".join(_shortened(_value_text(change.old), _value_text(change.new)))
     return f"{change.field}: {values}" if change.field else values
 
 
-def format_value(value: object) -> str:
+def _shortened(old: str, new: str) -> tuple[str, str]:
+    """Long values are cut down to the part in which they first differ."""
+    if (same := common_prefix_length(old, new)) > _LEAD_IN and max(len(old), len(new)) > _LONGEST_VALUE:
+        old, new = (f"…{text[same - _LEAD_IN :]}" for text in (old, new))
+    old, new = (
+        text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 1] + "…" for text in (old, new)
+    )
+    return old, new
+
+
+def _value_text(value: object) -> str:
     if value is None:
         return "none"
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
-    text = (
-        f"[{', '.join(map(format_value, value[:_LONGEST_VALUE]))}]" if isinstance(value, list) else str(value)
-    )
-    return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 1] + "…"
+    return f"[{', '.join(map(_value_text, value))}]" if isinstance(value, list) else str(value)
 
 
 def grouped(changes: Iterable[Change]) -> list[ChangeGroup]:
     """In the order of each group's first change."""
     groups: dict[Hashable, list[Change]] = {}
     for change in changes:
-        key = (
-            None
-            if change.kind is ChangeKind.RENAMED
-            else (change.kind, describe(change), change.layer is None)
-        )
+        key: Hashable = change.kind, change.inner.path if change.inner else None
+        if change.kind is not ChangeKind.RENAMED:
+            key = key, change.field, _value_text(change.old), _value_text(change.new), change.layer is None
         groups.setdefault(key, []).append(change)
     return [ChangeGroup(tuple(group)) for group in groups.values()]
 
@@ -78,14 +88,18 @@ def headline(comparison: Comparison) -> str:
     """Such as `2 layers added, 1 renamed, 3 changed`."""
     parts: list[str] = []
     for kind in ChangeKind:
-        layers = {
-            (c.old_index, c.new_index) for c in comparison.changes if c.kind is kind and c.layer is not None
-        }
+        layers = {_layer_key(c) for c in comparison.changes if c.kind is kind and c.layer is not None}
         if layers:
             parts.append(f"{f'{len(layers):,}' if parts else counted(len(layers), 'layer')} {kind.value}")
     if fields := sum(change.layer is None for change in comparison.changes):
         parts.append(f"{counted(fields, 'setting')} changed")
     return ", ".join(parts) or "No differences"
+
+
+def _layer_key(change: Change) -> Hashable:
+    if change.inner:
+        return change.inner.path, _layer_key(change.inner.change)
+    return change.old_index, change.new_index
 
 
 def effects(comparison: Comparison) -> list[str]:
@@ -97,16 +111,16 @@ def effects(comparison: Comparison) -> list[str]:
         lines.append(f"Shapes differ in {counted(len(reshaped), 'layer')}: {shapes}")
     if comparison.costs:
         old, new = comparison.costs
-        for title, before, after, formatted in (
-            ("Parameters", old.parameters, new.parameters, format_count),
-            ("Multiply-adds", old.multiply_adds, new.multiply_adds, format_count),
-            ("Memory", old.memory, new.memory, format_bytes),
+        for title, before, after, formatted, unit in (
+            ("Parameters", old.parameters, new.parameters, format_count, ""),
+            ("Multiply-adds", old.multiply_adds, new.multiply_adds, format_count, ""),
+            ("Memory", old.memory, new.memory, format_bytes, " B"),
         ):
             if before != after:
                 share = f" ({after / before - 1:+.1%})" if before and after is not None else ""
                 values = f"{formatted(before)} → {formatted(after)}"
                 if formatted(before) == formatted(after):  # rounding would hide the difference
-                    values = f"{before:,} → {after:,}"
+                    values = f"{before:,}{unit} → {after:,}{unit}"
                 lines.append(f"{title}: {values}{share}")
     return lines
 

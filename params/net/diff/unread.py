@@ -1,4 +1,4 @@
-"""Differences in what the parameter classes do not hold: a fork's keys, and values that cannot be read."""
+"""Differences in what the parameter classes do not hold: a fork's keys, bad values and repeated keys."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -41,7 +41,7 @@ def _unread(entries: Iterable[Entry], message: Message | None, prefix: str) -> I
     seen: Counter[str] = Counter()
     for entry in (value for written in entries for value in written.values()):
         field = message.by_key.get(entry.key) if message else None
-        if field and not field.attribute:
+        if field and (not field.attribute or (seen[entry.key] and not field.repeated)):
             field = None
         path = prefix + (f"{entry.key}[{seen[entry.key]}]" if seen[entry.key] else entry.key)
         seen[entry.key] += 1

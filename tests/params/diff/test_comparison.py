@@ -179,3 +179,69 @@ def test_an_empty_file_has_every_layer_added():
     assert [change.kind for change in Comparison(Snapshot.parse(""), Snapshot.parse(DATA))] == [
         ChangeKind.ADDED
     ]
+
+
+def test_a_layer_that_has_moved_before_its_source_is_a_difference():
+    relu = layer("ReLU", name="r", bottom="x")
+    assert listing(compare(conv() + relu, relu + conv())) == [
+        ("changed", "r", "bottom", "x after x", "x before x")
+    ]
+    assert listing(compare(relu + conv(), conv() + relu)) == [
+        ("changed", "r", "bottom", "x before x", "x after x")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("new", "field"),
+    [
+        (pool("stride: 2"), "pooling_param.stride[1]"),
+        (pool("} pooling_param { stride: 2"), "pooling_param[1].stride"),
+    ],
+)
+def test_a_key_that_caffe_refuses_to_read_twice_is_a_difference(new, field):
+    assert listing(compare(pool(""), new)) == [("changed", "x", field, None, 2)]
+
+
+def test_long_values_are_told_apart_where_they_differ():
+    def nets(*endings):
+        sources = (f'data_param {{ source: "/{"folder/" * 20}{ending}" }}' for ending in endings)
+        return "".join(layer("Data", source, name=f"d{at}") for at, source in enumerate(sources))
+
+    assert report(compare(nets("a", "b"), nets("c", "d")))[:2] == [
+        "changed  data_param.source: …older/folder/folder/a → …older/folder/folder/c  (d0)",
+        "changed  data_param.source: …older/folder/folder/b → …older/folder/folder/d  (d1)",
+    ]
+
+
+def test_infinity_is_text_in_json():
+    comparison = compare(layer("Power"), layer("Power", "power_param { shift: -inf }"))
+    assert listing(comparison) == [("changed", "x", "power_param.shift", 0, "-inf")]
+
+
+def solver(net, key="net_param"):
+    return Snapshot.parse(f"base_lr: 1\n{key} {{\n{net}}}\n")
+
+
+@pytest.mark.parametrize("key", ["net_param", "test_net_param"])
+def test_a_net_in_a_solver_is_compared_by_meaning(key):
+    old = solver((EXAMPLES / "old_format.prototxt").read_text(), key)
+    assert listing(Comparison(old, old.apply(upgrade(old)))) == []
+    first, second = layer("Odd", "odd: 1", name="a"), layer("TanH", name="b")
+    assert listing(Comparison(solver(DATA + first + second, key), solver(DATA + second + first, key))) == []
+
+
+def test_changes_to_a_net_in_a_solver_are_listed_and_reverted():
+    old = solver(DATA + layer("ReLU", name="r") + conv())
+    new = solver('name: "n"\n' + DATA + conv("kernel_size: 1"))
+    assert report(Comparison(old, new)) == [
+        "changed  name: none → n  (in net_param)",
+        "removed  ReLU  (r in net_param)",
+        "changed  convolution_param.kernel_size: 3 → 1  (x in net_param)",
+        "",
+        "1 layer removed, 1 changed, 1 setting changed.",
+    ]
+    assert {record["net"] for record in Comparison(old, new).as_json()} == {"net_param"}
+    for _ in range(3):
+        comparison = Comparison(old, new)
+        new = new.apply(revert(comparison, comparison.changes[0]))
+    assert new.text == old.text
