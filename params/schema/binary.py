@@ -1,31 +1,9 @@
-"""Length-prefixed strings as .NET's BinaryWriter writes them. MyCaffe saves a parameter's text as one."""
+"""Strings and numbers as .NET's BinaryWriter writes them. MyCaffe saves most parameters as one string."""
 
-from typing import BinaryIO
+import struct
+from typing import Any, BinaryIO
 
 _MAX_LENGTH_BYTES = 5
-SAVED_AS_RAW_FIELDS = frozenset(
-    (
-        "BatchSampler",
-        "BlobProto",
-        "BlobShape",
-        "LayerParameter",
-        "NetParameter",
-        "NetState",
-        "NetStateRule",
-        "ParamSpec",
-        "Sampler",
-        "SampleConstraint",
-    )
-)
-
-
-def require_text_form(class_name: str) -> None:
-    """Raises ValueError for a class that MyCaffe does not save as text."""
-    if class_name in SAVED_AS_RAW_FIELDS:
-        raise ValueError(
-            f"MyCaffe saves a {class_name} as raw fields, which Netwright neither reads nor writes. "
-            "Use to_text and parse."
-        )
 
 
 def write_string(stream: BinaryIO, text: str) -> None:
@@ -51,3 +29,17 @@ def read_string(stream: BinaryIO) -> str:
     if len(data) < length:
         raise ValueError(f"The data is cut short: {len(data)} of {length} bytes.")
     return data.decode("utf-8", "surrogateescape")
+
+
+def write_number(stream: BinaryIO, code: str, value: float) -> None:
+    """`code` is one of the `struct` module's."""
+    try:
+        stream.write(struct.pack(f"<{code}", value))
+    except (struct.error, OverflowError):
+        raise ValueError(f"{value} is too large for MyCaffe's binary form.") from None
+
+
+def read_number(stream: BinaryIO, code: str) -> Any:
+    if len(data := stream.read(size := struct.calcsize(f"<{code}"))) < size:
+        raise ValueError("This is not a saved parameter: the data ends too early.")
+    return struct.unpack(f"<{code}", data)[0]

@@ -5,10 +5,11 @@ from typing import Any, BinaryIO, Self, cast
 
 from msgspec.structs import replace
 
-from params.schema import binary
+from params.schema import binary, raw_fields
 from params.schema.dialect import Dialect, as_dialect
 from params.schema.fields import Declaration, message_of
 from params.schema.findings import Finding, Severity
+from params.schema.miswritten import without_miswritten
 from params.schema.read_errors import syntax_findings
 from params.schema.reading import Reader, assemble
 from params.schema.type_checks import checked_value
@@ -121,22 +122,26 @@ class Parameter(Declaration, frozen=True, kw_only=True):
         return replace(self, **{name: getattr(source, name) for name in names})
 
     def save(self, stream: BinaryIO, *, wrapped: bool = False) -> None:
-        """Write MyCaffe's binary form. MyCaffe writes it `wrapped`, but can load it only unwrapped."""
-        binary.require_text_form(type(self).__name__)
+        """Write MyCaffe's binary form. MyCaffe writes a block `wrapped`, but can load it only unwrapped."""
         _require_binary_stream(stream, "write")
+        if raw_fields.has_layout(type(self)):
+            stream.write(raw_fields.to_bytes(self._checked()._before_writing(Dialect.MYCAFFE), wrapped))
+            return
         entries = self._entries(Dialect.MYCAFFE)
         binary.write_string(stream, MYCAFFE_STYLE.text([NewEntry(_WRAPPER, entries)] if wrapped else entries))
 
     @classmethod
     def load(cls, stream: BinaryIO) -> Self:
         """Read MyCaffe's binary form, wrapped or not."""
-        binary.require_text_form(cls.__name__)
         _require_binary_stream(stream, "read")
+        if raw_fields.has_layout(cls):
+            return cast(Self, raw_fields.read(cls, stream))._after_reading(Dialect.MYCAFFE)
         text = binary.read_string(stream)
         first = Document(text).items[0]
         if first.entry and first.entry.key == _WRAPPER and not first.syntax_problems:
             text = text[first.entry.value_start + 1 : first.entry.end - 1]
-        return cls.parse(text, Dialect.MYCAFFE)
+        text, values = without_miswritten(message_of(cls, Dialect.MYCAFFE), text)
+        return cls.parse(text, Dialect.MYCAFFE).clone(**values)
 
 
 def _with_blocks_checked(value: Any) -> Any:

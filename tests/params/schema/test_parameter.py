@@ -1,11 +1,9 @@
 """What every parameter class gets from its declaration."""
 
 import io
-import struct
 
 import pytest
 
-from params.schema.binary import SAVED_AS_RAW_FIELDS
 from params.schema.declarations.debug import DebugParameter
 from params.schema.declarations.engine import Engine
 from params.schema.declarations.filler import FillerParameter
@@ -17,6 +15,7 @@ from params.schema.declarations.net import NetParameter
 from params.schema.declarations.recurrent import RecurrentParameter
 from params.schema.dialect import Dialect
 from params.schema.fields import Kind, message_of
+from params.schema.raw_fields import has_layout
 from params.syntax.document import Document
 from params.syntax.edits import apply_edits
 from params.syntax.nodes import Node
@@ -58,7 +57,7 @@ def test_every_class_survives_its_text_with_every_field_set(dialect):
 def test_every_mycaffe_class_survives_the_binary_form(wrapped):
     stream, saved = io.BytesIO(), []
     for cls in (cls for cls in all_classes() if MYCAFFE in cls.known_to):
-        if cls.__name__ in SAVED_AS_RAW_FIELDS:
+        if has_layout(cls):  # raw fields have tests of their own
             continue
         saved.append(unusual(message_of(cls, MYCAFFE)))
         saved[-1].save(stream, wrapped=wrapped)
@@ -173,16 +172,6 @@ def test_caffes_unset_fillers_stay_zeros_in_mycaffe():
     text = ConvolutionParameter.parse("num_output: 3", CAFFE).to_text(MYCAFFE)
     read = ConvolutionParameter.parse(text, MYCAFFE)
     assert read.weight_filler == read.bias_filler == FillerParameter(type="constant", value=0)
-
-
-@pytest.mark.parametrize("name", sorted(SAVED_AS_RAW_FIELDS))
-def test_a_class_that_mycaffe_saves_as_raw_fields_is_refused(name):
-    (cls,) = (cls for cls in all_classes() if cls.__name__ == name)
-    unnamed_param_spec = b"\0" + struct.pack("<idd", 0, 10.0, 0.0)
-    with pytest.raises(ValueError, match="raw fields"):
-        cls.load(io.BytesIO(unnamed_param_spec))
-    with pytest.raises(ValueError, match="raw fields"):
-        cls().save(io.BytesIO())
 
 
 @pytest.mark.parametrize(("source", "target"), [(CAFFE, MYCAFFE), (MYCAFFE, CAFFE)])
