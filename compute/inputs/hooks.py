@@ -43,6 +43,8 @@ input_range = Hook[Callable[[Layer], Range]]()
 channelwise = Hook[Callable[[Layer], bool]]()
 # The axis of the steps in a sequence layer's bottom, where it is not 0 or set by `batch_first`.
 step_axis = Hook[Callable[[Layer], int]]()
+# How many values the settings expect along a bottom's last axis, given that bottom's position.
+row_width = Hook[Callable[[Layer, int], int]]()
 VALID_VALUES: dict[tuple[str, int], ValidValues] = {}  # by type and bottom
 
 

@@ -5,7 +5,7 @@ from itertools import product
 
 from compute.arrays import Sizes
 from compute.engine.dependencies import layers_up_to, net_inputs
-from compute.inputs.hooks import step_axis
+from compute.inputs.hooks import row_width, step_axis
 from compute.inputs.standard_sources import standard_image
 from compute.inputs.test_tensors import default_shape, reader_needing_valid_values
 from params.net.shapes import Shape, format_shape, known
@@ -119,10 +119,25 @@ def assumed_shape_note(blob: str, shape: Sizes) -> str:
     return f"the shape of {blob} is unknown, so {format_shape(shape)} is assumed"
 
 
+def _standard_image(snapshot: Snapshot, index: int) -> Sizes | None:
+    """The image of a layer's standard source, or of the one whose images it regroups."""
+    layers = (snapshot.layers[each] for each in (index, *snapshot.wiring.parents(index)))
+    return next(filter(None, map(standard_image, layers)), None)
+
+
+def _wanted_width(snapshot: Snapshot, top: Port) -> int | None:
+    for index, slot in snapshot.wiring.readers_of(top):
+        if hook := row_width.of(layer := snapshot.layers[index]):
+            return hook(layer, slot)
+    return None
+
+
 def _stated(snapshot: Snapshot, port: Port) -> Shape:
     shape = shape_at(snapshot, port)
-    if shape and len(shape) == 4 and not port[1] and (image := standard_image(snapshot.layers[port[0]])):
+    if shape and len(shape) == 4 and (image := _standard_image(snapshot, port[0])):
         shape = shape[0], *(own or usual for own, usual in zip(shape[1:], image, strict=True))
+    elif shape and shape[-1] is None and len(shape) < 4 and (width := _wanted_width(snapshot, port)):
+        shape = *shape[:-1], width
     reader = reader_needing_valid_values(snapshot, port) if shape is None else None
     if reader and reader[1] == 0:  # such as tokens, which must not be taken for an image
         sizes = default_shape(snapshot.layers[reader[0]], 0, complete_shape(None))

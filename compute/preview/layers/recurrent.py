@@ -58,4 +58,7 @@ def stacked_steps_cards(view: LayerView, cards: Sequence[Card]) -> Sequence[Card
         drawn = view.context.picture(card.title, sliced, scale_of(sliced.values), card.role)
         return replace(drawn, detail=card.detail)
 
-    return [against_time(card) if card.role in tensors else card for card in cards]
+    kept = (
+        card for card in cards if card.role is not Role.DETAIL
+    )  # a ranking would take the rows for scores
+    return [against_time(card) if card.role in tensors else card for card in kept]
