@@ -128,7 +128,7 @@ def run_net(
         raise ComputeError(f"{error} {PREPROCESSING_ADVICE}") from error
     if weights is not None and (missing := result.last.generated_layers()):
         names = listed(net.layers[index].name for index in missing)
-        warnings.warn(f"The weights have no values for {names}, so those were generated.", stacklevel=2)
+        warnings.warn(f"The weights have no values for {names}, so those were generated.", stacklevel=3)
     return Blobs(result, naming)
 
 

@@ -17,6 +17,7 @@ from params.syntax.patch import EditError
 from params.wording import counted
 
 if TYPE_CHECKING:
+    from compute.weights import Weights
     from compute.weights.distance import BlobChange
 
 _BLOBS_SHOWN = 20
@@ -42,10 +43,16 @@ def diff_command(
     """Compare two nets or solvers by meaning. Exit status: 0 if they mean the same, 1 if not.
 
     Layout, comments, spelling, defaults that are written out and old formats make no difference.
+    Given two .caffemodel files, it compares the nets that they hold, and their weights.
     """
     try:
-        comparison = Comparison(*_open_both(old, new, options))
-        blobs = _blob_changes(comparison, *weights) if weights else []
+        if old.suffix == new.suffix == ".caffemodel" and not weights:
+            models = _load_both(old, new)
+            comparison = Comparison(*(_stored_net(model, options) for model in models))
+        else:
+            comparison = Comparison(*_open_both(old, new, options))
+            models = _load_both(*weights) if weights else []
+        blobs = _blob_changes(comparison, *models) if models else []
     except (EditError, FileError) as error:
         raise Unreadable(error) from error
     if as_json:
@@ -72,15 +79,27 @@ def _open(path: Path, options: NetOptions) -> Snapshot:
     return net
 
 
-def _blob_changes(comparison: Comparison, old: Path, new: Path) -> "list[BlobChange]":
+def _load_both(old: Path, new: Path) -> "list[Weights]":
     from compute.weights import load_weights
+
+    return [load_weights(old), load_weights(new)]
+
+
+def _stored_net(model: "Weights", options: NetOptions) -> Snapshot:
+    from compute.weights.extracting import extract
+
+    return extract(model).net.viewed(dialect=options.schema, shapes=options.shapes)
+
+
+def _blob_changes(comparison: Comparison, old: "Weights", new: "Weights") -> "list[BlobChange]":
     from compute.weights.distance import blob_changes
 
-    models = load_weights(old), load_weights(new)
-    for path, model, net in zip((old, new), models, (comparison.old, comparison.new), strict=True):
+    for model, net in ((old, comparison.old), (new, comparison.new)):
         if any(model.layers.values()) and not any(model.layers.get(layer.name) for layer in net.layers):
-            raise FileError(f"{path} holds nothing for any layer of its net, so it belongs to another.")
-    return blob_changes(comparison, *models)
+            raise FileError(
+                f"{model.source} holds nothing for any layer of its net, so it belongs to another."
+            )
+    return blob_changes(comparison, old, new)
 
 
 def _blob_lines(blobs: "list[BlobChange]", each: bool) -> list[str]:

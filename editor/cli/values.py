@@ -86,8 +86,11 @@ def set_command(
         for path, _, value in (assignment.partition("=") for assignment in assignments)
     }
     snapshot = options.open(file)
-    changed = snapshot.apply(set_fields(snapshot, _find_blocks(snapshot, layer, options), values))
+    rewrite = set_fields(snapshot, _find_blocks(snapshot, layer, options), values)
+    changed = snapshot.apply(rewrite)
     destination.write(file, snapshot.text, changed.text)
+    for note in rewrite.notes:
+        print_note(note)
     detected_mycaffe = options.schema is None and snapshot.dialect is Dialect.MYCAFFE
     if detected_mycaffe and detect(changed.document).schema.dialect is not Dialect.MYCAFFE:
         print_note("The result is no longer detected as MyCaffe. Read it with --dialect mycaffe.")

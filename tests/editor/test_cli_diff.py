@@ -12,6 +12,7 @@ from editor.cli import netwright
 from params.net.diff.comparison import Comparison
 from params.net.snapshot import Snapshot
 from tests.compute.nets import input_layer, layer, stored
+from tests.shared import ROOT
 
 NET = input_layer("x", 1, 2) + "".join(
     layer("InnerProduct", name, "x", "inner_product_param { num_output: 1 }") for name in "abc"
@@ -84,3 +85,12 @@ def test_weights_of_another_net_do_not_pass_for_the_same(tmp_path):
     save_weights(stored(other=[[[2]]]), tmp_path / "2.caffemodel")
     result = diff(NET, "--weights", "1.caffemodel", "2.caffemodel")
     assert (result.exit_code, "1.caffemodel holds nothing" in result.stderr) == (2, True)
+
+
+def test_two_caffemodels_are_compared_without_their_prototxt():
+    source = ROOT / "resources" / "examples" / "shapes.caffemodel"
+    renaming = ["rename", str(source.with_name("shapes_train.prototxt")), "scores", "logits", "-o", "net"]
+    CliRunner().invoke(netwright, [*renaming, "--weights", str(source), "--weights-out", "new.caffemodel"])
+    assert CliRunner().invoke(netwright, ["diff", str(source), str(source)]).exit_code == 0
+    result = CliRunner().invoke(netwright, ["diff", str(source), "new.caffemodel"])
+    assert (result.exit_code, result.stdout.splitlines()[0]) == (1, "renamed  scores → logits")
