@@ -196,7 +196,7 @@ def to_bytes(parameter: Any, wrapped: bool) -> bytes:
 
 
 def _write(writer: _Writer, parameter: Any) -> None:
-    cls = type(parameter)
+    cls: Any = type(parameter)
     message, layout, blocks = message_of(cls, Dialect.MYCAFFE), _LAYOUTS[cls.__name__], _blocks(cls)
     placed = {*layout, *(field.attribute for field in blocks.values())}
     for name in parameter.__struct_fields__:

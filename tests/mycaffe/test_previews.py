@@ -22,7 +22,7 @@ def test_a_decoder_shows_both_its_maps_and_each_head():
     settings = f"transformer_block_param {{ {HEADS} block_type: DECODER }}"
     net = one_layer("TransformerBlock", settings, STEPS, (2, 4, 4), STEPS, (2, 4))
     cards = cards_of(net)
-    assert cards["Attention"].detail == cards["Cross-attention"].detail == "mean of 2 heads"
+    assert cards["Attention"].detail == cards["Cross-attention"].detail == "2 heads"
     heads = cards_of(net, view_options=ViewOptions(shown=Shown(Subject.INNER_VALUES), channel=1))
     assert heads["Attention"].detail == "head 1"
 

@@ -21,7 +21,7 @@ def token_indices(bottom: BottomContext) -> ArrayLike:
 @valid_values("ChannelEmbedding", bottom=1, default_shape=lambda first: first)
 def categories(bottom: BottomContext) -> ArrayLike:
     limits = bottom.layer.settings(CategoricalTransformationParameter).cardinality or (1,)
-    return bottom.random.integers(np.maximum(np.resize(limits, bottom.shape), 1))
+    return np.asarray(bottom.random.integers(np.maximum(np.resize(limits, bottom.shape), 1)))
 
 
 @row_width("ChannelEmbedding")

@@ -191,14 +191,14 @@ def position_codes(steps: int, embed: int) -> HostArray:
     """Sines in the even features and cosines in the odd. Unlike the paper's, each has a rate of its own."""
     features = np.arange(embed)
     angles = np.outer(np.arange(steps), _WAVELENGTH_BASE ** -(2 * features / embed))
-    return np.where(features % 2, np.cos(angles), np.sin(angles)).astype(np.float32)
+    return np.asarray(np.where(features % 2, np.cos(angles), np.sin(angles)), np.float32)
 
 
 @forward("PositionalEncoder")
 def positional_encoder(context: ForwardContext) -> list[Array]:
     settings = context.settings(PositionalEncoderParameter)
-    batch, steps, *features = (*context.bottom.shape, 1, 1)
-    require_size(context, "embed", settings.embed, prod(features))
+    batch, steps = (*context.bottom.shape, 1, 1)[:_FEATURES]
+    require_size(context, "embed", settings.embed, prod(context.bottom.shape[_FEATURES:]))
     if batch > 1 or steps > settings.block_size:  # a single item may stop short
         require_size(context, "block_size", settings.block_size, steps)
     codes = context.device.to_device(position_codes(steps, settings.embed))

@@ -60,7 +60,9 @@ def total_variation_loss(context: ForwardContext) -> list[Array]:
 def quantile_loss(context: ForwardContext) -> list[Array]:
     """The second top has each step's risk: its losses against the size of all the targets."""
     xp, targets = context.xp, context.bottoms[1]
-    quantiles = context.device.to_device(np.float32(context.settings(QuantileLossParameter).desired_quantile))
+    quantiles = context.device.to_device(
+        np.array(context.settings(QuantileLossParameter).desired_quantile, np.float32)
+    )
     if context.bottom.size != targets.size * len(quantiles):
         context.refuse(f"{context.layer.bottoms[0]} must hold {len(quantiles)} values for each target")
     errors = targets.reshape(-1, 1) - context.bottom.reshape(-1, len(quantiles))

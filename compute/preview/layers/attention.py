@@ -32,9 +32,9 @@ def always(layer: Layer) -> bool:
 
 
 def _map_card(context: CardContext, name: str, sliced: TensorSlice, detail: str) -> Card:
-    # A causal map's first query gives its only key everything, which would leave the other rows dark.
-    later_queries = sliced.tensor[sliced.item, :, 1:]
-    highest = float(context.device.to_host(later_queries.max())) if later_queries.size else 1
+    # A causal map's first queries share everything among few keys, which would leave the other rows dark.
+    later_queries = sliced.tensor[sliced.item, :, sliced.tensor.shape[2] // 4 :]
+    highest = float(context.device.to_host(later_queries.max()))
     card = context.picture(name.capitalize(), sliced, Scale(0, highest), Role.PICTURE)
     return replace(card, detail=detail, footers=_READING)
 
@@ -55,7 +55,7 @@ def mean_map_cards(view: LayerView, cards: Sequence[Card]) -> Sequence[Card]:
     added = []
     for name, maps in view.result.extras.items():
         sliced = _sliced(view.context, maps.mean(1, keepdims=True), view.options)
-        added.append(_map_card(view.context, name, sliced, f"mean of {counted(maps.shape[1], 'head')}"))
+        added.append(_map_card(view.context, name, sliced, counted(maps.shape[1], "head")))
     return _after_output(cards, added)
 
 
