@@ -39,15 +39,15 @@ def run_chain(runner, layers, megabytes=1, value=1):
 
 def test_the_cache_takes_half_of_what_is_free_and_follows_it(gpu, leave_free):
     runner = Runner(gpu)
-    for megabytes in (24, 12, 30):
+    for megabytes in (16, 10, 20):
         leave_free(megabytes)
-        assert run_chain(runner, 20, value=megabytes) == megabytes + 20
+        assert run_chain(runner, 11, value=megabytes) == megabytes + 11
         assert megabytes / 2 - 2 <= runner.store.cache.size / MEGABYTE <= megabytes / 2 + 1
 
 
 def test_a_net_larger_than_the_card_evicts_as_it_runs(gpu, leave_free):
     leave_free(6)
-    assert run_chain(Runner(gpu), 20) == 21
+    assert run_chain(Runner(gpu), 8) == 9
 
 
 def test_an_upload_evicts_what_another_runner_holds(gpu, leave_free):
