@@ -8,6 +8,7 @@ from compute.arrays import Array
 from compute.forward_context import ForwardContext, forward
 from compute.kernels.matmul import matmul
 from compute.layers.functions import fold_around_axis
+from params.net.shapes import known
 from params.schema.declarations.mycaffe.fusion import ReshapeTemporalParameter, TemporalMode
 from params.schema.declarations.mycaffe.shape import (
     GatherParameter,
@@ -87,6 +88,8 @@ def merge(context: ForwardContext) -> list[Array]:
 def reshape_temporal(context: ForwardContext) -> list[Array]:
     settings, xp, tops = context.settings(ReshapeTemporalParameter), context.xp, [context.bottom]
     if settings.mode is TemporalMode.AFTER:
+        if known(context.outcome.tops[0]) is None:
+            context.refuse("it takes its batch and steps from a BEFORE layer, so run it through the net")
         if settings.enable_clip_output:
             tops.append(xp.ones(context.top_shape(1), np.float32))
         return [*tops, *context.bottoms[1:2]] if settings.enable_weight_output else tops
