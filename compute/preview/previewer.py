@@ -176,7 +176,7 @@ def _limit_note(request: Request, error: Exception) -> Preview | None:
     if not isinstance(error, ComputeError) or error.layer is None:
         return None
     layer, outcome = request.snapshot.layers[error.layer], request.snapshot.outcomes[error.layer]
-    if outcome is None or is_fed(layer):
+    if outcome is None or (is_fed(layer) and not layer.bottoms):
         return None
     if layer.traits.runs_user_code:
         reason = "Netwright never runs a Python layer's code"
