@@ -128,9 +128,8 @@ class _Answer(Struct, frozen=True):
         advice = f"{others} (visualize_threshold sets the limit)" if found and others else others
         photo = replace(self._photo(Role.OUTPUT, item), boxes=boxes, footers=(advice, others))
         listed = [ClassRow(each.label, each.name, f"{each.score:.3f}", each.score) for each in shown]
-        return photo, _legend(
-            photo, counted(sum(each.score >= least for each in shown), "detection"), listed, labels
-        )
+        title = counted(sum(each.score >= least for each in shown), "detection")
+        return photo, _legend(photo, title, listed, labels, self.naming.misfit(detector.classes))
 
     def classification(self, classes: int) -> tuple[Card, ...]:
         labels = self.memo.call(Naming.for_classes, self.naming, classes)
@@ -142,7 +141,7 @@ class _Answer(Struct, frozen=True):
         ranking = ClassList(
             title="Top five" if classes >= 5 else "Classes",
             role=Role.OUTPUT,
-            detail=_origin(labels, classes),
+            detail=self.naming.misfit(classes) or _origin(labels),
             rows=_ranked_rows(scores, labels),
             lacks_names=labels is None,
         )
@@ -181,7 +180,7 @@ class _Answer(Struct, frozen=True):
             clear_class=0 if has_background else None,
             footers=("each place has the colour of its best class", ""),
         )
-        return photo, _legend(photo, "Share of the picture", rows, labels)
+        return photo, _legend(photo, "Share of the picture", rows, labels, self.naming.misfit(count))
 
     @property
     def _item(self) -> int:
@@ -202,9 +201,11 @@ class _Answer(Struct, frozen=True):
         return box[0] / width, box[1] / height, box[2] / width, box[3] / height
 
 
-def _legend(photo: Photo, title: str, rows: Sequence[ClassRow], labels: Labels | None) -> ClassList:
+def _legend(
+    photo: Photo, title: str, rows: Sequence[ClassRow], labels: Labels | None, misfit: str
+) -> ClassList:
     is_wide = photo.rgb.width >= 1.5 * photo.rgb.height  # then there is more room below it than beside
-    remark = f"names: {labels.path.name}" if labels else "no class names loaded"
+    remark = f"names: {labels.path.name}" if labels else misfit or "no class names loaded"
     return ClassList(
         title=title,
         role=Role.DETAIL if is_wide else Role.PICTURE,
@@ -217,12 +218,8 @@ def _legend(photo: Photo, title: str, rows: Sequence[ClassRow], labels: Labels |
     )
 
 
-def _origin(labels: Labels | None, classes: int) -> str:
-    if labels is None:
-        return "no class names are loaded"
-    if len(labels.names) != classes:
-        return f"{labels.path.name} names {len(labels.names)} classes, not {classes}"
-    return labels.path.name
+def _origin(labels: Labels | None) -> str:
+    return labels.path.name if labels else "no class names are loaded"
 
 
 def _named(card: Ranking, labels: Labels) -> Ranking:
