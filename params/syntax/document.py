@@ -63,7 +63,14 @@ class Document:
         """The first item that an edit at `offset` can change: it may close a quote earlier on its line."""
         line_start = self.text.rfind("\n", 0, offset) + 1
         line_start = self.text.rfind("\r", line_start, offset) + 1 or line_start
-        return self.item_at(line_start) - _LOOKAHEAD_ITEMS
+        index = self.item_at(line_start)
+        first = index - _LOOKAHEAD_ITEMS
+        entry = self.items[index].entry
+        # A line within a block cannot move the ends of the sound blocks before it.
+        is_inside = entry is not None and self.starts[index] + entry.value_start < line_start
+        if is_inside and all(map(_is_sound_block, self.items[max(first, 0) : index + 1])):
+            return index
+        return first
 
     def edited(self, edits: Iterable[TextEdit]) -> "Document":
         """A new document with the edits applied. Their offsets refer to this document's text."""
@@ -107,6 +114,10 @@ class Document:
                     break
         items += self.items[old_index:]
         return Document(text, items, lengths + self._lengths[old_index:])
+
+
+def _is_sound_block(item: Item) -> bool:
+    return item.entry is not None and item.entry.is_block and not item.syntax_problems
 
 
 def _parse(text: str) -> list[Item]:

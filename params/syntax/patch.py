@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Self
 
 from params.syntax.document import Document
-from params.syntax.edits import TextEdit, difference
+from params.syntax.edits import TextEdit, apply_edits, difference, in_order
 from params.syntax.literals import in_quotes_of
 from params.syntax.nodes import Node
 from params.syntax.paths import FieldPath, as_path, format_path
@@ -30,14 +30,21 @@ class Patch:
         self._source = block
         if self._is_root:
             self._offset, self._prefix, self._original = 0, "", block.document.text
-            self._document = block.document
+            self._parsed = block.document
         else:
             # An element of a list has no key of its own, and a margin decides new lines' indent.
             self._prefix = (
                 f"{block.key} " if block.in_list else indent_before(block.document.text, block.start) or ""
             )
             self._offset, self._original = block.start, block.text
-            self._document = Document(self._prefix + self._original)
+            self._parsed = Document(self._prefix + self._original)
+        self._unparsed: Sequence[TextEdit] = ()  # the last change, whose result often only `text` needs
+
+    @property
+    def _document(self) -> Document:
+        if self._unparsed:
+            self._parsed, self._unparsed = self._parsed.edited(self._unparsed), ()
+        return self._parsed
 
     @property
     def block(self) -> Node:
@@ -47,7 +54,7 @@ class Patch:
 
     @property
     def text(self) -> str:
-        return self._document.text[len(self._prefix) :]
+        return apply_edits(self._parsed.text, self._unparsed)[len(self._prefix) :]
 
     def edits(self) -> list[TextEdit]:
         """The edits to the original document that make all the changes so far."""
@@ -55,7 +62,7 @@ class Patch:
 
     def apply(self, *edits: TextEdit) -> Self:
         """Make edits whose offsets are those of `block`."""
-        self._document = self._document.edited(edits)
+        self._parsed, self._unparsed = self._document, in_order(edits)
         return self
 
     def set(self, path: FieldPath | str, value: str | tuple[NewEntry, ...]) -> Self:
