@@ -354,7 +354,9 @@ class _WeightsStep(_TextStep):
         session.weights, session._problems = weights, None
         if self._edits:
             change_text()
-        session.set_weights(weights)
+            session.weights_changed.emit()  # `set_weights` would check them all a second time
+        else:
+            session.set_weights(weights)
 
 
 class _DialectStep(QUndoCommand):

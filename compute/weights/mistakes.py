@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from operator import attrgetter
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from params.schema.schema import FileKind
 from params.wording import listed
 
 _FROM_SCRATCH_CODES = ("zero-weights", "equal-channels", "unset-statistics")
+_FAULTS: WeakKeyDictionary[StoredBlob, dict[tuple[int, int, bool], str]] = WeakKeyDictionary()
 
 
 def with_weights(problems: list[Problem], snapshot: Snapshot, weights: Weights) -> list[Problem]:
@@ -55,11 +57,20 @@ def _stored_statistics(
     for index, blobs in matched.items():
         role = net.roles[index]
         is_used = role.holds_statistics and uses_stored_statistics(role, net.analysis.state.phase)
-        if is_used and len(blobs) >= 3 and (fault := _fault(blobs[0], blobs[1], blobs[2], has_factor)):
+        if is_used and len(blobs) >= 3 and (fault := _known_fault(blobs, has_factor)):
             by_fault.setdefault(fault, []).append(index)
     for fault, indices in by_fault.items():
         names = listed((net.layers[index].name for index in indices), 3)
         yield indices[0], warning("bad-statistics", f"For {names}, {source} holds {fault}.", "name")
+
+
+def _known_fault(blobs: tuple[StoredBlob, ...], has_factor: bool) -> str:
+    """The fault of a layer's statistics, which are read once rather than after every edit."""
+    mean, variance, factor = blobs[:3]
+    faults, key = _FAULTS.setdefault(mean, {}), (variance.serial, factor.serial, has_factor)
+    if key not in faults:
+        faults[key] = _fault(mean, variance, factor, has_factor)
+    return faults[key]
 
 
 def _fault(mean: StoredBlob, variance: StoredBlob, factor: StoredBlob, has_factor: bool) -> str:
