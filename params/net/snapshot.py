@@ -9,7 +9,6 @@ from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
 from types import MappingProxyType
-from typing import SupportsIndex
 
 from msgspec.structs import replace
 
@@ -251,7 +250,7 @@ class Snapshot:
         """
         if isinstance(reference, str):
             return self._find_named_layer(reference, by_phase)
-        if isinstance(reference, bool) or not isinstance(reference, SupportsIndex):
+        if isinstance(reference, bool) or not hasattr(reference, "__index__"):
             raise TypeError(f"A layer is given by its name or index, not by {type(reference).__name__}.")
         if not 0 <= reference < len(self.layers):
             raise EditError(f"There is no layer {reference}: the net has {len(self.layers)}, counted from 0.")
