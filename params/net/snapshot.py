@@ -12,7 +12,7 @@ from types import MappingProxyType
 
 from msgspec.structs import replace
 
-from params.files import encode, read_document, write_atomically
+from params.files import Content, check_output, encode, read_document, write_atomically
 from params.net.analysis import Analysis
 from params.net.arguments import as_schema, as_shapes, as_state
 from params.net.change import Rewrite
@@ -115,7 +115,8 @@ class Snapshot:
         return cls.parse(document, dialect, state, shapes, phase=phase, level=level, stages=stages)
 
     def save(self, path: Path | str) -> None:
-        """Write the text to a file, replacing it atomically."""
+        """Write the text to a file, replacing it atomically. Raises FileError rather than replace weights."""
+        check_output(Path(path), Content.NET, net=Path(path))
         write_atomically(Path(path), encode(self.text))
 
     def apply(self, change: Rewrite | Iterable[TextEdit]) -> Snapshot:

@@ -13,6 +13,7 @@ from params.net.field_paths import fields_along, is_declared, written_path
 from params.net.layer import Format
 from params.net.snapshot import Snapshot
 from params.rewrites.arguments import LayerRef, LayerRefs, find_layers, takes_net
+from params.rewrites.field_use import layers_without_use
 from params.schema.dialect import Dialect
 from params.schema.fields import Field, Kind, Message
 from params.schema.findings import Severity
@@ -81,6 +82,7 @@ def set_fields(snapshot: Snapshot, layer: LayerRefs | None, values: Mapping[str,
     """Set fields of layers or, with `layer=None`, of the file's top level. The keys are field paths.
 
     `layer` is a name, an index, a pattern such as `"relu*"` or `"type:ReLU"`, or a list of these.
+    A field that only some of the layers have a use for is set only in those.
 
     A value is a number, a bool, an enum member, text as typed on the command line, or a list of these.
     None unsets the field. For a block, a dict sets the fields that it names, and a parameter object or
@@ -93,14 +95,25 @@ def set_fields(snapshot: Snapshot, layer: LayerRefs | None, values: Mapping[str,
     if layer is None:
         return Rewrite(title, _field_edits(snapshot, None, values))
     indices, edits = find_layers(snapshot, layer), []
+    passed_over = {
+        path: layers_without_use(snapshot, indices, path)
+        for path, value in values.items()
+        if value is not None
+    }
     for index in indices:
+        own = {path: value for path, value in values.items() if index not in passed_over.get(path, ())}
         try:
-            edits += _field_edits(snapshot, index, values)
+            edits += _field_edits(snapshot, index, own)
         except EditError as error:
             if len(indices) == 1:
                 raise
             raise EditError(f"{snapshot.layers[index].name}: {error}") from error
-    return Rewrite(title, edits)
+    notes = tuple(
+        f"Skipped {listed(snapshot.layers[at].name for at in sorted(unused))}, where {path} has no use."
+        for path, unused in passed_over.items()
+        if unused
+    )
+    return Rewrite(title, edits, notes=notes)
 
 
 def _field_edits(snapshot: Snapshot, layer: int | None, values: Mapping[str, object]) -> list[TextEdit]:
