@@ -15,6 +15,8 @@ def carry_weights(net: Snapshot, rewrite: Rewrite, weights: Weights) -> Weights:
 
     This is quick, and checks only what the operations need. `rewrite_model` also checks the result.
     """
+    if not isinstance(weights, Weights):
+        raise TypeError(f"weights must come from load_weights, not be a {type(weights).__name__}.")
     drops_layers = any(isinstance(operation, KeepLayers) for operation in rewrite.weight_operations)
     carried = apply_operations(
         weights, [*_own_copies(net, weights, drops_layers), *rewrite.weight_operations]

@@ -55,3 +55,25 @@ def test_set_changes_every_match(tmp_path, options, changed):
     arguments = ["set", str(path), "type:ReLU", "relu_param.negative_slope=0.1", "-o", str(path), *options]
     assert CliRunner().invoke(netwright, arguments).exit_code == 0
     assert [i for i, layer in enumerate(Snapshot.open(path).layers) if layer.parameter.relu_param] == changed
+
+
+@pytest.mark.parametrize(
+    ("path", "changed"),
+    [
+        ("convolution_param.pad", [0, 2]),
+        ("param[0].lr_mult", [0, 2]),
+        ("param[1].lr_mult", [0]),
+        ("loss_weight", [0, 1, 2]),
+    ],
+)
+def test_matches_that_have_no_use_for_a_field_are_passed_over(path, changed):
+    net = Snapshot.parse("""
+layer { name: "conv1" type: "Convolution" bottom: "x" top: "a" param { }
+  convolution_param { num_output: 1 kernel_size: 1 } }
+layer { name: "conv1/relu" type: "ReLU" bottom: "a" top: "a" }
+layer { name: "conv2" type: "Convolution" bottom: "a" top: "b"
+  convolution_param { num_output: 1 kernel_size: 1 bias_term: false } }""")
+    rewrite = set_fields(net, "conv*", {path: 2})
+    after = net.apply(rewrite)
+    assert [at for at in range(3) if after.node(at).text != net.node(at).text] == changed
+    assert ("conv1/relu" in "".join(rewrite.notes)) is (1 not in changed)
