@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import netwright
-from scripts.train_shapes import CLASSES, EXAMPLES, draw
+from tools.train_shapes import CLASSES, EXAMPLES, draw
 
 WEIGHTS = EXAMPLES / "shapes.caffemodel"
 

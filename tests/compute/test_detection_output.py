@@ -1,4 +1,4 @@
-"""DetectionOutput against OpenCV 4 (recorded by scripts/record_detections.py), and on plain numbers."""
+"""DetectionOutput against OpenCV 4 (recorded by comparisons/record_detections.py), and on plain numbers."""
 
 import json
 

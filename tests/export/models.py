@@ -4,12 +4,12 @@ import numpy as np
 import onnx
 import onnxruntime
 
+from comparisons.compare_onnx import random_weights
 from compute.device import Device
 from compute.export.exporting import export_net
 from compute.export.options import ExportOptions
 from compute.job import Job
 from params.net.snapshot import Snapshot
-from scripts.compare_onnx import random_weights
 from tests.compute.nets import assert_close, blobs_of, input_layer, layer
 
 

@@ -11,11 +11,11 @@ from click.testing import CliRunner
 from PIL import Image
 
 import netwright
+from comparisons.compare_onnx import random_weights
 from compute.errors import Cancelled, ComputeError
 from compute.export import exporting
 from compute.export.context import exporter
 from editor.cli import netwright as command
-from scripts.compare_onnx import random_weights
 from tests.compute.nets import assert_close, input_layer, layer, noise
 from tests.export.models import assert_file_agrees, export, operators, run_file
 from tests.shared import ROOT

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
+from comparisons.compare_onnx import try_random_net
 from compute.errors import ComputeError
 from compute.export.exporting import export_net
 from compute.export.options import DEFAULT_OPSET, NEWEST_OPSET, OLDEST_OPSET, ExportOptions
 from compute.weights import load_weights
 from params.net.snapshot import Snapshot
-from scripts.compare_onnx import try_random_net
 from tests.compute.nets import CASES, assert_close
 from tests.export.models import run_file
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 import pytest
 
 from params.problem_codes import CODES, declare_codes
-from scripts.write_checks_page import PAGE, load_codes, page_text, source_files
+from tools.write_checks_page import PAGE, load_codes, page_text, source_files
 
 
 def code_positions(tree):
@@ -106,4 +106,4 @@ def test_a_code_is_declared_once():
 
 
 def test_the_manual_lists_the_codes():
-    assert PAGE.read_text(encoding="utf-8") == page_text(), "Run python -m scripts.write_checks_page."
+    assert PAGE.read_text(encoding="utf-8") == page_text(), "Run python -m tools.write_checks_page."

@@ -3,6 +3,8 @@
 import msgspec
 import pytest
 
+from comparisons.random_layers import Dice
+from comparisons.random_nets import mutated, random_net
 from params.net.snapshot import Snapshot
 from params.net.summary import Summary
 from params.rewrites.fixing import unapplied_notes, with_certain_fixes
@@ -10,8 +12,6 @@ from params.schema.catalog import LAYER_TYPES
 from params.schema.dialect import Dialect
 from params.schema.fields import Kind
 from params.syntax.edits import TextEdit, difference
-from scripts.random_layers import Dice
-from scripts.random_nets import mutated, random_net
 from tests.params.net.support import layer, with_fix
 from tests.params.schema.test_proto import own_fork  # noqa: F401
 

@@ -1,6 +1,6 @@
 """Export seeded random nets to ONNX, and hold each file against our own forward pass.
 
-python -m scripts.compare_onnx [COUNT [FIRST_SEED]]
+python -m comparisons.compare_onnx [COUNT [FIRST_SEED]]
 """
 
 import sys
@@ -12,6 +12,8 @@ import numpy as np
 import onnx
 import onnxruntime
 
+from comparisons.random_layers import Dice
+from comparisons.random_nets import random_net
 from compute.errors import ComputeError
 from compute.export.exporting import export_net
 from compute.export.options import NEWEST_OPSET, OLDEST_OPSET, ExportOptions
@@ -20,8 +22,6 @@ from compute.weights import StoredBlob, Weights
 from params.net.shapes import known
 from params.net.snapshot import Snapshot
 from params.schema.dialect import Dialect
-from scripts.random_layers import Dice
-from scripts.random_nets import random_net
 
 
 def random_weights(net: Snapshot, seed: int = 0) -> Weights:

@@ -1,4 +1,4 @@
-"""Write docs/checks.md from the registry of problem codes: python -m scripts.write_checks_page."""
+"""Write docs/checks.md from the registry of problem codes: python -m tools.write_checks_page."""
 
 from importlib import import_module
 from pathlib import Path
@@ -15,7 +15,7 @@ Every problem has a code, which `netwright check` prints in brackets and gives a
 can be an error in one case and a warning in another: see
 [Dialects and checks](dialects.md#what-is-checked).
 
-This page is written by `python -m scripts.write_checks_page`, from the codes that the checks declare.
+This page is written by `python -m tools.write_checks_page`, from the codes that the checks declare.
 """
 
 

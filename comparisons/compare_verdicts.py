@@ -1,6 +1,6 @@
 """Give generated and mutated nets to real Caffe and to Netwright, and list where they disagree.
 
-    python scripts/compare_verdicts.py CAFFE_FOLDER [--nets 2000] [--seed 1] [--keep FOLDER]
+    python -m comparisons.compare_verdicts CAFFE_FOLDER [--nets 2000] [--seed 1] [--keep FOLDER]
 
 CAFFE_FOLDER is an installation of BVLC Caffe 1.0 with pycaffe, whose Python is bin/python.
 """
@@ -11,7 +11,6 @@ import os
 import re
 import signal
 import subprocess
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,15 +20,13 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-
+from comparisons.random_layers import Dice
+from comparisons.random_nets import mutated, random_net
 from params.files import encode
 from params.net.checks.problems import Problem, fix_edits
 from params.net.shapes import known, shapes_conflict
 from params.net.snapshot import Snapshot
 from params.schema.findings import Severity
-from scripts.random_layers import Dice
-from scripts.random_nets import mutated, random_net
 
 _LOADERS = {"Data", "ImageData", "WindowData", "HDF5Data"}
 _BAD_FILE = re.compile("datum_channels|Failed to open HDF5")
@@ -190,7 +187,9 @@ def trials(ask: Callable[[str], Answer], dice: Dice) -> Iterator[tuple[str, Answ
     while True:
         text = random_net(dice)
         yield text, (answer := ask(text)), None
-        for _ in range(2 * (answer.accepted and bool(text) and not errors_of(Snapshot.parse(text)))):
+        if not (answer.accepted and text) or errors_of(Snapshot.parse(text)):
+            continue
+        for _ in range(2):
             changed, slip = mutated(dice, text)
             yield changed, ask(changed), slip
 
@@ -219,8 +218,10 @@ def main() -> int:
             if fault and (limit := stated_limit(net, answer)):
                 tally[f"stated limit: {limit}"] += 1
                 continue
-            fault = fault or "fix" * a_fix_fails(net)
-            tally[f"FAILED: {fault}" if fault else "both accept" if answer.accepted else "both reject"] += 1
+            if not fault and a_fix_fails(net):
+                fault = "fix"
+            agreement = "both accept" if answer.accepted else "both reject"
+            tally[f"FAILED: {fault}" if fault else agreement] += 1
             echo = slip is not None and echoes(net)
             if slip is not None and not answer.accepted:
                 tally[f"of the slips that Caffe rejects: {'several errors' if echo else 'one error'}"] += 1

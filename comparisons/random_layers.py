@@ -27,6 +27,10 @@ class Dice(Random):
             if self.chance(odds)
         )
 
+    def sometimes(self, odds: float, text: str) -> str:
+        """The text by chance, and otherwise an empty one."""
+        return text if self.chance(odds) else ""
+
     def given(self, **choices: object) -> str:
         return self.maybe(0.98, **choices)
 
@@ -40,7 +44,7 @@ class Dice(Random):
     def filler(self, key: str, odds: float = 0.25) -> str:
         kinds = ("constant", "gaussian", "uniform", "xavier", "msra", "positive_unitball", "bilinear")
         odd = self.maybe(0.06, std=[0, -1, 0.1], sparse=[-2, 0, 1, 3, 50], min=[-1, 1, 2], max=[0, 2])
-        return f' {key} {{ type: "{self.choice(kinds)}"{odd} }}' * self.chance(odds)
+        return self.sometimes(odds, f' {key} {{ type: "{self.choice(kinds)}"{odd} }}')
 
     def weights(self) -> str:
         own = self.given(num_output=[1, 2, 3, 4, 6])
@@ -49,7 +53,8 @@ class Dice(Random):
     def window(self, lists: int) -> str:
         text = ""
         for key, values in (("kernel", [1, 1, 2, 3, 3, 6]), ("stride", [1, 2, 3]), ("pad", [0, 1, 1, 2])):
-            form = self.choices(("one", "pair", "list", "any", "none"), (20, 6, 2, 1, 20 * (key != "kernel")))
+            odds_of_none = 0 if key == "kernel" else 20
+            form = self.choices(("one", "pair", "list", "any", "none"), (20, 6, 2, 1, odds_of_none))
             one, pair = (
                 {key.replace("kernel", "kernel_size"): values},
                 {f"{key}_h": values, f"{key}_w": values},
@@ -77,8 +82,8 @@ def _convolution(dice: Dice, dims: Dims) -> Recipe:
         0.12, group=[1, 2, 3], dilation=[0, 1, 2, 3], axis=dice.axis(dims), force_nd_im2col="true"
     )
     text = dice.weights() + dice.window(max(len(dims) - 2, 1)) + odd + dice.maybe(0.2, bias_term="false")
-    extra = dice.chance(0.08)
-    return Recipe(f"convolution_param {{{text} }}", (dims,) * extra, 1 + extra, 2)
+    more_bottoms = (dims,) if dice.chance(0.08) else ()
+    return Recipe(f"convolution_param {{{text} }}", more_bottoms, 1 + len(more_bottoms), 2)
 
 
 def _pooling(dice: Dice, dims: Dims) -> Recipe:
@@ -86,15 +91,18 @@ def _pooling(dice: Dice, dims: Dims) -> Recipe:
     text = (whole if dice.chance(0.2) else dice.window(1)) + dice.maybe(
         pool=["MAX", "AVE", "AVE", "STOCHASTIC"]
     )
-    return Recipe(f"pooling_param {{{text} }}", (), 1 + dice.chance(0.15))
+    return Recipe(f"pooling_param {{{text} }}", (), 2 if dice.chance(0.15) else 1)
 
 
 def _broadcast(block: str) -> Callable[[Dice, Dims], Recipe]:
     def recipe(dice: Dice, dims: Dims) -> Recipe:
         axis = dice.choice((1, dice.axis(dims)))
         text = f" axis: {axis}" + dice.maybe(num_axes=[-2, -1, 0, 1, 2]) + dice.filler("filler")
-        text += (dice.maybe(bias_term="true") + dice.filler("bias_filler")) * (block == "scale_param")
-        return Recipe(f"{block} {{{text} }}", (dims[axis:][: dice.randint(0, 3)],) * dice.chance(0.4), 1, 1)
+        bias = dice.maybe(bias_term="true") + dice.filler("bias_filler")
+        if block == "scale_param":
+            text += bias
+        operand = dims[axis:][: dice.randint(0, 3)]
+        return Recipe(f"{block} {{{text} }}", (operand,) if dice.chance(0.4) else (), 1, 1)
 
     return recipe
 
@@ -102,9 +110,11 @@ def _broadcast(block: str) -> Callable[[Dice, Dims], Recipe]:
 def _labelled(block: str, matrix: bool = False) -> Callable[[Dice, Dims], Recipe]:
     def recipe(dice: Dice, dims: Dims) -> Recipe:
         axis = dice.choice((1, 1, dice.axis(dims)))
-        text = f"{block} {{ axis: {axis}{dice.maybe(top_k=[0, 1, 2, 5]) * (block == 'accuracy_param')} }}"
-        text += f" loss_param {{{dice.maybe(normalize='true', ignore_label=0)} }}" * dice.chance(0.2)
-        bottoms = (_without(dims, axis), *((dims[axis:][:1] * 2,) * matrix))
+        top_k = dice.maybe(top_k=[0, 1, 2, 5])
+        text = f"{block} {{ axis: {axis}{top_k if block == 'accuracy_param' else ''} }}"
+        text += dice.sometimes(0.2, f" loss_param {{{dice.maybe(normalize='true', ignore_label=0)} }}")
+        labels, classes = _without(dims, axis), dims[axis:][:1]
+        bottoms = (labels, classes * 2) if matrix else (labels,)
         return Recipe(text, bottoms, dice.choice((0, 1, 1, 1, 1, 2)))
 
     return recipe
@@ -120,8 +130,8 @@ def _concat(dice: Dice, dims: Dims) -> Recipe:
 def _slice(dice: Dice, dims: Dims) -> Recipe:
     tops = dice.randint(1, 3)
     points = "".join(f" slice_point: {point}" for point in sorted(dice.sample(range(5), tops - 1)))
-    text = dice.maybe(axis=dice.axis(dims)) + dice.maybe(0.1, slice_dim=[0, 1, 4]) + points * dice.chance(0.6)
-    return Recipe(f"slice_param {{{text} }}", (), tops)
+    text = dice.maybe(axis=dice.axis(dims)) + dice.maybe(0.1, slice_dim=[0, 1, 4])
+    return Recipe(f"slice_param {{{text}{dice.sometimes(0.6, points)} }}", (), tops)
 
 
 def _reshape(dice: Dice, dims: Dims) -> Recipe:
@@ -146,9 +156,12 @@ def _eltwise(dice: Dice, dims: Dims) -> Recipe:
 
 def _recurrent(states: int) -> Callable[[Dice, Dims], Recipe]:
     def recipe(dice: Dice, dims: Dims) -> Recipe:
-        exposed, streams = states * dice.chance(0.3), dims[1:2]
-        text = " num_output: 3" + dice.filler("weight_filler") + " expose_hidden: true" * bool(exposed)
-        static = ((*streams, 4)[: dice.choice((1, 2, 2, 2))],) * dice.chance(0.3)
+        exposed, streams = states if dice.chance(0.3) else 0, dims[1:2]
+        text = " num_output: 3" + dice.filler("weight_filler")
+        if exposed:
+            text += " expose_hidden: true"
+        static_dims = (*streams, 4)[: dice.choice((1, 2, 2, 2))]
+        static = (static_dims,) if dice.chance(0.3) else ()
         bottoms = (dims[:2], *static, *((1, *streams, 3),) * exposed)
         return Recipe(f"recurrent_param {{{text} }}", bottoms, 1 + exposed, 3)
 
@@ -158,7 +171,7 @@ def _recurrent(states: int) -> Callable[[Dice, Dims], Recipe]:
 def _plain(block: str = "", learned: int = 0, **choices: object) -> Callable[[Dice, Dims], Recipe]:
     def recipe(dice: Dice, dims: Dims) -> Recipe:
         axes = {key: dice.axis(dims) for key in choices if key in ("axis", "end_axis")}
-        return Recipe(f"{block} {{{dice.maybe(0.6, **choices | axes)} }}" * bool(block), learned=learned)
+        return Recipe(f"{block} {{{dice.maybe(0.6, **choices | axes)} }}" if block else "", learned=learned)
 
     return recipe
 
@@ -227,8 +240,10 @@ def _loader(block: str, source: str, tops: tuple[int, ...], **choices: object) -
     def recipe(dice: Dice) -> Recipe:
         text = f"{block} {{ {source}{dice.given(batch_size=[1, 2, 3], **choices)} }}"
         transform = dice.given(crop_size=[4, 8, 8, 9]) + " mean_value: 9" * dice.choice((0, 0, 1, 3, 2))
-        transformed = dice.chance(0.1 if block == "hdf5_data_param" else 0.9)
-        return Recipe(text + f" transform_param {{{transform} }}" * transformed, tops=dice.choice(tops))
+        text += dice.sometimes(
+            0.1 if block == "hdf5_data_param" else 0.9, f" transform_param {{{transform} }}"
+        )
+        return Recipe(text, tops=dice.choice(tops))
 
     return recipe
 

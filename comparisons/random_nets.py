@@ -2,12 +2,12 @@
 
 import re
 
+from comparisons.random_layers import RECIPES, SOURCES, Dice, Dims, Recipe, shape
 from params.net.legacy import V0_KEYS, V0_TYPES, V1_TYPES
 from params.net.shapes import count, known
 from params.net.snapshot import Snapshot
 from params.schema.dialect import Dialect
 from params.schema.findings import Severity
-from scripts.random_layers import RECIPES, SOURCES, Dice, Dims, Recipe, shape
 
 _COMMON = ("Convolution", "Pooling", "InnerProduct", "ReLU", "Concat", "Eltwise")
 _RULES = ("phase: TRAIN", "phase: TEST", 'stage: "a"', 'not_stage: "a"', "min_level: 1", "max_level: 0", "")
@@ -56,18 +56,22 @@ class _Builder:
 
     def add(self, kind: str, recipe: Recipe, bottoms: list[str]) -> None:
         dice = self.dice
-        bottoms = bottoms[: -1 if dice.chance(0.01) else None] + bottoms[:1] * dice.chance(0.01)
+        kept = bottoms[:-1] if dice.chance(0.01) else bottoms
+        bottoms = kept + bottoms[:1] if dice.chance(0.01) else kept
         tops = [self.fresh("b") for _ in range(recipe.tops + dice.choices((0, 1, -1), (100, 1, 1))[0])]
         if tops and bottoms and dice.chance(0.15):
             tops[0] = bottoms[0] if dice.chance(0.9) else bottoms[-1]
-        extras = " loss_weight: 1" * len(tops) * dice.chance(0.06) + dice.maybe(0.01, loss_weight=0)
-        for _ in range(dice.randint(1, recipe.learned + 1) * dice.chance(0.3 if recipe.learned else 0.01)):
+        extras = dice.sometimes(0.06, " loss_weight: 1" * len(tops)) + dice.maybe(0.01, loss_weight=0)
+        param_blocks = dice.randint(1, recipe.learned + 1)
+        if not dice.chance(0.3 if recipe.learned else 0.01):
+            param_blocks = 0
+        for _ in range(param_blocks):
             spec = dice.maybe(name=['"w"', '"v"'], lr_mult=[0, 0, 1]) + dice.maybe(
                 0.2, share_mode="PERMISSIVE"
             )
             extras += f" param {{{spec} }}" if self.version == 2 else dice.maybe(param='"w"', blobs_lr=1)
         for key in ("include", "exclude"):
-            extras += f" {key} {{ {dice.choice(_RULES)} }}" * dice.chance(0.05)
+            extras += dice.sometimes(0.05, f" {key} {{ {dice.choice(_RULES)} }}")
         if self.version == 2 and dice.chance(0.04):
             extras += " propagate_down: false" * dice.choice((len(bottoms), len(bottoms), 2))
         self.write(kind, bottoms, tops, recipe.settings + extras)
@@ -76,7 +80,12 @@ class _Builder:
         dice = self.dice
         kind = self.pick(list(_COMMON if dice.chance(0.2) else RECIPES))
         first = dice.choice([*blobs, *list(blobs)[-1:] * 4]) if blobs and dice.chance(0.8) else None
-        dims = blobs[first] if first else (1, 2, 3) if kind == "LSTMUnit" else dice.dims()
+        if first:
+            dims = blobs[first]
+        elif kind == "LSTMUnit":
+            dims = (1, 2, 3)
+        else:
+            dims = dice.dims()
         recipe, bottoms = RECIPES[kind](dice, dims), [first or self.source(dims)]
         for wanted in recipe.more_bottoms:
             if dice.chance(0.12):

@@ -1,6 +1,6 @@
 """Hold the weights that rewrites write against real Caffe.
 
-    python -m scripts.compare_weights CAFFE_FOLDER [NETS]
+    python -m comparisons.compare_weights CAFFE_FOLDER [NETS]
 
 Caffe saves random weights for seeded random nets. Each rewrite's pair of files must then load in Caffe and
 give the outputs of the original, and an upgrade must give the bytes of `upgrade_net_proto_binary`.
@@ -16,13 +16,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import netwright
+from comparisons.random_layers import Dice
+from comparisons.random_nets import random_net
 from compute.results.comparing import difference
 from params.net.change import Rewrite
 from params.net.snapshot import Snapshot
-from scripts.random_layers import Dice
-from scripts.random_nets import random_net
 
-_SCRIPTS = Path(__file__).parent
+_HERE = Path(__file__).parent
 _HEADS = {
     "Convolution": "convolution_param {{ num_output: 4 kernel_size: 3 pad: 1 group: {group} {bias} }}",
     "Deconvolution": "convolution_param {{ num_output: 4 kernel_size: 3 pad: 1 group: {group} {bias} }}",
@@ -101,7 +101,7 @@ def write_inputs(folder: Path, net: Snapshot) -> None:
 
 
 def in_caffe(caffe: Path, script: str, folders: Iterable[Path]) -> None:
-    subprocess.run([caffe / "bin/python", _SCRIPTS / script, *folders], capture_output=True, check=True)
+    subprocess.run([caffe / "bin/python", _HERE / script, *folders], capture_output=True, check=True)
 
 
 def verdict(caffe: Path, original: Path, result: Path) -> str:

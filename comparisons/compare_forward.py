@@ -1,6 +1,6 @@
 """Hold Netwright's forward pass against real Caffe, PyTorch and OpenCV 4.
 
-    python -m scripts.compare_forward [NET.prototxt...] [--caffe FOLDER] [--layers 1000] [--seed 1]
+    python -m comparisons.compare_forward [NET.prototxt...] [--caffe FOLDER] [--layers 1000] [--seed 1]
 
 Each NET runs with seeded weights and is compared with Caffe at every blob, as are random nets of one
 layer. Stacked and bidirectional recurrent layers are compared with PyTorch, and the forks' layers with
@@ -17,6 +17,8 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from comparisons.forward_cases import fork_layers, one_layer, random_layers, with_inputs
+from comparisons.peers import Case, caffe_blobs, opencv_net, relative_error, run_in_caffe
 from compute.device import Device
 from compute.engine.dependencies import needed_inputs
 from compute.errors import ComputeError
@@ -25,8 +27,6 @@ from compute.weights import StoredBlob, Weights
 from params.net.shapes import known
 from params.net.snapshot import Snapshot
 from params.schema.dialect import Dialect
-from scripts.forward_cases import fork_layers, one_layer, random_layers, with_inputs
-from scripts.peers import Case, caffe_blobs, opencv_net, relative_error, run_in_caffe
 
 TOLERANCE = 1e-4
 _LEAST_SCALE = (

@@ -1,6 +1,6 @@
 """Hold upgrade, deploy and convert against real Caffe.
 
-    python scripts/compare_rewrites.py CAFFE_FOLDER CORPUS_FOLDER
+    python -m comparisons.compare_rewrites CAFFE_FOLDER CORPUS_FOLDER
 
 The nets go through the command line, as files, so that each step has to detect the dialect afresh.
 """
@@ -18,6 +18,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from click.testing import CliRunner
 
+from comparisons.compare_verdicts import Answer, errors_of, real_caffe
 from compute.device import Device
 from compute.engine.dependencies import needed_inputs
 from compute.errors import ComputeError
@@ -31,7 +32,6 @@ from params.net.shapes import known
 from params.net.snapshot import Snapshot
 from params.schema.dialect import Dialect
 from params.schema.schema import FileKind
-from scripts.compare_verdicts import Answer, errors_of, real_caffe
 
 Ask = Callable[[str], Answer]
 Blobs = dict[str, np.ndarray]

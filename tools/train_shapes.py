@@ -1,6 +1,6 @@
 """Train the example shapes.caffemodel with a real Caffe, on pictures that are drawn here.
 
-    python -m scripts.train_shapes PATH/TO/caffe
+    python -m tools.train_shapes PATH/TO/caffe
 
 It writes the weights, the class names and a sample picture to resources/examples. That takes a few minutes.
 """

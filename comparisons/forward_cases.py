@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from comparisons.peers import Case
+from comparisons.random_layers import RECIPES, Dice, Dims, shape
 from compute.arrays import HostArray
 from compute.engine.dependencies import needed_inputs
 from compute.inputs.test_tensors import needs_valid_values, valid_values_tensor
@@ -11,8 +13,6 @@ from params.net.shapes import known
 from params.net.snapshot import Snapshot
 from params.schema.dialect import Dialect
 from params.schema.findings import Severity
-from scripts.peers import Case
-from scripts.random_layers import RECIPES, Dice, Dims, shape
 
 _LEFT_OUT = ("HDF5Output", "Silence")  # they give no top
 _NORMALIZATIONS = ["FULL", "VALID", "BATCH_SIZE", "NONE"]
