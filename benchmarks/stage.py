@@ -73,9 +73,9 @@ class Stage(QObject):
         )
 
     def clear(self) -> None:
-        """Back to an empty net, with nothing remembered of the last."""
+        """Back to an empty net in the layout as shipped, with nothing remembered of the last."""
         self.window.load(Snapshot.parse(""), None)
-        self.panes.show_pane(self.panes.graph)
+        self.panes.reset_layout()
         clear_block_cache()
         arrange.cache_clear()
         self.settle(0.05)

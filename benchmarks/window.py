@@ -88,7 +88,8 @@ def time_opening(stage: Stage, path: Path, title: str, rounds: int, cold: bool =
 
 
 def time_editing(stage: Stage, large: Path, rounds: int) -> None:
-    """With the preview on show, as it is by default."""
+    """In the Structure layout, where the preview stays on show beside the source."""
+    stage.panes.switch_layout("Structure")
     stage.clear()
     stage.open(large)
     session, panes, text = stage.session, stage.panes, read_text(large)
@@ -132,6 +133,7 @@ def time_editing(stage: Stage, large: Path, rounds: int) -> None:
 
 
 def time_preview(stage: Stage, googlenet: Path, rounds: int) -> None:
+    stage.panes.switch_layout("Preview")
     snapshot = Snapshot.parse(read_text(googlenet).replace("dim: 10 ", "dim: 1 ", 1))
     case = Case.seeded(
         snapshot, {"data": np.random.default_rng(0).standard_normal((1, 3, 224, 224), np.float32)}

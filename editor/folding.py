@@ -212,11 +212,14 @@ class Folding(QObject):
             self._replace_blocks(new, find_blocks(new))
 
     def _catch_up(self) -> None:
+        """Find the blocks, or else their costs. Both at once would hold up a key for too long."""
         self._follow_session()
         if self._are_blocks_outdated and self._blocks is not None:
             self._replace_blocks(self._snapshot, find_blocks(self._snapshot))
+            self._timer.start()
+        else:
+            self._layer_costs, self._block_costs = layer_costs(self._snapshot), {}
         self._are_blocks_outdated = False
-        self._layer_costs, self._block_costs = layer_costs(self._snapshot), {}
         self.changed.emit()
 
     def _replace_blocks(self, snapshot: Snapshot, blocks: tuple[Block, ...]) -> None:

@@ -10,7 +10,7 @@ from editor.graph.fonts import Fonts
 from editor.graph.heat import Heat
 from editor.graph.layout import GraphLayout, Point
 from editor.graph.marks import CHANGE_MARKS
-from editor.graph.node_painter import Decoration, NodePainter, bar_colour
+from editor.graph.node_painter import TEXT_SCALE, Decoration, NodePainter, bar_colour
 from editor.theme import Theme
 from params.net.checks.problems import Problem
 from params.net.snapshot import Snapshot
@@ -69,7 +69,10 @@ class Drawing:
             return
         painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
         nodes = layout.nodes_in(area.left(), area.top(), area.right(), area.bottom())
-        node_painter = NodePainter(painter, snapshot, layout, self.fonts, colours, decoration, self.heat)
+        with_text = painter.transform().m11() >= TEXT_SCALE
+        node_painter = NodePainter(
+            painter, snapshot, layout, self.fonts, colours, decoration, self.heat, with_text
+        )
         self._paint_frames(painter, nodes, colours)
         selected = {layout.node_of[layer] for layer in decoration.selection if layer in layout.node_of}
         edges = [(self._touches(node, slot, selected), node, slot) for node, slot in self.edges(rows, nodes)]

@@ -30,6 +30,8 @@ class Minimap(QWidget):
         self.is_wanted = True
         self.current: int | None = None  # the layer to point out
         self._is_dragging = False
+        self._patches_source: object = None
+        self._kept_patches: list[tuple[QRectF, QColor]] = []
         self.setAccessibleName("Minimap")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.hide()
@@ -57,6 +59,18 @@ class Minimap(QWidget):
         left, top = (area.left() - bounds.left()) * across, (area.top() - bounds.top()) * down
         return QRectF(left, top, area.width() * across, area.height() * down).translated(inner.topLeft())
 
+    def _patches(self, drawing: Drawing) -> list[tuple[QRectF, QColor]]:
+        """The nodes as small rectangles. They are kept, since most repaints leave them as they are."""
+        if (source := (drawing, drawing.heat, self.size())) != self._patches_source:
+            layout, patches = drawing.layout, []
+            for row in layout.rows[:: len(layout.rows) // _HEIGHT + 1]:  # no more than there are pixels
+                for node in row[:: len(row) // _MIN_WIDTH + 1]:
+                    patch = self._from_scene(QRectF(*layout.box(node)))
+                    patch.setSize(patch.size().expandedTo(QSize(1, 1).toSizeF()))
+                    patches.append((patch, QColor(drawing.node_colour(node))))
+            self._patches_source, self._kept_patches = source, patches
+        return self._kept_patches
+
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, drawing = theme(), self._drawing()
         layout, outline = drawing.layout, QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
@@ -65,11 +79,8 @@ class Minimap(QWidget):
             painter.setPen(QColor(colours.border))
             painter.setBrush(QColor(colours.window))
             painter.drawRoundedRect(outline, 4, 4)
-            for row in layout.rows[:: len(layout.rows) // _HEIGHT + 1]:  # no more than there are pixels
-                for node in row[:: len(row) // _MIN_WIDTH + 1]:
-                    patch = self._from_scene(QRectF(*layout.box(node)))
-                    patch.setSize(patch.size().expandedTo(QSize(1, 1).toSizeF()))
-                    painter.fillRect(patch, QColor(drawing.node_colour(node)))
+            for patch, colour in self._patches(drawing):
+                painter.fillRect(patch, colour)
             window = self._from_scene(self._view.visible_area)
             spare = max(_MIN_WINDOW - window.height(), 0) / 2
             tint = QColor(colours.accent)

@@ -31,7 +31,7 @@ _MAX_NODE_WIDTH = 380
 _MEASURED_NAMES = 12
 _FROZEN_MARK_WIDTH = 16
 _MIN_TYPE_WIDTH = 30  # in less, nothing of a type can be told
-_TEXT_SCALE = 0.3  # below this no text can be read
+TEXT_SCALE = 0.3  # below this no text can be read
 
 
 class Decoration(Struct, frozen=True):
@@ -90,10 +90,7 @@ class NodePainter(Struct, frozen=True):
     colours: Theme
     decoration: Decoration
     heat: Heat | None
-
-    @property
-    def with_text(self) -> bool:
-        return self.painter.transform().m11() >= _TEXT_SCALE
+    with_text: bool
 
     def paint(self, node: int) -> None:
         if node in self.layout.block_of:

@@ -80,22 +80,35 @@ class LayerIndex:
             ):
                 needs_checks.append(index)
         self._layers = layers
-        self.positions: Mapping[Layer, int] = _positions(layers)  # the index of each layer
-        self.by_name = IndexTable(_by_name(names, layers), self.positions)
-        self.of_type = IndexTable(dict(of_type), self.positions)
-        self.by_blob = IndexTable(dict(by_blob), self.positions)  # the layers that read or write each blob
+        self._positions = _positions(layers)
+        self.by_name = IndexTable(_by_name(names, layers), self._positions)
+        self.of_type = IndexTable(dict(of_type), self._positions)
+        self.by_blob = IndexTable(dict(by_blob), self._positions)  # the layers that read or write each blob
         self.needs_checks = tuple(needs_checks)  # those with findings, rules, shared weights or an old format
+
+    @property
+    def positions(self) -> Mapping[Layer, int]:
+        """The index of each layer."""
+        return self._positions
 
     def updated(self, layers: Sequence[Layer]) -> "LayerIndex":
         """The index of an edited version of these layers."""
-        positions = _positions(layers)
-        gone = list(filterfalse(positions.__contains__, self._layers))
-        new = list(filterfalse(self.positions.__contains__, layers))
+        before, after = self._layers, layers  # those that may differ
+        if (changed := changed_indices(before, after)) is None:
+            positions = _positions(layers)
+        else:
+            before, after = [before[i] for i in changed], [after[i] for i in changed]
+            positions = self._positions.copy()
+            for layer in before:
+                del positions[layer]
+            positions.update(zip(after, changed, strict=True))
+        gone = list(filterfalse(positions.__contains__, before))
+        new = list(filterfalse(self._positions.__contains__, after))
         if len(gone) + len(new) > _MAX_UPDATED_SHARE * len(layers):
             return LayerIndex(layers)
         removed, added = LayerIndex(gone), LayerIndex(new)
         result = copy(self)
-        result._layers, result.positions = layers, positions
+        result._layers, result._positions = layers, positions
         result.by_name = self.by_name.updated(removed.by_name, added.by_name, positions)
         result.of_type = self.of_type.updated(removed.of_type, added.of_type, positions)
         result.by_blob = self.by_blob.updated(removed.by_blob, added.by_blob, positions)
