@@ -16,12 +16,12 @@ from benchmarks.netron_peer import netron_timers
 from benchmarks.protobuf_peer import protobuf_parse
 from benchmarks.stage import Stage
 from benchmarks.timing import OURS, Table, Timer, race, timed
+from comparisons.peers import Case, opencv_net
 from params.files import read_text
 from params.net.snapshot import Snapshot
 from params.rewrites.values import set_fields
 from params.syntax.document import Document
 from params.syntax.edits import TextEdit
-from scripts.peers import Case, opencv_net
 
 TABLE = Table(("protobuf", "Netron", "OpenCV"), title_width=58)
 _UNUSED = dict.fromkeys(TABLE.peers, "")
