@@ -14,7 +14,7 @@ from compute.inputs.feeding import Feed, InputFile, feed_net
 from compute.inputs.options import ImageOptions, TestPattern
 from compute.job import Job, LayerResult
 from compute.runner import Runner
-from compute.weights import Weights
+from compute.weights import Weights, weight_problems
 from params.files import FileError
 from params.net.layer import Layer
 from params.net.shapes import format_shape
@@ -37,6 +37,7 @@ class ForwardPass:
     last: LayerResult
     notes: tuple[str, ...]  # what was assumed, such as random weights
     writers: Mapping[str, Layer]  # for each blob, the layer that wrote it last
+    predictions: tuple[str, ...] = ()  # the scores that a training net's losses read; kept with the outputs
 
     @property
     def last_top(self) -> str:
@@ -76,18 +77,22 @@ def run_forward_pass(
         options=image_options,
         weights=weights,
         folder=folder,
+        misfits=lambda net: _misfit_count(net, weights),
     )
     _require_given_shapes(snapshot, feed)
     notes = check_fed_layers(snapshot, layer, feed.arrays)
     blobs = dict(feed.tensors)
     outputs: dict[str, None] = {}
     writers: dict[str, Layer] = {}
+    predictions: dict[str, HostArray] = {}
     last, generated = None, []
     for result in Runner(device, budget).run_each(Job(feed.snapshot, feed.tensors, weights, seed), layer):
         last = result if result.tops and result.tops[0] is not None else None
         notes += result_warnings(result.layer, result.outcome)
         if result.generated:
             generated.append(result.layer.name)
+        if result.layer.traits.deploys_as and keep != "last" and result.layer.bottoms[0] in writers:
+            predictions[result.layer.bottoms[0]] = device.to_host(result.bottoms[0])
         for name in result.layer.bottoms:
             outputs.pop(name, None)
             if keep == "outputs":
@@ -108,7 +113,18 @@ def run_forward_pass(
             else f"{snapshot.layers[layer].name} gives no top."
         )
     notes += _notes(feed, files, generated, weights)
-    return ForwardPass(feed, blobs, tuple(outputs) or last.layer.tops[:1], last, tuple(notes), writers)
+    if image_options and feed.arrays and not feed.images:
+        notes.append("the mean, scale and colour order that you gave are not used: an array is fed as it is")
+    blobs |= {name: values for name, values in predictions.items() if name not in blobs}
+    ends = tuple(outputs) or last.layer.tops[:1]
+    return ForwardPass(feed, blobs, ends, last, tuple(notes), writers, tuple(predictions))
+
+
+def _misfit_count(snapshot: Snapshot, weights: Weights | None) -> int:
+    """Where the net leaves an input's size to its data, the trained weights often settle it."""
+    if weights is None:
+        return 0
+    return sum(problem.code == "weight-shape" for problem in weight_problems(snapshot, weights))
 
 
 def require_net(snapshot: Snapshot) -> None:

@@ -18,7 +18,7 @@ from compute.inputs.sources import InMemory, Source
 from compute.results.detections import Detection, detector_behind, read_detections
 from compute.results.framing import frame_of
 from compute.results.labels import Labels, Naming, read_labels
-from compute.results.reporting import labels_for, ranked_classes
+from compute.results.reporting import labels_for, ranked_classes, shown_blobs
 from compute.results.scores import ClassScore, top_classes
 from compute.run_options import image_options
 from compute.weights import Weights, load_weights
@@ -42,7 +42,7 @@ class Blobs(Mapping[str, HostArray]):
 
     def top_classes(self, count: int = 5, item: int = 0) -> list[ClassScore]:
         """The best classes for one item of the batch. Raises ValueError if no output has class scores."""
-        for blob in reversed(self.outputs):
+        for blob in reversed(shown_blobs(self._result)):
             if ranked_classes(self._result, blob):
                 return top_classes(self[blob][item], self._labels(blob), count)
         raise ValueError(f"No output is a list of class scores: {self!r}")

@@ -20,6 +20,13 @@ _MOST_ITEMS = 10
 _MOST_VALUES = 16
 
 
+def shown_blobs(result: ForwardPass) -> tuple[str, ...]:
+    """The outputs and, before them, a training net's scores, which otherwise only its loss would see."""
+    if any(result.writers[name].traits.gives_probabilities for name in result.outputs):
+        return result.outputs
+    return tuple(dict.fromkeys((*result.predictions, *result.outputs)))
+
+
 def ranked_classes(result: ForwardPass, blob: str) -> int | None:
     """The number of classes that an output scores, or None if it is no list of scores.
 

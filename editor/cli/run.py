@@ -18,7 +18,7 @@ from compute.inputs.options import ImageOptions
 from compute.inputs.preprocessing import UnknownPreprocessing
 from compute.results.comparing import DEFAULT_TOLERANCE, compare_run
 from compute.results.labels import Naming, read_labels
-from compute.results.reporting import labels_for, report
+from compute.results.reporting import labels_for, report, shown_blobs
 from compute.run_options import image_options
 from compute.weights import load_weights
 from editor.cli.options import (
@@ -53,7 +53,7 @@ _BLOBS_NEEDED: dict[str, Keep] = {"": "outputs", ".npz": "all", ".npy": "last", 
 @click.option(
     "--mean",
     metavar="V[,V,V]|FILE",
-    help="Subtract these values, in the blob's order, or this .binaryproto from an image. 0 is none.",
+    help="Subtract these values, in the blob's order, or this .binaryproto or .npy. 0 is none.",
 )
 @click.option("--scale", metavar="S", help="Then multiply by this, such as 0.017 or 1/255.")
 @click.option("--rgb", is_flag=True, help="Feed an image as RGB, not as Caffe's BGR.")
@@ -212,7 +212,7 @@ def _picture(result: ForwardPass, naming: Naming, overlay: bool) -> bytes:
 
 
 def _print_outputs(result: ForwardPass, naming: Naming) -> None:
-    for blob in result.outputs:
+    for blob in shown_blobs(result):
         labels, note = labels_for(result, blob, naming)
         if note:
             print_note(f"Note: {note}.")

@@ -5,7 +5,7 @@ import pytest
 
 import netwright
 from compute.results.labels import read_labels
-from tests.compute.nets import input_layer, layer
+from tests.compute.nets import input_layer, layer, stored
 from tests.compute.test_answers import detector, folder, printed  # noqa: F401 (a fixture)
 
 CLASSIFIER = input_layer("data", 1, 3, 1, 1) + layer("Softmax", "prob", "data")
@@ -57,3 +57,21 @@ def test_a_box_beside_probabilities_is_not_ranked(tmp_path):
     assert printed(tmp_path, net)[-1] == "box (1×3×1×1): 0.5, 0.5, 0.5"
     best = netwright.run(netwright.parse(net), np.float32([0, 9, 0]).reshape(1, 3, 1, 1)).top_classes()[0]
     assert best.label == 1
+
+
+def test_a_training_net_gives_its_answer_at_the_size_that_its_weights_fit(tmp_path):
+    net = (
+        'layer { name: "feed" type: "Data" top: "data" top: "label" data_param { batch_size: 8 } }'
+        + layer("InnerProduct", "scores", "data", "inner_product_param { num_output: 2 }")
+        + layer("SoftmaxWithLoss", "loss", "scores label")
+    )
+    netwright.save_weights(stored(scores=[np.zeros((2, 28 * 28)), [1, 3]]), "w.caffemodel")
+    lines = printed(tmp_path, net, "--weights", "w.caffemodel", "--mean", "0")
+    assert lines[:3] == ["scores (1×2):", "3.0000 class 1", "1.0000 class 0"]
+    blobs = netwright.run(netwright.parse(net), "photo.png", weights="w.caffemodel", mean=0)
+    assert (blobs["data"].shape, blobs.top_classes()[0].label) == ((1, 1, 28, 28), 1)
+
+
+def test_a_mean_that_an_array_does_not_take_is_reported():
+    blobs = netwright.run(netwright.parse(CLASSIFIER), np.ones((1, 3, 1, 1)), mean=128)
+    assert "an array is fed as it is" in blobs.notes[-1]
