@@ -31,15 +31,15 @@ def read_string(stream: BinaryIO) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
-def write_number(stream: BinaryIO, code: str, value: float) -> None:
-    """`code` is one of the `struct` module's."""
+def write_number(stream: BinaryIO, number_format: str, value: float) -> None:
+    """`number_format` is a format character of the `struct` module."""
     try:
-        stream.write(struct.pack(f"<{code}", value))
+        stream.write(struct.pack(f"<{number_format}", value))
     except (struct.error, OverflowError):
         raise ValueError(f"{value} is too large for MyCaffe's binary form.") from None
 
 
-def read_number(stream: BinaryIO, code: str) -> Any:
-    if len(data := stream.read(size := struct.calcsize(f"<{code}"))) < size:
+def read_number(stream: BinaryIO, number_format: str) -> Any:
+    if len(data := stream.read(size := struct.calcsize(f"<{number_format}"))) < size:
         raise ValueError("This is not a saved parameter: the data ends too early.")
-    return struct.unpack(f"<{code}", data)[0]
+    return struct.unpack(f"<{number_format}", data)[0]

@@ -27,10 +27,10 @@ class _Codec(NamedTuple):
     write: Callable[[_Writer, Any], None]
 
 
-def _number(code: str) -> _Codec:
+def _number(number_format: str) -> _Codec:
     return _Codec(
-        lambda stream, field: read_number(stream, code),
-        lambda writer, value: write_number(writer.stream, code, value),
+        lambda stream, field: read_number(stream, number_format),
+        lambda writer, value: write_number(writer.stream, number_format, value),
     )
 
 
