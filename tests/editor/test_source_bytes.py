@@ -44,7 +44,8 @@ class Model:
         if "\n" in new:
             nearest = LINE_END.search(self.text, end) or LINE_END.search(self.text)
             new = new.replace("\n", nearest[0] if nearest else "\n")
-            new = "\r" * (self.text[:start].endswith("\r") and new[0] == "\n") + new
+            if self.text[:start].endswith("\r") and new[0] == "\n":
+                new = "\r" + new
         self.text = self.text[:start] + new + self.text[end:]
         self.caret = start + len(new)
         self.caret += self.caret > 0 and self.text.startswith("\r\n", self.caret - 1)

@@ -164,7 +164,9 @@ def random_block(random, message):
     for field in message.fields:
         choices = [option.spellings[0] for option in field.options] or values.get(field.kind, ())
         choices = [value for value in choices if "uint" not in field.type_name or value >= 0]
-        for _ in range(random.randrange(4 if field.repeated else 2) if choices else 0):
+        if not choices:
+            continue
+        for _ in range(random.randrange(4 if field.repeated else 2)):
             entries.append(f"{field.key}: {random.choice(choices)}")
     return " ".join(entries)
 

@@ -70,7 +70,7 @@ def test_every_top_and_weight_shape(file):
     layers = json.loads(json.dumps(Summary(corpus(file)).as_json()))["layers"]
     layers = [layer for layer in layers if layer["name"] not in wanted.get("omitted", ())]
     for ours, theirs in zip(layers, wanted["layers"], strict=True):
-        keys = ["name", "type", "tops"] + ["params"] * (theirs["params"] is not None)
+        keys = ["name", "type", "tops"] if theirs["params"] is None else ["name", "type", "tops", "params"]
         assert {key: ours[key] for key in keys} == {key: theirs[key] for key in keys}
     if wanted["source"] == "caffe 1.0":
         assert not errors(corpus(file))

@@ -288,9 +288,9 @@ def test_adding_and_deleting_anywhere_leaves_the_wiring_sound_in_both_phases(nam
             for kind in ("ReLU", "Power")
             for slot in range(len(each.bottoms))
         ]
-        rewrites += [connecting.delete(net, [index])] * (len(each.bottoms) == 1) + [
-            copying.duplicate(net, [index])
-        ]
+        if len(each.bottoms) == 1:
+            rewrites.append(connecting.delete(net, [index]))
+        rewrites.append(copying.duplicate(net, [index]))
         for rewrite in rewrites:
             for phase in (Phase.TRAIN, Phase.TEST):
                 wiring = after(net, rewrite).viewed(state=State(phase)).wiring

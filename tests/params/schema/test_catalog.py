@@ -19,7 +19,9 @@ ATTRIBUTE_OF_KEY = {"normalization2_param": "norm_param", "multiboxloss_param": 
 
 def count(text):
     fewest, dots, most = text.partition("..")
-    return int(fewest), int(most) if most else None if dots else int(fewest)
+    if most:
+        return int(fewest), int(most)
+    return int(fewest), None if dots else int(fewest)
 
 
 def listed(text):

@@ -44,7 +44,7 @@ def test_the_corpus_comes_back_byte_for_byte(file):
 gaps = st.sampled_from([" ", "\n", "\t", "\r\n", '  # a } " comment\n'])
 optional_gaps = st.just("") | gaps
 integers = st.builds(
-    lambda number, form: "-" * (number < 0) + form.format(abs(number)),
+    lambda number, form: ("-" if number < 0 else "") + form.format(abs(number)),
     st.integers(-(2**31), 2**31 - 1),
     st.sampled_from(["{}", "0x{:x}", "0X{:X}", "0{:o}"]),
 )

@@ -116,7 +116,9 @@ def test_edits_can_be_inverted_and_recovered():
 def test_a_diff_applies_with_patch(seed, tmp_path):
     chance = random.Random(seed)
     old = [chance.choice(["}\n", "a\r\n", f"line {n}\n"]) for n in range(40)] + ["end"] * (seed % 2)
-    new = [chance.choice([line] * 8 + ["", "new\n" + line]) for line in old] + ["more"] * (seed % 3 == 0)
+    new = [chance.choice([line] * 8 + ["", "new\n" + line]) for line in old]
+    if seed % 3 == 0:
+        new.append("more")
     (tmp_path / "net").write_bytes("".join(old).encode())
     diff = unified_diff("".join(old), "".join(new), "net")
     subprocess.run(["patch", "--binary", "-s", "net"], input=diff.encode(), cwd=tmp_path, check=True)
