@@ -1,6 +1,7 @@
 """Message boxes, file dialogs, the review of a diff and simple forms. None treats its text as HTML."""
 
 import os
+import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -93,6 +94,11 @@ def choose_destination(parent: QWidget, title: str, suggestion: Path, filters: s
         if ask(parent, question, ["Replace", "Cancel"]) != "Replace":
             return None
     return path
+
+
+def file_stem(name: str) -> str:
+    """A layer's or blob's name, made fit to suggest as a file's."""
+    return re.sub(r"[^\w.-]+", "_", plain(name))[:80]
 
 
 def _modified_since(path: Path, moment: float) -> bool:

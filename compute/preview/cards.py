@@ -29,6 +29,10 @@ class Scale(Struct, frozen=True):
     diverging: bool = False  # its middle means no change
     grey: bool = False  # for a factor, such as a gain, that should not be taken for a tensor's values
 
+    def fraction(self, value: float) -> float:
+        """Where a value lies, from 0 at the low end to 1 at the high end. On an empty scale it is 0."""
+        return (value - self.low) / (self.high - self.low) if self.high > self.low else 0
+
 
 class Role(StrEnum):
     """What a card is there for. Code finds cards by this; titles are only for people.

@@ -46,8 +46,9 @@ class UnsavedChanges:
     def _compare(self, row: GridRow) -> str | None:
         old = self._saved_row(row.label_path)
         if row.role is Role.HEADING:
-            changed = any(self.old_text(child) is not None for child in row.children)
-            return (old.text if old else NOT_SET) if changed else None
+            if all(self.old_text(child) is None for child in row.children):
+                return None
+            return old.text if old else NOT_SET
         if old is None or not old.is_set:
             return NOT_SET if row.is_set else None
         return old.text if _as_written(old) != _as_written(row) else None

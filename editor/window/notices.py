@@ -7,6 +7,7 @@ from PySide6.QtWidgets import (
     QFrame,
     QHBoxLayout,
     QMenu,
+    QProgressBar,
     QPushButton,
     QSizePolicy,
     QToolButton,
@@ -28,7 +29,9 @@ class Notices(QWidget):
         self._layout.setSpacing(0)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
 
-    def post(self, topic: str, text: str, buttons: Sequence[Button] = ()) -> None:
+    def post(
+        self, topic: str, text: str, buttons: Sequence[Button] = (), progress: QProgressBar | None = None
+    ) -> None:
         """Show a notice, replacing any other on the same topic."""
         self.withdraw(topic)
         bar = self.bars[topic] = QFrame()
@@ -37,6 +40,8 @@ class Notices(QWidget):
         row = QHBoxLayout(bar)
         row.setContentsMargins(10, 3, 4, 3)
         row.addWidget(plain_label(plain(text), wrap=True), 1)
+        if progress is not None:
+            row.addWidget(progress)
         for title, response in buttons:
             row.addWidget(button := QPushButton(menu_text(title)))
             if isinstance(response, QMenu):

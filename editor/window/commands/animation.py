@@ -1,13 +1,11 @@
 """Exporting the preview's Play as a GIF, off the GUI thread."""
 
-import re
 from pathlib import Path
 from threading import Event
 
 from compute.errors import Cancelled, ComputeError
 from editor.background import Worker
-from editor.dialogs import choose_destination, show_error
-from editor.markup import plain
+from editor.dialogs import file_stem, show_error
 from editor.preview.playback import can_play
 from editor.window.actions import Action
 from editor.window.commands.base import Commands, WindowContext
@@ -41,14 +39,9 @@ class AnimationCommands(Commands):
         if self._worker.busy:
             self._session.status_message.emit("Another animation is still being exported.")
             return
-        name = re.sub(r"[^\w.-]+", "_", plain(shown.kept.name))[:80]
-        suggestion = (request.folder or Path()) / f"{name}.gif"
-        if not (path := choose_destination(self._window, "Export Animation", suggestion, "GIF (*.gif)")):
-            return
-        try:
-            self._files.check_destination(path, Content.IMAGE)
-        except FileError as error:
-            show_error(self._window, error)
+        suggestion = (request.folder or Path()) / f"{file_stem(shown.kept.name)}.gif"
+        path = self._files.choose_output("Export Animation", suggestion, "GIF (*.gif)", Content.IMAGE)
+        if path is None:
             return
         cancelled = self._cancelled = Event()
 

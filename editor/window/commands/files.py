@@ -174,6 +174,17 @@ class FileCommands(Commands):
         self._last_pair = path, weights_path
         self._session.note_weights_file(weights, weights_path)
 
+    def choose_output(self, title: str, suggestion: Path, filters: str, content: Content) -> Path | None:
+        """Ask where an export should go. None for Cancel, or after saying why it may not go there."""
+        if not (path := choose_destination(self._window, title, suggestion, filters)):
+            return None
+        try:
+            self.check_destination(path, content)
+        except FileError as error:
+            show_error(self._window, error)
+            return None
+        return path
+
     def check_destination(self, path: Path, content: Content) -> None:
         """Raises FileError if the output would destroy something, such as a file that this window reads."""
         session = self._session
@@ -199,10 +210,8 @@ class FileCommands(Commands):
             else:
                 if on_disk is None or on_disk in (agreed, self._session.committed.text):
                     return True
-                version, answer = (
-                    on_disk,
-                    self._resolve_conflict(on_disk, _OVERWRITE, again=agreed is not None),
-                )
+                version = on_disk
+                answer = self._resolve_conflict(on_disk, _OVERWRITE, again=agreed is not None)
             if answer != _OVERWRITE:
                 return False
             agreed = version

@@ -6,14 +6,14 @@ from pathlib import Path
 from threading import Event
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QHBoxLayout, QMessageBox, QProgressBar
+from PySide6.QtWidgets import QMessageBox, QProgressBar
 
 from compute.errors import Cancelled, ComputeError
 from compute.export.options import NEWEST_OPSET, OLDEST_OPSET, ExportOptions
 from compute.export.report import Export, Refusal
 from compute.inputs.preprocessing import UnknownPreprocessing
 from editor.background import Worker
-from editor.dialogs import Form, choose_destination, run, show_error
+from editor.dialogs import Form, run, show_error
 from editor.markup import menu_text, plain
 from editor.window.actions import Action
 from editor.window.commands.base import Commands, WindowContext
@@ -65,12 +65,7 @@ class OnnxCommands(Commands):
         suggestion = (session.path or Path(self._files.name)).with_suffix(".onnx")
         if not self._ask_for_options([file.name for _, file in source.files]):
             return
-        if not (path := choose_destination(self._window, _TITLE, suggestion, "ONNX (*.onnx)")):
-            return
-        try:
-            self._files.check_destination(path, Content.ONNX)
-        except FileError as error:
-            show_error(self._window, error)
+        if not (path := self._files.choose_output(_TITLE, suggestion, "ONNX (*.onnx)", Content.ONNX)):
             return
         from compute.export.exporting import export_net
 
@@ -117,13 +112,10 @@ class OnnxCommands(Commands):
     def _start(self, text: str, job: Callable[[], object]) -> None:
         self._net = self._session.committed
         self._cancelled.clear()
-        self._notices.post(_TOPIC, text, [("Cancel", self._cancelled.set)])
         bar = QProgressBar(maximum=0)
         bar.setAccessibleName("Exporting")
         bar.setFixedWidth(220)
-        row = self._notices.bars[_TOPIC].layout()
-        assert isinstance(row, QHBoxLayout)
-        row.insertWidget(1, bar)
+        self._notices.post(_TOPIC, text, [("Cancel", self._cancelled.set)], progress=bar)
         self._worker.submit(job)
 
     def _show_progress(self, stage: str, percent: int) -> None:
