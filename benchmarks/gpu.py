@@ -12,9 +12,9 @@ from typing import Any
 from benchmarks.kernel_cases import TOLERANCE, Work, forward_pass, lrn, pool
 from benchmarks.timing import OURS, Table, Timer, race, timed
 from benchmarks.translation import in_pytorch
+from comparisons.peers import relative_error
 from compute.device import Device, choose_device
 from compute.errors import ComputeError
-from scripts.peers import relative_error
 
 WORK = (
     pool("MAX", (64, 64, 112, 112), 3, 2),
