@@ -10,6 +10,7 @@ from PIL import ExifTags, Image, ImageOps, TiffImagePlugin, UnidentifiedImageErr
 
 from compute.arrays import HostArray
 from compute.forward_context import require_room
+from compute.inputs.arrays import holds_arrays, read_arrays
 from compute.inputs.options import Fit, Preprocessing
 from compute.inputs.sources import InMemory, Source
 from params.files import FileError
@@ -168,10 +169,12 @@ def _middle(planes: HostArray, height: int, width: int) -> HostArray:
 
 
 def read_mean(path: Path) -> HostArray:
-    """Channels, height and width."""
+    """Channels, height and width, from a .binaryproto or, as pycaffe keeps it, an .npy."""
     from compute.weights import load_blob  # protobuf is slow to import
 
-    stored = load_blob(path)
+    stored = next(iter(read_arrays(path).values())) if holds_arrays(path) else load_blob(path)
+    if not (stored.size and np.isfinite(stored).all()):
+        raise FileError(f"{path} is no mean: it is empty, or holds NaN or infinity.")
     return stored.reshape(-1, *stored.shape[-2:]) if stored.ndim > 2 else stored.reshape(-1, 1, 1)
 
 
