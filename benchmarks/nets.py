@@ -1,20 +1,23 @@
 """Whole nets through the Runner, against OpenCV 4.
 
-    python -m benchmarks.nets [--threads N] NET.prototxt[,WEIGHTS.caffemodel][,HEIGHTxWIDTH] ...
+    python -m benchmarks.nets [--threads N] [--caffe FOLDER] NET.prototxt[,WEIGHTS.caffemodel][,HxW] ...
 
-A net without weights gets seeded ones. The batch is 1, unless the net needs its own. A pass gets a new
-input and gives all the net's outputs. An edit changes the first convolution or dense layer, and is timed
-from the edit of the text to the outputs; OpenCV reads the net and its weights from memory again, and runs.
+A net without weights gets seeded ones. The batch is 1, unless the net needs its own. A pass gets a new input
+and gives all the net's outputs. An edit changes the text and the weights of the first convolution or dense
+layer, but no shape, and is timed up to the outputs; OpenCV reads both files again from memory, and runs.
 """
 
 import argparse
 import re
 import statistics
 from collections.abc import Iterator
+from contextlib import ExitStack
 from itertools import count, cycle
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import OURS, Table, machine, race, timed
 from compute.arrays import HostArray
@@ -29,11 +32,11 @@ from params.net.shapes import known
 from params.net.snapshot import Snapshot
 from params.schema.findings import Severity
 from params.syntax.edits import TextEdit
-from scripts.peers import Case, opencv_net, relative_error
+from scripts.peers import Case, caffe_timer, opencv_net, relative_error
 
 MEAN_TARGET, LEAST_TARGET, EDIT_TARGET = 1.2, 0.8, 2
 TOLERANCE = 1e-3  # as a share of an output's largest value
-TABLE = Table(("OpenCV",))
+TABLE = Table(("OpenCV",), ("Caffe",))
 
 
 def case_of(argument: str) -> Case:
@@ -70,12 +73,12 @@ def changed_weights(case: Case, name: str) -> Iterator[Weights]:
         )
 
 
-def compare(argument: str, threads: int, rounds: int) -> tuple[float | None, float | None]:
+def compare(argument: str, options: argparse.Namespace) -> tuple[float | None, float | None]:
     """Print the rows of a net, and return its speed-ups for a pass and for an edit."""
     import cv2
 
     case, device = case_of(argument), Device()
-    device.kernels = CpuKernels(threads)
+    device.kernels = CpuKernels(options.threads)
     snapshot, runner, caffemodel = case.snapshot, Runner(device), case.caffemodel()
     outputs = output_layers(snapshot)
     names = [snapshot.layers[index].name for index in outputs]
@@ -86,6 +89,9 @@ def compare(argument: str, threads: int, rounds: int) -> tuple[float | None, flo
 
     def run(job: Job) -> list[HostArray]:
         return [device.to_host(runner.run_to(job, index).tops[0]) for index in outputs]
+
+    def run_ours() -> list[HostArray]:
+        return run(Job(snapshot, next(ours_in), case.weights))
 
     def run_peer() -> list[HostArray]:
         for blob, values in next(theirs_in).items():
@@ -100,23 +106,29 @@ def compare(argument: str, threads: int, rounds: int) -> tuple[float | None, flo
     )
 
     def edit() -> None:
-        edited = snapshot.edited([TextEdit(end, end, f" loss_weight: {next(numbers)} ")])
+        edited = snapshot.edited([TextEdit(end, end, f"# {next(numbers)}\n")])
         run(Job(edited, case.inputs, next(weights)))
 
-    passes = {OURS: timed(lambda: run(Job(snapshot, next(ours_in), case.weights)))}
+    passes = {OURS: timed(run_ours)}
     edits, remark = {OURS: timed(edit)}, "differs"
     try:
         peer = opencv_net(case, caffemodel)
-        if all(map(agree, run(case.job), run_peer())):
+        if all(map(agree, run_ours(), run_peer())):
             passes["OpenCV"] = timed(run_peer)
             edits["OpenCV"] = timed(lambda: opencv_net(case, caffemodel).forward(names))
     except cv2.error:
         remark = "refuses"
     path = Path(argument.split(",")[0])
     title = f"{path.parent.name}/{path.stem}"[-TABLE.title_width + 1 :]
+    with ExitStack() as stack:
+        if options.caffe and "OpenCV" not in passes:
+            folder = case.write(Path(stack.enter_context(TemporaryDirectory())))
+            passes["Caffe"] = stack.enter_context(caffe_timer(options.caffe, folder, options.threads))
+        pass_seconds = race(passes, options.rounds)
+    remarks = {"OpenCV": remark, "Caffe": ""}
     return (
-        TABLE.print_row(title, race(passes, rounds), LEAST_TARGET, {"OpenCV": remark}),
-        TABLE.print_row("  an early edit", race(edits, max(rounds // 2, 1)), EDIT_TARGET, {"OpenCV": remark}),
+        TABLE.print_row(title, pass_seconds, LEAST_TARGET, remarks),
+        TABLE.print_row("  an early edit", race(edits, -(-options.rounds // 2)), EDIT_TARGET, remarks),
     )
 
 
@@ -133,13 +145,15 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("nets", nargs="+")
+    parser.add_argument("--caffe", type=Path, help="BVLC Caffe, for the nets that OpenCV cannot run")
     parser.add_argument("--threads", type=int, default=CORES)
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     cv2.setNumThreads(options.threads)
+    threadpool_limits(options.threads)
     print(f"{machine()}; {options.threads} thread(s) each; OpenCV {cv2.__version__}")
     TABLE.print_head()
-    results = [compare(net, options.threads, options.rounds) for net in options.nets]
+    results = [compare(net, options) for net in options.nets]
     for title, column, target in (("A pass", 0, MEAN_TARGET), ("An early edit", 1, EDIT_TARGET)):
         if ratios := [ratio for result in results if (ratio := result[column])]:
             mean = statistics.geometric_mean(ratios)

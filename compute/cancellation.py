@@ -87,6 +87,8 @@ def map_lines_in_pieces(xp: Any, function: Callable[[Array], Array], tensor: Arr
 
     `steps_each` is the work for one value.
     """
+    if tensor.size * steps_each <= piece_steps():
+        return function(tensor)
     _, length, places = tensor.shape
 
     def of_places(values: Array) -> Array:

@@ -1,6 +1,6 @@
 """Chains of layers that are computed in one pass, since nothing else reads the blobs between them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -13,6 +13,7 @@ from compute.fusion import Stage
 from compute.kernels.epilogue import Epilogue
 from compute.kernels.operations import Convolver, Windows
 from params.net.costs import BYTES_PER_VALUE
+from params.net.shapes import Shape
 from params.net.wiring import Port
 
 _SMALL = 2.0**-40  # too small to reach any cap, whatever the slope
@@ -37,7 +38,7 @@ class SinglePass:
         self._ways: Sequence[Convolver] = ()
         self._epilogue: HostArray | None = None
 
-    def compute(self, source: Array, addend: Array) -> Computed | None:
+    def compute(self, source: Array, addend: Array = None) -> Computed | None:
         """None if the device cannot do it, or cannot yet."""
         for convolve in self._ways or self._find_ways():
             if convolve.transform:
@@ -48,7 +49,7 @@ class SinglePass:
             else:
                 filters = self._head.step.weights()[0] if self._head.windows else source
             top = np.empty(self._shape, np.float32)
-            if convolve(source, top, filters, self._epilogue, addend):
+            if convolve(source, top, filters, self._epilogue, source if addend is None else addend):
                 top.setflags(write=False)
                 return Computed((top,), None, top.nbytes)
         return None
@@ -94,7 +95,7 @@ class Chain(Struct, frozen=True, gc=False):
 
     tasks: Sequence[Task]
     parents: Sequence[int]  # the tasks outside it that it reads
-    single_pass: SinglePass | None = None
-    # Where its source and its addend come from, and their shapes. Without an addend, it is the source again.
+    # The quick way to the last task's tops, if there is one. It takes `operands`, which must have `shapes`.
+    compute: Callable[..., Computed | None] | None = None
     operands: Sequence[str | Port | None] = ()
-    shapes: tuple[object, ...] = ()
+    shapes: Sequence[Shape] = ()

@@ -82,14 +82,15 @@ def sources(snapshot: Snapshot, index: int) -> tuple[Port | None, ...]:
 
 def needed_layers(snapshot: Snapshot, targets: Iterable[int], given: Container[Port]) -> list[int]:
     """The targets and all that they need, in order. The search stops at tops that are `given`."""
+    return sorted(find_ancestors(targets, lambda index: needed_parents(snapshot, index, given)))
 
-    def parents(index: int) -> list[int]:
-        tops = [(index, slot) for slot in range(len(snapshot.layers[index].tops))]
-        if tops and all(top in given for top in tops):
-            return []
-        return [port[0] for port in sources(snapshot, index) if port and port not in given]
 
-    return sorted(find_ancestors(targets, parents))
+def needed_parents(snapshot: Snapshot, index: int, given: Container[Port]) -> list[int]:
+    """The layers that one reads, but for tops that are `given`. None, if its own all are."""
+    tops = range(len(snapshot.layers[index].tops))
+    if tops and all((index, slot) in given for slot in tops):
+        return []
+    return [port[0] for port in sources(snapshot, index) if port and port not in given]
 
 
 def layers_up_to(snapshot: Snapshot, layer: int | None) -> Sequence[int]:

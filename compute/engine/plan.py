@@ -13,8 +13,11 @@ from compute.job import Job
 from compute.kernels.operations import Windows
 from params.net.costs import BYTES_PER_VALUE
 from params.net.shapes import count
+from params.net.wiring import Port
 
 _Part = TypeVar("_Part")
+# Chains in order, each with the tops that nothing reads after it.
+Schedule = Sequence[tuple[Chain, Sequence[Port]]]
 
 
 class Plan:
@@ -25,10 +28,13 @@ class Plan:
     ) -> None:
         self.graph: TaskGraph = TaskGraph(job, shapes, earlier.graph if earlier else None)
         self.store = store
-        self.full_runs: dict[tuple[int, frozenset[str]], list[Chain]] = {}  # by target and new inputs
+        self.full_runs: dict[tuple[int, frozenset[str]], Schedule] = {}  # by target and new inputs
         self._ending_at: dict[int, Chain] = {}
         self._parts: dict[Hashable, Any] = {}  # by keys that an edit elsewhere in the net leaves alone
         self._earlier_parts: dict[Hashable, Any] = earlier._parts if earlier else {}
+        self._earlier_chains: dict[int, Chain] = {}
+        if earlier and self.graph.is_wired_as_before:
+            self._earlier_chains = earlier._ending_at
 
     def step(self, task: Task) -> Step:
         """For a task that the graph has resolved. Raises ComputeError."""
@@ -40,13 +46,30 @@ class Plan:
     def chain_ending_at(self, index: int) -> Chain:
         """The longest there is."""
         if (chain := self._ending_at.get(index)) is None:
-            task = self.graph.tasks[index]
-            members = [(task, link)] if (link := self._link(task)) else []
-            while members and (member := self._member_before(*members[-1])):
-                members.append(member)
-            chain = self._chain(members[::-1]) if members else Chain([task], task.parents)
+            chain, tasks = self._earlier_chains.get(index), self.graph.tasks
+            if chain is None or not all(task is tasks[task.index] for task in chain.tasks):
+                chain = self._new_chain(tasks[index])
             self._ending_at[index] = chain
         return chain
+
+    def _new_chain(self, task: Task) -> Chain:
+        members = [(task, link)] if (link := self._link(task)) else []
+        while members and (member := self._member_before(*members[-1])):
+            members.append(member)
+        if members:
+            return self._chain(members[::-1])
+        if not self._is_ready(task):
+            return Chain([task], task.parents)
+        return Chain(
+            [task], task.parents, self.step(task).compute_from, task.bottoms, [*task.outcome.bottoms]
+        )
+
+    def _is_ready(self, task: Task) -> bool:
+        """Whether its step can be made now. If not, it says what is wrong when its turn comes."""
+        if task.obstacle or task.weight_sources is None or not task.runs or None in task.outcome.bottoms:
+            return False
+        sizes = map(count, (*task.outcome.tops, *(task.outcome.weights or ())))
+        return all((size or 0) * BYTES_PER_VALUE <= self.store.largest for size in sizes)
 
     def rest_of(self, chain: Chain, position: int) -> Chain:
         """The chain of the tasks after one."""
@@ -63,17 +86,17 @@ class Plan:
         tasks, links = zip(*members, strict=True)
         inside = [task.index for task in tasks]
         parents = [index for task in tasks for index in task.parents if index not in inside]
-        adder, slot = tasks[0], 0
+        operands = [(tasks[0], 0)]
         for position, (task, link) in enumerate(members):
             if link.stage is Stage.ADD:
-                adder, slot = task, 0 if position and task.bottoms[1] == (inside[position - 1], 0) else 1
+                operands.append((task, 0 if position and task.bottoms[1] == (inside[position - 1], 0) else 1))
         key = b"".join([task.own_key for task in tasks])
         return Chain(
             tasks,
             parents,
-            self._part(key, SinglePass, links, tasks[0], self.store),
-            (tasks[0].bottoms[0], adder.bottoms[slot]),
-            (tasks[0].outcome.bottoms[0], adder.outcome.bottoms[slot]),
+            self._part(key, SinglePass, links, tasks[0], self.store).compute,
+            [task.bottoms[slot] for task, slot in operands],
+            [task.outcome.bottoms[slot] for task, slot in operands],
         )
 
     def _member_before(self, task: Task, link: Link) -> tuple[Task, Link] | None:
@@ -88,20 +111,15 @@ class Plan:
         return None
 
     def _link(self, task: Task) -> Link | None:
-        if task.obstacle or task.weight_sources is None or not task.runs or any(task.fed):
+        if task.layer.type_name not in STAGE_RULES or any(task.fed) or not self._is_ready(task):
             return None
         return self._part((task.own_key,), self._new_link, task)
 
     def _new_link(self, task: Task) -> Link | None:
-        outcome, rule = task.outcome, STAGE_RULES.get(task.layer.type_name)
+        outcome, rule = task.outcome, STAGE_RULES[task.layer.type_name]
         shapes = (*outcome.tops, *outcome.bottoms)
-        if rule is None or len(outcome.tops) != 1 or not all(map(count, shapes)) or len(shapes[0] or ()) < 2:
+        if len(outcome.tops) != 1 or not all(map(count, shapes)) or len(shapes[0] or ()) < 2:
             return None
-        if any(
-            (count(shape) or 0) * BYTES_PER_VALUE > self.store.largest
-            for shape in (*shapes, *(outcome.weights or ()))
-        ):
-            return None  # it is refused, by its own name, when it runs by itself
         step = self.step(task)
         stage = rule(step.context)
         if stage is None or len(outcome.bottoms) != (2 if stage is Stage.ADD else 1):

@@ -9,7 +9,7 @@ from compute.arrays import Array, Sizes
 from compute.cancellation import Cancellable
 from compute.engine.cache import VERSIONS
 from compute.engine.chains import Chain
-from compute.engine.plan import Plan
+from compute.engine.plan import Plan, Schedule
 from compute.engine.steps import Computed
 from compute.engine.tasks import Task, layer_error
 from compute.engine.tensor_store import InputTensor
@@ -36,80 +36,71 @@ class Run:
         # Nothing in the cache was computed from these.
         self._new_inputs = frozenset([name for name, given in inputs.items() if given.start_use()])
         self._input_keys: dict[frozenset[str], frozenset[int]] = {}
-        self._computed: dict[int, Computed] = {}
+        self._tensors: dict[str | Port | None, Array] = {name: given.tensor for name, given in inputs.items()}
 
     def needed(self, target: int) -> LayerResult:
         """Run the target, and before it each task that it needs and whose tops are not cached."""
-        chains = self._plan.full_runs.get((target, self._new_inputs)) or self._needed_chains(target)
-        return next(self._run_groups([chains], target))
+        schedule = self._plan.full_runs.get((target, self._new_inputs)) or self._needed_schedule(target)
+        total = sum([len(chain.tasks) for chain, _ in schedule]) if self._job.progress else 0
+        return self._run(schedule, target, 0, total)
 
     def each(self, target: int | None) -> Iterator[LayerResult]:
         """Run every task of the graph by itself."""
-        return self._run_groups(
-            [[Chain([task], task.parents)] for task in self._graph.tasks.values()], target
-        )
+        schedule = _scheduled([Chain([task], task.parents) for task in self._graph.tasks.values()])
+        for count, entry in enumerate(schedule):
+            yield self._run([entry], target, count, len(schedule))
 
-    def _needed_chains(self, target: int) -> list[Chain]:
+    def _needed_schedule(self, target: int) -> Schedule:
         tasks = self._graph.tasks
         to_run = {target: Chain([tasks[target]], tasks[target].parents)}
-        waiting, is_full = list(tasks[target].parents), True
+        waiting, cached = list(tasks[target].parents), set[int]()
         while waiting:
             index = waiting.pop()
-            if index in to_run or index in self._computed:
+            if index in to_run or index in cached:
                 continue
             if self._load_cached(tasks[index]):
-                is_full = False
+                cached.add(index)
                 continue
             chain = self._plan.chain_ending_at(index)
             for position in reversed(range(len(chain.tasks) - 1)):
                 if self._load_cached(chain.tasks[position]):
-                    chain, is_full = self._plan.rest_of(chain, position), False
+                    cached.add(chain.tasks[position].index)
+                    chain = self._plan.rest_of(chain, position)
                     break
             to_run[index] = chain
             waiting += chain.parents
-        chains = [to_run[index] for index in sorted(to_run)]
-        if is_full and all(task.inputs & self._new_inputs for chain in chains for task in chain.tasks):
-            self._plan.full_runs[target, self._new_inputs] = chains
-        return chains
+        schedule = _scheduled([to_run[index] for index in sorted(to_run)])
+        if not cached and all(chain.tasks[0].inputs & self._new_inputs for chain in to_run.values()):
+            self._plan.full_runs[target, self._new_inputs] = schedule
+        return schedule
 
-    def _run_groups(self, groups: Sequence[Sequence[Chain]], target: int | None) -> Iterator[LayerResult]:
-        """Run each group of chains under one device guard, and yield the result of its last task.
-
-        Chains are grouped because entering the guard takes as long as a small layer does.
-        """
-        chains, job, computed = [chain for group in groups for chain in group], self._job, self._computed
-        last_readers = {index: chain for chain in chains for index in chain.parents}
-        count, total = 0, sum([len(chain.tasks) for chain in chains]) if job.progress else 0
-        for group in groups:
-            task = group[0].tasks[0]
-            try:
-                with self._device.guarded(), Cancellable(job.cancelled, self._device.pace):
-                    for chain in group:
-                        task = chain.tasks[0]
-                        if job.cancelled and job.cancelled():
-                            raise Cancelled
-                        if not (chain.single_pass and self._run_in_one_pass(chain)):
-                            for task in chain.tasks:
-                                done = self._run_task(task, job.extras and target in (None, task.index))
-                            for member in chain.tasks:
-                                if member.index not in last_readers:
-                                    computed.pop(member.index, None)
-                        # Past its last reader, only the cache and the caller keep a tensor alive.
-                        for index in chain.parents:
-                            if last_readers[index] is chain:
-                                computed.pop(index, None)
-                        if job.progress:
-                            count += len(chain.tasks)
-                            job.progress(count, total)
-                    if group is groups[-1]:
-                        self._device.finish()
-            except Cancelled:
-                raise
-            except ComputeError as error:
-                if error.__cause__:  # the device failed: free its memory, and trust nothing on it
-                    self._cache.clear()
-                raise layer_error(self._graph.snapshot, task.index, error) from error
-            yield self._result(done)
+    def _run(self, schedule: Schedule, target: int | None, count: int, total: int) -> LayerResult:
+        """Run chains, and give the result of the last task. `count` of the `total` tasks are done already."""
+        job, tensors, task = self._job, self._tensors, schedule[0][0].tasks[0]
+        try:
+            with self._device.guarded(), Cancellable(job.cancelled, self._device.pace):
+                for chain, spent in schedule:
+                    task = chain.tasks[0]
+                    if job.cancelled and job.cancelled():
+                        raise Cancelled
+                    if not self._run_quickly(chain):
+                        for task in chain.tasks:
+                            done = self._run_task(task, job.extras and target in (None, task.index))
+                    # Past its last reader, only the cache and the caller keep a tensor alive.
+                    for port in spent:
+                        tensors.pop(port, None)
+                    count += len(chain.tasks)
+                    if job.progress:
+                        job.progress(count, total)
+                if count >= total:
+                    self._device.finish()
+        except Cancelled:
+            raise
+        except ComputeError as error:
+            if error.__cause__:  # the device failed: free its memory, and trust nothing on it
+                self._cache.clear()
+            raise layer_error(self._graph.snapshot, task.index, error) from error
+        return self._result(done)
 
     def _result(self, done: _FinishedTask) -> LayerResult:
         task = done.task
@@ -127,13 +118,14 @@ class Run:
             generated_layers=partial(self._graph.generated_layers, task.index),
         )
 
-    def _run_in_one_pass(self, chain: Chain) -> bool:
+    def _run_quickly(self, chain: Chain) -> bool:
         """Whether that could be done. If not, its tasks run one by one, and say what is wrong."""
-        assert chain.single_pass
-        source, addend = map(self._tensor, chain.operands)
-        if source is None or addend is None or (source.shape, addend.shape) != chain.shapes:
+        if chain.compute is None:
             return False
-        if (computed := chain.single_pass.compute(source, addend)) is None:
+        operands = list(map(self._tensors.get, chain.operands))
+        if [None if tensor is None else tensor.shape for tensor in operands] != chain.shapes:
+            return False
+        if (computed := chain.compute(*operands)) is None:
             return False
         self._keep(chain.tasks[-1], computed)
         return True
@@ -141,7 +133,7 @@ class Run:
     def _run_task(self, task: Task, with_extras: bool) -> _FinishedTask:
         if not task.runs:
             return _FinishedTask(task)
-        bottoms = list(map(self._tensor, task.bottoms))
+        bottoms = list(map(self._tensors.get, task.bottoms))
         shapes: list[Sizes] = []
         for bottom in bottoms:
             if bottom is None:
@@ -153,34 +145,41 @@ class Run:
         task = self._graph.resolved(task, tuple(shapes))
         step = self._plan.step(task)
         weights = step.weights()
-        if not self._load_cached(task, with_extras):
-            self._keep(task, step.compute(bottoms, weights, with_extras))
-        return _FinishedTask(task, bottoms, weights, self._computed[task.index])
-
-    def _tensor(self, origin: str | Port | None) -> Array:
-        """None if nothing gives it."""
-        if isinstance(origin, tuple):
-            computed = self._computed.get(origin[0])
-            return None if computed is None else computed.tops[origin[1]]
-        return None if origin is None else self._inputs[origin].tensor
+        if (computed := self._load_cached(task, with_extras)) is None:
+            self._keep(task, computed := step.compute(bottoms, weights, with_extras))
+        return _FinishedTask(task, bottoms, weights, computed)
 
     def _key(self, task: Task) -> Hashable:
         """What a task's tops are cached under."""
         if (keys := self._input_keys.get(task.inputs)) is None:
             keys = self._input_keys[task.inputs] = frozenset([self._inputs[name].key for name in task.inputs])
-        return task.key, keys
+        return self._graph.keys[task.index], keys
 
-    def _load_cached(self, task: Task, with_extras: bool = False) -> bool:
-        if not self._new_inputs.isdisjoint(task.inputs):
-            return False
+    def _load_cached(self, task: Task, with_extras: bool = False) -> Computed | None:
+        if not task.runs or not self._new_inputs.isdisjoint(task.inputs):
+            return None
         computed: Computed | None = self._cache.get(self._key(task))
         if computed is None or (with_extras and computed.extras is None):
-            return False
-        self._computed[task.index] = computed
-        return True
+            return None
+        for slot, top in enumerate(computed.tops):
+            self._tensors[task.index, slot] = top
+        return computed
 
     def _keep(self, task: Task, computed: Computed) -> None:
-        self._computed[task.index] = computed
+        for slot, top in enumerate(computed.tops):
+            self._tensors[task.index, slot] = top
         # Results from an input's earlier values can never be asked for again.
         versions = VERSIONS if self._new_inputs.isdisjoint(task.inputs) else 1
         self._cache.put(self._key(task), computed, computed.size, task.subject, versions)
+
+
+def _scheduled(chains: Sequence[Chain]) -> Schedule:
+    last_uses: dict[Port, int] = {}
+    for position, chain in enumerate(chains):
+        for task in chain.tasks:
+            for port in task.ports:
+                last_uses[port] = position
+    spent: list[list[Port]] = [[] for _ in chains]
+    for port, position in last_uses.items():
+        spent[position].append(port)
+    return list(zip(chains, spent, strict=True))

@@ -57,6 +57,9 @@ class Step:
         """What the forward function itself gives for a bottom of any shape and precision."""
         return FORWARDS[self._type_name](self.context.with_tensors([bottom], self.weights()))[0]
 
+    def compute_from(self, *bottoms: Array) -> Computed:
+        return self.compute(bottoms, self.weights(), False)
+
     def compute(self, bottoms: Sequence[Array], weights: Sequence[Array], with_extras: bool) -> Computed:
         context = self.context.with_tensors(bottoms, weights, with_extras)
         tops: list[Array] = []

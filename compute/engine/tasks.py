@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from compute.arrays import Sizes
-from compute.engine.dependencies import fed_ports, is_fed, needed_layers, obstacle, whole_net
+from compute.engine.dependencies import fed_ports, is_fed, needed_parents, obstacle, whole_net
 from compute.errors import ComputeError
 from compute.job import Job
 from compute.seeds import digest
@@ -33,11 +33,11 @@ class Task(Struct, gc=False):
     runs: bool  # false where its tops come from outside
     bottoms: Sequence[str | Port | None] = ()
     parents: Sequence[int] = ()
+    ports: Sequence[Port] = ()  # the computed tops that it reads or writes
     weight_sources: tuple[WeightSource, ...] | None = ()  # None until the layer's real bottoms are known
     obstacle: str = ""  # why it cannot run on the bottoms of its outcome
     own_key: bytes = b""  # a hash of what it does to its bottoms
-    key: bytes = b""  # a hash of everything that its tops depend on, but for the values of `inputs`
-    inputs: frozenset[str] = frozenset()
+    inputs: frozenset[str] = frozenset()  # all that its tops depend on
     subject: Hashable = None  # what its result is a version of, in the cache
 
     @property
@@ -70,15 +70,20 @@ class TaskGraph:
             job.snapshot.viewed(shapes={**job.snapshot.shapes, **changed}) if changed else job.snapshot
         )
         self._resolver = WeightResolver(self.snapshot, job.weights, job.seed, job.generate_misfits)
+        self._layers = self.snapshot.layers
         self.seed = job.seed
         self._conditions = self.snapshot.state.phase.value, job.seed
         self._earlier: dict[Layer, Task] = {}
+        self.is_wired_as_before = False
         if earlier and earlier._conditions == self._conditions:
             self._earlier = {task.layer: task for task in list(earlier.tasks.values())}
-        self._covered = set(self._given)  # the tops that need no further task
+            if earlier.snapshot.wiring is self.snapshot.wiring and earlier._given == self._given:
+                self.is_wired_as_before = True
         self._generated_late: set[int] = set()
         self._lock = Lock()
         self.tasks: dict[int, Task] = {}  # by layer index, each after those that it needs
+        # For each task, a hash of everything that its tops depend on, but for the values of its inputs.
+        self.keys: dict[int, bytes] = {}
 
     def serves(self, job: Job, shapes: Mapping[str, Sizes]) -> bool:
         return self._identity == _identity(job, shapes)
@@ -97,7 +102,7 @@ class TaskGraph:
             if target is None:
                 self._add(whole_net(snapshot, self._given))
             else:
-                self._add(needed_layers(snapshot, [target], self._covered))
+                self._add(sorted(find_ancestors([target], self._parents_to_add)))
 
     def add_alone(self, index: int, shapes: Mapping[str, Sizes]) -> None:
         """Add a task whose bottoms are these inputs."""
@@ -107,7 +112,7 @@ class TaskGraph:
         )
         self._wire(task, list(shapes))
         task.subject = ("alone", index)
-        self.tasks[index] = task
+        self._enter(task)
 
     def resolved(self, task: Task, shapes: tuple[Shape, ...]) -> Task:
         """The task for its real bottom shapes, which can depend on data. Raises ComputeError."""
@@ -128,25 +133,57 @@ class TaskGraph:
         needed = find_ancestors([index], lambda each: self.tasks[each].parents)
         return sorted(each for each in needed if self.tasks[each].generated or each in self._generated_late)
 
+    def _parents_to_add(self, index: int) -> list[int]:
+        before = self._as_before(index)
+        parents = before.parents if before else needed_parents(self.snapshot, index, self._given)
+        return [parent for parent in parents if parent not in self.tasks]
+
+    def _as_before(self, index: int) -> Task | None:
+        """The earlier graph's task, if it has the same layer in the same place."""
+        before = self._earlier.get(self._layers[index]) if self.is_wired_as_before else None
+        return before if before and before.index == index else None
+
     def _add(self, order: Iterable[int]) -> None:
-        layers, outcomes, sources = self.snapshot.layers, self.snapshot.outcomes, self.snapshot.wiring.sources
-        given = self._given.get
+        outcomes, sources, given = self.snapshot.outcomes, self.snapshot.wiring.sources, self._given.get
         for index in order:
-            layer, outcome = layers[index], outcomes[index]
+            layer, outcome, task = self._layers[index], outcomes[index], self._as_before(index)
             assert outcome is not None
-            tops = [(index, slot) for slot in range(len(layer.tops))]
-            fed = list(map(given, tops))
-            task = Task(index, layer, outcome, fed, not (is_fed(layer) or (fed and all(fed))))
-            if task.runs:
-                self._wire(task, [port and given(port, port) for port in sources[index] or ()])
-            self.tasks[index] = task
-            self._covered.update(tops)
+            if not (task and task.outcome is outcome and self._has_its_weights(task)):
+                fed = [given((index, slot)) for slot in range(len(layer.tops))]
+                task = Task(
+                    index, layer, outcome, fed, not (is_fed(layer) or (fed and all(fed))), subject=index
+                )
+                if task.runs:
+                    self._wire(task, [port and given(port, port) for port in sources[index] or ()])
+            self._enter(task)
+
+    def _has_its_weights(self, task: Task) -> bool:
+        """Whether an earlier task's weights are certainly right still."""
+        if task.outcome.weights == ():
+            return True
+        return bool(task.weight_sources) and task.weight_sources is self._resolver.matched(task.index)
+
+    def _enter(self, task: Task) -> None:
+        parts, inputs = [task.own_key], task.inputs
+        for bottom in task.bottoms:
+            if isinstance(bottom, tuple):
+                parts.append(b"%b%8d" % (self.keys[bottom[0]], bottom[1]))
+                more = self.tasks[bottom[0]].inputs
+            else:
+                parts.append(digest(bottom))
+                more = frozenset(() if bottom is None else [bottom])
+            if not more <= inputs:
+                inputs = inputs | more if inputs else more
+        self.keys[task.index] = blake2b(b"".join(parts), digest_size=16).digest()
+        self.tasks[task.index] = task if inputs is task.inputs else replace(task, inputs=inputs)
 
     def _inferred(self, layer: Layer, shapes: tuple[Shape, ...]) -> LayerInference:
         return infer(layer, shapes, self.snapshot.state.phase, lambda first, second: "")
 
     def _wire(self, task: Task, bottoms: Sequence[str | Port | None]) -> None:
-        task.bottoms, task.parents = bottoms, [port[0] for port in bottoms if isinstance(port, tuple)]
+        read = [port for port in bottoms if isinstance(port, tuple)]
+        task.bottoms, task.parents = bottoms, [index for index, _ in read]
+        task.ports = read + [(task.index, slot) for slot in range(len(task.fed))]
         if task.outcome.weights != ():
             task.weight_sources = None
         if task.outcome.weights:
@@ -162,16 +199,6 @@ class TaskGraph:
             task.obstacle, task.own_key = before.obstacle, before.own_key
         else:
             task.obstacle, task.own_key = obstacle(task.layer, task.outcome), self._own_key(task)
-        key = blake2b(task.own_key, digest_size=16)
-        for bottom in bottoms:
-            if not isinstance(bottom, tuple):
-                key.update(digest(bottom))
-                task.inputs |= {bottom} if bottom is not None else set()
-            else:
-                parent = self.tasks[bottom[0]]
-                key.update(b"%b%8d" % (parent.key, bottom[1]))
-                task.inputs = task.inputs | parent.inputs if task.inputs else parent.inputs
-        task.key, task.subject = key.digest(), task.index
 
     def _own_key(self, task: Task) -> bytes:
         layer, outcome = task.layer, task.outcome

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from itertools import count
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from compute.arrays import Array, HostArray
 from compute.device import Device
@@ -19,10 +20,16 @@ from params.net.shapes import Shape, known
 class InputTensor:
     """A copy of an input array, so that the caller can go on changing the original."""
 
+    data: bytes  # the memory of `host`
     host: HostArray
     tensor: Array
     key: int
     is_used: bool = False
+
+    def equals(self, array: NDArray[Any]) -> bool:
+        """Whether an array has the very same bits, so that NaN equals itself."""
+        is_alike = array.shape == self.host.shape and array.dtype == np.float32 and array.flags.c_contiguous
+        return is_alike and self.data.startswith(array.data)  # unlike ==, it compares without a copy
 
     def start_use(self) -> bool:
         """Whether this is the first run on it."""
@@ -43,15 +50,17 @@ class TensorStore:
     def input_tensor(self, name: str, values: ArrayLike) -> InputTensor:
         """An input on the device. It keeps its key, and so its results, for as long as its values stay."""
         array = np.asarray(values)
+        earlier: InputTensor | None = self.cache.get(("input", name))
+        if earlier and earlier.equals(array):
+            return earlier
         require_room(f"The input {name}", array.shape, self.largest)
         with self.device.guarded():
-            host = np.asarray(array, np.float32, order="C")
-            earlier: InputTensor | None = self.cache.get(("input", name))
-            # By bits, so that NaN equals itself.
-            if earlier and np.array_equal(earlier.host.view(np.uint32), host.view(np.uint32)):
+            converted = np.asarray(array, np.float32, order="C")
+            if earlier and converted is not array and earlier.equals(converted):
                 return earlier
-            host = frozen(host.copy())
-            given = InputTensor(host, self.device.to_device(host), self._fresh_key())
+            data = converted.tobytes()
+            host = np.frombuffer(data, np.float32).reshape(array.shape)
+            given = InputTensor(data, host, self.device.to_device(host), self._fresh_key())
         self.cache.put(("input", name), given, host.nbytes, ("input", name))
         return given
 

@@ -67,12 +67,12 @@ KERNELS = (
     *_CELL_KERNELS.values(),
     products.direct_kernel,
     grids.layout_kernel,
-    rows.WINDOW_KERNELS[rows.MAX],
+    *rows.HALVING_KERNELS.values(),
     grids.epilogue_kernel,
     products.dense_kernel,
     products.depthwise_kernel,
     rows.across_kernel,
-    rows.WINDOW_KERNELS[rows.AVERAGE],
+    *rows.WINDOW_KERNELS.values(),
     rows.whole_plane_kernel,
     *rows.SAME_SIZE_KERNELS.values(),
     winograd.winograd_kernel,
@@ -100,6 +100,8 @@ def _row_pooling(mode: int, pool: Pool, planes: int, threads: int) -> tuple[Laun
     is_centred = (stride_h, stride_w, kernel_h, kernel_w) == (1, 1, 2 * pad_h + 1, 2 * pad_w + 1)
     if is_centred and area <= rows.LARGEST_SAME_SIZE_PLANE:
         kernel, scratch, factors = rows.SAME_SIZE_KERNELS[mode], rows.same_size_scratch(pool), _NO_FACTORS
+    elif (stride_w, pad_w) == (2, 0) and kernel_w in (2, 3):
+        kernel, scratch, factors = rows.HALVING_KERNELS[mode], 0, rows.divisors(pool)
     else:
         kernel, scratch, factors = rows.WINDOW_KERNELS[mode], rows.window_scratch(pool), rows.divisors(pool)
     return Launch(kernel, pool, planes * out_h, steps, threads, scratch), factors

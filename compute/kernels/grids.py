@@ -130,6 +130,8 @@ def spaced(source: Array, at: int, way: int, stride: int, count: int) -> Any:
         return simd.load(source, at, LANES)
     if way == 2:
         return simd.load_every(source, at, 2)
+    if way == 3:
+        return simd.load_every(source, at, 3)
     if way == 4:
         return simd.load_every(source, at, 4)
     return simd.gather(source, at, stride, count)

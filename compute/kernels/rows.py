@@ -23,6 +23,7 @@ _BAND_VALUES = 2048
 _TILE_VALUES = 4096
 _AHEAD = 1024  # how far before their use values are asked for
 _USUAL_BETA = 0.75
+_TWO_REGISTERS = 2 * LANES
 # Power series of ½·log₂((1 + t) / (1 − t)) / t in t², and of 2ˣ in x.
 _LOG_1, _LOG_3, _LOG_5, _LOG_7 = (2 / np.log(2) / odd for odd in (1, 3, 5, 7))
 _EXP_1, _EXP_2, _EXP_3, _EXP_4, _EXP_5, _EXP_6 = np.cumprod(np.log(2) / np.arange(1, 7))
@@ -86,6 +87,13 @@ def _joined(so_far: Any, values: Any, mode: int) -> Any:
 
 
 @helper
+def _with_rows(so_far: Any, above: Any, below: Any, mode: int) -> Any:
+    if mode == LRN_WITHIN:
+        return so_far + above * above + below * below
+    return _joined(_joined(so_far, above, mode), below, mode)
+
+
+@helper
 def _remainders(scratch: Array, period: int) -> Any:
     """Lanes that count from 0, and begin again at `period`."""
     for lane in range(WIDE):
@@ -120,32 +128,42 @@ def _same_size_kernel(mode: int) -> Kernel:
         place_step, column_step = WIDE % area, WIDE % width
         for start in range(first * width, stop * width, band):
             length = min(band, stop * width - start)
-            places = _wrapped(first_places + start % area, area)
+            place = start % area
             for x in range(0, length, WIDE):
                 at = start + x
                 simd.prefetch(source, at + reach_h * width + _AHEAD, WIDE)
-                # How many cells of its plane lie before and after each lane; none for a lane past the end.
-                before = simd.first(places, length - x, 0)
-                after = simd.first(area - 1 - places, length - x, 0)
                 own = simd.load_first(source, at, length - x, blanks)
                 so_far = own * own if mode == LRN_WITHIN else _joined(blanks, own, mode)
-                for row in range(1, reach_h + 1):
-                    above = simd.load_where(source, at - row * width, before, row * width, blank)
-                    below = simd.load_where(source, at + row * width, after, row * width, blank)
-                    if mode == LRN_WITHIN:
-                        above, below = above * above, below * below
-                    so_far = _joined(_joined(so_far, above, mode), below, mode)
+                if reach_h * width <= place <= area - reach_h * width - WIDE:  # no lane needs a mask
+                    for row in range(1, reach_h + 1):
+                        above = simd.load(source, at - row * width, WIDE)
+                        so_far = _with_rows(so_far, above, simd.load(source, at + row * width, WIDE), mode)
+                else:
+                    # How many cells of its plane lie before and after each lane; none for one past the end.
+                    places = _wrapped(first_places + place, area)
+                    before = simd.first(places, length - x, 0)
+                    after = simd.first(area - 1 - places, length - x, 0)
+                    for row in range(1, reach_h + 1):
+                        above = simd.load_where(source, at - row * width, before, row * width, blank)
+                        below = simd.load_where(source, at + row * width, after, row * width, blank)
+                        so_far = _with_rows(so_far, above, below, mode)
                 simd.store(scratch, x, so_far)
-                places = _wrapped(places + place_step, area)
-            before = first_columns
+                place += place_step if place + place_step < area else place_step - area
+            place = 0
             for x in range(0, length, WIDE):
                 simd.prefetch(top, start + x + _AHEAD, WIDE)
-                after = width - 1 - before
                 so_far = simd.load(scratch, x, WIDE)
-                for column in range(1, reach_w + 1):
-                    left = simd.load_where(scratch, x - column, before, column, blank)
-                    right = simd.load_where(scratch, x + column, after, column, blank)
-                    so_far = _joined(_joined(so_far, left, mode), right, mode)
+                if reach_w <= place <= width - reach_w - WIDE:
+                    for column in range(1, reach_w + 1):
+                        so_far = _joined(so_far, simd.load(scratch, x - column, WIDE), mode)
+                        so_far = _joined(so_far, simd.load(scratch, x + column, WIDE), mode)
+                else:
+                    before = _wrapped(first_columns + place, width)
+                    after = width - 1 - before
+                    for column in range(1, reach_w + 1):
+                        left = simd.load_where(scratch, x - column, before, column, blank)
+                        right = simd.load_where(scratch, x + column, after, column, blank)
+                        so_far = _joined(_joined(so_far, left, mode), right, mode)
                 if mode == AVERAGE:
                     so_far = so_far / (kernel_h * kernel_w)
                 if mode == LRN_WITHIN:
@@ -153,7 +171,7 @@ def _same_size_kernel(mode: int) -> Kernel:
                     scales = damping(simd.first(so_far, length - x, 0), lrn, safe)
                     so_far = simd.load_first(source, start + x, length - x, blanks) * scales
                 simd.store_first(top, start + x, length - x, so_far)
-                before = _wrapped(before + column_step, width)
+                place += column_step if place + column_step < width else column_step - width
 
     return Kernel(kernel, f"same_size_{mode}")
 
@@ -202,27 +220,29 @@ def _window_kernel(mode: int) -> Kernel:
         lines = -pad_w % LANES  # so that the rows start a register, which halves a store's cost
         fill(scratch, 0, slid, blank)
         plane, row = first // rows, first % rows
+        end = -(-stop // rows) * height * width
         for band_start in range(first, stop, band):
             band_rows, band_row = min(band, stop - band_start), row
             for line in range(band_rows):
                 first_y, stop_y, _ = window_span(row, kernel_h, stride_h, pad_h, height)
-                for x in range(0, width, WIDE):
-                    so_far = blanks
-                    at = (plane * height + first_y) * width + x
-                    # Whole vectors may be read where later rows follow.
-                    if (height - stop_y) * width >= WIDE or (
-                        band_start + line + rows < stop and height * width >= WIDE
-                    ):
-                        for _ in range(first_y, stop_y):
-                            so_far = _joined(so_far, simd.load(source, at, WIDE), mode)
-                            at += width
-                        if x + WIDE > width:
-                            so_far = simd.first(so_far, width - x, blank)
-                    else:
-                        for _ in range(first_y, stop_y):
-                            so_far = _joined(so_far, simd.load_first(source, at, width - x, blanks), mode)
-                            at += width
-                    simd.store(scratch, lines + line * length + pad_w + x, so_far)
+                at, to = (plane * height + first_y) * width, lines + line * length + pad_w
+                # Whole vectors may be read wherever the source goes on after the window.
+                if at + (stop_y - first_y) * width + WIDE <= end:
+                    for x in range(0, width, WIDE):
+                        simd.prefetch(source, at + x + _AHEAD, WIDE)
+                        simd.prefetch(source, at + x + _AHEAD + width, WIDE)
+                        so_far = blanks
+                        for y in range(stop_y - first_y):
+                            so_far = _joined(so_far, simd.load(source, at + y * width + x, WIDE), mode)
+                        simd.store(scratch, to + x, so_far)
+                    simd.store(scratch, to + width, blanks)
+                else:
+                    for x in range(0, width, WIDE):
+                        so_far = blanks
+                        for y in range(stop_y - first_y):
+                            values = simd.load_first(source, at + y * width + x, width - x, blanks)
+                            so_far = _joined(so_far, values, mode)
+                        simd.store(scratch, to + x, so_far)
                 row += 1
                 if row == rows:
                     plane, row = plane + 1, 0
@@ -246,6 +266,45 @@ def _window_kernel(mode: int) -> Kernel:
     return Kernel(kernel, f"window_{mode}")
 
 
+def _halving_kernel(mode: int) -> Kernel:
+    """For narrow windows that move by 2 along unpadded rows, which need no lines in between.
+
+    An average takes its `divisors` as `factors`.
+    """
+    blank = -FLT_MAX if mode == MAX else 0.0
+
+    def kernel(
+        first: int, stop: int, sizes: Array, source: Array, top: Array,
+        weights: Array, factors: Array, side: Array, scratch: Array,
+    ) -> None:  # fmt: skip
+        height, width, rows, columns, kernel_h, stride_h, pad_h, kernel_w, _, _ = read_record(sizes, Pool)
+        blanks = simd.spread(blank, _TWO_REGISTERS)
+        plane, row = first // rows, first % rows
+        for out in range(first * columns, stop * columns, columns):
+            first_y, stop_y, _ = window_span(row, kernel_h, stride_h, pad_h, height)
+            start, end = (plane * height + first_y) * width, (plane * height + stop_y) * width
+            for x in range(0, columns, LANES):
+                simd.prefetch(source, end + 4 * x + _AHEAD, WIDE)
+                pairs, shifted, at, left = blanks, blanks, start + 2 * x, width - 2 * x
+                while at < end:
+                    pairs = _joined(pairs, simd.load_first(source, at, left, blanks), mode)
+                    if kernel_w == 3:
+                        shifted = _joined(shifted, simd.load_first(source, at + 2, left - 2, blanks), mode)
+                    at += width
+                evens = simd.every_other(_joined(pairs, shifted, mode), 0, LANES)
+                values = _joined(evens, simd.every_other(pairs, 1, LANES), mode)
+                if mode == AVERAGE:
+                    values = values / (simd.load(factors, rows + x, LANES) * factors[row])
+                # What spills into the next row is replaced when that is stored.
+                simd.store_first(top, out + x, stop * columns - out - x, values)
+            row += 1
+            if row == rows:
+                plane, row = plane + 1, 0
+
+    return Kernel(kernel, f"halving_{mode}")
+
+
+HALVING_KERNELS = {mode: _halving_kernel(mode) for mode in (MAX, AVERAGE)}
 SAME_SIZE_KERNELS = {mode: _same_size_kernel(mode) for mode in (MAX, AVERAGE, LRN_WITHIN)}
 WINDOW_KERNELS = {mode: _window_kernel(mode) for mode in (MAX, AVERAGE)}
 

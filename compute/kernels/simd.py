@@ -210,6 +210,11 @@ def load_every(builder: Any, array: Any, offset: Any, stride: int) -> Any:
     return builder.shuffle_vector(values, values, _ints(range(0, stride * LANES, stride)))
 
 
+@instruction(VECTOR, VECTOR, CONSTANT, WIDTH)
+def every_other(builder: Any, values: Any, start: int, width: int) -> Any:
+    return builder.shuffle_vector(values, values, _ints(range(start, 2 * width, 2)))
+
+
 @instruction(VECTOR, POINTER, types.intp, types.intp, types.intp)
 def gather(builder: Any, array: Any, offset: Any, stride: Any, count: Any) -> Any:
     """A register of `count` values that lie `stride` apart. The last of them fills the other lanes."""

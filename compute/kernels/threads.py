@@ -182,6 +182,8 @@ class Launch:
         self, kernel: Kernel, sizes: Any, items: int, steps_each: int, threads: int, scratch: int = 0
     ) -> None:
         self.kernel, self.items, self.steps_each = kernel, items, steps_each
+        self._whole: Iterable[slice] = [slice(0, items)]
+        self._steps = items * steps_each
         self._sizes = np.array(sizes, np.int64)
         self._seats = max(min(threads, items, items * steps_each // _STEPS_FOR_A_THREAD) - 1, 0)
         self._scratch_bytes = -(-scratch // CACHE_LINE) * _LINE_BYTES
@@ -203,8 +205,8 @@ class Launch:
         seats, scratch = self._seats, np.empty(self._all_scratch_bytes, np.uint8)
         if seats > len(_awake):
             _wake(seats)
-        parts: Iterable[slice] = (slice(0, self.items),)
-        if self.items * self.steps_each > cancellation.PIECE_STEPS:
+        parts = self._whole
+        if self._steps > cancellation.PIECE_STEPS:
             parts = cancellation.pieces(self.items, -(-self.steps_each // (seats + 1)))
         for part in parts:
             _without_gil(_launch)(

@@ -8,6 +8,7 @@ import atexit
 import os
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 from threading import Event, Thread
 
@@ -41,6 +42,8 @@ def _warm_up(delay: float, closing: Event) -> None:
 
 
 def _load_all(closing: Event) -> None:
+    # Two threads that enter NumPy by different submodules at once can leave it half initialised.
+    import_module("numpy")
     from compute.kernels.cpu import KERNELS
     from compute.kernels.threads import compile_launcher
 

@@ -56,10 +56,14 @@ def concat(context: ForwardContext) -> list[Array]:
 
 @forward("Slice")
 def slices(context: ForwardContext) -> list[Array]:
+    return [context.bottom[part] for part in context.once(_slice_parts)]
+
+
+def _slice_parts(context: ForwardContext) -> list[tuple[slice, ...]]:
     settings = context.settings(SliceParameter)
-    axis = chosen_axis(settings.axis, old_slice_axis(settings, context.mycaffe))
+    axis = chosen_axis(settings.axis, old_slice_axis(settings, context.mycaffe)) % context.bottom.ndim
     edges = accumulate((context.top_shape(slot)[axis] for slot in range(len(context.layer.tops))), initial=0)
-    return [fold_around_axis(context.bottom, axis)[:, first:stop] for first, stop in pairwise(edges)]
+    return [(*[slice(None)] * axis, slice(first, stop)) for first, stop in pairwise(edges)]
 
 
 @forward("Tile")

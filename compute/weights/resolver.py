@@ -57,6 +57,10 @@ class WeightResolver:
             self._shared(name, source) if name else source for name, source in zip(names, own, strict=True)
         )
 
+    def matched(self, index: int) -> tuple[StoredBlob, ...] | None:
+        """The blobs that the weights file has for a layer, whether or not they fit."""
+        return self._matched.get(index)
+
     def _shared(self, name: str, own: WeightSource) -> WeightSource:
         """Layers that share a blob use the last stored copy of it, or else the first layer's filler."""
         if (shared := self._shared_sources.get(name, own)) is not own and _size(shared) != _size(own):

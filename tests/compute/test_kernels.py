@@ -40,8 +40,9 @@ def geometries(draw, height, width):
     centred = st.integers(0, 5).map(lambda reach: Axis(2 * reach + 1, 1, reach))
     whole = st.just(PoolGeometry(Axis(height), Axis(width)))
     general = st.builds(PoolGeometry, axes(), axes(), st.booleans(), st.booleans())
+    halving = st.builds(PoolGeometry, axes(), st.sampled_from([Axis(2, 2), Axis(3, 2)]), st.booleans())
     geometry = draw(
-        draw(st.sampled_from([general, general, st.builds(PoolGeometry, centred, centred), whole]))
+        draw(st.sampled_from([general, halving, st.builds(PoolGeometry, centred, centred), whole]))
     )
     assume(min(geometry.output_size(height, width)) > 0)
     return geometry
