@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 import compute.layers  # noqa: F401 (registers the forward functions)
+from comparisons.peers import Case
 from compute.arrays import Array
 from compute.device import Device
 from compute.forward_context import FORWARDS, ForwardContext
 from compute.weights import Weights
 from params.net.shapes import format_shape
 from params.net.snapshot import Snapshot
-from scripts.peers import Case
 
 TOLERANCE = 1e-4  # as a share of a result's largest value
 # From this size on, a tensor outgrows the caches and a plain copy is the floor.

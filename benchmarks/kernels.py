@@ -19,11 +19,11 @@ from threadpoolctl import threadpool_limits
 from benchmarks.kernel_cases import TOLERANCE, forward_pass, lrn, pool
 from benchmarks.timing import OURS, Table, Timer, machine, race, timed
 from benchmarks.translation import in_onnx, in_pytorch
+from comparisons.peers import Case, caffe_blobs, caffe_timer, opencv_net, relative_error
 from compute.device import Device
 from compute.kernels.cpu import CpuKernels
 from compute.runner import Runner
 from params.net.snapshot import Snapshot
-from scripts.peers import Case, caffe_blobs, caffe_timer, opencv_net, relative_error
 
 WORK = (
     pool("MAX", (1, 96, 55, 55), 3, 2),

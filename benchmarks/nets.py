@@ -20,6 +20,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import OURS, Table, machine, race, timed
+from comparisons.peers import Case, caffe_timer, opencv_net, relative_error
 from compute.arrays import HostArray
 from compute.device import Device
 from compute.engine.dependencies import needed_inputs
@@ -32,7 +33,6 @@ from params.net.shapes import known
 from params.net.snapshot import Snapshot
 from params.schema.findings import Severity
 from params.syntax.edits import TextEdit
-from scripts.peers import Case, caffe_timer, opencv_net, relative_error
 
 MEAN_TARGET, LEAST_TARGET, EDIT_TARGET = 1.2, 0.8, 2
 TOLERANCE = 1e-3  # as a share of an output's largest value

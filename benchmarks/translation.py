@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from comparisons.peers import Case
 from compute.arrays import HostArray
 from params.net.geometry import Axis, convolution_axes, pool_geometry
 from params.net.layer import Layer
 from params.schema.declarations.kernel import ConvolutionParameter, PoolingParameter, PoolMethod
 from params.schema.declarations.lrn import LRNParameter, NormRegion
-from scripts.peers import Case
 
 
 def _layers(case: Case) -> Iterator[tuple[Layer, list[HostArray]]]:
