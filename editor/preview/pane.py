@@ -68,6 +68,7 @@ class PreviewPane(QWidget):
         self.setAutoFillBackground(True)
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self._channels: int | None = None  # of the selected layer's top
+        self.selected_for_input: tuple[int, ...] = ()  # what `open_input` selected, in the user's stead
         self._worker = PreviewWorker(self)
         self._device: Literal["auto", "cpu", "gpu"] = "auto"
         self._device_line = ""
@@ -140,7 +141,8 @@ class PreviewPane(QWidget):
             readers = (
                 index for index in session.snapshot.wiring.active if session.snapshot.layers[index].bottoms
             )
-            session.select(islice(readers, 1))
+            self.selected_for_input = tuple(islice(readers, 1))
+            session.select(self.selected_for_input)
         self._refresh()
 
     def files_read(self) -> list[Path]:

@@ -91,5 +91,6 @@ class AnswerCommands(Commands):
     def _show_if_nothing_is_selected(self) -> None:
         has_both = self._session.weights is not None and bool(self._controls.source.files)
         is_new, self._had_both = has_both and not self._had_both, has_both
-        if is_new and not self._session.selection and self._is_net():
+        user_has_chosen = self._session.selection not in ((), self._panes.preview.selected_for_input)
+        if is_new and not user_has_chosen and self._is_net():
             self._select_answer()
