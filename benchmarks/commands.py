@@ -43,8 +43,8 @@ def _run_once(words: list[str]) -> tuple[float, float]:
     while process.poll() is None:
         peak = peak_megabytes(process.pid) or peak
         time.sleep(0.004)
-    # The status of diff says whether the nets differ.
-    assert process.returncode == (1 if words[0] == "diff" else 0), words
+    # The nets that are compared differ, and the fork's net has a field that nothing declares.
+    assert process.returncode == (1 if words[0] == "diff" or "caffe-forks" in words else 0), words
     return time.perf_counter() - start, peak
 
 
