@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from itertools import compress, count, takewhile
-from operator import is_not
+from itertools import takewhile
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -12,7 +11,7 @@ from editor.session import Selection, Session
 from params.net.blocks.block import LONG_RUN, Block, BlockKind, OutlineEntry, enclosing, outline_of, walk
 from params.net.blocks.finding import find_blocks
 from params.net.costs import Costs, layer_costs
-from params.net.layer_index import changed_indices
+from params.net.layer_index import changed_indices, differing_span
 from params.net.snapshot import Snapshot
 
 LARGE_NET = 50  # layers; a net with more opens folded
@@ -203,8 +202,7 @@ class Folding(QObject):
         if self._blocks is None or _has_same_blocks(old, new):
             self._snapshot = new
         elif len(new.layers) > HUGE_NET and new.state == old.state:
-            shortest, growth = min(len(old.layers), len(new.layers)), len(new.layers) - len(old.layers)
-            place = next(compress(count(), map(is_not, old.layers, new.layers)), shortest)
+            place, growth = differing_span(old.layers, new.layers)[0], len(new.layers) - len(old.layers)
             self._replace_blocks(new, tuple(_moved(self._blocks, place, growth, new)))
             self._are_blocks_outdated = True
             self._timer.start()

@@ -1,11 +1,9 @@
 """Matching the layers of two versions of a file, so that what is known of one carries over to the other."""
 
 from collections.abc import Iterable, Sequence
-from itertools import compress, repeat
-from operator import is_
 from typing import TypeVar
 
-from params.net.layer_index import changed_indices
+from params.net.layer_index import changed_indices, differing_span
 from params.net.parsed_net import ParsedNet
 
 T = TypeVar("T")
@@ -25,15 +23,16 @@ class Alignment:
         self.old_layers, self.new_layers = old.layers, new.layers
         changed = changed_indices(old.layers, new.layers)
         self.renumbers = changed is None
-        # For each layer of one version, its index in the other; None if it is not there.
+        # For each old layer, its new index; None if it is gone.
         self.new_indices: Sequence[int | None] = range(len(old.layers))
-        self.old_indices: Sequence[int | None] = range(len(new.layers))
-        if changed is None:
-            self.new_indices = list(map(new.layer_index.positions.get, old.layers))
-            self.old_indices = list(map(old.layer_index.positions.get, new.layers))
-            self.removed, self.added = _unmatched(self.new_indices), _unmatched(self.old_indices)
-        else:
+        if changed is not None:
             self.removed = self.added = changed
+            return
+        start, old_end, new_end = self._span = differing_span(old.layers, new.layers)
+        moved = list(map(new.layer_index.positions.get, old.layers[start:old_end]))
+        self._old_indices = list(map(old.layer_index.positions.get, new.layers[start:new_end]))  # in the span
+        self.new_indices = [*range(start), *moved, *range(new_end, len(new.layers))]
+        self.removed, self.added = _unmatched(moved, start), _unmatched(self._old_indices, start)
 
     @property
     def is_sweeping(self) -> bool:
@@ -44,12 +43,14 @@ class Alignment:
         """Values by old index, as a list by new index. A layer that has no old index gets None."""
         if not self.renumbers:
             return list(values)
-        return [None if index is None else values[index] for index in self.old_indices]
+        start, old_end, _ = self._span
+        middle = [None if index is None else values[index] for index in self._old_indices]
+        return [*values[:start], *middle, *values[old_end:]]
 
     def moved(self, indices: Iterable[int]) -> list[int]:
         """The new indices of those old layers that are still there."""
         return [new for old in indices if (new := self.new_indices[old]) is not None]
 
 
-def _unmatched(indices: Sequence[int | None]) -> list[int]:
-    return list(compress(range(len(indices)), map(is_, indices, repeat(None))))
+def _unmatched(indices: Sequence[int | None], start: int) -> list[int]:
+    return [place for place, index in enumerate(indices, start) if index is None]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
-from itertools import compress, filterfalse
+from itertools import compress, count, filterfalse
 from operator import is_not
 
 from params.net.layer import Format, Layer
@@ -14,6 +14,15 @@ _MAX_UPDATED_SHARE = 0.5  # if more of the layers come or go, indexing them all 
 def changed_indices(old: Sequence[object], new: Sequence[object]) -> list[int] | None:
     """The indices at which two lists hold different objects; None if their lengths differ."""
     return list(compress(range(len(new)), map(is_not, old, new))) if len(old) == len(new) else None
+
+
+def differing_span(old: Sequence[object], new: Sequence[object]) -> tuple[int, int, int]:
+    """What is left of two lists without the objects that both start and end with: its start, and each end."""
+    shortest = min(len(old), len(new))
+    head = next(compress(count(), map(is_not, old, new)), shortest)
+    tail = next(compress(count(), map(is_not, reversed(old), reversed(new))), shortest)
+    tail = min(tail, shortest - head)
+    return head, len(old) - tail, len(new) - tail
 
 
 class IndexTable(Mapping[str, tuple[int, ...]]):
@@ -95,6 +104,8 @@ class LayerIndex:
         """The index of an edited version of these layers."""
         before, after = self._layers, layers  # those that may differ
         if (changed := changed_indices(before, after)) is None:
+            start, old_end, new_end = differing_span(before, after)
+            before, after = before[start:old_end], after[start:new_end]
             positions = _positions(layers)
         else:
             before, after = [before[i] for i in changed], [after[i] for i in changed]

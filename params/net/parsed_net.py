@@ -3,14 +3,14 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import chain, compress, count, islice
-from operator import attrgetter, is_not, not_
+from itertools import chain, compress, islice
+from operator import attrgetter, not_
 from typing import Any
 
 from msgspec.structs import replace
 
 from params.net.layer import Format, Layer
-from params.net.layer_index import LayerIndex, changed_indices
+from params.net.layer_index import LayerIndex, changed_indices, differing_span
 from params.net.layer_reading import fork_notes, read_layers
 from params.net.legacy import v0_destination
 from params.net.read_only import ReadOnlyList
@@ -196,13 +196,7 @@ def _differing_spans(old: Sequence[Item], new: Sequence[Item]) -> list[tuple[int
     """Where two versions differ: each start, with the old and the new end. One span if their lengths do."""
     if (changed := changed_indices(old, new)) is not None:
         return [(index, index + 1, index + 1) for index in changed]
-    head = _shared_length(old, new)
-    tail = _shared_length(old[head:][::-1], new[head:][::-1])
-    return [(head, len(old) - tail, len(new) - tail)]
-
-
-def _shared_length(old: Sequence[Item], new: Sequence[Item]) -> int:
-    return next(compress(count(), map(is_not, old, new)), min(len(old), len(new)))
+    return [differing_span(old, new)]
 
 
 def _syntax_problems_above(item: Item) -> list[SyntaxProblem]:
