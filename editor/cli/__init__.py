@@ -22,6 +22,8 @@ _COMMANDS = {
     "summary": ("summary", "List layers with their shapes and costs."),
     "get": ("values", "Print a field's effective value."),
     "set": ("values", "Change fields, leaving the rest of the file as it is."),
+    "freeze": ("freeze", "Keep training from changing some layers' weights."),
+    "unfreeze": ("freeze", "Let frozen layers learn again."),
     "run": ("run", "Run the net, or the net up to a layer."),
     "fields": ("fields", "Print the field reference."),
     "draw": ("draw", "Draw the graph as SVG, PNG or PDF."),

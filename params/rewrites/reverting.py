@@ -108,7 +108,8 @@ def _change_param_spec(net: Snapshot, index: int, slot: int, key: str, change: C
         return set_fields(net, index, missing | dict(change.undo))
     if key not in _OLD_RATE_KEYS:
         raise EditError(f"{layer.name} is in an old format. Upgrade the net first.")
-    rates = [getattr(spec, key) for spec in specs] + [1] * (slot + 1 - len(specs))
+    given = [getattr(spec, key) for spec in specs] + [None] * (slot + 1 - len(specs))
+    rates: list[object] = [1 if rate is None else rate for rate in given]
     rates[slot] = change.old
     return set_fields(net, index, {_OLD_RATE_KEYS[key]: rates})
 

@@ -133,7 +133,7 @@ def _nested_changes(
         is_own_block and new.layer is not None and not field.holds_list
     )
     for place, first, second in pairs:
-        if has_defaults or (first and second):
+        if (first and second) or (has_defaults and not _goes_with_type(old, new, attribute)):
             inner = (
                 old.inside(field, first or _implied(old, field)),
                 new.inside(field, second or _implied(new, field)),
@@ -142,6 +142,18 @@ def _nested_changes(
         else:
             texts = _block_text(old.field(attribute), first), _block_text(new.field(attribute), second)
             yield FieldChange(place, *texts, ((place, first),))
+
+
+def _goes_with_type(old: Side, new: Side, attribute: str) -> bool:
+    """Whether the block came or went with a new layer type. Its defaults mean nothing to the other type."""
+    if old.layer is None or new.layer is None:
+        return False
+    if old.snapshot.layers[old.layer].type_name == new.snapshot.layers[new.layer].type_name:
+        return False
+    return any(
+        one.raw(attribute) and _is_read_by(one, attribute) and not _is_read_by(other, attribute)
+        for one, other in ((old, new), (new, old))
+    )
 
 
 def _is_read_by(side: Side, attribute: str) -> bool:

@@ -117,12 +117,19 @@ def effects(comparison: Comparison) -> list[str]:
             ("Memory", old.memory, new.memory, format_bytes, " B"),
         ):
             if before != after:
-                share = f" ({after / before - 1:+.1%})" if before and after is not None else ""
+                share = _share(before, after)
                 values = f"{formatted(before)} → {formatted(after)}"
                 if formatted(before) == formatted(after):  # rounding would hide the difference
                     values = f"{before:,}{unit} → {after:,}{unit}"
                 lines.append(f"{title}: {values}{share}")
     return lines
+
+
+def _share(before: int | None, after: int | None) -> str:
+    """The growth in brackets, unless it is unknown or rounds to nothing."""
+    if not before or after is None or round(growth := after / before - 1, 3) == 0:
+        return ""
+    return f" ({growth:+.1%})"
 
 
 def _shape_change(comparison: Comparison, index: int) -> str:

@@ -245,3 +245,16 @@ def test_changes_to_a_net_in_a_solver_are_listed_and_reverted():
         comparison = Comparison(old, new)
         new = new.apply(revert(comparison, comparison.changes[0]))
     assert new.text == old.text
+
+
+def test_a_block_that_goes_with_the_type_is_one_change():
+    old, new = pool(""), layer("ReLU")
+    assert [change.field for change in compare(old, new)] == ["type", "pooling_param"]
+    for comparison in (compare(old, new), compare(new, old)):
+        assert not Comparison(comparison.old, comparison.new.apply(revert(comparison, comparison.changes)))
+
+
+def test_an_old_rate_is_reverted_beside_one_that_is_left_out():
+    net = 'layers {{ name: "c" type: CONVOLUTION {} weight_decay: 1 weight_decay: 0 }}'
+    comparison = Comparison(Snapshot.parse(net.format("blobs_lr: 3")), Snapshot.parse(net.format("")))
+    assert not Comparison(comparison.old, comparison.new.apply(revert(comparison, comparison.changes)))
