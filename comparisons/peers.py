@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from google.protobuf.proto import serialize_length_prefixed
+from google.protobuf.wrappers_pb2 import BytesValue
 
 from compute.arrays import FLT_MAX, HostArray
 from compute.device import Device
@@ -23,6 +24,7 @@ from params.net.snapshot import Snapshot
 
 Blobs = Mapping[str, HostArray]
 _LAYER_TAG = b"\xa2\x06"  # NetParameter's field 100, with a length
+_DATA_TAG = b"\x2a"  # BlobProto's field 5, likewise; protobuf takes packed floats far faster than numbers
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,8 @@ class Case:
                     if blob.values.ndim
                     else dict.fromkeys(LEGACY_SIZES, 1)
                 )
-                layer.blobs.add(data=blob.values.ravel().tolist(), **shape)
+                values = BytesValue(value=blob.values.astype("<f4").tobytes()).SerializeToString()
+                layer.blobs.add(**shape).MergeFromString(_DATA_TAG + values[1:])
             stream.write(_LAYER_TAG)
             serialize_length_prefixed(layer, stream)
         return stream.getvalue()
