@@ -28,7 +28,6 @@ _COMMANDS = {
     "diff": "diff {s.net} {s.changed}",
     "rename --weights": "rename {s.net} res50a renamed " + _WITH_WEIGHTS,
     "fold --weights": "fold {s.net} " + _WITH_WEIGHTS,
-    "extract": "extract {s.weights} -o {out}.prototxt",
     "export": "export {s.net} --weights {s.weights} -o {out}.onnx",
 }
 _REPEATED_BELOW_SECONDS = 0.5

@@ -55,7 +55,9 @@ class Sample:
                     StoredBlob(random.uniform(low, low + 0.02, shape).astype(np.float32))
                     for shape in outcome.weights
                 )
-        path = self._stem.with_suffix(".caffemodel")
+        # In a folder of their own, since some commands look into weights that lie beside a net.
+        self._stem.mkdir(exist_ok=True)
+        path = self._stem / "trained.caffemodel"
         save_weights(Weights(layers), path)
         return path
 
