@@ -1,7 +1,6 @@
 """The Preview pane: what the selected layer does, kept in step with every edit."""
 
 import logging
-import re
 from collections.abc import Callable
 from functools import partial
 from io import BytesIO
@@ -22,8 +21,7 @@ from compute.preview.filler_field import filler_path
 from compute.preview.pinned import PinnedTensor
 from compute.preview.request import Request
 from compute.preview.solver_cards import solver_preview
-from editor.dialogs import choose_destination, show_error
-from editor.markup import plain
+from editor.dialogs import choose_destination, file_stem, show_error
 from editor.preview.canvas import PreviewCanvas
 from editor.preview.card_painter import ChooseCell, ChooseChannel
 from editor.preview.controls import Controls
@@ -189,7 +187,7 @@ class PreviewPane(QWidget):
         return True
 
     def _export(self, title: str, name: str, kinds: str, suffix: str, content: Callable[[], bytes]) -> None:
-        suggestion = (self.folder() or Path()) / (re.sub(r"[^\w.-]+", "_", plain(name))[:80] + suffix)
+        suggestion = (self.folder() or Path()) / (file_stem(name) + suffix)
         if chosen := choose_destination(self, title, suggestion, kinds):
             try:
                 kind = Content.IMAGE if suffix == ".png" else Content.ARRAY

@@ -27,10 +27,6 @@ _WIDEST_BAR = 56
 _TOKEN_HEIGHT = 24
 
 
-def _fraction_of(scale: Scale, value: float) -> float:
-    return (value - scale.low) / (scale.high - scale.low) if scale.high > scale.low else 0
-
-
 def _label_x_axis(pen: Pen, body: QRectF, first: str, last: str) -> QRectF:
     """Label the ends of the x axis, and return the room above it."""
     font = pen.fonts.small
@@ -58,7 +54,7 @@ def _bar_step(plot: QRectF, card: Bars) -> float:
 
 
 def _level(plot: QRectF, card: Bars, value: float) -> float:
-    return plot.bottom() - _fraction_of(card.scale, value) * plot.height()
+    return plot.bottom() - card.scale.fraction(value) * plot.height()
 
 
 def draw_bars(pen: Pen, plot: QRectF, card: Bars) -> None:
@@ -201,8 +197,8 @@ class CurvePainter(CardPainter[Curve]):
 
         def place(x: float, y: float) -> QPointF:
             return QPointF(
-                plot.left() + _fraction_of(card.across, x) * plot.width(),
-                plot.bottom() - _fraction_of(card.up, y) * plot.height(),
+                plot.left() + card.across.fraction(x) * plot.width(),
+                plot.bottom() - card.up.fraction(y) * plot.height(),
             )
 
         zero = place(min(max(0, card.across.low), card.across.high), min(max(0, card.up.low), card.up.high))

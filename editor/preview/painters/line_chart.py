@@ -24,11 +24,11 @@ class _Plot(Struct, frozen=True):
     logarithmic: bool
 
     def x(self, value: float) -> float:
-        return self.area.left() + _fraction(self.across, value) * self.area.width()
+        return self.area.left() + self.across.fraction(value) * self.area.width()
 
     def y(self, value: float) -> float:
         height = log10(value) if self.logarithmic else value
-        return self.area.bottom() - _fraction(self.up, height) * self.area.height()
+        return self.area.bottom() - self.up.fraction(height) * self.area.height()
 
     def place(self, x: float, y: float) -> QPointF:
         return QPointF(self.x(x), self.y(y))
@@ -142,10 +142,6 @@ class RateChartPainter(LineChartPainter[RateChart]):
         box.moveLeft(max(min(x + 8, area.right() - box.width()), area.left()))
         box.moveTop(max(min(pointer.y(), area.bottom()) - box.height() - 8, area.top()))
         pen.button(box, text)
-
-
-def _fraction(scale: Scale, value: float) -> float:
-    return (value - scale.low) / (scale.high - scale.low) if scale.high > scale.low else 0
 
 
 def _ticks(scale: Scale, most: int) -> list[float]:
