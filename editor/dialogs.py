@@ -69,10 +69,8 @@ def show_error(parent: QWidget | None, error: object, detail: str = "") -> None:
     ask(parent, str(error), ["OK"], detail, QMessageBox.Icon.Warning)
 
 
-def choose_file(parent: QWidget, title: str, near: Path | None, filters: str) -> Path | None:
-    name, _ = QFileDialog.getOpenFileName(
-        parent, title, os.fspath(near.parent) if near else "", f"{filters};;All files (*)"
-    )
+def choose_file(parent: QWidget, title: str, folder: Path, filters: str) -> Path | None:
+    name, _ = QFileDialog.getOpenFileName(parent, title, os.fspath(folder), f"{filters};;All files (*)")
     return Path(name) if name else None
 
 

@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -17,7 +18,7 @@ from PySide6.QtCore import QLockFile, QObject, QSysInfo, QTimer
 
 from editor.background import Worker
 from editor.session import Session
-from editor.storage.preview_files import stored_path
+from editor.storage.preview_files import PreviewFiles, stored_path
 from editor.storage.settings import home
 from params.files import FileError, remove_abandoned, write_atomically
 from params.net.weight_operations import WeightOperation
@@ -38,6 +39,14 @@ class UnsavedWeights(msgspec.Struct, frozen=True):
     checksum: str = ""  # of the weights in that file; empty without operations, or until it is worked out
 
 
+class Untitled(msgspec.Struct, frozen=True):
+    """What a net without a file is called and previewed with. For other nets, the settings hold this."""
+
+    name: str  # what Save As proposes, perhaps with a folder
+    files: PreviewFiles
+    shapes: dict[str, tuple[int, ...]]
+
+
 class UnsavedEdits(msgspec.Struct, frozen=True):
     format: int
     path: str | None
@@ -45,6 +54,11 @@ class UnsavedEdits(msgspec.Struct, frozen=True):
     dialect: str
     text: str
     weights: UnsavedWeights | None
+    untitled: Untitled | None = None
+
+    @property
+    def title(self) -> str:
+        return self.path or (Path(self.untitled.name).name if self.untitled else "an untitled net")
 
 
 class RecoveryFile:
@@ -126,6 +140,7 @@ class Recovery(QObject):
     def __init__(self, session: Session, checksum: Callable[[], str], parent: QObject) -> None:
         super().__init__(parent)
         self._session, self._checksum = session, checksum
+        self.describe_untitled: Callable[[], Untitled | None] = lambda: None
         self._file = RecoveryFile()
         self._written = False
         self._source_checksums: WeakKeyDictionary[Weights, str] = WeakKeyDictionary()  # the worker's alone
@@ -173,8 +188,9 @@ class Recovery(QObject):
         text = apply_edits(session.committed.text, session.pending_edits)
         file = session.weights_file
         weights = UnsavedWeights(stored_path(file)) if file else None
+        untitled = None if path else self.describe_untitled()
         unsaved = UnsavedEdits(
-            FORMAT_VERSION, path, self._checksum(), session.committed.schema.id, text, weights
+            FORMAT_VERSION, path, self._checksum(), session.committed.schema.id, text, weights, untitled
         )
         if session.weights and session.has_unsaved_weights:
             self._worker.submit(partial(self._write_with_changes, unsaved, session.weights))

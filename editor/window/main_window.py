@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
 from PySide6.QtCore import QByteArray, QEvent, QObject, QPoint, QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
@@ -11,6 +12,7 @@ from compute.inputs.options import ARRAY_SUFFIXES, IMAGE_SUFFIXES
 from compute.results.labels import holds_labels
 from editor.markup import plain
 from editor.session import Session
+from editor.storage.recovery import Untitled
 from editor.widgets import stack
 from editor.window.actions import ActionRegistry
 from editor.window.commands.animation import AnimationCommands
@@ -75,6 +77,8 @@ class MainWindow(QMainWindow):
         self.panes.rearranged.connect(self.commands.refresh)
         self.files.renamed.connect(self._refresh)
         self.files.renamed.connect(self.remembered_files.remember)
+        self.files.saved.connect(self.remembered_files.keep_class_names)
+        self.files.recovery.describe_untitled = self._describe_untitled
         session.status_message.connect(self._show_status)
         session.changed.connect(self._refresh)
         session.selection_changed.connect(self._refresh)
@@ -125,12 +129,17 @@ class MainWindow(QMainWindow):
             view.customContextMenuRequested.connect(partial(self._show_context_menu, view))
 
     def load(self, snapshot: Snapshot, path: Path | None, name: str = UNTITLED) -> None:
-        """Show another file in this window. `name` is its title while it has no path."""
+        """Show another file in this window. While it has no path, Save As proposes `name`."""
         self.notices.clear()
         self.files.untitled_name = name
+        self.panes.preview.source_folder = Path(name).parent if Path(name).is_absolute() else None
         self.session.load(snapshot, path)
         self.weights.offer_nearby_weights()
         self.panes.focus_main_pane()
+
+    def _describe_untitled(self) -> Untitled:
+        shapes = dict(self.session.committed.shapes)
+        return Untitled(self.files.untitled_name, replace(self.remembered_files.in_use, weights=""), shapes)
 
     @property
     def is_reusable(self) -> bool:

@@ -23,6 +23,8 @@ _TOPIC = "recovered weights"
 def recover_edits(window: MainWindow, unsaved: UnsavedEdits) -> None:
     """Apply the edits to the file that the window has just opened, as one undo step."""
     session, record, weights = window.session, unsaved.weights, None
+    if untitled := unsaved.untitled:
+        window.load(session.committed.viewed(shapes=untitled.shapes), None, untitled.name)
     if record:
         path = Path(record.path)
         if window.weights.restoring == path:
@@ -35,6 +37,8 @@ def recover_edits(window: MainWindow, unsaved: UnsavedEdits) -> None:
     session.rewrite(
         Rewrite("Recover unsaved edits", difference(session.committed.text, unsaved.text)), weights
     )
+    if untitled:
+        window.remembered_files.use(untitled.files.without(untitled.files.missing()))
 
 
 def _rebuilt(window: MainWindow, record: UnsavedWeights, path: Path) -> tuple[Weights, Weights] | None:

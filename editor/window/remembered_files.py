@@ -61,6 +61,23 @@ class RememberedFiles(QObject):
             stored = PreviewFiles.from_settings(self._settings.of_file(path))
             self._store(self.in_use, stored)
 
+    def keep_class_names(self, earlier_folder: Path | None) -> None:
+        """After a save, choose the class names that were found beside the net or its weights.
+
+        They would not be found from where these are now.
+        """
+        session, source = self._session, self._controls.source
+        if source.labels or not (session.path and session.weights_file and session.weights):
+            return
+        if not (loaded := session.weights.path):
+            return
+        from compute.results.answer_labels import answer_labels
+
+        net = session.committed
+        before = answer_labels(net, (earlier_folder or loaded.parent, loaded.parent))
+        if before and not answer_labels(net, (session.path.parent, session.weights_file.parent)):
+            self._controls.set_source(replace(source, labels=before.path))
+
     def _restore(self) -> None:
         path, chosen = self._session.path, self.in_use.inputs
         stored = PreviewFiles.from_settings(self._settings.of_file(path) if path else {})

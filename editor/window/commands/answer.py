@@ -58,8 +58,9 @@ class AnswerCommands(Commands):
             self._choose_labels()
 
     def _choose_labels(self) -> None:
-        near = self._controls.source.labels or self._session.path
-        if path := choose_file(self._window, "Load Class Names", near, _LABEL_FILES):
+        labels = self._controls.source.labels
+        folder = labels.parent if labels else self._dialog_folder()
+        if path := choose_file(self._window, "Load Class Names", folder, _LABEL_FILES):
             self.load_labels(path)
 
     def _show_answer(self) -> None:

@@ -70,6 +70,13 @@ class Commands(QObject):
     def shutdown(self) -> None:
         """Stop any background work. Called when the window closes."""
 
+    def _dialog_folder(self) -> Path:
+        """Where file dialogs start: at the net, at the net that it was made from, or at the latest file."""
+        if folder := self._panes.preview.folder():
+            return folder
+        recent = self._settings.recent_files
+        return recent[0].parent if recent else Path()
+
     def _is_net(self) -> bool:
         return self._session.snapshot.kind is FileKind.NET
 

@@ -90,7 +90,7 @@ class CompareCommands(Commands):
 
     def _choose_file(self) -> None:
         filters = "Nets and solvers (*.prototxt *.pt *.txt);;All files (*)"
-        if path := choose_file(self._window, "Compare With", self._session.path, filters):
+        if path := choose_file(self._window, "Compare With", self._dialog_folder(), filters):
             try:
                 self._other = read_file(path, self._settings)
             except FileError as error:
@@ -101,7 +101,7 @@ class CompareCommands(Commands):
 
     def _choose_weights(self) -> None:
         filters = f"Weights ({' '.join(WEIGHTS_PATTERNS)})"
-        if path := choose_file(self._window, "Compare Weights With", self._session.path, filters):
+        if path := choose_file(self._window, "Compare Weights With", self._dialog_folder(), filters):
             self._other_weights = _OtherWeights(path)
             self._start()
 

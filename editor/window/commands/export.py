@@ -50,5 +50,4 @@ class ExportCommands(Commands):
             show_error(self._window, error)
 
     def _destination(self, title: str, suffix: str, filters: str) -> Path | None:
-        net = self._session.path or Path(self._files.name)
-        return choose_destination(self._window, title, net.with_suffix(suffix), filters)
+        return choose_destination(self._window, title, self._files.suggested_path(suffix), filters)

@@ -29,6 +29,7 @@ class FileCommands(Commands):
     """Saves the session's file and weights, watches the file for changes, and keeps its recovery file."""
 
     renamed = Signal(object)  # the path that the file had before Save As
+    saved = Signal(object)  # the folder that the net was in before, or None
 
     def __init__(self, context: WindowContext) -> None:
         super().__init__(context)
@@ -60,6 +61,12 @@ class FileCommands(Commands):
     def name(self) -> str:
         return (self._session.path or Path(self.untitled_name)).name
 
+    def suggested_path(self, suffix: str = "") -> Path:
+        """What a dialog proposes for the net or, with a `suffix`, for an export of it."""
+        folder = self._dialog_folder()
+        path = (folder if os.access(folder, os.W_OK) else Path.home()) / self.name
+        return path.with_suffix(suffix) if suffix else path
+
     @property
     def title(self) -> str:
         """The window's title, in which [*] is where Qt marks unsaved changes."""
@@ -85,10 +92,8 @@ class FileCommands(Commands):
         return self._write(self._session.path)
 
     def save_as(self) -> bool:
-        suggestion = self._session.path or Path(self.untitled_name)
-        if not os.access(suggestion.parent, os.W_OK):
-            suggestion = Path.home() / suggestion.name
-        path = choose_destination(self._window, "Save As", suggestion, f"{NET_FILES};;All files (*)")
+        filters = f"{NET_FILES};;All files (*)"
+        path = choose_destination(self._window, "Save As", self.suggested_path(), filters)
         return path is not None and self._write(path.absolute())
 
     def _write(self, path: Path) -> bool:
@@ -116,12 +121,14 @@ class FileCommands(Commands):
             advice = "and your edits are still open. Use Save As to save them somewhere else."
             show_error(self._window, error, f"{unchanged}, {advice}")
             return False
+        earlier_folder = self._panes.preview.folder()
         session.path = path
         self._watch()
         if current != path:
             self._settings.note_recent(path)
             self.renamed.emit(current)
         session.mark_text_saved()
+        self.saved.emit(earlier_folder)
         saved = f"{path.name} and {weights_path.name}" if weights_path else path.name
         session.status_message.emit(f"Saved {saved}")
         return True

@@ -123,7 +123,7 @@ class NetCommands(Commands):
 
         filters = "Protocol definitions (*.proto)"
         try:
-            if path := choose_file(self._window, "Open Custom caffe.proto", self._session.path, filters):
+            if path := choose_file(self._window, "Open Custom caffe.proto", self._dialog_folder(), filters):
                 self._session.view(dialect=load_proto(path))
         except ProtoError as error:
             show_error(self._window, error)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from threading import Event
 
 from PySide6.QtCore import Qt, Signal
@@ -62,7 +61,7 @@ class OnnxCommands(Commands):
 
     def _export(self) -> None:
         session, source = self._session, self._panes.preview.controls.source
-        suggestion = (session.path or Path(self._files.name)).with_suffix(".onnx")
+        suggestion = self._files.suggested_path(".onnx")
         if not self._ask_for_options([file.name for _, file in source.files]):
             return
         if not (path := self._files.choose_output(_TITLE, suggestion, "ONNX (*.onnx)", Content.ONNX)):
@@ -77,7 +76,7 @@ class OnnxCommands(Commands):
             self._options,
             files=source.files if self._checks_own_input else (),
             image_options=source.image_options,
-            folder=session.path.parent if session.path else None,
+            folder=self._panes.preview.folder(),
             progress=self._progressed.emit,
             cancelled=self._cancelled.is_set,
         )

@@ -52,9 +52,8 @@ class OpenCommands(Commands):
         ]
 
     def _open(self) -> None:
-        near = self._session.path or next(iter(self._settings.recent_files), None)
         filters = f"{NET_FILES};;{WEIGHTS_FILES}"
-        if path := choose_file(self._window, "Open", near, filters):
+        if path := choose_file(self._window, "Open", self._dialog_folder(), filters):
             self._application.open(path, self._window)
 
     def _list_recent_files(self) -> None:

@@ -6,6 +6,7 @@ The rewrites are imported on first use, to keep startup fast.
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -38,6 +39,8 @@ if TYPE_CHECKING:
     from compute.weights import Weights
 
 _APPLY, _OPEN_AS_NEW, _SAVE_AS = "Apply", "Open as New Net", "Save As…"
+_DEPLOY = "_deploy"
+_TRAINING_WORD = re.compile(r"(?<![a-z])train(?:[-_]?(?:val|test))?(?![a-z])", re.IGNORECASE)
 _Stage = Callable[[Snapshot], Rewrite]
 
 
@@ -105,7 +108,7 @@ class RewriteCommands(Commands):
             answer = _APPLY  # the dialect may still change
         if answer in (_OPEN_AS_NEW, _SAVE_AS):
             source = session.path or Path(self._files.untitled_name)
-            name = os.fspath(source.with_stem(source.stem + name_suffix))
+            name = os.fspath(source.with_stem(_derived_name(source.stem, name_suffix)))
             net = _derived_net(session.committed, result.text)
             self._application.open_unsaved(net, name, self._window, result.weights, save=answer == _SAVE_AS)
         elif answer and session.committed.text == before.text:  # it may have been reloaded meanwhile
@@ -146,7 +149,7 @@ class RewriteCommands(Commands):
     def _deploy(self) -> None:
         from params.rewrites.deploy import deploy
 
-        self._review([deploy], "_deploy")
+        self._review([deploy], _DEPLOY)
 
     def _fold(self) -> None:
         from params.rewrites.fold import fold
@@ -159,7 +162,7 @@ class RewriteCommands(Commands):
         from params.rewrites.fold import fold
 
         if self._require_weights():
-            self._review([deploy, fold], "_folded")
+            self._review([deploy, fold], f"{_DEPLOY}_folded")
 
     def _require_weights(self) -> bool:
         """Ask for the trained weights if none are loaded. Returns whether some are."""
@@ -224,6 +227,15 @@ def _fix_problems(snapshot: Snapshot) -> Rewrite:
     return replace(
         rewrite, notes=rewrite.notes or ("There are no problems that can be fixed automatically.",)
     )
+
+
+def _derived_name(stem: str, suffix: str) -> str:
+    """Add the suffix, but put "deploy" in the place of "train", and do not say it twice."""
+    if suffix.startswith(_DEPLOY):
+        name = _TRAINING_WORD.sub("deploy", stem, count=1) + suffix.removeprefix(_DEPLOY)
+        if "deploy" in name and name != stem:
+            return name
+    return stem + suffix
 
 
 def _derived_net(source: Snapshot, text: str) -> Snapshot:

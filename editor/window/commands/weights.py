@@ -68,7 +68,7 @@ class WeightsCommands(Commands):
             )
 
     def choose_file(self, title: str) -> Path | None:
-        return choose_file(self._window, title, self._session.path, WEIGHTS_FILES)
+        return choose_file(self._window, title, self._dialog_folder(), WEIGHTS_FILES)
 
     def _choose(self) -> None:
         if path := self.choose_file("Load Weights"):
