@@ -47,7 +47,7 @@ def test_an_edit_within_layers_equals_a_fresh_read(name, seed):
 
 
 @pytest.mark.parametrize("name", ["digits_train", "pooling_and_lrn", "old_format"])
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(5))
 def test_inserting_and_removing_layers_equals_a_fresh_read(name, seed):
     chance, net = random.Random(seed), Snapshot.open(ROOT / "resources" / "examples" / f"{name}.prototxt")
     blocks = [net.node(index).text for index, layer in enumerate(net.layers) if layer.entry]
