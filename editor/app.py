@@ -92,7 +92,6 @@ class Editor:
             carried = replace(source.remembered_files.in_use, weights="")
             if _input_blobs(snapshot).isdisjoint(_input_blobs(source.session.snapshot)):
                 carried = replace(carried, inputs=(), image_options=None)  # it starts in the middle
-            window.panes.preview.source_folder = source.panes.preview.folder()
             if (last := answer_layer(snapshot)) is not None:
                 window.session.select([last])
             window.remembered_files.use(carried)
@@ -172,7 +171,7 @@ class Editor:
 
     def offer_recovery(self) -> None:
         for file, unsaved in list(abandoned_recovery_files()):
-            near, name = next(iter(self.windows), None), unsaved.path or "an untitled net"
+            near, name = next(iter(self.windows), None), unsaved.title
             if unsaved.weights and unsaved.weights.operations:
                 name += " and its weights"
             if host := file.other_host:
