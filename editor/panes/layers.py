@@ -1,9 +1,10 @@
 """The Layers pane: every layer of every phase, in file order."""
 
+from functools import lru_cache
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QFocusEvent, QFontMetrics, QKeyEvent, QPainter, QShowEvent
+from PySide6.QtGui import QColor, QFocusEvent, QFont, QFontMetrics, QKeyEvent, QPainter, QShowEvent
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from editor.graph.drawing import severity_by_layer
@@ -197,22 +198,29 @@ class _LayerDelegate(QStyledItemDelegate):
         painter.restore()
 
 
-def _paint_words(painter: QPainter, place: QRect, name: str, note: str, prefix: str) -> None:
-    """The note is smaller, and always keeps some of the row, so that a long name does not hide the type.
+@lru_cache(maxsize=512)  # measuring costs more than drawing
+def _fitted(name_font: QFont, width: int, name: str, note: str, prefix: str) -> tuple[str, str, QFont]:
+    """A row's name and note as they fit a width, and the note's font.
 
+    The note is smaller, and always keeps some of the row, so that a long name does not hide the type.
     A name that does not fit first loses `prefix`, which the row of its block shows.
     """
-    name_metrics, name_font, note_font = painter.fontMetrics(), painter.font(), painter.font()
+    name_metrics, note_font = QFontMetrics(name_font), QFont(name_font)
     note_font.setPointSizeF(name_font.pointSizeF() * 0.88)
     note_metrics = QFontMetrics(note_font)
-    too_long = name_metrics.horizontalAdvance(name) + note_metrics.horizontalAdvance(note) + 7 > place.width()
+    too_long = name_metrics.horizontalAdvance(name) + note_metrics.horizontalAdvance(note) + 7 > width
     if too_long and prefix and name.startswith(prefix) and name != prefix:
         name = "…" + name.removeprefix(prefix)
-    room = max(place.width() - name_metrics.horizontalAdvance(name) - 7, round(place.width() * _NOTE_SHARE))
+    room = max(width - name_metrics.horizontalAdvance(name) - 7, round(width * _NOTE_SHARE))
     if note_metrics.horizontalAdvance(note) > room:
         note = note_metrics.elidedText(note.partition(" · ")[0], Qt.TextElideMode.ElideRight, room)
-    name_room = place.width() - note_metrics.horizontalAdvance(note) - 5
+    name_room = width - note_metrics.horizontalAdvance(note) - 5
     name = name_metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, name_room)
+    return name, note, note_font
+
+
+def _paint_words(painter: QPainter, place: QRect, name: str, note: str, prefix: str) -> None:
+    name, note, note_font = _fitted(painter.font(), place.width(), name, note, prefix)
     painter.drawText(place, Qt.AlignmentFlag.AlignVCenter, name)
     painter.setFont(note_font)
     painter.setPen(QColor(theme().muted))
