@@ -6,9 +6,10 @@ How a run flows:
     weights/      a .caffemodel, or fillers, give the learned blobs
     job           a Job is a net with those inputs and weights
     runner        a Runner runs it, and gives a LayerResult for each layer, using
-      engine/       to find the layers that are needed, order them as tasks, and cache their tops
+      engine/       to find the layers that are needed, plan their run, and cache their tops
       layers/       for each type's forward function
-      kernels/      for compiled pooling and LRN
+      fusion        for the types that can be joined into one pass
+      kernels/      for compiled convolutions, dense layers, pooling and LRN
       device        for the CPU or the GPU
 
 What is built on a run:

@@ -16,6 +16,7 @@ from compute.kernels.compiling import Kernel, helper, read_record
 from compute.kernels.cpu_convolution import dense_launch, grid_convolvers
 from compute.kernels.epilogue import Epilogue
 from compute.kernels.operations import (
+    FEW_ROWS,
     Cell,
     Convolver,
     Kernels,
@@ -216,8 +217,8 @@ class CpuKernels(CellKernels):
         return top
 
     def dense(self, rows: Array, matrix: Array) -> Array:
-        """BLAS's threads would go on spinning afterwards, on the cores that ours need."""
-        if rows.size and rows.shape[1] == matrix.shape[1]:
+        """A few rows do without BLAS, whose threads go on spinning on the cores that ours need."""
+        if rows.size and len(rows) <= FEW_ROWS and rows.shape[1] == matrix.shape[1]:
             launch = dense_launch(*rows.shape, len(matrix), False, False, self.threads)
             if self._can_use(launch):
                 top = np.empty((len(rows), len(matrix)), np.float32)

@@ -104,10 +104,12 @@ def grid_convolvers(windows: Windows, adds: bool, threads: int) -> list[_GridCon
         area = rows * columns
         grid = grid._replace(rows=1, columns=area, pitch=area, plane_size=area)
         return [_GridConvolver(_direct_launch(grid, [0], images, threads))]
-    direct = _GridConvolver(
-        _direct_launch(grid, tap_offsets(grid, y, x), images, threads),
-        *_layout(grid, windows, threads),
-    )
+    if (y.stride, x.stride, y.pad, x.pad, grid.lines, grid.pitch) == (1, 1, 0, 0, height, width):
+        grid = grid._replace(plane_size=height * width)  # here too the source is its own grid
+        direct = _GridConvolver(_direct_launch(grid, tap_offsets(grid, y, x), images, threads))
+    else:
+        launch = _direct_launch(grid, tap_offsets(grid, y, x), images, threads)
+        direct = _GridConvolver(launch, *_layout(grid, windows, threads))
     is_plain = (y.kernel, y.stride, y.dilation) == (x.kernel, x.stride, x.dilation) == (3, 1, 1)
     is_deep = min(grid.inputs, grid.outputs) >= _FEWEST_WINOGRAD_CHANNELS
     if (

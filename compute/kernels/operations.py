@@ -16,6 +16,7 @@ from compute.kernels.matmul import matmul
 from params.net.geometry import Axis, PoolGeometry
 
 Cell = Callable[..., None]
+FEW_ROWS = 24  # a dense layer of no more is bound by reading its weights; BLAS does larger ones faster
 _LONGEST_WINDOW = 2**15  # its area must fit in the 32 bits that a GPU thread counts in
 _LONGEST_STEP = 2**29
 _CELL_STEPS = 16  # to find a window and store its result

@@ -196,10 +196,18 @@ def window_scratch(sizes: Pool) -> int:
 
 def divisors(sizes: Pool) -> Array:
     """The lengths of the windows with their padding: for each row, and then for each column."""
-    height, width, rows, columns, *window = sizes
-    tall = [window_span(row, *window[:3], height)[2] for row in range(rows)]
-    wide = [window_span(column, *window[3:], width)[2] for column in range(columns)]
-    return np.array([*tall, *wide, *[1] * LANES], float32)
+    tall = _lengths(sizes.rows, sizes.kernel_h, sizes.stride_h, sizes.pad_h, sizes.height)
+    wide = _lengths(sizes.columns, sizes.kernel_w, sizes.stride_w, sizes.pad_w, sizes.width)
+    return np.concatenate([tall, wide, np.ones(LANES, float32)])
+
+
+def _lengths(count: int, kernel: int, stride: int, pad: int, size: int) -> Array:
+    lengths = np.full(count, kernel, float32)
+    for index in reversed(range(count)):  # only the last windows can be cut short
+        lengths[index] = length = window_span(index, kernel, stride, pad, size)[2]
+        if length == kernel:
+            break
+    return lengths
 
 
 def _window_kernel(mode: int) -> Kernel:

@@ -4,7 +4,7 @@ from compute.arrays import Array
 from compute.forward_context import ForwardContext, forward
 from compute.fusion import fusable
 from compute.kernels.matmul import matmul
-from compute.kernels.operations import Windows
+from compute.kernels.operations import FEW_ROWS, Windows
 from params.net.geometry import Axis
 from params.net.shapes import count
 from params.schema.declarations.dense import EmbedParameter, InnerProductParameter
@@ -31,7 +31,7 @@ def as_windows(context: ForwardContext) -> Windows | None:
         return None
     items, outputs = context.top_shape()
     depth = (count(shapes[0]) or 0) // outputs
-    return Windows((items, depth, 1, 1), Axis(1), Axis(1), outputs, 1, 1, 1)
+    return Windows((items, depth, 1, 1), Axis(1), Axis(1), outputs, 1, 1, 1) if items <= FEW_ROWS else None
 
 
 @forward("Embed")
