@@ -71,8 +71,8 @@ def tap_offsets(grid: Grid, y: Axis, x: Axis) -> list[int]:
         (row % y.stride * grid.phases_w + column % x.stride) * grid.phase_size
         + row // y.stride * grid.pitch
         + column // x.stride
-        for row in range(0, y.extent, y.dilation)
-        for column in range(0, x.extent, x.dilation)
+        for row in [tap * y.dilation for tap in range(y.kernel)]
+        for column in [tap * x.dilation for tap in range(x.kernel)]
     ]
 
 

@@ -93,7 +93,7 @@ def direct_kernel(
 
 
 def depthwise_scratch(grid: Grid) -> int:
-    return grid.plane_size + places(grid) + 3 * WIDE + CACHE_LINE
+    return int(grid.plane_size + places(grid) + 3 * WIDE + CACHE_LINE)
 
 
 @Kernel

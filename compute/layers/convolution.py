@@ -134,7 +134,8 @@ def _deconvolved(context: ForwardContext, bottom: Array) -> Array:
     context.require_room("its padded output", shape)
     padded = context.xp.zeros(shape, np.float32)
     row_values = groups * filters.shape[1] * prod(input_sizes[1:])
-    if row_values > _PIECE_VALUES and prod(input_sizes) < prod(axis.kernel for axis in axes):
+    is_huge = row_values > _PIECE_VALUES and prod(input_sizes) < prod(axis.kernel for axis in axes)
+    if is_huge and all(axis.dilation for axis in axes):  # Caffe accepts a dilation of 0, but a slice does not
         _add_by_cell(context, padded, images, filters, axes)
     else:
         _add_by_tap(context, padded, images, filters, axes)
@@ -161,7 +162,7 @@ def _add_by_tap(
 ) -> None:
     """Deconvolve into `padded` one kernel cell (tap) at a time, for many input cells at once."""
     (groups, _, per_group), outputs, input_sizes = filters.shape, padded.shape[1], images.shape[2:]
-    taps = [range(0, axis.extent, axis.dilation) for axis in axes]
+    taps = [[tap * axis.dilation for tap in range(axis.kernel)] for axis in axes]
     row_values = groups * filters.shape[1] * prod(input_sizes[1:])
     for batch, rows in _pieces(context, len(images), input_sizes[0], row_values, _PIECE_VALUES):
         piece = images[batch, :, rows]

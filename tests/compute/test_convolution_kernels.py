@@ -14,7 +14,7 @@ from tests.compute.nets import noise
 seeded = settings(max_examples=300, derandomize=True, deadline=None, database=None)
 # Sizes lie on both sides of a register, a tile, a band of places and a block of a filter.
 sides = st.integers(1, 18) | st.sampled_from([23, 24, 25, 49, 70])
-axes = st.builds(Axis, st.integers(1, 5), st.integers(1, 5), st.integers(0, 4), st.integers(1, 3))
+axes = st.builds(Axis, st.integers(1, 5), st.integers(1, 5), st.integers(0, 4), st.integers(0, 3))
 GUARD = 64
 
 
