@@ -1,4 +1,4 @@
-"""Verdicts and shapes held against those of a real MyCaffe. docs/mycaffe.md explains the exceptions."""
+"""Verdicts and shapes held against those of a real MyCaffe. docs/accuracy.md explains the exceptions."""
 
 import json
 
