@@ -11,7 +11,6 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,6 +22,7 @@ from compute.device import Device
 from compute.engine.dependencies import needed_inputs
 from compute.errors import ComputeError
 from compute.job import Job
+from compute.porting import carry_weights
 from compute.runner import Runner
 from compute.weights import StoredBlob, Weights
 from editor.cli import netwright
@@ -30,6 +30,7 @@ from params.files import decode
 from params.net.layer import Format
 from params.net.shapes import known
 from params.net.snapshot import Snapshot
+from params.rewrites.convert import convert
 from params.schema.dialect import Dialect
 from params.schema.schema import FileKind
 
@@ -131,8 +132,6 @@ def random_weights(net: Snapshot) -> Weights:
     random = np.random.default_rng(0)
 
     def blob(shape: tuple[int, ...]) -> StoredBlob:
-        if shape == (1,) and net.dialect is Dialect.MYCAFFE:
-            return StoredBlob(np.ones(shape, np.float32))  # BatchNorm's third blob, as cuDNN leaves it
         values = random.random(shape, np.float32)
         return StoredBlob((values - 0.5) * (12 / values[0].size) ** 0.5 if len(shape) > 1 else values + 0.5)
 
@@ -169,7 +168,7 @@ def compared_numbers(before: Snapshot, after: Snapshot) -> str:
     except ComputeError:
         return "passes check; not run (a layer cannot run here)"
     try:
-        actual = blobs_when_run(after, with_scales_apart(weights, after), inputs)
+        actual = blobs_when_run(after, carry_weights(before, convert(before, after.dialect), weights), inputs)
     except ComputeError as error:
         return f"FAILED: {error}"
     same = actual.keys() == expected.keys() and all(
@@ -177,15 +176,6 @@ def compared_numbers(before: Snapshot, after: Snapshot) -> str:
         for blob, values in expected.items()
     )
     return "passes check; same shapes and numbers" if same else "FAILED: other numbers"
-
-
-def with_scales_apart(weights: Weights, net: Snapshot) -> Weights:
-    """Give the last two blobs of a BatchNorm with scale_bias to the Scale layer that was added for them."""
-    layers = dict(weights.layers)
-    for layer, following in pairwise(net.layers):
-        if layer.type_name == "BatchNorm" and len(blobs := layers.get(layer.name, ())) > 3:
-            layers[layer.name], layers[following.name] = blobs[:3], blobs[3:]
-    return Weights(layers)
 
 
 def conversions(files: list[Path], scratch: Path) -> Results:
