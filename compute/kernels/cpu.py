@@ -203,7 +203,7 @@ class CpuKernels(CellKernels):
 
         def pooled(tensor: Array) -> Array:
             top = np.empty(top_shape, np.float32)
-            launch(tensor, top, NOTHING, factors)
+            launch(_floats(tensor), top, NOTHING, factors)
             return top
 
         return pooled
