@@ -6,7 +6,12 @@ from compute.arrays import Array
 from compute.forward_context import ForwardContext, forward
 from compute.fusion import Stage, fusable
 from compute.layers.functions import align_to_axis, fold_around_axis
-from params.net.rules.normalization import BATCH_NORM_STATISTICS, batch_norm_eps, bn_stores_statistics
+from params.net.rules.normalization import (
+    BATCH_NORM_STATISTICS,
+    batch_norm_eps,
+    bn_stores_statistics,
+    holds_averages,
+)
 from params.schema.declarations.fork_layers import BNMode, BNParameter
 from params.schema.declarations.lrn import LRNParameter, NormRegion
 from params.schema.declarations.normalization import (
@@ -26,8 +31,7 @@ def batch_norm(context: ForwardContext) -> list[Array]:
     values = fold_around_axis(context.bottom, 1)
     if _uses_stored_statistics(context):
         mean, variance, count = context.weights[:3]
-        # Caffe stores sums and their count. cuDNN keeps the averages themselves.
-        if not (context.mycaffe and settings.use_cudnn(context.dialect)):
+        if not holds_averages(settings, context.dialect):
             count = count[:1]  # MyCaffe's blob has a value for each channel, and uses the first
             factor = xp.where(count == 0, count, 1 / count)
             mean, variance = mean * factor, variance * factor
