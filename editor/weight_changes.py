@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from params.net.change import Rewrite
 from params.net.checks.problems import Problem
 from params.net.snapshot import Snapshot
-from params.net.weight_operations import DropLayers, RenameLayer, WeightOperation
+from params.net.weight_operations import DropLayers, RenameLayer, WeightOperation, started_afresh
 from params.schema.findings import Fix
 from params.syntax.literals import read_string, shown
 
@@ -30,10 +30,28 @@ def followed(net: Snapshot, rewrite: Rewrite, weights: Weights) -> Weights:
     from compute.porting.carrying import carry_weights
     from compute.porting.verifying import require_no_gap
 
-    carried = unless_equivalent(carry_weights(net, rewrite, weights), weights)
+    carried = carry_weights(net, rewrite, weights)
+    for operation in rewrite.weight_operations:
+        if isinstance(operation, RenameLayer) and operation.new not in carried.layers:
+            carried = _without_dropping(carried, operation.new)
+    carried = unless_equivalent(unless_equivalent(carried, weights.as_loaded or weights), weights)
     if len(carried.layers) < len(weights.layers):
         require_no_gap(net.apply(rewrite), carried)
     return carried
+
+
+def _without_dropping(weights: Weights, name: str) -> Weights:
+    """Give back what was dropped under `name`, for a layer that started afresh and takes that name again."""
+    from compute.weights import apply_operations
+
+    if weights.as_loaded is None or name not in started_afresh(weights.operations):
+        return weights
+    operations = list(weights.operations)
+    for place, operation in reversed(list(enumerate(operations))):
+        if isinstance(operation, DropLayers) and name in operation.names:
+            operations[place] = DropLayers(tuple(each for each in operation.names if each != name))
+            break
+    return apply_operations(weights.as_loaded, operations)
 
 
 def unless_equivalent(new: Weights, old: Weights) -> Weights:

@@ -130,7 +130,7 @@ def weights_note(result: LayerResult, weights: Weights | None) -> str:
     generated = [result.snapshot.layers[index].name for index in result.generated_layers()]
     if weights is None:
         return "random weights (no .caffemodel is loaded)" if generated else "weights from the net's text"
-    file = weights.path.name if weights.path else "the loaded file"
+    file = weights.source if weights.path else "the loaded file"
     if not generated:
         return f"weights from {file}"
     return f"random weights for {listed(generated, 3)}: {file} has none that fit"

@@ -121,7 +121,8 @@ class Weights:
     @property
     def source(self) -> str:
         """What to call these weights in a message."""
-        return self.path.name if self.path else "the weights file"
+        name = self.path.name if self.path else "the weights file"
+        return f"a changed copy of {name}" if self.operations else name
 
     def noting(self, operations: Iterable[WeightOperation], before: "Weights") -> "Weights":
         """These weights, marked as the result of applying `operations` to `before`."""

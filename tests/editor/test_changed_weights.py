@@ -15,10 +15,12 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QFileDialog
 from compute.errors import Cancelled
 from compute.weights import load_weights, weight_problems
 from editor.app import Editor
+from editor.panes.changes import ACTION
 from editor.progress_window import ProgressWindow, run_with_progress
 from params.net.snapshot import Snapshot
 from params.syntax.edits import difference
 from tests.editor.test_answer import EXAMPLES, notices, reopen
+from tests.editor.test_changes import click
 from tests.editor.test_files import recovery_files
 from tests.editor.user import filling, naming, push
 from tests.shared import DATA
@@ -94,6 +96,42 @@ def test_weights_that_are_dropped_with_a_net_go_to_its_window(trained):
     session = trained.editor.windows[1].session
     trained.qtbot.waitUntil(lambda: session.weights is not None)
     assert (session.weights.path, trained.session.weights.path.parent) == (SOURCE, trained.folder)
+
+
+def test_messages_tell_changed_weights_from_the_file_that_was_loaded(renamed):
+    renamed.select_layer("scores").type_into("num_output", "4")
+    (misfit,) = (problem for problem in renamed.session.problems if problem.code == "weight-shape")
+    assert "does not fit a changed copy of shapes.caffemodel" in misfit.message
+
+
+def rename_afresh(user, layer, name):
+    def answer(form):
+        next(box for box in form.findChildren(QCheckBox) if "afresh" in box.text()).setChecked(True)
+        filling(Name=name)(form)
+
+    return user.select_layer(layer).will(answer).choose("layer.rename")
+
+
+@pytest.mark.parametrize("way_back", ["Revert", "typing"])
+def test_a_layer_that_started_afresh_gets_its_weights_back_with_its_name(trained, way_back):
+    loaded = trained.session.weights
+    rename_afresh(trained, "scores", "scores_new").choose("compare.saved")
+    footer = trained.window.panes.changes.footer
+    trained.qtbot.waitUntil(lambda: "weights have changes" in footer.text())
+    if way_back == "Revert":
+        click(trained, 0, ACTION)
+    else:
+        trained.type_into("name", "scores")
+    assert (trained.session.weights is loaded, codes(trained)) == (True, set())
+    assert "afresh" not in trained.widget("Description").toPlainText()
+
+
+def test_weights_that_come_back_leave_other_changes_as_they_are(renamed):
+    scores = renamed.session.weights.layers["scores"]
+    rename_afresh(renamed, "scores", "scores_new")
+    rename_afresh(renamed, "conv2", "second")
+    layers = renamed.select_layer("scores_new").type_into("name", "scores").session.weights.layers
+    assert (layers["scores"], "stem" in layers, "conv2" in layers) == (scores, True, False)
 
 
 def test_reverting_a_name_takes_the_weights_back(renamed):

@@ -138,7 +138,10 @@ class CompareCommands(Commands):
             return
         if isinstance(result, _Result):
             self._comparison = result.comparison
-            self._panes.changes.show_changes(result.groups, result.blobs, result.summary)
+            summary = result.summary
+            if self._other is None and self._session.has_unsaved_weights:
+                summary = [*summary, "The weights have changes too, which are not saved."]
+            self._panes.changes.show_changes(result.groups, result.blobs, summary)
             self._panes.graph.view.show_changes(_marks(result.comparison))
         elif isinstance(result, EditError | FileError):
             self._comparison = None
