@@ -52,12 +52,16 @@ def _load_all(closing: Event) -> None:
         with subprocess.Popen(
             command, cwd=_PACKAGES, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
         ) as child:
+
+            def stop_child() -> None:
+                closing.set()
+                child.kill()
+
+            atexit.register(stop_child)
             assert child.stdout
             for _, kernel in zip(child.stdout, KERNELS, strict=False):
-                if closing.is_set():
-                    child.kill()
-                    return
-                kernel.compile()
+                if not closing.is_set():
+                    kernel.compile()
     # What the other process could not leave on disk is compiled here after all.
     for step in (compile_launcher, *(kernel.compile for kernel in KERNELS)):
         if not closing.is_set():
