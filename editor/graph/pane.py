@@ -31,8 +31,9 @@ class GraphPane(QWidget):
         self._bar.hide()
         stack(self, self._bar, self.view)
         self.setFocusProxy(self.view)
+        self._is_just_typed = False
         self.search.textEdited.connect(lambda: self._select_match(0))
-        self.search.accepted.connect(self.find_next)
+        self.search.accepted.connect(self._accept_search)
         session.changed.connect(self._forget_opened)
 
     def find(self) -> None:  # type: ignore[override]
@@ -43,6 +44,14 @@ class GraphPane(QWidget):
     def _forget_opened(self) -> None:
         self._opened = []
 
+    def _accept_search(self) -> None:
+        """Go to the next match, except that the first Enter after a layer's whole name stays on it."""
+        snapshot, current = self._session.snapshot, self._session.current
+        is_whole_name = current is not None and snapshot.layers[current].name == self.search.text().strip()
+        if not (self._is_just_typed and is_whole_name):
+            self.find_next()
+        self._is_just_typed = False
+
     def find_next(self) -> None:
         self._select_match(1)
 
@@ -51,6 +60,7 @@ class GraphPane(QWidget):
 
     def _select_match(self, direction: int) -> None:
         snapshot, text, current = self._session.snapshot, self.search.text().strip(), self._session.current
+        self._is_just_typed = direction == 0
         matches = (
             [index for index in search_layers(snapshot, text) if snapshot.outcomes[index]] if text else []
         )

@@ -131,6 +131,11 @@ def test_finding_opens_what_hides_a_layer_and_zooms_in(user, graph):
     assert folded(user) == [*FOLDED[:2], "res2a", "res2b", "res2d", "res2e", FOLDED[3]]
 
 
+def test_enter_after_a_whole_name_stays_on_that_layer_once(user, graph):
+    assert user.press("Ctrl+F").type("res2c").press("Return").selected == ["res2c"]
+    assert user.press("Return").selected != ["res2c"]
+
+
 def test_going_to_a_problem_opens_what_hides_it(user):
     user.open(
         NET.replace(
