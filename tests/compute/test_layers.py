@@ -263,3 +263,17 @@ def test_dummy_data_and_parameter_need_no_input(device):
 def test_what_cannot_be_computed_is_refused_by_name(device, kind, settings, bottoms, reason):
     with pytest.raises(ComputeError, match=f"Layer it cannot run: .*{reason}"):
         run_one(device, kind, settings, *bottoms)
+
+
+@pytest.mark.parametrize("piece_values", [1, 10**6])
+def test_a_deconvolution_with_a_dilation_of_0_puts_every_tap_on_one_cell(device, monkeypatch, piece_values):
+    monkeypatch.setattr(compute.layers.convolution, "_PIECE_VALUES", piece_values)
+    settings = "convolution_param { num_output: 1 kernel_size: 3 dilation: 0 bias_term: false }"
+    bottom, filters = noise(1, 1, 2, 2), noise(1, 1, 3, 3, seed=1)
+    assert_close(top_of(device, "Deconvolution", settings, bottom, weights=[filters]), bottom * filters.sum())
+
+
+def test_nvidias_batch_norm_holds_averages_whatever_its_third_blob(device):
+    settings, blobs = "batch_norm_param { scale_bias: true eps: 0 }", [[1], [4], [5], [3], [10]]
+    top = top_of(device, "BatchNorm", settings, [[[[7]]]], weights=blobs, dialect=Dialect.FORKS)
+    assert_close(top, [[[[(7 - 1) / 2 * 3 + 10]]]])

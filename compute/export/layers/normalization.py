@@ -9,7 +9,12 @@ from compute.export.graph import Value
 from compute.export.layers.convolution import convolved
 from compute.export.layers.functions import align_to_axis, per_channel, with_axes
 from params.net.geometry import Axis
-from params.net.rules.normalization import BATCH_NORM_STATISTICS, batch_norm_eps, bn_stores_statistics
+from params.net.rules.normalization import (
+    BATCH_NORM_STATISTICS,
+    batch_norm_eps,
+    bn_stores_statistics,
+    holds_averages,
+)
 from params.schema.declarations.fork_layers import BNMode, BNParameter
 from params.schema.declarations.lrn import LRNParameter, NormRegion
 from params.schema.declarations.normalization import (
@@ -35,8 +40,7 @@ def batch_norm(context: ExportContext) -> list[Value]:
     if not use_global_stats:
         return [_scaled_and_shifted(_standardized_by_batch(values, eps), *learned)]
     mean, variance, count = (blob.ravel() for blob in context.arrays[:BATCH_NORM_STATISTICS])
-    # Caffe stores sums and their count. cuDNN keeps the averages themselves.
-    if not (context.mycaffe and settings.use_cudnn(context.dialect)):
+    if not holds_averages(settings, context.dialect):
         factor = 1 / count[0] if count[0] else 0
         mean, variance = mean * factor, variance * factor
     learned = learned or [
