@@ -36,7 +36,7 @@ class CardContext(Struct, frozen=True):
     stated: LayerInference | None = None  # the layer with the sizes that the file gives it
     saved: Layer | None = None  # the layer of that name and type in the saved file
     coding: ColourCoding | None = None  # of the image that the layer was given
-    occasion: Hashable = None  # equal from one preview to the next while only settings change
+    selection_key: Hashable = None  # equal from one preview to the next while only settings change
 
     def statistics(self, tensor: Array) -> Statistics:
         return self.memo.derive(statistics, tensor, self.device, self._survey(tensor))

@@ -1,4 +1,4 @@
-"""Finding the lively parts of a tensor. Channels are measured on its device; only the measures come back."""
+"""Choosing the channel and cell to show first. Channels are measured on their device."""
 
 from math import ceil
 
@@ -11,7 +11,7 @@ _SAMPLED_SIDE = 32
 _INNER_BONUS = 1.3  # a channel with neighbours on both sides is the more typical one
 
 
-def liveliest_channel(planes: Array, device: Device) -> int:
+def most_varied_channel(planes: Array, device: Device) -> int:
     """Of planes by channel, the one that varies most: in its bulk, rather than by one outlier."""
     down, across = (ceil(size / _SAMPLED_SIDE) for size in planes.shape[1:])
     sample = planes[:, ::down, ::across].reshape(len(planes), -1)
@@ -26,7 +26,7 @@ def activations(planes: Array, device: Device) -> HostArray:
     return device.to_host(device.xp.abs(planes).reshape(len(planes), -1).mean(axis=1))
 
 
-def liveliest_place(planes: HostArray) -> tuple[float, float]:
+def bright_edge(planes: HostArray) -> tuple[float, float]:
     """A bright edge near the middle of the first plane, as fractions down and across."""
     if planes.ndim != 3 or min(planes.shape[1:]) < 2:
         return 0.5, 0.5

@@ -26,7 +26,7 @@ from compute.preview.cards import (
     WindowGrid,
     format_value,
 )
-from compute.preview.channels import liveliest_place
+from compute.preview.channels import bright_edge
 from compute.preview.downloads import Download
 from compute.preview.hooks import (
     Cell,
@@ -80,7 +80,7 @@ def output_cards(
     if subject is not Subject.OUTPUT:
         view_options = replace(view_options, colour=False)
     if view_options.channel == AUTOMATIC:
-        view_options = replace(view_options, channel=_lively_channel(context, result, output, view_options))
+        view_options = replace(view_options, channel=_initial_channel(context, result, output, view_options))
 
     def sliced(tensor: Array, channel: int = view_options.channel, *, tiled: bool = False) -> TensorSlice:
         options = replace(view_options, channel=channel, all_channels=tiled)
@@ -88,8 +88,8 @@ def output_cards(
 
     top = sliced(output)
     if view_options.cell[0] == AUTOMATIC:
-        lively = context.memo.get((liveliest_place, context.occasion), lambda: liveliest_place(top.values))
-        view_options = replace(view_options, cell=lively)
+        edge = context.memo.get((bright_edge, context.selection_key), lambda: bright_edge(top.values))
+        view_options = replace(view_options, cell=edge)
     shown = top if subject is Subject.OUTPUT else sliced(_compared(context, result, subject, pinned))
     cell = _selected_cell(result, top, view_options)
     window = _call_on_cell(input_window, result, cell)
@@ -140,15 +140,16 @@ def output_cards(
     return Composition(cards, leading.extents, shown.tensor, leading.channel, view_options.cell)
 
 
-def _lively_channel(context: CardContext, result: LayerResult, output: Array, options: ViewOptions) -> int:
+def _initial_channel(context: CardContext, result: LayerResult, output: Array, options: ViewOptions) -> int:
     """It is chosen once, so that the picture does not jump while a setting is dragged."""
     options = replace(options, all_channels=False)
     sliced = layer_slice(result, output, options)
     if not sliced.is_map and result.bottoms:
         sliced = layer_slice(result, result.bottoms[0], options)
     if sliced.in_colour:
-        return sliced.lively_channel()
-    return context.memo.get((_lively_channel, context.occasion, options.shown.slot), sliced.lively_channel)
+        return sliced.initial_channel()
+    key = _initial_channel, context.selection_key, options.shown.slot
+    return context.memo.get(key, sliced.initial_channel)
 
 
 def _all_channels(

@@ -106,7 +106,7 @@ class Previewer:
             request.snapshot.outcomes[request.layer],
             _saved_layer(request),
             run.coding,
-            occasion=(request.layer, request.source, id(request.weights)),
+            selection_key=(request.layer, request.source, id(request.weights)),
         )
         preview = replace(compose(run.result, request.view_options, request.pinned, context), notes=run.notes)
         if run.streams > 1:

@@ -63,7 +63,7 @@ class ViewOptions(Struct, frozen=True):
 
     shown: Shown = Shown()
     item: int = 0
-    channel: int = AUTOMATIC  # that is a lively one; a preview's own options say which
+    channel: int = AUTOMATIC  # the one that varies most; a preview's own options say which
     slice: int = 0  # counts through all the axes between the channel and the last two
     all_channels: bool = False
     ranked: bool = False  # all channels are in order of activation

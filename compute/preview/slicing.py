@@ -11,7 +11,7 @@ from compute.arrays import Array, HostArray
 from compute.device import Device
 from compute.inputs.colour_coding import ColourCoding
 from compute.preview.cards import HUGE, Extents, Tiles
-from compute.preview.channels import activations, liveliest_channel
+from compute.preview.channels import activations, most_varied_channel
 from compute.preview.downloads import Download
 from compute.preview.request import ViewOptions
 
@@ -96,13 +96,13 @@ class TensorSlice:
     def _shows_whole_plane(self) -> bool:
         return self.is_map and not self.tiled and max(self.cells) <= _LONGEST_SIDE
 
-    def lively_channel(self) -> int:
+    def initial_channel(self) -> int:
         """The channel to open on. In colour that is green, which is nearest to brightness."""
         if self.in_colour:
             return 1
         if self.extents.channels == 1:
             return 0
-        return liveliest_channel(self._view[self.item, :, self.slice], self._device)
+        return most_varied_channel(self._view[self.item, :, self.slice], self._device)
 
     @cached_property
     def activations(self) -> HostArray:

@@ -43,7 +43,7 @@ def compute_thumbnail(
 
 
 def thumbnail_of(run: Run) -> Thumbnail | None:
-    """The first item of the first top: an image in colour, other maps by their liveliest channel, or bars.
+    """The first item of the first top: an image in colour, other maps by the most varied channel, or bars.
 
     The tensor is reduced on its device, so that only what is shown leaves it.
     """
@@ -56,7 +56,7 @@ def thumbnail_of(run: Run) -> Thumbnail | None:
     sliced = layer_slice(run.result, top, ViewOptions(), run.coding)
     if not sliced.is_map:
         return _bars(top.reshape(sliced.extents.items, -1)[0], run.result.device)
-    sliced = layer_slice(run.result, top, ViewOptions(channel=sliced.lively_channel()), run.coding)
+    sliced = layer_slice(run.result, top, ViewOptions(channel=sliced.initial_channel()), run.coding)
     card = _heat_map(np.where(abs(sliced.values[0]) < HUGE, sliced.values[0], np.float32(0)))
     if sliced.in_colour:
         return replace(card, rgb=sliced.rgb().tobytes())

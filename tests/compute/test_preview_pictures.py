@@ -66,7 +66,7 @@ def test_a_photo_goes_through_the_net_once_weights_are_loaded(photo):
     assert preview_of(deep("ReLU", "", 4), source=source, weights=weights).route is Route.NET
 
 
-def test_it_opens_on_a_lively_channel_and_marks_the_dead_ones(tmp_path):
+def test_it_opens_on_a_varied_channel_and_marks_the_dead_ones(tmp_path):
     values = abs(noise(1, 6, 5, 5)) * np.array([0, 1, 0, 3, 9, 0.1]).reshape(6, 1, 1)
     source = fed(tmp_path, values)
     assert one("ReLU", "", values.shape, source=source).view_options.channel == 4
@@ -75,7 +75,7 @@ def test_it_opens_on_a_lively_channel_and_marks_the_dead_ones(tmp_path):
     assert (tiles.channels, tiles.dead) == ((4, 3, 1, 5, 0, 2), {0, 2})
 
 
-def test_the_lively_channel_holds_still_during_an_edit():
+def test_the_initial_channel_holds_still_during_an_edit():
     previewer = Previewer()
     nets = [net_of("Convolution", CONVOLUTION % f"dilation: {n}", (1, 5, 20, 20)) for n in range(1, 6)]
     assert len({previewer.preview(Request(net, 1, device="cpu")).view_options.channel for net in nets}) == 1

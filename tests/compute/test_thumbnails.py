@@ -35,7 +35,7 @@ def test_an_image_is_in_colour():
     assert (rgb[0, 0].tolist(), rgb[1, 1].tolist()) == ([255, 0, 0], [0, 0, 255])
 
 
-def test_a_lively_channel_is_shown_and_a_large_one_is_reduced():
+def test_a_varied_channel_is_shown_and_a_large_one_is_reduced():
     maps = np.zeros((1, 8, 600, 300), np.float32)
     maps[0, 5, 300:] = 1
     maps[0, 2] = np.nan
