@@ -6,13 +6,13 @@ from compute.arrays import FLT_MAX, HostArray
 from compute.export.context import ExportContext, comparable_form, exporter
 from compute.export.graph import Value, integers
 from compute.export.layers.functions import where
+from params.net.rules.detection import LEAST_ADAPTED_THRESHOLD
 from params.schema.declarations.detection import (
     CodeType,
     DetectionOutputParameter,
     NonMaximumSuppressionParameter,
 )
 
-_LEAST_ADAPTED_THRESHOLD = 0.5
 _ROW_VALUES = 7
 
 
@@ -26,7 +26,7 @@ def detection_output(context: ExportContext) -> list[Value]:
     """SSD's rows, but of a fixed number: keep_top_k for each image, the best first, and then zeros."""
     settings = context.settings(DetectionOutputParameter)
     suppression = settings.nms_param or NonMaximumSuppressionParameter.defaults(context.dialect)
-    if suppression.eta != 1 and suppression.nms_threshold > _LEAST_ADAPTED_THRESHOLD:
+    if suppression.eta != 1 and suppression.nms_threshold > LEAST_ADAPTED_THRESHOLD:
         context.refuse("ONNX's suppression has no eta, which lowers the threshold as it goes")
     boxes = _decoded(context, settings)
     scores = context.bottoms[1].reshape(boxes.shape[0], -1, settings.num_classes)

@@ -11,6 +11,7 @@ from compute.export.layers.functions import align_to_axis, per_channel, with_axe
 from params.net.geometry import Axis
 from params.net.rules.normalization import (
     BATCH_NORM_STATISTICS,
+    SEGNET_EPS,
     batch_norm_eps,
     bn_stores_statistics,
     holds_averages,
@@ -25,7 +26,6 @@ from params.schema.declarations.normalization import (
     ScaleParameter,
 )
 
-_SEGNET_EPS = 1e-9
 _UNIT_SCALES = "unit scales"  # the role of the scales of a BatchNorm that has none of its own
 
 
@@ -75,7 +75,7 @@ def bn(context: ExportContext) -> list[Value]:
     settings, values = context.settings(BNParameter), with_axes(context.bottom, 2)
     if not bn_stores_statistics(context.layer):
         if settings.bn_mode is not BNMode.INFERENCE:
-            values = _standardized_by_batch(values, _SEGNET_EPS)
+            values = _standardized_by_batch(values, SEGNET_EPS)
     elif context.training and not settings.frozen:
         values = _standardized_by_batch(values, settings.eps)
     else:

@@ -8,12 +8,11 @@ from compute.arrays import HostArray
 from compute.export.context import ExportContext, exporter, extra_tolerance
 from compute.export.graph import Value, integers
 from compute.export.layers.functions import with_axes
-from params.net.rules.resizing import crop_offsets
+from params.net.rules.resizing import ROI_VALUES, crop_offsets
 from params.schema.declarations.arrangement import CropParameter
 from params.schema.declarations.fork_layers import ReorgParameter
 from params.schema.declarations.resizing import InterpParameter, PSROIPoolingParameter, ROIPoolingParameter
 
-_ROI_VALUES = 5
 _TOLERANCE_PER_CELL = 5e-6
 _LEAST_REGION_SIDE = 0.1
 
@@ -83,9 +82,9 @@ def reorganize(context: ExportContext) -> list[Value]:
 
 def _regions(context: ExportContext) -> Value:
     regions = context.bottoms[1]
-    if not regions.ndim or regions.size != regions.shape[0] * _ROI_VALUES:
+    if not regions.ndim or regions.size != regions.shape[0] * ROI_VALUES:
         context.refuse("each region must be five values: a batch index and two corners")
-    return regions.reshape(-1, _ROI_VALUES)
+    return regions.reshape(-1, ROI_VALUES)
 
 
 @exporter("ROIPooling")

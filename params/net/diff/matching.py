@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from params.net.layer import Layer
+from params.net.snapshot import Snapshot
 
 
 def match_layers(old: Sequence[Layer], new: Sequence[Layer]) -> dict[int, int]:
@@ -15,6 +16,23 @@ def match_layers(old: Sequence[Layer], new: Sequence[Layer]) -> dict[int, int]:
     matcher.match_by_bottoms()
     matcher.match_by(lambda layer: (layer.type_name, layer.tops) if layer.tops else None)
     return dict(sorted(matcher.pairs.items()))
+
+
+def match_layer(old_net: Snapshot, new_net: Snapshot, index: int) -> int | None:
+    """The old layer for one new layer, or None if it was added.
+
+    Unlike `match_layers` it does not go through the nets, so it can run on every key. In return it follows
+    a rename only while the layer keeps its position.
+    """
+    old, new = old_net.layers, new_net.layers
+    layer = new[index]
+    if index < len(old) and old[index] is layer:
+        return index
+    if namesakes := old_net.contents.layer_index.by_name.get(layer.name):
+        rules = layer.parameter.include
+        return min(namesakes, key=lambda i: (old[i].parameter.include != rules, abs(i - index)))
+    is_renamed = len(old) == len(new) and old[index].bottoms == layer.bottoms
+    return index if is_renamed else None
 
 
 def comparable_layers(layers: Sequence[Layer]) -> list[int]:

@@ -8,6 +8,7 @@ from params.schema.declarations.detection import (
 )
 
 _CORNERS = 4
+LEAST_ADAPTED_THRESHOLD = 0.5  # eta lowers DetectionOutput's overlap threshold only while it is above this
 _MOST_RATIOS = 1000
 
 

@@ -20,6 +20,7 @@ from params.schema.schema import Schema
 
 _ONES = FillerParameter(value=1.0)
 BATCH_NORM_STATISTICS = 3
+SEGNET_EPS = 1e-9  # fixed in the code of its BN layer
 _CUDNN_SMALLEST_EPS = 1e-5
 
 

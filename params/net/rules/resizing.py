@@ -15,7 +15,7 @@ from params.schema.declarations.resizing import (
     UpsampleParameter,
 )
 
-_ROI_VALUES = 5
+ROI_VALUES = 5
 
 
 def _resized(context: ShapeContext, sizes: tuple[Size, Size]) -> list[Shape]:
@@ -132,7 +132,7 @@ def reorganize(context: ShapeContext) -> list[Shape]:
 def _region_count(context: ShapeContext) -> Size:
     context.receptive_field = None
     regions = context.bottoms[1]
-    if regions and sizes_conflict(count(regions[1:]), _ROI_VALUES):
+    if regions and sizes_conflict(count(regions[1:]), ROI_VALUES):
         context.warn(
             "shape-mismatch",
             f"Each region of {context.describe(1)} should be five values: a batch index and two corners.",

@@ -12,6 +12,7 @@ from compute.export.layers.functions import softmax, where
 from compute.export.layers.mycaffe.parts import InnerLayers, layer_norm, rms_norm
 from compute.layers.mycaffe.attention import MASKED_SCORE, position_codes, rotary_angles
 from compute.layers.mycaffe.parts import RMS_NORM_EPSILON
+from params.net.rules.mycaffe.attention import FEATURES
 from params.schema.declarations.mycaffe.fusion import MultiHeadAttentionInterpParameter
 from params.schema.declarations.mycaffe.transformer import (
     BlockActivation,
@@ -24,7 +25,6 @@ from params.schema.declarations.mycaffe.transformer import (
 )
 
 _HeadSettings = CausalSelfAttentionParameter | MultiheadAttentionParameter | TransformerBlockParameter
-_FEATURES = 2  # the axis after the batch and the steps
 _ACTIVATIONS: dict[BlockActivation, Callable[[Value], Value]] = {
     BlockActivation.RELU: lambda x: x.apply("Relu"),
     BlockActivation.GELU: lambda x: gelu_of(x, approximate=False),
@@ -39,7 +39,7 @@ def _inner_layers(context: ExportContext, settings: _HeadSettings) -> InnerLayer
 
 def _sequence(bottom: Value) -> Value:
     """As batch × steps × features."""
-    return bottom.reshape(*bottom.shape[:_FEATURES], -1)
+    return bottom.reshape(*bottom.shape[:FEATURES], -1)
 
 
 def _causal_mask(graph: Graph, queries: int, keys: int) -> Value:
@@ -49,7 +49,7 @@ def _causal_mask(graph: Graph, queries: int, keys: int) -> Value:
 
 def _given_mask(context: ExportContext, settings: _HeadSettings, slot: int) -> Value:
     """True where a bottom lets a query see a key. MyCaffe repeats an item's values over all its scores."""
-    batch, steps = context.bottom.shape[:_FEATURES]
+    batch, steps = context.bottom.shape[:FEATURES]
     mask = context.bottoms[slot].cast(np.bool_)
     if mask.shape == (1, 1, steps, steps):
         return mask
@@ -74,7 +74,7 @@ def _rotated(context: ExportContext, heads: Value) -> Value:
 
 
 def _split_heads(sequence: Value, heads: int) -> Value:
-    return sequence.reshape(*sequence.shape[:_FEATURES], heads, -1).transpose(0, 2, 1, 3)
+    return sequence.reshape(*sequence.shape[:FEATURES], heads, -1).transpose(0, 2, 1, 3)
 
 
 def _shares(queries: Value, keys: Value, allowed: Value) -> Value:
@@ -89,12 +89,12 @@ def _attend(inner: InnerLayers, settings: _HeadSettings, projected: Sequence[Val
     if settings.enable_rotary_positional_embedding:
         queries, keys = _rotated(inner.context, queries), _rotated(inner.context, keys)
     mixed = _shares(queries, keys, allowed).apply("MatMul", values).transpose(0, 2, 1, 3)
-    return inner.project(mixed, _FEATURES, bias=settings.bias_term)
+    return inner.project(mixed, FEATURES, bias=settings.bias_term)
 
 
 def _causal(inner: InnerLayers, settings: _HeadSettings, sequence: Value) -> Value:
     projected, steps = inner.project(sequence, bias=settings.bias_term), sequence.shape[1]
-    thirds = projected.split([projected.shape[_FEATURES] // 3] * 3, _FEATURES)
+    thirds = projected.split([projected.shape[FEATURES] // 3] * 3, FEATURES)
     return _attend(inner, settings, thirds, _causal_mask(sequence.graph, steps, steps))
 
 
@@ -133,7 +133,7 @@ def transformer_block(context: ExportContext) -> list[Value]:
     uses_rms, steps = settings.normaliation is BlockNormalization.RMS_NORM, stream.shape[1]
 
     def normalized(values: Value, scales: Value | None) -> Value:
-        return rms_norm(values, _FEATURES, RMS_NORM_EPSILON, scales) if uses_rms else layer_norm(values)
+        return rms_norm(values, FEATURES, RMS_NORM_EPSILON, scales) if uses_rms else layer_norm(values)
 
     source = normalized(stream, inner.next_blob() if uses_rms else None)
     if kind is BlockType.CAUSAL_SELF_ATTENTION:

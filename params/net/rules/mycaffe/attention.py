@@ -36,7 +36,7 @@ from params.schema.declarations.mycaffe.transformer import (
 )
 
 _HeadSettings = CausalSelfAttentionParameter | MultiheadAttentionParameter | TransformerBlockParameter
-_FEATURES = 2  # the axis after the batch and the steps
+FEATURES = 2  # the axis after the batch and the steps
 _GPT_STD = 0.02
 _BLOCK_BOTTOMS = {BlockType.ENCODER: 2, BlockType.DECODER: 4}
 
@@ -56,7 +56,7 @@ def _check_heads(context: ShapeContext, settings: _HeadSettings, dims: Dims) -> 
         context.error("uneven-groups", f"An embed of {embed} cannot be split among {heads} heads.", ".heads")
     check_dropout(context, settings.attn_dropout, ".attn_dropout")
     check_dropout(context, settings.resid_dropout, ".resid_dropout")
-    expect_size(context, embed, ".embed", count(dims[_FEATURES:]), "values for each step")
+    expect_size(context, embed, ".embed", count(dims[FEATURES:]), "values for each step")
 
 
 def _mix_steps(context: ShapeContext, batch: Size, queries: Size, keys: Size, features: Size) -> None:
@@ -67,19 +67,19 @@ def _mix_steps(context: ShapeContext, batch: Size, queries: Size, keys: Size, fe
 def _causal(context: ShapeContext, settings: _HeadSettings, dims: Dims) -> Dims:
     """Attention with one projection for queries, keys and values."""
     inner, last = _fillers(settings, gpt=True)
-    project(context, dims, _FEATURES, 3 * settings.embed, inner, bias=settings.bias_term)
+    project(context, dims, FEATURES, 3 * settings.embed, inner, bias=settings.bias_term)
     _mix_steps(context, dims[0], dims[1], dims[1], settings.embed)
-    return project(context, dims, _FEATURES, settings.embed, last, bias=settings.bias_term)
+    return project(context, dims, FEATURES, settings.embed, last, bias=settings.bias_term)
 
 
 def _multihead(context: ShapeContext, settings: _HeadSettings, sources: list[Dims], gpt: bool) -> Dims:
     """Attention with a projection each for queries, keys and values. The sources have four axes."""
     inner, last = _fillers(settings, gpt)
     for source in sources:
-        project(context, source, _FEATURES, settings.embed, inner, bias=settings.bias_term)
+        project(context, source, FEATURES, settings.embed, inner, bias=settings.bias_term)
     queries, keys, _ = sources
     _mix_steps(context, queries[0], queries[1], keys[1], settings.embed)
-    return project(context, queries[:3], _FEATURES, settings.embed, last, bias=settings.bias_term)
+    return project(context, queries[:3], FEATURES, settings.embed, last, bias=settings.bias_term)
 
 
 def _expect_same_steps(context: ShapeContext, bottom: int) -> None:
@@ -127,7 +127,7 @@ def transformer_block(context: ShapeContext) -> list[Shape]:
 
     def normalize() -> None:
         if settings.normaliation is BlockNormalization.RMS_NORM:
-            add_weights(context, (count(dims[_FEATURES:]),), ONES)
+            add_weights(context, (count(dims[FEATURES:]),), ONES)
 
     normalize()
     if kind is BlockType.CAUSAL_SELF_ATTENTION:
@@ -140,10 +140,10 @@ def transformer_block(context: ShapeContext) -> list[Shape]:
         _multihead(context, settings, [padded, encoded, encoded], gpt)
     normalize()  # a decoder's third normalisation is not among its blobs
     inner, last = _fillers(settings, gpt)
-    hidden = project(context, dims, _FEATURES, hidden_size(settings), inner, bias=settings.bias_term)
+    hidden = project(context, dims, FEATURES, hidden_size(settings), inner, bias=settings.bias_term)
     if settings.enable_llama_style_head:
-        project(context, dims, _FEATURES, hidden_size(settings), inner, bias=settings.bias_term)
-    project(context, hidden, _FEATURES, settings.embed, last, bias=settings.bias_term)
+        project(context, dims, FEATURES, hidden_size(settings), inner, bias=settings.bias_term)
+    project(context, hidden, FEATURES, settings.embed, last, bias=settings.bias_term)
     return [dims]
 
 
@@ -151,7 +151,7 @@ def transformer_block(context: ShapeContext) -> list[Shape]:
 def positional_encoder(context: ShapeContext) -> list[Shape]:
     settings, dims = context.settings(PositionalEncoderParameter), context.padded_to_four()
     expect_size(context, settings.block_size, ".block_size", dims[1], "steps")
-    expect_size(context, settings.embed, ".embed", count(dims[_FEATURES:]), "values for each step")
+    expect_size(context, settings.embed, ".embed", count(dims[FEATURES:]), "values for each step")
     return [context.bottoms[0]]
 
 
@@ -168,9 +168,9 @@ def attend(
         or sizes_conflict(count(flags), count(steps[:2]))
     ):
         context.mismatch(encoding, clip, "do not fit: the second must be steps × streams")
-    scores = project(context, steps, _FEATURES, width, fillers)
+    scores = project(context, steps, FEATURES, width, fillers)
     project(context, state, 1, width, fillers)
-    project(context, scores, _FEATURES, 1, fillers, bias=False)
+    project(context, scores, FEATURES, 1, fillers, bias=False)
     add_multiply_adds(context, *steps)
     return (1, *steps[1:])
 
@@ -207,12 +207,12 @@ def interpretable_attention(context: ShapeContext) -> list[Shape]:
         context.error("bad-value", message, ".num_historical_steps")
     fillers = Fillers(settings.weight_filler, settings.bias_filler, settings.enable_noise)
     batch, queries, keys = dims[0], future or past, past + future
-    project(context, (batch, queries, *dims[_FEATURES:]), _FEATURES, heads * width, fillers)
-    project(context, dims, _FEATURES, heads * width, fillers)
-    project(context, dims, _FEATURES, width, fillers)  # the heads share their values
+    project(context, (batch, queries, *dims[FEATURES:]), FEATURES, heads * width, fillers)
+    project(context, dims, FEATURES, heads * width, fillers)
+    project(context, dims, FEATURES, width, fillers)  # the heads share their values
     _mix_steps(context, batch, queries, keys, heads * width)
     mixed = (batch, queries, width)
-    return [project(context, mixed, _FEATURES, width, fillers), mixed, (batch, queries, keys)]
+    return [project(context, mixed, FEATURES, width, fillers), mixed, (batch, queries, keys)]
 
 
 @shape_rule("SpatialAttention")
