@@ -17,6 +17,7 @@ from params.net.change import Rewrite
 from params.net.checks.paths import missing_nets
 from params.net.checks.problems import Problem, fix_edits
 from params.net.checks.repeats import each_occurrence
+from params.net.diff.matching import match_layer
 from params.net.shapes import GivenShapes
 from params.net.snapshot import Snapshot
 from params.net.state import State
@@ -139,15 +140,7 @@ class Session(QObject):
 
     def saved_layer(self, index: int) -> int | None:
         """The index in `saved` of a layer of `snapshot`, even if renamed. None for a layer added since."""
-        old, new = self.saved.layers, self.snapshot.layers
-        layer = new[index]
-        if index < len(old) and old[index] is layer:
-            return index
-        if namesakes := self.saved.contents.layer_index.by_name.get(layer.name):
-            rules = layer.parameter.include
-            return min(namesakes, key=lambda i: (old[i].parameter.include != rules, abs(i - index)))
-        is_renamed = len(old) == len(new) and old[index].bottoms == layer.bottoms
-        return index if is_renamed else None
+        return match_layer(self.saved, self.snapshot, index)
 
     def _remember_saved(self, clean: bool) -> None:
         if clean and self._saved is not self.committed:

@@ -153,7 +153,7 @@ class Controls(QWidget):
         self.changed.emit()
 
     def forget_channel(self) -> None:
-        """Open the next preview on a lively channel again, and in colour if it can be."""
+        """Open the next preview on its most varied channel again, and in colour if it can be."""
         self.view_options = replace(self.view_options, channel=AUTOMATIC, colour=True)
 
     def _show_channel(self) -> None:
