@@ -12,8 +12,9 @@ from params.net.checks.initial_weights import initial_weight_findings
 from params.net.checks.problems import Problem, place
 from params.net.checks.registry import LayerFinding, warning
 from params.net.checks.statistics import statistics_findings, uses_stored_statistics
+from params.net.roles import roles_of
 from params.net.snapshot import Snapshot
-from params.net.training import Training, roles_of
+from params.net.training import Training
 from params.schema.dialect import Dialect
 from params.schema.schema import FileKind
 from params.wording import listed

@@ -2,8 +2,8 @@
 
 from functools import cache
 
+from params.net.roles import Role, needs_top, role_of
 from params.net.snapshot import Snapshot
-from params.net.training import Role, needs_top, role_of
 from params.rewrites.layer_editor import LayerEditor
 from params.rewrites.naming import give_own_top
 from params.schema.layer_type import LayerType

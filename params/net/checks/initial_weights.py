@@ -5,8 +5,9 @@ from collections.abc import Container, Iterator
 
 from params.net.checks.registry import LayerFinding, warning
 from params.net.layer import Format
+from params.net.roles import Start
 from params.net.shape_context import ShapeContext, layer_check
-from params.net.training import Start, Training
+from params.net.training import Training
 from params.problem_codes import declare_codes
 from params.schema.findings import Fix
 from params.wording import listed

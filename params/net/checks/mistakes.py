@@ -13,8 +13,9 @@ from params.net.checks.registry import LayerFinding, net_check
 from params.net.checks.statistics import statistics_findings
 from params.net.layer import Layer
 from params.net.layer_index import changed_indices
+from params.net.roles import Role, role_of, roles_of
 from params.net.shape_context import LayerInference
-from params.net.training import Role, Training, role_of, roles_of
+from params.net.training import Training
 from params.net.wiring import Wiring
 
 _MAX_COMPARED_LAYERS = 300  # beyond this many, finding all roles afresh is quicker

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from params.net.checks.registry import LayerFinding, warning
 from params.net.layer import Format
-from params.net.training import Role, Start, Training, needs_top
+from params.net.roles import Role, Start, needs_top
+from params.net.training import Training
 from params.net.wiring import Port
 from params.problem_codes import declare_codes
 from params.schema.declarations.state import Phase

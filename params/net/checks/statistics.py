@@ -3,7 +3,8 @@
 from collections.abc import Container, Iterator
 
 from params.net.checks.registry import LayerFinding, warning
-from params.net.training import Role, Start, Training
+from params.net.roles import Role, Start
+from params.net.training import Training
 from params.problem_codes import declare_codes
 from params.schema.declarations.state import Phase
 from params.schema.findings import Fix
