@@ -31,10 +31,9 @@ from editor.storage.recovery import RecoveryFile, UnsavedEdits, abandoned_recove
 from editor.storage.settings import Settings
 from editor.theme import follow_system
 from editor.window.commands.files import UNTITLED
-from editor.window.commands.weights import is_weights_file
 from editor.window.main_window import MainWindow
 from editor.window.recovering import recover_edits
-from params.files import FileError, read_text, same_file
+from params.files import FileError, is_weights_file, read_text, same_file
 from params.net.snapshot import Snapshot
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from editor.cli.options import FILE, Failure, NetOptions, Unreadable, expand_patterns, net_options
-from params.files import FileError
+from params.files import FileError, is_weights_file
 from params.net.default_phase import default_phase
 
 
@@ -21,7 +21,6 @@ def edit_command(files: tuple[Path, ...], options: NetOptions) -> None:
         from editor.app import run
         from editor.storage.opening import read_file
         from editor.storage.settings import Settings
-        from editor.window.commands.weights import is_weights_file
     except ImportError as error:
         if "PySide6" not in f"{error.name}{error.path}":
             raise

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from enum import Enum
 from pathlib import Path
 
-from params.files.reading import HEAD_BYTES, FileError, is_binary, is_utf16
+from params.files.reading import HEAD_BYTES, WEIGHTS_SUFFIXES, FileError, is_binary, is_utf16
 from params.files.streams import is_stream
 
 
@@ -26,7 +26,7 @@ class Content(Enum):
         return cls.SVG if suffix.lower() == ".svg" else cls.IMAGE
 
 
-_WEIGHTS_SUFFIXES = (".caffemodel", ".mycaffemodel", ".solverstate", ".binaryproto", ".h5", ".hdf5")
+_PROTECTED_SUFFIXES = (*WEIGHTS_SUFFIXES, ".binaryproto")
 _ARRAY = re.compile(rb"\x93NUMPY|PK\x03\x04|PK\x05\x06")
 _IMAGE = re.compile(
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|II\*\0|MM\0\*|RIFF.{4}WEBP|P[1-6]\s+[#\d]|/\* XPM|%PDF-",
@@ -85,7 +85,7 @@ def _refusal_reason(target: Path, content: Content, read: list[Path], net: Path 
         return f"it holds {what}, which {content.value} must not replace"
     if net and same_file(target, net):
         return ""
-    named_like_weights = any(path.name.lower().endswith(_WEIGHTS_SUFFIXES) for path in (target, real))
+    named_like_weights = any(path.name.lower().endswith(_PROTECTED_SUFFIXES) for path in (target, real))
     if named_like_weights and content is not Content.WEIGHTS:
         return f"it is named like weights, but would hold {content.value}"
     return ""
@@ -98,7 +98,7 @@ def _content_of(path: Path) -> Content:
             head = file.read(HEAD_BYTES)
     except FileNotFoundError:
         return Content.TEXT
-    if _ONNX.match(head) and not path.name.lower().endswith(_WEIGHTS_SUFFIXES):
+    if _ONNX.match(head) and not path.name.lower().endswith(_PROTECTED_SUFFIXES):
         return Content.ONNX
     for signature, content in ((_ARRAY, Content.ARRAY), (_IMAGE, Content.IMAGE), (_SVG, Content.SVG)):
         if signature.match(head):

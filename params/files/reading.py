@@ -12,7 +12,9 @@ from params.syntax.tree import Entry
 
 MAX_TEXT_BYTES = 32 * 2**20
 HEAD_BYTES = 4096  # enough to tell what kind of file it is
-WEIGHTS_PATTERNS = ("*.caffemodel", "*.caffemodel.h5", "*.mycaffemodel")
+WEIGHTS_PATTERNS = ("*.caffemodel", "*.caffemodel.h5", "*.mycaffemodel")  # for finding and offering files
+# Loading a solver state fails, with a message that names its weights.
+WEIGHTS_SUFFIXES = (".caffemodel", ".mycaffemodel", ".h5", ".hdf5", ".solverstate")
 _SNIFFED_CHARACTERS = 8192
 
 
@@ -108,6 +110,10 @@ def _why_not_text(data: bytes, expected: str) -> str:
     if len(data) > MAX_TEXT_BYTES:
         return f"is larger than the limit of {MAX_TEXT_BYTES // 2**20} MB of text"
     return ""
+
+
+def is_weights_file(path: Path) -> bool:
+    return path.suffix.lower() in WEIGHTS_SUFFIXES
 
 
 def weights_in_folder_of(net: Path) -> list[Path]:

@@ -7,7 +7,6 @@ from params.net.rules.fillers import add_weights
 from params.net.rules.mycaffe.convolution import convolve
 from params.net.rules.mycaffe.parts import (
     ONES,
-    XAVIER,
     ZEROS,
     Fillers,
     add_multiply_adds,
@@ -21,7 +20,7 @@ from params.net.rules.mycaffe.parts import (
 )
 from params.net.shape_context import ShapeContext, shape_rule
 from params.net.shapes import Dims, Shape, Size, count, shapes_conflict, sizes_conflict, without_last_ones
-from params.schema.declarations.filler import FillerParameter
+from params.schema.declarations.filler import XAVIER, FillerParameter
 from params.schema.declarations.mycaffe.fusion import MultiHeadAttentionInterpParameter
 from params.schema.declarations.mycaffe.learned import SpatialAttentionParameter
 from params.schema.declarations.mycaffe.recurrent import AttentionParameter

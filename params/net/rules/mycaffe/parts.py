@@ -5,11 +5,10 @@ from msgspec import Struct
 from params.net.rules.fillers import add_weights
 from params.net.shape_context import ShapeContext, ShapesUnknown
 from params.net.shapes import Dims, Size, count, format_shape, sizes_conflict, total
-from params.schema.declarations.filler import FillerParameter
+from params.schema.declarations.filler import XAVIER, FillerParameter
 from params.wording import counted
 
 _MOST_REPEATS = 10_000
-XAVIER = FillerParameter(type="xavier")
 ZEROS = FillerParameter()
 ONES = FillerParameter(value=1.0)
 
