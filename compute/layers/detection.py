@@ -151,24 +151,29 @@ def _suppress(
 
     Each round keeps the best remaining box of every class at once, and drops the boxes that it covers.
     """
-    kept, remaining = np.zeros_like(candidates), candidates.copy()
-    left, top, right, bottom = np.moveaxis(corners, 2, 0).copy()
-    areas = (right - left) * (bottom - top)
-    classes, threshold = np.arange(len(corners))[:, None], np.float32(settings.nms_threshold)
+    kept, remaining = np.zeros(candidates.shape, bool), candidates.copy()
+    boxes = np.empty((5, *candidates.shape), corners.dtype)
+    lows, highs, areas = boxes[:2], boxes[2:4], boxes[4]
+    boxes[:4] = np.moveaxis(corners, 2, 0)
+    areas[:] = (highs - lows).prod(0)
+    # A round is many calls on small arrays, so it uses flat indices, which NumPy takes fastest.
+    flat_boxes, flat_kept, flat_remaining = boxes.reshape(5, -1), kept.ravel(), remaining.ravel()
+    starts, threshold = np.arange(len(corners)) * candidates.shape[1], np.float32(settings.nms_threshold)
     # As eta lowers the threshold, a box can be dropped for its overlap with one that was kept long before.
     largest_overlap = np.zeros_like(areas)
-    for _ in range(limit):
-        if not remaining.any():
+    for _ in range(min(limit, candidates.shape[1])):
+        best = starts + remaining.argmax(1)
+        best_remains = best[flat_remaining[best]]
+        if not len(best_remains):
             break
         context.check_cancelled()
-        best = classes, remaining.argmax(1)[:, None]
-        kept[best] |= remaining[best]
-        remaining[best] = False
-        width = np.minimum(right, right[best]) - np.maximum(left, left[best])
-        height = np.minimum(bottom, bottom[best]) - np.maximum(top, top[best])
+        flat_kept[best_remains], flat_remaining[best_remains] = True, False
+        chosen = flat_boxes.take(best[:, None], 1)
+        sides = np.minimum(highs, chosen[2:4]) - np.maximum(lows, chosen[:2])
+        width, height = sides[0], sides[1]
         shared = width * height
-        overlap = np.where((width > 0) & (height > 0), shared / (areas + areas[best] - shared), 0)
-        np.maximum(largest_overlap, overlap, out=largest_overlap)
+        overlap = shared / (areas + chosen[4] - shared)
+        np.maximum(largest_overlap, overlap, out=largest_overlap, where=np.minimum(width, height) > 0)
         if threshold > _LEAST_ADAPTED_THRESHOLD:
             threshold *= np.float32(settings.eta)
         remaining &= largest_overlap <= threshold

@@ -9,6 +9,7 @@ from compute.cancellation import FORMULA_STEPS, check_cancelled, map_lines_in_pi
 # Abramowitz and Stegun, formula 7.1.26, which is within 1.5e-7. NumPy has no erf.
 _ERF_SCALE = 0.3275911
 _ERF_SERIES = (1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592)
+_SHORT_AXIS = 32  # NumPy is slow along a last axis shorter than this, such as a detector's classes
 
 
 def sigmoid(xp: Any, values: Array) -> Array:
@@ -41,6 +42,9 @@ def softmax(xp: Any, scores: Array) -> Array:
     """The softmax along axis 1 of a tensor of items × classes × positions."""
 
     def probabilities(values: Array) -> Array:
+        items, classes, positions = values.shape
+        if positions == 1 and classes < _SHORT_AXIS < items:
+            return probabilities(xp.ascontiguousarray(values.transpose(2, 1, 0))).transpose(2, 1, 0)
         shifted = values - values.max(1, keepdims=True)
         check_cancelled()
         powers = xp.exp(shifted)
