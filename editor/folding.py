@@ -234,8 +234,10 @@ class Folding(QObject):
             return
         hidden = set[int]().union(*(entry.block.layers for entry in outline if not entry.is_open))
         self._snapshot, self._blocks, self._outline, self._selection = snapshot, blocks, None, ()
+        if self._opens_by_default:
+            return
         by_name, selected = old.contents.layer_index.by_name, set(self._session.selection)
-        for block, _ in () if self._opens_by_default else walk(blocks, self.is_open):
+        for block, _ in walk(blocks, self.is_open):
             is_new = not any(key in self._is_open for key in self._keys(block))
             if is_new and not selected.issuperset(block.layers):
                 names = (snapshot.layers[end].name for end in (block.layers[0], block.layers[-1]))

@@ -1,6 +1,6 @@
 """Running a graph in onnxruntime beside our own forward pass, and comparing every top of every layer.
 
-Two honest runs can drift apart: rounding grows from layer to layer, and can tip a choice such as ArgMax's.
+Two correct runs can drift apart: rounding grows from layer to layer, and can tip a choice such as ArgMax's.
 So a layer whose tops differ is run again on exactly the bottoms that onnxruntime had, and fails only if they
 still differ. A layer whose tops say nothing, being all alike or not finite, is also tried on noise.
 """
@@ -34,11 +34,11 @@ from compute.weights.stored import StoredBlob, Weights
 from params.net.layer import Layer
 from params.net.shapes import format_shape
 
-_STRETCH_VALUES = 2**24  # onnxruntime is given as many layers at a time as compute about this many values
+_CHUNK_VALUES = 2**24  # onnxruntime is given as many layers at a time as compute about this many values
 _LARGEST_TENSOR = 2**33  # bytes
 _DRIFT = 1e-3  # the share of an output's largest value up to which a difference is reported as it is
-_TAMING = np.float32(0.01)  # for the weights of a chaotic recurrence
-_SANE = 1e18  # the square of a larger value can overflow
+_WEIGHT_FACTOR = np.float32(0.01)  # for the weights of a chaotic recurrence
+_HUGE = 1e18  # the square of a larger value can overflow
 _FLAT = 1e-6  # a difference that says nothing, either way
 
 
@@ -69,7 +69,7 @@ class Prover:
         self._sizes = partial(sizes_at, batch=batch)
         self._runner = Runner(Device(), _LARGEST_TENSOR)
         self._tensors: Tensors = {value: feeds[blob] for blob, value in net.inputs.items()}
-        self._stretches = self._split()
+        self._chunks = self._split()
         # How many nodes and comparisons still need each value.
         self._uses = Counter(value for node in net.graph.nodes for value in node.inputs)
         for index in dict.fromkeys(index for index, _ in net.tops):
@@ -80,7 +80,7 @@ class Prover:
         for result in self._runner.run_each(self._job):
             tops = self._tops(result.index)
             while not all(top.array is not None or top in self._tensors for top in tops):
-                self._run_stretch(next(self._stretches))
+                self._run_chunk(next(self._chunks))
             self._check(result)
             self._release([*self._bottoms(result.index), *tops])
             advance()
@@ -101,18 +101,18 @@ class Prover:
                 self._tensors.pop(value, None)
 
     def _split(self) -> Iterator[list[Node]]:
-        stretch: list[Node] = []
+        chunk: list[Node] = []
         size = 0
         for _, nodes in groupby(sorted(self._net.graph.nodes, key=lambda n: n.layer), lambda n: n.layer):
             for node in nodes:
-                stretch.append(node)
+                chunk.append(node)
                 size += sum(prod(n for n in self._sizes(v) if isinstance(n, int)) for v in node.outputs)
-            if size >= _STRETCH_VALUES:
-                yield stretch
-                stretch, size = [], 0
-        yield stretch
+            if size >= _CHUNK_VALUES:
+                yield chunk
+                chunk, size = [], 0
+        yield chunk
 
-    def _run_stretch(self, nodes: list[Node]) -> None:
+    def _run_chunk(self, nodes: list[Node]) -> None:
         inside = Counter(value for node in nodes for value in node.inputs)
         wanted = [value for node in nodes for value in node.outputs if self._uses[value] > inside[value]]
         try:
@@ -122,7 +122,7 @@ class Prover:
             if len(layers) == 1:
                 raise self._failure(nodes[0].layer, error) from error
             for own in layers:  # to find the layer at fault
-                self._run_stretch(own)
+                self._run_chunk(own)
             return
         self._release(list(inside.elements()))
 
@@ -135,13 +135,13 @@ class Prover:
             ours = self._runner.run_layer(self._job, index, bottoms)
             found = _difference(ours, got)
         # Runtimes differ in what they make of NaN and infinity, and round the tails of a sigmoid to 0.
-        if found and all(map(_is_sane, bottoms)) and not (bottoms and _is_close(ours, got)):
+        if found and all(map(_is_moderate, bottoms)) and not (bottoms and _is_close(ours, got)):
             if not self._is_chaotic(ours):
                 raise self._mismatch(index, found)
             self._proof.chaotic[layer.name] = None
-            tamed = tuple(StoredBlob(blob * _TAMING) for blob in ours.weights)
-            self._check_on_noise(index, bottoms, replace(self._job, weights=Weights({layer.name: tamed})))
-        elif bottoms and (found or not all(_is_telling(_comparable(layer, top)) for top in got)):
+            smaller = tuple(StoredBlob(blob * _WEIGHT_FACTOR) for blob in ours.weights)
+            self._check_on_noise(index, bottoms, replace(self._job, weights=Weights({layer.name: smaller})))
+        elif bottoms and (found or not all(_is_informative(_comparable(layer, top)) for top in got)):
             self._check_on_noise(index, bottoms, self._job)
         for slot, top in enumerate(got):
             self._proof.compared.add((index, slot))
@@ -226,12 +226,12 @@ def _is_close(ours: LayerResult, tops: Sequence[HostArray]) -> bool:
     return all(top.shape == own.shape and np.allclose(top, own, atol=_FLAT) for top, own in pairs)
 
 
-def _is_sane(tensor: HostArray) -> bool:
-    return bool(tensor.max(initial=0) < _SANE and tensor.min(initial=0) > -_SANE)
+def _is_moderate(tensor: HostArray) -> bool:
+    return bool(tensor.max(initial=0) < _HUGE and tensor.min(initial=0) > -_HUGE)
 
 
-def _is_telling(tensor: HostArray) -> bool:
+def _is_informative(tensor: HostArray) -> bool:
     """Whether agreement on these values means something: they are finite, and not all at two extremes."""
-    if tensor.size == 0 or not _is_sane(tensor):
+    if tensor.size == 0 or not _is_moderate(tensor):
         return False
     return bool(((tensor > tensor.min() + _FLAT) & (tensor < tensor.max() - _FLAT)).any())

@@ -41,9 +41,8 @@ def comparable_fields(snapshot: Snapshot, index: int) -> list[FieldPath]:
 def comparison_for(snapshot: Snapshot, index: int, path: FieldPath) -> Comparison | None:
     """A field's choices, or a range around its value. None for a field that has neither."""
     found = _value(snapshot, index, path)
-    if (
-        found and found.field and found.field.sides and not found.values
-    ):  # it is given as a height and a width
+    if found and found.field and found.field.sides and not found.values:
+        # It is given as a height and a width.
         height = _value(snapshot, index, (*path[:-1], (found.field.sides.height, None)))
         found = replace(found, values=height.values) if height else found
     if found is None or (field := found.field) is None or path[0][0] == "type":

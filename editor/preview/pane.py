@@ -66,7 +66,7 @@ class PreviewPane(QWidget):
         self.setAutoFillBackground(True)
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self._channels: int | None = None  # of the selected layer's top
-        self.selected_for_input: tuple[int, ...] = ()  # what `open_input` selected, in the user's stead
+        self.selected_for_input: tuple[int, ...] = ()  # what `open_input` selected, rather than the user
         self._worker = PreviewWorker(self)
         self._device: Literal["auto", "cpu", "gpu"] = "auto"
         self._device_line = ""
@@ -312,12 +312,7 @@ class PreviewPane(QWidget):
     def _mark_if_stale(self) -> None:
         """Mark the picture as out of date, unless only the selected cell has changed."""
         asked, answered = self._requested, self.shown_request
-        if not (
-            asked
-            and answered
-            and replace(answered, view_options=replace(answered.view_options, cell=asked.view_options.cell))
-            == asked
-        ):
+        if not (asked and answered and _same_apart_from_cell(asked, answered)):
             self.canvas.mark_stale()
             self.canvas.forget_cell()
 
@@ -369,6 +364,10 @@ class PreviewPane(QWidget):
         self._requested = None
         self._show_hint("Preview cancelled. Run again continues where it stopped.")
         self._progress.offer_retry()
+
+
+def _same_apart_from_cell(first: Request, second: Request) -> bool:
+    return first == replace(second, view_options=replace(second.view_options, cell=first.view_options.cell))
 
 
 def _npy_bytes(kept: PinnedTensor) -> bytes:

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from params.net.change import Rewrite
 from params.net.layer import Layer
-from params.net.rules.normalization import batch_norm_eps, holds_averages
+from params.net.rules.normalization import batch_norm_eps, holds_averages, uses_global_stats
 from params.net.shapes import Dims
 from params.net.snapshot import Snapshot
 from params.net.weight_operations import (
@@ -276,8 +276,8 @@ class _Folder:
         return any(child.key in fields and not fields[child.key].attribute for child in block.children())
 
     def _uses_batch(self, layer: Layer) -> bool:
-        stored = layer.settings(BatchNormParameter).use_global_stats
-        return layer.phase_in(self._snapshot.state.phase) is Phase.TRAIN if stored is None else not stored
+        training = layer.phase_in(self._snapshot.state.phase) is Phase.TRAIN
+        return not uses_global_stats(layer.settings(BatchNormParameter), training)
 
     @staticmethod
     def _block_key(layer: Layer) -> str:

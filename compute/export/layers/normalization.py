@@ -15,6 +15,7 @@ from params.net.rules.normalization import (
     batch_norm_eps,
     bn_stores_statistics,
     holds_averages,
+    uses_global_stats,
 )
 from params.schema.declarations.fork_layers import BNMode, BNParameter
 from params.schema.declarations.lrn import LRNParameter, NormRegion
@@ -34,10 +35,7 @@ def batch_norm(context: ExportContext) -> list[Value]:
     settings, graph = context.settings(BatchNormParameter), context.graph
     values, eps = with_axes(context.bottom, 2), batch_norm_eps(settings, context.dialect)
     learned = context.weights[BATCH_NORM_STATISTICS:][:2]
-    use_global_stats = settings.use_global_stats
-    if use_global_stats is None:
-        use_global_stats = not context.training
-    if not use_global_stats:
+    if not uses_global_stats(settings, context.training):
         return [_scaled_and_shifted(_standardized_by_batch(values, eps), *learned)]
     mean, variance, count = (blob.ravel() for blob in context.arrays[:BATCH_NORM_STATISTICS])
     if not holds_averages(settings, context.dialect):

@@ -168,7 +168,8 @@ class Comparison:
         return self._by_signatures[key]
 
     def _removed_by_predecessor(self) -> dict[int | None, list[Change]]:
-        kept, removed, predecessor = set(self.pairs.values()), dict[int | None, list[Change]](), None
+        kept, predecessor = set(self.pairs.values()), None
+        removed: dict[int | None, list[Change]] = {}
         for index in comparable_layers(self.old.layers):
             if index in kept:
                 predecessor = index
@@ -258,7 +259,11 @@ def _structure_changes(old: Layer, new: Layer, new_blob_names: Mapping[str, str]
 
 
 def _is_in_place(old: Layer, new: Layer, slot: int) -> bool:
-    return all(layer.bottoms[slot : slot + 1] == layer.tops[slot : slot + 1] != () for layer in (old, new))
+    """Whether the top in this slot is the bottom in the same slot, in both versions."""
+    return all(
+        slot < min(len(layer.bottoms), len(layer.tops)) and layer.bottoms[slot] == layer.tops[slot]
+        for layer in (old, new)
+    )
 
 
 def _names(blobs: tuple[str, ...]) -> object:

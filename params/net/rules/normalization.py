@@ -32,6 +32,11 @@ def scales_and_shifts(settings: BatchNormParameter, dialect: Dialect) -> bool:
     return (asked or settings.bias_filler is not None) and settings.use_cudnn(dialect)
 
 
+def uses_global_stats(settings: BatchNormParameter, training: bool) -> bool:
+    """Whether a BatchNorm uses its stored statistics rather than the batch's. Unset, it follows the phase."""
+    return not training if settings.use_global_stats is None else settings.use_global_stats
+
+
 def holds_averages(settings: BatchNormParameter, dialect: Dialect) -> bool:
     """Whether a BatchNorm stores its averages, as cuDNN does, rather than sums and their count."""
     return settings.use_cudnn(dialect) if dialect is Dialect.MYCAFFE else scales_and_shifts(settings, dialect)
