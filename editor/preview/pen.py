@@ -26,10 +26,13 @@ class Font:
         else:
             self.font.setPixelSize(round(font.pixelSize() * scale))
         self.font.setBold(bold)
-        self.metrics = QFontMetricsF(self.font)
+        self.metrics = metrics = QFontMetricsF(self.font)
         self.line = round(self.metrics.height()) + 2
         # Measuring costs as much as drawing, and each repaint shows mostly the same words and numbers.
-        self.width: Callable[[str], float] = lru_cache(_MEASURED_TEXTS)(self.metrics.horizontalAdvance)
+        # Without the lambda, lru_cache would read the method's docstring, which PySide takes 20 ms to make.
+        self.width: Callable[[str], float] = lru_cache(_MEASURED_TEXTS)(
+            lambda text: metrics.horizontalAdvance(text)
+        )
 
     def wrapped_height(self, text: str, width: float) -> float:
         if self.width(text) <= width:
