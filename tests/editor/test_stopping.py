@@ -18,6 +18,8 @@ from tests.shared import DATA, ROOT
 
 # Runs the command line, and says when the slow layer has begun.
 ANNOUNCING = """
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it as ignored
 import compute.layers
 from compute.forward_context import FORWARDS
 from editor.cli import main
