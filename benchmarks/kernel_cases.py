@@ -43,10 +43,10 @@ class Work:
 def pool(method: str, shape: tuple[int, ...], kernel: int = 0, stride: int = 1, pad: int = 0) -> Work:
     """Without a kernel, it is global."""
     window = f"kernel_size: {kernel} stride: {stride} pad: {pad}" if kernel else "global_pooling: true"
-    name = (
-        f"{method} {kernel}×{kernel}/{stride}" + f" pad {pad}" * bool(pad) if kernel else f"{method} global"
-    )
-    target = 2 if method == "AVE" else 1 if np.prod(shape) >= LARGE_VALUES else 1.2
+    padding = f" pad {pad}" if pad else ""
+    name = f"{method} {kernel}×{kernel}/{stride}{padding}" if kernel else f"{method} global"
+    target_of_max = 1 if np.prod(shape) >= LARGE_VALUES else 1.2
+    target = 2 if method == "AVE" else target_of_max
     return Work(name, shape, f'type: "Pooling" pooling_param {{ pool: {method} {window} }}', target)
 
 

@@ -68,15 +68,14 @@ class Table:
         remarks: Mapping[str, str] | None = None,
     ) -> float | None:
         """Returns how many times faster we are than the fastest peer. A remark stands in for a time."""
-        cells = [
-            f"{seconds[name] * 1000:.{3 if seconds[name] < 0.01 else 1}f}"
-            if name in seconds
-            else (remarks or {}).get(name, "absent")
-            for name in (OURS, *self.peers, *self.floors)
-        ]
+        times = {name: f"{time * 1000:.{3 if time < 0.01 else 1}f}" for name, time in seconds.items()}
+        texts = {**(remarks or {}), **times}
+        cells = [texts.get(name, "absent") for name in (OURS, *self.peers, *self.floors)]
         rivals = [seconds[name] for name in self.peers if name in seconds]
         ratio = min(rivals) / seconds[OURS] if rivals else None
-        verdict = "" if ratio is None else " met" if ratio >= target else " MISSED"
+        verdict = ""
+        if ratio is not None:
+            verdict = " met" if ratio >= target else " MISSED"
         self._print(title, [*cells, "–" if ratio is None else f"{ratio:.2f}×", f"{target:g}×{verdict}"])
         return ratio
 

@@ -1,1 +1,1 @@
-"""Pooling and LRN: one definition for each cell, and the code that runs it on each device."""
+"""Compiled kernels: pooling and LRN for both devices, and convolutions and dense layers for the CPU."""

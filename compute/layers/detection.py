@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from compute.arrays import FLT_MAX, Array, HostArray
 from compute.forward_context import ForwardContext, forward
-from params.net.rules.detection import aspect_ratios
+from params.net.rules.detection import LEAST_ADAPTED_THRESHOLD, aspect_ratios
 from params.schema.declarations.detection import (
     CodeType,
     DetectionOutputParameter,
@@ -16,7 +16,6 @@ from params.schema.declarations.detection import (
 )
 
 _DEFAULT_VARIANCE = 0.1
-_LEAST_ADAPTED_THRESHOLD = 0.5
 
 
 @forward("PriorBox")
@@ -174,7 +173,7 @@ def _suppress(
         shared = width * height
         overlap = shared / (areas + chosen[4] - shared)
         np.maximum(largest_overlap, overlap, out=largest_overlap, where=np.minimum(width, height) > 0)
-        if threshold > _LEAST_ADAPTED_THRESHOLD:
+        if threshold > LEAST_ADAPTED_THRESHOLD:
             threshold *= np.float32(settings.eta)
         remaining &= largest_overlap <= threshold
     return kept

@@ -8,9 +8,11 @@ from compute.fusion import Stage, fusable
 from compute.layers.functions import align_to_axis, fold_around_axis
 from params.net.rules.normalization import (
     BATCH_NORM_STATISTICS,
+    SEGNET_EPS,
     batch_norm_eps,
     bn_stores_statistics,
     holds_averages,
+    uses_global_stats,
 )
 from params.schema.declarations.fork_layers import BNMode, BNParameter
 from params.schema.declarations.lrn import LRNParameter, NormRegion
@@ -21,8 +23,6 @@ from params.schema.declarations.normalization import (
     NormalizeParameter,
     ScaleParameter,
 )
-
-_SEGNET_EPS = 1e-9
 
 
 @forward("BatchNorm")
@@ -49,8 +49,7 @@ def batch_norm(context: ForwardContext) -> list[Array]:
 
 
 def _uses_stored_statistics(context: ForwardContext) -> bool:
-    chosen = context.settings(BatchNormParameter).use_global_stats
-    return not context.training if chosen is None else chosen
+    return uses_global_stats(context.settings(BatchNormParameter), context.training)
 
 
 @fusable("BatchNorm")
@@ -77,7 +76,7 @@ def bn(context: ForwardContext) -> list[Array]:
         means, variances = statistics
         top = values - means
     context.check_cancelled()
-    top *= scales / context.xp.sqrt(variances + (_SEGNET_EPS if is_segnets else settings.eps))
+    top *= scales / context.xp.sqrt(variances + (SEGNET_EPS if is_segnets else settings.eps))
     top += shifts
     return [top]
 

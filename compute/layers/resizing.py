@@ -8,14 +8,12 @@ from compute.arrays import Array, HostArray
 from compute.cancellation import map_in_pieces
 from compute.forward_context import ForwardContext, forward
 from params.net.layer import Format
-from params.net.rules.resizing import crop_offsets
+from params.net.rules.resizing import ROI_VALUES, crop_offsets
 from params.schema.declarations.arrangement import (
     CropParameter,
 )
 from params.schema.declarations.fork_layers import ReorgParameter
 from params.schema.declarations.resizing import InterpParameter, PSROIPoolingParameter, ROIPoolingParameter
-
-_ROI_VALUES = 5
 
 
 @forward("Interp")
@@ -83,9 +81,9 @@ def reorganize(context: ForwardContext) -> list[Array]:
 def _regions(context: ForwardContext) -> Iterator[tuple[Array, HostArray]]:
     """Yield each region's image, and its corners as [[x1, y1], [x2, y2]] on the host, to make slices of."""
     regions = context.bottoms[1]
-    if not regions.ndim or regions.size != len(regions) * _ROI_VALUES:
+    if not regions.ndim or regions.size != len(regions) * ROI_VALUES:
         context.refuse("each region must be five values: a batch index and two corners")
-    regions = regions.reshape(-1, _ROI_VALUES)
+    regions = regions.reshape(-1, ROI_VALUES)
     context.indices(regions[:, 0], len(context.bottom), "region's batch index")
     for region in context.device.to_host(regions):
         context.check_cancelled()

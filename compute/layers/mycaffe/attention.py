@@ -22,6 +22,7 @@ from compute.layers.mycaffe.parts import (
     rms_norm,
     softmax_of_rows,
 )
+from params.net.rules.mycaffe.attention import FEATURES
 from params.schema.declarations.mycaffe.fusion import MultiHeadAttentionInterpParameter
 from params.schema.declarations.mycaffe.transformer import (
     BlockActivation,
@@ -39,7 +40,6 @@ POSITION_CODES = "position codes"
 MASKED_SCORE = -1e29
 
 _HeadSettings = CausalSelfAttentionParameter | MultiheadAttentionParameter | TransformerBlockParameter
-_FEATURES = 2  # the axis after the batch and the steps
 _WAVELENGTH_BASE = 10_000.0
 _ACTIVATIONS: dict[BlockActivation, Callable[[Any, Array], Array]] = {
     BlockActivation.RELU: lambda xp, x: xp.maximum(x, 0),
@@ -52,10 +52,10 @@ _ACTIVATIONS: dict[BlockActivation, Callable[[Any, Array], Array]] = {
 def _sequence(context: ForwardContext, settings: _HeadSettings, slot: int = 0) -> Array:
     """A bottom as batch × steps × features."""
     bottom = context.bottoms[slot]
-    if bottom.shape[:_FEATURES] != context.bottom.shape[:_FEATURES]:
+    if bottom.shape[:FEATURES] != context.bottom.shape[:FEATURES]:
         context.refuse(f"{context.layer.bottoms[slot]} must have the first bottom's batch and steps")
-    require_size(context, "embed", settings.embed, prod(context.bottom.shape[_FEATURES:]))
-    return bottom.reshape(*bottom.shape[:_FEATURES], -1)
+    require_size(context, "embed", settings.embed, prod(context.bottom.shape[FEATURES:]))
+    return bottom.reshape(*bottom.shape[:FEATURES], -1)
 
 
 def _causal_mask(context: ForwardContext, queries: int, keys: int) -> Array:
@@ -66,7 +66,7 @@ def _causal_mask(context: ForwardContext, queries: int, keys: int) -> Array:
 
 def _given_mask(context: ForwardContext, settings: _HeadSettings, slot: int) -> Array:
     """True where a bottom lets a query see a key. MyCaffe repeats an item's values over all its scores."""
-    batch, steps = context.bottom.shape[:_FEATURES]
+    batch, steps = context.bottom.shape[:FEATURES]
     mask = context.bottoms[slot] != 0
     if mask.shape == (1, 1, steps, steps):
         return mask
@@ -95,7 +95,7 @@ def _rotated(context: ForwardContext, heads: Array) -> Array:
 
 
 def _split_heads(sequence: Array, heads: int) -> Array:
-    return sequence.reshape(*sequence.shape[:_FEATURES], heads, -1).transpose(0, 2, 1, 3)
+    return sequence.reshape(*sequence.shape[:FEATURES], heads, -1).transpose(0, 2, 1, 3)
 
 
 def _shares(context: ForwardContext, queries: Array, keys: Array, allowed: Array, name: str) -> Array:
@@ -118,13 +118,13 @@ def _attend(
         queries, keys = _rotated(inner.context, queries), _rotated(inner.context, keys)
     shares = inner.dropout(_shares(inner.context, queries, keys, allowed, name), settings.attn_dropout)
     mixed = matmul(inner.xp, shares, values).transpose(0, 2, 1, 3)
-    return inner.dropout(inner.project(mixed, _FEATURES, bias=settings.bias_term), settings.resid_dropout)
+    return inner.dropout(inner.project(mixed, FEATURES, bias=settings.bias_term), settings.resid_dropout)
 
 
 def _causal(inner: InnerLayers, settings: _HeadSettings, sequence: Array) -> Array:
     projected, steps = inner.project(sequence, bias=settings.bias_term), sequence.shape[1]
     allowed = _causal_mask(inner.context, steps, steps)
-    return _attend(inner, settings, inner.xp.split(projected, 3, _FEATURES), allowed, ATTENTION)
+    return _attend(inner, settings, inner.xp.split(projected, 3, FEATURES), allowed, ATTENTION)
 
 
 def _multihead(
@@ -164,7 +164,7 @@ def transformer_block(context: ForwardContext) -> list[Array]:
 
     def normalized(values: Array, scales: Array) -> Array:
         if uses_rms:
-            return rms_norm(context, values, _FEATURES, RMS_NORM_EPSILON, scales)
+            return rms_norm(context, values, FEATURES, RMS_NORM_EPSILON, scales)
         return layer_norm(context, values)
 
     source = normalized(stream, inner.next_blob() if uses_rms else 1)
@@ -197,8 +197,8 @@ def position_codes(steps: int, embed: int) -> HostArray:
 @forward("PositionalEncoder")
 def positional_encoder(context: ForwardContext) -> list[Array]:
     settings = context.settings(PositionalEncoderParameter)
-    batch, steps = (*context.bottom.shape, 1, 1)[:_FEATURES]
-    require_size(context, "embed", settings.embed, prod(context.bottom.shape[_FEATURES:]))
+    batch, steps = (*context.bottom.shape, 1, 1)[:FEATURES]
+    require_size(context, "embed", settings.embed, prod(context.bottom.shape[FEATURES:]))
     if batch > 1 or steps > settings.block_size:  # a single item may stop short
         require_size(context, "block_size", settings.block_size, steps)
     codes = context.device.to_device(position_codes(steps, settings.embed))
@@ -230,7 +230,7 @@ def attention(context: ForwardContext) -> list[Array]:
 def interpretable_attention(context: ForwardContext) -> list[Array]:
     """The heads share their values, and are averaged. The queries are the future steps, if there are any."""
     settings, inner = context.settings(MultiHeadAttentionInterpParameter), InnerLayers(context)
-    sequence = context.bottom.reshape(*context.bottom.shape[:_FEATURES], -1)
+    sequence = context.bottom.reshape(*context.bottom.shape[:FEATURES], -1)
     steps = sequence.shape[1]
     asking = settings.num_future_steps or steps
     queries, keys, values = (
