@@ -30,13 +30,14 @@ from editor.window.commands.opening import OpenCommands
 from editor.window.commands.own_proto import OwnProtoCommands
 from editor.window.commands.rewrites import RewriteCommands
 from editor.window.commands.view import ViewCommands
-from editor.window.commands.weights import WeightsCommands, is_weights_file
+from editor.window.commands.weights import WeightsCommands
 from editor.window.live_thumbnails import LiveThumbnails
 from editor.window.menus import Menus
 from editor.window.notices import Notices
 from editor.window.remembered_files import RememberedFiles
 from editor.window.state_bar import StateBar
 from editor.window.workspace import Workspace
+from params.files import is_weights_file
 from params.net.snapshot import Snapshot
 
 _DEFAULT_SIZE = QSize(1440, 900)

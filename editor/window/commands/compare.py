@@ -14,7 +14,8 @@ from editor.dialogs import choose_file, show_error
 from editor.storage.opening import read_file
 from editor.window.actions import Action
 from editor.window.commands.base import Commands, WindowContext
-from params.files import WEIGHTS_PATTERNS, FileError
+from editor.window.commands.weights import WEIGHTS_FILES
+from params.files import FileError
 from params.net.diff.comparison import Change, ChangeKind, Comparison
 from params.net.diff.report import ChangeGroup, effects, grouped, headline
 from params.net.snapshot import Snapshot
@@ -100,8 +101,7 @@ class CompareCommands(Commands):
             self._start()
 
     def _choose_weights(self) -> None:
-        filters = f"Weights ({' '.join(WEIGHTS_PATTERNS)})"
-        if path := choose_file(self._window, "Compare Weights With", self._dialog_folder(), filters):
+        if path := choose_file(self._window, "Compare Weights With", self._dialog_folder(), WEIGHTS_FILES):
             self._other_weights = _OtherWeights(path)
             self._start()
 

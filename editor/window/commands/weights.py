@@ -23,15 +23,9 @@ if TYPE_CHECKING:
     from compute.weights.extracting import Extracted
 
 WEIGHTS_FILES = f"Weights ({' '.join(WEIGHTS_PATTERNS)})"
-# Loading a solver state fails, with a message that names its weights.
-_SUFFIXES = (".caffemodel", ".mycaffemodel", ".h5", ".hdf5", ".solverstate")
 _NO_MEMORY = "There is not enough memory to load these weights."
 _Result = TypeVar("_Result")
 _TOPIC = "weights"
-
-
-def is_weights_file(path: Path) -> bool:
-    return path.suffix.lower() in _SUFFIXES
 
 
 class WeightsCommands(Commands):
