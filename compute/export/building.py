@@ -13,7 +13,7 @@ from compute.errors import Cancelled, ComputeError
 from compute.export.context import ExportContext, comparable_form, exporter, reason_for_no_exporter
 from compute.export.graph import Graph, Value
 from compute.export.preparation import Preparation
-from compute.export.report import Refusal, Remedy
+from compute.export.report import DEPLOY, Refusal, Remedy
 from compute.forward_context import SIZED_BY_DATA
 from compute.forward_pass import require_net
 from compute.weights.resolver import FillerSpec, WeightResolver, WeightSource
@@ -25,10 +25,6 @@ from params.net.wiring import Port
 from params.wording import listed
 
 _FIXED_FILLERS = ("constant", "bilinear")
-_DEPLOY = Remedy(
-    "This is a training net: make an inference net of it with `netwright deploy` first.",
-    "This is a training net: make an inference net of it with Net > Deploy first.",
-)
 _GIVE_WEIGHTS = Remedy("Give them with --weights.", "Load them with Net > Load Weights.")
 _CHECK_WEIGHTS = Remedy("Check that the weights belong to this net.")
 
@@ -73,11 +69,11 @@ def require_exportable(snapshot: Snapshot, weights: Weights | None) -> None:
     layers = snapshot.layers
     for index in snapshot.wiring.active:
         if reason := reason_for_no_exporter(layers[index].traits):
-            raise refusal(snapshot, index, reason, _DEPLOY, *_cut_before(snapshot, index))
+            raise refusal(snapshot, index, reason, DEPLOY, *_cut_before(snapshot, index))
     for index in snapshot.wiring.active:
         layer = layers[index]
         if layer.traits.is_data and is_fed(layer) and not _is_input(layer):
-            raise refusal(snapshot, index, "it reads or writes training data", _DEPLOY)
+            raise refusal(snapshot, index, "it reads or writes training data", DEPLOY)
     resolver, missing = WeightResolver(snapshot, weights, 0, False), []
     for index in snapshot.wiring.active:
         layer, outcome = layers[index], snapshot.outcomes[index]

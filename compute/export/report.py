@@ -19,11 +19,18 @@ class Remedy(NamedTuple):
     in_window: str = ""  # where it differs
 
 
+DEPLOY = Remedy(
+    "This is a training net: make an inference net of it with `netwright deploy` first.",
+    "This is a training net: make an inference net of it with Net > Deploy first.",
+)
+
+
 class Refusal(ComputeError):
     """The net cannot be exported as it is."""
 
     def __init__(self, reason: str, layer: int | None, *remedies: Remedy) -> None:
         super().__init__(" ".join([reason, *(remedy.on_command_line for remedy in remedies)]), layer)
+        self.remedies = remedies
         self.in_window = " ".join([reason, *(each.in_window or each.on_command_line for each in remedies)])
 
 

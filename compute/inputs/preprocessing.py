@@ -78,6 +78,15 @@ def find_preprocessing(
     )
 
 
+def stated_preprocessing(snapshot: Snapshot, weights: Weights | None, folder: Path | None) -> Preprocessing:
+    """What the files say about the net's first input."""
+    first = next((index for index in snapshot.wiring.active if snapshot.layers[index].tops), None)
+    if first is None:
+        return Preprocessing()
+    shape = outcome.tops[0] if (outcome := snapshot.outcomes[first]) else None
+    return find_preprocessing(snapshot, (first, 0), shape, None, weights, folder)
+
+
 def uses_weights(snapshot: Snapshot, layer: int | None, weights: Weights | None) -> bool:
     """Whether a layer, or without one the net, uses trained weights."""
     needed = snapshot.wiring.active if layer is None else snapshot.wiring.ancestors(layer)

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPoint, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QResizeEvent
+from PySide6.QtGui import QColor, QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QHeaderView, QMenu
 
 from editor.markup import menu_text, plain, tooltip
@@ -20,6 +20,7 @@ _TITLES = ("Severity", "Line", "Layer", "Problem", "Fix")
 SEVERITY, LINE, LAYER, MESSAGE, FIX = range(5)
 _LETTERS = {SEVERITY: 11, LINE: 8, LAYER: 18, FIX: 24}  # the widths of the columns
 _MIN_MESSAGE_LETTERS = 32
+_FITTED_ROWS = 20  # further rows keep two lines, since fitting costs time at each edit
 _Role = Qt.ItemDataRole
 
 
@@ -45,6 +46,8 @@ class ProblemsPane(Table):
             self.setColumnWidth(column, letters * letter)
         self.clicked.connect(self._clicked)
         self.customContextMenuRequested.connect(self._show_fix_menu)
+        self.rows.modelReset.connect(self._fit_rows)
+        header.sectionResized.connect(self._fit_rows)
         session.changed.connect(self._refresh)
         self._refresh()
 
@@ -56,6 +59,17 @@ class ProblemsPane(Table):
         for column in (LINE, LAYER, SEVERITY):
             self.setColumnHidden(column, letters < needed)
             needed -= _LETTERS[column]
+
+    def _fit_rows(self) -> None:
+        """Make the first rows tall enough for their whole message."""
+        if self.isVisible():
+            least = self.verticalHeader().defaultSectionSize()
+            for row in range(min(self.rows.rowCount(), _FITTED_ROWS)):
+                self.setRowHeight(row, max(self.sizeHintForRow(row), least))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._fit_rows()
 
     def _refresh(self) -> None:
         snapshot, position = self._session.snapshot, self.verticalScrollBar().value()

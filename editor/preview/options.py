@@ -20,6 +20,8 @@ from compute.preview.request import InputOptions
 from editor.markup import menu_text, plain_label
 from params.net.shapes import parse_shape
 
+MEAN_FILES = "Mean images (*.binaryproto *.npy)"
+
 
 class OptionsForm(QWidget):
     edited = Signal(object)  # the new InputOptions
@@ -109,9 +111,7 @@ class OptionsForm(QWidget):
     def _choose_mean_file(self) -> None:
         if self._mean_file:
             self._mean_file = None
-        elif name := QFileDialog.getOpenFileName(
-            self, "Mean file", "", "Mean images (*.binaryproto);;All files (*)"
-        )[0]:
+        elif name := QFileDialog.getOpenFileName(self, "Mean file", "", f"{MEAN_FILES};;All files (*)")[0]:
             self._mean_file = Path(name)
         self.commit()
 

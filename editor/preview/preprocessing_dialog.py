@@ -17,8 +17,9 @@ from PySide6.QtWidgets import (
 )
 
 from compute.inputs.options import ImageOptions, Preprocessing
+from editor.dialogs import choose_file
 from editor.markup import menu_text, plain, plain_label
-from editor.preview.options import read_numbers
+from editor.preview.options import MEAN_FILES, read_numbers
 from editor.theme import theme
 
 _USUAL = {
@@ -64,6 +65,8 @@ class PreprocessingDialog(QDialog):
         buttons = QDialogButtonBox(
             QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
         )
+        find = buttons.addButton("Find a Mean File…", QDialogButtonBox.ButtonRole.ActionRole)
+        find.clicked.connect(lambda: self._find_mean_file(folders[0], stated.scale))
         buttons.accepted.connect(self._confirm)
         buttons.rejected.connect(self.reject)
         form.addRow(buttons)
@@ -75,6 +78,11 @@ class PreprocessingDialog(QDialog):
         self._mean.setText(" ".join(f"{value:g}" for value in offer.mean))
         self._mean.setPlaceholderText(plain(Path(offer.mean_file).name) or "none")
         self._scale.setText(f"{offer.scale:.8g}")
+
+    def _find_mean_file(self, folder: Path, scale: float) -> None:
+        if path := choose_file(self, "Find a Mean File", folder, MEAN_FILES):
+            self.chosen.emit(ImageOptions((), str(path), scale, not self._rgb.isChecked()))
+            self.accept()
 
     def _confirm(self) -> None:
         try:

@@ -78,7 +78,7 @@ class MainWindow(QMainWindow):
         self.panes.rearranged.connect(self.commands.refresh)
         self.files.renamed.connect(self._refresh)
         self.files.renamed.connect(self.remembered_files.remember)
-        self.files.saved.connect(self.remembered_files.keep_class_names)
+        self.files.saved.connect(self.remembered_files.keep_nearby_files)
         self.files.recovery.describe_untitled = self._describe_untitled
         session.status_message.connect(self._show_status)
         session.changed.connect(self._refresh)
@@ -94,6 +94,7 @@ class MainWindow(QMainWindow):
         self.answer = AnswerCommands(context)
         self.layer_commands = LayerCommands(context)
         net = NetCommands(context, self.files)
+        rewrites = RewriteCommands(context, self.files, net, self.weights)
         groups = [
             self.files,
             self.weights,
@@ -103,11 +104,11 @@ class MainWindow(QMainWindow):
             OpenCommands(context),
             OwnProtoCommands(context),
             ExportCommands(context, self.files),
-            OnnxCommands(context, self.files),
+            OnnxCommands(context, self.files, rewrites),
             AnimationCommands(context, self.files),
             EditCommands(context, self.layer_commands),
             ViewCommands(context),
-            RewriteCommands(context, self.files, net, self.weights),
+            rewrites,
             CompareCommands(context),
             HelpCommands(context),
         ]
@@ -185,8 +186,11 @@ class MainWindow(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
         net_window: MainWindow = self  # weights go last, to the net that is dropped with them
+        had_selection = bool(self.session.selection)
         for path in sorted(paths, key=is_weights_file):
             if is_weights_file(path):
+                if not had_selection:  # a photo has just selected the first layer, in place of the answer
+                    self.session.select(())
                 net_window.weights.load(path)
             elif path.suffix.lower() in IMAGE_SUFFIXES + ARRAY_SUFFIXES:
                 self.panes.show_pane(self.panes.preview)

@@ -1,10 +1,14 @@
 """Remembers for each net the weights, the photo, its preparation and the class names."""
 
+import dataclasses
+import os
 from pathlib import Path
 
 from msgspec.structs import replace
 from PySide6.QtCore import QObject
 
+from compute.inputs.options import ImageOptions, Preprocessing
+from compute.inputs.preprocessing import stated_preprocessing
 from editor.storage.preview_files import PreviewFiles, stored_path
 from editor.window.commands.base import WindowContext
 from editor.window.commands.weights import WeightsCommands
@@ -61,22 +65,25 @@ class RememberedFiles(QObject):
             stored = PreviewFiles.from_settings(self._settings.of_file(path))
             self._store(self.in_use, stored)
 
-    def keep_class_names(self, earlier_folder: Path | None) -> None:
-        """After a save, choose the class names that were found beside the net or its weights.
-
-        They would not be found from where these are now.
-        """
+    def keep_nearby_files(self, earlier_folder: Path | None) -> None:
+        """After a save, choose the class names and the mean file that were found only from the old place."""
         session, source = self._session, self._controls.source
-        if source.labels or not (session.path and session.weights_file and session.weights):
-            return
-        if not (loaded := session.weights.path):
+        net, weights, weights_file = session.committed, session.weights, session.weights_file
+        if not (session.path and weights and weights.path and weights_file):
             return
         from compute.results.answer_labels import answer_labels
 
-        net = session.committed
-        before = answer_labels(net, (earlier_folder or loaded.parent, loaded.parent))
-        if before and not answer_labels(net, (session.path.parent, session.weights_file.parent)):
-            self._controls.set_source(replace(source, labels=before.path))
+        folder = session.path.parent
+        if source.labels is None and not answer_labels(net, (folder, weights_file.parent)):
+            labels = answer_labels(net, (earlier_folder or weights.path.parent, weights.path.parent))
+            source = replace(source, labels=labels.path if labels else None)
+        before = stated_preprocessing(net, weights, earlier_folder)
+        after = stated_preprocessing(net, dataclasses.replace(weights, path=weights_file), folder)
+        if source.image_options is None and _has_mean_file(before) and not _has_mean_file(after):
+            options = ImageOptions(mean_file=stored_path(before.mean_file), scale=before.scale)
+            source = replace(source, image_options=options)
+        if source != self._controls.source:
+            self._controls.set_source(source)
 
     def _restore(self) -> None:
         path, chosen = self._session.path, self.in_use.inputs
@@ -107,3 +114,7 @@ class RememberedFiles(QObject):
         self._known = files
         if self._session.path and files != earlier:
             self._settings.remember(self._session.path, **files.changes_from(earlier))
+
+
+def _has_mean_file(preprocessing: Preprocessing) -> bool:
+    return os.path.isfile(stored_path(preprocessing.mean_file))  # noqa: PTH113 (never raises)

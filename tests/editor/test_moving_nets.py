@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QCheckBox
 
 from tests.editor.test_answer import EXAMPLES, best_class, notices, reopen
@@ -66,7 +67,7 @@ def test_class_names_follow_when_only_the_weights_move(user):
         shutil.copy(EXAMPLES / name, model)
     net = Path(shutil.copy(EXAMPLES / "shapes_deploy.prototxt", user.folder))
     user.open(net).drop(model / "shapes_star.png", model / "shapes.caffemodel")
-    assert best_class(user.choose("answer.show")) == "star"
+    assert best_class(user) == "star"
     user.select_layer("conv1").type_into("name", "stem")
     user.will(naming(user.folder / "renamed.caffemodel")).choose("file.save")
     assert best_class(reopen(user, net)) == "star"
@@ -110,18 +111,43 @@ def test_a_deploy_net_is_not_named_as_a_training_net(user, source, command, resu
     assert user.editor.windows[-1].files.name == f"{result}.prototxt"
 
 
-def test_an_unsaved_deploy_net_is_exported_with_the_mean_file_beside_its_source(user):
+def open_with_mean_file(user):
     np.save(user.folder / "mean.npy", np.full((3, 96, 96), 128, np.float32))
     text = (
         (EXAMPLES / "shapes_train.prototxt").read_text().replace("mean_value: 128", 'mean_file: "mean.npy"')
     )
     user.open(text).drop(EXAMPLES / "shapes.caffemodel")
     user.qtbot.waitUntil(lambda: user.session.weights is not None, timeout=30_000)
+    return user
 
+
+def test_a_mean_file_follows_a_pair_to_another_folder(user, tmp_path_factory):
+    source = open_with_mean_file(user).drop(EXAMPLES / "shapes_star.png").window
+    folded_copy(user)
+    source.close()
+    net = tmp_path_factory.mktemp("elsewhere") / "folded.prototxt"
+    user.will(naming(net), naming(net.with_suffix(".caffemodel"))).choose("file.save")
+    assert best_class(reopen(user, net)) == "star"
+    assert "minus mean.npy, times 0.015625" in " ".join(user.window.panes.preview.preview.notes)
+
+
+def test_a_mean_file_that_is_not_found_can_be_pointed_to(user):
+    open_with_mean_file(user)
+    moved = (user.folder / "mean.npy").rename(user.folder / "moved.npy")
+
+    def find(dialog):
+        QTimer.singleShot(0, lambda: push(dialog, "Find a Mean File…"))
+
+    user.will(find, naming(moved)).drop(EXAMPLES / "shapes_star.png")
+    assert best_class(user) == "star"
+    assert "minus moved.npy, times 0.015625" in " ".join(user.window.panes.preview.preview.notes)
+
+
+def test_an_unsaved_deploy_net_is_exported_with_the_mean_file_beside_its_source(user):
     def embed(form):
         next(box for box in form.findChildren(QCheckBox) if "preparation" in box.text()).setChecked(True)
         push(form, "OK")
 
-    folded_copy(user).will(embed, naming(user.folder / "out.onnx")).choose("export.onnx")
+    folded_copy(open_with_mean_file(user)).will(embed, naming(user.folder / "out.onnx")).choose("export.onnx")
     user.qtbot.waitUntil(lambda: "Exported" in notices(user) or bool(user.surprises), timeout=60_000)
     assert (user.folder / "out.onnx").exists()

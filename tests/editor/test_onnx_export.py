@@ -38,8 +38,14 @@ def test_the_options_are_used_and_the_difference_is_shown(user, qtbot, tmp_path)
 
 
 def test_a_refusal_comes_before_any_question_and_selects_the_layer(user, qtbot):
-    user.open(NET + layer("EuclideanLoss", "loss", "relu data")).will("OK").choose("export.onnx")
+    user.open(NET + layer("EuclideanLoss", "loss", "relu data")).will("Cancel").choose("export.onnx")
     qtbot.waitUntil(lambda: user.selected == ["loss"] and "Net > Deploy" in user.last_dialog, timeout=30_000)
+
+
+def test_a_training_net_can_be_deployed_from_its_refusal(user, qtbot):
+    user.open(NET + layer("EuclideanLoss", "loss", "relu data")).will("Deploy…", "Apply")
+    user.choose("export.onnx")
+    qtbot.waitUntil(lambda: "EuclideanLoss" not in user.text, timeout=30_000)
 
 
 def test_a_long_export_shows_progress_and_can_be_cancelled(user, qtbot, tmp_path, monkeypatch):

@@ -27,6 +27,16 @@ def test_one_row_visits_each_repeat_and_fixes_them_all(user):
     assert user.text == TYPOS
 
 
+def test_a_long_message_gets_the_lines_that_it_needs(user):
+    pane = user.open(DATA + layer("Long type " * 40, name="a")).window.panes.problems
+    user.window.panes.show_pane(pane)
+    pane.setColumnWidth(FIX, pane.columnWidth(FIX) + pane.columnWidth(MESSAGE) - 120)
+    metrics = pane.fontMetrics()
+    lines = metrics.horizontalAdvance(pane.rows.index(0, MESSAGE).data()) // pane.columnWidth(MESSAGE)
+    assert lines > 2
+    assert pane.rowHeight(0) >= lines * metrics.height()
+
+
 def test_the_proto_above_a_file_is_offered(user, tmp_path):
     (proto := tmp_path / "src/caffe/proto/caffe.proto").parent.mkdir(parents=True)
     proto.write_text(C3D_PROTO)

@@ -9,14 +9,15 @@ from PySide6.QtWidgets import QMessageBox, QProgressBar
 
 from compute.errors import Cancelled, ComputeError
 from compute.export.options import NEWEST_OPSET, OLDEST_OPSET, ExportOptions
-from compute.export.report import Export, Refusal
+from compute.export.report import DEPLOY, Export, Refusal
 from compute.inputs.preprocessing import UnknownPreprocessing
 from editor.background import Worker
-from editor.dialogs import Form, run, show_error
+from editor.dialogs import Form, ask, run, show_error
 from editor.markup import menu_text, plain
 from editor.window.actions import Action
 from editor.window.commands.base import Commands, WindowContext
 from editor.window.commands.files import FileCommands
+from editor.window.commands.rewrites import RewriteCommands
 from params.files import Content, FileError
 from params.net.snapshot import Snapshot
 from params.wording import listed
@@ -32,9 +33,9 @@ class OnnxCommands(Commands):
 
     _progressed = Signal(str, int)
 
-    def __init__(self, context: WindowContext, files: FileCommands) -> None:
+    def __init__(self, context: WindowContext, files: FileCommands, rewrites: RewriteCommands) -> None:
         super().__init__(context)
-        self._files = files
+        self._files, self._rewrites = files, rewrites
         self._options = ExportOptions()
         self._checks_own_input = True
         self._net: Snapshot | None = None  # the one that the worker was given
@@ -137,11 +138,19 @@ class OnnxCommands(Commands):
         elif isinstance(result, ComputeError):
             if result.layer is not None and self._session.committed is self._net:
                 self._session.select([result.layer])
-            show_error(self._window, result.in_window if isinstance(result, Refusal) else result)
+            self._explain(result)
         elif isinstance(result, FileError | MemoryError):
             show_error(self._window, str(result) or "There is not enough memory to export this net.")
         else:
             raise result
+
+    def _explain(self, error: ComputeError) -> None:
+        if not isinstance(error, Refusal):
+            show_error(self._window, error)
+        elif DEPLOY not in error.remedies:
+            show_error(self._window, error.in_window)
+        elif ask(self._window, error.in_window, ["Deploy…", "Cancel"]) == "Deploy…":
+            self._rewrites.deploy()
 
     def _show_details(self, export: Export) -> None:
         notes = [f"{note[0].upper()}{note[1:]}." for note in export.notes]

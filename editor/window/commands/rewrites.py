@@ -73,7 +73,7 @@ class RewriteCommands(Commands):
         return [
             Action("net.fix_problems", "&Fix Problems…", group, partial(self._review, [_fix_problems])),
             Action("net.upgrade", "&Upgrade…", group, self._upgrade),
-            Action("net.deploy", "&Deploy…", group, self._deploy, enabled=self._is_net),
+            Action("net.deploy", "&Deploy…", group, self.deploy, enabled=self._is_net),
             Action("net.fold", "Fold &BatchNorm…", group, self._fold, enabled=self._is_net),
             Action(
                 "net.deploy_folded", "Deplo&y and Fold…", group, self._deploy_folded, enabled=self._is_net
@@ -146,7 +146,7 @@ class RewriteCommands(Commands):
 
         self._review([upgrade])
 
-    def _deploy(self) -> None:
+    def deploy(self) -> None:
         from params.rewrites.deploy import deploy
 
         self._review([deploy], _DEPLOY)
