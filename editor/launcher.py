@@ -4,10 +4,12 @@ import sys
 from pathlib import Path
 
 from editor.cli import tune_collector
+from editor.qt_loading import load_qt
 
 
 def main() -> None:
     tune_collector()
+    load_qt()
     from editor.app import run
 
     sys.exit(run([], [Path(word) for word in sys.argv[1:]]))

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from editor.cli.options import FILE, OUTPUT, Failure, NetOptions, guard_output, net_options, print_note
+from editor.qt_loading import load_qt
 from params.files import Content, is_stream
 from params.schema.schema import FileKind
 
@@ -35,6 +36,7 @@ def draw_command(
     file: Path, output: Path, fold: bool, unfold: tuple[str, ...], colour_by: str | None, options: NetOptions
 ) -> None:
     """Draw the graph, with its shapes and problems. It needs no display."""
+    load_qt()
     from editor.graph.export import FORMATS, export_graph
     from editor.offscreen import ensure_application
     from params.net.blocks.block import outline_of
