@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QWidget
 
 from compute.errors import Cancelled
 from compute.inputs.options import ImageOptions, Preprocessing
-from compute.inputs.preprocessing import find_preprocessing
+from compute.inputs.preprocessing import stated_preprocessing
 from compute.preview.cards import Preview
 from compute.preview.filler_field import filler_path
 from compute.preview.pinned import PinnedTensor
@@ -211,12 +211,7 @@ class PreviewPane(QWidget):
         return self.session.path.parent if self.session.path else self.source_folder
 
     def _stated_preprocessing(self) -> Preprocessing:
-        snapshot = self.session.snapshot
-        first = next((index for index in snapshot.wiring.active if snapshot.layers[index].tops), None)
-        if first is None:
-            return Preprocessing()
-        shape = outcome.tops[0] if (outcome := snapshot.outcomes[first]) else None
-        return find_preprocessing(snapshot, (first, 0), shape, None, self.session.weights, self.folder())
+        return stated_preprocessing(self.session.snapshot, self.session.weights, self.folder())
 
     def set_image_options(self, options: ImageOptions | None) -> None:
         self.controls.set_source(replace(self.controls.source, image_options=options))
