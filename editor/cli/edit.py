@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from editor.cli.options import FILE, Failure, NetOptions, Unreadable, expand_patterns, net_options
+from editor.qt_loading import load_qt
 from params.files import FileError, is_weights_file
 from params.net.default_phase import default_phase
 
@@ -18,6 +19,7 @@ def edit_command(files: tuple[Path, ...], options: NetOptions) -> None:
     Weights are loaded into the net that is given with them. Alone, they show the net that they hold.
     """
     try:
+        load_qt()
         from editor.app import run
         from editor.storage.opening import read_file
         from editor.storage.settings import Settings
