@@ -13,8 +13,10 @@ from params.net.checks.problems import Problem, place
 from params.net.checks.registry import LayerFinding, warning
 from params.net.checks.statistics import statistics_findings, uses_stored_statistics
 from params.net.roles import roles_of
+from params.net.rules.normalization import holds_averages
 from params.net.snapshot import Snapshot
 from params.net.training import Training
+from params.schema.declarations.normalization import BatchNormParameter
 from params.schema.dialect import Dialect
 from params.schema.schema import FileKind
 from params.wording import listed
@@ -52,13 +54,16 @@ def with_weights(problems: list[Problem], snapshot: Snapshot, weights: Weights) 
 def _stored_statistics(
     net: Training, matched: dict[int, tuple[StoredBlob, ...]], source: str
 ) -> Iterator[LayerFinding]:
-    # With cuDNN, MyCaffe stores the averages themselves and no factor.
-    has_factor = net.analysis.contents.schema.dialect is not Dialect.MYCAFFE
+    dialect = net.analysis.contents.schema.dialect
     by_fault: dict[str, list[int]] = {}
     for index, blobs in matched.items():
         role = net.roles[index]
         is_used = role.holds_statistics and uses_stored_statistics(role, net.analysis.state.phase)
-        if is_used and len(blobs) >= 3 and (fault := _known_fault(blobs, has_factor)):
+        if not is_used or len(blobs) < 3:
+            continue
+        settings = net.layers[index].settings(BatchNormParameter)
+        has_factor = dialect is not Dialect.MYCAFFE and not holds_averages(settings, dialect)
+        if fault := _known_fault(blobs, has_factor):
             by_fault.setdefault(fault, []).append(index)
     for fault, indices in by_fault.items():
         names = listed((net.layers[index].name for index in indices), 3)

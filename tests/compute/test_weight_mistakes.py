@@ -50,3 +50,13 @@ def test_stored_statistics(mean, variance, factor, words):
     weights = stored(c=(np.ones((3, 3, 1, 1)), np.ones(3)), bn=([mean] * 3, [variance] * 3, [factor]))
     found = [words in problem.message for problem in with_weights(net.problems, net, weights)]
     assert found == ([True] if words else [])
+
+
+def test_the_third_blob_of_nvidias_batch_norm_is_no_factor():
+    text = 'input: "x" input_shape { dim: 1 dim: 1 dim: 2 dim: 2 } '
+    text += (
+        'layer { name: "bn" type: "BatchNorm" bottom: "x" top: "y" batch_norm_param { scale_bias: true } }'
+    )
+    net = Snapshot.parse(text, "caffe-forks")
+    problems = with_weights(net.problems, net, stored(bn=[[1], [4], [0], [3], [10]]))
+    assert [problem.code for problem in problems] == [problem.code for problem in net.problems]
