@@ -67,10 +67,18 @@ def _averages(image: Value, sides: Sequence[_Side]) -> Value:
         return image.apply("GlobalAveragePool")
     if all(side.end_pad <= side.axis.pad for side in sides):
         return image.apply("AveragePool", count_include_pad=1, **_window(sides))
-    counted = [min(side.end_pad, side.axis.pad) for side in sides]
-    overhang = [side.end_pad - own for side, own in zip(sides, counted, strict=True)]
-    padded = image.padded([side.axis.pad for side in sides], counted)
-    return padded.apply("AveragePool", count_include_pad=0, **_window(sides, [0, 0, *overhang]))
+    if not any(side.axis.pad for side in sides):
+        return image.apply("AveragePool", count_include_pad=0, **_window(sides))
+    # A Pad before the pooling would be plainer, but onnxruntime 1.20 merges the two and then miscounts.
+    top = image.apply("AveragePool", count_include_pad=1, **_window(sides))
+    return top * np.outer(*map(_overhang_factors, sides, top.shape[2:])).astype(np.float32)
+
+
+def _overhang_factors(side: _Side, windows: int) -> list[float]:
+    """For each window, its whole length over the part of it that Caffe counts."""
+    kernel, pad = side.axis.kernel, side.axis.pad
+    starts = (window_start(index, side.axis.stride, pad) for index in range(windows))
+    return [kernel / min(kernel, side.size + pad - start) for start in starts]
 
 
 def _pooled(context: ExportContext, method: PoolMethod, geometry: PoolGeometry) -> Value:
