@@ -31,7 +31,9 @@ _Key = Qt.Key
 _COLD_START = """
 import os
 from editor.cli import main, tune_collector
+from editor.qt_loading import load_qt
 tune_collector()
+load_qt()  # as main() does, before the imports below load Qt
 from PySide6.QtCore import QTimer
 from editor.graph.view import GraphView
 paint = GraphView.paintEvent
