@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 
 # Each call from Qt into Python waits up to this many seconds for a busy worker thread to release the GIL.
 _SWITCH_INTERVAL = 0.0002
+_RECENT_DELAY_MS = 250  # writing the settings waits for the disk, so the first paint goes ahead of it
 
 
 class Editor:
@@ -245,7 +246,7 @@ def run(nets: Sequence[tuple[Snapshot, Path]], paths: Sequence[Path] = ()) -> in
     for snapshot, path in nets:
         if not editor.window_of(path):
             editor.show(snapshot, path)
-            editor.settings.note_recent(path)
+            QTimer.singleShot(_RECENT_DELAY_MS, partial(editor.settings.note_recent, path))
     if len(nets) == len(paths) == 1 and is_weights_file(paths[0]):
         editor.windows[0].weights.load(paths[0])
     else:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
-from ctypes import c_float
 from math import copysign, exp, inf, isinf, nan, pow
 from typing import Final
 
@@ -32,7 +32,7 @@ class Schedule(Struct, frozen=True):
     def of(cls, solver: SolverParameter, dialect: Dialect) -> Schedule:
         mycaffe = dialect is Dialect.MYCAFFE
         # Caffe keeps 32 bits of gamma, which shows once it is raised to the power of a million.
-        gamma = solver.gamma if mycaffe else c_float(solver.gamma).value
+        gamma = solver.gamma if mycaffe else array("f", [solver.gamma])[0]
         return cls(
             solver.lr_policy,
             solver.base_lr,

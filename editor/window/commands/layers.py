@@ -15,8 +15,7 @@ from params.net.layer import Layer
 from params.net.patterns import TYPE_PREFIX, search_layers
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
-from params.rewrites import adding, connecting, copying, freezing, naming
-from params.rewrites.repeating import repeat_block
+from params.rewrites import adding, connecting, copying, naming
 from params.syntax.patch import EditError
 
 
@@ -128,10 +127,14 @@ class LayerCommands(Commands):
             self._apply(lambda snapshot: adding.retype(snapshot, selection, match.kind, match.preset))
 
     def freeze(self) -> None:
-        self._change_learning(freezing.freeze, "The selection is frozen already.")
+        from params.rewrites.freezing import freeze
+
+        self._change_learning(freeze, "The selection is frozen already.")
 
     def unfreeze(self) -> None:
-        self._change_learning(freezing.unfreeze, "Nothing in the selection is frozen.")
+        from params.rewrites.freezing import unfreeze
+
+        self._change_learning(unfreeze, "Nothing in the selection is frozen.")
 
     def _change_learning(self, change: Callable[[Snapshot, Selection], Rewrite], if_unchanged: str) -> None:
         def reported(snapshot: Snapshot) -> Rewrite:
@@ -166,6 +169,8 @@ class LayerCommands(Commands):
 
     def duplicate(self) -> None:
         if block := self._graph.folding.selected_block:
+            from params.rewrites.repeating import repeat_block
+
             self._apply(lambda snapshot: repeat_block(snapshot, block))
         elif self._panes.deselect_hidden():
             self._apply(lambda snapshot: copying.duplicate(snapshot, self._session.selection))
