@@ -100,12 +100,14 @@ def test_a_recovered_derived_net_still_belongs_beside_its_source(user):
         ("train_val", "net.deploy", "deploy"),
         ("cifar10_train_test", "net.deploy", "cifar10_deploy"),
         ("ResNet-50-train-val", "net.deploy_folded", "ResNet-50-deploy_folded"),
+        ("taken_train", "net.deploy", "taken_train_deploy"),
         ("constrain", "net.deploy", "constrain_deploy"),
         ("my_deploy", "net.deploy_folded", "my_deploy_folded"),
         ("my_train", "net.fold", "my_train_folded"),
     ],
 )
 def test_a_deploy_net_is_not_named_as_a_training_net(user, source, command, result):
+    (user.folder / "taken_deploy.prototxt").touch()
     open_trained(user, "shapes_train.prototxt").will(naming(user.folder / f"{source}.prototxt"))
     user.choose("file.save_as").will("Open as New Net").choose(command)
     assert user.editor.windows[-1].files.name == f"{result}.prototxt"

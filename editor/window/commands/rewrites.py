@@ -108,7 +108,7 @@ class RewriteCommands(Commands):
             answer = _APPLY  # the dialect may still change
         if answer in (_OPEN_AS_NEW, _SAVE_AS):
             source = session.path or Path(self._files.untitled_name)
-            name = os.fspath(source.with_stem(_derived_name(source.stem, name_suffix)))
+            name = os.fspath(_derived_path(source, name_suffix))
             net = _derived_net(session.committed, result.text)
             self._application.open_unsaved(net, name, self._window, result.weights, save=answer == _SAVE_AS)
         elif answer and session.committed.text == before.text:  # it may have been reloaded meanwhile
@@ -229,13 +229,13 @@ def _fix_problems(snapshot: Snapshot) -> Rewrite:
     )
 
 
-def _derived_name(stem: str, suffix: str) -> str:
-    """Add the suffix, but put "deploy" in the place of "train", and do not say it twice."""
+def _derived_path(source: Path, suffix: str) -> Path:
+    """Add the suffix to the name. "deploy" takes the place of "train", unless that names another file."""
     if suffix.startswith(_DEPLOY):
-        name = _TRAINING_WORD.sub("deploy", stem, count=1) + suffix.removeprefix(_DEPLOY)
-        if "deploy" in name and name != stem:
-            return name
-    return stem + suffix
+        stem = _TRAINING_WORD.sub("deploy", source.stem, count=1) + suffix.removeprefix(_DEPLOY)
+        if "deploy" in stem and stem != source.stem and not os.path.lexists(source.with_stem(stem)):
+            return source.with_stem(stem)
+    return source.with_stem(source.stem + suffix)
 
 
 def _derived_net(source: Snapshot, text: str) -> Snapshot:
