@@ -59,7 +59,9 @@ class MainWindow(QMainWindow):
         self._application, self._settings = application, application.settings
         self.session = session = Session(Snapshot.parse(""), parent=self)
         self.notices = Notices()
-        self.panes = Workspace(session, self._settings)
+        self.setCentralWidget(centre := QWidget())
+        # Given its parent later, every widget in it would be styled again.
+        self.panes = Workspace(session, self._settings, centre)
         self.commands = ActionRegistry(self)
         self.menus = Menus(self, self.commands)
         context = WindowContext(application, self, session, self.panes, self.notices, self.menus)
@@ -68,7 +70,6 @@ class MainWindow(QMainWindow):
         self.thumbnails = LiveThumbnails(session, self.panes.graph.view, self.panes.preview)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setAcceptDrops(True)
-        self.setCentralWidget(centre := QWidget())
         stack(centre, self.notices, self.panes).setStretch(1, 1)
         centre.setAutoFillBackground(False)
         self._build_menus_and_bars()

@@ -18,8 +18,8 @@ class PaneArea(QWidget):
 
     rearranged = Signal()  # the user has changed `pane_layout`, or maximised or restored a pane
 
-    def __init__(self, panes: Mapping[str, QWidget], layout: Layout) -> None:
-        super().__init__()
+    def __init__(self, panes: Mapping[str, QWidget], layout: Layout, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
         self._panes = panes
         self._titles = {name: name for name in panes}
         self._tabs: dict[Group, PaneTabs] = {}

@@ -26,7 +26,7 @@ _STORE_DELAY_MS = 400  # so that the settings are not written at every step of a
 class Workspace(PaneArea):
     """The panes of a window, in the layout that the user chose. All of them show the same `Session`."""
 
-    def __init__(self, session: Session, settings: Settings) -> None:
+    def __init__(self, session: Session, settings: Settings, parent: QWidget) -> None:
         self.layers = LayersPane(session)
         self.layers.setMinimumWidth(_MIN_LAYERS_WIDTH)
         self.graph = GraphPane(session)
@@ -49,7 +49,7 @@ class Workspace(PaneArea):
         }
         chosen = settings.get("layout", "")
         self.layout_name = chosen if chosen in LAYOUT_NAMES else LAYOUT_NAMES[0]
-        super().__init__(panes, stored_layout(settings, self.layout_name))
+        super().__init__(panes, stored_layout(settings, self.layout_name), parent)
         self._session, self._settings = session, settings
         self._store_timer = QTimer(self, singleShot=True, interval=_STORE_DELAY_MS)
         self._store_timer.timeout.connect(self._store_layout)

@@ -19,7 +19,6 @@ from params.files import FileError
 from params.net.diff.comparison import Change, ChangeKind, Comparison
 from params.net.diff.report import ChangeGroup, effects, grouped, headline
 from params.net.snapshot import Snapshot
-from params.rewrites.reverting import revert
 from params.syntax.patch import EditError
 
 if TYPE_CHECKING:
@@ -151,6 +150,8 @@ class CompareCommands(Commands):
             raise result
 
     def _revert(self, changes: Sequence[Change]) -> None:
+        from params.rewrites.reverting import revert
+
         self._session.commit_requested.emit()
         # The list is a moment behind the text, and its rows mean nothing for another text.
         if self._comparison and self._comparison.new is self._session.committed:

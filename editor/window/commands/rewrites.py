@@ -27,7 +27,6 @@ from params.files import FileError
 from params.net.change import Rewrite
 from params.net.shapes import known
 from params.net.snapshot import Snapshot
-from params.rewrites.fixing import fix_problems
 from params.rewrites.porting.inputs import UnknownSizes
 from params.schema.dialect import Dialect
 from params.syntax.edits import difference
@@ -223,6 +222,8 @@ def _rewritten(
 
 
 def _fix_problems(snapshot: Snapshot) -> Rewrite:
+    from params.rewrites.fixing import fix_problems
+
     rewrite = fix_problems(snapshot)
     return replace(
         rewrite, notes=rewrite.notes or ("There are no problems that can be fixed automatically.",)
