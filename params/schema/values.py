@@ -42,6 +42,8 @@ class UnknownChoice(BadLiteral):
 
 def read_value(field: Field, literal: str) -> Any:
     """Raises BadLiteral where the field's dialect would not read the literal."""
+    if not literal:
+        raise BadLiteral("bad-value", "the value is missing")
     mycaffe = field.dialect is Dialect.MYCAFFE
     kind = field.kind
     if field.form:
@@ -118,10 +120,10 @@ def display_value(field: Field, value: Any) -> str:
 def display_literal(field: Field, literal: str) -> str:
     """A literal as a person would type it: numbers keep their spelling, and text loses its quotes."""
     try:
-        value = read_value(field, literal) if literal else ""
+        value = read_value(field, literal)
     except BadLiteral:
         return literal
-    return literal if field.kind in (Kind.INT, Kind.FLOAT) or not literal else display_value(field, value)
+    return literal if field.kind in (Kind.INT, Kind.FLOAT) else display_value(field, value)
 
 
 def literal_from_input(field: Field, typed: str) -> str:

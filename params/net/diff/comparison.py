@@ -249,11 +249,14 @@ def _structure_changes(old: Layer, new: Layer, new_blob_names: Mapping[str, str]
     """A renamed blob is reported once, where it is first written."""
     if old.type_name != new.type_name:
         yield FieldChange("type", old.type_name, new.type_name, (("type", old.type_name),))
-    if not _reads_same_blobs(old, new, new_blob_names):
+    is_rewired = not _reads_same_blobs(old, new, new_blob_names)
+    if is_rewired:
         undo = (("bottom", _renamed(old.bottoms, new_blob_names) or None),)
         yield FieldChange("bottom", _names(old.bottoms), _names(new.bottoms), undo)
     in_place = [(top, new.bottoms[at]) for at, top in enumerate(old.tops) if _is_in_place(old, new, at)]
     following = dict([(old.name, new.name), *in_place])  # tops that follow the layer's name or its bottom
+    if is_rewired and new.tops == old.tops:  # if it starts or stops working in place, the bottom is the cause
+        return
     if new.tops not in (old.tops, _renamed(old.tops, following)) or old.in_place != new.in_place:
         yield FieldChange("top", _names(old.tops), _names(new.tops), (("top", old.tops or None),))
 

@@ -61,6 +61,8 @@ def _meaning(literal: str | None) -> object:
     """Without a declaration, only the spelling of numbers, bools and quotes can be set aside."""
     if literal is None:
         return None
+    if not literal:
+        return "(no value)"
     if literal.lower() in ("true", "false"):
         return literal.lower() == "true"
     for number in (int, float):
