@@ -11,7 +11,10 @@ NET = 'layer { name: "data" type: "Input" top: "data" input_param { shape { dim:
 NOT_NEEDED_YET = {
     *("numpy", "numba", "cupy", "PIL", "onnx", "onnxruntime", "h5py", "google.protobuf", "ctypes"),
     *("compute.runner", "compute.layers", "compute.weights"),
-    *(f"params.rewrites.{name}" for name in ("deploy", "fold", "freezing", "repeating")),
+    *(
+        f"params.rewrites.{name}"
+        for name in ("deploy", "fixing", "fold", "freezing", "repeating", "reverting")
+    ),
 }
 
 # It runs the real command, and hooks into the graph only once that has loaded Qt in its own way.
