@@ -20,6 +20,7 @@ _TITLES = ("Severity", "Line", "Layer", "Problem", "Fix")
 SEVERITY, LINE, LAYER, MESSAGE, FIX = range(5)
 _LETTERS = {SEVERITY: 11, LINE: 8, LAYER: 18, FIX: 24}  # the widths of the columns
 _MIN_MESSAGE_LETTERS = 32
+_ROW_PADDING = 6
 _FITTED_ROWS = 20  # further rows keep two lines, since fitting costs time at each edit
 _Role = Qt.ItemDataRole
 
@@ -38,7 +39,7 @@ class ProblemsPane(Table):
         self.setSelectionMode(Table.SelectionMode.SingleSelection)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.setWordWrap(True)
-        self.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 6)
+        self.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + _ROW_PADDING)
         header, letter = self.horizontalHeader(), self.fontMetrics().averageCharWidth()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setSectionResizeMode(MESSAGE, QHeaderView.ResizeMode.Stretch)
@@ -65,7 +66,7 @@ class ProblemsPane(Table):
         if self.isVisible():
             least = self.verticalHeader().defaultSectionSize()
             for row in range(min(self.rows.rowCount(), _FITTED_ROWS)):
-                self.setRowHeight(row, max(self.sizeHintForRow(row), least))
+                self.setRowHeight(row, max(self.sizeHintForRow(row) + _ROW_PADDING, least))
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

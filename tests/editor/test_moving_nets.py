@@ -51,6 +51,13 @@ def test_an_example_is_saved_beside_the_latest_file(user):
     assert folder_offered(user, "file.save") == user.folder
 
 
+def test_an_unsaved_solver_finds_its_net_where_it_would_be_saved(user):
+    net = Path(shutil.copy(EXAMPLES / "shapes_train.prototxt", user.folder / "tuned.prototxt"))
+    user.editor.settings.note_recent(net)
+    user.face(user.editor.open_example("shapes_solver.prototxt")).type_into("net", net.name)
+    assert user.choose("net.open_from_solver").editor.window_of(net)
+
+
 def test_class_names_follow_a_pair_to_another_folder(user):
     source = opened_example(user, "shapes_train.prototxt").window
     folded_copy(user)

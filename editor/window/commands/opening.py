@@ -82,7 +82,7 @@ class OpenCommands(Commands):
         for name in names:
             if solver is None and name in example_names():
                 self._application.open_example(name)
-            elif path := find_named_net(name, solver or Path.cwd() / "solver"):
+            elif path := find_named_net(name, solver or self._dialog_folder().absolute() / "solver"):
                 self._application.open(path)
             else:
                 show_error(self._window, f"Cannot find {name} in the solver's folder or its parent folders.")
