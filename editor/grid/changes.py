@@ -32,6 +32,7 @@ class UnsavedChanges:
         layers = [old for old in counterparts.values() if old is not None]
         if self._source != (saved, layers) or not layers:
             self._source, self._saved_rows = (saved, layers), {}
+            self._saved_root.drop_children()
             all_are_new = counterparts and not layers
             self._saved_root = GridRow(Role.HEADING, "") if all_are_new else root_row(saved, layers)
 

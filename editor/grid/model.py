@@ -34,11 +34,14 @@ class GridModel(QAbstractItemModel):
         self.weights = WeightRows(session, self)
         self._problems: list[Problem] = []
         self._changed: list[GridRow] | None = None
+        self._removed: list[GridRow] = []  # kept until the next refresh, for indices that are still in use
 
     def refresh(self) -> list[GridRow] | None:
         """Rebuild the rows. Returns those to repaint, or None if rows or problems were added or removed."""
         session, old_marks = self._session, self._problem_marks()
         self._changed = []
+        while self._removed:
+            self._removed.pop().drop_children()
         layers = self._shown_layers()
         self._problems = [problem for problem in session.problems if problem.layer in layers]
         self.changes.refresh()
@@ -79,7 +82,7 @@ class GridModel(QAbstractItemModel):
             kept = set()  # reordered: replace them all
         for position in reversed([i for i, row in enumerate(rows) if row.label not in kept]):
             self.beginRemoveRows(index, position, position)
-            del rows[position]
+            self._removed.append(rows.pop(position))
             old.adopt(rows)
             self.endRemoveRows()
         for position, row in enumerate(fresh):

@@ -85,6 +85,12 @@ class GridRow:
             child.parent, child.position = self, position
         return children
 
+    def drop_children(self) -> None:
+        """Break the cycles between rows and their parents, which would keep a whole snapshot alive."""
+        for child in vars(self).pop("children", ()):
+            child.parent = None
+            child.drop_children()
+
     @property
     def is_set(self) -> bool:
         return bool(self.nodes) or any(side.nodes for side in self.sides)
