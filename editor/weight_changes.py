@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from params.net.change import Rewrite
-from params.net.checks.problems import Problem
+from params.net.checks.problems import Problem, fix_edits
 from params.net.snapshot import Snapshot
 from params.net.weight_operations import DropLayers, RenameLayer, WeightOperation, started_afresh
 from params.schema.findings import Fix
@@ -60,6 +61,17 @@ def unless_equivalent(new: Weights, old: Weights) -> Weights:
     format_is_same = (new.is_v1, new.net_settings) == (old.is_v1, old.net_settings)
     blocks_a_layer = not old.layers_without_blobs.isdisjoint(old.layers)
     return old if learned_is_same and format_is_same and not blocks_a_layer else new
+
+
+def rename_misfits(title: str, net: Snapshot, misfits: Sequence[Problem]) -> Rewrite:
+    """Apply the renaming fix of each of these problems, as for the class layers of a detector."""
+    renamings = [(problem, fix) for problem in misfits if isinstance(fix := problem.fixes[0], WeightsFix)]
+    edits = {edit for problem, fix in renamings for edit in fix_edits(net, problem, fix)}
+    return Rewrite(
+        title,
+        sorted(edits, key=lambda edit: edit.start),
+        weight_operations=tuple(operation for _, fix in renamings for operation in fix.operations),
+    )
 
 
 def with_weight_fixes(problem: Problem, net: Snapshot) -> Problem:

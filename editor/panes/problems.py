@@ -11,10 +11,12 @@ from editor.markup import menu_text, plain, tooltip
 from editor.panes.table import ROOT, Index, Table
 from editor.session import Session
 from editor.theme import theme
+from editor.weight_changes import MISFIT_CODE, rename_misfits
 from params.net.checks.limit import SEVERITY_RANKS, limited
 from params.net.checks.problems import Problem
 from params.net.checks.repeats import grouped
 from params.schema.findings import Fix
+from params.syntax.patch import EditError
 
 _TITLES = ("Severity", "Line", "Layer", "Problem", "Fix")
 SEVERITY, LINE, LAYER, MESSAGE, FIX = range(5)
@@ -100,7 +102,19 @@ class ProblemsPane(Table):
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             for fix in problem.fixes:
                 menu.addAction(menu_text(_title(problem, fix)), partial(self._session.fix, problem, fix))
+            misfits = [each for each in self._session.problems if each.code == MISFIT_CODE and each.fixes]
+            if problem.code == MISFIT_CODE and len(misfits) > 1:
+                title = f"Rename all {len(misfits)} layers that do not fit"
+                menu.addAction(title, partial(self._rename_misfits, title, misfits))
             menu.popup(self.viewport().mapToGlobal(point))
+
+    def _rename_misfits(self, title: str, misfits: list[Problem]) -> None:
+        session = self._session
+        if session.snapshot is session.committed:  # the problems' offsets are those of the displayed text
+            try:
+                session.rewrite(rename_misfits(title, session.committed, misfits))
+            except EditError as error:
+                session.status_message.emit(str(error))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentIndex().isValid():

@@ -104,6 +104,21 @@ def test_messages_tell_changed_weights_from_the_file_that_was_loaded(renamed):
     assert "does not fit a changed copy of shapes.caffemodel" in misfit.message
 
 
+def test_all_layers_that_do_not_fit_are_renamed_in_one_step(trained):
+    trained.select_layer("conv4").type_into("num_output", "40")
+    text, pane = trained.text, trained.window.panes.problems
+    pane.selectRow(0)
+    pane.show_fixes()
+    menu = QApplication.activePopupWidget()
+    (rename_all,) = (each for each in menu.actions() if each.text() == "Rename all 4 layers that do not fit")
+    rename_all.trigger()
+    menu.close()
+    dropped = {"conv4", "bn4", "scale4", "scores"}
+    assert {f"{name}_new" for name in dropped} < {layer.name for layer in trained.session.committed.layers}
+    assert (dropped.isdisjoint(trained.session.weights.layers), codes(trained)) == (True, {"no-weights"})
+    assert trained.choose("edit.undo").text == text
+
+
 def rename_afresh(user, layer, name):
     def answer(form):
         next(box for box in form.findChildren(QCheckBox) if "afresh" in box.text()).setChecked(True)
