@@ -19,8 +19,10 @@ OLD = DATA / "format_1"
 def net(user):
     """The net that the old files speak of. They are installed, and `user` has a new editor."""
     (home() / "recovery").mkdir()
+    in_json = json.dumps(str(user.folder / "net.prototxt"))[1:-1]
     for file in (OLD / "settings.ini", *OLD.glob("recovery/*.json")):
-        text = file.read_text().replace("/tmp/nets", user.folder.as_posix())
+        path = in_json.replace("\\", "\\\\") if file.suffix == ".ini" else in_json  # Qt escapes once more
+        text = file.read_text().replace("/tmp/nets/net.prototxt", path)
         (home() / file.relative_to(OLD)).write_text(text)
     user.editor = Editor()
     return shutil.copy(OLD / "net.prototxt", user.folder / "net.prototxt")

@@ -76,7 +76,8 @@ class User:
         return [layer.name for layer in self.session.snapshot.layers].index(name)
 
     def _focus(self):
-        popup = QApplication.activePopupWidget()
+        # PySide 6.8 and 6.9 invalidate the focused child as soon as nothing refers to the popup.
+        popup = self._popup = QApplication.activePopupWidget()
         return (popup and (popup.focusWidget() or popup)) or QApplication.focusWidget() or self.window
 
     def press(self, *keys):

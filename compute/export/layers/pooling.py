@@ -71,7 +71,8 @@ def _averages(image: Value, sides: Sequence[_Side]) -> Value:
         return image.apply("AveragePool", count_include_pad=0, **_window(sides))
     # A Pad before the pooling would be plainer, but onnxruntime 1.20 merges the two and then miscounts.
     top = image.apply("AveragePool", count_include_pad=1, **_window(sides))
-    return top * np.outer(*map(_overhang_factors, sides, top.shape[2:])).astype(np.float32)
+    rows, columns = map(_overhang_factors, sides, top.shape[2:])
+    return top * np.outer(rows, columns).astype(np.float32)
 
 
 def _overhang_factors(side: _Side, windows: int) -> list[float]:
