@@ -1,5 +1,6 @@
 """The command line. Each command is imported only when it is called, so that most never load Qt or NumPy."""
 
+import atexit
 import gc
 import io
 import os
@@ -102,6 +103,7 @@ def _exit_on_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
 def main() -> None:
     sys.unraisablehook = _exit_on_lost_interrupt
     tune_collector()
+    atexit.register(gc.freeze)  # or Python would search every module and net for garbage as it exits
     if isinstance(raw := getattr(sys.stdout, "buffer", None), io.RawIOBase):
         # Unbuffered, as PYTHONUNBUFFERED makes it, it would ignore a partial write.
         sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), sys.stdout.encoding)
