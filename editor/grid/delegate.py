@@ -130,7 +130,13 @@ class GridDelegate(QStyledItemDelegate):
         if not self._preview(editor.value()):
             return False
         self.editor = None  # committing can move the focus, which must not commit again
-        self._commands.commit(row, editor.value())
+        try:
+            self._commands.commit(row, editor.value())
+        except EDIT_ERRORS as error:  # the text could change, but the loaded weights cannot follow
+            self.editor = editor
+            self._session.preview_edits(())
+            self._show_error(error_text(error))
+            return False
         self.editor = editor
         self._close(hint)
         return True

@@ -271,6 +271,7 @@ class FileCommands(Commands):
             self._reload(on_disk)
         else:
             self._reported = checksum(on_disk)
+            session.history.resetClean()  # undoing the changes no longer leads to what is on disk
             self._notices.post(
                 _TOPIC,
                 f"{self.name} has changed on disk, and you have unsaved changes.",
