@@ -1,0 +1,24 @@
+"""Rows that have left the grid keep no snapshot alive until the next collection of garbage."""
+
+import gc
+import weakref
+
+NET = """
+layer { name: "data" type: "Input" top: "data" input_param { shape { dim: 1 dim: 3 dim: 8 dim: 8 } } }
+layer { name: "conv" type: "Convolution" bottom: "data" top: "conv"
+        convolution_param { num_output: 2 kernel_size: 3 } }
+layer { name: "relu" type: "ReLU" bottom: "conv" top: "relu" }
+"""
+
+
+def test_removed_rows_are_freed_without_the_collector(user):
+    user.open(NET)
+    user.select_layer("conv")
+    block = weakref.ref(user.row("convolution_param", "num_output").parent)
+    gc.disable()
+    try:
+        user.select_layer("relu")
+        user.select_layer("data")
+        assert block() is None
+    finally:
+        gc.enable()
