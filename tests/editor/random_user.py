@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QPushButton,
 )
 
+from compute.weights import load_weights
 from editor.background import Worker
 from editor.dialogs import Form
 from editor.folding import Folding, block_selection
@@ -56,7 +57,7 @@ class RandomUser:
         self.folding = Folding.of(self.session)
         user.drop(self.weights).qtbot.waitUntil(lambda: self.session.weights is not None, timeout=30_000)
         self.first_text, self.first_weights = user.text, self.session.weights
-        self._checked = None
+        self._checked = self._checked_weights = None
         self._dialogs_in_step = 0
         self._frequencies = {
             self.choose_any_action: 5,
@@ -65,7 +66,8 @@ class RandomUser:
             self.select_block: 2,
             self.fold: 3,
             self.edit_grid: 3,
-            self.rename_in_grid: 1,
+            self.rename_in_grid: 2,
+            self.save: 2,
             self.type_in_source: 1,
             self.click_in_pane: 3,
             self.revert_change: 2,
@@ -90,6 +92,7 @@ class RandomUser:
         if not session.history_involves_weights:  # until then, loading weights is no undo step
             self.first_weights = session.weights
         self.check_snapshot()
+        self.check_files()
 
     def finish(self):
         """Undo everything, and redo it."""
@@ -103,6 +106,7 @@ class RandomUser:
         assert session.committed.text == self.first_text
         assert session.weights is self.first_weights
         self.check_snapshot()
+        self.check_files()
         while history.index() < index:
             history.redo()
         assert (session.committed.text, session.weights) == last
@@ -129,6 +133,16 @@ class RandomUser:
             assert_equals_fresh_parse(snapshot)
             self._checked = snapshot
 
+    def check_files(self):
+        """What the window takes for saved is on disk."""
+        session = self.session
+        if session.history.isClean():
+            assert Snapshot.open(session.path).text == session.committed.text
+            assert not session.has_unsaved_weights
+        if (file := session.weights_file) and self._checked_weights != (session.weights, stamp_of(file)):
+            assert list(load_weights(file).layers) == list(session.weights.layers)
+            self._checked_weights = session.weights, stamp_of(file)
+
     def note(self, *words):
         self.log[-1] += "".join(f" {word!r}" for word in words)
 
@@ -148,6 +162,9 @@ class RandomUser:
     def undo(self):
         for _ in range(self.random.randint(1, 3)):
             self.choose("edit.undo")
+
+    def save(self):
+        self.choose("file.save")
 
     def redo(self):
         self.choose("edit.redo")
