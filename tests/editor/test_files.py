@@ -114,6 +114,13 @@ def test_with_edits_the_user_chooses_seeing_the_difference(editing, qtbot):
     assert editing.face(editing.window).choose("edit.undo").text == EDITED
 
 
+def test_undoing_to_a_text_that_is_no_longer_on_disk_leaves_it_unsaved(editing, qtbot):
+    editing.path.write_text(THEIRS, newline="")
+    qtbot.waitUntil(lambda: "disk" in editing.window.notices.bars)
+    editing.face(editing.window).choose("edit.undo")
+    assert (editing.text, editing.window.isWindowModified()) == (NET, True)
+
+
 def test_a_save_never_overwrites_a_change_unasked(editing):
     editing.path.write_text(THEIRS, newline="")
     editing.will("Cancel").choose("file.save")
