@@ -124,7 +124,12 @@ class RandomUser:
             other.session.history.setClean()
             other.close()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-        self.user.face(self.window)
+        self.user.qtbot.waitUntil(self.activate)
+
+    def activate(self):
+        """A background job's dialog can take the focus at any time, and no window manager gives it back."""
+        self.window.activateWindow()
+        return self.window.isActiveWindow()
 
     def check_snapshot(self):
         snapshot = self.session.snapshot
@@ -136,6 +141,7 @@ class RandomUser:
     def check_files(self):
         """What the window takes for saved is on disk."""
         session = self.session
+        self.window.files.check_disk()  # another window may just have replaced the file
         if session.history.isClean():
             assert Snapshot.open(session.path).text == session.committed.text
             assert not session.has_unsaved_weights
