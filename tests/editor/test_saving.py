@@ -112,5 +112,6 @@ def test_the_graph_does_not_replace_the_previewed_image(editing, choosing):
 
 
 def test_opening_a_net_clears_away_a_killed_save(user):
-    (user.folder / ".netwright-0123456789ab.tmp").write_text("half")
+    (left := user.folder / ".netwright-0123456789ab.tmp").write_text("half")
+    os.utime(left, (1e9, 1e9))  # Windows has no lock for it, and goes by age
     assert list(user.open(NET).folder.iterdir()) == [user.path]
