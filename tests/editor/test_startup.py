@@ -9,7 +9,8 @@ from tests.shared import ROOT
 
 NET = 'layer { name: "data" type: "Input" top: "data" input_param { shape { dim: 1 dim: 3 } } }\n'
 NOT_NEEDED_YET = {
-    *("numpy", "numba", "cupy", "PIL", "onnx", "onnxruntime", "h5py", "google.protobuf", "ctypes"),
+    *("numpy", "numba", "cupy", "PIL", "onnx", "onnxruntime", "h5py", "google.protobuf"),
+    *(() if sys.platform == "win32" else ("ctypes",)),  # click needs it for Windows' console
     *("compute.runner", "compute.layers", "compute.weights"),
     *(
         f"params.rewrites.{name}"
