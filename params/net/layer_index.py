@@ -13,6 +13,8 @@ _MAX_UPDATED_SHARE = 0.5  # if more of the layers come or go, indexing them all 
 
 def changed_indices(old: Sequence[object], new: Sequence[object]) -> list[int] | None:
     """The indices at which two lists hold different objects; None if their lengths differ."""
+    if old is new:
+        return []
     return list(compress(range(len(new)), map(is_not, old, new))) if len(old) == len(new) else None
 
 

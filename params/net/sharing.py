@@ -21,13 +21,12 @@ def weight_sharers(snapshot: Snapshot, layers: Sequence[int], slot: int | None =
             names.add((layer.type_name, layer.name))
     if not blobs and not names:
         return []
-    given = set(layers)
+    table = snapshot.contents.layer_index
+    namesakes = (index for _, name in names for index in table.by_name.get(name, ()))
+    candidates = {*namesakes, *(table.needs_checks if blobs else ())}  # those include each that names a blob
     return [
         index
-        for index, layer in enumerate(snapshot.layers)
-        if index not in given
-        and (
-            (layer.type_name, layer.name) in names
-            or (blobs and any((layer.type_name, spec.name) in blobs for spec in layer.parameter.param[specs]))
-        )
+        for index in sorted(candidates.difference(layers))
+        if ((layer := snapshot.layers[index]).type_name, layer.name) in names
+        or any((layer.type_name, spec.name) in blobs for spec in layer.parameter.param[specs])
     ]
