@@ -100,10 +100,11 @@ class Folding(QObject):
         return next((block for block in enclosing(self.blocks, layers[0]) if block.layers == layers), None)
 
     def costs(self, block: Block) -> Costs | None:
-        """A block's totals. In a huge net they lag behind an edit, and are None at first."""
+        """A block's totals. During a drag or in a huge net they lag behind, and may be None at first."""
         self._follow_session()
         key = block.kind, block.layers
-        if self._layer_costs is None and len(self._snapshot.layers) > HUGE_NET:
+        is_hurried = self._session.pending_edits or len(self._snapshot.layers) > HUGE_NET
+        if self._layer_costs is None and is_hurried:
             if not self._timer.isActive():
                 self._timer.start()
             return self._block_costs.get(key)
