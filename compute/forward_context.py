@@ -74,7 +74,8 @@ class ForwardContext:
     ) -> "ForwardContext":
         """The context of another run of the layer, on bottoms of the same shapes."""
         other = object.__new__(ForwardContext)
-        other.__dict__ = self.__dict__ | {"bottoms": bottoms, "weights": weights, "extras": {}}
+        other.__dict__ = self.__dict__.copy()
+        other.bottoms, other.weights, other.extras = bottoms, weights, {}
         other.wants_extras = wants_extras
         return other
 

@@ -50,13 +50,23 @@ class Cache:
 
     def put(self, key: Hashable, value: Any, size: int, subject: Hashable, most: int = VERSIONS) -> None:
         """Keep a version of `subject`, such as a layer's result. Only its last `most` versions stay."""
-        budget, entry = self._budget, _Entry(key, value, size + _OVERHEAD_BYTES, subject)
+        budget, entries = self._budget, self._entries
+        size += _OVERHEAD_BYTES
         with budget.lock:
-            if key in self._entries:
-                self._drop(self._entries[key])
-            if entry.size > budget.limit:
+            versions = self._versions.get(subject)
+            if versions and len(versions) == 1 and budget.size <= budget.limit:
+                entry = versions[0]
+                # Each layer of a run on a new input replaces a result of the same size: reuse its entry.
+                if entry.size == size and (entry.key == key or (most == 1 and key not in entries)):
+                    del entries[entry.key]
+                    entry.key, entry.value, entries[key] = key, value, entry
+                    budget.by_age.move_to_end(entry)
+                    return
+            if key in entries:
+                self._drop(entries[key])
+            if size > budget.limit:
                 return
-            self._entries[key] = entry
+            entry = entries[key] = _Entry(key, value, size, subject)
             budget.by_age[entry] = self
             self.size += entry.size
             budget.size += entry.size

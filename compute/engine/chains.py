@@ -95,7 +95,6 @@ class Chain(Struct, frozen=True, gc=False):
 
     tasks: Sequence[Task]
     parents: Sequence[int]  # the tasks outside it that it reads
-    # The quick way to the last task's tops, if there is one. It takes `operands`, which must have `shapes`.
+    # The quick way to the last task's tops, if there is one. Its operands must have the shapes given.
     compute: Callable[..., Computed | None] | None = None
-    operands: Sequence[str | Port | None] = ()
-    shapes: Sequence[Shape] = ()
+    operands: Sequence[tuple[str | Port | None, Shape]] = ()

@@ -60,9 +60,8 @@ class Plan:
             return self._chain(members[::-1])
         if not self._is_ready(task):
             return Chain([task], task.parents)
-        return Chain(
-            [task], task.parents, self.step(task).compute_from, task.bottoms, [*task.outcome.bottoms]
-        )
+        operands = list(zip(task.bottoms, task.outcome.bottoms, strict=True))
+        return Chain([task], task.parents, self.step(task).compute_from, operands)
 
     def _is_ready(self, task: Task) -> bool:
         """Whether its step can be made now. If not, it says what is wrong when its turn comes."""
@@ -95,8 +94,7 @@ class Plan:
             tasks,
             parents,
             self._part(key, SinglePass, links, tasks[0], self.store).compute,
-            [task.bottoms[slot] for task, slot in operands],
-            [task.outcome.bottoms[slot] for task, slot in operands],
+            [(task.bottoms[slot], task.outcome.bottoms[slot]) for task, slot in operands],
         )
 
     def _member_before(self, task: Task, link: Link) -> tuple[Task, Link] | None:

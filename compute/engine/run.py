@@ -53,7 +53,8 @@ class Run:
     def _needed_schedule(self, target: int) -> Schedule:
         tasks = self._graph.tasks
         to_run = {target: Chain([tasks[target]], tasks[target].parents)}
-        waiting, cached = list(tasks[target].parents), set[int]()
+        waiting = list(tasks[target].parents)
+        cached: set[int] = set()
         while waiting:
             index = waiting.pop()
             if index in to_run or index in cached:
@@ -69,6 +70,8 @@ class Run:
                     break
             to_run[index] = chain
             waiting += chain.parents
+        if len(to_run) == 1:  # there is no later task to free tensors for
+            return [(to_run[target], ())]
         schedule = _scheduled([to_run[index] for index in sorted(to_run)])
         if not cached and all(chain.tasks[0].inputs & self._new_inputs for chain in to_run.values()):
             self._plan.full_runs[target, self._new_inputs] = schedule
@@ -104,14 +107,17 @@ class Run:
 
     def _result(self, done: _FinishedTask) -> LayerResult:
         task = done.task
-        own_tops = zip(task.fed, done.computed.tops or [None] * len(task.fed), strict=True)
+        tops: list[Array | None] = list(done.computed.tops) or [None] * len(task.fed)
+        for slot, name in enumerate(task.fed):
+            if name is not None:
+                tops[slot] = self._inputs[name].tensor
         return LayerResult(
             snapshot=self._graph.snapshot,
             index=task.index,
             device=self._device,
             outcome=task.outcome,
             bottoms=done.bottoms,
-            tops=[own if name is None else self._inputs[name].tensor for name, own in own_tops],
+            tops=tops,
             weights=list(done.weights),
             extras=done.computed.extras or {},
             generated=task.generated,
@@ -122,9 +128,12 @@ class Run:
         """Whether that could be done. If not, its tasks run one by one, and say what is wrong."""
         if chain.compute is None:
             return False
-        operands = list(map(self._tensors.get, chain.operands))
-        if [None if tensor is None else tensor.shape for tensor in operands] != chain.shapes:
-            return False
+        operands = []
+        for port, shape in chain.operands:
+            tensor = self._tensors.get(port)
+            if tensor is None or tensor.shape != shape:
+                return False
+            operands.append(tensor)
         if (computed := chain.compute(*operands)) is None:
             return False
         self._keep(chain.tasks[-1], computed)

@@ -14,6 +14,8 @@ from compute.forward_context import FORWARDS, SIZED_BY_DATA, ForwardContext, req
 from compute.weights.stored import StoredBlob
 from params.net.shapes import known
 
+_FLOAT = np.dtype(np.float32)
+
 
 class Computed(Struct, frozen=True, gc=False):
     tops: Sequence[Array] = ()
@@ -64,14 +66,15 @@ class Step:
         context = self.context.with_tensors(bottoms, weights, with_extras)
         tops: list[Array] = []
         size = 0
-        for top, shape in zip(FORWARDS[self._type_name](context), self._shapes, strict=False):
-            dense = context.xp.asarray(top, np.float32, order="C")
+        given = FORWARDS[self._type_name](context)
+        if len(given) < len(self._names):
+            raise ComputeError(f"Netwright does not compute its top {self._names[len(given)]}")
+        for slot, shape in enumerate(self._shapes):
+            dense = context.xp.asarray(given[slot], _FLOAT, "C")
             if dense.shape != shape and self._type_name not in SIZED_BY_DATA:
-                dense = dense.reshape(shape or context.top_shape(len(tops)))
+                dense = dense.reshape(shape or context.top_shape(slot))
             tops.append(frozen(dense))
             size += dense.nbytes
-        if len(tops) < len(self._names):
-            raise ComputeError(f"Netwright does not compute its top {self._names[len(tops)]}")
         for extra in context.extras.values():
             size += frozen(extra).nbytes
         return Computed(tops, context.extras if with_extras else None, size)

@@ -53,7 +53,8 @@ class TensorStore:
         earlier: InputTensor | None = self.cache.get(("input", name))
         if earlier and earlier.equals(array):
             return earlier
-        require_room(f"The input {name}", array.shape, self.largest)
+        if not earlier or earlier.host.shape != array.shape:
+            require_room(f"The input {name}", array.shape, self.largest)
         with self.device.guarded():
             converted = np.asarray(array, np.float32, order="C")
             if earlier and converted is not array and earlier.equals(converted):

@@ -37,6 +37,7 @@ _TAKEN, _SEATS, _FINISHED, _NEXT, _POSTING = range(0, 40, 8)
 # Places in a posting, which is one call of a kernel.
 _KERNEL, _STOP, _RUN, _SCRATCH_BYTES, _SIZES, _SCRATCH = 0, 1, 2, 3, 4, 10
 _POSTING_LENGTH = 11
+_BYTE = np.dtype(np.uint8)
 _WORD = ir.IntType(64)
 _LINE_BYTES = 4 * CACHE_LINE
 _ARRAY_DATA = object.__basicsize__  # in NumPy's C interface, an array's first field points to its values
@@ -160,8 +161,15 @@ def _without_gil(function: Callable[..., None]) -> Any:
     return compiled(function, numba.njit, signature, nogil=True)
 
 
+@cache
+def _launcher() -> Any:
+    """The compiled `_launch` itself, without numba's search for the version that suits the arguments."""
+    dispatcher = _without_gil(_launch)
+    return dispatcher.get_overload(dispatcher.signatures[0])
+
+
 def compile_launcher() -> None:
-    _without_gil(_launch)
+    _launcher()
     _without_gil(_serve)
 
 
@@ -202,14 +210,14 @@ class Launch:
         Nothing checks that the arrays are contiguous float32 of the sizes that it was made for: numba's own
         checks take longer than a small layer.
         """
-        seats, scratch = self._seats, np.empty(self._all_scratch_bytes, np.uint8)
+        seats, scratch = self._seats, np.empty(self._all_scratch_bytes, _BYTE)
         if seats > len(_awake):
             _wake(seats)
         parts = self._whole
         if self._steps > cancellation.PIECE_STEPS:
             parts = cancellation.pieces(self.items, -(-self.steps_each // (seats + 1)))
         for part in parts:
-            _without_gil(_launch)(
+            _launcher()(
                 _BOARD_ADDRESS, _YIELD_ADDRESS, self.kernel.address, part.start, part.stop, seats,
                 self._scratch_bytes, id(self._sizes), id(source), id(top), id(weights), id(factors), id(side),
                 id(scratch),

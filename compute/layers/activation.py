@@ -1,6 +1,7 @@
 """Functions applied to each value, and Softmax and Dropout."""
 
 from collections.abc import Callable
+from functools import partial
 from math import log
 from typing import Any
 
@@ -150,6 +151,12 @@ def logarithm(context: ForwardContext) -> list[Array]:
 
 @forward("Softmax")
 def probabilities(context: ForwardContext) -> list[Array]:
+    function, shape = context.once(_softmax_form)
+    return [function(context.bottom.reshape(shape))]
+
+
+def _softmax_form(context: ForwardContext) -> tuple[Callable[[Array], Array], tuple[int, ...]]:
+    """The function, and the shape of items × classes × positions in which it takes the bottom."""
     settings, xp = context.settings(SoftmaxParameter), context.xp
     algorithm = settings.algorithm
     # MyCaffe's own engine does not read algorithm_train, and always guards against overflow.
@@ -164,12 +171,12 @@ def probabilities(context: ForwardContext) -> list[Array]:
         powers = xp.exp(values)
         return powers / powers.sum(1, keepdims=True)
 
-    scores = fold_around_axis(context.bottom, settings.axis % context.bottom.ndim)
+    shape = fold_around_axis(context.bottom, settings.axis % context.bottom.ndim).shape
     if algorithm is SoftmaxAlgorithm.LOG:
-        return [map_lines_in_pieces(xp, log_softmax, scores, FORMULA_STEPS)]
+        return partial(map_lines_in_pieces, xp, log_softmax, steps_each=FORMULA_STEPS), shape
     if algorithm is SoftmaxAlgorithm.FAST and on_cudnn:
-        return [map_lines_in_pieces(xp, fast_softmax, scores, FORMULA_STEPS)]
-    return [softmax(xp, scores)]
+        return partial(map_lines_in_pieces, xp, fast_softmax, steps_each=FORMULA_STEPS), shape
+    return partial(softmax, xp), shape
 
 
 def apply_dropout(

@@ -50,8 +50,12 @@ def unchanged(context: ForwardContext) -> list[Array]:
 
 @forward("Concat")
 def concat(context: ForwardContext) -> list[Array]:
+    return [context.xp.concatenate(context.bottoms, context.once(_concat_axis))]
+
+
+def _concat_axis(context: ForwardContext) -> int:
     settings = context.settings(ConcatParameter)
-    return [context.xp.concatenate(context.bottoms, chosen_axis(settings.axis, settings.concat_dim))]
+    return chosen_axis(settings.axis, settings.concat_dim)
 
 
 @forward("Slice")
@@ -101,9 +105,13 @@ def flip(context: ForwardContext) -> list[Array]:
 
 @forward("ShuffleChannel")
 def shuffle_channel(context: ForwardContext) -> list[Array]:
+    return [context.bottom.reshape(context.once(_grouped_shape)).transpose(0, 2, 1, 3)]
+
+
+def _grouped_shape(context: ForwardContext) -> tuple[int, ...]:
     batch, channels = (*context.bottom.shape, 1, 1)[:2]
     groups = context.settings(ShuffleChannelParameter).group
-    return [context.bottom.reshape(batch, groups, channels // groups, -1).transpose(0, 2, 1, 3)]
+    return batch, groups, channels // groups, -1
 
 
 @forward("Eltwise")
