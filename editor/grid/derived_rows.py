@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from editor.grid.row import GridRow, Role
-from params.net.shapes import Shape, format_shape
+from params.net.shapes import Shape, format_shape, known
 from params.net.snapshot import Snapshot
 from params.schema.declarations.engine import EngineParameter
 from params.schema.fields import Field
@@ -27,6 +27,9 @@ def shape_rows(snapshot: Snapshot, index: int) -> Iterator[GridRow]:
         rule = "Caffe rounds a pooled size up by default; PyTorch and ONNX round it down."
         text = f"{'down' if rounding.rounds_up else 'up'} gives {format_shape(rounding.other_sizes)}"
         yield GridRow(Role.DERIVED, "rounding", text, explanation=f"This layer {rounding.describe()}. {rule}")
+    elif snapshot.layers[index].traits.rounds_size and all(map(known, outcome.tops)):
+        # The row stays, or those below it would jump at every step of a drag.
+        yield GridRow(Role.DERIVED, "rounding", "no effect", explanation="Up or down gives the same size.")
     if outcome.weights:
         yield _shapes("weights", outcome.weights, "its learned blobs", "A .caffemodel must match them.")
 

@@ -108,6 +108,7 @@ class LayerType(Struct, frozen=True):
     gives_probabilities: bool = False  # its outputs sum to 1 along an axis
     is_transposed: bool = False  # its window slides over its top, so a stride enlarges the image
     keeps_units: bool = False  # its outputs are comparable with its inputs, so they share a colour scale
+    rounds_size: bool = False  # its settings say whether its output size is rounded up or down
     keeps_values: bool = False  # its tops hold the bottom's values in their order, whatever their shape
     copies_bottom: bool = False  # each top is the bottom, shape and all
     discards_bottoms: bool = False  # it exists only so that its bottoms are not outputs of the net

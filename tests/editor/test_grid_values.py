@@ -59,4 +59,4 @@ def test_each_selected_layer_has_its_own_effective_value():
 
 def test_the_rounding_row_gives_the_size_of_rounding_the_other_way():
     assert texts_for(["kernel_size: 3 stride: 2"])["rounding"] == "down gives 3×3"
-    assert "rounding" not in texts_for(["kernel_size: 2 stride: 2"])
+    assert texts_for(["kernel_size: 2 stride: 2"])["rounding"] == "no effect"

@@ -38,6 +38,7 @@ TYPES = (
             ),
         ),
         keeps_zero=True,
+        rounds_size=True,
     ),
     LayerType(
         "SPP",
