@@ -125,7 +125,8 @@ def grid_convolvers(windows: Windows, adds: bool, threads: int) -> list[_GridCon
 
 def _layout(grid: Grid, windows: Windows, threads: int) -> tuple[Launch, int]:
     planes = prod(windows.shape[:2])
-    return Launch(grids.layout_kernel, grid, planes, grid.plane_size // 3, threads), planes * grid.plane_size
+    steps = grid.plane_size // 3 * min(grid.stride_w, 4)  # strided reads take longer, up to a full gather
+    return Launch(grids.layout_kernel, grid, planes, steps, threads), planes * grid.plane_size
 
 
 def _chunk(outputs: int, most: int, stretches: int, threads: int) -> int:
