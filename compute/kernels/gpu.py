@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from math import isqrt, prod
+from threading import Lock
 from types import FunctionType
 from typing import Any, NamedTuple
 
@@ -24,6 +25,8 @@ WARP_THREADS = 32
 # CUDA's limits on a grid's second and third axes, and on a block's third.
 _MOST_BLOCKS, _MOST_BLOCK_PLANES = 65_535, 64
 _FEWEST_LANES = 8  # for one plane: they read 32 bytes, the least that the card fetches
+# A first launch parses the kernel's source, and Python 3.11's `ast.parse` fails if two threads are in it.
+_LAUNCHING = Lock()
 _NO_FACTORS = (float32(0),) * 3
 # Each takes every window that fits within it. More would lengthen the first start, which compiles them all.
 _POOL_WINDOW, _LRN_WINDOWS = (3, 3), ((5, 1), (3, 3))
@@ -68,7 +71,8 @@ class GpuKernels(Kernels):
         self._run_windows(_lrn_variant(windows, factors), source, top, top, windows, factors)
 
     def launch(self, variant: Variant, grid: Dimensions, block: Dimensions, *arguments: Any) -> None:
-        RAW_KERNELS[variant](grid, block, arguments)
+        with _LAUNCHING:
+            RAW_KERNELS[variant](grid, block, arguments)
 
     def _run_windows(
         self, variant: Variant, source: Array, top: Array, side: Array, sizes: PoolSizes, factors: LrnFactors

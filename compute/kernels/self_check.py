@@ -1,7 +1,6 @@
 """Tries each of a device's kernels against the cell definitions, run as plain Python."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from math import prod
 from typing import NamedTuple
 
@@ -11,7 +10,6 @@ from compute.arrays import Array, HostArray
 from compute.kernels import cells
 from compute.kernels.cells import LrnFactors, LrnSizes, PoolSizes
 from compute.kernels.operations import Cell, Kernels
-from compute.kernels.threads import CORES
 from params.net.geometry import Axis, PoolGeometry
 
 
@@ -68,6 +66,4 @@ def gives_right_numbers(kernels: Kernels, to_host: Callable[[Array], HostArray])
         got = to_host(probe.run(kernels, kernels.xp.asarray(values)))
         return np.allclose(got, probe.run(InterpretedKernels(), values), rtol=1e-3)
 
-    # On a first start each kernel takes seconds to compile, and the compiler releases the GIL.
-    with ThreadPoolExecutor(CORES) as threads:
-        return all(threads.map(passes, PROBES))
+    return all(map(passes, PROBES))

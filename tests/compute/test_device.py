@@ -1,5 +1,7 @@
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -48,3 +50,20 @@ def test_the_slow_libraries_load_only_when_needed():
         "import sys, compute.runner, compute.weights; print({'cupy', 'numba', 'PySide6'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).strip() == "set()"
+
+
+def test_two_threads_never_launch_a_kernel_at_once(gpu, monkeypatch):
+    from compute.kernels.gpu import RAW_KERNELS
+
+    inside, most = [], []
+
+    def kernel(*arguments):
+        inside.append(1)
+        time.sleep(0.01)  # lets the other thread in
+        most.append(len(inside))
+        inside.pop()
+
+    monkeypatch.setitem(RAW_KERNELS, "any", kernel)
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(lambda _: gpu.kernels.launch("any", (1,), (1,)), range(4)))
+    assert most == [1, 1, 1, 1]
