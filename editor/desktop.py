@@ -6,11 +6,12 @@ import shlex
 import shutil
 import subprocess
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 
-from params.files import write_atomically
+from params.files import FileError, write_atomically
 
 _MIME_TYPE = "text/x-prototxt"
 _MIME_PACKAGE = f"""<?xml version="1.0" encoding="UTF-8"?>
@@ -28,8 +29,17 @@ _PROGRAM_ID = "Netwright.prototxt"
 _ARGUMENTS = ("-P", "-m", "editor.launcher")
 
 
+@contextmanager
+def _raising_file_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise FileError(f"{error.filename}: {error.strerror}.") from error
+
+
+@_raising_file_errors()
 def add_to_desktop() -> Path:
-    """Returns the menu entry that it made. Raises OSError or FileError."""
+    """Returns the menu entry that it made. Raises FileError."""
     if sys.platform == "win32":
         return _add_on_windows()
     if sys.platform == "darwin":
@@ -37,7 +47,9 @@ def add_to_desktop() -> Path:
     return add_desktop_entry(_data_folder())
 
 
+@_raising_file_errors()
 def remove_from_desktop() -> None:
+    """Undo `add_to_desktop`. Raises FileError."""
     if sys.platform == "win32":
         _remove_on_windows()
     elif sys.platform == "darwin":

@@ -58,8 +58,6 @@ class HelpCommands(Commands):
 
         try:
             add_to_desktop()
-        except OSError as error:
-            show_error(self._window, f"{error.filename}: {error.strerror}.")
         except FileError as error:
             show_error(self._window, error)
         else:
