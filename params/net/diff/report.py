@@ -90,7 +90,9 @@ def headline(comparison: Comparison) -> str:
     for kind in ChangeKind:
         layers = {_layer_key(c) for c in comparison.changes if c.kind is kind and c.layer is not None}
         if layers:
-            parts.append(f"{f'{len(layers):,}' if parts else counted(len(layers), 'layer')} {kind.value}")
+            # Only the first part says "layers".
+            number = f"{len(layers):,}" if parts else counted(len(layers), "layer")
+            parts.append(f"{number} {kind.value}")
     if fields := sum(change.layer is None for change in comparison.changes):
         parts.append(f"{counted(fields, 'setting')} changed")
     return ", ".join(parts) or "No differences"
@@ -142,9 +144,7 @@ def report(comparison: Comparison, *, each: bool = False) -> list[str]:
     """The lines that `netwright diff` prints. `each` gives every change a line of its own."""
     if not comparison:
         return []
-    groups = (
-        [ChangeGroup((change,)) for change in comparison.changes] if each else grouped(comparison.changes)
-    )
+    groups = ChangeGroup(comparison.changes).members() if each else grouped(comparison.changes)
     lines = []
     for group in groups:
         where = f"  ({group.where})" if group.where and group.kind is not ChangeKind.RENAMED else ""
