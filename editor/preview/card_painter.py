@@ -11,6 +11,7 @@ from compute.preview.cards import Card, Scale
 from compute.preview.request import ViewOptions
 from editor.preview.pen import Fonts, Pen
 from editor.preview.zoom import Zoom
+from params.syntax.paths import FieldPath
 
 COLOUR_BAR_ROOM = 10  # in pixels, between a body and its footer
 
@@ -43,6 +44,17 @@ class ChooseCell(Struct, frozen=True):
 
     row: int
     column: int
+
+
+class ChooseLabels:
+    """What a click on a list of unnamed classes asks for."""
+
+
+class TakeVariant(Struct, frozen=True):
+    """Write one of the compared values into the file."""
+
+    path: FieldPath
+    value: str
 
 
 class Hotspot(Struct, frozen=True):

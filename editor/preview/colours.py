@@ -2,9 +2,9 @@
 
 from functools import cache
 
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QImage
 
-from compute.preview.cards import LEVELS, NOT_A_NUMBER, TOO_HIGH, TOO_LOW
+from compute.preview.cards import LEVELS, NOT_A_NUMBER, TOO_HIGH, TOO_LOW, HeatMap
 
 _VIRIDIS = ("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")
 _BLUE_TO_RED = (
@@ -41,6 +41,15 @@ def colour_table(diverging: bool, background: str, grey: bool = False) -> list[i
         step, part = divmod(level * (len(colours) - 1) / LEVELS, 1)
         table.append(blend(colours[int(step)], colours[int(step) + 1], part).rgb())
     return [*table, QColor(background).rgb(), *(QColor(colour).rgb() for colour, _ in MARKS.values())]
+
+
+def map_image(card: HeatMap, background: str) -> QImage:
+    """The card's pixels. The image shares their memory, so copy it to keep it longer than the card."""
+    if card.rgb:
+        return QImage(card.rgb, card.width, card.height, 3 * card.width, QImage.Format.Format_RGB888)
+    image = QImage(card.pixels, card.width, card.height, card.width, QImage.Format.Format_Indexed8)
+    image.setColorTable(colour_table(card.scale.diverging, background, card.scale.grey))
+    return image
 
 
 def blend(first: QColor, second: QColor, part: float) -> QColor:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 from PySide6.QtCore import QEvent, QSignalBlocker, Signal
@@ -24,9 +24,11 @@ from editor.markup import menu_text, plain
 from editor.preview.channel_button import ChannelButton
 from editor.preview.compare_button import CompareButton
 from editor.preview.menu_button import MenuButton, add_check
-from editor.preview.options import OptionsForm
 from editor.session import Session
 from editor.widgets import ChoiceButton
+
+if TYPE_CHECKING:
+    from editor.preview.options import OptionsForm
 
 _FILE_FILTER = f"Images and arrays (*{' *'.join(IMAGE_SUFFIXES + ARRAY_SUFFIXES)});;All files (*)"
 _MOST_FILE_ENTRIES = 12
@@ -248,6 +250,8 @@ class Controls(QWidget):
 
     def _open_options(self) -> None:
         if self._form is None:  # built on first use, to keep the start quick
+            from editor.preview.options import OptionsForm
+
             self._form = OptionsForm()
             self._form.edited.connect(self.set_source)
             self._options.menu().aboutToHide.connect(self._form.commit)

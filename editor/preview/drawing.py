@@ -7,7 +7,6 @@ from PySide6.QtGui import QColor, QGuiApplication, QImage, QPainter
 
 from compute.preview.cards import Preview, Variant
 from editor.offscreen import ensure_application
-from editor.preview.card_layout import arrange
 from editor.preview.card_painter import PlacedCard, ViewState, painter_for
 from editor.preview.pen import CENTRE, RIGHT, Fonts, Pen
 from editor.preview.zoom import Zoom
@@ -39,9 +38,13 @@ def is_caption_cut(preview: Preview, box: QRectF, fonts: Fonts) -> bool:
 
 
 def lay_out(preview: Preview, area: QRectF, fonts: Fonts, caption: QRectF) -> list[PlacedCard]:
+    if not preview.cards:
+        return []
+    from editor.preview.card_layout import arrange  # it loads the painters, which the start can do without
+
     room = area.adjusted(_MARGIN, 3, -_MARGIN, 0)
     room.setBottom(caption.top() - 3)
-    return arrange(preview.cards, room, fonts) if preview.cards else []
+    return arrange(preview.cards, room, fonts)
 
 
 def draw_preview(

@@ -20,16 +20,13 @@ from compute.preview.cards import Preview
 from compute.preview.filler_field import filler_path
 from compute.preview.pinned import PinnedTensor
 from compute.preview.request import Request
-from compute.preview.solver_cards import solver_preview
 from editor.dialogs import choose_destination, file_stem, show_error
 from editor.preview.canvas import PreviewCanvas
-from editor.preview.card_painter import ChooseCell, ChooseChannel
+from editor.preview.card_painter import ChooseCell, ChooseChannel, TakeVariant
 from editor.preview.controls import Controls
 from editor.preview.drawing import png_bytes, render_image
 from editor.preview.jobs import PreviewWorker
-from editor.preview.painters.variants import TakeVariant
 from editor.preview.playback import Playback
-from editor.preview.preprocessing_dialog import PreprocessingDialog
 from editor.preview.progress import ProgressStrip
 from editor.session import Session
 from editor.widgets import stack
@@ -221,6 +218,8 @@ class PreviewPane(QWidget):
         weights = self.session.weights
         if weights is None or weights.path is None or weights.path == self._prompted_weights:
             return
+        from editor.preview.preprocessing_dialog import PreprocessingDialog
+
         self._prompted_weights = weights.path
         dialog = PreprocessingDialog(self, reason, stated, [self.folder() or Path(), weights.path.parent])
         dialog.chosen.connect(self.set_image_options)
@@ -285,6 +284,8 @@ class PreviewPane(QWidget):
             self.canvas.mark_stale()
             self._requested = None
         elif self.session.snapshot.kind is FileKind.SOLVER:
+            from compute.preview.solver_cards import solver_preview
+
             self._requested = self.shown_request = None
             self._progress.finish()
             # It takes a millisecond and no NumPy, so it needs no worker.

@@ -32,9 +32,10 @@ class Playback(QObject):
             shortcut.activated.connect(partial(self._act, action))
 
     def stop(self) -> None:
-        self._timer.stop()
-        self._canvas.playing = False
-        self._canvas.update()
+        if self._canvas.playing:
+            self._timer.stop()
+            self._canvas.playing = False
+            self._canvas.update()
 
     def _act(self, action: object) -> None:
         if isinstance(action, StepCell):

@@ -15,7 +15,7 @@ from editor.preview.card_painter import (
     ViewState,
     paints,
 )
-from editor.preview.colours import MARKS, colour_table, stops
+from editor.preview.colours import MARKS, map_image, stops
 from editor.preview.pen import CENTRE, MARKER, RIGHT, Pen
 from editor.preview.zoom import Zoom
 
@@ -89,15 +89,6 @@ class ColourPicturePainter(_PicturePainter[ColourPicture]):
     def draw(self, pen: Pen, placed: PlacedCard, card: ColourPicture, view: ViewState) -> None:
         image = QImage(card.pixels, card.width, card.height, 3 * card.width, QImage.Format.Format_RGB888)
         draw_image(pen.painter, placed.body, image, view.zoom)
-
-
-def map_image(card: HeatMap, background: str) -> QImage:
-    """The card's pixels. The image shares their memory, so copy it to keep it longer than the card."""
-    if card.rgb:
-        return QImage(card.rgb, card.width, card.height, 3 * card.width, QImage.Format.Format_RGB888)
-    image = QImage(card.pixels, card.width, card.height, card.width, QImage.Format.Format_Indexed8)
-    image.setColorTable(colour_table(card.scale.diverging, background, card.scale.grey))
-    return image
 
 
 def draw_image(painter: QPainter, body: QRectF, image: QImage, zoom: Zoom) -> None:

@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from compute.preview.photo_cards import ClassList, ClassRow, Fractions, MarkedBox, Photo
 from editor.markup import plain
-from editor.preview.card_painter import CardPainter, Hotspot, PlacedCard, ViewState, paints
-from editor.preview.painters.maps import map_image
+from editor.preview.card_painter import CardPainter, ChooseLabels, Hotspot, PlacedCard, ViewState, paints
+from editor.preview.colours import map_image
 from editor.preview.pen import CENTRE, RIGHT, Fonts, Pen
 
 _FIRST_COLOURS = (
@@ -21,10 +21,6 @@ _OVERLAY_OPACITY = 0.55
 _UNSEEN = QColor(0, 0, 0, 140)
 _MOST_CAPTIONS = 30
 _LEAST_CAPTIONED_WIDTH = 10  # in lines of text
-
-
-class ChooseLabels:
-    """What a click on a list of unnamed classes asks for."""
 
 
 def class_colour(label: int) -> QColor:

@@ -2,22 +2,24 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPen
 
 from compute.preview.cards import Bars, HeatMap, Number, Tokens, Variant, format_value
 from compute.preview.photo_cards import Photo
-from editor.preview.card_painter import CardPainter, Hotspot, PlacedCard, ViewState, painter_for, paints
+from editor.preview.card_painter import (
+    CardPainter,
+    Hotspot,
+    PlacedCard,
+    TakeVariant,
+    ViewState,
+    painter_for,
+    paints,
+)
+from editor.preview.colours import map_image
 from editor.preview.painters.charts import draw_bars
-from editor.preview.painters.maps import draw_image, draw_label, map_image
+from editor.preview.painters.maps import draw_image, draw_label
 from editor.preview.pen import CENTRE, Fonts, Pen
-from params.syntax.paths import FieldPath
-
-
-class TakeVariant(Struct, frozen=True):
-    path: FieldPath
-    value: str
 
 
 @paints(Variant)
