@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from onnx import GraphProto, ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
+from onnx import AttributeProto, GraphProto, ModelProto, TensorProto, helper
 
 from compute.export.graph import Graph, Node, Value, constants_of, tensor_type
 from compute.weights.wire import field_start
@@ -22,58 +22,67 @@ def model_of(
     nodes: Sequence[Node], inputs: Iterable[Value], outputs: Sequence[Value], opset: int, sizes: Sizes
 ) -> ModelProto:
     """A model that lacks its large constants, unless they are among `inputs`."""
-    small = [constant for constant in constants_of(nodes) if not is_large(constant)]
     imports = [helper.make_opsetid("", opset)]
-    return helper.make_model(
-        _graph_of("net", nodes, inputs, outputs, small, sizes),
-        opset_imports=imports,
-        ir_version=helper.find_min_ir_version_for(imports),
-        producer_name="Netwright",
+    model = ModelProto(
+        opset_import=imports, ir_version=helper.find_min_ir_version_for(imports), producer_name="Netwright"
     )
+    small = [constant for constant in constants_of(nodes) if not is_large(constant)]
+    _fill_graph(model.graph, "net", nodes, inputs, outputs, small, sizes)
+    return model
 
 
-def _graph_of(
+def _fill_graph(
+    proto: GraphProto,
     name: str,
     nodes: Sequence[Node],
     inputs: Iterable[Value],
     outputs: Sequence[Value],
     constants: Iterable[Value],
     sizes: Sizes,
-) -> GraphProto:
-    def declared(value: Value) -> ValueInfoProto:
-        return helper.make_value_info(value.name, tensor_type(value.dtype, sizes(value)))
-
+) -> None:
+    """The messages are made in place: onnx's helpers would copy each one, and take several times as long."""
+    proto.name = name
+    attributes: dict[str, list[AttributeProto]] = {}  # a deep net has a few sets of them, many times over
+    for node in nodes:
+        if (written := repr(node.attributes)) not in attributes:
+            attributes[written] = _attributes_of(node)
+        proto.node.add(
+            op_type=node.operator,
+            input=[value.name if value else "" for value in node.inputs],
+            output=[value.name for value in node.outputs],
+            name=node.name,
+            attribute=attributes[written],
+        )
+    for constant in constants:
+        proto.initializer.add(
+            name=constant.name,
+            dims=constant.shape,
+            data_type=helper.np_dtype_to_tensor_dtype(constant.dtype),
+            raw_data=bytes(_raw_data(constant)),
+        )
     ends = set(outputs)
-    return helper.make_graph(
-        [_node_of(node) for node in nodes],
-        name,
-        [declared(value) for value in inputs],
-        [declared(value) for value in outputs],
-        [numpy_helper.from_array(value.array, value.name) for value in constants if value.array is not None],
-        value_info=[declared(value) for node in nodes for value in node.outputs if value not in ends],
-    )
+    inner = [value for node in nodes for value in node.outputs if value not in ends]
+    for declared, values in ((proto.input, inputs), (proto.output, outputs), (proto.value_info, inner)):
+        for value in values:
+            declared.add(name=value.name, type=tensor_type(value.dtype, tuple(sizes(value))))
 
 
-def _node_of(node: Node) -> NodeProto:
+def _attributes_of(node: Node) -> list[AttributeProto]:
     def encoded(attribute: Any) -> Any:
         if not isinstance(attribute, Graph):
             return attribute
-        nodes = attribute.needed_nodes()
-        return _graph_of(
-            f"{node.name}/step",
-            nodes,
-            attribute.inputs,
-            attribute.outputs,
-            constants_of(nodes),
-            lambda v: v.dims,
-        )
+        proto, nodes = GraphProto(), attribute.needed_nodes()
+        inputs, outputs = attribute.inputs, attribute.outputs
+        _fill_graph(proto, f"{node.name}/step", nodes, inputs, outputs, constants_of(nodes), lambda v: v.dims)
+        return proto
 
-    return helper.make_node(
-        node.operator,
-        [value.name if value else "" for value in node.inputs],
-        [value.name for value in node.outputs],
-        node.name,
-        **{key: encoded(attribute) for key, attribute in node.attributes.items()},
+    return [helper.make_attribute(key, encoded(value)) for key, value in sorted(node.attributes.items())]
+
+
+def _raw_data(constant: Value) -> memoryview:
+    """A constant's bytes in ONNX's order. They are not copied if they lie that way already."""
+    return (
+        np.ascontiguousarray(constant.array, constant.dtype.newbyteorder("<")).reshape(-1).view(np.uint8).data
     )
 
 
@@ -87,7 +96,7 @@ def file_pieces(
     helper.set_model_props(model, dict(metadata))
     pieces: list[bytes | memoryview] = [model.graph.SerializeToString()]
     for constant in filter(is_large, constants_of(nodes)):
-        data = np.ascontiguousarray(constant.array, "<f4").reshape(-1).view(np.uint8).data
+        data = _raw_data(constant)
         head = TensorProto(name=constant.name, dims=constant.shape, data_type=TensorProto.FLOAT)
         start = head.SerializeToString() + field_start(TensorProto.RAW_DATA_FIELD_NUMBER, len(data))
         pieces += [field_start(GraphProto.INITIALIZER_FIELD_NUMBER, len(start) + len(data)), start, data]

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from math import prod
 from typing import Any, TypeAlias
 
@@ -18,6 +19,7 @@ from compute.errors import ComputeError
 from params.net.shapes import Dims, format_shape, known
 
 Operand: TypeAlias = "Value | ArrayLike"
+_Types: TypeAlias = "list[tuple[Dims, np.dtype[Any]]]"  # the sizes and type of each output of a node
 _LONGEST_INDEX_LIST = 64  # shape inference is shown constants up to this size
 _LAST = np.iinfo(np.int64).max
 # Each operator's function, and the second operand with which it changes nothing.
@@ -57,6 +59,8 @@ class Value:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        if self.array is not None:
+            return self.array.shape
         if (shape := known(self.dims)) is None:
             raise ComputeError("the size of its bottom depends on the data")
         return shape
@@ -189,6 +193,7 @@ class Graph:
         self.nodes: list[Node] = []
         self.inputs: list[Value] = []
         self.outputs: list[Value] = []
+        self._output_types: dict[object, _Types] = {}
 
     def input(self, dims: Dims, role: str = "") -> Value:
         self.inputs.append(value := Value(self, dims, np.dtype(np.float32), role=role))
@@ -252,37 +257,56 @@ class Graph:
         return [node for node in self.nodes if node in needed]
 
     def _inferred_outputs(self, node: Node, count: int) -> list[Value]:
-        given = {f"in{slot}": value for slot, value in enumerate(node.inputs) if value}
-        names = [f"out{slot}" for slot in range(count)]
-        proto = helper.make_node(
+        """onnx is asked once for each kind of node, since a deep net repeats a few kinds many times."""
+        shown = [_array_for_inference(node.operator, value) for value in node.inputs]
+        kind = (
             node.operator,
-            [f"in{slot}" if value else "" for slot, value in enumerate(node.inputs)],
-            names,
-            **node.attributes,
+            count,
+            repr(node.attributes),
+            tuple(value and (value.dims, value.dtype) for value in node.inputs),
+            tuple(None if array is None else array.tobytes() for array in shown),
         )
-        types = shape_inference.infer_node_outputs(
-            defs.get_schema(node.operator, self.opset),
-            proto,
-            {name: tensor_type(value.dtype, value.dims) for name, value in given.items()},
-            {
-                name: numpy_helper.from_array(value.array)
-                for name, value in given.items()
-                if value.array is not None and value.array.size <= _LONGEST_INDEX_LIST
-            },
-        )
-        tensors = (types[name].tensor_type for name in names)
-        return [
-            Value(
-                self,
-                tuple(size.dim_value if size.HasField("dim_value") else None for size in tensor.shape.dim),
-                helper.tensor_dtype_to_np_dtype(tensor.elem_type),
-                node=node,
-            )
-            for tensor in tensors
-        ]
+        if kind not in self._output_types:
+            self._output_types[kind] = _infer_types(node, count, shown, self.opset)
+        return [Value(self, dims, dtype, node=node) for dims, dtype in self._output_types[kind]]
 
 
-def tensor_type(dtype: np.dtype[Any], dims: Sequence[int | str | None]) -> TypeProto:
+def _array_for_inference(operator: str, value: Value | None) -> NDArray[Any] | None:
+    """A constant's values if an output's size may depend on them: a few integers, or Resize's scales."""
+    if value is None or value.array is None or value.array.size > _LONGEST_INDEX_LIST:
+        return None
+    return value.array if value.dtype == np.int64 or operator == "Resize" else None
+
+
+def _infer_types(node: Node, count: int, arrays: Sequence[NDArray[Any] | None], opset: int) -> _Types:
+    inputs = [f"in{slot}" if value else "" for slot, value in enumerate(node.inputs)]
+    outputs = [f"out{slot}" for slot in range(count)]
+    types = shape_inference.infer_node_outputs(
+        defs.get_schema(node.operator, opset),
+        helper.make_node(node.operator, inputs, outputs, **node.attributes),
+        {
+            inputs[slot]: tensor_type(value.dtype, value.dims)
+            for slot, value in enumerate(node.inputs)
+            if value
+        },
+        {
+            inputs[slot]: numpy_helper.from_array(array)
+            for slot, array in enumerate(arrays)
+            if array is not None
+        },
+    )
+    return [
+        (
+            tuple(size.dim_value if size.HasField("dim_value") else None for size in tensor.shape.dim),
+            helper.tensor_dtype_to_np_dtype(tensor.elem_type),
+        )
+        for tensor in (types[name].tensor_type for name in outputs)
+    ]
+
+
+@lru_cache(maxsize=1024)
+def tensor_type(dtype: np.dtype[Any], dims: tuple[int | str | None, ...]) -> TypeProto:
+    """The result is shared, so it must not be changed."""
     return helper.make_tensor_type_proto(helper.np_dtype_to_tensor_dtype(dtype), dims)
 
 

@@ -76,5 +76,7 @@ def _name_rest(graph: Graph, titles: dict[int, str], names: _Names) -> None:
 
 
 def _role(value: Value, node: Node, slot: int) -> str:
+    if value.role:
+        return value.role.replace(" ", "_")
     parameters = defs.get_schema(node.operator, value.graph.opset).inputs
-    return value.role.replace(" ", "_") or str(parameters[min(slot, len(parameters) - 1)].name)
+    return str(parameters[min(slot, len(parameters) - 1)].name)

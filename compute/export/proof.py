@@ -207,7 +207,7 @@ def _difference(ours: LayerResult, tops: Sequence[HostArray]) -> str:
         got, wanted = _comparable(ours.layer, top), _comparable(ours.layer, np.asarray(own))
         if got.shape != wanted.shape:
             return f"{name} is {format_shape(got.shape)}, and should be {format_shape(wanted.shape)}"
-        if not np.array_equal(got, wanted) and (found := difference(got, wanted, tolerance, ours.bottoms)):
+        if found := difference(got, wanted, tolerance, ours.bottoms):
             return f"in {name}, {found}"
     return ""
 
@@ -232,6 +232,9 @@ def _is_moderate(tensor: HostArray) -> bool:
 
 def _is_informative(tensor: HostArray) -> bool:
     """Whether agreement on these values means something: they are finite, and not all at two extremes."""
-    if tensor.size == 0 or not _is_moderate(tensor):
+    if tensor.size == 0:
         return False
-    return bool(((tensor > tensor.min() + _FLAT) & (tensor < tensor.max() - _FLAT)).any())
+    least, most = tensor.min(), tensor.max()
+    if not -_HUGE < least <= most < _HUGE:
+        return False
+    return bool(((tensor > least + _FLAT) & (tensor < most - _FLAT)).any())

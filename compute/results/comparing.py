@@ -57,6 +57,8 @@ def difference(
         return f"it is {format_shape(got.shape)} here and {format_shape(reference.shape)} in the reference"
     reference = reference.reshape(got.shape)
     with np.errstate(all="ignore"):
+        if _plainly_agrees(got, reference, tolerance):
+            return ""
         slack = tolerance * _scale(reference) + np.finfo(np.float32).tiny  # a GPU may flush what is below
         differing = ~np.isclose(got, reference, rtol=tolerance, atol=slack, equal_nan=True)
         gaps = np.where(differing, np.abs(got.astype(float) - reference), 0)
@@ -68,6 +70,21 @@ def difference(
         f"{differing.sum():,} of {got.size:,} values differ, by up to {gaps[worst]:.6g}{place}: "
         f"{got[worst]:.7g} here, {reference[worst]:.7g} in the reference"
     )
+
+
+def _plainly_agrees(got: HostArray, reference: HostArray, tolerance: float) -> bool:
+    """A quick test, stricter than the full one: whether the largest gap is within every value's slack."""
+    if got.dtype.kind != "f" or got.size == 0:
+        return False
+    gap, sizes = float(np.abs(got - reference).max()), np.abs(reference)
+    if gap == 0:
+        return True
+    largest = float(sizes.max())
+    if not (largest < FLT_MAX and gap < tolerance * _SHARE_OF_LARGEST * largest):
+        return False
+    # Counting shows that the typical value is large enough, without the sorting that would find it.
+    large_enough = np.count_nonzero(sizes > gap / (tolerance * _TIMES_TYPICAL))
+    return bool(large_enough > (1 - _TYPICAL_QUANTILE) * np.count_nonzero(sizes > 0) + 2)
 
 
 def _is_noise(values: Sequence[HostArray], bottoms: Sequence[HostArray]) -> bool:

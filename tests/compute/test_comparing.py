@@ -43,3 +43,13 @@ def test_a_blob_that_cancels_wholly_agrees_only_while_it_is_rounding():
     assert difference(here, there, bottoms=[bottom * 1e-6])
     assert difference(here * 1e4, there * 1e4, bottoms=[bottom * 1e9])
     assert difference(here, there + np.nan, bottoms=[bottom])
+
+
+@pytest.mark.parametrize("large", [1, 90, 100, 101, 102, 110, 1000])
+def test_the_quick_test_accepts_nothing_that_the_full_one_refuses(large, monkeypatch):
+    reference = np.float32([1] * large + [1e-4] * (1000 - large) + [0] * 500)
+    versions = [reference + np.float32(gap) for gap in np.geomspace(1e-9, 1e-3, 40)]
+    quick = [difference(got, reference) for got in versions]
+    monkeypatch.setattr("compute.results.comparing._plainly_agrees", lambda *arguments: False)
+    assert quick == [difference(got, reference) for got in versions]
+    assert not quick[0] and quick[-1]
