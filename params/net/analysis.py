@@ -1,9 +1,10 @@
 """Shape inference through a whole net."""
 
 from bisect import bisect_right
-from collections.abc import Hashable, Iterable, Iterator
-from functools import partial
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import cached_property, partial
 from heapq import heappop, heappush
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -15,8 +16,9 @@ from params.net.read_only import ReadOnlyList
 from params.net.shape_context import LayerInference, Lineage
 from params.net.shapes import GivenShapes, Shape
 from params.net.state import State
-from params.net.wiring import Wiring
+from params.net.wiring import Port, Wiring
 
+T = TypeVar("T")
 _MAX_CACHED_RESULTS = 50_000
 _MAX_INCREMENTAL_LAYERS = 300  # beyond this many, visiting every layer is quicker than finding each
 _MAX_IN_PLACE_CHAIN = 100
@@ -72,6 +74,21 @@ class Analysis:
         )
         self.outcomes = ReadOnlyList(outcomes)
 
+    def for_each_layer(self, function: Callable[[Layer, LayerInference | None], T]) -> list[T]:
+        """A function's result for each layer. It must not depend on the names of layers or blobs.
+
+        Layers that do the same to equal bottoms share an outcome, so it is called for only one of them.
+        """
+        keys, examples = self._examples
+        results = {key: function(self.layers[i], self.outcomes[i]) for key, i in examples.items()}
+        return list(map(results.__getitem__, keys))
+
+    @cached_property
+    def _examples(self) -> tuple[list[int], dict[int, int]]:
+        """The identity of each layer's outcome, and for each identity one layer that has it."""
+        keys = list(map(id, self.outcomes))
+        return keys, dict(zip(keys, range(len(keys)), strict=True))
+
     def _infer_from(self, first: int) -> range:
         """Infer every layer from `first` on. Returns the indices of all layers."""
         outcomes, outcome_of, all_sources = self.outcomes, self._outcome, self.wiring.sources
@@ -105,16 +122,11 @@ class Analysis:
                     break
 
     def _outcome(self, index: int) -> LayerInference:
-        layer, outcomes = self.layers[index], self.outcomes
-        shapes = []
-        for port in self.wiring.sources[index] or ():
-            source = port and outcomes[port[0]]
-            shapes.append(source.tops[port[1]] if port and source else None)
-        if self.given and None in (sources := self.wiring.sources[index] or ()):
-            for slot, port in enumerate(sources):
-                if port is None:
-                    shapes[slot] = self.given.get(layer.bottoms[slot])
-        bottoms = tuple(shapes)
+        layer, sources = self.layers[index], self.wiring.sources[index] or ()
+        if len(sources) == 1 and (port := sources[0]) and (source := self.outcomes[port[0]]):
+            bottoms: tuple[Shape, ...] = (source.tops[port[1]],)  # the usual layer, which is quicker this way
+        else:
+            bottoms = self._bottoms(layer, sources)
         key = layer.signature, layer.has_bad_values, bottoms
         outcome = self._cache.get(key)
         if outcome is None:
@@ -128,6 +140,16 @@ class Analysis:
         if self.given and (not layer.in_place or outcome.tops[0] is None):
             return self._with_given_shapes(layer, outcome)
         return outcome
+
+    def _bottoms(self, layer: Layer, sources: tuple[Port | None, ...]) -> tuple[Shape, ...]:
+        shapes = []
+        for slot, port in enumerate(sources):
+            if port is None:
+                shapes.append(self.given.get(layer.bottoms[slot]))
+            else:
+                source = self.outcomes[port[0]]
+                shapes.append(source.tops[port[1]] if source else None)
+        return tuple(shapes)
 
     def _with_given_shapes(self, layer: Layer, outcome: LayerInference) -> LayerInference:
         given = [self.given.get(top) for top in layer.tops]

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from params.net.effective import default_values, derived_values, learned_blob_count
+from params.net.layer import LAYER_KEYS
 from params.net.snapshot import Snapshot
 from params.schema.conditions import conditions_of, reason, rules_out
 from params.schema.fields import Field, Message
@@ -14,7 +15,7 @@ from params.syntax.nodes import Node
 from params.syntax.patch import EditError
 from params.syntax.paths import FieldPath
 
-LAYER_LISTS = ("layer", "layers")
+LAYER_LISTS = LAYER_KEYS
 
 
 class BlockValues:
@@ -132,7 +133,7 @@ def values_by_key(block: Node) -> dict[str, list[Node]]:
         children = [
             Node.of_item(document, index, entry)
             for index, item in enumerate(document.items)
-            if (entry := item.entry) and entry.key not in LAYER_LISTS
+            if (entry := item.entry) and entry.key not in LAYER_KEYS
         ]
     else:
         children = list(block.children()) if block.entry.is_block else []

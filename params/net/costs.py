@@ -1,10 +1,11 @@
 """What a net costs: parameters, multiply-adds and memory, and how much of the input each layer sees."""
 
-from collections.abc import Iterator
 from math import ceil
 
 from msgspec import Struct
 
+from params.net.analysis import Analysis
+from params.net.layer import Layer
 from params.net.shape_context import POINTWISE, LayerInference, ReceptiveField
 from params.net.shapes import MAX_COUNT, Size, count, total
 from params.net.snapshot import Snapshot
@@ -22,20 +23,16 @@ class Costs(Struct, frozen=True, gc=False):
 
 def layer_costs(snapshot: Snapshot) -> dict[int, Costs]:
     """The costs of each layer that is in the net, by index."""
-    receptive_fields: dict[int, ReceptiveField | None] = {}
-    costs = {}
-    for index, parameters in _parameter_counts(snapshot):
-        outcome = snapshot.outcomes[index]
-        assert outcome is not None
-        shape_only = snapshot.layers[index].traits.shape_only_bottoms
-        sources = enumerate(snapshot.wiring.sources[index] or ())
-        parents = [
-            receptive_fields[source[0]] for slot, source in sources if source and slot not in shape_only
-        ]
-        receptive_field = receptive_fields[index] = _receptive_field(outcome, parents)
-        field = (ceil(receptive_field[0][0]), ceil(receptive_field[1][0])) if receptive_field else None
-        costs[index] = Costs(parameters, outcome.multiply_adds, _memory(snapshot, index, outcome), field)
-    return costs
+    analysis = snapshot.analysis
+    columns = (*_costs_by_kind(analysis), _receptive_fields(analysis))
+    costs = list(map(Costs, *columns))
+    return {index: costs[index] for index in analysis.wiring.active}
+
+
+def net_totals(snapshot: Snapshot) -> Costs:
+    """The totals of `layer_costs`, found much more quickly."""
+    parameters, multiply_adds, memory = map(total, _costs_by_kind(snapshot.analysis))
+    return Costs(parameters, multiply_adds, memory)
 
 
 def totals(costs: dict[int, Costs]) -> Costs:
@@ -48,38 +45,39 @@ def totals(costs: dict[int, Costs]) -> Costs:
 
 def parameter_count(snapshot: Snapshot) -> tuple[int, bool]:
     """The number of parameters as far as it is known, and whether it is complete."""
-    counts = [parameters for _, parameters in _parameter_counts(snapshot)]
+    counts = _parameter_counts(snapshot.analysis)
     return sum(filter(None, counts)), None not in counts
 
 
-def _parameter_counts(snapshot: Snapshot) -> Iterator[tuple[int, Size]]:
+def _costs_by_kind(analysis: Analysis) -> tuple[list[Size], list[Size], list[Size]]:
+    """The parameters, multiply-adds and memory, each by layer. A layer that is left out costs nothing."""
+    multiply_adds = analysis.for_each_layer(lambda _, outcome: outcome.multiply_adds if outcome else 0)
+    return _parameter_counts(analysis), multiply_adds, analysis.for_each_layer(_memory)
+
+
+def _parameter_counts(analysis: Analysis) -> list[Size]:
+    counts = analysis.for_each_layer(_parameters)
     shared: set[str] = set()
-    by_outcome: dict[int, Size] = {}  # equal layers share one outcome
-    for index, (layer, outcome) in enumerate(zip(snapshot.layers, snapshot.outcomes, strict=True)):
-        if outcome is None:
-            continue
-        if not outcome.weights:
-            yield index, None if outcome.weights is None else 0
-        elif layer.parameter.param and (
-            names := {slot: spec.name for slot, spec in enumerate(layer.parameter.param) if spec.name}
-        ):
-            yield (
-                index,
-                total(
-                    count(shape)
-                    for slot, shape in enumerate(outcome.weights)
-                    if names.get(slot) not in shared
-                ),
-            )
-            shared.update(names.values())
-        else:
-            if id(outcome) not in by_outcome:
-                by_outcome[id(outcome)] = total(map(count, outcome.weights))
-            yield index, by_outcome[id(outcome)]
+    for index in analysis.layer_index.needs_checks:  # they include each layer that names a blob
+        specs, outcome = analysis.layers[index].parameter.param, analysis.outcomes[index]
+        if specs and outcome and outcome.weights:
+            borrowed = {slot for slot, spec in enumerate(specs) if spec.name in shared}
+            if borrowed:
+                own = (shape for slot, shape in enumerate(outcome.weights) if slot not in borrowed)
+                counts[index] = total(map(count, own))
+            shared.update(spec.name for spec in specs if spec.name)
+    return counts
 
 
-def _memory(snapshot: Snapshot, index: int, outcome: LayerInference) -> Size:
-    layer = snapshot.layers[index]
+def _parameters(layer: Layer, outcome: LayerInference | None) -> Size:
+    if outcome is None:
+        return 0
+    return None if outcome.weights is None else total(map(count, outcome.weights))
+
+
+def _memory(layer: Layer, outcome: LayerInference | None) -> Size:
+    if outcome is None:
+        return 0
     values = [
         count(shape)
         for slot, shape in enumerate(outcome.tops)
@@ -95,6 +93,25 @@ def ring_values(settings: DebugParameter, outcome: LayerInference) -> Size:
     return count((settings.max_stored_batches, total(map(count, outcome.bottoms[:2]))))
 
 
+def _receptive_fields(analysis: Analysis) -> list[tuple[int, int] | None]:
+    """For each layer, the rows and columns of the net's input that one cell of its output sees."""
+    shape_only = analysis.for_each_layer(lambda layer, _: layer.traits.shape_only_bottoms)
+    fields: list[ReceptiveField | None] = []
+    sizes: list[tuple[int, int] | None] = []
+    for outcome, sources, ignored in zip(analysis.outcomes, analysis.wiring.sources, shape_only, strict=True):
+        if outcome is None or sources is None:
+            fields.append(None)
+            sizes.append(None)
+        elif outcome.receptive_field is POINTWISE and len(sources) == 1 and sources[0] and not ignored:
+            fields.append(fields[sources[0][0]])  # the usual layer, which sees what its parent sees
+            sizes.append(sizes[sources[0][0]])
+        else:
+            parents = [fields[port[0]] for slot, port in enumerate(sources) if port and slot not in ignored]
+            fields.append(field := _receptive_field(outcome, parents))
+            sizes.append((ceil(field[0][0]), ceil(field[1][0])) if field else None)
+    return sizes
+
+
 def _receptive_field(outcome: LayerInference, parents: list[ReceptiveField | None]) -> ReceptiveField | None:
     """A layer's receptive field in the net's input, from its own window and its parents' fields."""
     if not outcome.bottoms:
@@ -102,15 +119,12 @@ def _receptive_field(outcome: LayerInference, parents: list[ReceptiveField | Non
     known = [parent for parent in parents if parent]
     if outcome.receptive_field is None or not known or len(known) < len(parents):
         return None
-    if outcome.receptive_field is POINTWISE and len(known) == 1:
-        return known[0]
-    rows, columns = (
-        (
-            max(parent[axis][0] for parent in known) + (extent - 1) * known[0][axis][1],
-            known[0][axis][1] * step,
-        )
-        for axis, (extent, step) in enumerate(outcome.receptive_field)
-    )
+    (height, row_step), (width, column_step) = outcome.receptive_field
+    (seen_rows, row_gap), (seen_columns, column_gap) = known[0]
+    for (other_rows, _), (other_columns, _) in known[1:]:
+        seen_rows, seen_columns = max(seen_rows, other_rows), max(seen_columns, other_columns)
+    rows = seen_rows + (height - 1) * row_gap, row_gap * row_step
+    columns = seen_columns + (width - 1) * column_gap, column_gap * column_step
     return (rows, columns) if max(*rows, *columns) <= MAX_COUNT else None
 
 

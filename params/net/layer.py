@@ -20,6 +20,7 @@ from params.syntax.tree import Entry
 from params.wording import listed
 
 ParameterT = TypeVar("ParameterT", bound=Parameter)
+LAYER_KEYS = ("layer", "layers")  # the top-level keys under which layers are written
 _IDENTITY_KEYS = ("type", "bottom", "top", "layer")
 
 

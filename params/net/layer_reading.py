@@ -25,12 +25,14 @@ from params.syntax.paths import FieldPath, PathStep
 from params.syntax.tree import Entry, Item
 
 _TYPE_PATH: FieldPath = (("type", 0),)
-_WIRING_KEYS = frozenset(("name", "bottom", "top"))
+WIRING_KEYS = frozenset(("name", "bottom", "top"))
 
 
 def read_layers(item: Item, field: Field, schema: Schema) -> tuple[Layer, ...]:
-    """The layers of a top-level item: one, unless they are written as a list."""
+    """The layers of a top-level item: one, unless they are written as a list, or not as blocks."""
     assert item.entry is not None
+    if not all(value.is_block for value in item.entry.values()):
+        return ()
     syntax_problems: tuple[Finding, ...] = ()
     if item.syntax_problems:
         within = [problem for problem in item.syntax_problems if problem.start >= item.entry.start]
@@ -83,7 +85,7 @@ def _read_layer(
             entry.children, schema_of(Dialect.CAFFE).net.by_key[entry.key].message, field.message
         )
     text = item.text
-    settings = [text[child.start : child.end] for child in entry.children if child.key not in _WIRING_KEYS]
+    settings = [text[child.start : child.end] for child in entry.children if child.key not in WIRING_KEYS]
     in_place = [*map(str.__eq__, parameter.top, parameter.bottom)]
     # A rule may go by the names of a data layer's tops, as MyCaffe's MemoryData does.
     tops = len(parameter.top) if parameter.bottom else parameter.top

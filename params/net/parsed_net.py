@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from params.net.layer import Format, Layer
 from params.net.layer_index import LayerIndex, changed_indices, differing_span
-from params.net.layer_reading import fork_notes, read_layers
+from params.net.layer_reading import fork_notes
+from params.net.layer_templates import TemplateReader
 from params.net.legacy import v0_destination
 from params.net.read_only import ReadOnlyList
 from params.schema.catalog.data import INPUT
@@ -30,7 +31,6 @@ from params.syntax.nodes import Node
 from params.syntax.tree import Item, SyntaxProblem
 
 _KEYS_FOR_FILE_KIND = 200  # how many top-level keys decide whether it is a net, a solver or a label map
-_LAYER_KEYS = ("layer", "layers")
 
 
 class ParsedNet:
@@ -77,9 +77,10 @@ class ParsedNet:
         layers, by_item = previous.layers.copy(), previous._by_item.copy()
         item_indices, findings = previous.item_indices, previous.findings
         added: list[tuple[Item, tuple[Layer, ...]]] = []
+        read = TemplateReader(self.schema, self.kind).read
         for start, old_end, new_end in _differing_spans(old_items, new_items):
             old, new = old_items[start:old_end], new_items[start:new_end]
-            found = [previous._by_item.get(item) or self._layers_of(item) for item in new]
+            found = [previous._by_item.get(item) or read(item) for item in new]
             before = [previous._by_item.get(item, ()) for item in old]
             if any(len(own) != 1 or own[0].format is Format.V0 for own in (*before, *found)):
                 return False
@@ -111,19 +112,10 @@ class ParsedNet:
         self.item_indices = ReadOnlyList(self.item_indices)
         self.findings = ReadOnlyList(self.findings)
 
-    def _layers_of(self, item: Item) -> tuple[Layer, ...]:
-        entry = item.entry
-        field = (
-            self.schema.roots[self.kind].by_key.get(entry.key) if entry and entry.key in _LAYER_KEYS else None
-        )
-        if entry is None or field is None or not all(value.is_block for value in entry.values()):
-            return ()
-        return read_layers(item, field, self.schema)
-
     def _read_layers(self, document: Document, reusable: dict[Item, tuple[Layer, ...]]) -> list[int]:
         """Read every layer, and return the indices of the items that are not layers."""
-        items = document.items
-        found = [reusable.get(item) or self._layers_of(item) for item in items]
+        items, read = document.items, TemplateReader(self.schema, self.kind).read
+        found = [reusable.get(item) or read(item) for item in items]
         self._by_item = dict(compress(zip(items, found, strict=True), found))
         self.layers = list(chain.from_iterable(found))
         self.item_indices = [index for index, layers in enumerate(found) for _ in layers]

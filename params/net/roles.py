@@ -237,8 +237,4 @@ def needs_top(holder: Role, writer: Role) -> bool:
 
 
 def roles_of(analysis: Analysis) -> list[Role]:
-    """Layers that do the same to equal bottoms share an outcome, so they can share a role too."""
-    outcomes = list(map(id, analysis.outcomes))
-    examples = dict(zip(outcomes, range(len(outcomes)), strict=True))
-    roles = {key: role_of(analysis.layers[i], analysis.outcomes[i]) for key, i in examples.items()}
-    return list(map(roles.__getitem__, outcomes))
+    return analysis.for_each_layer(role_of)

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from params.net.costs import Costs, layer_costs, totals
+from params.net.costs import Costs, net_totals
 from params.net.diff.fields import FieldChange, layer_changes, top_level_changes
 from params.net.diff.inner_nets import inner_nets
 from params.net.diff.matching import comparable_layers, match_layers
@@ -106,7 +106,7 @@ class Comparison:
         """The totals before and after, if the files are nets."""
         if self.new.kind is not FileKind.NET:
             return None
-        return totals(layer_costs(self.old)), totals(layer_costs(self.new))
+        return net_totals(self.old), net_totals(self.new)
 
     def _top_level_changes(self) -> Iterator[Change]:
         before, after = inner_nets(self.old), inner_nets(self.new)
