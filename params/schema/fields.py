@@ -20,7 +20,7 @@ from params.schema.markers import Condition
 class Declaration(Struct, frozen=True, kw_only=True):
     """The root of the parameter classes: the settings that describe a class as a whole."""
 
-    known_to: ClassVar[Dialect] = EVERY
+    known_to: ClassVar[Dialect] = EVERY  # only these have the fields that it declares, in a subclass too
     mycaffe_name: ClassVar[str] = ""
     leading: ClassVar[tuple[str, ...]] = ()  # the most used fields, which are listed first
 
@@ -160,9 +160,12 @@ def message_of(cls: type[Declaration], dialect: Dialect) -> Message:
 
     def fields() -> Iterable[Field]:
         class_defaults = cls()
-        for attribute, declared in annotations_of(cls).items():
+        for attribute, owner in declaring_classes(cls).items():
+            if dialect not in cls.known_to or dialect not in owner.known_to:
+                continue
+            declared = annotation_of(owner, attribute)
             only = declared.markers.get(markers.Only)
-            if dialect in cls.known_to and (only is None or dialect in only.dialects):
+            if only is None or dialect in only.dialects:
                 yield _field(name, attribute, declared, getattr(class_defaults, attribute), dialect)
 
     return Message(name, cls, dialect, fields)
@@ -179,30 +182,43 @@ class Annotation(Struct):
 
 
 @cache
-def annotations_of(cls: type[Declaration]) -> dict[str, Annotation]:
-    """A class's annotations by attribute: its leading fields, then its own, then inherited ones."""
-    found: dict[str, Annotation] = {}
+def declaring_classes(cls: type[Declaration]) -> dict[str, type[Declaration]]:
+    """The class that declares each attribute: the leading fields first, then its own, then inherited ones."""
+    attributes = set(cls.__struct_fields__)
+    found: dict[str, type[Declaration]] = {}
     for owner in cls.__mro__:
-        for name, annotation in getattr(owner, "__annotations__", {}).items():
-            if name in cls.__struct_fields__ and name not in found:
-                # Not get_type_hints: it takes three times as long, and every command pays for it.
-                found[name] = _unwrap(eval(annotation, vars(sys.modules[owner.__module__])))
+        for name in getattr(owner, "__annotations__", ()):
+            if name in attributes:
+                found.setdefault(name, owner)
     return {name: found[name] for name in (*cls.leading, *found)}
 
 
-def _unwrap(annotation: Any) -> Annotation:
-    declared = Annotation(annotation, {})
-    while origin := get_origin(declared.base):
-        arguments = get_args(declared.base)
+class _AnnotatedAsTuple:
+    """Stands in for `Annotated` while an annotation is evaluated, which it makes twice as fast."""
+
+    def __class_getitem__(cls, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+        return arguments
+
+
+@cache
+def annotation_of(owner: type[Declaration], attribute: str) -> Annotation:
+    """The annotation of an attribute that `owner` itself declares. Evaluating it may import a module."""
+    namespace = vars(sys.modules[owner.__module__])
+    hint = eval(owner.__annotations__[attribute], namespace, {"Annotated": _AnnotatedAsTuple})
+    declared = Annotation(hint, {})
+    while origin := Annotated if isinstance(hint, tuple) else get_origin(hint):
+        arguments = hint if isinstance(hint, tuple) else get_args(hint)
         if origin is Annotated:
-            declared.markers = {type(item): item for item in arguments[1:]} | declared.markers
-            declared.conditions += tuple(item for item in arguments if isinstance(item, Condition))
+            hint, *given = arguments
+            declared.markers = {type(marker): marker for marker in given} | declared.markers
+            declared.conditions += tuple(marker for marker in given if isinstance(marker, Condition))
         elif origin in (Union, UnionType):
-            arguments = tuple(argument for argument in arguments if argument is not NoneType)
+            hint = next(argument for argument in arguments if argument is not NoneType)
             declared.optional = True
         else:
+            hint = arguments[0]
             declared.holds_list = True
-        declared.base = arguments[0]
+    declared.base = hint
     return declared
 
 

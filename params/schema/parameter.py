@@ -5,11 +5,9 @@ from typing import Any, BinaryIO, Self, cast
 
 from msgspec.structs import replace
 
-from params.schema import binary, raw_fields
 from params.schema.dialect import Dialect, as_dialect
 from params.schema.fields import Declaration, message_of
 from params.schema.findings import Finding, Severity
-from params.schema.miswritten import without_miswritten
 from params.schema.read_errors import syntax_findings
 from params.schema.reading import Reader, assemble
 from params.schema.type_checks import checked_value
@@ -123,6 +121,8 @@ class Parameter(Declaration, frozen=True, kw_only=True):
 
     def save(self, stream: BinaryIO, *, wrapped: bool = False) -> None:
         """Write MyCaffe's binary form. MyCaffe writes a block `wrapped`, but can load it only unwrapped."""
+        from params.schema import binary, raw_fields
+
         _require_binary_stream(stream, "write")
         if raw_fields.has_layout(type(self)):
             stream.write(raw_fields.to_bytes(self._checked()._before_writing(Dialect.MYCAFFE), wrapped))
@@ -133,6 +133,9 @@ class Parameter(Declaration, frozen=True, kw_only=True):
     @classmethod
     def load(cls, stream: BinaryIO) -> Self:
         """Read MyCaffe's binary form, wrapped or not."""
+        from params.schema import binary, raw_fields
+        from params.schema.miswritten import without_miswritten
+
         _require_binary_stream(stream, "read")
         if raw_fields.has_layout(cls):
             return cast(Self, raw_fields.read(cls, stream))._after_reading(Dialect.MYCAFFE)

@@ -5,14 +5,15 @@ from enum import Enum
 from numbers import Integral, Real
 from typing import Any
 
-from params.schema.fields import Declaration, annotations_of
+from params.schema.fields import Declaration, annotation_of, declaring_classes
 
 
 def checked_value(cls: type[Declaration], name: str, value: Any) -> Any:
     """`value`, with a list turned into a tuple. Raises TypeError if it does not suit the attribute."""
-    annotation = annotations_of(cls).get(name)
-    if annotation is None:
+    owner = declaring_classes(cls).get(name)
+    if owner is None:
         raise TypeError(f"{cls.__name__} has no field {name}.")
+    annotation = annotation_of(owner, name)
     if value is None and annotation.optional:
         return None
     expected = _type_name(annotation.base)

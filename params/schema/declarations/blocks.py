@@ -72,6 +72,7 @@ from params.schema.declarations.loss import (
 from params.schema.declarations.lrn import LRNParameter
 from params.schema.declarations.multibox import MultiBoxLossParameter
 from params.schema.declarations.mycaffe.blocks import MyCaffeBlocks
+from params.schema.declarations.mycaffe.shape import TransposeParameter
 from params.schema.declarations.normalization import (
     BatchNormParameter,
     BiasParameter,
@@ -88,7 +89,7 @@ from params.schema.declarations.resizing import (
     UpsampleParameter,
 )
 from params.schema.declarations.transformation import TransformationParameter
-from params.schema.dialect import CAFFE, FORKS, MYCAFFE
+from params.schema.dialect import CAFFE, EVERY, FORKS, MYCAFFE
 from params.schema.markers import (
     Description,
     InMyCaffe,
@@ -214,6 +215,8 @@ WindowDataBlock = Annotated[
 
 class LayerBlocks(MyCaffeBlocks, frozen=True, kw_only=True):
     """A base of LayerParameter. A layer may hold any block, but reads only those of its type."""
+
+    known_to = EVERY
 
     transform_param: TransformBlock = None
     loss_param: LossBlock = None
@@ -410,4 +413,10 @@ class LayerBlocks(MyCaffeBlocks, frozen=True, kw_only=True):
     ] = None
     reverse_param: Annotated[
         ReverseParameter | None, Description("The axes that a Reverse layer turns around."), Only(FORKS)
+    ] = None
+    transpose_param: Annotated[
+        TransposeParameter | None,
+        Description("The order into which a Transpose layer puts the axes."),
+        Only(FORKS | MYCAFFE),
+        InMyCaffe(unset=TransposeParameter(dim=(0, 1, 2, 3))),
     ] = None

@@ -2,7 +2,7 @@
 
 from params.schema.declarations.index import all_classes
 from params.schema.dialect import Dialect
-from params.schema.fields import Kind, annotations_of, message_of
+from params.schema.fields import Kind, declaring_classes, message_of
 from params.schema.markers import Scale
 from params.schema.values import range_error
 
@@ -24,7 +24,7 @@ def test_a_condition_names_a_value_that_its_other_field_can_have():
     conditions = [(cls, condition) for cls, field in FIELDS for condition in field.conditions]
     assert len(conditions) > 100
     for cls, condition in conditions:
-        assert condition.attribute in annotations_of(cls), (cls, condition)
+        assert condition.attribute in declaring_classes(cls), (cls, condition)
         others = [field for owner, field in FIELDS if owner is cls and field.attribute == condition.attribute]
         if options := {option.value for other in others for option in other.options}:
             values = condition.value if isinstance(condition.value, tuple) else (condition.value,)
@@ -34,4 +34,4 @@ def test_a_condition_names_a_value_that_its_other_field_can_have():
 def test_the_sides_of_a_square_are_fields_of_its_block():
     for cls, field in FIELDS:
         if field.sides:
-            assert {field.sides.height, field.sides.width} <= annotations_of(cls).keys()
+            assert {field.sides.height, field.sides.width} <= declaring_classes(cls).keys()
