@@ -27,14 +27,16 @@ class Content(Enum):
 
 
 _PROTECTED_SUFFIXES = (*WEIGHTS_SUFFIXES, ".binaryproto")
-_ARRAY = re.compile(rb"\x93NUMPY|PK\x03\x04|PK\x05\x06")
-_IMAGE = re.compile(
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|II\*\0|MM\0\*|RIFF.{4}WEBP|P[1-6]\s+[#\d]|/\* XPM|%PDF-",
-    re.DOTALL,
-)
+# The first bytes of each kind of file, as patterns.
+_SIGNATURES = {
+    Content.ARRAY: rb"\x93NUMPY|PK\x03\x04|PK\x05\x06",
+    Content.IMAGE: (
+        rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM.{4}\0{4}|II\*\0|MM\0\*|RIFF.{4}WEBP|P[1-6]\s+[#\d]|/\* XPM|%PDF-"
+    ),
+    Content.SVG: rb"(?:\xef\xbb\xbf)?\s*(?:<[?!].*)?<svg\b",
+}
 # It starts with its IR version and then its producer or graph. Caffe's files start with a name or a layer.
-_ONNX = re.compile(rb"\x08[\x03-\x1f][\x12\x3a]")
-_SVG = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<[?!].*)?<svg\b", re.DOTALL)
+_ONNX = rb"\x08[\x03-\x1f][\x12\x3a]"
 
 
 def same_file(one: Path, other: Path) -> bool:
@@ -98,10 +100,10 @@ def _content_of(path: Path) -> Content:
             head = file.read(HEAD_BYTES)
     except FileNotFoundError:
         return Content.TEXT
-    if _ONNX.match(head) and not path.name.lower().endswith(_PROTECTED_SUFFIXES):
+    if re.match(_ONNX, head) and not path.name.lower().endswith(_PROTECTED_SUFFIXES):
         return Content.ONNX
-    for signature, content in ((_ARRAY, Content.ARRAY), (_IMAGE, Content.IMAGE), (_SVG, Content.SVG)):
-        if signature.match(head):
+    for content, signature in _SIGNATURES.items():
+        if re.match(signature, head, re.DOTALL):
             return content
     if is_utf16(head):
         head = head.decode("utf-16", "replace").encode()

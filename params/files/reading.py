@@ -5,7 +5,7 @@ from pathlib import Path
 from params.schema.dialect import Dialect
 from params.schema.fields import Kind
 from params.schema.schema import schema_of
-from params.syntax.document import Document
+from params.syntax.document import Document, parse_items
 from params.syntax.edits import common_prefix_length
 from params.syntax.literals import shown
 from params.syntax.tree import Entry
@@ -49,7 +49,7 @@ def read_document(path: Path) -> Document:
     """Raises FileError unless the file is a net, a solver or a label map, however faulty."""
     text = read_text(path)
     # The head is enough, and another schema's file can be huge.
-    if keys := _foreign_keys(Document(text[:_SNIFFED_CHARACTERS])):
+    if keys := _foreign_keys(text[:_SNIFFED_CHARACTERS]):
         found = ", ".join(map(shown, keys[:3]))
         raise FileError(
             f"{path} is not a Caffe net, solver or label map: its keys ({found}) belong to another schema."
@@ -57,11 +57,13 @@ def read_document(path: Path) -> Document:
     return Document(text)
 
 
-def _foreign_keys(head: Document) -> list[str]:
+def _foreign_keys(head: str) -> list[str]:
     """The top-level keys that no dialect knows, if they show this to be another schema's file."""
-    entries = [item.entry for item in head.items if item.entry]
-    if any(child.key in ("top", "bottom") for entry in entries if entry.is_block for child in entry.children):
-        return []
+    entries: list[Entry] = []
+    for entry in filter(None, (item.entry for item in parse_items(head))):
+        if entry.is_block and any(child.key in ("top", "bottom") for child in entry.children):
+            return []
+        entries.append(entry)
     # Many schemas have a name or a type, so those show nothing.
     distinctive = {entry.key: entry for entry in entries if entry.key not in ("name", "type")}
     foreign = [key for key, entry in distinctive.items() if not _fits_some_dialect(entry)]

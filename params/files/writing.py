@@ -1,10 +1,8 @@
 """Writing a file whole or not at all."""
 
 import os
-import shutil
 import stat
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
@@ -70,6 +68,9 @@ def open_atomically(path: Path, *, private: bool = False) -> Iterator[IO[bytes]]
 
 @contextmanager
 def _appending(path: Path) -> Iterator[IO[bytes]]:
+    import shutil
+    import tempfile
+
     descriptor = descriptor_named(path)
     # Our own descriptor is not opened anew, which would lose its place in the file.
     with (
@@ -148,6 +149,8 @@ def _overwrite(target: Path, new: Path) -> None:
 
 
 def _copy_bytes(source: Path, target: Path) -> None:
+    import shutil
+
     # Cut to length only at the end, so that a full disk still has room for the old bytes.
     with source.open("rb") as reader, target.open("r+b") as writer:
         shutil.copyfileobj(reader, writer)

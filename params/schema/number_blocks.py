@@ -11,7 +11,7 @@ from params.syntax.tree import Entry
 
 MIN_RUN_LENGTH = 256
 _PIECE_LENGTH = 4096  # numbers; an edit leaves most pieces as they were, and they are not read again
-_DECIMALS = re.compile(r"(?:-?(?:(?:0|[1-9][0-9]*+)(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?\n)*+")
+_DECIMALS = r"(?:-?(?:(?:0|[1-9][0-9]*+)(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?\n)*+"
 
 
 def plain_numbers(field: Field, entries: Sequence[Entry]) -> list[float] | None:
@@ -41,4 +41,4 @@ def _takes_any_numbers(field: Field) -> bool:
 
 @lru_cache(maxsize=256)
 def _decimals(lines: str) -> tuple[float, ...] | None:
-    return tuple(map(float, lines.split())) if _DECIMALS.fullmatch(lines + "\n") else None
+    return tuple(map(float, lines.split())) if re.fullmatch(_DECIMALS, lines + "\n") else None

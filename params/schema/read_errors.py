@@ -14,8 +14,8 @@ from params.syntax.literals import BadLiteral, shown
 from params.syntax.paths import FieldPath
 from params.syntax.tree import Entry, SyntaxProblem
 
-_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2},[0-9]{3}")
-_PLACEHOLDER = re.compile(r"\$\{.*\}|\{\{.*\}\}|\$\w+|%\(\w+\)[a-z]|%[dfs]|([@%])\w+\1|__\w+__")
+_THOUSANDS = r"-?[1-9][0-9]{0,2},[0-9]{3}"
+_PLACEHOLDER = r"\$\{.*\}|\{\{.*\}\}|\$\w+|%\(\w+\)[a-z]|%[dfs]|([@%])\w+\1|__\w+__"
 _HARMLESS_TO_MYCAFFE = ("byte-order-mark", "comment-cr")
 _BLANK_REPAIRS = {"": "Remove it", "\r\n": "End the line with CRLF"}
 _TYPE_DEPENDENT_CODES = ("bad-value", "unknown-choice", "unquoted-text")  # valid for another type
@@ -134,7 +134,7 @@ def out_of_range(error: str, entry: Entry, path: FieldPath) -> Finding:
 def bad_literal(field: Field, entry: Entry, bad: BadLiteral, path: FieldPath) -> tuple[Finding, str | None]:
     """The finding for a literal that cannot be read, and a literal to use in its place, if any."""
     span = entry.value_start, entry.end
-    if _PLACEHOLDER.fullmatch(entry.literal or ""):
+    if re.fullmatch(_PLACEHOLDER, entry.literal or ""):
         text = f"{shown(entry.literal or '')} is an unfilled placeholder of a template. Put its value here."
         return Finding(Severity.ERROR, "placeholder", text, path, span, damaging=True), None
     certain = bad.repair is not None and (bad.code != "bad-escape" or field.is_path)
@@ -143,7 +143,7 @@ def bad_literal(field: Field, entry: Entry, bad: BadLiteral, path: FieldPath) ->
         owners = bad.known_to & ~field.dialect
         certain = bad.certain and not owners
     elif bad.code == "decimal-comma":
-        certain = not _THOUSANDS.fullmatch(entry.literal or "")
+        certain = not re.fullmatch(_THOUSANDS, entry.literal or "")
     elif bad.code == "unquoted-text" and field.attribute == "type" and len(path) == 1 and field.options:
         owners = Dialect.MYCAFFE  # MyCaffe writes a solver's type without quotes
     text, fixes = f"{entry.key}: {bad}.", switch_dialect_fixes(owners)

@@ -2,9 +2,10 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, repeat
+from operator import add
 from typing import Final
 
 from params.syntax.edits import TextEdit, apply_edits, in_order
@@ -28,7 +29,7 @@ class Document:
         self, text: str, items: Sequence[Item] | None = None, lengths: list[int] | None = None
     ) -> None:
         self.text: Final = text
-        self.items: Final = tuple(_parse(text) if items is None else items)
+        self.items: Final = tuple(parse_items(text) if items is None else items)
         # Carried from edit to edit, since measuring every item again would be most of an edit's cost.
         self._lengths = lengths or [len(item.text) for item in self.items]
 
@@ -46,7 +47,10 @@ class Document:
 
     @cached_property
     def line_starts(self) -> tuple[int, ...]:
-        return (0, *(match.end() for match in LINE_END.finditer(self.text)))
+        # Splitting is several times faster than searching for LINE_END. No offset changes.
+        text = self.text.replace("\r\n", " \n").replace("\r", "\n")
+        lengths = map(add, map(len, text.split("\n")[:-1]), repeat(1))
+        return tuple(accumulate(lengths, initial=0))
 
     def position(self, offset: int) -> tuple[int, int]:
         """The line and column of `offset`, both counted from 1."""
@@ -120,10 +124,10 @@ def _is_sound_block(item: Item) -> bool:
     return item.entry is not None and item.entry.is_block and not item.syntax_problems
 
 
-def _parse(text: str) -> list[Item]:
-    items = [parse_item(text, 0)]
+def parse_items(text: str) -> Iterator[Item]:
+    """Parse the top-level items one by one. The last has no entry."""
     position = 0
-    while items[-1].entry is not None:
-        position += len(items[-1].text)
-        items.append(parse_item(text, position))
-    return items
+    while (item := parse_item(text, position)).entry is not None:
+        yield item
+        position += len(item.text)
+    yield item

@@ -1,6 +1,6 @@
 """Text edits, which every change to a file is made of: applying, inverting and composing them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 from msgspec import Struct
@@ -78,16 +78,32 @@ def difference(old: str, new: str) -> list[TextEdit]:
     if old == new:
         return []
     head = common_prefix_length(old, new)
-    tail = common_prefix_length(old[head:][::-1], new[head:][::-1])
+    tail = _common_suffix_length(old, new, min(len(old), len(new)) - head)
     return [TextEdit(head, len(old) - tail, new[head : len(new) - tail])]
 
 
 def common_prefix_length(first: str, second: str) -> int:
-    # Bisecting on slices compares in C, which matters for megabytes.
-    low, high = 0, min(len(first), len(second))
+    return _longest_match(
+        lambda start, end: first[start:end] == second[start:end], min(len(first), len(second))
+    )
+
+
+def _common_suffix_length(first: str, second: str, limit: int) -> int:
+    def matches(start: int, end: int) -> bool:
+        return first[len(first) - end : len(first) - start] == second[len(second) - end : len(second) - start]
+
+    return _longest_match(matches, limit)
+
+
+def _longest_match(matches: Callable[[int, int], bool], limit: int) -> int:
+    """How far from 0 two texts agree, given whether they agree in a range.
+
+    Bisecting on slices compares in C, which matters for megabytes.
+    """
+    low, high = 0, limit
     while low < high:
         middle = (low + high + 1) // 2
-        if first[low:middle] == second[low:middle]:
+        if matches(low, middle):
             low = middle
         else:
             high = middle - 1

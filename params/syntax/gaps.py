@@ -19,34 +19,36 @@ GAP = rf"{_SPACE}(?>(?=[#/])(?:{_COMMENT}{_SPACE})*+|)"
 # Only # comments here, since MyCaffe's unquoted paths can start with //.
 GAP_BEFORE_VALUE = rf"{_SPACE}(?>(?=#)(?:{_HASH_COMMENT}{_SPACE})*+|)"
 
-_SUSPECT = re.compile(
+# Few files need these, so they are compiled on first use.
+_SUSPECT = (
     rf"(?P<hash>{_HASH_COMMENT})(?P<cr>\r(?!\n))?|(?P<slashes>//)[^\r\n]*|(?P<block>{_BLOCK_COMMENT})"
     rf"|(?P<space>[{_WIDE_SPACE}{_ZERO_WIDTH}]+)"
 )
-_COMMENTS_ON_THE_LINE = re.compile(r"(?:[ \t\r]++|#[^\r\n]*+)*+")
+_COMMENTS_ON_THE_LINE = r"(?:[ \t\r]++|#[^\r\n]*+)*+"
 _LONE_CR_MESSAGE = "This comment ends with a lone carriage return, so Caffe takes what follows as part of it."
 
 
 def gap_problems(text: str, entry: Entry | None) -> list[SyntaxProblem]:
     """The syntax problems in the whitespace and comments of one item's text."""
-    lone_cr = "\r" in text and "#" in text
+    lone_cr = "#" in text and text.count("\r") > text.count("\r\n")
     if text.isascii() and not (lone_cr or "//" in text or "/*" in text):
         return []
     return list(islice(_gap_problems(text, entry), MAX_SYNTAX_PROBLEMS))
 
 
 def _gap_problems(text: str, entry: Entry | None) -> Iterator[SyntaxProblem]:
+    suspect = re.compile(_SUSPECT)
     position = 0
     comments_end = 0
     literals = [(e.value_start, e.end) for e in entry.walk() if e.literal] if entry else []
     for start, end in (*literals, (len(text), len(text))):
-        for match in _SUSPECT.finditer(text, position, start):
+        for match in suspect.finditer(text, position, start):
             if match.lastgroup != "cr":
                 if problem := _problem_for(match, text):
                     yield problem
             elif entry is not None:  # after the last entry the comment can hide nothing
                 if match.end() > comments_end and (
-                    comments := _COMMENTS_ON_THE_LINE.match(text, match.end())
+                    comments := re.compile(_COMMENTS_ON_THE_LINE).match(text, match.end())
                 ):
                     comments_end = comments.end()
                 if text[comments_end : comments_end + 1] != "\n":

@@ -19,20 +19,23 @@ class BadLiteral(ValueError):
         self.tolerated = tolerated  # the framework reads it, though perhaps wrongly
 
 
-_MINUS_GAP = re.compile(rf"^-{GAP}")
 _INTEGER = re.compile(r"-?(?:0[xX][0-9a-fA-F]{1,30}|0[0-7]{0,30}|[1-9][0-9]{0,30})")
 _FLOAT = re.compile(
     r"-?(?:(?:(?:0|[1-9][0-9]*+)(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?[fF]?|(?i:inf|infinity|nan))"
 )
 _PLAIN_INTEGER = re.compile(r"[-+]?[0-9]{1,30}")
-_PLAIN_FLOAT = re.compile(r"[-+]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?|Infinity|NaN)")
-_DECIMAL_COMMA = re.compile(r"-?[0-9]++,[0-9]++(?:[eE][-+]?[0-9]+)?")
-_PIECE = re.compile(rf"""(?:"((?:[^"\\]++|\\.)*+)"|'((?:[^'\\]++|\\.)*+)'){GAP}""")
-_ESCAPE = re.compile(rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{4})|U(00[01][0-9a-fA-F]{5})|(.))")
+# Most files need none of these, so they are compiled on first use.
+_MINUS_GAP = rf"^-{GAP}"
+_UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+_PLAIN_FLOAT = r"[-+]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?|Infinity|NaN)"
+_DECIMAL_COMMA = r"-?[0-9]++,[0-9]++(?:[eE][-+]?[0-9]+)?"
+_PIECE = rf"""(?:"((?:[^"\\]++|\\.)*+)"|'((?:[^'\\]++|\\.)*+)'){GAP}"""
+_ESCAPE = rb"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{4})|U(00[01][0-9a-fA-F]{5})|(.))"
+_DOUBLE_QUOTED = r'"(?:[^"\\]++|\\.)*\\?"'  # MyCaffe's text may end in a backslash
+
 _ESCAPED = dict(zip(b"abfnrtv\\?'\"", b"\a\b\f\n\r\t\v\\?'\"", strict=True))
 _BOOLEANS = {"true": True, "True": True, "t": True, "false": False, "False": False, "f": False}
 _BOOLEAN_REPAIRS = {"true": "true", "t": "true", "1": "true", "false": "false", "f": "false", "0": "false"}
-_DOUBLE_QUOTED = re.compile(r'"(?:[^"\\]++|\\.)*\\?"')  # MyCaffe's text may end in a backslash
 _REQUOTED = {'\\"': '"', "'": "\\'"}
 _CURLY_QUOTES = "“”„‘’"
 _ANY_QUOTES = _CURLY_QUOTES + "\"'"
@@ -47,7 +50,7 @@ def read_int(literal: str, mycaffe: bool = False) -> int:
     if mycaffe:
         if _PLAIN_INTEGER.fullmatch(word := _unquoted(literal)):
             return int(word)
-    elif _INTEGER.fullmatch(word := _MINUS_GAP.sub("-", literal)):
+    elif _INTEGER.fullmatch(word := _with_tight_minus(literal)):
         digits = word.lstrip("-")
         if digits[1:2] in ("x", "X"):
             return int(word, 16)
@@ -61,12 +64,12 @@ def read_int(literal: str, mycaffe: bool = False) -> int:
 
 def read_float(literal: str, mycaffe: bool = False) -> float:
     if mycaffe:
-        if _PLAIN_FLOAT.fullmatch(word := _unquoted(literal)):
+        if re.fullmatch(_PLAIN_FLOAT, word := _unquoted(literal)):
             return float(word)
-    elif _FLOAT.fullmatch(word := _MINUS_GAP.sub("-", literal)):
+    elif _FLOAT.fullmatch(word := _with_tight_minus(literal)):
         return float(word if word.lower().endswith("inf") else word.rstrip("fF"))
     bare = literal.strip(_ANY_QUOTES)
-    if _DECIMAL_COMMA.fullmatch(bare):
+    if re.fullmatch(_DECIMAL_COMMA, bare):
         meant = bare.replace(",", ".")
         effect = (
             f", which MyCaffe reads as {shown(bare.replace(',', ''))} on an English system" if mycaffe else ""
@@ -77,7 +80,7 @@ def read_float(literal: str, mycaffe: bool = False) -> float:
             meant,
             tolerated=mycaffe,
         )
-    repair = spell_float(float(bare), mycaffe) if _PLAIN_FLOAT.fullmatch(bare) else None
+    repair = spell_float(float(bare), mycaffe) if re.fullmatch(_PLAIN_FLOAT, bare) else None
     raise BadLiteral("bad-value", f"{shown(literal)} is not a number", repair)
 
 
@@ -109,9 +112,9 @@ def read_string(literal: str, mycaffe: bool = False) -> str:
             "unquoted-text", f"{shown(literal)} needs quotes", spell_string(literal.strip(_ANY_QUOTES))
         )
     pieces, position = [], 0
-    while match := _PIECE.match(literal, position):
+    while match := re.compile(_PIECE).match(literal, position):
         piece = (match[1] or match[2] or "").encode("utf-8", "surrogateescape")
-        pieces.append(_ESCAPE.sub(partial(_unescape, literal), piece))
+        pieces.append(re.sub(_ESCAPE, partial(_unescape, literal), piece))
         position = match.end()
     if position < len(literal):
         curly = literal[-1] in _CURLY_QUOTES
@@ -141,6 +144,13 @@ def _unescape(literal: str, match: re.Match[bytes]) -> bytes:
     raise BadLiteral("bad-escape", message, in_quotes_of(literal, spell_string(meant.replace("\\\\", "\\"))))
 
 
+def _with_tight_minus(literal: str) -> str:
+    """Protobuf allows spaces and comments between a minus sign and its number."""
+    if literal.startswith("-") and not literal[1:2].isalnum():
+        return re.sub(_MINUS_GAP, "-", literal)
+    return literal
+
+
 def _unquoted(literal: str) -> str:
     return literal.strip("\"'")
 
@@ -160,21 +170,18 @@ def spell_string(value: str, mycaffe: bool = False) -> str:
 
 def in_quotes_of(old: str | None, literal: str) -> str:
     """`literal`, changed to single quotes if it is a string and replaces a single-quoted `old`."""
-    if not (old and old[0] == "'" and _DOUBLE_QUOTED.fullmatch(literal)):
+    if not (old and old[0] == "'" and re.fullmatch(_DOUBLE_QUOTED, literal)):
         return literal
     inner = re.sub(r"\\.|'", lambda match: _REQUOTED.get(match[0], match[0]), literal[1:-1])
     return f"'{inner}'"
-
-
-_UNPRINTABLE = re.compile(
-    r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
 
 
 def printable(text: str) -> str:
     """One line that is safe to show: controls are escaped, and bytes that are not UTF-8 become U+FFFD."""
     if text.isprintable():
         return text
-    return _UNPRINTABLE.sub(
-        lambda match: "\ufffd" if match[0] >= "\ud800" else match[0].encode("unicode_escape").decode(), text
+    return re.sub(
+        _UNPRINTABLE,
+        lambda match: "\ufffd" if match[0] >= "\ud800" else match[0].encode("unicode_escape").decode(),
+        text,
     )

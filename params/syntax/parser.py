@@ -24,22 +24,30 @@ _BRACED_NUMBERS = r"\{[0-9,-]++\}"  # MyCaffe's ignore_labels
 _BARE_TEXT = r"[^\s#{}<\[,;:=][^\s#}]*+"
 _BRACED_PLACEHOLDER = r"\$\{[^{}\r\n]*+\}|\{\{[^{}\r\n]*+\}\}"  # in a template; its braces close nothing
 _NEXT_KEY = rf"{_NAME}(?:\s*:(?:\s|\Z|\")|\s*\{{)"
-# The commonest literals. The general patterns match them too, but more slowly.
-_FAST_PATH = r""""[^"\\\r\n]*+"(?=\s++[\w}])|[0-9]++(?=\s)|[A-Za-z0-9_.]++(?=\s++[\w}])"""
 _LITERAL = (
-    rf"{_FAST_PATH}|{_STRINGS}|{_BRACED_PLACEHOLDER}"
+    rf"{_STRINGS}|{_BRACED_PLACEHOLDER}"
     rf"|(?!{_NEXT_KEY})(?:{_WORD}{_WORD_END}|{_CURLY}|{_UNCLOSED}|{_BRACED_NUMBERS}|{_BARE_TEXT})"
 )
 
-_KEY, _SCALAR, _OPENER, _CLOSER, _SEPARATOR = range(1, 6)  # the groups of _NEXT_TOKEN
+_KEY, _SCALAR, _OPENER, _CLOSER, _SEPARATOR = range(1, 6)  # the groups of _TOKEN and _PLAIN_TOKEN
 _LIST_END, _COMMA, _ELEMENT_OPENER = range(1, 4)  # the groups of _ELEMENT
-_BEFORE_SCALAR = rf"(?:: (?![\s#\u200b\ufeff])|(?! \{{){GAP}:{GAP_BEFORE_VALUE})"
-_BEFORE_OPENER = rf"(?: (?=\{{)|{GAP}:?{GAP})"
-_NEXT_TOKEN = re.compile(
-    rf"{GAP}(?:({_NAME}|\[[\w./]+\])(?:{_BEFORE_SCALAR}({_LITERAL})|{_BEFORE_OPENER}([{{<\[])|)|([}}>])|([,;])|)"
+
+# The tokens as nearly all files write them. Wherever this matches, _TOKEN matches the same, but that is
+# slower to run and takes many times as long to compile.
+_PLAIN_GAP = r"[ \t\r\n]*+(?>(?=#)(?:#[^\r\n]*+[ \t\r\n]*+)++|)"
+_PLAIN_LITERAL = r""""[^"\\\r\n]*+"|'[^'\\\r\n]*+'|-?[A-Za-z0-9_.][A-Za-z0-9_.+-]*+"""
+_PLAIN_TOKEN = re.compile(
+    rf"{_PLAIN_GAP}(?:({_NAME})(?:[ \t]*+:[ \t]*+({_PLAIN_LITERAL})(?={_PLAIN_GAP}(?:[A-Za-z_}}]|\Z))"
+    r"|:?[ \t\r\n]*+(\{)(?=[ \t\r\n#A-Za-z_}]))|(\})|\Z)"
 )
-_TRAILING_SEPARATOR = re.compile(rf"{GAP}[,;]")
+_PLAIN_ITEM_END = re.compile(rf"{_PLAIN_GAP}(?:[A-Za-z_]|\Z)")
+
 # Most files need none of these, so `_match` compiles them on first use.
+_TOKEN = (
+    rf"{GAP}(?:({_NAME}|\[[\w./]+\])(?:{GAP}:{GAP_BEFORE_VALUE}({_LITERAL})|{GAP}:?{GAP}([{{<\[])|)"
+    r"|([}>])|([,;])|)"
+)
+_TRAILING_SEPARATOR = rf"{GAP}[,;]"
 _ELEMENT = rf"{GAP}(?:(\])|(,)|([{{<])|(?!{_NEXT_KEY})({_STRINGS}|{_WORD}|{_CURLY}))?"
 _COLON = rf"{GAP}:"
 _VALUE_WITHOUT_COLON = rf"([ \t]*[=：][ \t]*|[ \t]+)({_LITERAL})"
@@ -72,7 +80,8 @@ def parse_item(text: str, start: int) -> Item:
             (*parser.syntax_problems[:1], SyntaxProblem(stop.code, message, at, at + 1, None, True)),
         )
     entry = entries[0] if entries else None
-    if entry is not None and (separator := _TRAILING_SEPARATOR.match(text, end)):
+    may_have_separator = entry is not None and not _PLAIN_ITEM_END.match(text, end)
+    if may_have_separator and (separator := _match(_TRAILING_SEPARATOR, text, end)):
         end = separator.end()
     own_text = text[start:end]
     return Item(own_text, entry, tuple(parser.syntax_problems + gap_problems(own_text, entry)))
@@ -106,11 +115,11 @@ class _Parser:
         """Read up to and including `closer`; at depth 0, read one entry."""
         if depth > MAX_DEPTH:
             raise _ParseAborted("too-deep", f"Blocks are nested more than {MAX_DEPTH} deep", position - 1)
-        text, base, next_token = self.text, self.base, _NEXT_TOKEN.match
+        text, base, plain_token = self.text, self.base, _PLAIN_TOKEN.match
         found: list[Entry] = []
         separated = -1
         while True:
-            match = next_token(text, position)
+            match = plain_token(text, position) or _match(_TOKEN, text, position)
             assert match is not None
             kind = match.lastindex
             if kind == _SCALAR:

@@ -1,5 +1,7 @@
 """The parser loses no byte, reads what protobuf reads, and recovers from what it does not."""
 
+import re
+
 import pytest
 from google.protobuf import text_format
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
@@ -11,7 +13,7 @@ from params.net.snapshot import Snapshot
 from params.rewrites.fixing import with_certain_fixes
 from params.schema.declarations.layer import LayerParameter
 from params.schema.dialect import Dialect
-from params.syntax import literals
+from params.syntax import literals, parser
 from params.syntax.document import Document
 from params.syntax.edits import apply_edits
 from params.syntax.nodes import Node
@@ -151,6 +153,31 @@ def test_changing_one_value_of_any_spelling_changes_only_that_value(text, data):
 @given(st.text("a1 \n\r:{}[]<>,;\"'\\#/*“\xa0-", max_size=40))
 def test_any_text_is_kept_whole(text):
     assert joined(Document(text)) == text
+
+
+FRAGMENTS = [
+    "a",
+    "b1",
+    ": ",
+    "a: ",
+    " { ",
+    "1.5e-3",
+    '"x"',
+    "'y'",
+    "#c\n",
+    "//",
+    "{1,2}",
+    *':{}1- \r\n"#,[<\xa0',
+]
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=300)
+@given(st.lists(st.sampled_from(FRAGMENTS), max_size=12).map("".join))
+def test_the_pattern_for_plain_tokens_agrees_with_the_full_one(text):
+    for position in range(len(text) + 1):
+        if plain := parser._PLAIN_TOKEN.match(text, position):
+            full = re.compile(parser._TOKEN).match(text, position)
+            assert (plain.regs, plain.lastindex) == (full.regs[:-1], full.lastindex)
 
 
 @pytest.mark.parametrize(
