@@ -6,7 +6,7 @@ import pkgutil
 import pytest
 
 import compute.layers  # noqa: F401 (registers the forward functions)
-import params.net.rules  # noqa: F401 (registers the shape rules)
+import params.net.rules.mycaffe  # noqa: F401 (registers the shape rules)
 from compute.forward_context import FORWARDS
 from params.net.shape_context import SHAPE_RULES
 from params.schema import catalog

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import compute.layers.convolution
+import params.net.rules.mycaffe  # noqa: F401 (registers the rules)
 from compute.errors import ComputeError
 from compute.forward_context import FORWARDS
 from params.net.shape_context import SHAPE_RULES
