@@ -35,11 +35,7 @@ _Change = Callable[[Patch, int | None], object]  # makes an edit in the patch of
 
 
 def is_editable(row: GridRow) -> bool:
-    return (
-        row.scalar_field is not None
-        or row.takes_several
-        or (row.role is Role.UNKNOWN and not row.build_children)
-    )
+    return row.is_editable
 
 
 class SharedEdit(Struct, frozen=True):
@@ -199,7 +195,7 @@ class GridCommands(QObject):
         return f"{row.field.key} {patch.block.value_text}\n"
 
     def paste(self, row: GridRow | None, text: str) -> None:
-        if row and is_editable(row) and "{" not in text:
+        if row and row.is_editable and "{" not in text:
             self.commit(row, text.strip())
             return
         onto_block = row is not None and row.field is not None and row.field.kind is Kind.MESSAGE

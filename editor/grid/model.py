@@ -1,11 +1,11 @@
 """The rows as a Qt item model."""
 
+from itertools import groupby
 from typing import Any, cast
 
 from PySide6.QtCore import QAbstractItemModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
 from editor.grid.changes import UnsavedChanges
-from editor.grid.commands import is_editable
 from editor.grid.row import GridRow, Role
 from editor.grid.rows import root_row
 from editor.grid.weight_rows import WeightRows
@@ -76,25 +76,23 @@ class GridModel(QAbstractItemModel):
         if new_labels != old_labels:
             self._changed = None
         kept = set(old_labels) & set(new_labels)
-        if [label for label in old_labels if label in kept] != [
-            label for label in new_labels if label in kept
-        ]:
+        old_order = [label for label in old_labels if label in kept]
+        if old_order != [label for label in new_labels if label in kept]:
             kept = set()  # reordered: replace them all
-        for position in reversed([i for i, row in enumerate(rows) if row.label not in kept]):
-            self.beginRemoveRows(index, position, position)
-            self._removed.append(rows.pop(position))
+        for run in reversed(_runs(old_labels, kept)):
+            self.beginRemoveRows(index, run.start, run.stop - 1)
+            self._removed += rows[run]
+            del rows[run]
             old.adopt(rows)
             self.endRemoveRows()
-        for position, row in enumerate(fresh):
-            if position < len(rows) and rows[position].label == row.label:
-                self._sync(rows[position], row, self.createIndex(position, NAME, rows[position]))
-                continue
-            self.beginInsertRows(index, position, position)
-            rows.insert(position, row)
-            row.parent, row.position = old, position
-            if position + 1 < len(rows):
-                old.adopt(rows)
+        for run in _runs(new_labels, kept):
+            self.beginInsertRows(index, run.start, run.stop - 1)
+            rows[run.start : run.start] = fresh[run]
+            old.adopt(rows)
             self.endInsertRows()
+        for row, new in zip(rows, fresh, strict=True):
+            if row is not new:
+                self._sync(row, new, self.index_of(row))
 
     def row_at(self, index: Index) -> GridRow:
         return cast(GridRow, index.internalPointer()) if index.isValid() else self.root
@@ -163,7 +161,7 @@ class GridModel(QAbstractItemModel):
     def flags(self, index: Index) -> Qt.ItemFlag:
         if not index.isValid():
             return Qt.ItemFlag.NoItemFlags
-        editable = index.column() == VALUE and is_editable(self.row_at(index))
+        editable = index.column() == VALUE and self.row_at(index).is_editable
         return _EDITABLE if editable else _READ_ONLY
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
@@ -181,6 +179,16 @@ class GridModel(QAbstractItemModel):
         self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
     ) -> Any:
         return ("Field", "Value")[section] if role in _TEXT_ROLES else None
+
+
+def _runs(labels: list[str], kept: set[str]) -> list[slice]:
+    """The stretches of labels that are not kept."""
+    runs = []
+    for is_kept, group in groupby(range(len(labels)), lambda position: labels[position] in kept):
+        if not is_kept:
+            positions = list(group)
+            runs.append(slice(positions[0], positions[-1] + 1))
+    return runs
 
 
 def _structure(row: GridRow) -> object:

@@ -9,14 +9,16 @@ from editor.grid.sharing_notice import SharingNotice
 from editor.grid.view import GridView
 from editor.markup import coloured, html, type_html
 from editor.session import Session
+from editor.storage.settings import Settings
 from editor.theme import theme
 from editor.widgets import FilterBox, stack
 from params.net.checks.problems import Problem
 from params.schema.findings import Fix
 
 _MIN_DESCRIPTION_LINES = 5
-_MAX_DESCRIPTION_SHARE = 0.4  # of the pane's height; a longer text scrolls
+_MAX_DESCRIPTION_SHARE = 0.65  # of the pane's height; a longer text scrolls
 _MAX_PROBLEMS = 5
+_DIVIDER_SETTING = "grid_divider"
 
 
 class _FieldFilter(FilterBox):
@@ -48,6 +50,8 @@ class PropertiesPane(QWidget):
         self.set_only.setToolTip("Show only the fields that the file sets")
         self.set_only.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.view = GridView(session)
+        if 0 < (share := Settings().get(_DIVIDER_SETTING, 0.0)) < 1:
+            self.view.name_share = share
         self.description = QTextBrowser()
         self.description.setAccessibleName("Description")
         self.description.setOpenLinks(False)
@@ -69,6 +73,7 @@ class PropertiesPane(QWidget):
         self.filter.escaped.connect(self._clear_filter)
         self.set_only.toggled.connect(self.view.visibility.show_set_only)
         self.view.escaped.connect(self._clear_filter)
+        self.view.divider_moved.connect(self._remember_divider)
         self.view.current_row_changed.connect(self._describe)
         self.description.anchorClicked.connect(self._fix)
         self._describe()
@@ -84,6 +89,9 @@ class PropertiesPane(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit_description()
+
+    def _remember_divider(self) -> None:
+        Settings().set(_DIVIDER_SETTING, self.view.name_share)
 
     def _go_to_match(self) -> None:
         if match := self.view.visibility.best_match():

@@ -135,6 +135,11 @@ class GridRow:
         return field if field and field.kind in _NUMBERS else None
 
     @property
+    def is_editable(self) -> bool:
+        is_unknown_value = self.role is Role.UNKNOWN and not self.build_children
+        return self.scalar_field is not None or self.takes_several or is_unknown_value
+
+    @property
     def has_slider(self) -> bool:
         return self.number_field is not None and self.number_field.usual is not None
 

@@ -7,9 +7,9 @@ from functools import partial
 
 from editor.grid.derived_rows import engine_row, shape_rows
 from editor.grid.row import MAX_VALUES_SHOWN, MIXED, GridRow, Role
-from params.net.block_values import LAYER_LISTS, BlockValues, values_by_key
+from params.net.block_values import BlockValues, values_by_key
 from params.net.captions import caption
-from params.net.layer import Layer
+from params.net.layer import LAYER_KEYS, Layer
 from params.net.snapshot import Snapshot
 from params.rewrites.sides import sides_in_effect
 from params.schema.fields import Field, Kind
@@ -46,7 +46,7 @@ def distinct_layers(snapshot: Snapshot, indices: Sequence[int]) -> dict[Hashable
 
 def _top_level_rows(snapshot: Snapshot) -> Iterator[GridRow]:
     block = BlockValues.of_layers(snapshot, [None])
-    fields = [field for field in block.message.fields if field.key not in LAYER_LISTS]
+    fields = [field for field in block.message.fields if field.key not in LAYER_KEYS]
     rows = list(_grouped(block, fields, snapshot.kind.value.capitalize()))
     if rows:
         rows[0].starts_expanded = True

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator
 
-from PySide6.QtCore import QModelIndex, QPoint, QRect, Qt, Signal
+from PySide6.QtCore import QEvent, QModelIndex, QPoint, QRect, Qt, Signal
 from PySide6.QtGui import QPainter, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QStyleOptionViewItem, QTreeView, QWidget
 
 from editor.grid.layout import SIDES, Part, parts_of
 from editor.grid.model import NAME, VALUE, GridModel, Index
-from editor.grid.painting import RowState, paint_row
+from editor.grid.painting import RowPainter, RowState
 from editor.grid.row import GridRow, Role
 from editor.grid.visibility import RowVisibility
 from editor.session import Session
+from editor.theme import theme
 from params.net.checks.problems import Problem
 from params.schema.findings import Severity
 
-_NAME_SHARE = 0.45  # of the width, until the user drags the divider
+_DEFAULT_NAME_SHARE = 0.45
 _MIN_COLUMN_WIDTH = 70
 _DIVIDER_REACH = 3
 
@@ -30,7 +31,10 @@ class GridTree(QTreeView):
         self._session = session
         self.rows = GridModel(session, self)
         self.visibility = RowVisibility(self, self.rows)
-        self._name_share = _NAME_SHARE
+        self.name_share = _DEFAULT_NAME_SHARE  # of the width, left of the divider
+        self._painter = RowPainter(self.font(), theme())
+        self._steady_width = 0  # beside a scroll bar, shown or not, so that no button moves when one appears
+        self._shown_selection: tuple[int, ...] = ()
         self._unlinked: set[tuple[str, ...]] = set()  # rows whose equal sides the user has unlinked
         self.setAccessibleName("Properties")
         self.setModel(self.rows)
@@ -56,6 +60,7 @@ class GridTree(QTreeView):
     def refresh(self) -> None:
         if not self.isVisible():
             return
+        self._shown_selection = self._session.selection
         before = self.current_row
         changed = self.rows.refresh()
         if before is not self.current_row:
@@ -73,7 +78,9 @@ class GridTree(QTreeView):
 
     def _show_selection(self) -> None:
         self._unlinked.clear()
-        self._refresh_all()
+        if self._shown_selection != self._session.selection:  # an edit that selects has refreshed them
+            self.refresh()
+        self.viewport().update()
         if self.current_row is None:
             self.scrollToTop()
 
@@ -96,9 +103,10 @@ class GridTree(QTreeView):
         return self.indentation() * len(row.label_path)
 
     def parts_of(self, row: GridRow) -> dict[Part, QRect]:
-        line = self._line_of(row)
-        line.setWidth(self._steady_width())
-        return parts_of(row, line, self.columnWidth(NAME))
+        return self._parts_in(self._line_of(row), row)
+
+    def _parts_in(self, line: QRect, row: GridRow) -> dict[Part, QRect]:
+        return parts_of(row, QRect(0, line.top(), self._steady_width, line.height()), self.columnWidth(NAME))
 
     def part_at(self, point: QPoint) -> Part | None:
         """The box or button under `point`. None over a name, or outside the rows."""
@@ -128,10 +136,11 @@ class GridTree(QTreeView):
 
     def move_divider(self, x: int) -> None:
         """Put the boundary between names and values at `x`."""
-        width = self._steady_width()
-        x = max(min(x, width - _MIN_COLUMN_WIDTH), _MIN_COLUMN_WIDTH)
-        self._name_share = x / width
-        self.setColumnWidth(NAME, x)
+        self._place_divider(x)
+        self.name_share = self.columnWidth(NAME) / self._steady_width
+
+    def _place_divider(self, x: int) -> None:
+        self.setColumnWidth(NAME, max(min(x, self._steady_width - _MIN_COLUMN_WIDTH), _MIN_COLUMN_WIDTH))
 
     def currentChanged(self, current: Index, previous: Index) -> None:
         super().currentChanged(current, previous)
@@ -141,26 +150,26 @@ class GridTree(QTreeView):
 
     def drawRow(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         row, expanded = self.rows.row_at(index), self.isExpanded(index)
-        found = {problem.severity for problem in self.rows.problems_of(row, with_children=not expanded)}
-        severity = next((level for level in (Severity.ERROR, Severity.WARNING) if level in found), None)
         shows_children = expanded and row.role in (Role.HEADING, Role.BLOCK)
         state = RowState(
-            current=row is self.current_row,
+            current=row is self.rows.row_at(self.currentIndex()),
             expanded=expanded,
             changed=not shows_children and self.rows.changes.old_text(row) is not None,
             linked=self.is_linked(row),
-            severity=severity,
+            severity=_worst(self.rows.problems_of(row, with_children=not expanded)),
         )
         line = self._full_width(option.rect)
-        paint_row(painter, row, line, self.indent_of(row) + 2, self.parts_of(row), state)
+        self._painter.paint(painter, row, line, self.indent_of(row) + 2, self._parts_in(line, row), state)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() in (QEvent.Type.FontChange, QEvent.Type.PaletteChange, QEvent.Type.StyleChange):
+            self._painter = RowPainter(self.font(), theme())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self.setColumnWidth(NAME, round(self._steady_width() * self._name_share))
-
-    def _steady_width(self) -> int:
-        """The width beside a scroll bar, shown or not, so that no button moves when one appears."""
-        return self.width() - self.verticalScrollBar().sizeHint().width()
+        self._steady_width = self.width() - self.verticalScrollBar().sizeHint().width()
+        self._place_divider(round(self._steady_width * self.name_share))
 
     def _line_of(self, row: GridRow) -> QRect:
         return self._full_width(self.visualRect(self.rows.index_of(row)))
@@ -178,3 +187,11 @@ class GridTree(QTreeView):
             row = inner
         if row.parent:
             self.go_to(row)
+
+
+def _worst(problems: list[Problem]) -> Severity | None:
+    """The severity that a row is marked with. A note gets no mark."""
+    found = {problem.severity for problem in problems}
+    if Severity.ERROR in found:
+        return Severity.ERROR
+    return Severity.WARNING if Severity.WARNING in found else None

@@ -8,7 +8,7 @@ from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QMenu, QToolTip, QWidget
 
 from editor.clipboard import copy_text, pasted_text
-from editor.grid.commands import EDIT_ERRORS, GridCommands, is_editable
+from editor.grid.commands import EDIT_ERRORS, GridCommands
 from editor.grid.delegate import GridDelegate, error_text
 from editor.grid.dragging import ValueDrag
 from editor.grid.editors import ChoiceEditor
@@ -33,6 +33,7 @@ class GridView(GridTree):
     """The editable property grid. It turns clicks, drags and keys into `GridCommands` on the current row."""
 
     escaped = Signal()  # Escape was pressed with no edit to cancel
+    divider_moved = Signal()  # the user has let go of it
 
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(session, parent)
@@ -72,7 +73,7 @@ class GridView(GridTree):
             self.add_element()
         elif part is Part.LINK:
             self.toggle_link()
-        elif row.build_children and (on_arrow or not is_editable(row)):
+        elif row.build_children and (on_arrow or not row.is_editable):
             self.toggle_expanded(row)
         else:
             width = self.parts_of(row)[Part.VALUE].width()
@@ -83,7 +84,7 @@ class GridView(GridTree):
         point = event.position().toPoint()
         row = self.rows.row_at(self.indexAt(point))
         is_on_name = self.indent_of(row) + 4 <= point.x() < self.columnWidth(NAME)
-        if is_editable(row) and is_on_name:
+        if row.is_editable and is_on_name:
             self.edit_current()
         elif self.part_at(point) not in (Part.RESET, Part.ADD):
             self.mousePressEvent(event)
@@ -99,7 +100,10 @@ class GridView(GridTree):
             self.viewport().setCursor(self._cursor_at(point))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        drag, self._is_moving_divider = self._drag, False
+        if self._is_moving_divider:
+            self._is_moving_divider = False
+            self.divider_moved.emit()
+        drag = self._drag
         self._end_drag()
         if drag and not drag.has_moved and self._pressed_part:
             self.edit_current(part=self._pressed_part)
@@ -127,7 +131,7 @@ class GridView(GridTree):
     def edit_current(self, typed: str = "", part: Part = Part.VALUE) -> None:
         """Edit a part of the current row, starting with `typed`. A row with no value opens or closes."""
         row = self.current_row
-        if row is None or not is_editable(row):
+        if row is None or not row.is_editable:
             if row and row.build_children and not typed:
                 self.toggle_expanded(row)
             elif row and row.role is Role.LIST and not typed:
@@ -166,7 +170,7 @@ class GridView(GridTree):
     def focusNextPrevChild(self, forward: bool) -> bool:
         """Tab goes from one value to the next, and leaves the grid after the last."""
         row = self.current_row
-        if self.hasFocus() and row and is_editable(row) and self._go_to_next_editable(forward):
+        if self.hasFocus() and row and row.is_editable and self._go_to_next_editable(forward):
             return True
         return super().focusNextPrevChild(forward)
 
@@ -176,7 +180,7 @@ class GridView(GridTree):
         if not forward:
             rows.reverse()
         later = rows[rows.index(self.current_row) + 1 :] if self.current_row in rows else []
-        if following := next(filter(is_editable, later), None):
+        if following := next((row for row in later if row.is_editable), None):
             self.go_to(following)
         return following is not None
 
@@ -294,7 +298,7 @@ class GridView(GridTree):
         menu.addSeparator()
         can_revert = bool(row.field) and not row.is_wiring and self.rows.changes.old_text(row) is not None
         for title, enabled, action in (
-            ("Edit\tEnter", is_editable(row), self.edit_current),
+            ("Edit\tEnter", row.is_editable, self.edit_current),
             (f"{'Remove' if row.is_element else 'Reset to Default'}\tDel", row.is_set, self.delete),
             ("Revert to Saved", can_revert, self.revert),
             ("Unlink Sides" if self.is_linked(row) else "Link Sides", bool(row.sides), self.toggle_link),

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from PySide6.QtCore import QModelIndex, QObject
 from PySide6.QtWidgets import QTreeView
 
-from editor.grid.commands import is_editable
 from editor.grid.model import GridModel
 from editor.grid.row import GridRow, Role
 from params.schema.fields import Kind
@@ -48,7 +47,7 @@ class RowVisibility(QObject):
 
         def rank(row: GridRow) -> tuple[bool, ...]:
             label = row.label.lower()
-            is_editable_match = is_editable(row) and self._matches(row)
+            is_editable_match = row.is_editable and self._matches(row)
             return label != wanted, wanted not in label, not is_editable_match, not label.startswith(wanted)
 
         rows = [row for row in self.visible_rows() if row.role is not Role.HEADING]

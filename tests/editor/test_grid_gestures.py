@@ -5,6 +5,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication
 
 from editor.grid.layout import Part
+from editor.storage.settings import Settings
 from params.schema.dialect import Dialect
 from tests.editor.test_grid import CTRL, NET, changed, click_button, part_point
 from tests.editor.user import push
@@ -200,11 +201,38 @@ def test_the_divider_is_dragged(user):
     assert (user.grid.columnWidth(0), user.text) == (start.x() + 30, NET)
 
 
+def test_the_divider_is_where_it_was_left_in_the_next_window(user):
+    user.open(NET).select_layer("pool")
+    start = QPoint(user.grid.columnWidth(0), user.value_point("stride").y())
+    user.drag(user.grid, start, start - QPoint(30, 0))
+    first = user.grid
+    assert user.open(NET, "other.prototxt").grid is not first
+    assert user.grid.columnWidth(0) / user.grid.width() == pytest.approx(
+        (start.x() - 30) / first.width(), 0.02
+    )
+
+
+@pytest.mark.parametrize("stored", [float("nan"), 7.0, "wide"])
+def test_a_damaged_place_of_the_divider_is_ignored(user, stored):
+    Settings().set("grid_divider", stored)
+    assert 0.4 < user.open(NET).grid.columnWidth(0) / user.grid.width() < 0.5
+
+
 def test_the_description_grows_to_hold_its_text(user):
     user.open(NET).select_layer("pool").click_name("pool")
     QApplication.processEvents()
     assert "STOCHASTIC" in description(user)
     assert user.widget("Description").verticalScrollBar().maximum() == 0
+
+
+@pytest.mark.parametrize("key", ["type", "lr_policy"])
+def test_the_longest_help_needs_no_scrolling_on_a_laptop(user, key):
+    user.open('lr_policy: "inv"\ntype: "Adam"\nbase_lr: 0.1\n', "solver").window.resize(1366, 700)
+    QApplication.processEvents()
+    user.click_name(key)
+    QApplication.processEvents()
+    assert user.widget("Description").verticalScrollBar().maximum() == 0
+    assert user.grid.viewport().rect().contains(user.grid.visualRect(user.grid.currentIndex()).center())
 
 
 def test_a_param_is_set_in_the_layers_that_have_such_a_blob(user):
