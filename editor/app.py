@@ -4,15 +4,15 @@ import os
 import sys
 from collections.abc import Sequence
 from functools import partial
-from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
-from PySide6.QtGui import QIcon, QImage, QPixmap
+from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QApplication, QWidget
 
+import resources
 from compute.kernels.warming import warm_up
 from compute.results.answers import answer_layer
 from editor.dialogs import ask, show_error
@@ -229,7 +229,7 @@ def start_application() -> QApplication:
     app = QApplication(["netwright"])
     qInstallMessageHandler(None)
     app.setApplicationName("Netwright")
-    app.setWindowIcon(QIcon(QPixmap(QImage.fromData((files("resources") / "icon.svg").read_bytes()))))
+    app.setWindowIcon(QIcon(QPixmap(os.fspath(Path(resources.__file__).with_name("icon.svg")))))
     follow_system(app)
     sys.setswitchinterval(_SWITCH_INTERVAL)
     return app

@@ -25,8 +25,16 @@ class FilterBox(QLineEdit):
         super().__init__()
         self.setPlaceholderText(prompt)
         self.setAccessibleName(prompt)
-        self.setClearButtonEnabled(True)
+        self.textChanged.connect(self._offer_clearing)
         self.setProperty("filter", True)
+
+    def _offer_clearing(self) -> None:
+        self.setClearButtonEnabled(True)  # not before there is text, since its icon is slow to load
+
+    def start_typing(self) -> None:
+        """Take the focus, so that the next key replaces the text."""
+        self.setFocus()
+        self.selectAll()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape and self.text():

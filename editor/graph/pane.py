@@ -38,8 +38,7 @@ class GraphPane(QWidget):
 
     def find(self) -> None:  # type: ignore[override]
         self._bar.show()
-        self.search.setFocus()
-        self.search.selectAll()
+        self.search.start_typing()
 
     def _forget_opened(self) -> None:
         self._opened = []

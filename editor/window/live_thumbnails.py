@@ -15,7 +15,7 @@ from compute.preview.cards import HeatMap
 from compute.preview.request import Request
 from editor.background import Worker
 from editor.graph.canvas import GraphCanvas
-from editor.preview.painters.maps import map_image
+from editor.preview.colours import map_image
 from editor.preview.pane import PreviewPane
 from editor.session import Session
 from editor.theme import theme

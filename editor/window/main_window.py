@@ -1,6 +1,5 @@
 """The main window."""
 
-from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -75,7 +74,7 @@ class MainWindow(QMainWindow):
         self._build_menus_and_bars()
         self._restore_geometry(other_windows)
         self.commands.commit_requested.connect(self._commit_pending_edit)
-        self.panes.summary.export_requested.connect(self.commands["export.summary"].trigger)
+        self.panes.summary_export_requested.connect(self.commands["export.summary"].trigger)
         self.panes.rearranged.connect(self.commands.refresh)
         self.files.renamed.connect(self._refresh)
         self.files.renamed.connect(self.remembered_files.remember)
@@ -127,9 +126,7 @@ class MainWindow(QMainWindow):
         self.statusBar().addPermanentWidget(self.weights.progress)
         self.state_bar = StateBar(self.session, self.commands, toolbar, self.statusBar())
         self.panes.preview.device_changed.connect(self.state_bar.show_device)
-        for view in (self.panes.graph.view, self.panes.layers.view):
-            view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-            view.customContextMenuRequested.connect(partial(self._show_context_menu, view))
+        self.panes.layer_menu_requested.connect(self.menus.show_layer_context_menu)
 
     def load(self, snapshot: Snapshot, path: Path | None, name: str = UNTITLED) -> None:
         """Show another file in this window. While it has no path, Save As proposes `name`."""
@@ -168,9 +165,6 @@ class MainWindow(QMainWindow):
 
     def _show_status(self, text: str) -> None:
         self.statusBar().showMessage(plain(text), _STATUS_TIMEOUT_MS)
-
-    def _show_context_menu(self, view: QWidget, point: QPoint) -> None:
-        self.menus.show_layer_context_menu(view.mapToGlobal(point))
 
     def _restore_geometry(self, other_windows: int) -> None:
         if not self.restoreGeometry(QByteArray.fromBase64(self._settings.get("geometry", "").encode())):

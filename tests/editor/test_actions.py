@@ -184,8 +184,8 @@ def test_fix_problems(user):
 )
 def test_a_pane_is_shown_and_focused(user, action):
     panes = user.open(NET).choose("view.summary").choose(action).window.panes
-    pane = getattr(panes, action.removeprefix("view."))
-    assert (pane.isVisible(), panes.has_focus(pane)) == (True, True)
+    name = action.removeprefix("view.")
+    assert (getattr(panes, name).isVisible(), panes.has_focus(name.capitalize())) == (True, True)
 
 
 def test_the_graph_zooms(user):

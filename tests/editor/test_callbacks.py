@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-import editor.app  # noqa: F401 (it brings in every widget)
+import editor.app
+import editor.source.pane  # noqa: F401 (the two bring in every widget)
 from editor.callbacks import editor_classes, guard_callbacks, overrides_qt
 from editor.storage.settings import home
 from tests.shared import ROOT

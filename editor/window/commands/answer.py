@@ -8,7 +8,7 @@ from compute.preview.request import Route, Shown, Subject
 from compute.results.answers import answer_layer
 from compute.results.labels import read_labels
 from editor.dialogs import choose_file, show_error
-from editor.preview.painters.photo import ChooseLabels
+from editor.preview.card_painter import ChooseLabels
 from editor.window.actions import Action
 from editor.window.commands.base import Commands, WindowContext
 from params.files import FileError

@@ -68,7 +68,7 @@ class CompareCommands(Commands):
         self._session.saved_changed.connect(self._refresh)
         self._session.loaded.connect(self._stop)
         self._panes.rearranged.connect(self._stop_if_closed)
-        self._panes.changes.revert_requested.connect(self._revert)
+        self._panes.revert_requested.connect(self._revert)
 
     def actions(self) -> list[Action]:
         group, session = "file/compare", self._session

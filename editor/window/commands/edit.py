@@ -1,6 +1,5 @@
 """The Edit menu. Most of its commands go to whichever pane has the focus."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QTextEdit
@@ -18,7 +17,7 @@ class EditCommands(Commands):
         self._layers = layers
 
     def actions(self) -> list[Action]:
-        history, source, problems = self._session.history, self._panes.source, self._panes.problems
+        history, problems = self._session.history, self._panes.problems
         return [
             Action(
                 "edit.undo",
@@ -50,10 +49,10 @@ class EditCommands(Commands):
                 self._find_previous,
                 [StandardKey.FindPrevious],
             ),
-            self._source_action("edit.replace", "R&eplace…", source.replace, "Ctrl+H"),
-            self._source_action("edit.go_to_line", "&Go to Line…", source.go_to_line, "Ctrl+G"),
-            self._source_action("edit.complete", "Show C&ompletions", source.complete, "Ctrl+Space"),
-            self._source_action("edit.toggle_comment", "Toggle Co&mment", source.toggle_comment, "Ctrl+/"),
+            self._source_action("edit.replace", "R&eplace…", "replace", "Ctrl+H"),
+            self._source_action("edit.go_to_line", "&Go to Line…", "go_to_line", "Ctrl+G"),
+            self._source_action("edit.complete", "Show C&ompletions", "complete", "Ctrl+Space"),
+            self._source_action("edit.toggle_comment", "Toggle Co&mment", "toggle_comment", "Ctrl+/"),
             Action("edit.next_problem", "Next Pro&blem", "edit/problems", problems.go_to_next, ["F8"]),
             Action("edit.show_fixes", "Show Fi&xes", "edit/problems", self._show_fixes, ["Alt+Return"]),
         ]
@@ -68,7 +67,7 @@ class EditCommands(Commands):
         target: object
         if isinstance(focus, QLineEdit | QTextEdit):
             target, method = focus, _QT_METHOD_NAMES.get(method, method)
-        elif panes.has_focus(panes.source):
+        elif panes.has_focus("Source"):
             target = panes.source
         elif focus is panes.properties.view:
             target = focus
@@ -78,20 +77,21 @@ class EditCommands(Commands):
         if run := getattr(target, method, None):  # the grid has no Select All
             run()
 
-    def _source_action(self, action_id: str, title: str, command: Callable[[], None], key: str) -> Action:
+    def _source_action(self, action_id: str, title: str, method: str, key: str) -> Action:
         def run() -> None:
             self._panes.show_pane(self._panes.source)
-            command()
+            getattr(self._panes.source, method)()
 
         return Action(action_id, title, "edit/text", run, [key])
 
     def _find(self) -> None:
-        for pane in (self._panes.properties, self._panes.layers):
-            if self._panes.has_focus(pane):
-                pane.filter.setFocus()
-                pane.filter.selectAll()
-                return
-        self._panes.show_searchable_pane().find()
+        panes = self._panes
+        if panes.has_focus("Properties"):
+            panes.properties.filter.start_typing()
+        elif panes.has_focus("Layers"):
+            panes.layers.filter.start_typing()
+        else:
+            panes.show_searchable_pane().find()
 
     def _find_next(self) -> None:
         self._panes.show_searchable_pane().find_next()
@@ -101,10 +101,10 @@ class EditCommands(Commands):
 
     def _show_fixes(self) -> None:
         panes = self._panes
-        if panes.has_focus(panes.source):
+        if panes.has_focus("Source"):
             panes.source.show_fixes()
             return
-        if not panes.has_focus(panes.problems):
+        if not panes.has_focus("Problems"):
             panes.show_pane(panes.problems)
             layers = [problem.layer for problem in panes.problems.rows.problems]
             current = self._session.current

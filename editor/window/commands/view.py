@@ -26,15 +26,15 @@ class ViewCommands(Commands):
     def actions(self) -> list[Action]:
         panes, graph = self._panes, self._panes.graph.view
         show_pane = [
-            Action(action_id, title, "view/panes", partial(panes.show_pane, pane), [key])
-            for action_id, title, pane, key in (
-                ("view.layers", "&Layers", panes.layers, "Ctrl+1"),
-                ("view.graph", "&Graph", panes.graph, "Ctrl+2"),
-                ("view.source", "&Source", panes.source, "Ctrl+3"),
-                ("view.summary", "S&ummary", panes.summary, "Ctrl+4"),
-                ("view.properties", "&Properties", panes.properties, "Ctrl+5"),
-                ("view.preview", "Pre&view", panes.preview, "Ctrl+6"),
-                ("view.problems", "Pro&blems", panes.problems, "Ctrl+7"),
+            Action(f"view.{name.lower()}", title, "view/panes", partial(panes.go_to_pane, name), [key])
+            for name, title, key in (
+                ("Layers", "&Layers", "Ctrl+1"),
+                ("Graph", "&Graph", "Ctrl+2"),
+                ("Source", "&Source", "Ctrl+3"),
+                ("Summary", "S&ummary", "Ctrl+4"),
+                ("Properties", "&Properties", "Ctrl+5"),
+                ("Preview", "Pre&view", "Ctrl+6"),
+                ("Problems", "Pro&blems", "Ctrl+7"),
             )
         ]
         return [
