@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
-from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QApplication, QWidget
 
 import resources
@@ -41,7 +40,7 @@ if TYPE_CHECKING:
 
 # Each call from Qt into Python waits up to this many seconds for a busy worker thread to release the GIL.
 _SWITCH_INTERVAL = 0.0002
-_RECENT_DELAY_MS = 250  # writing the settings waits for the disk, so the first paint goes ahead of it
+_CHORES_DELAY_MS = 250  # the first paint goes ahead of writing the settings and loading Qt's image plugins
 
 
 class Editor:
@@ -229,10 +228,15 @@ def start_application() -> QApplication:
     app = QApplication(["netwright"])
     qInstallMessageHandler(None)
     app.setApplicationName("Netwright")
-    app.setWindowIcon(QIcon(QPixmap(os.fspath(Path(resources.__file__).with_name("icon.svg")))))
     follow_system(app)
     sys.setswitchinterval(_SWITCH_INTERVAL)
     return app
+
+
+def _show_icon(app: QApplication) -> None:
+    from PySide6.QtGui import QIcon, QPixmap
+
+    app.setWindowIcon(QIcon(QPixmap(os.fspath(Path(resources.__file__).with_name("icon.svg")))))
 
 
 def run(nets: Sequence[tuple[Snapshot, Path]], paths: Sequence[Path] = ()) -> int:
@@ -246,7 +250,7 @@ def run(nets: Sequence[tuple[Snapshot, Path]], paths: Sequence[Path] = ()) -> in
     for snapshot, path in nets:
         if not editor.window_of(path):
             editor.show(snapshot, path)
-            QTimer.singleShot(_RECENT_DELAY_MS, partial(editor.settings.note_recent, path))
+            QTimer.singleShot(_CHORES_DELAY_MS, partial(editor.settings.note_recent, path))
     if len(nets) == len(paths) == 1 and is_weights_file(paths[0]):
         editor.windows[0].weights.load(paths[0])
     else:
@@ -257,5 +261,6 @@ def run(nets: Sequence[tuple[Snapshot, Path]], paths: Sequence[Path] = ()) -> in
     if sys.platform == "darwin":
         FileOpenEvents(app, lambda path: editor.open(path, app.activeWindow()))
     QTimer.singleShot(0, editor.offer_recovery)
+    QTimer.singleShot(_CHORES_DELAY_MS, partial(_show_icon, app))
     warm_up()
     return app.exec()

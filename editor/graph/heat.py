@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from math import sqrt
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QLinearGradient, QPainter
+from PySide6.QtGui import QColor, QPainter
 
 from editor.graph.fonts import Font
 from editor.graph.layout import GraphLayout
@@ -37,6 +37,8 @@ class Heat:
 
     def paint_legend(self, painter: QPainter, view: QRectF, colours: Theme, font: Font) -> None:
         """The scale, in the lower left corner of a view."""
+        from PySide6.QtGui import QLinearGradient  # slow to import, for its many presets
+
         text = f"{self.measure.title}: 0 to {self.measure.format(self.highest)}"
         width = font.width(text) + 12
         place = QRectF(view.left(), view.bottom() - _LEGEND_HEIGHT - 8, width, _LEGEND_HEIGHT + 8)

@@ -29,25 +29,25 @@ class DeferredPane(QWidget, Generic[_Pane]):
     def pane(self) -> _Pane:
         if self._pane is None:
             self._pane = self._create()
+            stops = _tab_stops(self._pane)
             stack(self, self._pane)
-            self._join_tab_order()
+            for earlier, later in pairwise([self, *stops]):  # Qt would put them after all the other panes
+                self.setTabOrder(earlier, later)
             self._pane.show()
         return self._pane
-
-    def _join_tab_order(self) -> None:
-        """Put the pane's widgets at this one's place in the order of the Tab key. Qt puts new ones last."""
-        stops = [
-            widget
-            for widget in self.findChildren(QWidget)
-            if widget.focusPolicy() & Qt.FocusPolicy.TabFocus
-            and widget.focusProxy() is None
-            and self.isAncestorOf(widget)  # which a popup is not
-        ]
-        for earlier, later in pairwise([self, *stops]):
-            self.setTabOrder(earlier, later)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.pane()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         self.pane().setFocus()
+
+
+def _tab_stops(pane: QWidget) -> list[QWidget]:
+    """The widgets that the Tab key visits in a pane that has no parent yet, in order."""
+    stops, widget = [], pane.nextInFocusChain()
+    while widget is not None and widget is not pane:
+        if widget.focusPolicy() & Qt.FocusPolicy.TabFocus and widget.focusProxy() is None:
+            stops.append(widget)
+        widget = widget.nextInFocusChain()
+    return stops

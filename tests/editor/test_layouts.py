@@ -204,3 +204,16 @@ def test_the_status_bar_keeps_the_reason_for_the_cpu_in_a_tooltip(newcomer):
     label = newcomer.widget("Preview device")
     assert label.text() == "Preview on CPU"
     assert "CuPy is &lt;not&gt; installed" in label.toolTip()
+
+
+def test_a_pane_that_is_made_late_keeps_its_place_in_the_tab_order(user):
+    user.open(NET).choose("view.source")
+    backwards = user.press("Escape", "Shift+Tab").window.focusWidget()
+    assert backwards is user.window.panes.tabs_of("Source").bar
+
+
+def test_the_source_first_opens_at_a_problem_that_was_visited_before(user):
+    text = 'layer { name: "a" type: "ReLU"\n  no_such_field: 1\n}\n'
+    session = user.open(text).session
+    session.reveal(next(problem for problem in session.problems if "no_such_field" in problem.message))
+    assert user.choose("view.source").window.panes.source.text.caret == text.index("no_such_field")

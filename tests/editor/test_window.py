@@ -200,6 +200,7 @@ def test_names_are_never_taken_for_html(user):
 def test_the_panes_and_controls_have_names_and_no_shortcut_clashes(user):
     user.open(NET)
     for name in ("Layers", "Graph", "Source", "Summary", "Properties", "Preview", "Problems"):
+        user.widget(name)
         assert sum(widget.accessibleName() == name for widget in user.window.findChildren(QWidget)) == 1
     controls = [
         w

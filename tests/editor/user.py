@@ -69,7 +69,7 @@ class User:
         return [self.session.snapshot.layers[index].name for index in self.session.selection]
 
     def widget(self, name, within=None):
-        if within is None and name in ("Layers", "Source", "Summary"):
+        if within is None and name in ("Layers", "Source", "Summary", "Changes"):
             getattr(self.window.panes, name.lower())  # it is made when first asked for
         found = [w for w in (within or self.window).findChildren(QWidget) if w.accessibleName() == name]
         return next((w for w in found if w.isVisible()), found[0])

@@ -1,6 +1,7 @@
 """The commands that change the structure of the net, each as one undo step."""
 
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -9,7 +10,6 @@ from editor.dialogs import Form, show_error
 from editor.session import Selection
 from editor.window.actions import Action
 from editor.window.commands.base import Commands, WindowContext
-from editor.window.palette import Palette
 from params.net.change import Rewrite
 from params.net.layer import Layer
 from params.net.patterns import TYPE_PREFIX, search_layers
@@ -17,6 +17,9 @@ from params.net.snapshot import Snapshot
 from params.net.wiring import Port
 from params.rewrites import adding, connecting, copying, naming
 from params.syntax.patch import EditError
+
+if TYPE_CHECKING:
+    from params.schema.type_search import TypeMatch
 
 
 class LayerCommands(Commands):
@@ -97,6 +100,11 @@ class LayerCommands(Commands):
         if change.notes:
             self._session.status_message.emit(" ".join(change.notes))
 
+    def _choose_type(self, title: str) -> "TypeMatch | None":
+        from editor.window.palette import Palette
+
+        return Palette(self._window, title, self._session.snapshot.schema).choose()
+
     def add(self) -> None:
         """Add a layer on the selected edge, after the selected layers, or unconnected."""
         edge, selection, snapshot = self._graph.edge, self._session.selection, self._session.snapshot
@@ -110,7 +118,7 @@ class LayerCommands(Commands):
             title = f"Add Layer After {self.layer.name}"
         else:
             title = "Add Layer"
-        match = Palette(self._window, title, snapshot.schema).choose()
+        match = self._choose_type(title)
         if match is None:
             return
         kind, preset = match.kind, match.preset
@@ -123,7 +131,7 @@ class LayerCommands(Commands):
         if not self._panes.deselect_hidden():
             return
         selection = self._session.selection
-        if match := Palette(self._window, "Change Type", self._session.snapshot.schema).choose():
+        if match := self._choose_type("Change Type"):
             self._apply(lambda snapshot: adding.retype(snapshot, selection, match.kind, match.preset))
 
     def freeze(self) -> None:
