@@ -15,6 +15,10 @@ def require_type(name: str, value: object, kind: type, advice: str) -> None:
         raise TypeError(f"{name} must be a {kind.__name__}, not {type(value).__name__}. {advice}")
 
 
+class NotComputed(ComputeError):
+    """Nothing is wrong with the layer, but Netwright cannot compute it. A preview says so calmly."""
+
+
 class OutOfMemory(ComputeError):
     """The device had no room. The same work may succeed once something has been freed."""
 

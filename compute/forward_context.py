@@ -10,7 +10,7 @@ import numpy as np
 from compute.arrays import Array
 from compute.cancellation import FORMULA_STEPS, check_cancelled, draw_in_pieces, map_in_pieces, piece_steps
 from compute.device import Device
-from compute.errors import ComputeError
+from compute.errors import ComputeError, NotComputed
 from compute.seeds import generator
 from params.net.costs import BYTES_PER_VALUE, format_bytes
 from params.net.layer import Layer, ParameterT
@@ -127,7 +127,7 @@ class ForwardContext:
         defaults = settings.defaults(self.dialect)
         for key in keys:
             if getattr(settings, key) != getattr(defaults, key):
-                self.refuse(f"Netwright does not compute its setting {key}")
+                raise NotComputed(f"Netwright does not compute its setting {key}")
 
 
 Forward = Callable[[ForwardContext], Sequence[Array]]

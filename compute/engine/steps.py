@@ -9,7 +9,7 @@ from msgspec import Struct
 from compute.arrays import Array
 from compute.engine.tasks import Task, TaskGraph
 from compute.engine.tensor_store import TensorStore, frozen
-from compute.errors import ComputeError
+from compute.errors import NotComputed
 from compute.forward_context import FORWARDS, SIZED_BY_DATA, ForwardContext, require_room
 from compute.weights.stored import StoredBlob
 from params.net.shapes import known
@@ -68,7 +68,7 @@ class Step:
         size = 0
         given = FORWARDS[self._type_name](context)
         if len(given) < len(self._names):
-            raise ComputeError(f"Netwright does not compute its top {self._names[len(given)]}")
+            raise NotComputed(f"Netwright does not compute its top {self._names[len(given)]}")
         for slot, shape in enumerate(self._shapes):
             dense = context.xp.asarray(given[slot], _FLOAT, "C")
             if dense.shape != shape and self._type_name not in SIZED_BY_DATA:

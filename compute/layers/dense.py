@@ -13,14 +13,24 @@ from params.schema.declarations.dense import EmbedParameter, InnerProductParamet
 @forward("InnerProduct")
 def inner_product(context: ForwardContext) -> list[Array]:
     settings = context.settings(InnerProductParameter)
-    if context.training:  # outside training the noise is off
-        context.refuse_changed(settings, "enable_noise")
-    matrix = context.weights[0]
+    matrix, *biases = _with_noise(context) if settings.enable_noise else context.weights
     if settings.transpose:
         top = matmul(context.xp, context.bottom.reshape(-1, len(matrix)), matrix)
     else:
         top = context.device.kernels.dense(context.bottom.reshape(-1, matrix.shape[1]), matrix)
-    return [top + context.weights[1] if settings.bias_term else top]
+    return [top + biases[0] if settings.bias_term else top]
+
+
+def _with_noise(context: ForwardContext) -> list[Array]:
+    """The second half of the blobs says how far the first may stray. MyCaffe adds that only in training."""
+    half = len(context.weights) // 2
+    means, spreads = context.weights[:half], context.weights[half:]
+    if not context.training:
+        return list(means)
+    return [
+        mean + spread * (2 * context.uniform(mean.shape) - 1)
+        for mean, spread in zip(means, spreads, strict=True)
+    ]
 
 
 @fusable("InnerProduct")
