@@ -20,7 +20,6 @@ from compute.weights import load_weights
 from editor.background import Worker
 from editor.dialogs import Form
 from editor.folding import Folding, block_selection
-from editor.grid.commands import is_editable
 from editor.grid.model import VALUE
 from editor.panes.changes import ACTION
 from editor.window.palette import Palette
@@ -195,7 +194,7 @@ class RandomUser:
         assert (self.session.committed.text, self.session.history.index()) == before
 
     def edit_grid(self):
-        self.type_in_grid(is_editable, self.pick(VALUES))
+        self.type_in_grid(lambda row: row.is_editable, self.pick(VALUES))
 
     def rename_in_grid(self):
         self.type_in_grid(lambda row: row.label == "name", self.some_name())

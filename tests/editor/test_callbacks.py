@@ -50,7 +50,7 @@ sys.exit(app.run([(read_example(FIRST_EXAMPLE), home() / name) for name in "ab"]
     [
         ("editor.graph.canvas", "Drawing"),
         ("editor.graph.view:GraphView", "resizeEvent"),
-        ("editor.grid.tree", "paint_row"),
+        ("editor.grid.tree", "RowState"),
         ("editor.grid.delegate:GridDelegate", "sizeHint"),
         ("editor.grid.model:GridModel", "rowCount"),
         ("editor.panes.layers:_LayersModel", "flags"),
