@@ -71,10 +71,11 @@ def add_reading(
 
 def add_free(snapshot: Snapshot, kind: LayerType, preset: Preset | None = None) -> Rewrite:
     """Add an unconnected layer at the end or, if it takes no bottoms, before the first layer that has one."""
-    readers = [index for index, layer in enumerate(snapshot.layers) if layer.bottoms]
-    after = readers[0] - 1 if readers and _is_source(snapshot, kind) else len(snapshot.layers) - 1
+    place = len(snapshot.layers)
+    if _is_source(snapshot, kind):
+        place = next((index for index, layer in enumerate(snapshot.layers) if layer.bottoms), place)
     new = _NewLayer(snapshot, kind, preset)
-    new.insert(after, [])
+    new.insert(place - 1, [])
     return new.finish()
 
 

@@ -1,7 +1,7 @@
 """Collects insertions, removals, moves and field changes of layers, and turns them into text edits."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from params.net.change import Rewrite
 from params.net.snapshot import Snapshot
@@ -52,17 +52,23 @@ class LayerEditor:
 
     def finish(self, title: str, select: Iterable[int] | None = None, notes: Sequence[str] = ()) -> Rewrite:
         """The collected changes as a rewrite, which selects the layers in `select` or else the new ones."""
-        order: list[int | None] = []  # the old index of each layer afterwards; None for a new one
-        done = 0
-        for index in sorted({*self._removed, *self._inserted}):
-            order += range(done, index if index in self._removed else index + 1)
-            order += (added if isinstance(added, int) else None for added in self._inserted.get(index, ()))
-            done = index + 1
-        order += range(done, len(self.snapshot.layers))
-        wanted = {None} if select is None else set(select)
-        return Rewrite(
-            title, self.edits(), tuple(new for new, old in enumerate(order) if old in wanted), tuple(notes)
-        )
+        selection = self._new_indices(None if select is None else set(select))
+        return Rewrite(title, self.edits(), tuple(sorted(selection)), tuple(notes))
+
+    def _new_indices(self, old_indices: set[int] | None) -> Iterator[int]:
+        """Where these layers are after the changes or, for None, where the new layers are."""
+        wanted = old_indices or set()
+        shift = 0  # the layers added so far, less those removed
+        for index in sorted({*wanted, *self._removed, *self._inserted}):
+            if index in self._removed:
+                shift -= 1
+            elif index in wanted:
+                yield index + shift
+            for added in self._inserted.get(index, ()):
+                shift += 1
+                is_wanted = added in wanted if isinstance(added, int) else old_indices is None
+                if is_wanted:
+                    yield index + shift
 
     def edits(self) -> list[TextEdit]:
         edits = [

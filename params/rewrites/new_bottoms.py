@@ -1,6 +1,6 @@
 """Choosing the bottoms of a new layer that needs more than it was given: the label, or a blob that fits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 
 from params.net.inference import infer
@@ -23,23 +23,39 @@ def label_slot(kind: LayerType) -> int | None:
 
 def label_blobs(snapshot: Snapshot) -> list[str]:
     """The blobs that hold labels, in any phase and whatever their names, the likeliest first."""
-    layers = snapshot.layers
-    compared: list[str] = []
-    computed_on: set[str] = set()
-    for layer in layers:
-        slot = label_slot(layer.traits)
-        if slot is not None:
-            compared += layer.bottoms[slot : slot + 1]
-        if not layer.traits.discards_bottoms:
-            computed_on.update(layer.bottoms[:slot])
-    loaders = [layer for layer in layers if layer.traits.is_data and not layer.traits.is_constant]
+    comparing = _layers_of_kind(snapshot, lambda kind: label_slot(kind) is not None)
+    compared = [
+        layer.bottoms[slot]
+        for layer in comparing
+        if (slot := label_slot(layer.traits)) is not None and slot < len(layer.bottoms)
+    ]
+    loaders = _layers_of_kind(snapshot, _loads_data)
     loaded = [top for layer in loaders if layer.traits.has_label_tops for top in layer.tops[1:]]
     inputs = list(dict.fromkeys(top for layer in loaders for top in layer.tops))
     named = [top for top in inputs if "label" in top.lower()]
-    spare = [top for top in inputs[1:] if top not in computed_on]
+    spare = [top for top in inputs[1:] if not _is_computed_on(snapshot, top)]
     # An autoencoder compares its result with its input, which is no label unless there is no other.
-    targets = [blob for blob in compared if blob not in computed_on]
+    targets = [blob for blob in compared if not _is_computed_on(snapshot, blob)]
     return list(dict.fromkeys([*targets, *loaded, *named, *spare, *compared]))
+
+
+def _loads_data(kind: LayerType) -> bool:
+    return kind.is_data and not kind.is_constant
+
+
+def _layers_of_kind(snapshot: Snapshot, is_wanted: Callable[[LayerType], bool]) -> list[Layer]:
+    """The layers, of any phase and in file order, whose type passes a test."""
+    layers, groups = snapshot.layers, snapshot.contents.layer_index.of_type.values()
+    indices = (index for group in groups if is_wanted(layers[group[0]].traits) for index in group)
+    return [layers[index] for index in sorted(indices)]
+
+
+def _is_computed_on(snapshot: Snapshot, blob: str) -> bool:
+    users = (snapshot.layers[index] for index in snapshot.contents.layer_index.by_blob[blob])
+    return any(
+        blob in layer.bottoms[: label_slot(layer.traits)] and not layer.traits.discards_bottoms
+        for layer in users
+    )
 
 
 def completed_bottoms(
@@ -53,14 +69,16 @@ def completed_bottoms(
     bottoms: list[str | None] = list(given)
     if len(bottoms) >= len(draft.bottoms):
         return bottoms
-    labels, shapes = label_blobs(snapshot), blob_shapes(snapshot, after)
+    labels = label_blobs(snapshot)
     ready = [blob for blob in labels if 0 <= last_writer(snapshot, blob) < label_limit]
     for slot in range(len(given), len(draft.bottoms)):
         is_label = slot == label_slot(draft.traits)
-        candidates = ready if is_label else _nearby_blobs(snapshot, draft.traits, after, set(labels), shapes)
+        candidates = ready if is_label else _nearby_blobs(snapshot, draft.traits, after, set(labels))
         unused = [blob for blob in candidates if blob not in bottoms]
-        chosen = [shapes.get(blob or "") for blob in bottoms]
-        fitting = (blob for blob in unused if fits(snapshot, draft, [*chosen, shapes.get(blob)]))
+        chosen = [_shape_after(snapshot, blob, after) if blob else None for blob in bottoms]
+        fitting = (
+            blob for blob in unused if _fits(snapshot, draft, [*chosen, _shape_after(snapshot, blob, after)])
+        )
         # A label of the wrong shape is still the label, and the problem will say what to change.
         bottoms.append(next(fitting, unused[0] if is_label and unused else None))
     return bottoms
@@ -70,29 +88,30 @@ def label_shape(
     snapshot: Snapshot, draft: Layer, bottoms: Sequence[str], after: int
 ) -> tuple[int, ...] | None:
     """A shape of label that suits a layer with these bottoms before it. None if that cannot be told."""
-    by_blob = blob_shapes(snapshot, after)
-    shapes = [by_blob.get(blob) for blob in bottoms]
+    shapes = [_shape_after(snapshot, blob, after) for blob in bottoms]
     if not (scores := known(shapes[0])):
         return None
     usual = (scores[:1], scores[:1] + scores[2:], scores)  # one for each item, each pixel or each value
-    return next((shape for shape in usual if fits(snapshot, draft, [*shapes, shape])), None)
+    return next((shape for shape in usual if _fits(snapshot, draft, [*shapes, shape])), None)
 
 
-def fits(snapshot: Snapshot, draft: Layer, shapes: Sequence[Shape]) -> bool:
+def _fits(snapshot: Snapshot, draft: Layer, shapes: Sequence[Shape]) -> bool:
     """Whether a layer accepts first bottoms of these shapes."""
     padded = (*shapes, *[None] * (len(draft.bottoms) - len(shapes)))
     findings = infer(draft, padded, snapshot.state.phase).findings
     return not any(finding.severity is Severity.ERROR for finding in findings)
 
 
-def blob_shapes(snapshot: Snapshot, after: int) -> dict[str, Shape]:
-    """Each blob's shape once the layer `after` has run or, for a later blob, when it is first written."""
-    shapes: dict[str, Shape] = {}
-    for index, (layer, outcome) in enumerate(zip(snapshot.layers, snapshot.outcomes, strict=True)):
-        for top, shape in zip(layer.tops, outcome.tops if outcome else (), strict=False):
-            if index <= after or top not in shapes:
-                shapes[top] = shape
-    return shapes
+def _shape_after(snapshot: Snapshot, blob: str, after: int) -> Shape:
+    """A blob's shape once the layer `after` has run or, for a later blob, when it is first written."""
+    shapes: list[Shape] = []
+    for index in snapshot.contents.layer_index.by_blob.get(blob, ()):
+        if index > after and shapes:
+            break
+        if outcome := snapshot.outcomes[index]:
+            tops = zip(snapshot.layers[index].tops, outcome.tops, strict=False)
+            shapes += (shape for top, shape in tops if top == blob)
+    return shapes[-1] if shapes else None
 
 
 def last_writer(snapshot: Snapshot, blob: str) -> int:
@@ -107,22 +126,21 @@ def first_writers(snapshot: Snapshot, blob: str) -> list[int]:
     return [index for index in users if blob not in snapshot.layers[index].bottoms]
 
 
-def _nearby_blobs(
-    snapshot: Snapshot, kind: LayerType, after: int, labels: set[str], shapes: dict[str, Shape]
-) -> list[str]:
+def _nearby_blobs(snapshot: Snapshot, kind: LayerType, after: int, labels: set[str]) -> list[str]:
     """The blobs that a bottom other than the label might read, the likeliest first."""
-    earlier = [layer for layer in snapshot.layers[: after + 1] if not layer.traits.is_constant]
-    inputs = list(dict.fromkeys(top for layer in earlier if layer.traits.is_data for top in layer.tops))
+    layers, positions = snapshot.layers, snapshot.contents.layer_index.positions
+    loaders = (layer for layer in _layers_of_kind(snapshot, _loads_data) if positions[layer] <= after)
+    inputs = list(dict.fromkeys(top for layer in loaders for top in layer.tops))
     if kind.takes_sequences:  # the flags that mark where sequences start
-        read = (
-            blob for layer in snapshot.layers if layer.traits.takes_sequences for blob in layer.bottoms[1:]
-        )
+        recurrent = _layers_of_kind(snapshot, lambda other: other.takes_sequences)
+        read = (blob for layer in recurrent for blob in layer.bottoms[1:])
         blobs = [*read, *(blob for blob in inputs[1:] if blob not in labels)]
     elif kind.shape_only_bottoms:
         blobs = inputs[:1]
     elif kind.bottoms[1] is None and kind.tops == ONE:  # it merges any number of equals, as in a shortcut
-        tops = (top for layer in reversed(earlier) for top in layer.tops[:1] if top not in labels)
-        blobs = [blob for blob in islice(tops, _NEARBY_BLOBS) if known(shapes.get(blob))]
+        earlier = (layers[index] for index in range(after, -1, -1) if not layers[index].traits.is_constant)
+        tops = (top for layer in earlier for top in layer.tops[:1] if top not in labels)
+        blobs = [blob for blob in islice(tops, _NEARBY_BLOBS) if known(_shape_after(snapshot, blob, after))]
     else:  # regions, indices or masks, which a shape alone does not identify
         blobs = [blob for blob in inputs[1:] if blob not in labels]
     return [blob for blob in dict.fromkeys(blobs) if START < last_writer(snapshot, blob) <= after]

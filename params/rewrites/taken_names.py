@@ -8,10 +8,13 @@ class TakenNames:
 
     def __init__(self, *tables: Container[str]) -> None:
         self._added: set[str] = set()
-        self._tables = (self._added, *tables)
+        self._tables = (*tables, self._added)
 
     def __contains__(self, name: object) -> bool:
-        return any(name in table for table in self._tables)
+        for table in self._tables:  # noqa: SIM110 (a free number can be thousands away, and any() is slow)
+            if name in table:
+                return True
+        return False
 
     def add(self, name: str) -> None:
         self._added.add(name)
