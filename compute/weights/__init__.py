@@ -1,7 +1,7 @@
 """Learned values: read, held against a net, changed and written, or generated where there are none."""
 
-from compute.weights.matching import weight_problems
 from compute.weights.operations import apply_operations
+from compute.weights.problems import weight_problems
 from compute.weights.reading import load_blob, load_weights
 from compute.weights.stored import StoredBlob, Weights
 from compute.weights.writing import save_pair, save_weights

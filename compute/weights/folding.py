@@ -70,7 +70,8 @@ def _stored(layers: _Layers, name: str, counts: Sequence[int]) -> StoredLayer:
 def _per_channel(record: StoredLayer, blob: StoredBlob, channels: int) -> FloatArray:
     if blob.values.size not in (1, channels):
         raise ValueError(f"{shown(record.name)} has {blob.values.size} channels there, not {channels}")
-    return np.broadcast_to(blob.exact.astype(np.float64).reshape(-1), channels)
+    values = blob.exact.astype(np.float64).reshape(-1)
+    return values if values.size == channels else values.repeat(channels)
 
 
 def _combined(
@@ -79,16 +80,16 @@ def _combined(
     """The factors and offsets of all the steps together; no offsets if none of the steps has any."""
     factors: FloatArray = np.ones(channels)
     offsets: FloatArray | None = None
-    for step in steps:
-        with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"):
+        for step in steps:
             factor, offset = _factor_and_offset(step, layers, channels)
             factors = factors * factor
             if offsets is not None:
                 offsets = offsets * factor
             if offset is not None:
                 offsets = offset if offsets is None else offsets + offset
-        if not (np.isfinite(factors).all() and (offsets is None or np.isfinite(offsets).all())):
-            raise ValueError(f"{shown(step.layer)} holds NaN, an infinity or a negative variance")
+            if not (np.isfinite(factors).all() and (offsets is None or np.isfinite(offsets).all())):
+                raise ValueError(f"{shown(step.layer)} holds NaN, an infinity or a negative variance")
     return factors, offsets
 
 

@@ -6,14 +6,18 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from compute.weights.matching import matched_blobs, weight_problems
+from compute.weights.layer_filter import LayerFilter
+from compute.weights.matching import matched_blobs
+from compute.weights.problems import weight_problems
 from compute.weights.stored import StoredBlob, Weights
 from params.net.checks.initial_weights import initial_weight_findings
 from params.net.checks.problems import Problem, place
 from params.net.checks.registry import LayerFinding, warning
 from params.net.checks.statistics import statistics_findings, uses_stored_statistics
-from params.net.roles import roles_of
+from params.net.layer import Layer
+from params.net.roles import role_of, roles_of
 from params.net.rules.normalization import holds_averages
+from params.net.shape_context import LayerInference
 from params.net.snapshot import Snapshot
 from params.net.training import Training
 from params.schema.declarations.normalization import BatchNormParameter
@@ -29,49 +33,73 @@ def with_weights(problems: list[Problem], snapshot: Snapshot, weights: Weights) 
     """A net's problems once these weights are loaded, given those that it has by itself."""
     if snapshot.kind is not FileKind.NET:
         return problems
-    matched = matched_blobs(snapshot, weights)
-    # Fillers matter in phase TRAIN, which need not be the chosen one, so layers are found by name.
-    loaded = {index for index, layer in enumerate(snapshot.layers) if layer.name in weights.layers}
-    kept = [
-        problem
-        for problem in problems
-        if problem.code not in _FROM_SCRATCH_CODES
-        and not (problem.code == "mixed-channels" and problem.layer in loaded)
-    ]
-    nets = [Training(each, roles_of(each)) for each in (snapshot.analysis, snapshot.other_phase) if each]
-    findings = {
-        (index, finding.code): finding
-        for net in nets
-        for check in (initial_weight_findings, statistics_findings)
-        for index, finding in check(net, loaded)
-        if finding.code in _FROM_SCRATCH_CODES
-    }
-    kept += [place(snapshot, index, finding) for (index, _), finding in findings.items()]
-    kept += [place(snapshot, *found) for found in _stored_statistics(nets[0], matched, weights.source)]
+    kept = [problem for problem in problems if not _is_about_unused_fillers(problem, snapshot, weights)]
+    findings = [*_from_scratch(snapshot, weights), *_stored_statistics(snapshot, weights)]
+    kept += [place(snapshot, index, finding) for index, finding in findings]
     return sorted([*kept, *weight_problems(snapshot, weights)], key=attrgetter("start"))
 
 
-def _stored_statistics(
-    net: Training, matched: dict[int, tuple[StoredBlob, ...]], source: str
-) -> Iterator[LayerFinding]:
-    dialect = net.analysis.contents.schema.dialect
+def _is_about_unused_fillers(problem: Problem, snapshot: Snapshot, weights: Weights) -> bool:
+    if problem.code == "mixed-channels" and problem.layer is not None:
+        return snapshot.layers[problem.layer].name in weights.layers
+    return problem.code in _FROM_SCRATCH_CODES  # `_from_scratch` finds those that still hold
+
+
+@LayerFilter
+def _layers_left_to_fillers(layer: Layer, _: LayerInference | None, weights: Weights) -> bool:
+    return layer.traits.has_weights and layer.name not in weights.layers
+
+
+class _LoadedLayers:
+    """The indices of the layers, of any phase, that have stored blobs under their name."""
+
+    def __init__(self, snapshot: Snapshot, weights: Weights) -> None:
+        self._layers, self._stored = snapshot.layers, weights.layers
+
+    def __contains__(self, index: object) -> bool:
+        return isinstance(index, int) and self._layers[index].name in self._stored
+
+
+def _from_scratch(snapshot: Snapshot, weights: Weights) -> Iterator[LayerFinding]:
+    """What is wrong with the start of the layers that get no weights. It matters in TRAIN, chosen or not."""
+    if not _layers_left_to_fillers(snapshot.analysis, weights):
+        return
+    loaded, findings = _LoadedLayers(snapshot, weights), {}
+    for analysis in filter(None, (snapshot.analysis, snapshot.other_phase)):
+        net = Training(analysis, roles_of(analysis))
+        for index, finding in (*initial_weight_findings(net, loaded), *statistics_findings(net, loaded)):
+            if finding.code in _FROM_SCRATCH_CODES:
+                findings[index, finding.code] = index, finding
+    yield from findings.values()
+
+
+@LayerFilter
+def _layers_with_bad_statistics(layer: Layer, _: LayerInference | None, weights: Weights) -> bool:
+    return layer.traits.holds_statistics and bool(
+        _statistics_fault(layer, weights.layers.get(layer.name, ()))
+    )
+
+
+def _stored_statistics(snapshot: Snapshot, weights: Weights) -> Iterator[LayerFinding]:
+    matched = matched_blobs(snapshot, weights)
     by_fault: dict[str, list[int]] = {}
-    for index, blobs in matched.items():
-        role = net.roles[index]
-        is_used = role.holds_statistics and uses_stored_statistics(role, net.analysis.state.phase)
-        if not is_used or len(blobs) < 3:
-            continue
-        settings = net.layers[index].settings(BatchNormParameter)
-        has_factor = dialect is not Dialect.MYCAFFE and not holds_averages(settings, dialect)
-        if fault := _known_fault(blobs, has_factor):
+    for index in _layers_with_bad_statistics(snapshot.analysis, weights):
+        layer = snapshot.layers[index]
+        role = role_of(layer, snapshot.outcomes[index])
+        is_used = role.holds_statistics and uses_stored_statistics(role, snapshot.state.phase)
+        if is_used and (fault := _statistics_fault(layer, matched.get(index, ()))):
             by_fault.setdefault(fault, []).append(index)
     for fault, indices in by_fault.items():
-        names = listed((net.layers[index].name for index in indices), 3)
-        yield indices[0], warning("bad-statistics", f"For {names}, {source} holds {fault}.", "name")
+        names = listed((snapshot.layers[index].name for index in indices), 3)
+        yield indices[0], warning("bad-statistics", f"For {names}, {weights.source} holds {fault}.", "name")
 
 
-def _known_fault(blobs: tuple[StoredBlob, ...], has_factor: bool) -> str:
-    """The fault of a layer's statistics, which are read once rather than after every edit."""
+def _statistics_fault(layer: Layer, blobs: tuple[StoredBlob, ...]) -> str:
+    """The values are read once, and not again when an edit changes the layer's shapes."""
+    if len(blobs) < 3:
+        return ""
+    settings, dialect = layer.settings(BatchNormParameter), layer.schema.dialect
+    has_factor = dialect is not Dialect.MYCAFFE and not holds_averages(settings, dialect)
     mean, variance, factor = blobs[:3]
     faults, key = _FAULTS.setdefault(mean, {}), (variance.serial, factor.serial, has_factor)
     if key not in faults:

@@ -60,7 +60,8 @@ def _change_file(
             others = (record for record in records if record.name != new)
             return weights.with_records(replace(r, name=new) if r.name == old else r for r in others)
         case DropLayers(names):
-            return weights.with_records(record for record in records if record.name not in names)
+            dropped = set(names)
+            return weights.with_records(record for record in records if record.name not in dropped)
         case KeepLayers(names, in_order):
             places = {name: place for place, name in enumerate(dict.fromkeys(names))}
             kept = _needed(records, places.keys())

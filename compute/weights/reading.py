@@ -262,16 +262,18 @@ def _read_floats(file: BinaryIO, length: int) -> HostArray:
 
 def _as_stored(blob: Any, data: HostArray | None = None) -> StoredBlob:
     """Empties the message. `data` stands for the field of that name, if it was read separately."""
-    legacy_sizes = [getattr(blob, key) if blob.HasField(key) else None for key in LEGACY_SIZES]
-    floats, doubles = blob.data if data is None else data, blob.double_data
-    if blob.HasField("raw_data") and not (len(floats) or len(doubles)):
-        if blob.raw_data_type not in _RAW_TYPES or not blob.HasField("raw_data_type"):
+    given = {field.name: value for field, value in blob.ListFields()}
+    floats = given.get("data", ()) if data is None else data
+    doubles = given.get("double_data", ())
+    if "raw_data" in given and not (len(floats) or len(doubles)):
+        if given.get("raw_data_type") not in _RAW_TYPES:
             raise ValueError("a blob's raw_data is neither float, half nor double")
-        floats = np.frombuffer(blob.raw_data, _RAW_TYPES[blob.raw_data_type])
+        floats = np.frombuffer(given["raw_data"], _RAW_TYPES[given["raw_data_type"]])
         if floats.dtype == np.float64:
             floats, doubles = (), floats
-    stored = stored_blob(legacy_sizes, blob.shape.dim, floats, doubles)
-    for field in blob.DESCRIPTOR.fields:
-        blob.ClearField(field.name)
+    sizes = given["shape"].dim[:] if "shape" in given else ()
+    stored = stored_blob(list(map(given.get, LEGACY_SIZES)), sizes, floats, doubles)
+    for key in given:
+        blob.ClearField(key)
     other_fields = blob.SerializeToString()
     return replace(stored, other_fields=other_fields) if other_fields else stored

@@ -10,7 +10,7 @@ from compute.errors import ComputeError
 from compute.seeds import generator
 from compute.weights.default_fillers import default_filler
 from compute.weights.fillers import fill
-from compute.weights.matching import matched_blobs, shape_mismatch, shared_names
+from compute.weights.matching import layers_naming_blobs, matched_blobs, shape_mismatch, shared_names
 from compute.weights.stored import StoredBlob, Weights, stored_blob
 from params.net.layer import Layer
 from params.net.shape_context import LayerInference
@@ -70,25 +70,24 @@ class WeightResolver:
     @cached_property
     def _shared_sources(self) -> dict[str, WeightSource]:
         shared: dict[str, WeightSource] = {}
-        for index, outcome in enumerate(self._snapshot.outcomes):
-            if (
-                outcome
-                and outcome.weights
-                and any(names := shared_names(self._snapshot.layers[index], len(outcome.weights)))
-            ):
-                try:
-                    sources = self._own_sources(index, outcome)
-                except ComputeError:
-                    continue  # raised again when that layer runs
-                for name, source in zip(names, sources, strict=True):
-                    if name not in shared or isinstance(source, StoredBlob):
-                        shared[name] = source
+        for index in layers_naming_blobs(self._snapshot):
+            if (outcome := self._snapshot.outcomes[index]) is None:
+                continue
+            try:
+                sources = self._own_sources(index, outcome)
+            except ComputeError:
+                continue  # raised again when that layer runs
+            names = shared_names(self._snapshot.layers[index], len(sources))
+            for name, source in zip(names, sources, strict=True):
+                if name not in shared or isinstance(source, StoredBlob):
+                    shared[name] = source
         return shared
 
     def _own_sources(self, index: int, outcome: LayerInference) -> tuple[WeightSource, ...]:
         layer, wanted = self._snapshot.layers[index], outcome.weights or ()
-        stored = self._matched[index] if index in self._matched else _written_blobs(layer)
-        if stored or index in self._matched:
+        matched = self._matched.get(index)
+        stored = _written_blobs(layer) if matched is None else matched
+        if stored or matched is not None:
             if not (reason := shape_mismatch(stored, wanted, self._snapshot.dialect)):
                 return stored
             if not self._generate_misfits:

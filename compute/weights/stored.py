@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,7 +61,7 @@ def stored_blob(
     doubles: Sequence[float] | FloatArray,
 ) -> StoredBlob:
     """From the fields of a BlobProto. Raises ValueError if they contradict each other."""
-    is_legacy = any(size is not None for size in legacy_sizes)
+    is_legacy = legacy_sizes.count(None) < len(legacy_sizes)
     shape = tuple(size or 0 for size in legacy_sizes) if is_legacy else tuple(sizes)
     values = doubles if len(doubles) else floats
     if len(shape) > MAX_AXES or min(shape, default=0) < 0 or prod(shape) != len(values):
@@ -73,8 +73,10 @@ def stored_blob(
 
 def blob_of(array: FloatArray, is_legacy: bool = False) -> StoredBlob:
     """A blob that takes over an array of 32-bit or 64-bit floats, and will be written in that precision."""
-    with np.errstate(over="ignore"):
-        values = array.astype(np.float32, copy=False)
+    values = cast(HostArray, array)
+    if array.dtype != np.float32:
+        with np.errstate(over="ignore"):
+            values = array.astype(np.float32)
     values.flags.writeable = False
     return StoredBlob(values, is_legacy, None if values is array else array)
 
