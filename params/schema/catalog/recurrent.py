@@ -11,7 +11,7 @@ TYPES = (
         "LSTM",
         Family.RECURRENT,
         "Runs a long short-term memory over a sequence. Bottoms: the input as steps × streams × features, "
-        "cont (0 where a sequence starts), then optionally a static input and the first states.",
+        "cont (0 where a sequence starts), then optionally a static input and the initial states.",
         blocks=("recurrent_param",),
         bottoms=(2, 5),
         tops=(1, 3),
@@ -31,7 +31,7 @@ TYPES = (
         "RNN",
         Family.RECURRENT,
         "Runs a plain recurrent net with tanh over a sequence. Bottoms: the input as steps × streams × "
-        "features, cont (0 where a sequence starts), then optionally a static input and the first state.",
+        "features, cont (0 where a sequence starts), then optionally a static input and the initial state.",
         blocks=("recurrent_param",),
         bottoms=(2, 4),
         tops=(1, 2),
@@ -41,6 +41,17 @@ TYPES = (
         states=1,
         has_weights=True,
         is_projection=True,
+        weight_names=(
+            ("Input weights", "Biases", "Recurrent weights", "Output weights", "Output biases"),
+            (
+                "Input weights",
+                "Biases",
+                "Static weights",
+                "Recurrent weights",
+                "Output weights",
+                "Output biases",
+            ),
+        ),
         aliases=("simple rnn", "recurrent"),
         backward_reads_bottom=True,
     ),

@@ -210,8 +210,8 @@ class DropoutParameter(EngineParameter, frozen=True, kw_only=True):
     dropout_ratio: Annotated[
         Real,
         Description(
-            "The chance that a value is zeroed in training; the rest are scaled up to make good the loss. "
-            "Keep it below 1."
+            "The chance that a value is zeroed in training; the rest are scaled up to keep the mean. Keep it "
+            "below 1."
         ),
         Between(0, 1),
         Step(0.05),

@@ -34,7 +34,9 @@ class ConcatParameter(Parameter, frozen=True, kw_only=True):
     ] = None
     concat_dim: Annotated[
         UInt | None,
-        Description("The old name of axis, which cannot be negative. Caffe refuses a block that gives both."),
+        Description(
+            "The old name of axis. Unlike axis, it cannot be negative. Caffe refuses a block that gives both."
+        ),
         Unset(1),
         UnusedWhen("axis", conflicts=True, dialects=CAFFE),
     ] = None
@@ -56,8 +58,8 @@ class SliceParameter(Parameter, frozen=True, kw_only=True):
     slice_dim: Annotated[
         UInt | None,
         Description(
-            "The old name of axis, which cannot be negative. "
-            "Caffe refuses a block that gives both; MyCaffe takes 0 as unset."
+            "The old name of axis. Unlike axis, it cannot be negative. Caffe refuses a block that gives "
+            "both; MyCaffe takes 0 as unset."
         ),
         Unset(1),
         InMyCaffe(unset=0),
@@ -171,7 +173,10 @@ class EltwiseParameter(Parameter, frozen=True, kw_only=True):
     ] = EltwiseOp.SUM
     coeff: Annotated[
         tuple[Real, ...],
-        Description("A factor for each bottom of a SUM: give one each, or none. 1 and −1 make a difference."),
+        Description(
+            "A factor for each bottom of a SUM: give one each, or none. 1 and −1 subtract the second from "
+            "the first."
+        ),
         Usual(-2, 2),
         UnusedWhen("operation", (EltwiseOp.PROD, EltwiseOp.MAX, EltwiseOp.MIN, EltwiseOp.DIV)),
         UnusedWhen("operation", EltwiseOp.PROD, conflicts=True),
@@ -212,13 +217,13 @@ class ReductionOp(Choice):
 
 class ReductionParameter(Parameter, frozen=True, kw_only=True):
     operation: Annotated[
-        ReductionOp, Description("How the values of the removed axes are boiled down to one number.")
+        ReductionOp, Description("How the values of the removed axes are reduced to one number.")
     ] = ReductionOp.SUM
     axis: Annotated[
         int,
         Description(
-            "This axis and all later ones are removed; a middle axis cannot go alone. "
-            "0 leaves a single number."
+            "This axis and all later ones are reduced; a middle axis cannot be reduced alone. 0 leaves a "
+            "single number."
         ),
     ] = 0
     coeff: Annotated[

@@ -13,6 +13,7 @@ from params.schema.markers import (
     Description,
     InMyCaffe,
     Int64,
+    NeverUsed,
     Only,
     Scale,
     Step,
@@ -114,6 +115,7 @@ class ResizeParameter(Parameter, frozen=True, kw_only=True):
         _Chance,
         Description("Meant as the chance of resizing, but never looked at: every image is resized."),
         InMyCaffe(default=0.0),
+        NeverUsed(),
     ] = 1.0
 
 
@@ -204,6 +206,7 @@ class NoiseParameter(Parameter, frozen=True, kw_only=True):
         Description(
             "Meant as the chance of adding noise, but never looked at: the chosen effects always apply."
         ),
+        NeverUsed(),
     ] = 0.0
 
 

@@ -29,7 +29,7 @@ class BlobProto(Parameter, frozen=True, kw_only=True):
 
     shape: Annotated[
         BlobShape | None,
-        Description("The tensor's axes. It is passed over if num, channels, height or width is given."),
+        Description("The tensor's axes. It is ignored if num, channels, height or width is given."),
     ] = None
     data: Annotated[
         tuple[float, ...], Description("The values in single precision, with the last axis varying fastest.")

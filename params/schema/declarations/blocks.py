@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from params.schema.declarations.activation import (
     ClipParameter,
@@ -166,7 +166,7 @@ InfogainLossBlock = Annotated[
     Description("Where an InfogainLoss layer finds its matrix of weights between classes."),
 ]
 InnerProductBlock = Annotated[
-    InnerProductParameter | None, Description("The size and first weights of a fully connected layer.")
+    InnerProductParameter | None, Description("The size and initial weights of a fully connected layer.")
 ]
 LRNBlock = Annotated[
     LRNParameter | None, Description("Which neighbours damp a value in an LRN layer, and how strongly.")
@@ -216,7 +216,7 @@ WindowDataBlock = Annotated[
 class LayerBlocks(MyCaffeBlocks, frozen=True, kw_only=True):
     """A base of LayerParameter. A layer may hold any block, but reads only those of its type."""
 
-    known_to = EVERY
+    known_to: ClassVar = EVERY
 
     transform_param: TransformBlock = None
     loss_param: LossBlock = None

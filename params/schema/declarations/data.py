@@ -14,6 +14,7 @@ from params.schema.markers import (
     Description,
     FilePath,
     InMyCaffe,
+    NeverUsed,
     Only,
     Scale,
     UInt,
@@ -33,8 +34,8 @@ BatchSize = Annotated[
 OldScale = Annotated[
     float | None,
     Description(
-        "The old place of transform_param's scale. "
-        "Caffe moves it there in V1 layers, and ignores it in a layer."
+        "The old place of transform_param's scale. Caffe moves it there when it upgrades an old layers "
+        "block, but ignores it in a layer block."
     ),
     Unset(1.0),
     Only(CAFFE),
@@ -43,8 +44,8 @@ OldScale = Annotated[
 OldMeanFile = Annotated[
     str | None,
     Description(
-        "The old place of transform_param's mean_file. "
-        "Caffe moves it there in V1 layers, and ignores it in a layer."
+        "The old place of transform_param's mean_file. Caffe moves it there when it upgrades an old layers "
+        "block, but ignores it in a layer block."
     ),
     FilePath(),
     Only(CAFFE),
@@ -53,8 +54,8 @@ OldMeanFile = Annotated[
 OldCropSize = Annotated[
     UInt | None,
     Description(
-        "The old place of transform_param's crop_size. "
-        "Caffe moves it there in V1 layers, and ignores it in a layer."
+        "The old place of transform_param's crop_size. Caffe moves it there when it upgrades an old layers "
+        "block, but ignores it in a layer block."
     ),
     Unset(0),
     Only(CAFFE),
@@ -63,8 +64,8 @@ OldCropSize = Annotated[
 OldMirror = Annotated[
     bool | None,
     Description(
-        "The old place of transform_param's mirror. "
-        "Caffe moves it there in V1 layers, and ignores it in a layer."
+        "The old place of transform_param's mirror. Caffe moves it there when it upgrades an old layers "
+        "block, but ignores it in a layer block."
     ),
     Unset(False),
     Only(CAFFE),
@@ -148,8 +149,8 @@ class ImageDataParameter(Parameter, frozen=True, kw_only=True):
     rand_skip: Annotated[
         UInt,
         Description(
-            "Start at a random line before this one, so that parallel runs see different images. "
-            "The list must be longer."
+            "Skip a random number of lines, fewer than this, so that parallel runs see different images. The "
+            "list must have more lines than are skipped."
         ),
     ] = 0
     scale: OldScale = None
@@ -205,7 +206,10 @@ class MemoryDataParameter(Parameter, frozen=True, kw_only=True):
     ] = 0
     label_type: Annotated[
         LabelType,
-        Description("Whether each item has no label, one number, or a tensor of the size given below."),
+        Description(
+            "Whether each item has no label, one number, or a tensor of label_channels × label_height × "
+            "label_width."
+        ),
         Only(MYCAFFE),
         InMyCaffe(refuses=(LabelType.ONLY_ONE, LabelType.SCORE1, LabelType.SCORE2)),
         LABELS,
@@ -303,10 +307,11 @@ class PythonParameter(Parameter, frozen=True, kw_only=True):
     share_in_parallel: Annotated[
         bool,
         Description(
-            "Once let several GPUs use one instance of the layer. "
-            "Caffe still accepts it, but it does nothing."
+            "In older versions it let several GPUs use one instance of the layer. Caffe still accepts it, "
+            "but it does nothing."
         ),
         Only(CAFFE),
+        NeverUsed(),
     ] = False
     python_path: Annotated[
         str,

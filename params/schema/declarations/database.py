@@ -231,7 +231,7 @@ class DataParameter(Parameter, frozen=True, kw_only=True):
     forced_primary_label: Annotated[
         int,
         Description(
-            "From 0 up, it replaces the first image's label in every pair. It needs output_all_labels."
+            "If 0 or more, it replaces the first image's label in every pair. It needs output_all_labels."
         ),
         Only(MYCAFFE),
         _PAIRS,
@@ -284,10 +284,12 @@ class DataParameter(Parameter, frozen=True, kw_only=True):
     rand_skip: Annotated[
         UInt,
         Description(
-            "Once made reading start at a random record. Caffe still accepts it, but no longer skips any."
+            "In older versions it made reading start at a random record. Caffe still accepts it, but no "
+            "longer skips any."
         ),
         Only(CAFFE),
         SUPERSEDED,
+        NeverUsed(),
     ] = 0
     force_encoded_color: Annotated[
         bool,

@@ -24,8 +24,8 @@ class DebugParameter(Parameter, frozen=True, kw_only=True):
     item_index: Annotated[
         int,
         Description(
-            "From 0 up, a pass stores this one item only. "
-            "At −1 it fills a slot per unit of the label's height."
+            "If 0 or more, a pass stores this one item only. At −1 it fills as many slots as the label's "
+            "height."
         ),
         AtLeast(-1),
     ] = -1

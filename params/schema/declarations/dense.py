@@ -33,7 +33,7 @@ class InnerProductParameter(Parameter, frozen=True, kw_only=True):
         Usual(1, 4096, Scale.BINARY),
     ] = 0
     bias_term: Annotated[
-        bool, Description("Add a learned offset to each output. Needless before a BatchNorm.")
+        bool, Description("Add a learned offset to each output. It is not needed before a BatchNorm.")
     ] = True
     weight_filler: WeightFiller = None
     bias_filler: Annotated[BiasFiller, UsedWhen("bias_term", True)] = None
@@ -66,8 +66,8 @@ class InnerProductParameter(Parameter, frozen=True, kw_only=True):
     sigma_init: Annotated[
         Double,
         Description(
-            "The noise's first strength, before it is divided by the square root of the layer's width. "
-            "It needs enable_noise."
+            "The noise's initial strength, before it is divided by the square root of the layer's width. It "
+            "needs enable_noise."
         ),
         Only(MYCAFFE),
         Usual(0.001, 1, Scale.LOG),

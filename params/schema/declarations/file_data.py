@@ -18,6 +18,7 @@ from params.schema.markers import (
     Between,
     Description,
     FilePath,
+    NeverUsed,
     OneOf,
     Only,
     Scale,
@@ -52,6 +53,7 @@ class HDF5DataParameter(Parameter, frozen=True, kw_only=True):
             "Records the shape that each top ought to have, in order. The layer itself goes by the files."
         ),
         Only(MYCAFFE),
+        NeverUsed(),
     ] = ()
 
 

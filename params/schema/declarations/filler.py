@@ -21,7 +21,10 @@ from params.schema.parameter import Parameter
 
 
 class FillerType(Choice):
-    constant = 0, "Every value is value. Right for biases; equal weights never come to differ."
+    constant = (
+        0,
+        "Fills the blob with the number in value. Right for biases, but weights that start equal stay equal.",
+    )
     gaussian = 1, "A normal distribution with mean and std, thinned out if sparse is given."
     xavier = 2, "Uniform within ±sqrt(3/n), where variance_norm picks n. Keeps the scale of a linear layer."
     msra = 3, "Normal with variance 2/n, where variance_norm picks n. Keeps the scale through a ReLU."
@@ -44,7 +47,7 @@ class VarianceNorm(Choice):
 class FillerParameter(Parameter, frozen=True, kw_only=True):
     type: Annotated[
         str,
-        Description("The distribution that first values are drawn from. Loaded weights replace them."),
+        Description("The distribution that initial values are drawn from. Loaded weights replace them."),
         OneOf(FillerType),
         Required(MYCAFFE),
     ] = "constant"

@@ -40,8 +40,8 @@ class KernelParameter(EngineParameter, frozen=True, kw_only=True):
     stride: Annotated[
         tuple[UInt, ...],
         Description(
-            "How far the window moves between output cells: one value for all axes, or one each. "
-            "Give this or stride_h and stride_w."
+            "How far the window moves at a time: one value for all axes, or one each. It shrinks a "
+            "Convolution's output and enlarges a Deconvolution's. Give this or stride_h and stride_w."
         ),
         AtLeast(1),
         Unset(1),
@@ -50,7 +50,8 @@ class KernelParameter(EngineParameter, frozen=True, kw_only=True):
     pad: Annotated[
         tuple[UInt, ...],
         Description(
-            "Zeros added at both ends: one value for all axes, or one each. Give this or pad_h and pad_w."
+            "Zeros added at both ends of the input or, in a Deconvolution, cells trimmed from the output: "
+            "one value for all axes, or one each. Give this or pad_h and pad_w."
         ),
         Unset(0),
         Sides("pad_h", "pad_w", per_axis=True),
@@ -238,7 +239,7 @@ class ConvolutionParameter(KernelParameter, frozen=True, kw_only=True):
         AtLeast(1),
     ] = 1
     bias_term: Annotated[
-        bool, Description("Add a learned offset to each output channel. Needless before a BatchNorm.")
+        bool, Description("Add a learned offset to each output channel. It is not needed before a BatchNorm.")
     ] = True
     weight_filler: WeightFiller = None
     bias_filler: Annotated[BiasFiller, UsedWhen("bias_term", True)] = None

@@ -31,8 +31,8 @@ OTHER = Category("Other")
 Name = Annotated[
     str,
     Description(
-        "Caffe finds a layer's trained weights by this name. Loaded weights follow a new one. "
-        "Wiring does not use it."
+        "Caffe finds a layer's trained weights by this name; wiring does not use it. If you rename the layer "
+        "here, the loaded weights are renamed with it."
     ),
     LAYER,
 ]

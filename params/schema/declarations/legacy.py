@@ -194,7 +194,7 @@ class V0LayerParameter(Parameter, frozen=True, kw_only=True):
     rand_skip: Annotated[
         UInt | None,
         Description(
-            "Makes an images layer start at a random line before this one. A data layer no longer heeds it."
+            "An images layer first skips a random number of lines, fewer than this. A data layer ignores it."
         ),
         Unset(0),
         _DATA,
@@ -279,7 +279,7 @@ class LayerType(Choice):
     CONCAT = 3, "Now Concat: lays its bottoms end to end along one axis."
     CONTRASTIVE_LOSS = 37, "Now ContrastiveLoss: draws like pairs together and pushes unlike ones apart."
     CONVOLUTION = 4, "Now Convolution: slides learned filters over its input."
-    CROP = 40, "FCN's, now Crop. It finds its offset from the layers before it, and Crop does not.", FORKS
+    CROP = 40, "FCN's form of Crop. Unlike today's, it works out its offset from the layers before it.", FORKS
     DATA = 5, "Now Data: reads batches from an LMDB or LevelDB database."
     DECONVOLUTION = 39, "Now Deconvolution: a transposed convolution, which can enlarge its input."
     DROPOUT = 6, "Now Dropout: zeroes values at random in training."

@@ -184,7 +184,7 @@ class MultiBoxLossParameter(Parameter, frozen=True, kw_only=True):
     ] = None
     use_prior_for_nms: Annotated[
         bool,
-        Description("Judge overlap for that thinning by the fixed priors instead of the predicted boxes."),
+        Description("Judge overlap for nms_param by the fixed priors instead of the predicted boxes."),
         _MINING,
     ] = False
     do_neg_mining: Annotated[

@@ -55,8 +55,8 @@ class NetParameter(Parameter, frozen=True, kw_only=True):
     state: Annotated[
         NetState | None,
         Description(
-            "The phase, level and stages that decide which layers take part. "
-            "A solver or program can override them."
+            "The phase, level and stages that decide which layers take part. A solver or program can "
+            "override the phase and level, and add stages."
         ),
         InMyCaffe(default=NetState()),
         _NET,

@@ -57,8 +57,8 @@ class BatchNormParameter(EngineParameter, frozen=True, kw_only=True):
     scale_bias: Annotated[
         bool,
         Description(
-            "Also learn a scale and a shift, for which Caffe needs a Scale layer. It is NVIDIA's; "
-            "in MyCaffe it works on cuDNN only."
+            "Also learn a scale and a shift, for which Caffe needs a Scale layer. It comes from NVIDIA's "
+            "fork; in MyCaffe it works on cuDNN only."
         ),
         Only(FORKS | MYCAFFE),
     ] = False

@@ -31,8 +31,7 @@ OFF = OptionalParameter()
 OffUnlessSwitched = Annotated[
     OptionalParameter | None,
     Description(
-        "MyCaffe passes over this block unless it holds option { active: true }. "
-        "In Caffe its presence is enough."
+        "MyCaffe ignores this block unless it holds option { active: true }. In Caffe its presence is enough."
     ),
     Only(MYCAFFE),
 ]
@@ -44,7 +43,7 @@ OnUnlessSwitched = Annotated[
 Active = Annotated[
     bool | None,
     Description(
-        "Switches this block on or off, and overrides option. With neither, MyCaffe passes over the block."
+        "Switches this block on or off, and overrides option. With neither, MyCaffe ignores the block."
     ),
     Unset(False),
     Only(MYCAFFE),

@@ -37,13 +37,13 @@ class RecurrentParameter(EngineParameter, frozen=True, kw_only=True):
     expose_hidden: Annotated[
         bool,
         Description(
-            "Take the first state from extra bottoms and give the last as extra tops. "
-            "Otherwise the state carries over to the next batch unseen."
+            "Take the initial state from extra bottoms and give the last as extra tops. Otherwise the layer "
+            "keeps the state for the next batch itself."
         ),
     ] = False
     expose_hidden_input: Annotated[
         bool | None,
-        Description("Take the first state from extra bottoms. Where given, it overrides expose_hidden."),
+        Description("Take the initial state from extra bottoms. Where given, it overrides expose_hidden."),
         Unset(False),
         Only(MYCAFFE),
     ] = None
@@ -110,7 +110,9 @@ class RecurrentParameter(EngineParameter, frozen=True, kw_only=True):
     ] = 0
     auto_repeat_hidden_states_across_layers: Annotated[
         bool,
-        Description("Copy one given first state to every stacked layer. Fatal without engine: CUDNN."),
+        Description(
+            "Copy one given initial state to every stacked layer. MyCaffe fails on it without engine: CUDNN."
+        ),
         Only(MYCAFFE),
         _CUDNN,
         UsedWhen("engine", Engine.CUDNN, conflicts=True),

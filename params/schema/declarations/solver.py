@@ -122,7 +122,7 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
     lr_policy: Annotated[
         str,
         Description(
-            "How the learning rate changes as training goes on. Caffe stops at the first update without one."
+            "How the learning rate changes as training goes on. Without one, Caffe fails at the first update."
         ),
         OneOf(LearningRatePolicy),
         InMyCaffe(default="step"),
@@ -131,7 +131,8 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
     gamma: Annotated[
         Real,
         Description(
-            "The factor of each drop in the rate; for inv and the sigmoids, how fast the rate changes."
+            "What the rate is multiplied by at each drop; for the inv and sigmoid policies, how fast the "
+            "rate changes."
         ),
         InMyCaffe(default=0.1),
         _RATE,
@@ -141,8 +142,8 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
     stepsize: Annotated[
         int,
         Description(
-            "Iterations between drops for the step policy, or the midpoint for the sigmoids. "
-            "Both need it above 0."
+            "Iterations between drops for the step policy, or the midpoint of a sigmoid policy. Both need it "
+            "above 0."
         ),
         InMyCaffe(default=100000),
         _RATE,
@@ -297,8 +298,8 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
     test_iter: Annotated[
         tuple[int, ...],
         Description(
-            "Batches in one round of testing, for each test net. "
-            "Times the batch size, it should cover the test set."
+            "Batches in one round of testing, for each test net. Multiplied by the batch size, it should "
+            "cover the test set."
         ),
         _TESTING,
         Usual(1, 10000, Scale.LOG),
@@ -376,7 +377,8 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
     snapshot: Annotated[
         int,
         Description(
-            "Iterations between saves of the weights and the solver's state. 0 saves none on the way."
+            "Iterations between saves of the weights and the solver's state. 0 saves none until training "
+            "ends."
         ),
         InMyCaffe(default=10000),
         _SNAPSHOTS,
@@ -483,8 +485,8 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
     random_seed: Annotated[
         Int64,
         Description(
-            "From 0 up, it fixes the random numbers, so that a run can be repeated. "
-            "cuDNN may still vary a little."
+            "If 0 or more, it fixes the random numbers, so that a run can be repeated. cuDNN may still vary "
+            "a little."
         ),
         InMyCaffe(miswritten="ransom_seed"),
         _RUNNING,
@@ -510,7 +512,8 @@ class SolverParameter(Parameter, frozen=True, kw_only=True):
     custom_trainer_properties: Annotated[
         str,
         Description(
-            "That plug-in's settings, as key=value pairs with semicolons between them. Write ~ for a space."
+            "The settings of custom_trainer, as key=value pairs with semicolons between them. Write ~ for a "
+            "space."
         ),
         Only(MYCAFFE),
         _RUNNING,

@@ -41,11 +41,16 @@ class MaskParameter(Parameter, frozen=True, kw_only=True):
     boundary_left: Annotated[int, Description("The first column of the rectangle that is set to zero.")] = 0
     boundary_right: Annotated[
         int,
-        Description("The last column of the rectangle that is set to zero. It must be above boundary_left."),
+        Description(
+            "The last column of the rectangle that is set to zero. It must be greater than boundary_left."
+        ),
     ] = 0
     boundary_top: Annotated[int, Description("The first row of the rectangle that is set to zero.")] = 0
     boundary_bottom: Annotated[
-        int, Description("The last row of the rectangle that is set to zero. It must be above boundary_top.")
+        int,
+        Description(
+            "The last row of the rectangle that is set to zero. It must be greater than boundary_top."
+        ),
     ] = 0
 
 
@@ -89,8 +94,8 @@ class TransformationParameter(Parameter, frozen=True, kw_only=True):
     mean_value: Annotated[
         tuple[Real, ...],
         Description(
-            "Subtracted before scaling: one value for all channels, or one each, which in Caffe is BGR. "
-            "Not with mean_file."
+            "Subtracted before scaling: one value for all channels, or one each (in Caffe: blue, green, "
+            "red). Give this or mean_file."
         ),
         Usual(0, 255),
         UnusedWhen("mean_file", conflicts=True),
@@ -128,17 +133,25 @@ class TransformationParameter(Parameter, frozen=True, kw_only=True):
     ] = False
     force_color: Annotated[
         bool,
-        Description("Decode compressed records to three channels, even grey ones. Not with force_gray."),
+        Description(
+            "Decode compressed records to three channels, even grey ones. It cannot be combined with "
+            "force_gray."
+        ),
         UnusedWhen("force_gray", True, conflicts=True),
     ] = False
     force_gray: Annotated[
         bool,
-        Description("Decode compressed records to one channel, even coloured ones. Not with force_color."),
+        Description(
+            "Decode compressed records to one channel, even coloured ones. It cannot be combined with "
+            "force_color."
+        ),
         UnusedWhen("force_color", True, conflicts=True),
     ] = False
     use_imagedb_mean: Annotated[
         bool,
-        Description("Subtract the mean image that the database keeps for the data set. Not with mean_value."),
+        Description(
+            "Subtract the mean image that the database keeps for the data set. Give this or mean_value."
+        ),
         Only(MYCAFFE),
         InMyCaffe(aliases=("use_image_mean",)),
     ] = False

@@ -5,7 +5,7 @@ Each class is named through the `mycaffe` package, so that its module is importe
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from params.schema.declarations import mycaffe
 from params.schema.declarations.debug import DebugParameter
@@ -17,14 +17,14 @@ from params.schema.parameter import Parameter
 class MyCaffeBlocks(Parameter, frozen=True, kw_only=True):
     """A base of LayerParameter, whose fields exist only in MyCaffe."""
 
-    known_to = MYCAFFE
+    known_to: ClassVar = MYCAFFE
 
     debug_param: Annotated[
         DebugParameter | None, Description("How many batches a Debug layer keeps for outside viewers.")
     ] = None
     linear_param: Annotated[
         mycaffe.learned.LinearParameter | None,
-        Description("The size, axis and first weights of a Linear layer."),
+        Description("The size, axis and initial weights of a Linear layer."),
     ] = None
     convolution_octave_param: Annotated[
         mycaffe.learned.ConvolutionOctaveParameter | None,
@@ -120,7 +120,7 @@ class MyCaffeBlocks(Parameter, frozen=True, kw_only=True):
     ] = None
     attention_param: Annotated[
         mycaffe.recurrent.AttentionParameter | None,
-        Description("The width and first weights of an Attention layer's projections."),
+        Description("The width and initial weights of an Attention layer's projections."),
     ] = None
     transformer_block_param: Annotated[
         mycaffe.transformer.TransformerBlockParameter | None,
@@ -150,7 +150,7 @@ class MyCaffeBlocks(Parameter, frozen=True, kw_only=True):
     ] = None
     glu_param: Annotated[
         mycaffe.fusion.GluParameter | None,
-        Description("The width and first weights of a GLU layer, or of the gate inside a GateAddNorm."),
+        Description("The width and initial weights of a GLU layer, or of the gate inside a GateAddNorm."),
     ] = None
     grn_param: Annotated[
         mycaffe.fusion.GrnParameter | None, Description("The widths, context and dropout of a GRN layer.")

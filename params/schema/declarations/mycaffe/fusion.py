@@ -23,7 +23,7 @@ from params.schema.declarations.mycaffe.common import (
     Weights,
 )
 from params.schema.dialect import MYCAFFE
-from params.schema.markers import Between, Description, UInt, UsedWhen
+from params.schema.markers import Between, Description, NeverUsed, UInt, UsedWhen
 from params.schema.parameter import Parameter
 
 _StateSize = Annotated[
@@ -45,7 +45,9 @@ _ContextSize = Annotated[
     Description("The width of the context in the second bottom. Leave it unset when there is none."),
 ]
 _BatchFirst = Annotated[
-    bool, Description("Says that the batch axis comes before time. The layer computes the same either way.")
+    bool,
+    Description("Says that the batch axis comes before time. The layer computes the same either way."),
+    NeverUsed(),
 ]
 
 

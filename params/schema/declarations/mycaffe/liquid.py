@@ -6,12 +6,12 @@ from typing import Annotated, ClassVar
 
 from params.schema.choice import Choice, naming
 from params.schema.dialect import MYCAFFE
-from params.schema.markers import Between, Category, Description
+from params.schema.markers import Between, Category, Description, NeverUsed
 from params.schema.parameter import Parameter
 
-_NEURONS = Category("First values: neurons")
-_SYNAPSES = Category("First values: links between neurons")
-_SENSORY = Category("First values: links from the input")
+_NEURONS = Category("Initial values: neurons")
+_SYNAPSES = Category("Initial values: links between neurons")
+_SENSORY = Category("Initial values: links from the input")
 
 
 @naming(mycaffe="CfcParameter.CELL_TYPE", any_case=True)
@@ -46,6 +46,7 @@ class CfcParameter(Parameter, frozen=True, kw_only=True):
             "Meant as the size of the state carried from step to step, but the layer goes by the "
             "hidden_size in its cell's block."
         ),
+        NeverUsed(),
     ] = 0
     output_features: Annotated[
         int, Description("How many values a final dense layer makes of the state.")
@@ -106,6 +107,7 @@ class CfcUnitParameter(Parameter, frozen=True, kw_only=True):
             "Meant to choose the simplest form of the cell. MyCaffe reads the key, but the layer does not "
             "use it."
         ),
+        NeverUsed(),
     ] = False
 
 
@@ -131,95 +133,106 @@ class LtcUnitParameter(Parameter, frozen=True, kw_only=True):
     ] = 1e-8
     gleak_init_min: Annotated[
         float,
-        Description("The lowest first leak conductance, which sets how fast a neuron returns to rest."),
+        Description("The lowest initial leak conductance, which sets how fast a neuron returns to rest."),
         _NEURONS,
     ] = 0.001
     gleak_init_max: Annotated[
-        float, Description("The highest first leak conductance; a leakier neuron forgets sooner."), _NEURONS
+        float, Description("The highest initial leak conductance; a leakier neuron forgets sooner."), _NEURONS
     ] = 1.0
     vleak_init_min: Annotated[
         float,
-        Description("The lowest first resting potential, the state that a neuron drifts to without input."),
+        Description("The lowest initial resting potential, the state that a neuron drifts to without input."),
         _NEURONS,
     ] = -0.2
     vleak_init_max: Annotated[
         float,
-        Description("The highest first resting potential. Keep the range around zero for an unbiased start."),
+        Description(
+            "The highest initial resting potential. Keep the range around zero for an unbiased start."
+        ),
         _NEURONS,
     ] = 0.2
     cm_init_min: Annotated[
-        float, Description("The lowest first membrane capacitance, which is a neuron's inertia."), _NEURONS
+        float, Description("The lowest initial membrane capacitance, which is a neuron's inertia."), _NEURONS
     ] = 0.4
     cm_init_max: Annotated[
         float,
-        Description("The highest first membrane capacitance; more makes the state change more slowly."),
+        Description("The highest initial membrane capacitance; more makes the state change more slowly."),
         _NEURONS,
     ] = 0.6
     w_init_min: Annotated[
         float,
         Description(
-            "The lowest first strength of a link between neurons. It is a conductance, so keep it positive."
+            "The lowest initial strength of a link between neurons. It is a conductance, so keep it positive."
         ),
         _SYNAPSES,
     ] = 0.001
     w_init_max: Annotated[
         float,
-        Description("The highest first strength of a link between neurons; more couples them more tightly."),
+        Description(
+            "The highest initial strength of a link between neurons; more couples them more tightly."
+        ),
         _SYNAPSES,
     ] = 1.0
     sigma_init_min: Annotated[
         float,
-        Description("The lowest first steepness of the sigmoid that opens a link between neurons."),
+        Description("The lowest initial steepness of the sigmoid that opens a link between neurons."),
         _SYNAPSES,
     ] = 3.0
     sigma_init_max: Annotated[
         float,
-        Description("The highest first steepness of that sigmoid; a steep link acts like a switch."),
+        Description(
+            "The highest initial steepness of the sigmoid that opens a link between neurons; a steep link "
+            "acts like a switch."
+        ),
         _SYNAPSES,
     ] = 8.0
     mu_init_min: Annotated[
         float,
-        Description("The lowest first midpoint: the sending neuron's state at which a link is half open."),
+        Description("The lowest initial midpoint: the sending neuron's state at which a link is half open."),
         _SYNAPSES,
     ] = 0.3
     mu_init_max: Annotated[
         float,
-        Description("The highest first midpoint; a higher one needs a more excited neuron to open the link."),
+        Description(
+            "The highest initial midpoint; a higher one needs a more excited neuron to open the link."
+        ),
         _SYNAPSES,
     ] = 0.8
     sensory_w_init_min: Annotated[
         float,
         Description(
-            "The lowest first strength of a link from an input. It is a conductance, so keep it positive."
+            "The lowest initial strength of a link from an input. It is a conductance, so keep it positive."
         ),
         _SENSORY,
     ] = 0.001
     sensory_w_init_max: Annotated[
         float,
         Description(
-            "The highest first strength of a link from an input; more lets the input drive the state harder."
+            "The highest initial strength of a link from an input; more lets the input drive the state "
+            "harder."
         ),
         _SENSORY,
     ] = 1.0
     sensory_sigma_init_min: Annotated[
         float,
-        Description("The lowest first steepness of the sigmoid that opens a link from an input."),
+        Description("The lowest initial steepness of the sigmoid that opens a link from an input."),
         _SENSORY,
     ] = 3.0
     sensory_sigma_init_max: Annotated[
         float,
         Description(
-            "The highest first steepness of that sigmoid; a steep link reacts to a narrow band of input."
+            "The highest initial steepness of the sigmoid that opens a link from an input; a steep link "
+            "reacts to a narrow band of input."
         ),
         _SENSORY,
     ] = 8.0
     sensory_mu_init_min: Annotated[
         float,
-        Description("The lowest first midpoint: the input value at which a link is half open."),
+        Description("The lowest initial midpoint: the input value at which a link is half open."),
         _SENSORY,
     ] = 0.3
     sensory_mu_init_max: Annotated[
         float,
-        Description("The highest first midpoint. The range should suit the scale of the input."),
+        Description("The highest initial midpoint. The range should suit the scale of the input."),
         _SENSORY,
     ] = 0.8

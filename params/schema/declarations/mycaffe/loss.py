@@ -202,6 +202,7 @@ class PairwiseLossParameter(Parameter, frozen=True, kw_only=True):
             "Meant to choose whether pairs with very different returns count more. The layer always weights "
             "them so."
         ),
+        NeverUsed(),
     ] = True
     min_return_diff: Annotated[
         Double,

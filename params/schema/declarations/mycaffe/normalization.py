@@ -8,7 +8,7 @@ from params.schema.choice import Choice, naming
 from params.schema.declarations.data import ScoreNormalization
 from params.schema.declarations.engine import OwnCodeParameter
 from params.schema.dialect import MYCAFFE
-from params.schema.markers import Description, Double, InMyCaffe, Scale, UsedWhen, Usual
+from params.schema.markers import Description, Double, InMyCaffe, NeverUsed, Scale, UsedWhen, Usual
 from params.schema.parameter import Parameter
 
 
@@ -74,6 +74,7 @@ class Normalization1Parameter(Parameter, frozen=True, kw_only=True):
             "How an item's length is meant to be measured. MyCaffe reads the key, but its layer always uses "
             "L2."
         ),
+        NeverUsed(),
     ] = VectorNorm.L2
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar
 from params.schema.declarations.filler import SMALL_CONSTANT, XAVIER
 from params.schema.declarations.mycaffe.common import Biases, Weights
 from params.schema.dialect import MYCAFFE
-from params.schema.markers import AtLeast, Description, Double, InMyCaffe, Scale, UInt, Usual
+from params.schema.markers import AtLeast, Description, Double, InMyCaffe, NeverUsed, Scale, UInt, Usual
 from params.schema.parameter import Parameter
 
 _StateSize = Annotated[
@@ -83,6 +83,7 @@ class AttentionParameter(Parameter, frozen=True, kw_only=True):
         Description(
             "Meant to choose the softmax's axis. MyCaffe reads the key, but the layer does not use it."
         ),
+        NeverUsed(),
     ] = 2
     weight_filler: Weights = XAVIER
     bias_filler: Biases = SMALL_CONSTANT

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Annotated, ClassVar
 
 from params.schema.dialect import FORKS, MYCAFFE
-from params.schema.markers import AtLeast, Category, Description, Double, InMyCaffe, UInt
+from params.schema.markers import AtLeast, Category, Description, Double, InMyCaffe, NeverUsed, UInt
 from params.schema.parameter import Parameter
 
 _FEATURES = Category("Part of each step")
@@ -150,6 +150,7 @@ class MergeParameter(Parameter, frozen=True, kw_only=True):
         ),
         _FEATURES,
         InMyCaffe(miswritten="src_spatialdim_idx2"),
+        NeverUsed(),
     ] = 0
     dst_spatialdim_start_idx2: Annotated[
         int,
@@ -159,4 +160,5 @@ class MergeParameter(Parameter, frozen=True, kw_only=True):
         ),
         _FEATURES,
         InMyCaffe(miswritten="dst_spatialdim_idx2"),
+        NeverUsed(),
     ] = 0

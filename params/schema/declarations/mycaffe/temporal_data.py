@@ -96,7 +96,7 @@ class DataTemporalParameter(Parameter, frozen=True, kw_only=True):
     ] = False
     value_start_index_override: Annotated[
         int,
-        Description("From 0 up, windows are read from this position in time instead of the usual one."),
+        Description("If 0 or more, windows are read from this position in time instead of the usual one."),
         _ORDER,
     ] = -1
     value_step_size: Annotated[

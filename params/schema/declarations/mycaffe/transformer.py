@@ -51,7 +51,7 @@ _BlockSize = Annotated[
 _Layers = Annotated[
     UInt,
     Description(
-        "How many blocks the whole model has. It only scales down the output projection's first weights, "
+        "How many blocks the whole model has. It only scales down the output projection's initial weights, "
         "and adds no layers."
     ),
 ]
@@ -120,6 +120,7 @@ class CausalSelfAttentionParameter(Parameter, frozen=True, kw_only=True):
             "of type CAUSAL_SELF_ATTENTION2 has such a cache."
         ),
         _LLAMA,
+        NeverUsed(),
     ] = False
     weight_adapter_q: Annotated[
         WeightAdapterParameter,
