@@ -78,6 +78,7 @@ class Analysis:
         """A function's result for each layer. It must not depend on the names of layers or blobs.
 
         Layers that do the same to equal bottoms share an outcome, so it is called for only one of them.
+        All layers that are left out count as alike.
         """
         keys, examples = self._examples
         results = {key: function(self.layers[i], self.outcomes[i]) for key, i in examples.items()}

@@ -58,9 +58,9 @@ def _costs_by_kind(analysis: Analysis) -> tuple[list[Size], list[Size], list[Siz
 def _parameter_counts(analysis: Analysis) -> list[Size]:
     counts = analysis.for_each_layer(_parameters)
     shared: set[str] = set()
-    for index in analysis.layer_index.needs_checks:  # they include each layer that names a blob
+    for index in analysis.layer_index.with_named_blobs:
         specs, outcome = analysis.layers[index].parameter.param, analysis.outcomes[index]
-        if specs and outcome and outcome.weights:
+        if outcome and outcome.weights:
             borrowed = {slot for slot, spec in enumerate(specs) if spec.name in shared}
             if borrowed:
                 own = (shape for slot, shape in enumerate(outcome.weights) if slot not in borrowed)

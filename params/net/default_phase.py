@@ -4,17 +4,14 @@ from msgspec.structs import replace
 
 from params.net.parsed_net import ParsedNet
 from params.net.state import State
-from params.schema.declarations.net import NetParameter
 from params.schema.declarations.state import Phase
 
 
 def default_phase(net: ParsedNet, state: State) -> Phase:
     """TEST, unless the file is a net only in TRAIN: there it has a data layer, and in TEST none instead."""
-    top_level = net.top_level
-    own_stages = top_level.state.stage if isinstance(top_level, NetParameter) and top_level.state else ()
-    test = replace(state, phase=Phase.TEST, stages=own_stages + state.stages)
+    test = replace(state, phase=Phase.TEST, stages=net.own_stages + state.stages)
     train = replace(test, phase=Phase.TRAIN)
-    with_rules = (net.layers[index].parameter for index in net.layer_index.needs_checks)
+    with_rules = (net.layers[index].parameter for index in net.layer_index.with_rules)
     sources = [layer for layer in with_rules if not layer.bottom]
     if any(test.admits(layer) and not train.admits(layer) for layer in sources):
         return Phase.TEST

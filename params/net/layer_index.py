@@ -75,27 +75,51 @@ class LayerIndex:
         names = []
         of_type: dict[str, list[Layer]] = {}
         by_blob: dict[str, list[Layer]] = {}
-        needs_checks = []
-        for index, layer in enumerate(layers):
+        unusual: dict[str, list[Layer]] = {"findings": [], "rules": [], "old": [], "named blobs": []}
+        for layer in layers:
             parameter = layer.parameter
             names.append(parameter.name)
             of_type.setdefault(layer.type_name, []).append(layer)
             for blob in {*parameter.bottom, *parameter.top}:
                 by_blob.setdefault(blob, []).append(layer)
-            if (
-                layer.findings
-                or parameter.include
-                or parameter.exclude
-                or layer.format is not Format.MODERN
-                or (parameter.param and any(spec.name for spec in parameter.param))
-            ):
-                needs_checks.append(index)
+            if layer.findings:
+                unusual["findings"].append(layer)
+            if parameter.include or parameter.exclude:
+                unusual["rules"].append(layer)
+            if layer.format is not Format.MODERN:
+                unusual["old"].append(layer)
+            if parameter.param and any(spec.name for spec in parameter.param):
+                unusual["named blobs"].append(layer)
         self._layers = layers
         self._positions = _positions(layers)
         self.by_name = IndexTable(_by_name(names, layers), self._positions)
         self.of_type = IndexTable(dict(of_type), self._positions)
         self.by_blob = IndexTable(dict(by_blob), self._positions)  # the layers that read or write each blob
-        self.needs_checks = tuple(needs_checks)  # those with findings, rules, shared weights or an old format
+        self._unusual = IndexTable({key: own for key, own in unusual.items() if own}, self._positions)
+
+    @property
+    def with_findings(self) -> tuple[int, ...]:
+        """The layers in whose text the reader found something to report."""
+        return self._unusual.get("findings", ())
+
+    @property
+    def with_rules(self) -> tuple[int, ...]:
+        """The layers that have include or exclude rules."""
+        return self._unusual.get("rules", ())
+
+    @property
+    def with_named_blobs(self) -> tuple[int, ...]:
+        """The layers that name a learned blob, so as to share it."""
+        return self._unusual.get("named blobs", ())
+
+    @property
+    def in_old_format(self) -> tuple[int, ...]:
+        """The V0 and V1 layers, and the top-level input."""
+        return self._unusual.get("old", ())
+
+    @property
+    def needs_checks(self) -> tuple[int, ...]:
+        return tuple(sorted({index for indices in self._unusual.values() for index in indices}))
 
     @property
     def positions(self) -> Mapping[Layer, int]:
@@ -125,12 +149,7 @@ class LayerIndex:
         result.by_name = self.by_name.updated(removed.by_name, added.by_name, positions)
         result.of_type = self.of_type.updated(removed.of_type, added.of_type, positions)
         result.by_blob = self.by_blob.updated(removed.by_blob, added.by_blob, positions)
-        checked = _merged(
-            map(self._layers.__getitem__, self.needs_checks),
-            map(new.__getitem__, added.needs_checks),
-            positions,
-        )
-        result.needs_checks = tuple(map(positions.__getitem__, checked))
+        result._unusual = self._unusual.updated(removed._unusual, added._unusual, positions)
         return result
 
 

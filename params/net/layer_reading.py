@@ -81,7 +81,7 @@ def _read_layer(
     if schema.dialect is Dialect.MYCAFFE and layer_type and not parameter.name:
         parameter = parameter.clone(name=default_name(layer_type))
     if schema.dialect is Dialect.FORKS and not schema.proto:
-        findings += _fork_type_note(layer_type) or fork_notes(
+        findings += _fork_type_note(layer_type, entry) or fork_notes(
             entry.children, schema_of(Dialect.CAFFE).net.by_key[entry.key].message, field.message
         )
     text = item.text
@@ -205,17 +205,12 @@ def _type_names(schema: Schema) -> tuple[str, ...]:
     return tuple(map(schema.spelling, schema.layer_types.values()))
 
 
-def _fork_type_note(layer_type: LayerType | None) -> list[Finding]:
+def _fork_type_note(layer_type: LayerType | None, entry: Entry) -> list[Finding]:
     if layer_type is None or Dialect.CAFFE in layer_type.known_to:
         return []
-    return [
-        Finding(
-            Severity.NOTE,
-            "needs-fork",
-            f"Stock Caffe would refuse the layer type {layer_type.name}.",
-            (("type", None),),
-        )
-    ]
+    span = next(((child.start, child.end) for child in entry.children if child.key == "type"), None)
+    message = f"Stock Caffe would refuse the layer type {layer_type.name}."
+    return [Finding(Severity.NOTE, "needs-fork", message, (("type", None),), span)]
 
 
 def fork_notes(

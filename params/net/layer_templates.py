@@ -26,8 +26,8 @@ class TemplateReader:
     def __init__(self, schema: Schema, kind: FileKind) -> None:
         self._schema = schema
         self._fields = {key: field for key in LAYER_KEYS if (field := schema.roots[kind].by_key.get(key))}
-        # By the text around the names: a layer, and the offset at which its last name ends.
-        self._templates: dict[Hashable, tuple[Layer, int]] = {}
+        # By the text around the names, and then by the offset at which the last name ends.
+        self._templates: dict[Hashable, dict[int, Layer]] = {}
 
     def read(self, item: Item) -> tuple[Layer, ...]:
         """The layers of a top-level item; none if it is anything else."""
@@ -54,19 +54,19 @@ class TemplateReader:
             pieces.append(text[end : child.value_start])
             end = child.end
         pattern = (*pieces, text[end:], *map(eq, bottoms, tops))  # with which tops are written in place
-        if (found := self._templates.get(pattern)) is None:
+        if (by_end := self._templates.get(pattern)) is None:
             (layer,) = read_layers(item, field, self._schema)
             if (layer.name, layer.bottoms, layer.tops) == (name, bottoms, tops) and _can_be_copied(
                 layer, end
             ):
-                self._templates[pattern] = layer, end
+                self._templates[pattern] = {end: layer}
             return (layer,)
-        template, template_end = found
+        if (template := by_end.get(end)) is None:
+            first_end, first = next(iter(by_end.items()))
+            findings = tuple([_shifted(finding, end - first_end) for finding in first.findings])
+            template = by_end[end] = replace(first, findings=findings)
         parameter = replace(template.parameter, name=name, bottom=bottoms, top=tops)
-        findings = template.findings
-        if findings and end != template_end:
-            findings = tuple([_shifted(finding, end - template_end) for finding in findings])
-        return (replace(template, parameter=parameter, entry=entry, findings=findings),)
+        return (replace(template, parameter=parameter, entry=entry),)
 
 
 def _can_be_copied(layer: Layer, names_end: int) -> bool:

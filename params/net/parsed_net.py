@@ -63,6 +63,12 @@ class ParsedNet:
     def layer_index(self) -> LayerIndex:
         return LayerIndex(self.layers)
 
+    @property
+    def own_stages(self) -> tuple[str, ...]:
+        """The stages that a net's own `state` turns on, whichever others are chosen."""
+        net = self.top_level
+        return net.state.stage if isinstance(net, NetParameter) and net.state else ()
+
     def node(self, layer: int | None) -> Node:
         """The block that a layer is written in. For None and the top-level input, that is the root."""
         if layer is None or (entry := self.layers[layer].entry) is None:

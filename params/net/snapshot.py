@@ -181,17 +181,14 @@ class Snapshot:
 
     @cached_property
     def analysis(self) -> Analysis:
-        net = self.contents.top_level
-        own_stages = net.state.stage if isinstance(net, NetParameter) and net.state else ()
-        state = replace(self.state, stages=own_stages + self.state.stages)
+        state = replace(self.state, stages=self.contents.own_stages + self.state.stages)
         return Analysis(self.contents, state, self.shapes, self._previous_analyses.pop("analysis", None))
 
     @cached_property
     def other_phase(self) -> Analysis | None:
-        """The net in TRAIN while TEST is chosen and the reverse; None if no layer has a phase rule."""
+        """The net in TRAIN while TEST is chosen and the reverse; None if no layer has a rule."""
         earlier = self._previous_analyses.pop("other_phase", None)
-        checked = (self.layers[index].parameter for index in self.contents.layer_index.needs_checks)
-        if not any(parameter.include or parameter.exclude for parameter in checked):
+        if not self.contents.layer_index.with_rules:
             return None
         phase = Phase.TEST if self.state.phase is Phase.TRAIN else Phase.TRAIN
         return Analysis(self.contents, replace(self.analysis.state, phase=phase), self.shapes, earlier)

@@ -25,7 +25,7 @@ class Training:
 
     @cached_property
     def has_phases(self) -> bool:
-        parameters = (self.layers[index].parameter for index in self.analysis.layer_index.needs_checks)
+        parameters = (self.layers[index].parameter for index in self.analysis.layer_index.with_rules)
         return any(rule.phase is not None for each in parameters for rule in (*each.include, *each.exclude))
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -20,21 +21,25 @@ _CONSEQUENCE_CODES = ("unknown-bottom", "empty-blob", "shape-mismatch", "wrong-r
 def unread_words(net: ParsedNet) -> set[str]:
     """The words in text that could not be read. Any of them may be a top that seems to be missing."""
     items = {item for item, finding in net.findings if finding.severity is Severity.ERROR}
-    items.update(
-        item for item, layer in zip(net.item_indices, net.layers, strict=True) if layer.has_bad_values
-    )
-    texts = (net.document.items[item].text for item in items - {-1})
+    faulty = (index for index in net.layer_index.with_findings if net.layers[index].has_bad_values)
+    items.update(net.item_indices[index] for index in faulty)
+    texts = (net.document.items[item].text for item in items)
     return {word for text in texts for word in _WORD_OUTSIDE_BOTTOMS.findall(text)}
 
 
 def without_cascades(problems: list[Problem], net: ParsedNet) -> list[Problem]:
     """Drop the problems that only follow from an earlier one. `problems` must be in file order."""
-    # A value that is merely unusual needs no warning where it is also an error.
-    errors = {(p.layer, p.path[-1][0]) for p in problems if p.severity is Severity.ERROR and p.path}
-    problems = [p for p in problems if p.code != "unusual-value" or (p.layer, p.path[-1][0]) not in errors]
-    if any(problem.code == "stray-brace" for problem in problems):
+    codes = set(map(attrgetter("code"), problems))
+    if "unusual-value" in codes:  # a value that is merely unusual needs no warning where it is also an error
+        errors = {(p.layer, p.path[-1][0]) for p in problems if p.severity is Severity.ERROR and p.path}
+        problems = [
+            p for p in problems if p.code != "unusual-value" or (p.layer, p.path[-1][0]) not in errors
+        ]
+    if "stray-brace" in codes:
         problems = list(_one_for_each_stray_brace(problems, net))
-    return list(_one_for_each_broken_line(problems, net.document.text))
+    if not codes.isdisjoint(_BROKEN_SYNTAX_CODES):
+        problems = list(_one_for_each_broken_line(problems, net.document.text))
+    return problems
 
 
 def _one_for_each_broken_line(problems: list[Problem], text: str) -> Iterator[Problem]:

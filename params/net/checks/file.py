@@ -26,7 +26,7 @@ declare_codes(
 
 @file_check
 def include_and_exclude(net: ParsedNet) -> Iterator[LayerFinding]:
-    for index in net.layer_index.needs_checks:
+    for index in net.layer_index.with_rules:
         parameter = net.layers[index].parameter
         if parameter.exclude and parameter.include:
             message = "A layer may have include rules or exclude rules, not both."
@@ -38,7 +38,7 @@ def mixed_formats(net: ParsedNet) -> Iterator[LayerFinding]:
     layers = net.layers
     old = [
         index
-        for index in net.layer_index.needs_checks
+        for index in net.layer_index.in_old_format
         if layers[index].format in (Format.V1, Format.V0) and not layers[index].has_bad_wiring
     ]
     if not old or net.schema.dialect is Dialect.MYCAFFE:

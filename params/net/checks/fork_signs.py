@@ -26,10 +26,7 @@ def with_safe_fixes(problems: list[Problem], findings: Iterable[Finding], net: P
         trusted = {"unknown-bottom", *_FIELD_CODES}
     else:
         return problems
-    return [
-        problem if problem.code in trusted else replace(problem, fixes=tuple(map(_withheld, problem.fixes)))
-        for problem in problems
-    ]
+    return [problem if problem.code in trusted else _without_certainty(problem) for problem in problems]
 
 
 def _is_sign_of_fork(finding: Finding) -> bool:
@@ -37,6 +34,13 @@ def _is_sign_of_fork(finding: Finding) -> bool:
     if finding.code == "needs-fork":
         return finding.path[0][0] == "batch_norm_param"  # NVIDIA's, which changes much else
     return finding.code in _FORK_SIGN_CODES and not any(fix.certain for fix in finding.fixes)
+
+
+def _without_certainty(problem: Problem) -> Problem:
+    for fix in problem.fixes:
+        if fix.certain:
+            return replace(problem, fixes=tuple(map(_withheld, problem.fixes)))
+    return problem
 
 
 def _withheld(fix: Fix) -> Fix:

@@ -51,7 +51,7 @@ def types_of_excluded_layers(analysis: Analysis) -> Iterator[LayerFinding]:
     schema = analysis.contents.schema
     if schema.dialect is not Dialect.MYCAFFE:
         return
-    for index in analysis.layer_index.needs_checks:
+    for index in analysis.layer_index.with_rules:
         layer = analysis.layers[index]
         if analysis.outcomes[index] is None and schema.layer_type(layer.parameter.type) is None:
             findings = infer(layer, (None,) * len(layer.bottoms), analysis.state.phase).findings

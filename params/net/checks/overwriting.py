@@ -28,6 +28,8 @@ _MAX_CHAIN = 50  # of layers on one piece of memory
 
 
 def overwriting_findings(net: Training) -> Iterator[LayerFinding]:
+    if not net.under_loss and not any(role.shares_memory or role.constant_tops for role in net.roles):
+        return
     watched: set[int] = set()  # the layers whose tops hold values that something may need later
     spoilt: set[int] = set()  # each is reported once, with the first layer that harms it
     for index, role in enumerate(net.roles):

@@ -47,17 +47,23 @@ class LayerSource(Protocol):
 
 def place(net: LayerSource, layer: int | None, finding: Finding, base: int = 0) -> Problem:
     """Make a problem of a finding. Outside layers, `base` is the offset that its span counts from."""
+    if finding.span is not None:
+        return at_span(layer, finding, finding.span, base if layer is None else net.node(layer).base)
     path, fixes = finding.path, finding.fixes
     if layer is not None and net.layers[layer].format is Format.TOP_LEVEL_INPUT:
         path, fixes = _as_top_level_path(net.node(None), path), ()
-    elif layer is not None and finding.span is None and not _is_written_as_read(net.layers[layer], path):
+    elif layer is not None and not _is_written_as_read(net.layers[layer], path):
         fixes = ()
-    if finding.span is not None:
-        base = base if layer is None else net.node(layer).base
-        start, end = base + finding.span[0], base + finding.span[1]
-    else:
-        start, end = _span(net.node(layer).trace(path)[0])
+    start, end = _span(net.node(layer).trace(path)[0])
     return Problem(finding.severity, finding.code, finding.message, start, end, layer, path, fixes, base)
+
+
+def at_span(layer: int | None, finding: Finding, span: tuple[int, int], base: int) -> Problem:
+    """Make a problem of a finding that has its own `span`, which counts from the offset `base`."""
+    start, end = base + span[0], base + span[1]
+    return Problem(
+        finding.severity, finding.code, finding.message, start, end, layer, finding.path, finding.fixes, base
+    )
 
 
 def fix_edits(net: LayerSource, problem: Problem, fix: Fix) -> list[TextEdit]:

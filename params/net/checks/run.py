@@ -19,7 +19,7 @@ from params.net.checks import (  # noqa: F401 (importing them registers their ch
 )
 from params.net.checks.cascades import without_cascades
 from params.net.checks.fork_signs import with_safe_fixes
-from params.net.checks.problems import Problem, place
+from params.net.checks.problems import Problem, at_span, place
 from params.net.checks.registry import FILE_CHECKS, NET_CHECKS, TEXT_CHECKS, TOP_LEVEL_CHECKS, LayerFinding
 from params.net.checks.remedies import with_remedy
 from params.net.checks.repeats import one_for_each_name
@@ -40,10 +40,12 @@ def find_problems(analysis: Analysis, other_phase: Analysis | None) -> list[Prob
 
     problems = [place(net, None, finding, net.document.starts[item]) for item, finding in net.findings]
     problems += [place(net, None, finding) for finding in top_level]
-    problems += [place(net, index, _with_rounding(analysis, index, finding)) for index, finding in in_layers]
+    problems += _reading_problems(analysis)
+    problems += [place(net, index, finding) for index, finding in in_layers]
     problems.sort(key=attrgetter("start"))
 
-    findings = chain(top_level, (finding for _, finding in chain(net.findings, in_layers)))
+    from_reading = (each for index in net.layer_index.with_findings for each in net.layers[index].findings)
+    findings = chain(top_level, from_reading, (finding for _, finding in chain(net.findings, in_layers)))
     return one_for_each_name(with_safe_fixes(without_cascades(problems, net), findings, net))
 
 
@@ -57,10 +59,22 @@ def _top_level_findings(net: ParsedNet) -> Iterator[Finding]:
             yield from check(net.top_level, net.schema)
 
 
+def _reading_problems(analysis: Analysis) -> Iterator[Problem]:
+    """A fork's net can have one in every other layer, so their offsets are found without making nodes."""
+    net = analysis.contents
+    layers, items, starts = net.layers, net.item_indices, net.document.starts
+    for index in net.layer_index.with_findings:
+        for finding in layers[index].findings:
+            if finding.path and finding.path[-1][0] in ROUNDING_SPELLINGS:
+                finding = _with_rounding(analysis, index, finding)
+            if finding.span is None:
+                yield place(net, index, finding)
+            else:
+                yield at_span(index, finding, finding.span, starts[items[index]])
+
+
 def _layer_findings(analysis: Analysis, other_phase: Analysis | None) -> Iterator[LayerFinding]:
     net = analysis.contents
-    for index in net.layer_index.needs_checks:
-        yield from ((index, finding) for finding in net.layers[index].findings)
     for check in FILE_CHECKS:
         yield from check(net)
     in_this_phase = list(_phase_findings(analysis))
@@ -95,7 +109,7 @@ def _other_phase_findings(other: Analysis, reported: list[LayerFinding]) -> Iter
 
 def _is_meant_to_run(other: Analysis, chosen: Analysis) -> bool:
     """Whether the other phase has a layer of its own, or else has data and, if it is TRAIN, a loss."""
-    if any(other.outcomes[index] and not chosen.outcomes[index] for index in other.layer_index.needs_checks):
+    if any(other.outcomes[index] and not chosen.outcomes[index] for index in other.layer_index.with_rules):
         return True
     layers = [other.layers[index] for index in other.wiring.active]
     has_data = not all(each.bottoms for each in layers)
@@ -103,10 +117,9 @@ def _is_meant_to_run(other: Analysis, chosen: Analysis) -> bool:
 
 
 def _with_rounding(analysis: Analysis, index: int, finding: Finding) -> Finding:
-    """If the finding is about a rounding key that this dialect does not read, add the sizes at stake."""
+    """Add the sizes at stake to a finding about a rounding key, if only other dialects read that key."""
     outcome = analysis.outcomes[index]
-    is_rounding_key = finding.evidence_for and finding.path and finding.path[-1][0] in ROUNDING_SPELLINGS
-    if is_rounding_key and outcome and outcome.rounding:
+    if finding.evidence_for and outcome and outcome.rounding:
         message = f"{finding.message} Without it, this layer {outcome.rounding.describe()}."
         return replace(finding, message=message)
     return finding

@@ -128,18 +128,20 @@ class Comparison:
         reordered = self._reordered_bottoms()
         new_blob_names: dict[str, str] = {}
         yield from removed_after.get(None, ())
-        for index in comparable_layers(self.new.layers):
-            layer, old_index = self.new.layers[index], self.pairs.get(index)
+        old_layers, new_layers = self.old.layers, self.new.layers
+        for index in comparable_layers(new_layers):
+            layer, old_index = new_layers[index], self.pairs.get(index)
             if old_index is None:
                 yield Change(ChangeKind.ADDED, layer.name, None, None, layer.type_name, None, index)
                 continue
-            old = self.old.layers[old_index]
-            if old is not layer:
+            old = old_layers[old_index]
+            if old is not layer and _essence(old) != _essence(layer):
                 yield from self._pair_changes(old_index, index, new_blob_names)
             if index in reordered and _reads_same_blobs(old, layer, new_blob_names):
                 yield Change(ChangeKind.CHANGED, layer.name, "bottom", *reordered[index], old_index, index)
-            new_blob_names.update(zip(old.tops, layer.tops, strict=False))
-            yield from removed_after.get(old_index, ())
+            new_blob_names.update(zip(old.parameter.top, layer.parameter.top, strict=False))
+            if old_index in removed_after:
+                yield from removed_after[old_index]
 
     def _pair_changes(self, old_index: int, index: int, new_blob_names: dict[str, str]) -> Iterator[Change]:
         old, new = self.old.layers[old_index], self.new.layers[index]
@@ -211,6 +213,12 @@ class Comparison:
                         name = self.new.layers[second].name
                         reordered[new] = f"{old_blob} before {name}", f"{new_blob} after {name}"
         return reordered
+
+
+def _essence(layer: Layer) -> Hashable:
+    """Layers for which this is equal have no change, so they need no closer look."""
+    parameter = layer.parameter
+    return parameter.name, parameter.bottom, parameter.top, layer.signature, layer.schema
 
 
 def _is_inside(path: str, prefixes: tuple[str, ...]) -> bool:

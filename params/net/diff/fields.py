@@ -28,6 +28,7 @@ _NEWER_FIELD = {
     "normalize": "normalization",
     "solver_type": "type",
 }
+_REFUSAL_CODES = ("bad-value", "both-forms", "solver-setting")
 _HAVE_OLDER_FORMS = {"concat_param.axis", "slice_param.axis", "loss_param.normalization", "type"}
 # These are compared as wiring and as layers, not as values.
 _STRUCTURE = frozenset(("name", "type", "bottom", "top"))
@@ -92,9 +93,12 @@ def _block_changes(old: Side, new: Side, prefix: str, skipped: Iterable[str] = (
         yield from _rounding_change(old, new, prefix)
         skipped = ROUNDING_SPELLINGS
     for attribute, field in fields.items():
-        if attribute in skipped or attribute in _NEWER_FIELD:
+        if attribute in skipped:
             continue
         path = prefix + field.key
+        if attribute in _NEWER_FIELD:
+            yield from _older_form_change(old, new, field, path)
+            continue
         if not same_rules and _is_only_a_default(old, new, attribute):
             continue
         if field.kind is Kind.MESSAGE:
@@ -105,6 +109,21 @@ def _block_changes(old: Side, new: Side, prefix: str, skipped: Iterable[str] = (
                 yield from _window_change(old, new, field, prefix)
         else:
             yield from _value_change(old, new, field, prefix)
+
+
+def _older_form_change(old: Side, new: Side, field: Field, path: str) -> Iterator[FieldChange]:
+    """An older field counts through its newer one. It counts by itself where the framework refuses it."""
+    before, after = old.raw(field.attribute or ""), new.raw(field.attribute or "")
+    if before != after and (_is_refused(old, path) or _is_refused(new, path)):
+        undo = None if before == field.unset else before
+        yield FieldChange(path, _plain(field, before), _plain(field, after), ((path, undo),))
+
+
+def _is_refused(side: Side, path: str) -> bool:
+    return any(
+        problem.code in _REFUSAL_CODES and ".".join(key for key, _ in problem.path) == path
+        for problem in side.snapshot.problems_by_layer.get(side.layer, ())
+    )
 
 
 def _is_only_a_default(old: Side, new: Side, attribute: str) -> bool:

@@ -1,7 +1,7 @@
 """Which layer of one net is which layer of another."""
 
-from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 
 from params.net.layer import Layer
 from params.net.snapshot import Snapshot
@@ -10,6 +10,7 @@ from params.net.snapshot import Snapshot
 def match_layers(old: Sequence[Layer], new: Sequence[Layer]) -> dict[int, int]:
     """The old layer for each new one that has a match: by name, and then by its place in the net."""
     matcher = _Matcher(old, new)
+    matcher.match_unique_names()
     matcher.match_by(lambda layer: (layer.name, layer.parameter.include, layer.parameter.exclude))
     matcher.match_by(lambda layer: layer.name)
     matcher.match_by(lambda layer: (layer.type_name, layer.bottoms, layer.tops, layer.signature))
@@ -40,6 +41,12 @@ def comparable_layers(layers: Sequence[Layer]) -> list[int]:
     return [index for index, layer in enumerate(layers) if layer.padding is None]
 
 
+def _by_unique_name(layers: Sequence[Layer], indices: Collection[int]) -> dict[str, int]:
+    names = [layers[index].parameter.name for index in indices]
+    counts = Counter(names)
+    return {name: index for name, index in zip(names, indices, strict=True) if name and counts[name] == 1}
+
+
 class _Matcher:
     def __init__(self, old: Sequence[Layer], new: Sequence[Layer]) -> None:
         self._old, self._new = old, new
@@ -47,8 +54,17 @@ class _Matcher:
         self._new_left = dict.fromkeys(comparable_layers(new))
         self.pairs: dict[int, int] = {}
 
+    def match_unique_names(self) -> None:
+        """Pair the layers whose name each net has once. That is nearly all, so it is done in bulk."""
+        old, new = _by_unique_name(self._old, self._old_left), _by_unique_name(self._new, self._new_left)
+        self.pairs = {index: old[name] for name, index in new.items() if name in old}
+        self._new_left = dict.fromkeys(sorted(self._new_left.keys() - self.pairs.keys()))
+        self._old_left = dict.fromkeys(sorted(self._old_left.keys() - set(self.pairs.values())))
+
     def match_by(self, key: Callable[[Layer], Hashable]) -> None:
         """Pair the layers that are left and have equal keys, in file order."""
+        if not (self._old_left and self._new_left):
+            return
         waiting = self._left_by(key)
         for index in list(self._new_left):
             if (own := key(self._new[index])) and (candidates := waiting.get(own)):

@@ -258,3 +258,32 @@ def test_an_old_rate_is_reverted_beside_one_that_is_left_out():
     net = 'layers {{ name: "c" type: CONVOLUTION {} weight_decay: 1 weight_decay: 0 }}'
     comparison = Comparison(Snapshot.parse(net.format("blobs_lr: 3")), Snapshot.parse(net.format("")))
     assert not Comparison(comparison.old, comparison.new.apply(revert(comparison, comparison.changes)))
+
+
+def loss(settings, kind="SoftmaxWithLoss"):
+    return DATA + layer(kind, f'bottom: "data" loss_param {{ {settings} }}')
+
+
+@pytest.mark.parametrize(
+    ("dialect", "old", "new", "field"),
+    [
+        ("mycaffe", loss(""), loss("normalize: True"), "loss_param.normalize"),
+        ("mycaffe", loss(""), loss("normalize: False"), None),
+        ("caffe", loss(""), loss("normalize: true"), None),
+        ("caffe", loss(""), loss("normalize: false"), "loss_param.normalization"),
+        (
+            "caffe",
+            DATA + layer("Concat", "concat_param { axis: 2 }"),
+            DATA + layer("Concat", "concat_param { axis: 2 concat_dim: 2 }"),
+            "concat_param.concat_dim",
+        ),
+        ("caffe", 'base_lr: 1 type: "Adam"', 'base_lr: 1 type: "Adam" solver_type: ADAM', "solver_type"),
+    ],
+)
+def test_an_older_field_is_a_difference_where_the_framework_refuses_it(dialect, old, new, field):
+    nets = Snapshot.parse(old, dialect), Snapshot.parse(new, dialect)
+    for before, after in (nets, nets[::-1]):
+        comparison = Comparison(before, after)
+        assert [change.field for change in comparison] == ([field] if field else [])
+        if field:
+            assert not Comparison(before, after.apply(revert(comparison, comparison.changes)))

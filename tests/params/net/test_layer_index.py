@@ -81,7 +81,15 @@ def assert_equals_fresh_read(net):
     fresh = Snapshot.parse(net.text, net.schema, net.state, net.shapes)
     assert net.document.starts == fresh.document.starts
     assert net.contents.item_indices == fresh.contents.item_indices
-    for table in ("by_name", "of_type", "by_blob", "needs_checks"):
+    for table in (
+        "by_name",
+        "of_type",
+        "by_blob",
+        "with_findings",
+        "with_rules",
+        "with_named_blobs",
+        "in_old_format",
+    ):
         assert getattr(net.contents.layer_index, table) == getattr(fresh.contents.layer_index, table)
     for part in ("sources", "missing", "rewritten"):
         assert getattr(net.wiring, part) == getattr(fresh.wiring, part)
