@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 from params.net.layer_index import changed_indices, differing_span
 from params.net.parsed_net import ParsedNet
@@ -50,6 +51,17 @@ class Alignment:
     def moved(self, indices: Iterable[int]) -> list[int]:
         """The new indices of those old layers that are still there."""
         return [new for old in indices if (new := self.new_indices[old]) is not None]
+
+
+_LAST: WeakKeyDictionary[ParsedNet, Alignment] = WeakKeyDictionary()  # by the new version
+
+
+def aligned(old: ParsedNet, new: ParsedNet) -> Alignment:
+    """The alignment of two versions. All who follow the same edit share one."""
+    alignment = _LAST.get(new)
+    if alignment is None or alignment.old_layers is not old.layers:
+        alignment = _LAST[new] = Alignment(old, new)
+    return alignment
 
 
 def _unmatched(indices: Sequence[int | None], start: int) -> list[int]:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from params.net.alignment import Alignment
+from params.net.alignment import aligned
 from params.net.inference import infer
 from params.net.layer import Layer
 from params.net.parsed_net import ParsedNet
@@ -50,7 +50,7 @@ class Analysis:
         self._cache: dict[Hashable, LayerInference] = {}
         if previous and len(previous._cache) < _MAX_CACHED_RESULTS:
             self._cache = previous._cache
-        alignment = Alignment(previous.contents, contents) if previous else None
+        alignment = aligned(previous.contents, contents) if previous else None
         if previous is None or alignment is None or alignment.is_sweeping:
             self.wiring = Wiring(enumerate(layers), state)
             self.outcomes = [None] * len(layers)
@@ -170,7 +170,7 @@ class Analysis:
     def _bottom_is_reshaped(self, index: int) -> bool:
         """Whether the blob that a layer works on in place gets its original shape back on each pass."""
         for _ in range(_MAX_IN_PLACE_CHAIN):
-            source = (self.wiring.sources[index] or (None,))[0]
+            source = self.wiring.source(index)
             if source is None:
                 break
             if source[1] or not self.layers[index := source[0]].in_place:
@@ -178,7 +178,7 @@ class Analysis:
         return True
 
     def _lineage(self, index: int, slot: int) -> Lineage:
-        while slot < len(sources := self.wiring.sources[index] or ()) and (port := sources[slot]):
+        while port := self.wiring.source(index, slot):
             index, slot = port
             if outcome := self.outcomes[index]:
                 yield self.layers[index], outcome.bottoms

@@ -14,6 +14,7 @@ from params.net.shape_context import (
     LayerInference,
     Lineage,
     ShapeContext,
+    ShapeRule,
     ShapesUnknown,
 )
 from params.net.shapes import MAX_AXES, MAX_COUNT, Shape, count, format_shape, shapes_conflict
@@ -105,11 +106,18 @@ def infer(
     return allowing_for_fork(layer, outcome) if layer.findings or layer.schema.proto else outcome
 
 
+def _rule_for(layer_type: LayerType, mycaffe: bool) -> ShapeRule | None:
+    name = layer_type.name
+    if mycaffe or (name not in SHAPE_RULES and Dialect.MYCAFFE in layer_type.known_to):
+        import params.net.rules.mycaffe  # noqa: F401 (registers rules that a Caffe net does not need)
+    if mycaffe and name in MYCAFFE_RULES:
+        return MYCAFFE_RULES[name]
+    return SHAPE_RULES.get(name)
+
+
 def _apply_rule(context: ShapeContext, layer_type: LayerType) -> tuple[Shape, ...] | None:
     """The shapes of the tops; None if they cannot be told."""
-    schema, rule = context.layer.schema, SHAPE_RULES.get(layer_type.name)
-    if context.mycaffe:
-        rule = MYCAFFE_RULES.get(layer_type.name, rule)
+    schema, rule = context.layer.schema, _rule_for(layer_type, context.mycaffe)
     if not _count_fits(context, "bottom", len(context.bottoms), schema.bottoms(layer_type), "bottom-count"):
         return None
     if (

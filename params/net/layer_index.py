@@ -1,12 +1,12 @@
 """Indexes over a file's layers, updated by each edit so that no check has to visit every layer."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping, Sequence
 from copy import copy
-from functools import cached_property
 from itertools import compress, count, filterfalse
 from operator import is_not
 
 from params.net.layer import Format, Layer
+from params.schema.layer_type import LayerType
 
 _MAX_UPDATED_SHARE = 0.5  # if more of the layers come or go, indexing them all afresh is quicker
 
@@ -33,7 +33,15 @@ class IndexTable(Mapping[str, tuple[int, ...]]):
     It holds the layers themselves and numbers them on demand, so an insertion leaves its entries as they are.
     """
 
-    def __init__(self, layers: dict[str, Sequence[Layer]], positions: Mapping[Layer, int]) -> None:
+    def __init__(
+        self,
+        layers: dict[str, Sequence[Layer]],
+        positions: Mapping[Layer, int],
+        shared_keys: frozenset[str] | None = None,
+    ) -> None:
+        if shared_keys is None:
+            shared_keys = frozenset([key for key, own in layers.items() if len(own) > 1])
+        self.shared_keys = shared_keys  # those that have several layers
         self._layers = layers
         self._positions = positions
         self._numbered: dict[str, tuple[int, ...]] = {}
@@ -52,20 +60,23 @@ class IndexTable(Mapping[str, tuple[int, ...]]):
     def __len__(self) -> int:
         return len(self._layers)
 
-    @cached_property
-    def shared_keys(self) -> tuple[str, ...]:
-        """The keys that have several layers."""
-        return tuple([key for key, layers in self._layers.items() if len(layers) > 1])
+    def keys(self) -> KeysView[str]:
+        return self._layers.keys()  # much quicker in set operations than the view that Mapping gives
+
+    def first_layer(self, key: str) -> Layer:
+        return self._layers[key][0]
 
     def updated(
         self, removed: "IndexTable", added: "IndexTable", positions: Mapping[Layer, int]
     ) -> "IndexTable":
         """This table without the layers of one and with those of another, numbered by `positions`."""
         table = self._layers.copy()
-        for key in {*removed, *added}:
+        touched = {*removed, *added}
+        for key in touched:
             if layers := _merged(table.pop(key, ()), added._layers.get(key, ()), positions):
                 table[key] = layers
-        return IndexTable(table, positions)
+        shared = [key for key in touched if len(table.get(key, ())) > 1]
+        return IndexTable(table, positions, (self.shared_keys - touched).union(shared))
 
 
 class LayerIndex:
@@ -96,6 +107,13 @@ class LayerIndex:
         self.of_type = IndexTable(dict(of_type), self._positions)
         self.by_blob = IndexTable(dict(by_blob), self._positions)  # the layers that read or write each blob
         self._unusual = IndexTable({key: own for key, own in unusual.items() if own}, self._positions)
+
+    def of_kind(self, test: Callable[[LayerType], bool]) -> list[int]:
+        """The layers whose type passes a test of its traits, in file order."""
+        table = self.of_type
+        return sorted(
+            index for name in table if test(table.first_layer(name).traits) for index in table[name]
+        )
 
     @property
     def with_findings(self) -> tuple[int, ...]:

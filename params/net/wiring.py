@@ -120,6 +120,11 @@ class Wiring:
                     readers.setdefault(source[0], []).append((index, slot))
         return MappingProxyType({index: tuple(ports) for index, ports in readers.items()})
 
+    def source(self, index: int, slot: int = 0) -> Port | None:
+        """The top that one bottom of a layer reads. None if nothing writes it, or there is no such bottom."""
+        sources = self.sources[index] or ()
+        return sources[slot] if slot < len(sources) else None
+
     def parents(self, index: int) -> list[int]:
         return [source[0] for source in self.sources[index] or () if source]
 

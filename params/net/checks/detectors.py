@@ -1,16 +1,16 @@
 """Detectors whose class scores are not the probabilities that they expect, or are for other classes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from params.net.analysis import Analysis
 from params.net.checks.registry import LayerFinding, net_check, warning
 from params.net.layer import Format
 from params.problem_codes import declare_codes
-from params.schema.catalog import LAYER_TYPES
 from params.schema.declarations.activation import SoftmaxParameter
 from params.schema.declarations.detection import DetectionOutputParameter
 from params.schema.findings import Fix
+from params.schema.layer_type import LayerType
 from params.syntax.edits import TextEdit
 from params.syntax.literals import spell_string
 from params.syntax.style import parse_entries, style_near
@@ -24,27 +24,22 @@ declare_codes(
     },
 )
 
-_DECODERS = [each.name for each in LAYER_TYPES if each.needs_probabilities]
-_SCRIPTED = [each.name for each in LAYER_TYPES if each.runs_user_code]
 _NUM_CLASSES = re.compile(r"""(num_classes\\?['"]?\s*:\s*)(\d{1,9})""")
 _MAX_STEPS = 20
 _CORNERS = 4
 
 
-def _active(analysis: Analysis, type_names: list[str]) -> Iterator[int]:
-    for name in type_names:
-        for index in analysis.layer_index.of_type.get(name, ()):
-            if analysis.outcomes[index] and not analysis.layers[index].has_bad_values:
-                yield index
+def _active(analysis: Analysis, test: Callable[[LayerType], bool]) -> Iterator[int]:
+    for index in analysis.layer_index.of_kind(test):
+        if analysis.outcomes[index] and not analysis.layers[index].has_bad_values:
+            yield index
 
 
 def _rearrangements(analysis: Analysis, index: int, slot: int) -> list[int]:
     """The layers that a bottom comes through, back to the first that does more than move values."""
     passed: list[int] = []
-    while (
-        len(passed) < _MAX_STEPS and (port := (analysis.wiring.sources[index] or ())[slot:][:1]) and port[0]
-    ):
-        index, slot = port[0][0], 0
+    while len(passed) < _MAX_STEPS and (port := analysis.wiring.source(index, slot)):
+        index, slot = port[0], 0
         passed.append(index)
         traits = analysis.layers[index].traits
         if traits.has_weights or traits.is_activation or not traits.keeps_zero:
@@ -56,7 +51,7 @@ def _rearrangements(analysis: Analysis, index: int, slot: int) -> list[int]:
 
 @net_check
 def detector_scores(analysis: Analysis) -> Iterator[LayerFinding]:
-    for index in _active(analysis, _DECODERS):
+    for index in _active(analysis, lambda kind: kind.needs_probabilities):
         layer, passed = analysis.layers[index], _rearrangements(analysis, index, 1)
         classes = layer.settings(DetectionOutputParameter).num_classes
         if not (passed and classes):
@@ -144,7 +139,7 @@ def region_classes(analysis: Analysis) -> Iterator[LayerFinding]:
     """Faster R-CNN states its number of classes in its Python layers, and in the sizes of two heads."""
     layers = analysis.layers
     stated = {}
-    for index in _active(analysis, _SCRIPTED):
+    for index in _active(analysis, lambda kind: kind.runs_user_code):
         settings = layers[index].parameter.python_param
         if settings and (match := _NUM_CLASSES.search(settings.param_str)):
             stated[index] = int(match[2])

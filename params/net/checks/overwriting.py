@@ -34,9 +34,8 @@ def overwriting_findings(net: Training) -> Iterator[LayerFinding]:
     spoilt: set[int] = set()  # each is reported once, with the first layer that harms it
     for index, role in enumerate(net.roles):
         if role.overwrites:
-            source = (net.wiring.sources[index] or (None,))[0]
             fault = None
-            if source and source[0] in watched:
+            if watched and (source := net.wiring.source(index)) and source[0] in watched:
                 watched.add(index)
                 fault = _harm_to_others(net, index, source, spoilt)
             if role.spoils_own_gradient and not fault and index in net.passing_gradients:
@@ -100,7 +99,7 @@ def _earlier_holders(net: Training, port: Port) -> list[Port]:
     while len(chain) < _MAX_CHAIN:
         index, slot = chain[-1]
         passes_on = net.roles[index].shares_memory or (slot == 0 and net.layers[index].in_place)
-        source = (net.wiring.sources[index] or (None,))[0]
+        source = net.wiring.source(index)
         if not (passes_on and source):
             break
         chain.append(source)

@@ -187,8 +187,6 @@ def _earlier_reader(analysis: Analysis, top: Port, before: int) -> int | None:
 @net_check
 def repeated_names(analysis: Analysis) -> Iterator[LayerFinding]:
     layers, outcomes, by_name = analysis.layers, analysis.outcomes, analysis.layer_index.by_name
-    if len(by_name) == len(layers):
-        return
     namesakes = ([i for i in by_name[name] if outcomes[i]] for name in by_name.shared_keys if name)
     for indices in sorted(indices for indices in namesakes if len(indices) > 1):
         layer, outcome = layers[indices[1]], outcomes[indices[1]]

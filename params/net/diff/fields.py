@@ -208,8 +208,7 @@ def _value_change(old: Side, new: Side, field: Field, prefix: str) -> Iterator[F
 
 def _trains(side: Side) -> bool:
     """Whether the net is also run in TRAIN, where a value that follows the phase is another one."""
-    net = side.snapshot
-    return any(net.layers[indices[0]].traits.is_loss for indices in net.contents.layer_index.of_type.values())
+    return bool(side.snapshot.contents.layer_index.of_kind(lambda kind: kind.is_loss))
 
 
 def _derived(side: Side, path: str, otherwise: Any) -> Any:

@@ -91,6 +91,7 @@ def assert_equals_fresh_read(net):
         "in_old_format",
     ):
         assert getattr(net.contents.layer_index, table) == getattr(fresh.contents.layer_index, table)
+    assert net.contents.layer_index.by_name.shared_keys == fresh.contents.layer_index.by_name.shared_keys
     for part in ("sources", "missing", "rewritten"):
         assert getattr(net.wiring, part) == getattr(fresh.wiring, part)
     assert (net.outcomes, net.problems) == (fresh.outcomes, fresh.problems)
