@@ -6,6 +6,7 @@ from comparisons.random_layers import RECIPES, SOURCES, Dice, Dims, Recipe, shap
 from params.net.legacy import V0_KEYS, V0_TYPES, V1_TYPES
 from params.net.shapes import count, known
 from params.net.snapshot import Snapshot
+from params.schema.declarations import legacy
 from params.schema.dialect import Dialect
 from params.schema.findings import Severity
 
@@ -13,13 +14,17 @@ _COMMON = ("Convolution", "Pooling", "InnerProduct", "ReLU", "Concat", "Eltwise"
 _RULES = ("phase: TRAIN", "phase: TEST", 'stage: "a"', 'not_stage: "a"', "min_level: 1", "max_level: 0", "")
 _TOKEN = re.compile(r'"[^"\n]*"|[\w.+-]+|\S')
 _MOST_VALUES = 20_000
+# A fork's own name would make the net that fork's, and Caffe no judge of it.
+_STOCK_V1_TYPES = {
+    old: new for old, new in V1_TYPES.items() if Dialect.CAFFE in legacy.LayerType[old].known_to
+}
 
 
 class _Builder:
     def __init__(self, dice: Dice) -> None:
         self.dice = dice
         self.version = dice.choices((2, 1, 0), (16, 3, 1))[0]
-        self.old_names = {new: old for old, new in (V1_TYPES if self.version else V0_TYPES).items()}
+        self.old_names = {new: old for old, new in (_STOCK_V1_TYPES if self.version else V0_TYPES).items()}
         self.text = ""
         self.names = 0
 
