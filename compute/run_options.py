@@ -28,9 +28,10 @@ def _mean(mean: object) -> tuple[tuple[float, ...], str]:
     if mean is None:
         return (), ""
     if isinstance(mean, Iterable) and not isinstance(mean, str):
-        if not all(isinstance(value, Real) for value in mean):
+        values = list(mean)
+        if not all(isinstance(value, Real) for value in values):
             raise ValueError("The mean must be one number, one number for each channel, or a .binaryproto.")
-        return tuple(parse_number(str(value)) for value in mean), ""
+        return tuple(parse_number(str(value)) for value in values), ""
     text = str(mean)
     try:
         return tuple(map(parse_number, text.split(","))), ""

@@ -15,7 +15,7 @@ from compute.export.naming import name_net
 from compute.export.options import ExportOptions
 from compute.export.preparation import Preparation, find_preparations
 from compute.export.proof import Proof, Prover
-from compute.export.report import Export, Progress, Shapes
+from compute.export.report import Export, Progress, Shapes, UnusableInput
 from compute.export.runtime import load_runtime
 from compute.inputs.feeding import Feed, InputFile, feed_net, is_image_shape
 from compute.inputs.options import ImageOptions, Pattern, Preprocessing, TestPattern
@@ -74,6 +74,7 @@ def export_net(
             "Neither the net nor its weights say how images are prepared, so the graph cannot do it.",
             Preprocessing(),
         )
+    progress = _without_repeats(progress)
     with Cancellable(cancelled, Pace()):
         progress("Building the graph", 0)
         batch = Batch.of(snapshot)
@@ -84,7 +85,10 @@ def export_net(
             feed = partial(
                 feed_net, files=files, options=image_options, weights=weights, folder=folder, batch=None
             )
-            trials.append(_users_trial(batch, batches[0], options.dynamic_batch, feed))
+            try:
+                trials.append(_users_trial(batch, batches[0], options.dynamic_batch, feed))
+            except FileError as error:
+                raise UnusableInput(str(error)) from error
         proof = _prove(net, trials, weights, embedded, options.seed, progress, cancelled)
         sizes = partial(sizes_at, batch=None if options.dynamic_batch else batch.size)
         metadata = {
@@ -110,6 +114,19 @@ def export_net(
         tuple(dict.fromkeys(trial.title for trial in trials)),
         tuple(_notes(batch, preparations, bool(embedded), proof)),
     )
+
+
+def _without_repeats(progress: Progress) -> Progress:
+    """A deep net has many layers to each percent, and a listener may draw at every call."""
+    last = None
+
+    def report(stage: str, percent: int) -> None:
+        nonlocal last
+        if (stage, percent) != last:
+            last = stage, percent
+            progress(stage, percent)
+
+    return report
 
 
 def _build(

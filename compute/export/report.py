@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from compute.errors import ComputeError
+from params.files import FileError
 from params.wording import counted
 
 Progress = Callable[[str, int], None]  # gets what is being done, and the percentage of the whole
@@ -36,6 +37,10 @@ class Refusal(ComputeError):
 
 class ProofFailure(Refusal):
     """The graph does not run, or computes something else than the net."""
+
+
+class UnusableInput(FileError):
+    """A file that was given for the proof cannot be read, or does not fit the net."""
 
 
 @dataclass(frozen=True)

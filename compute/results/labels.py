@@ -16,8 +16,8 @@ from params.schema.findings import Severity
 from params.wording import counted
 
 _LABEL_FILE = re.compile(r"(?i).*(label|synset|class|categor).*\.(txt|prototxt|pbtxt)|.*\.names")
-_LABEL_MAP = re.compile(r"^\s*item\s*:?\s*\{", re.MULTILINE)
-_PROTOTXT = re.compile(r"^\s*(layers?\s*:?\s*\{|(name|input|net|base_lr|lr_policy)\s*:)", re.MULTILINE)
+_LABEL_MAP = re.compile(r"^[ \t]*item\s*:?\s*\{", re.MULTILINE)
+_PROTOTXT = re.compile(r"^[ \t]*(layers?\s*:?\s*\{|(name|input|net|base_lr|lr_policy)\s*:)", re.MULTILINE)
 _SYNSET = re.compile(r"^n\d{8}\s+")
 _NUMBER = r'"?(?P<number>\d{1,9})"?'
 _NUMBER_FIRST = re.compile(rf"{_NUMBER}[\s,;:]+(?P<name>\S.*)")

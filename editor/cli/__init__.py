@@ -17,7 +17,7 @@ from netwright import __version__
 _DEFAULT_COMMAND = "edit"
 _INTERRUPTED = 130  # the exit status that shells give to Ctrl+C
 # Each command's module, and its line in --help, which must not import them all.
-_COMMANDS = {
+COMMANDS = {
     _DEFAULT_COMMAND: ("edit", "Open files in the editor. This is the default."),
     "check": ("check", "Report errors and warnings."),
     "summary": ("summary", "List layers with their shapes and costs."),
@@ -43,23 +43,25 @@ _COMMANDS = {
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
+        if cmd_name not in COMMANDS:
             return None
         command: click.Command = getattr(
-            import_module(f"editor.cli.{_COMMANDS[cmd_name][0]}"), f"{cmd_name}_command"
+            import_module(f"editor.cli.{COMMANDS[cmd_name][0]}"), f"{cmd_name}_command"
         )
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl([(name, line) for name, (_, line) in _COMMANDS.items()])
+            formatter.write_dl([(name, line) for name, (_, line) in COMMANDS.items()])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not args or args[0] not in (*_COMMANDS, "--help", "-h", "--version"):
-            meant = get_close_matches(args[0], _COMMANDS, 1, 0.7) if args else []
+        if args[:1] == ["help"] and not Path("help").exists():
+            args = [*args[1:], "--help"]
+        if not args or args[0] not in (*COMMANDS, "--help", "-h", "--version"):
+            meant = get_close_matches(args[0], COMMANDS, 1, 0.7) if args else []
             if meant and not Path(args[0]).exists():
                 ctx.fail(f"There is no command or file {args[0]!r}. Did you mean {meant[0]}?")
             args = [_DEFAULT_COMMAND, *args]

@@ -6,17 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from editor.cli.options import (
-    FILE,
-    Destination,
-    NetOptions,
-    Unreadable,
-    expand_patterns,
-    net_options,
-    output_options,
-    print_note,
-)
-from params.files import FileError
+from editor.cli.messages import Unreadable, print_note, reading_files
+from editor.cli.options import FILE, NetOptions, expand_patterns, net_options
+from editor.cli.output import Destination, output_options
 from params.net.checks.limit import limited
 from params.net.checks.paths import missing_nets
 from params.net.checks.problems import Problem
@@ -96,10 +88,8 @@ def _write_fixed(path: Path, snapshot: Snapshot, destination: Destination) -> Sn
 def _load_weights(path: Path) -> "Weights":
     from compute.weights import load_weights
 
-    try:
+    with reading_files():
         return load_weights(path)
-    except FileError as error:
-        raise Unreadable(error) from error
 
 
 def _problems(snapshot: Snapshot, path: Path, weights: "Weights | None") -> list[Problem]:

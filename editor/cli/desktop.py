@@ -2,7 +2,7 @@
 
 import click
 
-from editor.cli.options import failing_on, print_note
+from editor.cli.messages import failing_on, print_note
 from editor.desktop import add_to_desktop, remove_from_desktop
 from params.files import FileError
 

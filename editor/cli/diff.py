@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from editor.cli.options import FILE, NetOptions, Unreadable, net_options
-from params.files import FileError
+from editor.cli.messages import Unreadable
+from editor.cli.options import FILE, NetOptions, net_options
+from params.files import FileError, is_weights_file
 from params.net.diff.comparison import Comparison
 from params.net.diff.report import report
 from params.net.snapshot import Snapshot
@@ -46,7 +47,7 @@ def diff_command(
     Given two .caffemodel files, it compares the nets that they hold, and their weights.
     """
     try:
-        if old.suffix == new.suffix == ".caffemodel" and not weights:
+        if is_weights_file(old) and is_weights_file(new) and not weights:
             models = _load_both(old, new)
             comparison = Comparison(*(_stored_net(model, options) for model in models))
         else:

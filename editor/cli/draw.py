@@ -4,7 +4,9 @@ from pathlib import Path
 
 import click
 
-from editor.cli.options import FILE, OUTPUT, Failure, NetOptions, guard_output, net_options, print_note
+from editor.cli.messages import Failure, print_note
+from editor.cli.options import FILE, NetOptions, net_options
+from editor.cli.output import OUTPUT, guard_output
 from editor.qt_loading import load_qt
 from params.files import Content, is_stream
 from params.schema.schema import FileKind

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import click
 
-from editor.cli.options import FILE, Failure, NetOptions, Unreadable, expand_patterns, net_options
+from editor.cli import COMMANDS
+from editor.cli.messages import Failure, reading_files
+from editor.cli.options import FILE, NetOptions, expand_patterns, net_options
 from editor.qt_loading import load_qt
-from params.files import FileError, is_weights_file
+from params.files import is_weights_file
 from params.net.default_phase import default_phase
 
 
@@ -18,6 +20,7 @@ def edit_command(files: tuple[Path, ...], options: NetOptions) -> None:
 
     Weights are loaded into the net that is given with them. Alone, they show the net that they hold.
     """
+    _refuse_misplaced_command(files)
     try:
         load_qt()
         from editor.app import run
@@ -34,12 +37,17 @@ def edit_command(files: tuple[Path, ...], options: NetOptions) -> None:
         if is_weights_file(path) and path.is_file():
             weights.append(path)
             continue
-        try:
+        with reading_files():
             snapshot = read_file(path, Settings())
-        except FileError as error:
-            raise Unreadable(error) from error
         snapshot = snapshot.viewed(dialect=options.schema, state=options.state, shapes=options.shapes or None)
         if not options.phase_given:
             snapshot = snapshot.viewed(phase=default_phase(snapshot.contents, snapshot.state))
         nets.append((snapshot, path))
     raise SystemExit(run(nets, weights))
+
+
+def _refuse_misplaced_command(files: tuple[Path, ...]) -> None:
+    """In `netwright --phase TRAIN check net.prototxt` the command would be taken for a file."""
+    for path in files:
+        if str(path) in COMMANDS and not path.exists():
+            raise click.UsageError(f"There is no file '{path}'. A command comes first: netwright {path} ...")

@@ -7,24 +7,15 @@ from pathlib import Path
 
 import click
 
-from compute.errors import ComputeError
 from compute.export.exporting import export_net
 from compute.export.options import DEFAULT_OPSET, NEWEST_OPSET, OLDEST_OPSET, ExportOptions
-from compute.export.report import Export, Progress
-from compute.inputs.preprocessing import UnknownPreprocessing
+from compute.export.report import Export, Progress, UnusableInput
 from compute.weights import load_weights
-from editor.cli.options import (
-    FILE,
-    OUTPUT,
-    Failure,
-    NetOptions,
-    Unreadable,
-    guard_output,
-    net_options,
-    print_note,
-)
-from editor.cli.run import chosen_preprocessing, input_file, preprocessing_advice
-from params.files import Content, FileError, descriptor_named
+from editor.cli.feeding import chosen_preprocessing, input_file, running_the_net
+from editor.cli.messages import Unreadable, print_note, reading_files
+from editor.cli.options import FILE, NetOptions, net_options
+from editor.cli.output import OUTPUT, guard_output, is_terminal
+from params.files import Content, descriptor_named
 from params.syntax.literals import printable
 
 _PROGRESS_WIDTH = 30
@@ -82,15 +73,13 @@ def export_command(
     preprocessing = chosen_preprocessing(mean, scale, rgb)
     guard_output(output, Content.ONNX, [path for _, path in files])
     snapshot = options.open(file)
-    try:
+    with reading_files():
         trained = load_weights(weights) if weights else None
-    except FileError as error:
-        raise Unreadable(error) from error
     chosen = ExportOptions(
         opset=opset, dynamic_batch=dynamic_batch, embed_preprocessing=embed_preprocessing, seed=seed
     )
     try:
-        with _progress_line() as progress:
+        with running_the_net(), _progress_line() as progress:
             export = export_net(
                 snapshot,
                 output,
@@ -101,10 +90,8 @@ def export_command(
                 folder=file.parent,
                 progress=progress,
             )
-    except UnknownPreprocessing as error:
-        raise Failure(f"{error} {preprocessing_advice(error)}") from error
-    except ComputeError as error:
-        raise Failure(error) from error
+    except UnusableInput as error:
+        raise Unreadable(error) from error
     for note in export.notes:
         print_note(f"Note: {note}.")
     for line in _report(export):
@@ -116,7 +103,7 @@ def _progress_line() -> Iterator[Progress]:
     """On a terminal, a line that is rewritten as the work goes on, and erased at the end."""
 
     def show(text: str) -> None:
-        if sys.stderr and sys.stderr.isatty():
+        if is_terminal(sys.stderr):
             click.echo(f"{text:{_PROGRESS_WIDTH}}\r", nl=False, err=True)
 
     try:

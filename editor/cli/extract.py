@@ -5,7 +5,9 @@ from pathlib import Path
 import click
 
 from compute.weights.extracting import extract
-from editor.cli.options import FILE, OUTPUT, Destination, Unreadable, failing_on, print_note
+from editor.cli.messages import failing_on, print_note, reading_files
+from editor.cli.options import FILE
+from editor.cli.output import OUTPUT, Destination
 from params.files import FileError
 
 
@@ -15,10 +17,8 @@ from params.files import FileError
 def extract_command(weights: Path, output: Path | None) -> None:
     """Print the prototxt that a .caffemodel holds: the net as it was when the weights were saved."""
     destination = Destination(output, in_place=False, diff=False)
-    try:
+    with reading_files():
         extracted = extract(weights)
-    except FileError as error:
-        raise Unreadable(error) from error
     with failing_on(FileError):
         destination.write(weights, "", extracted.net.text)
     for note in extracted.notes:

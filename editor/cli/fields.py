@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 import click
 
-from editor.cli.options import Failure, NetOptions, net_options
+from editor.cli.messages import Failure
+from editor.cli.options import NetOptions, net_options
 from params.schema.declarations.index import all_classes
 from params.schema.dialect import Dialect
 from params.schema.fields import Field, Message, message_of

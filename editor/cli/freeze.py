@@ -5,7 +5,9 @@ from pathlib import Path
 
 import click
 
-from editor.cli.options import FILE, Destination, NetOptions, net_options, output_options, print_note
+from editor.cli.messages import print_note
+from editor.cli.options import FILE, NetOptions, net_options
+from editor.cli.output import Destination, output_options
 from params.net.change import Rewrite
 from params.net.snapshot import Snapshot
 from params.rewrites.arguments import layers_meant

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from editor.cli.options import FILE, OUTPUT, Command, Destination, Unreadable, guard_output, print_note
-from params.files import Content, FileError, descriptor_named
+from editor.cli.messages import print_note, reading_files
+from editor.cli.options import FILE, Command
+from editor.cli.output import OUTPUT, Destination, guard_output, is_terminal
+from params.files import Content, descriptor_named
 from params.net.change import Rewrite
 from params.net.snapshot import Snapshot
 from params.rewrites.porting.pipeline import require_net
@@ -43,11 +45,8 @@ class Result:
             return None
         from compute.weights import load_weights
 
-        try:
-            with _progress_bar("Reading weights") as progress:
-                return load_weights(self.weights_path, progress)
-        except FileError as error:
-            raise Unreadable(error) from error
+        with reading_files(), _progress_bar("Reading weights") as progress:
+            return load_weights(self.weights_path, progress)
 
     def write(self, file: Path, snapshot: Snapshot, rewrite: Rewrite, *, with_net: bool = True) -> None:
         """Raises EditError or FileError, and then nothing has been written."""
@@ -91,7 +90,7 @@ def _progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
         bars: list[Any] = []
 
         def report(done: int, total: int) -> None:
-            if not bars and total > _QUICK_BYTES and sys.stderr.isatty():
+            if not bars and total > _QUICK_BYTES and is_terminal(sys.stderr):
                 bars.append(
                     stack.enter_context(click.progressbar(length=total, label=label, file=sys.stderr))
                 )

@@ -5,18 +5,11 @@ from pathlib import Path
 
 import click
 
-from editor.cli.options import (
-    FILE,
-    Failure,
-    NetOptions,
-    Unreadable,
-    net_options,
-    output_options,
-    print_note,
-)
+from editor.cli.messages import Failure, Unreadable, print_errors, print_note
+from editor.cli.options import FILE, NetOptions, net_options
+from editor.cli.output import output_options
 from editor.cli.result import Result, weights_options
 from params.files import FileError, weights_in_folder_of
-from params.net.checks.limit import limited
 from params.net.shapes import Shape
 from params.net.snapshot import Snapshot
 from params.rewrites.convert import convert
@@ -27,7 +20,6 @@ from params.rewrites.naming import rename_layer
 from params.rewrites.porting.inputs import UnknownSizes
 from params.rewrites.upgrade import upgrade
 from params.schema.dialect import DIALECTS_BY_ID
-from params.schema.findings import Severity
 from params.schema.schema import FileKind
 from params.wording import listed
 
@@ -97,13 +89,7 @@ def deploy_command(file: Path, result: Result, options: NetOptions) -> None:
     result.write(file, snapshot, rewrite)
     # A Reshape, say, can depend on the batch size that the training net had.
     deployed = snapshot.edited(rewrite.edits).viewed(shapes={})
-    for problem in limited(deployed.problems):
-        if problem.severity is Severity.ERROR:
-            print_note(
-                f"An error remains on line {deployed.document.position(problem.start)[0]}: {problem.message}"
-            )
-        elif problem.code == "problems-left-out":
-            print_note(problem.message)
+    print_errors("An error remains", deployed, deployed.problems)
 
 
 @click.command(epilog="A layer is a name or @INDEX, counted from 0.")

@@ -1,6 +1,5 @@
 """netwright run"""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -14,25 +13,15 @@ from compute.errors import ComputeError
 from compute.forward_context import DEFAULT_BUDGET
 from compute.forward_pass import ForwardPass, Keep, run_forward_pass
 from compute.inputs.arrays import member_name, read_arrays, write_arrays
-from compute.inputs.options import ImageOptions
-from compute.inputs.preprocessing import UnknownPreprocessing
 from compute.results.comparing import DEFAULT_TOLERANCE, compare_run
 from compute.results.labels import Naming, read_labels
 from compute.results.reporting import labels_for, report, shown_blobs
-from compute.run_options import image_options
 from compute.weights import load_weights
-from editor.cli.options import (
-    FILE,
-    OUTPUT,
-    Failure,
-    NetOptions,
-    Unreadable,
-    failing_on,
-    guard_output,
-    net_options,
-    print_note,
-)
-from params.files import Content, FileError, descriptor_named, open_atomically
+from editor.cli.feeding import chosen_preprocessing, input_file, running_the_net
+from editor.cli.messages import failing_on, print_note, reading_files
+from editor.cli.options import FILE, NetOptions, net_options
+from editor.cli.output import OUTPUT, guard_output
+from params.files import Content, descriptor_named, open_atomically
 from params.syntax.literals import printable
 from params.wording import listed
 
@@ -125,7 +114,7 @@ def run_command(
         guard_output(output, _FORMATS[suffix], [path for _, path in files])
     snapshot = options.open(file)
     target = None if layer is None else options.layer(snapshot, layer)
-    try:
+    with reading_files(), running_the_net():
         naming = Naming(read_labels(labels) if labels else None, (file.parent, (weights or file).parent))
         references = read_arrays(compare) if compare else None
         result = run_forward_pass(
@@ -140,12 +129,6 @@ def run_command(
             budget=memory * 10**6,
             keep="all" if compare else _BLOBS_NEEDED[suffix],
         )
-    except FileError as error:
-        raise Unreadable(error) from error
-    except UnknownPreprocessing as error:
-        raise Failure(f"{error} {preprocessing_advice(error)}") from error
-    except ComputeError as error:
-        raise Failure(error) from error
     for note in result.notes:
         print_note(f"Note: {note}.")
     if output:
@@ -163,31 +146,6 @@ def _format_of(output: Path) -> str:
     if output.suffix.lower() not in _FORMATS:
         raise click.BadParameter(f"it must end in {', '.join(_FORMATS)}.", param_hint="-o")
     return output.suffix.lower()
-
-
-def input_file(argument: str) -> tuple[str | None, Path]:
-    blob, equals, path = argument.partition("=")
-    is_file = os.path.isfile(argument)  # noqa: PTH113 (never raises)
-    return (blob, Path(path)) if equals and not is_file else (None, Path(argument))
-
-
-def chosen_preprocessing(mean: str | None, scale: str | None, rgb: bool) -> ImageOptions | None:
-    try:
-        return image_options(mean, scale, rgb)
-    except ValueError as error:
-        raise click.BadParameter(printable(str(error)), param_hint=["--mean", "--scale"]) from error
-
-
-def preprocessing_advice(error: UnknownPreprocessing) -> str:
-    if error.stated.mean_file is None:
-        return (
-            "Give --mean (values such as 104,117,123, or a .binaryproto), with --scale and --rgb if training "
-            "used them. --mean 0 feeds the image as it is."
-        )
-    scale = "" if error.stated.scale == 1 else f" together with --scale {error.stated.scale:.8g}"
-    return (
-        f"Put it in the net's folder, or give --mean FILE or --mean V,V,V{scale}. --mean 0 subtracts nothing."
-    )
 
 
 def _write(output: Path, suffix: str, result: ForwardPass, naming: Naming, overlay: bool) -> None:

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import click
 
-from editor.cli.options import FILE, Failure, NetOptions, net_options, print_note, write_stdout
+from editor.cli.messages import Failure, print_note
+from editor.cli.options import FILE, NetOptions, net_options
+from editor.cli.output import is_terminal, write_stdout
 from params.net.summary import Summary
 from params.schema.findings import Severity
 from params.schema.schema import FileKind
@@ -27,7 +29,7 @@ def summary_command(file: Path, as_json: bool, as_csv: bool, options: NetOptions
         raise Failure(f"{file} is a {snapshot.kind.value}, so it has no layers.")
     summary = Summary(snapshot)
     if as_csv:
-        write_stdout(summary.as_csv(for_spreadsheet=not sys.stdout.isatty()))
+        write_stdout(summary.as_csv(for_spreadsheet=not is_terminal(sys.stdout)))
     else:
         click.echo(json.dumps(summary.as_json()) if as_json else str(summary))
     if errors := sum(problem.severity is Severity.ERROR for problem in snapshot.problems):

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
-from editor.cli.options import FILE, Destination, NetOptions, net_options, output_options, print_note
-from params.net.checks.limit import limited
+from editor.cli.messages import print_errors, print_note
+from editor.cli.options import FILE, NetOptions, net_options
+from editor.cli.output import Destination, output_options
 from params.net.dialect_detection import detect
 from params.net.effective import effective_value
 from params.net.patterns import is_pattern
@@ -98,12 +99,8 @@ def set_command(
 
 
 def _print_new_errors(before: Snapshot, after: Snapshot) -> None:
-    errors = [problem for problem in after.problems if problem.severity is Severity.ERROR]
-    if not errors:
-        return
-    known = {(problem.layer, problem.code) for problem in before.problems}
-    for problem in limited([error for error in errors if (error.layer, error.code) not in known]):
-        if problem.severity is Severity.ERROR:
-            print_note(f"New error on line {after.document.position(problem.start)[0]}: {problem.message}")
-        else:
-            print_note(problem.message)  # how many were left out
+    if any(problem.severity is Severity.ERROR for problem in after.problems):
+        known = {(problem.layer, problem.code) for problem in before.problems}
+        print_errors(
+            "New error", after, (new for new in after.problems if (new.layer, new.code) not in known)
+        )

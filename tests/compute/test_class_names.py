@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import netwright
 from compute.results.labels import read_labels
@@ -75,3 +76,8 @@ def test_a_training_net_gives_its_answer_at_the_size_that_its_weights_fit(tmp_pa
 def test_a_mean_that_an_array_does_not_take_is_reported():
     blobs = netwright.run(netwright.parse(CLASSIFIER), np.ones((1, 3, 1, 1)), mean=128)
     assert "an array is fed as it is" in blobs.notes[-1]
+
+
+def test_a_mean_may_come_from_an_iterator():
+    blobs = netwright.run(netwright.parse(CLASSIFIER), Image.new("RGB", (1, 1)), mean=map(float, "123"))
+    assert blobs["data"].ravel().tolist() == [-1, -2, -3]

@@ -237,3 +237,10 @@ def test_a_suggestion_is_punctuated_once(folder):
 def test_half_of_a_bidirectional_result_is_announced():
     result = run("--layer", "lstm", "-o", "x.npy", net=DATA / "cases" / "bidirectional.prototxt")
     assert (result.exit_code, "only half" in result.stderr) == (0, True)
+
+
+def test_an_equals_sign_in_front_names_no_blob(folder):
+    write_net(folder, input_layer("x", 1), layer("AbsVal", "y", "x"))
+    assert "=x.npy cannot be read" in run("--input", "=x.npy").stderr
+    np.save("=x.npy", [-2])
+    assert run("--input", "=x.npy").stdout == "y: 2\n"

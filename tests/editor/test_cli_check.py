@@ -209,3 +209,13 @@ def test_every_field_of_the_spec_is_listed_with_its_default(spec, columns, diale
     # MyCaffe's table gives these as the property holds them, and the listing as the text spells them.
     assert {key for key in differing if key[1] not in ("option", "anno_type")} == set()
     assert all(one["description"] for one in everything.values())
+
+
+def test_help_is_understood_as_a_command():
+    assert call("help").stdout == call("--help").stdout
+    assert call("help", "check").stdout == call("check", "--help").stdout
+
+
+def test_a_command_behind_an_option_is_not_taken_for_a_file(write):
+    result = call("--phase", "TRAIN", "check", write(GOOD))
+    assert (result.exit_code, "A command comes first: netwright check" in result.stderr) == (2, True)

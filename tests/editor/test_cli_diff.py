@@ -87,10 +87,11 @@ def test_weights_of_another_net_do_not_pass_for_the_same(tmp_path):
     assert (result.exit_code, "1.caffemodel holds nothing" in result.stderr) == (2, True)
 
 
-def test_two_caffemodels_are_compared_without_their_prototxt():
+@pytest.mark.parametrize("new", ["new.caffemodel", "NEW.CAFFEMODEL"])
+def test_two_caffemodels_are_compared_without_their_prototxt(new):
     source = ROOT / "resources" / "examples" / "shapes.caffemodel"
     renaming = ["rename", str(source.with_name("shapes_train.prototxt")), "scores", "logits", "-o", "net"]
-    CliRunner().invoke(netwright, [*renaming, "--weights", str(source), "--weights-out", "new.caffemodel"])
+    CliRunner().invoke(netwright, [*renaming, "--weights", str(source), "--weights-out", new])
     assert CliRunner().invoke(netwright, ["diff", str(source), str(source)]).exit_code == 0
-    result = CliRunner().invoke(netwright, ["diff", str(source), "new.caffemodel"])
+    result = CliRunner().invoke(netwright, ["diff", str(source), new])
     assert (result.exit_code, result.stdout.splitlines()[0]) == (1, "renamed  scores → logits")

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import click
 import pytest
 from click.testing import CliRunner
 
@@ -102,3 +103,9 @@ def test_a_descriptor_is_appended_to(folder, name):
     with (folder / "log").open("a") as log:
         call_in_process(*SET, "-o", name, stdout=log, stderr=log)
     assert (folder / "log").read_text() == "earlier\n" + call(*SET).stdout
+
+
+def test_a_closed_standard_output_is_a_plain_failure(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", None)
+    with pytest.raises(click.ClickException, match="Standard output is closed"):
+        netwright(["summary", "net", "--csv"], standalone_mode=False)

@@ -258,3 +258,28 @@ def test_coarse_places_in_a_wide_map_are_no_mismatch(path):
 def test_a_mean_that_does_not_fit_is_explained(path):
     assert "The preparation of data (as you chose) cannot be recorded" in call("--mean", "1,2").stderr
     assert not path.exists()
+
+
+def test_an_unreadable_input_has_the_status_of_an_unreadable_file():
+    result = call("--input", "absent.png", "--mean", "0")
+    assert (result.exit_code, "absent.png cannot be read" in result.stderr) == (2, True)
+
+
+def test_progress_is_reported_once_for_each_percent(path):
+    text = input_layer("x", 1, 4) + "".join(layer("TanH", f"t{n}", "x", tops="x") for n in range(200))
+    seen = []
+    netwright.export(netwright.parse(text), path, progress=lambda *step: seen.append(step))
+    assert len(set(seen)) == len(seen) and seen[-1] == ("Writing", 100)
+
+
+def test_layers_that_differ_only_in_a_constant_keep_their_own_sizes(path):
+    text = input_layer("x", 1, 2, 3, 3)
+    for times in (2, 3):
+        text += layer("Upsample", f"up{times}", "x", f"upsample_param {{ scale: {times} }}")
+        text += layer("Tile", f"tile{times}", "x", f"tile_param {{ tiles: {times} }}")
+    assert export(netwright.parse(text), path).outputs == {
+        "up2": (1, 2, 6, 6),
+        "tile2": (1, 4, 3, 3),
+        "up3": (1, 2, 9, 9),
+        "tile3": (1, 6, 3, 3),
+    }
