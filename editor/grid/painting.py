@@ -1,15 +1,13 @@
 """How a row of the grid looks."""
 
-from functools import lru_cache
-
 from msgspec import Struct
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QFont, QFontMetrics, QPainter, QPen, QPolygonF, QStaticText
+from PySide6.QtGui import QBrush, QColor, QFont, QPainter, QPen, QPolygonF
 
+from editor.font import CENTRE, Font
 from editor.grid.layout import SIDES, Part
 from editor.grid.row import MIXED, GridRow, Role
 from editor.grid.stepping import slider_position
-from editor.markup import plain
 from editor.theme import Theme
 from params.schema.findings import Severity
 from params.schema.reference import NOT_SET
@@ -17,7 +15,6 @@ from params.schema.reference import NOT_SET
 _CHANGED_COLOUR = QColor("#f08c00")
 _UNUSED_OPACITY = 0.45
 _PADDING = 6
-_FITTED_TEXTS = 1024
 _SIDE_TEXTS = {MIXED: "several", NOT_SET: "–"}  # for the narrow boxes of a height and a width
 _ARROW_DOWN = QPolygonF([QPointF(-3.5, -2), QPointF(3.5, -2), QPointF(0, 2.5)])
 _ARROW_RIGHT = QPolygonF([QPointF(-2, -3.5), QPointF(-2, 3.5), QPointF(2.5, 0)])
@@ -36,38 +33,14 @@ class RowState(Struct, frozen=True, kw_only=True):
     severity: Severity | None
 
 
-class _Font:
-    """One style of the grid's font. It keeps its texts laid out, since that costs more than drawing."""
-
-    def __init__(self, base: QFont, *, bold: bool = False, italic: bool = False) -> None:
-        self._font = QFont(base)
-        self._font.setBold(bold)
-        self._font.setItalic(italic)
-        self.metrics = QFontMetrics(self._font)
-        self._height = self.metrics.height()
-        self._fitted = lru_cache(_FITTED_TEXTS)(self._fit)
-
-    def _fit(self, text: str, width: int) -> QStaticText:
-        fitted = QStaticText(self.metrics.elidedText(plain(text), Qt.TextElideMode.ElideRight, width))
-        fitted.setTextFormat(Qt.TextFormat.PlainText)
-        return fitted
-
-    def write(self, painter: QPainter, line: QRect, left: int, right: int, text: str, colour: QColor) -> None:
-        """Draw a text from `left`, in the middle of the line's height, elided to end by `right`."""
-        painter.setFont(self._font)
-        painter.setPen(colour)
-        top = line.top() + (line.height() - self._height + 1) // 2
-        painter.drawStaticText(left, top, self._fitted(text, right - left))
-
-
 class RowPainter:
     """Paints rows in one font and theme."""
 
     def __init__(self, font: QFont, colours: Theme) -> None:
         self._colours = colours
-        self._regular = _Font(font)
-        self._bold = _Font(font, bold=True)
-        self._italic = _Font(font, italic=True)
+        self._regular = Font(font)
+        self._bold = Font(font, bold=True)
+        self._italic = Font(font, italic=True)
         self._text, self._muted = QColor(colours.text), QColor(colours.muted)
 
     def paint(
@@ -90,7 +63,7 @@ class RowPainter:
             arrow = _ARROW_DOWN if state.expanded else _ARROW_RIGHT
             self._paint_arrow(painter, arrow, QPointF(name_left - 6, line.center().y() + 1))
         if is_section:  # its summary gives way to its name
-            cell.setLeft(max(cell.left(), name_left + self._bold.metrics.horizontalAdvance(row.label) + 16))
+            cell.setLeft(max(cell.left(), name_left + round(self._bold.width(row.label)) + 16))
         self._paint_buttons(painter, row, parts)
         has_summary = not (state.expanded and row.role is Role.HEADING)
         name_right = cell.left() - 4 if has_summary else line.right()
@@ -103,7 +76,8 @@ class RowPainter:
         elif row.unused:
             painter.setOpacity(_UNUSED_OPACITY)
         name_font = self._font_for(bold=is_section, italic=row.role in (Role.DERIVED, Role.UNKNOWN))
-        name_font.write(painter, line, name_left + 2, name_right, row.label, name_colour)
+        painter.setPen(name_colour)
+        name_font.write(painter, _between(name_left + 2, name_right, line), row.label)
         if row.sides:
             for part, side in zip(SIDES, row.sides, strict=True):
                 self._paint_box(painter, side, parts[part], state)
@@ -117,7 +91,7 @@ class RowPainter:
             self._paint_value(painter, row, cell, row.text)
         painter.restore()
 
-    def _font_for(self, *, bold: bool, italic: bool) -> _Font:
+    def _font_for(self, *, bold: bool, italic: bool) -> Font:
         if bold:
             return self._bold
         return self._italic if italic else self._regular
@@ -131,7 +105,8 @@ class RowPainter:
             _paint_check_box(painter, box, row.text == "true", colour)
             left += 17
         font = self._font_for(bold=emphasised, italic=is_mixed)
-        font.write(painter, cell, left, cell.right() - 1, text, colour)
+        painter.setPen(colour)
+        font.write(painter, _between(left, cell.right() - 2, cell), text)
 
     def _paint_box(self, painter: QPainter, row: GridRow, cell: QRect, state: RowState) -> None:
         """The box of a number. With a usual range it is a slider, filled from zero to the value."""
@@ -160,12 +135,16 @@ class RowPainter:
         for part, symbol in ((Part.RESET, "×" if row.is_element else "↺"), (Part.ADD, "+")):
             if part in parts:
                 painter.setPen(self._muted)
-                painter.drawText(parts[part], Qt.AlignmentFlag.AlignCenter, symbol)
+                self._regular.write(painter, QRectF(parts[part]), symbol, CENTRE)
 
     def _paint_arrow(self, painter: QPainter, arrow: QPolygonF, centre: QPointF) -> None:
         painter.setPen(_NO_PEN)
         painter.setBrush(self._muted)
         painter.drawPolygon(arrow.translated(centre))
+
+
+def _between(left: int, right: int, line: QRect) -> QRectF:
+    return QRectF(left, line.top(), right - left, line.height())
 
 
 def _paint_check_box(painter: QPainter, box: QRectF, checked: bool, colour: QColor) -> None:

@@ -5,6 +5,7 @@ from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, 
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from compute.preview.cards import HeatMap, Preview, Role, Tiles
+from editor.font import CENTRE
 from editor.markup import plain, tooltip
 from editor.preview.card_painter import ChooseChannel, Hotspot, PlacedCard, ViewState, painter_for
 from editor.preview.drawing import (
@@ -16,11 +17,12 @@ from editor.preview.drawing import (
     is_caption_cut,
     lay_out,
 )
-from editor.preview.pen import CENTRE, Fonts, Pen
+from editor.preview.pen import Fonts, Pen
 from editor.preview.zoom import Zoom
 from editor.theme import theme
 
-# The "Updating…" badge waits this long, so that a quick result causes no extra repaint.
+_BADGE = "Updating…"
+# The badge waits this long, so that a quick result causes no extra repaint.
 _STALE_AFTER_MS = 40
 _DIM_AFTER_MS = 300
 _ZOOM_STEP = 1.4
@@ -34,7 +36,7 @@ _ZOOM_KEYS = {
     Qt.Key.Key_Plus: _ZOOM_STEP,
     Qt.Key.Key_Equal: _ZOOM_STEP,
     Qt.Key.Key_Minus: 1 / _ZOOM_STEP,
-    Qt.Key.Key_0: 1e-9,
+    Qt.Key.Key_0: 1e-9,  # all the way out
 }
 _PAGES = {Qt.Key.Key_PageUp: -1, Qt.Key.Key_PageDown: 1}
 
@@ -70,7 +72,7 @@ class PreviewCanvas(QWidget):
         self._cell: tuple[int, int] | None = None  # the latest asked for, which may not be on show yet
         self._drag: tuple[QPointF, QRectF] | None = None
         self._stale_timer = QTimer(self, singleShot=True, interval=_STALE_AFTER_MS)
-        self._stale_timer.timeout.connect(self.update)
+        self._stale_timer.timeout.connect(self._show_badge)
         self._dim_timer = QTimer(self, singleShot=True, interval=_DIM_AFTER_MS)
         self._dim_timer.timeout.connect(self._dim)
 
@@ -94,6 +96,9 @@ class PreviewCanvas(QWidget):
 
     def forget_cell(self) -> None:
         self._cell = None
+
+    def _show_badge(self) -> None:
+        self.update(self._badge_box().toAlignedRect())
 
     def _dim(self) -> None:
         self._dimmed = True
@@ -133,7 +138,8 @@ class PreviewCanvas(QWidget):
         with QPainter(self) as painter:
             pen = Pen(painter, self._fonts, colours)
             painter.fillRect(area, QColor(colours.base))
-            draw_preview(pen, area, self.preview, self.cards(), view)
+            exposed = [placed for placed in self.cards() if placed.frame.bottom() + 4 > event.rect().top()]
+            draw_preview(pen, area, self.preview, exposed, view)
             draw_caption(pen, self._caption_box(), self.preview)
             if self.hint:
                 draw_message(pen, area, self.hint, colours.muted)
@@ -151,11 +157,15 @@ class PreviewCanvas(QWidget):
             veil = QColor(pen.colours.base)
             veil.setAlpha(170)
             pen.painter.fillRect(area, veil)
-        badge, text = self._caption_box(), "Updating…"
-        badge.setTop(badge.bottom() - self._fonts.small.line)
-        badge.setLeft(badge.right() - self._fonts.small.width(text) - 14)
+        badge = self._badge_box()
         pen.painter.fillRect(badge, QColor(pen.colours.warning))
-        pen.write(badge, text, self._fonts.small, pen.colours.base, CENTRE)
+        pen.write(badge, _BADGE, self._fonts.small, pen.colours.base, CENTRE)
+
+    def _badge_box(self) -> QRectF:
+        badge = self._caption_box()
+        badge.setTop(badge.bottom() - self._fonts.small.line)
+        badge.setLeft(badge.right() - self._fonts.small.width(_BADGE) - 14)
+        return badge
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.FontChange:

@@ -8,10 +8,12 @@ from PySide6.QtWidgets import QSpinBox, QWidgetAction
 
 from compute.preview.cards import Extents
 from compute.preview.request import ViewOptions
-from editor.preview.menu_button import MenuButton, add_check
+from editor.preview.buttons import MenuButton, add_check
 
 
 class ChannelButton(MenuButton):
+    """Shows which channel is on show, and offers the others in its menu and by the wheel."""
+
     chosen = Signal(object)  # a dict of the ViewOptions to change
 
     def __init__(self) -> None:
@@ -23,13 +25,13 @@ class ChannelButton(MenuButton):
         """`options` must name a channel."""
         self._options, self._extents = options, extents
         if options.all_channels and extents.can_tile:
-            self.set_label("All channels")
+            self.set_label("All channels", "All")
         elif extents.can_colour and options.colour:
             self.set_label("Colour")
         elif extents.channel_names:
             self.set_label(extents.channel_names[self._channel()].capitalize())
         else:
-            self.set_label(f"Channel {self._channel()} of {extents.channels}")
+            self.set_label(f"Channel {self._channel()} of {extents.channels}", f"Ch. {self._channel()}")
 
     def step(self, channels: int) -> None:
         self._choose(channel=min(max(self._channel() + channels, 0), self._extents.channels - 1))

@@ -26,7 +26,7 @@ MARKS = {
 }
 
 
-def stops(diverging: bool, grey: bool = False) -> tuple[str, ...]:
+def _stops(diverging: bool, grey: bool = False) -> tuple[str, ...]:
     if grey:
         return "#000000", "#ffffff"
     return _BLUE_TO_RED if diverging else _VIRIDIS
@@ -35,12 +35,34 @@ def stops(diverging: bool, grey: bool = False) -> tuple[str, ...]:
 @cache
 def colour_table(diverging: bool, background: str, grey: bool = False) -> list[int]:
     """By pixel value: the levels, the gap between tiles, then the marks."""
-    colours = [QColor(stop) for stop in stops(diverging, grey)]
+    colours = [QColor(stop) for stop in _stops(diverging, grey)]
     table = []
     for level in range(LEVELS):
         step, part = divmod(level * (len(colours) - 1) / LEVELS, 1)
         table.append(blend(colours[int(step)], colours[int(step) + 1], part).rgb())
     return [*table, QColor(background).rgb(), *(QColor(colour).rgb() for colour, _ in MARKS.values())]
+
+
+@cache
+def scale_image(diverging: bool, grey: bool) -> QImage:
+    """A scale's levels in one row, from the lowest."""
+    levels = bytes(range(LEVELS))
+    image = QImage(levels, LEVELS, 1, LEVELS, QImage.Format.Format_Indexed8)
+    image.setColorTable(colour_table(diverging, "white", grey))
+    return image.convertToFormat(QImage.Format.Format_RGB32)
+
+
+def ink_on(background: QColor) -> QColor:
+    """Black or white, whichever is easier to read on a colour."""
+    is_light = 0.3 * background.red() + 0.59 * background.green() + 0.11 * background.blue() > 135
+    return QColor("black" if is_light else "white")
+
+
+@cache
+def cell_colours(level: int, background: str) -> tuple[QColor, QColor]:
+    """The colour of a cell at a level of the usual scale, and that of its number."""
+    shade = QColor(colour_table(False, background)[level])
+    return shade, ink_on(shade)
 
 
 def map_image(card: HeatMap, background: str) -> QImage:

@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from compute.preview.comparison import comparable_fields, comparison_for, with_value
 from compute.preview.request import Comparison
 from editor.markup import menu_text
-from editor.preview.menu_button import MenuButton, add_check
+from editor.preview.buttons import MenuButton, add_check
 from editor.session import Session
 from params.syntax.patch import EditError
 from params.syntax.paths import FieldPath
@@ -61,9 +61,9 @@ class CompareButton(MenuButton):
 
     def _show_state(self) -> None:
         if self.comparison:
-            self.set_label(f"Compare: {self.comparison.path[-1][0]}")
+            self.set_label(f"Compare: {self.comparison.path[-1][0]}", "Compare")
         else:
-            self.set_label("Compare: pinned" if self.is_pinned else "Compare")
+            self.set_label("Compare: pinned" if self.is_pinned else "Compare", "Compare")
         self.setChecked(self.is_pinned or self.comparison is not None)
 
     def _fields(self) -> list[FieldPath]:

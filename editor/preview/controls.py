@@ -11,7 +11,6 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QFileDialog,
     QMenu,
-    QPushButton,
     QSpinBox,
     QWidget,
     QWidgetAction,
@@ -21,9 +20,9 @@ from compute.inputs.options import ARRAY_SUFFIXES, IMAGE_SUFFIXES, Pattern, Prep
 from compute.preview.cards import Extents, Preview
 from compute.preview.request import AUTOMATIC, InputOptions, Route, Shown, ViewOptions
 from editor.markup import menu_text, plain
+from editor.preview.buttons import BriefButton, MenuButton, add_check, shortened
 from editor.preview.channel_button import ChannelButton
 from editor.preview.compare_button import CompareButton
-from editor.preview.menu_button import MenuButton, add_check
 from editor.session import Session
 from editor.widgets import ChoiceButton
 
@@ -33,13 +32,14 @@ if TYPE_CHECKING:
 _FILE_FILTER = f"Images and arrays (*{' *'.join(IMAGE_SUFFIXES + ARRAY_SUFFIXES)});;All files (*)"
 _MOST_FILE_ENTRIES = 12
 _MARGIN, _SPACING = 12, 5
-_LEAST_WIDTH, _NARROW = 260, 700
+_LEAST_WIDTH = 260
+_BRIEF_NAME_LENGTH = 11
 
 
 class Controls(QWidget):
     """Holds the InputOptions (`source`) and the ViewOptions, and emits `changed` when either changes.
 
-    The controls wrap onto further lines in a narrow pane.
+    In a narrow pane the buttons take briefer texts, and then wrap onto further lines.
     """
 
     changed = Signal()
@@ -86,9 +86,8 @@ class Controls(QWidget):
         )
         self._end_of_entries = self._options.menu().addSeparator()
         self.compare = CompareButton(session)
-        self.copy = QPushButton("Copy picture")
-        self.copy.setAccessibleName(self.copy.text())
-        self.copy.setToolTip("Copy the picture with a caption, to paste elsewhere")
+        self.copy = BriefButton("Copy picture", "Copy the picture with a caption, to paste elsewhere")
+        self.copy.set_texts("Copy picture", "Copy")
 
         self._leading: list[QWidget] = [
             self._input,
@@ -116,30 +115,33 @@ class Controls(QWidget):
         return super().event(event)
 
     def _flow(self) -> None:
-        """Place the controls from the left, and the last two at the right."""
-        self.copy.setText("Copy" if self.width() < _NARROW else "Copy picture")
+        """Place the controls from the left and the trailing ones at the right, wrapping where they must."""
         height, end = self._input.sizeHint().height(), self.width() - _MARGIN
-        widths = {
-            each: each.sizeHint().width() for each in (*self._leading, *self._trailing) if not each.isHidden()
-        }
+        widths = self._fit_texts(end - _MARGIN)
+        trailing = [widget for widget in self._trailing if widget in widths]
         left, top = _MARGIN, _SPACING
-        for widget, width in widths.items():
-            needed = width
-            if widget in self._trailing:
-                needed = (
-                    sum(
-                        widths.get(each, 0) + _SPACING
-                        for each in self._trailing[self._trailing.index(widget) :]
-                    )
-                    - _SPACING
-                )
+        for group in (*([widget] for widget in self._leading if widget in widths), trailing):
+            needed = _row_width([widths[widget] for widget in group])
             if left > _MARGIN and left + needed > end:
                 left, top = _MARGIN, top + height + _SPACING
-            if widget in self._trailing:
+            if group is trailing:
                 left = max(left, end - needed)
-            widget.setGeometry(left, top, width, height)
-            left += width + _SPACING
+            for widget in group:
+                widget.setGeometry(left, top, widths[widget], height)
+                left += widths[widget] + _SPACING
         self.setFixedHeight(top + height + 2)
+
+    def _fit_texts(self, room: int) -> dict[QWidget, int]:
+        """Give buttons their brief texts until one line holds the controls. Returns the width of each."""
+        shown = [widget for widget in (*self._leading, *self._trailing) if not widget.isHidden()]
+        widths = {widget: widget.sizeHint().width() for widget in shown}
+        buttons = [each for each in (self.copy, self._input, self.channel, self.compare) if each in widths]
+        widths.update((button, button.full_width()) for button in buttons)
+        for button in buttons:
+            is_brief = _row_width(list(widths.values())) > room
+            button.set_brief(is_brief)
+            widths[button] = button.sizeHint().width()
+        return widths
 
     def _picker(self, attribute: str, tip: str) -> QSpinBox:
         box = QSpinBox(prefix=f"{attribute.capitalize()} ")
@@ -220,7 +222,7 @@ class Controls(QWidget):
             name = files[0][1].name
         else:
             name = self.source.test_pattern.pattern.value
-        self._input.set_label(name)
+        self._input.set_label(name, shortened(name, _BRIEF_NAME_LENGTH))
         self._real_channels.setChecked(self.source.real_channels)
         if self.source.route:
             self._route.setCurrentText(self.source.route.value)
@@ -259,3 +261,7 @@ class Controls(QWidget):
             holder.setDefaultWidget(self._form)
             self._options.menu().addAction(holder)
         self._form.open_on(self.source, self._stated())
+
+
+def _row_width(widths: list[int]) -> int:
+    return sum(widths) + _SPACING * (len(widths) - 1)

@@ -6,9 +6,10 @@ from PySide6.QtCore import QBuffer, QRectF, QSize
 from PySide6.QtGui import QColor, QGuiApplication, QImage, QPainter
 
 from compute.preview.cards import Preview, Variant
+from editor.font import CENTRE, RIGHT
 from editor.offscreen import ensure_application
 from editor.preview.card_painter import PlacedCard, ViewState, painter_for
-from editor.preview.pen import CENTRE, RIGHT, Fonts, Pen
+from editor.preview.pen import Fonts, Pen
 from editor.preview.zoom import Zoom
 from editor.theme import theme
 

@@ -154,11 +154,11 @@ class OptionsForm(QWidget):
 def read_numbers(line: QLineEdit, most: int) -> tuple[float, ...]:
     """The numbers in a field. Raises ValueError, also for a comma that could be a decimal comma."""
     wanted = "a number" if most == 1 else f"up to {most} numbers, with spaces between"
-    error_text = ValueError(f"{line.accessibleName()} takes {wanted}. Write fractions with a point.")
+    error = ValueError(f"{line.accessibleName()} takes {wanted}. Write fractions with a point.")
     try:
         numbers = tuple(map(parse_number, line.text().replace(", ", " ").split()))
     except ValueError:
-        raise error_text from None
+        raise error from None
     if len(numbers) > most:
-        raise error_text
+        raise error
     return numbers

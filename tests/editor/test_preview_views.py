@@ -87,6 +87,18 @@ def test_the_controls_wrap_in_a_narrow_pane(pooling):
     assert controls.width() == 300
 
 
+def test_the_controls_take_brief_texts_before_they_wrap(pooling, qtbot):
+    pooling.pane.resize(1600, 600)
+    pooling.select("conv1")
+    pooling.pick("Compare", "Values of kernel_size")
+    controls, compare = pooling.pane.controls, pooling.control("Compare")
+    one_line, spare = controls.height(), compare.x() - pooling.control("Options").geometry().right()
+    pooling.pane.resize(1600 - spare - 120, 600)
+    assert (controls.height(), controls.copy.text()) == (one_line, "Copy")
+    pooling.pane.resize(1600, 600)
+    assert (controls.copy.text(), compare.text()) == ("Copy picture", "Compare: kernel_size ▾")
+
+
 def test_a_photo_shows_at_once_though_no_layer_was_selected(pooling, tmp_path):
     pooling.session.select([])
     Image.new("RGB", (9, 9), (200, 120, 10)).save(tmp_path / "photo.png")

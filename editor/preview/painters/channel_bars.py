@@ -8,9 +8,10 @@ from PySide6.QtGui import QColor
 
 from compute.preview.cards import HUGE, format_value
 from compute.preview.chart_cards import ChannelBars
+from editor.font import CENTRE
 from editor.preview.card_painter import CardPainter, ChooseChannel, Hotspot, PlacedCard, ViewState, paints
 from editor.preview.colours import blend
-from editor.preview.pen import CENTRE, MARKER, Fonts, Pen
+from editor.preview.pen import MARKER, Fonts, Pen
 
 _WIDEST_COLUMN = 4  # in lines of text
 

@@ -19,9 +19,10 @@ from compute.preview.cards import (
     Tokens,
     format_value,
 )
+from editor.font import CENTRE, RIGHT
 from editor.preview.card_painter import CardPainter, ChooseChannel, Hotspot, PlacedCard, ViewState, paints
 from editor.preview.colours import MARKS, blend
-from editor.preview.pen import CENTRE, MARKER, RIGHT, Fonts, Pen
+from editor.preview.pen import MARKER, Fonts, Pen
 
 _WIDEST_BAR = 56
 _TOKEN_HEIGHT = 24

@@ -19,15 +19,15 @@ from compute.preview.cards import (
     format_value,
 )
 from compute.preview.close_up import CellGrid, CloseUp, StepCell, TogglePlay
+from editor.font import CENTRE, Font
 from editor.preview.card_painter import CardPainter, ChooseCell, Hotspot, PlacedCard, ViewState, paints
-from editor.preview.colours import colour_table
-from editor.preview.pen import CENTRE, MARKER, Font, Fonts, Pen
+from editor.preview.colours import cell_colours
+from editor.preview.pen import MARKER, Fonts, Pen
 
 _UNREAD, _WINNER = "unread", "winner"
 _PATTERNS = {PADDING: Qt.BrushStyle.BDiagPattern, OVERHANG: Qt.BrushStyle.Dense7Pattern}
 _LEGEND = {_WINNER: "the winner", PADDING: "padding", OVERHANG: "overhang", _UNREAD: "never read"}
-_BLACK, _WHITE = QColor("black"), QColor("white")
-_CENTRED = int(CENTRE | Qt.TextFlag.TextDontClip)
+_WHITE = QColor("white")
 # These are in lines of text.
 _TALLEST_CELL, _NARROWEST_CELL, _WIDEST_CELL = 3, 1.5, 3.2
 _ARROW, _STEP_BUTTON, _PLAY_BUTTON, _BUTTON_HEIGHT = 1.7, 1.6, 3.8, 1.45
@@ -176,25 +176,25 @@ def _fitting_numbers(fonts: Fonts, cell: QRectF, card: CloseUp) -> _Numbers:
 def _draw_grid(pen: Pen, placed: _PlacedGrid, scale: Scale, numbers: _Numbers) -> set[str]:
     """Returns the kinds of cell that need a legend."""
     grid, painter, kinds = placed.grid, pen.painter, set()
-    shades = colour_table(False, pen.colours.base)
-    painter.setFont(numbers.font.font)  # once, as `Pen.write` for each cell is slower
-    gap = 1 if placed.first.height() > 11 else 0
-    for down, across, cell in placed.cells():
-        value, box = grid.values[down][across], cell.adjusted(0, 0, -gap, -gap)
-        if isinstance(value, str):
-            kinds.add(value)
-            _draw_swatch(pen, box, value)
-            continue
-        shade = QColor(shades[_level(value, scale)])
-        painter.fillRect(box, shade)
-        ink = _BLACK if 0.3 * shade.red() + 0.59 * shade.green() + 0.11 * shade.blue() > 135 else _WHITE
-        if grid.rows[down] in grid.unread_rows or grid.columns[across] in grid.unread_columns:
-            kinds.add(_UNREAD)
-            _draw_swatch(pen, box, _UNREAD)
-            ink = _WHITE
-        if numbers.fit(cell, text := numbers.text(value)):
-            painter.setPen(ink)
-            painter.drawText(box, _CENTRED, text)
+    left, top, width, height = placed.first.x(), placed.first.y(), placed.first.width(), placed.first.height()
+    gap = 1 if height > 11 else 0
+    has_numbers = numbers.fit(placed.first, "")
+    for down, (row, values) in enumerate(zip(grid.rows, grid.values, strict=True)):
+        for across, (column, value) in enumerate(zip(grid.columns, values, strict=True)):
+            box = QRectF(left + across * width, top + down * height, width - gap, height - gap)
+            if isinstance(value, str):
+                kinds.add(value)
+                _draw_swatch(pen, box, value)
+                continue
+            shade, ink = cell_colours(_level(value, scale), pen.colours.base)
+            painter.fillRect(box, shade)
+            if row in grid.unread_rows or column in grid.unread_columns:
+                kinds.add(_UNREAD)
+                _draw_swatch(pen, box, _UNREAD)
+                ink = _WHITE
+            if has_numbers and numbers.fit(placed.first, text := numbers.text(value)):
+                painter.setPen(ink)
+                numbers.font.write(painter, box, text, CENTRE)
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(QPen(QColor(MARKER), 3, j=Qt.PenJoinStyle.MiterJoin))

@@ -4,9 +4,10 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor
 
 from compute.preview.cards import HUGE, LEVELS, PADDING, CellTable, Explanation, format_value
+from editor.font import CENTRE
 from editor.preview.card_painter import CardPainter, PlacedCard, ViewState, paints
 from editor.preview.colours import colour_table
-from editor.preview.pen import CENTRE, Pen
+from editor.preview.pen import Pen
 
 _BETWEEN_TABLES = 18
 _LEAST_TABLE_LINES = 2.8

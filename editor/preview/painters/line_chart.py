@@ -1,5 +1,6 @@
 """Drawing lines against labelled axes, and reading off a learning rate under the pointer."""
 
+from collections.abc import Sequence
 from math import ceil, floor, isfinite, log10
 from typing import TypeVar
 
@@ -9,8 +10,9 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from compute.preview.cards import Scale, format_value
 from compute.preview.chart_cards import LineChart, RateChart, Stroke
+from editor.font import CENTRE, RIGHT
 from editor.preview.card_painter import CardPainter, PlacedCard, ViewState, paints
-from editor.preview.pen import CENTRE, MARKER, RIGHT, Pen
+from editor.preview.pen import MARKER, Pen
 
 ChartT = TypeVar("ChartT", bound=LineChart)
 
@@ -30,8 +32,18 @@ class _Plot(Struct, frozen=True):
         height = log10(value) if self.logarithmic else value
         return self.area.bottom() - self.up.fraction(height) * self.area.height()
 
-    def place(self, x: float, y: float) -> QPointF:
-        return QPointF(self.x(x), self.y(y))
+    def trace(self, points: Sequence[tuple[float, float]]) -> list[QPointF]:
+        """The place of each point."""
+        left, bottom, width, height = (
+            self.area.left(),
+            self.area.bottom(),
+            self.area.width(),
+            self.area.height(),
+        )
+        if self.logarithmic:
+            points = [(x, log10(y)) for x, y in points]
+        across, up = self.across.fraction, self.up.fraction
+        return [QPointF(left + across(x) * width, bottom - up(y) * height) for x, y in points]
 
 
 @paints(LineChart)
@@ -44,13 +56,13 @@ class LineChartPainter(CardPainter[ChartT]):
         pen.painter.save()
         pen.painter.setClipRect(plot.area.adjusted(-5, -5, 5, 5))
         pen.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for line in card.lines:
-            points = QPolygonF([plot.place(*point) for point in line.points])
-            _draw_line(pen, points, line.stroke)
+        traces = [plot.trace(line.points) for line in card.lines]
+        for line, points in zip(card.lines, traces, strict=True):
+            _draw_line(pen, QPolygonF(points), line.stroke)
         if card.marker:
-            _draw_dot(pen, plot.place(*card.marker))
+            _draw_dot(pen, plot.trace([card.marker])[0])
         pen.painter.restore()
-        self._draw_legend(pen, plot, card)
+        self._draw_legend(pen, plot, card, traces)
         if view.pointer is not None and placed.body.contains(view.pointer):
             self._draw_reading(pen, plot, card, view.pointer)
 
@@ -89,7 +101,7 @@ class LineChartPainter(CardPainter[ChartT]):
                 pen.write(box, label, font, colours.muted, CENTRE)
         return plot
 
-    def _draw_legend(self, pen: Pen, plot: _Plot, card: ChartT) -> None:
+    def _draw_legend(self, pen: Pen, plot: _Plot, card: ChartT, traces: list[list[QPointF]]) -> None:
         """In the corner that the lines cross least."""
         font, lines = pen.fonts.small, [line for line in reversed(card.lines) if line.label]
         if not lines:
@@ -102,9 +114,7 @@ class LineChartPainter(CardPainter[ChartT]):
             for top in (area.top(), area.bottom() - height)
             for left in (area.left(), area.right() - width)
         ]
-        points = [
-            plot.place(*point) for line in lines for point in line.points[:: len(line.points) // 40 + 1]
-        ]
+        points = [point for trace in traces for point in trace[:: len(trace) // 40 + 1]]
         legend = min(corners, key=lambda corner: sum(map(corner.contains, points)))
         _draw_backing(pen, legend)
         for place, line in enumerate(lines):
@@ -136,7 +146,7 @@ class RateChartPainter(LineChartPainter[RateChart]):
         x, rate = plot.x(iteration), card.schedule.rate(iteration)
         pen.rule(QPointF(x, area.top()), QPointF(x, area.bottom()), MARKER)
         if isfinite(rate) and card.up.low <= rate <= card.up.high:
-            _draw_dot(pen, plot.place(iteration, rate))
+            _draw_dot(pen, QPointF(x, plot.y(rate)))
         text = card.reading(iteration)
         box = QRectF(0, 0, min(font.width(text) + 12, area.width()), font.line + 4)
         box.moveLeft(max(min(x + 8, area.right() - box.width()), area.left()))

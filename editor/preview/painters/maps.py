@@ -4,9 +4,10 @@ from abc import abstractmethod
 from math import ceil, floor
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QImage, QLinearGradient, QPainter, QPainterPath, QPen
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPainterPath, QPen
 
 from compute.preview.cards import GAP, Box, ColourPicture, HeatMap, Scale, Tiles, format_value
+from editor.font import CENTRE, RIGHT
 from editor.preview.card_painter import (
     COLOUR_BAR_ROOM,
     CardPainter,
@@ -15,8 +16,8 @@ from editor.preview.card_painter import (
     ViewState,
     paints,
 )
-from editor.preview.colours import MARKS, map_image, stops
-from editor.preview.pen import CENTRE, MARKER, RIGHT, Pen
+from editor.preview.colours import MARKS, ink_on, map_image, scale_image
+from editor.preview.pen import MARKER, Pen
 from editor.preview.zoom import Zoom
 
 _SMALLEST_OUTLINE = 7
@@ -130,9 +131,7 @@ def _draw_numbers(pen: Pen, card: HeatMap, image: QImage, whole: QRectF, body: Q
             if card.pixels[place] == GAP:
                 continue
             numbers = values[place * depth : (place + 1) * depth]
-            colour = image.pixelColor(column, row)
-            is_light = 0.3 * colour.red() + 0.59 * colour.green() + 0.11 * colour.blue() > 135
-            pen.painter.setPen(Qt.GlobalColor.black if is_light else Qt.GlobalColor.white)
+            pen.painter.setPen(ink_on(image.pixelColor(column, row)))
             text = "\n".join(_fitting(pen, number, width - 2) for number in numbers)
             pen.painter.drawText(_box_on(whole, card, (row, column, row + 1, column + 1)), CENTRE, text)
     return True
@@ -158,7 +157,6 @@ def _mark_tiles(pen: Pen, card: HeatMap, tiles: Tiles, whole: QRectF, body: QRec
     pitch = _box_on(whole, card, (0, 0, tiles.height, tiles.width))
     # Where a number would hide its tile, only the first of each row has one.
     has_room = first.width() >= font.width(str(tiles.count - 1)) + 5 and first.height() >= 1.5 * font.line - 4
-    painter.setFont(font.font)
     for index, channel in enumerate(tiles.channels):
         row, column = divmod(index, tiles.across)
         box = first.translated(column * pitch.width(), row * pitch.height())
@@ -173,7 +171,7 @@ def _mark_tiles(pen: Pen, card: HeatMap, tiles: Tiles, whole: QRectF, body: QRec
             label = QRectF(box.left(), box.top(), font.width(str(channel)) + 2, font.line - 3)
             painter.fillRect(label, QColor(0, 0, 0, 210))
             painter.setPen(Qt.GlobalColor.white)
-            painter.drawText(label, CENTRE | Qt.TextFlag.TextDontClip, str(channel))
+            font.write(painter, label, str(channel), CENTRE)
     if card.is_selectable and chosen in tiles.channels:
         row, column = divmod(tiles.channels.index(chosen), tiles.across)
         _outline(pen, first.translated(column * pitch.width(), row * pitch.height()), whole)
@@ -238,10 +236,7 @@ def draw_label(pen: Pen, body: QRectF, top: float, text: str, colour: str = "") 
 def _colour_bar(pen: Pen, placed: PlacedCard, card: HeatMap) -> None:
     body, font, scale = placed.body, pen.fonts.small, card.scale
     bar = QRectF(body.left(), body.bottom() + 4, body.width(), COLOUR_BAR_ROOM - 4)
-    gradient = QLinearGradient(bar.topLeft(), bar.topRight())
-    colours = stops(scale.diverging, scale.grey)
-    gradient.setStops([(index / (len(colours) - 1), QColor(colour)) for index, colour in enumerate(colours)])
-    pen.painter.fillRect(bar, gradient)
+    pen.painter.drawImage(bar, scale_image(scale.diverging, scale.grey))
     labels = QRectF(bar.left(), bar.bottom() + 1, bar.width(), font.line)
     taken = pen.write(labels, format_value(scale.low, 3), font, pen.colours.muted)
     taken = max(taken, pen.write(labels, format_value(scale.high, 3), font, pen.colours.muted, RIGHT))

@@ -7,10 +7,10 @@ from PySide6.QtCore import QMarginsF, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from compute.preview.photo_cards import ClassList, ClassRow, Fractions, MarkedBox, Photo
-from editor.markup import plain
+from editor.font import CENTRE, RIGHT
 from editor.preview.card_painter import CardPainter, ChooseLabels, Hotspot, PlacedCard, ViewState, paints
 from editor.preview.colours import map_image
-from editor.preview.pen import CENTRE, RIGHT, Fonts, Pen
+from editor.preview.pen import Fonts, Pen
 
 _FIRST_COLOURS = (
     *("#5b9bff", "#33e666", "#ff5252", "#ffe030", "#d070ff", "#ff9420", "#30e8f0"),
@@ -107,7 +107,7 @@ def _draw_boxes(pen: Pen, boxes: tuple[MarkedBox, ...], whole: QRectF, body: QRe
     if body.width() < _LEAST_CAPTIONED_WIDTH * font.line:
         return
     for box, outline in reversed(outlines[:_MOST_CAPTIONS]):
-        tag = QRectF(0, 0, min(font.width(plain(box.caption)) + 10, body.width()), font.line)
+        tag = QRectF(0, 0, min(font.width(box.caption) + 10, body.width()), font.line)
         tag.moveLeft(max(min(round(outline.left()) - 1, body.right() - tag.width()), body.left()))
         tag.moveTop(max(round(outline.top()) - tag.height(), body.top()))
         pen.painter.fillRect(tag, class_colour(box.label))

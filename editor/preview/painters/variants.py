@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QPen
 
 from compute.preview.cards import Bars, HeatMap, Number, Tokens, Variant, format_value
 from compute.preview.photo_cards import Photo
+from editor.font import CENTRE
 from editor.preview.card_painter import (
     CardPainter,
     Hotspot,
@@ -19,7 +20,7 @@ from editor.preview.card_painter import (
 from editor.preview.colours import map_image
 from editor.preview.painters.charts import draw_bars
 from editor.preview.painters.maps import draw_image, draw_label
-from editor.preview.pen import CENTRE, Fonts, Pen
+from editor.preview.pen import Fonts, Pen
 
 
 @paints(Variant)
