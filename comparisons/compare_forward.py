@@ -29,9 +29,8 @@ from params.net.snapshot import Snapshot
 from params.schema.dialect import Dialect
 
 TOLERANCE = 1e-4
-_LEAST_SCALE = (
-    0.1  # for single layers, whose inputs are near 1: a top of all zeros has no largest value to go by
-)
+# For single layers, whose inputs are near 1: a top of all zeros has no largest value to go by.
+_LEAST_SCALE = 0.1
 
 Finding = tuple[str, float]  # what was compared, and the error
 
@@ -45,13 +44,8 @@ def against_caffe(
         run_in_caffe(caffe, folders)
         for case, folder in zip(cases, folders, strict=True):
             if (theirs := caffe_blobs(folder)) is not None:
-                yield (
-                    case,
-                    [
-                        (name, relative_error(ours, theirs[name], least))
-                        for name, ours in case.blobs().items()
-                    ],
-                )
+                ours = case.blobs()
+                yield case, [(name, relative_error(ours[name], theirs[name], least)) for name in ours]
 
 
 def whole_net(caffe: Path, path: Path, seed: int) -> list[Finding]:

@@ -3,6 +3,7 @@
 python -m comparisons.compare_onnx [COUNT [FIRST_SEED]]
 """
 
+import argparse
 import sys
 import tempfile
 from collections import Counter
@@ -59,10 +60,14 @@ def try_random_net(seed: int, path: Path) -> str:
     return "exported"
 
 
-def main(count: int = 2000, first: int = 0) -> int:
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("count", type=int, nargs="?", default=2000)
+    parser.add_argument("first_seed", type=int, nargs="?", default=0)
+    options = parser.parse_args()
     verdicts: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder:
-        for seed in range(first, first + count):
+        for seed in range(options.first_seed, options.first_seed + options.count):
             verdict = try_random_net(seed, Path(folder) / "net.onnx")
             verdicts[verdict.split()[0].rstrip(":")] += 1
             if verdict.startswith("wrong"):
@@ -72,4 +77,4 @@ def main(count: int = 2000, first: int = 0) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    sys.exit(main())

@@ -148,12 +148,11 @@ def random_inputs(net: Snapshot) -> Blobs:
     """Values from 0 to 1 also serve as labels, of class 0."""
     shapes: dict[str, tuple[int, ...]] = {}
     for needed in needed_inputs(net):
-        first = next(iter(shapes.values()), None)
-        sizes = needed.shape or ((None,) if first else IMAGE)
-        filled = (size or usual for size, usual in zip(sizes[1:], IMAGE[1:], strict=False))
-        shapes[needed.blob] = (
-            (1, *filled) if known(sizes) is None or len(sizes) in (1, 4) else known(sizes) or ()
-        )
+        sizes = needed.shape or ((None,) if shapes else IMAGE)  # a second input is taken for labels
+        stated = known(sizes)
+        if stated is None or len(stated) in (1, 4):  # one item of a batch is enough
+            stated = (1, *(size or usual for size, usual in zip(sizes[1:], IMAGE[1:], strict=False)))
+        shapes[needed.blob] = stated
     return {blob: np.random.default_rng(0).random(shape, np.float32) for blob, shape in shapes.items()}
 
 
@@ -193,7 +192,7 @@ def conversions(files: list[Path], scratch: Path) -> Results:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("caffe", type=Path, help="the folder that holds bin/python and Caffe's tools")
     parser.add_argument("corpus", type=Path)
     arguments = parser.parse_args()

@@ -6,23 +6,24 @@ Caffe saves random weights for seeded random nets. Each rewrite's pair of files 
 give the outputs of the original, and an upgrade must give the bytes of `upgrade_net_proto_binary`.
 """
 
+import argparse
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 import netwright
+from comparisons.peers import run_in_caffe
 from comparisons.random_layers import Dice
 from comparisons.random_nets import random_net
 from compute.results.comparing import difference
 from params.net.change import Rewrite
 from params.net.snapshot import Snapshot
 
-_HERE = Path(__file__).parent
 _HEADS = {
     "Convolution": "convolution_param {{ num_output: 4 kernel_size: 3 pad: 1 group: {group} {bias} }}",
     "Deconvolution": "convolution_param {{ num_output: 4 kernel_size: 3 pad: 1 group: {group} {bias} }}",
@@ -81,9 +82,11 @@ def rewrites(net: Snapshot, dice: Dice) -> Iterator[tuple[str, Rewrite]]:
         "rename": lambda: netwright.rename_layer(net, dice.choice(learning or computing), "renamed"),
         "cut": lambda: netwright.cut(net, dice.sample(computing, min(2, len(computing)))),
     }
+    if not computing:
+        return
     if "use_global_stats: false" in net.text:
         del calls["deploy"]  # it switches to the stored statistics, on purpose
-    for name, call in calls.items() if computing else ():
+    for name, call in calls.items():
         try:
             yield name, call()
         except netwright.EditError:
@@ -98,10 +101,6 @@ def write_inputs(folder: Path, net: Snapshot) -> None:
         for blob, shape in zip(layer.tops, outcome.tops, strict=True)
     }
     np.savez(folder / "inputs.npz", **inputs)
-
-
-def in_caffe(caffe: Path, script: str, folders: Iterable[Path]) -> None:
-    subprocess.run([caffe / "bin/python", _HERE / script, *folders], capture_output=True, check=True)
 
 
 def verdict(caffe: Path, original: Path, result: Path) -> str:
@@ -134,8 +133,8 @@ def compare(caffe: Path, root: Path, count: int) -> Counter[tuple[str, str]]:
             folder.mkdir()
             net.save(folder / "net.prototxt")
             write_inputs(folder, net)
-    in_caffe(caffe, "caffe_weights.py", originals)
-    in_caffe(caffe, "caffe_forward.py", originals)
+    run_in_caffe(caffe, originals, "caffe_weights.py")
+    run_in_caffe(caffe, originals)
     tally, results = Counter[tuple[str, str]](), []
     for folder in (folder for folder in originals if (folder / "blobs.npz").exists()):
         net = netwright.open(folder / "net.prototxt", "caffe")
@@ -150,7 +149,7 @@ def compare(caffe: Path, root: Path, count: int) -> Counter[tuple[str, str]]:
             result.mkdir()
             model.save(result / "net.prototxt", result / "weights.caffemodel")
             write_inputs(result, model.net)
-    in_caffe(caffe, "caffe_forward.py", results)
+    run_in_caffe(caffe, results)
     for result in results:
         if (found := verdict(caffe, result.parent, result)) != "same":
             print(f"{result.relative_to(root)}: {found}")
@@ -158,9 +157,17 @@ def compare(caffe: Path, root: Path, count: int) -> Counter[tuple[str, str]]:
     return tally
 
 
-if __name__ == "__main__":
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("caffe", type=Path, help="the folder that holds bin/python and Caffe's tools")
+    parser.add_argument("nets", type=int, nargs="?", default=400, help="how many random nets to draw")
+    options = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        counts = compare(Path(sys.argv[1]), Path(scratch), int(sys.argv[2]) if sys.argv[2:] else 400)
-    for (rewrite_name, outcome), nets in sorted(counts.items()):
-        print(f"{rewrite_name:8} {nets:5} {outcome}")
-    sys.exit(any(outcome.startswith("WRONG") for _, outcome in counts))
+        counts = compare(options.caffe, Path(scratch), options.nets)
+    for (rewrite, outcome), nets in sorted(counts.items()):
+        print(f"{rewrite:8} {nets:5} {outcome}")
+    return any(outcome.startswith("WRONG") for _, outcome in counts)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

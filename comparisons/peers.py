@@ -84,12 +84,8 @@ class Case:
         return folder
 
 
-def _caffe_command(caffe: Path, *arguments: object) -> list[str]:
-    return [
-        str(caffe / "bin" / "python"),
-        str(Path(__file__).with_name("caffe_forward.py")),
-        *map(str, arguments),
-    ]
+def _caffe_command(caffe: Path, script: str, *arguments: Path | str) -> list[Path | str]:
+    return [caffe / "bin" / "python", Path(__file__).with_name(script), *arguments]
 
 
 def caffe_blobs(folder: Path) -> Blobs | None:
@@ -100,16 +96,16 @@ def caffe_blobs(folder: Path) -> Blobs | None:
         return dict(blobs)
 
 
-def run_in_caffe(caffe: Path, folders: Sequence[Path]) -> None:
-    """`caffe` is an installation of BVLC Caffe with pycaffe."""
-    subprocess.run(_caffe_command(caffe, *folders), check=True, stderr=subprocess.DEVNULL)
+def run_in_caffe(caffe: Path, folders: Sequence[Path], script: str = "caffe_forward.py") -> None:
+    """Run one of the `caffe_*` scripts on these folders. `caffe` is an installation with pycaffe."""
+    subprocess.run(_caffe_command(caffe, script, *folders), check=True, stderr=subprocess.DEVNULL)
 
 
 @contextmanager
 def caffe_timer(caffe: Path, folder: Path, threads: int) -> Iterator[Callable[[], float]]:
     """Gives a function that has Caffe run the folder's net once, and returns the seconds that it took."""
     environment = os.environ | {"OPENBLAS_NUM_THREADS": str(threads), "GLOG_minloglevel": "2"}
-    command = _caffe_command(caffe, "--time", folder)
+    command = _caffe_command(caffe, "caffe_forward.py", "--time", folder)
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as process:
         requests, answers = process.stdin, process.stdout
         assert requests and answers

@@ -1,1 +1,1 @@
-"""Commands that regenerate files which are checked in: the list of problem codes and the example weights."""
+"""Commands that regenerate checked-in files: the problem codes, the example weights and the animation."""

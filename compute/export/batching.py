@@ -79,11 +79,8 @@ def build_for_any_batch(batch: Batch, build: Callable[[Snapshot], NetGraph]) -> 
 def _checked(batch: Batch, size: int) -> Snapshot:
     snapshot = batch.resized(size)
     for index in snapshot.wiring.active:
-        layer, outcome, stated = (
-            snapshot.layers[index],
-            snapshot.outcomes[index],
-            batch.snapshot.outcomes[index],
-        )
+        layer = snapshot.layers[index]
+        outcome, stated = snapshot.outcomes[index], batch.snapshot.outcomes[index]
         if outcome and stated and layer.bottoms:
             if reason := obstacle(layer, outcome):
                 raise refusal(snapshot, index, f"with a batch of {size}, {reason}", _ADVICE)
@@ -153,8 +150,9 @@ def sizes_at(value: Value, batch: int | None) -> list[int | str | None]:
             sizes.append(size)
             continue
         rest = size - growth * BUILT_BATCH
-        if batch is None:
-            sizes.append(("batch" if growth == 1 else f"{growth}*batch") + (f"{rest:+}" if rest else ""))
-        else:
+        if batch is not None:
             sizes.append(growth * batch + rest)
+            continue
+        multiple = "batch" if growth == 1 else f"{growth}*batch"
+        sizes.append(f"{multiple}{rest:+}" if rest else multiple)
     return sizes

@@ -120,9 +120,10 @@ class Value:
         if node and node.operator in ("Reshape", "Flatten") and node.layer == self.graph.layer:
             assert node.inputs[0] is not None
             return node.inputs[0].reshape(*shape)
-        for axis in range(1, self.ndim) if len(shape) == 2 else ():
-            if prod(self.shape[:axis]) == shape[0]:
-                return self.apply("Flatten", axis=axis)
+        if len(shape) == 2:
+            for axis in range(1, self.ndim):
+                if prod(self.shape[:axis]) == shape[0]:
+                    return self.apply("Flatten", axis=axis)
         return self.apply("Reshape", integers(shape))
 
     def transpose(self, *order: int) -> Value:

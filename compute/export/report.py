@@ -64,7 +64,7 @@ class Export:
     def describe_ports(self) -> list[str]:
         """A line for each input and output, such as `input data: batch×3×224×224`."""
         return [
-            f"{kind} {name}: {'×'.join('?' if size is None else str(size) for size in shape) or 'one value'}"
+            f"{kind} {name}: {_spelt(shape)}"
             for kind, shapes in (("input", self.inputs), ("output", self.outputs))
             for name, shape in shapes.items()
         ]
@@ -75,3 +75,7 @@ class Export:
             f"{' and on '.join(self.proven_on)}. The largest difference in an output is "
             f"{self.difference:.2g}, among values up to {self.magnitude:.3g}."
         )
+
+
+def _spelt(shape: tuple[int | str | None, ...]) -> str:
+    return "×".join("?" if size is None else str(size) for size in shape) or "one value"

@@ -21,6 +21,8 @@ from params.syntax.literals import printable
 if TYPE_CHECKING:
     from compute.weights import Weights
 
+_PROBLEM_LINE = "{file}:{line}:{column}: {severity}: {message} [{code}]"
+
 
 @click.command()
 @click.argument("files", metavar="FILE...", type=FILE, nargs=-1, callback=expand_patterns, required=True)
@@ -64,10 +66,7 @@ def check_command(
         records = [_record(snapshot, problem) for problem in problems]
         reports.append({"file": str(path), "dialect": snapshot.schema.id, "problems": records})
         if records and not as_json:
-            lines = (
-                "{}:{line}:{column}: {severity}: {message} [{code}]".format(path, **record)
-                for record in records
-            )
+            lines = (_PROBLEM_LINE.format(file=path, **record) for record in records)
             click.echo("\n".join(map(printable, lines)), err=to_stderr)
         if proto := proto_to_offer(snapshot, path):
             print_note(f"{path} lies in a tree with its own caffe.proto. To use that, add --proto {proto}")

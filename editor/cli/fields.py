@@ -16,6 +16,8 @@ from params.schema.schema import Schema, schema_of
 from params.schema.spelling import folded, guess
 from params.syntax.literals import printable
 
+_WIDTH = 100
+
 
 @click.command()
 @click.argument("name", metavar="[TYPE]", required=False)
@@ -32,7 +34,7 @@ def fields_command(name: str | None, as_json: bool, options: NetOptions) -> None
     for message in (message for messages in chosen for message in messages):
         for field in message.fields:
             entries.setdefault((message.name, field.key), (message, field))
-    if name and not chosen:
+    if name is not None and not chosen:
         meant = guess(name, (known for schema in schemas for known in schema.layer_types))
         raise Failure(
             f"There is no layer type, block or message called {name}."
@@ -52,7 +54,7 @@ def fields_command(name: str | None, as_json: bool, options: NetOptions) -> None
         click.echo(json.dumps(records, indent=2))
         return
     kind = next((kind for schema in schemas if (kind := schema.layer_type(name or ""))), None)
-    lines = [*textwrap.wrap(f"{kind.name}: {kind.description}", 100), ""] if kind else []
+    lines = [*textwrap.wrap(f"{kind.name}: {kind.description}", _WIDTH), ""] if kind else []
     click.echo("\n".join(map(printable, [*lines, *_listing(list(entries.values()), len(schemas) > 1)])))
 
 
@@ -67,10 +69,8 @@ def _messages(schema: Schema, name: str | None) -> list[Message] | None:
         every += (message_of(cls, schema.dialect) for cls in listed if schema.dialect in cls.known_to)
     if name is None:
         return every
-    if kind := next(
-        (kind for kind in schema.layer_types.values() if folded(kind.name) == folded(name)),
-        schema.layer_type(name),
-    ):
+    alike = (kind for kind in schema.layer_types.values() if folded(kind.name) == folded(name))
+    if kind := next(alike, schema.layer_type(name)):
         return [
             field.message for block in schema.blocks(kind) if (field := schema.layer.by_attribute.get(block))
         ]
@@ -82,23 +82,22 @@ def _messages(schema: Schema, name: str | None) -> list[Message] | None:
 
 
 def _listing(entries: list[tuple[Message, Field]], several_dialects: bool) -> Iterator[str]:
-    first_place = {message.name: index for index, (message, _) in reversed(list(enumerate(entries)))}
-    heading = None
-    for message, field in sorted(entries, key=lambda entry: first_place[entry[0].name]):
-        if message.name != heading:
-            if heading is not None:
-                yield ""
-            heading = message.name
-            yield heading
-        details = facts(field, message)
-        if several_dialects and field.dialect is Dialect.MYCAFFE:
-            details = [*details, "MyCaffe only"]
-        yield f"  {field.key}: {' · '.join(details)}"
-        yield from textwrap.wrap(field.description, 100, initial_indent=" " * 6, subsequent_indent=" " * 6)
-        for option in field.options:
-            yield from textwrap.wrap(
-                f"{option.spellings[0]}: {option.description}",
-                100,
-                initial_indent=" " * 8,
-                subsequent_indent=" " * 10,
-            )
+    by_message: dict[str, list[str]] = {}
+    for message, field in entries:
+        by_message.setdefault(message.name, []).extend(_field_lines(message, field, several_dialects))
+    for number, (name, lines) in enumerate(by_message.items()):
+        if number:
+            yield ""
+        yield name
+        yield from lines
+
+
+def _field_lines(message: Message, field: Field, several_dialects: bool) -> Iterator[str]:
+    details = facts(field, message)
+    if several_dialects and field.dialect is Dialect.MYCAFFE:
+        details = [*details, "MyCaffe only"]
+    yield f"  {field.key}: {' · '.join(details)}"
+    yield from textwrap.wrap(field.description, _WIDTH, initial_indent=" " * 6, subsequent_indent=" " * 6)
+    for option in field.options:
+        text = f"{option.spellings[0]}: {option.description}"
+        yield from textwrap.wrap(text, _WIDTH, initial_indent=" " * 8, subsequent_indent=" " * 10)

@@ -87,14 +87,13 @@ class Result:
 def _progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     """Yields a function that takes the bytes done and the bytes in all. Only a terminal shows the bar."""
     with ExitStack() as stack:
-        bars: list[Any] = []
+        bar: Any = None
 
         def report(done: int, total: int) -> None:
-            if not bars and total > _QUICK_BYTES and is_terminal(sys.stderr):
-                bars.append(
-                    stack.enter_context(click.progressbar(length=total, label=label, file=sys.stderr))
-                )
-            for bar in bars:
+            nonlocal bar
+            if bar is None and total > _QUICK_BYTES and is_terminal(sys.stderr):
+                bar = stack.enter_context(click.progressbar(length=total, label=label, file=sys.stderr))
+            if bar is not None:
                 bar.update(done - bar.pos)
 
         yield report

@@ -24,6 +24,12 @@ def softmax(values: Value, axis: int, operator: str = "Softmax") -> Value:
     return values.swap_axes(axis, last).apply(operator, axis=last).swap_axes(axis, last)
 
 
+def standardized(values: Value, axes: Sequence[int], epsilon: float) -> Value:
+    """With mean 0 and variance 1 over these axes. `epsilon` is added to the variance."""
+    centred = values - values.reduce("ReduceMean", axes)
+    return centred / ((centred * centred).reduce("ReduceMean", axes) + epsilon).apply("Sqrt")
+
+
 def where(condition: Value, chosen: Operand, otherwise: Operand) -> Value:
     return condition.apply("Where", chosen, otherwise)
 

@@ -7,7 +7,7 @@ import numpy as np
 from compute.export.context import ExportContext, exporter
 from compute.export.graph import Value
 from compute.export.layers.convolution import convolved
-from compute.export.layers.functions import align_to_axis, per_channel, with_axes
+from compute.export.layers.functions import align_to_axis, per_channel, standardized, with_axes
 from params.net.geometry import Axis
 from params.net.rules.normalization import (
     BATCH_NORM_STATISTICS,
@@ -55,9 +55,7 @@ def _batch_normalization(values: Value, eps: float, *blobs: Value) -> Value:
 
 
 def _standardized_by_batch(values: Value, eps: float) -> Value:
-    axes = [0, *range(2, values.ndim)]
-    centred = values - values.reduce("ReduceMean", axes)
-    return centred / ((centred * centred).reduce("ReduceMean", axes) + eps).apply("Sqrt")
+    return standardized(values, [0, *range(2, values.ndim)], eps)
 
 
 def _scaled_and_shifted(values: Value, *blobs: Value) -> Value:
@@ -98,11 +96,8 @@ def scale(context: ExportContext) -> list[Value]:
     axis, bottom = context.settings(ScaleParameter).axis, context.bottom
     factors, *offsets = (*context.bottoms[1:], *context.weights)
     by_channel = bottom.ndim > 1 and axis % bottom.ndim == 1 and factors.shape == bottom.shape[1:2]
-    if (
-        by_channel
-        and len(context.bottoms) == 1
-        and (both := _merged_into_batch_norm(bottom, factors, offsets))
-    ):
+    is_learned = len(context.bottoms) == 1
+    if by_channel and is_learned and (both := _merged_into_batch_norm(bottom, factors, offsets)):
         return [both]
     top = bottom * align_to_axis(factors, bottom.ndim, axis)
     return [top + align_to_axis(offsets[0], bottom.ndim, axis) if offsets else top]

@@ -132,7 +132,8 @@ def _on_cudnn(
     graph, (steps, streams, width), layers = context.graph, sequence.shape, settings.num_layers
     directions, order = 2 if settings.bidirectional else 1, _FROM_CUDNN if is_lstm else (0,)
     weights = cudnn_weights(context.arrays[0].ravel(), settings, width, len(order))
-    given = [_initial_state(context, settings, first, streams) for first in context.bottoms[2 : 3 + is_lstm]]
+    states = 2 if is_lstm else 1
+    given = [_initial_state(context, settings, first, streams) for first in context.bottoms[2:][:states]]
     attributes = {} if is_lstm else {"activations": ["Relu"] * directions}
     finals = []
     for layer in range(layers):

@@ -68,9 +68,8 @@ def _rotated(context: ExportContext, heads: Value) -> Value:
     angles = np.repeat(rotary_angles(steps, size), 2, 1)
     partners = heads.apply("Gather", integers(range(size)) ^ 1, axis=3)
     cosines = context.graph.constant(np.cos(angles), "cosines")
-    return heads * cosines + partners * context.graph.constant(
-        np.sin(angles) * np.resize([-1, 1], size), "sines"
-    )
+    sines = context.graph.constant(np.sin(angles) * np.resize([-1, 1], size), "sines")
+    return heads * cosines + partners * sines
 
 
 def _split_heads(sequence: Value, heads: int) -> Value:
@@ -156,10 +155,8 @@ def transformer_block(context: ExportContext) -> list[Value]:
 
 @exporter("PositionalEncoder")
 def positional_encoder(context: ExportContext) -> list[Value]:
-    embed, (batch, steps) = (
-        context.settings(PositionalEncoderParameter).embed,
-        (*context.bottom.shape, 1, 1)[:2],
-    )
+    embed = context.settings(PositionalEncoderParameter).embed
+    batch, steps = (*context.bottom.shape, 1, 1)[:2]
     codes = context.graph.constant(position_codes(steps, embed), "position codes")
     return [context.bottom.reshape(batch, steps, embed) * sqrt(embed) + codes]
 

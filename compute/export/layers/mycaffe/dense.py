@@ -72,10 +72,8 @@ def _gated_residual(
 @exporter("GRN")
 def gated_residual_network(context: ExportContext) -> list[Value]:
     settings = context.settings(GrnParameter)
-    inner, changes_width = (
-        InnerLayers(context, settings.dropout_ratio),
-        settings.input_dim != settings.output_dim,
-    )
+    inner = InnerLayers(context, settings.dropout_ratio)
+    changes_width = settings.input_dim != settings.output_dim
     return [_gated_residual(inner, settings, *context.bottoms, changes_width=changes_width)]
 
 

@@ -1,10 +1,10 @@
 """The inner layers from which MyCaffe builds its larger ones."""
 
-from math import prod
+import numpy as np
 
 from compute.export.context import ExportContext
 from compute.export.graph import Value
-from compute.export.layers.functions import linear
+from compute.export.layers.functions import linear, standardized
 from compute.layers.mycaffe.parts import LAYER_NORM_EPSILON
 
 _TINY = 1e-37
@@ -36,11 +36,9 @@ def layer_norm(values: Value, epsilon: float = LAYER_NORM_EPSILON) -> Value:
     """Give each step of an item mean 0 and variance 1. With only two axes, an item is one step."""
     axes = range(1 if values.ndim == 2 else 2, values.ndim)
     if values.graph.opset >= 17 and axes:
-        ones = values.graph.constant([1] * prod(values.shape[axes[0] :]), "unit scales")
-        scales = ones.reshape(*values.shape[axes[0] :])
+        scales = values.graph.constant(np.ones(values.shape[axes[0] :]), "unit scales")
         return values.apply("LayerNormalization", scales, axis=axes[0], epsilon=float(epsilon))
-    centred = values - values.reduce("ReduceMean", axes)
-    return centred / ((centred * centred).reduce("ReduceMean", axes) + epsilon).apply("Sqrt")
+    return standardized(values, axes, epsilon)
 
 
 def rms_norm(values: Value, axis: int, epsilon: float, scales: Value | None) -> Value:
