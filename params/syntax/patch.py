@@ -12,6 +12,9 @@ from params.syntax.paths import FieldPath, as_path, format_path
 from params.syntax.placement import extent, insertion, removal
 from params.syntax.style import NewEntry, indent_before, style_near
 
+_LEADING_KEYS = ("name", "type", "bottom", "top")
+_LAYER_KEYS = ("layer", "layers")
+
 
 class EditError(ValueError):
     """The change cannot be made; the message says why, in the user's terms."""
@@ -70,8 +73,7 @@ class Patch:
         node, missing = self.block.trace(path)
         if not missing:
             if isinstance(value, str):
-                literal = in_quotes_of(node.literal, value) if node.literal != "" else f" {value}"
-                return self.apply(TextEdit(node.value_start, node.end, literal))
+                return self.apply(_replacement(node, value))
             if node.entry.is_block:
                 return self._set_children(path, value)
             return self.replace(path, [NewEntry(node.key, value)])
@@ -89,12 +91,16 @@ class Patch:
     def set_all(self, path: FieldPath | str, literals: Sequence[str]) -> Self:
         """Make a repeated key hold exactly these literals, rewriting only those that differ."""
         *above, (key, _) = as_path(path)
-        present = [node.literal for node in self.block.find_all((*above, (key, None)))]
-        for index in reversed(range(len(literals), len(present))):
-            self.remove((*above, (key, index)))
-        for index, literal in enumerate(literals):
-            if present[index : index + 1] != [literal]:
-                self.set((*above, (key, index)), literal)
+        every: FieldPath = (*above, (key, None))
+        self._keep_first(every, len(literals))
+        present = self.block.find_all(every)
+        pairs = zip(present, literals, strict=False)
+        self.apply(*(_replacement(node, literal) for node, literal in pairs if node.literal != literal))
+        if added := literals[len(present) :]:
+            first_added: FieldPath = (*above, (key, len(present)))
+            self.set(first_added, added[0])
+            if added[1:]:
+                self.insert_after(first_added, [NewEntry(key, literal) for literal in added[1:]])
         return self
 
     def merge(self, path: FieldPath, entries: Sequence[NewEntry]) -> Self:
@@ -104,8 +110,7 @@ class Patch:
             self.set((*path, (entry.key, placed[entry.key])), entry.value)
             placed[entry.key] += 1
         for key, count in placed.items():
-            for index in reversed(range(count, len(self._existing(path).values(key)))):
-                self.remove((*path, (key, index)))
+            self._keep_first((*path, (key, None)), count)
         return self
 
     def add(self, path: FieldPath | str, value: str | tuple[NewEntry, ...]) -> Self:
@@ -129,10 +134,10 @@ class Patch:
     def remove(self, path: FieldPath | str) -> Self:
         """Remove one value, or all if the last step has no index. Comments beside them are kept."""
         *above, (key, index) = as_path(path)
-        while found := self.block.find_all(path):
-            self.apply(removal(found[-1]))
-            if index is not None:
-                return self
+        if index is None:
+            self._keep_first(as_path(path), 0)
+        elif node := self.block.find(path):
+            return self.apply(removal(node))
         block = self.block.find(tuple(above))
         while block and (empty := next(block.children(key), None)):  # `key: []` has no values
             block = self.apply(removal(empty)).block.find(tuple(above))
@@ -164,6 +169,18 @@ class Patch:
         values = [text[start:end] for start, end in spans]
         values.insert(to, values.pop(index or 0))
         return self.apply(*(TextEdit(*span, value) for span, value in zip(spans, values, strict=True)))
+
+    def _keep_first(self, path: FieldPath, count: int) -> None:
+        """Remove the values of a key after the first `count`.
+
+        Neighbouring removals affect each other, so each pass makes those that do not touch.
+        """
+        while surplus := self.block.find_all(path)[count:]:
+            edits: list[TextEdit] = []
+            for edit in map(removal, reversed(surplus)):
+                if not edits or edit.end < edits[-1].start:
+                    edits.append(edit)
+            self.apply(*edits)
 
     def _set_children(self, path: FieldPath | str, entries: Sequence[NewEntry]) -> Self:
         """Make a block hold exactly these entries, reusing its existing lines and their comments."""
@@ -213,5 +230,7 @@ class Patch:
         return children[-1] if children else None
 
 
-_LEADING_KEYS = ("name", "type", "bottom", "top")
-_LAYER_KEYS = ("layer", "layers")
+def _replacement(node: Node, literal: str) -> TextEdit:
+    """The edit that gives a value this literal, in the old one's kind of quotes."""
+    written = f" {literal}" if node.literal == "" else in_quotes_of(node.literal, literal)
+    return TextEdit(node.value_start, node.end, written)

@@ -1,12 +1,15 @@
 """The smallest edit that puts an entry into a block or takes one out."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
+from operator import attrgetter
 
 from params.syntax.document import LINE_END
 from params.syntax.edits import TextEdit
 from params.syntax.nodes import Node
 from params.syntax.style import NewEntry, Style, indent_before, inline, rest_of_line
+from params.syntax.tree import Entry
 
 _SEPARATOR = re.compile(r"(?:[ \t\r\n]*+[,;])?")
 _BLANKS = re.compile(r"[ \t]*")
@@ -103,13 +106,9 @@ def removal(node: Node, with_comments: bool = False) -> TextEdit:
     text = node.document.text
     if node.in_list:
         assert node.parent is not None
-        siblings = list(node.parent.children())
-        if len(siblings) == 1:
+        if len(node.parent.entry.children) == 1:
             return removal(node.parent, with_comments)
-        index = [sibling.start for sibling in siblings].index(node.start)
-        return (
-            TextEdit(siblings[index - 1].end, node.end) if index else TextEdit(node.start, siblings[1].start)
-        )
+        return _element_removal(node, node.parent.entry.children)
     end = entry_end(node)
     line_end = rest_of_line(text, end)
     alone = indent_before(text, node.start) is not None and line_end is not None
@@ -127,3 +126,22 @@ def removal(node: Node, with_comments: bool = False) -> TextEdit:
     while line_end is not None and text[start - 1] in " \t":
         start -= 1
     return TextEdit(start, end)
+
+
+def _element_removal(node: Node, elements: Sequence[Entry]) -> TextEdit:
+    """Take one of several elements out of a list, with one comma. The comments between them stay."""
+    text = node.document.text
+    index = bisect_left(elements, node.entry.start, key=attrgetter("start"))
+    if index > 0:
+        start = node.base + elements[index - 1].end
+        before = text[start : node.start]
+        if "#" not in before:
+            return TextEdit(start, node.end)
+        if index == len(elements) - 1:
+            return TextEdit(start, node.end, _without_comma(before))
+    end = node.base + elements[index + 1].start
+    return TextEdit(node.start, end, _without_comma(text[node.end : end]).lstrip())
+
+
+def _without_comma(gap: str) -> str:
+    return re.sub(r"^((?:\s|#[^\r\n]*+)*+),", r"\1", gap)

@@ -57,6 +57,10 @@ def test_set(before, path, after):
         ("layer { a: 1 a: [2, 3] a: [] b: 4 }", "a", "layer { b: 4 }"),
         ("layer { a: [1, 2, 3] }", "a[0]", "layer { a: [2, 3] }"),
         ("layer { a: [1, 2, 3] }", "a[2]", "layer { a: [1, 2] }"),
+        ("layer { a: [1, # x, y\n 2, # z\n 3] }", "a[0]", "layer { a: [# x, y\n 2, # z\n 3] }"),
+        ("layer { a: [1, # x, y\n 2, # z\n 3] }", "a[1]", "layer { a: [1, # x, y\n # z\n 3] }"),
+        ("layer { a: [1, # x, y\n 2, # z\n 3] }", "a[2]", "layer { a: [1, # x, y\n 2 # z\n ] }"),
+        ("layer {\n  a: 1 a: 2 a: 3\n  a: 4\n  a: [5, 6, 7, 8]\n}", "a", "layer {\n}"),
         ("layer {\n  p {\n    a: 1\n  }\n  b: 2\n}", "p", "layer {\n  b: 2\n}"),
         ("layer { b: 2 }", "a", "layer { b: 2 }"),
     ],
@@ -82,6 +86,19 @@ def test_a_block_moves_with_the_comments_above_it():
 def test_a_whole_list_keeps_the_values_that_stay():
     text = "layer {\n  a: 0x1\n  a: 2  # two\n  a: 3\n}"
     assert patched(text, lambda p: p.set_all("a", ["0x1", "9"])) == "layer {\n  a: 0x1\n  a: 9  # two\n}"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("layer { }", "layer { a: 1 a: 2 a: 3 }"),
+        ("layer { a: [1] b: 0 }", "layer { a: [1, 2, 3] b: 0 }"),
+        ("layer { a: [9, 8] a: [7, 6, 5, 4] }", "layer { a: [1, 2] a: [3] }"),
+        ("layer {\n  a: 9\n}", "layer {\n  a: 1\n  a: 2\n  a: 3\n}"),
+    ],
+)
+def test_a_whole_list_grows_and_shrinks_in_its_own_style(before, after):
+    assert patched(before, lambda p: p.set_all("a", ["1", "2", "3"])) == after
 
 
 def test_a_block_is_replaced_where_it_stands():
