@@ -62,8 +62,8 @@ def open_atomically(path: Path, *, private: bool = False) -> Iterator[IO[bytes]]
             writing = _replacing(Path(os.path.realpath(path)), 0o600 if private else 0o666)
         with writing as file:
             yield file
-    except OSError as error:
-        raise FileError(f"{path} cannot be written: {error.strerror}.") from error
+    except OSError as error:  # one that a library raises in the block may have no strerror
+        raise FileError(f"{path} cannot be written: {error.strerror or error}.") from error
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Whether a field has an effect, given the other fields of its block."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import Any
 
 from params.schema.fields import Field, Message
@@ -26,21 +25,26 @@ def rules_out(condition: Condition, mode: Field, written: Sequence[Node], unset:
     `written` is where the block gives `mode`, and `unset` is the value that `mode` has otherwise.
     """
     if condition.value is None:
-        return bool(written) != isinstance(condition, UsedWhen)
-    with suppress(BadLiteral):  # nothing follows from a value that cannot be read
-        value = read_value(mode, written[0].literal or "?") if written else unset
-        return (value in _values(condition)) != isinstance(condition, UsedWhen)
-    return False
+        holds = bool(written)
+    else:
+        try:
+            value = read_value(mode, written[0].literal or "") if written else unset
+        except BadLiteral:
+            return False  # nothing follows from a value that cannot be read
+        holds = value in _values(condition)
+    return not holds if isinstance(condition, UsedWhen) else holds
 
 
 def reason(condition: Condition, mode: Field) -> str:
     """Why a field has no effect, such as `unless type is uniform`."""
     known = [value for value in _values(condition) if not mode.options or option_for(mode, value)]
     words = ["set"] if condition.value is None else [display_value(mode, value) for value in known]
-    choices = " or ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
-    if not choices:
+    if not words:
         return f"in {mode.dialect.title}"
-    return f"{'unless' if isinstance(condition, UsedWhen) else 'while'} {mode.key} is {choices}"
+    *others, last = words
+    choices = f"{', '.join(others)} or {last}" if others else last
+    conjunction = "unless" if isinstance(condition, UsedWhen) else "while"
+    return f"{conjunction} {mode.key} is {choices}"
 
 
 def _values(condition: Condition) -> tuple[object, ...]:

@@ -15,12 +15,13 @@ ROUNDING_SPELLINGS = {
 
 def switch_dialect_fixes(dialects: Dialect) -> tuple[Fix, ...]:
     """A fix that switches to the first of these dialects; none if there are none."""
-    return tuple(
-        Fix(f"Switch to the {dialect.title} dialect", dialect=dialect) for dialect in list(dialects)[:1]
-    )
+    first = next(iter(dialects), None)
+    return (Fix(f"Switch to the {first.title} dialect", dialect=first),) if first else ()
 
 
 def describe_dialects(dialects: Dialect) -> str:
     """These dialects in words, such as "Caffe and MyCaffe". Caffe implies its forks."""
     names = {Dialect.CAFFE: "Caffe", Dialect.FORKS: "forks of Caffe", Dialect.MYCAFFE: "MyCaffe"}
-    return " and ".join(names[d] for d in dialects if not (d is Dialect.FORKS and Dialect.CAFFE in dialects))
+    if Dialect.CAFFE in dialects:
+        dialects &= ~Dialect.FORKS
+    return " and ".join(names[dialect] for dialect in dialects)

@@ -129,6 +129,11 @@ class Message:
         return MappingProxyType({field.attribute: field for field in self.fields if field.attribute})
 
     @cached_property
+    def by_miswritten_key(self) -> Mapping[str, Field]:
+        """The fields that MyCaffe writes under a key that it does not read, by that key."""
+        return MappingProxyType({field.miswritten: field for field in self.fields if field.miswritten})
+
+    @cached_property
     def required(self) -> tuple[Field, ...]:
         return tuple(field for field in self.fields if field.required)
 
@@ -206,8 +211,12 @@ def annotation_of(owner: type[Declaration], attribute: str) -> Annotation:
     namespace = vars(sys.modules[owner.__module__])
     hint = eval(owner.__annotations__[attribute], namespace, {"Annotated": _AnnotatedAsTuple})
     declared = Annotation(hint, {})
-    while origin := Annotated if isinstance(hint, tuple) else get_origin(hint):
-        arguments = hint if isinstance(hint, tuple) else get_args(hint)
+    origin: Any
+    while isinstance(hint, tuple) or get_origin(hint):
+        if isinstance(hint, tuple):
+            origin, arguments = Annotated, hint
+        else:
+            origin, arguments = get_origin(hint), get_args(hint)
         if origin is Annotated:
             hint, *given = arguments
             declared.markers = {type(marker): marker for marker in given} | declared.markers
@@ -240,6 +249,9 @@ def _field(owner: str, attribute: str, declared: Annotation, unset: object, dial
     fallback = marker(markers.Unset) if difference.unset is UNSET else markers.Unset(difference.unset)
     between = marker(markers.Between)
     limits = between or marker(markers.AtLeast)
+    usual = marker(markers.Usual)
+    if between and not usual:
+        usual = markers.Usual(between.minimum, between.maximum)
     required = marker(markers.Required)
     return Field(
         key=difference.key or attribute,
@@ -259,7 +271,7 @@ def _field(owner: str, attribute: str, declared: Annotation, unset: object, dial
         minimum=getattr(limits, "minimum", None),
         maximum=getattr(limits, "maximum", None),
         step=getattr(marker(markers.Step), "size", None),
-        usual=marker(markers.Usual) or (between and markers.Usual(between.minimum, between.maximum)),
+        usual=usual,
         sides=marker(markers.Sides),
         conditions=tuple(condition for condition in declared.conditions if dialect in condition.dialects),
         never_used=markers.NeverUsed in declared.markers,

@@ -12,7 +12,6 @@ _FIXED = {"MergeParameter": {"copy_axis": "0", "order_major_axis": "1"}}
 
 def without_miswritten(message: Message, text: str) -> tuple[str, dict[str, Any]]:
     """The text with the keys that MyCaffe reads, and by attribute the values that no such text can give."""
-    real = {field.miswritten: field for field in message.fields if field.miswritten}
     items = Document(text).items
     literals = {item.entry.key: item.entry.literal for item in items if item.entry}
     parts: list[str] = []
@@ -29,7 +28,7 @@ def without_miswritten(message: Message, text: str) -> tuple[str, dict[str, Any]
             and literal == literals.get("threshold")
         ):
             values[key] = 1  # it writes the threshold in place of a method other than 0
-        elif field := real.get(key):
+        elif field := message.by_miswritten_key.get(key):
             choices = type(field.default).__members__ if isinstance(field.default, Enum) else {}
             if field.attribute and literal in choices:  # its reader knows only some of them
                 values[field.attribute] = choices[literal]

@@ -1,6 +1,5 @@
 """A user's own `caffe.proto` as a schema, with its comments as descriptions."""
 
-import re
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
@@ -33,6 +32,15 @@ _KINDS = {
     "string": Kind.STRING,
     "bytes": Kind.STRING,
 }
+# These types differ only in their binary form.
+_SAME_IN_TEXT = {
+    "sint32": "int32",
+    "sint64": "int64",
+    "sfixed32": "int32",
+    "sfixed64": "int64",
+    "fixed32": "uint32",
+    "fixed64": "uint64",
+}
 _ZEROS: dict[Kind, Any] = {Kind.BOOL: False, Kind.INT: 0, Kind.FLOAT: 0.0, Kind.STRING: ""}
 _UNDESCRIBED = "The .proto file does not describe this."
 # Field numbers within descriptor.proto, by which comments are addressed.
@@ -57,10 +65,8 @@ def load_proto(path: Path) -> Schema:
     definitions = _DescriptorIndex(_compile(path))
     built_in = schema_of(Dialect.FORKS).roots
     roots = {kind: definitions.top_level(root.name) or root for kind, root in built_in.items()}
-    if roots[FileKind.NET] is built_in[FileKind.NET] or not roots[FileKind.NET].by_key.keys() & {
-        "layer",
-        "layers",
-    }:
+    net = roots[FileKind.NET]
+    if net is built_in[FileKind.NET] or net.by_key.keys().isdisjoint(("layer", "layers")):
         raise ProtoError(f"{path.name} is not a caffe.proto: it has no NetParameter with a layer field.")
     return Schema(Dialect.FORKS, roots, str(path.resolve()))
 
@@ -73,15 +79,8 @@ def _compile(path: Path) -> FileDescriptorSet:
     with TemporaryDirectory() as folder:
         output = Path(folder, "descriptors")
         # Its own process, because protoc prints its errors where Python cannot catch them.
-        command = [
-            sys.executable,
-            "-P",
-            "-m",
-            "grpc_tools.protoc",
-            "--include_source_info",
-            "--include_imports",
-        ]
-        command += "-I.", f"-o{output}", f"./{path.name}"
+        options = ["--include_source_info", "--include_imports", "-I.", f"-o{output}"]
+        command = [sys.executable, "-P", "-m", "grpc_tools.protoc", *options, f"./{path.name}"]
         run = subprocess.run(command, cwd=path.parent, capture_output=True, check=False)
         if run.returncode:
             printed = run.stderr.decode(errors="replace").splitlines()
@@ -154,9 +153,8 @@ class _DescriptorIndex:
             yield _merged(field, built_in[field.key], has_default) if field.key in built_in else field
 
     def _field(self, proto: FieldDescriptorProto, comment: str) -> Field:
-        type_name = re.sub(
-            r"^sf?(?:int|ixed)", "int", _Type.Name(proto.type).removeprefix("TYPE_").lower()
-        ).replace("fixed", "uint")
+        type_name = _Type.Name(proto.type).removeprefix("TYPE_").lower()
+        type_name = _SAME_IN_TEXT.get(type_name, type_name)
         repeated = proto.label == FieldDescriptorProto.LABEL_REPEATED
         field = Field(
             key=proto.name,

@@ -112,7 +112,7 @@ def missing_field(field: Field, path: FieldPath) -> Finding:
     return Finding(Severity.ERROR, "missing-field", text, here, fixes=fixes, damaging=True)
 
 
-def list_for_single(field: Field, entry: Entry, path: FieldPath) -> Finding:
+def list_for_single(entry: Entry, path: FieldPath) -> Finding:
     text = f"{entry.key} holds one value, not a list."
     return Finding(
         Severity.ERROR, "bad-value", text, path_to(path, entry), (entry.value_start, entry.end), damaging=True

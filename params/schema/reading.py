@@ -42,7 +42,8 @@ class Reader:
     def block(self, message: Message, entries: Sequence[Entry], path: FieldPath = ()) -> Any:
         """Read a block's entries into an instance of `message.cls`."""
         values: dict[Field, list[Any]] = {}
-        for entry in entries if len(entries) < MIN_RUN_LENGTH else _without_runs(message, entries, values):
+        one_by_one = entries if len(entries) < MIN_RUN_LENGTH else _without_runs(message, entries, values)
+        for entry in one_by_one:
             if len(self.findings) >= MAX_FINDINGS:
                 self.findings[MAX_FINDINGS:] = [read_errors.too_many_findings(entry)]
                 return assemble(message, values)
@@ -77,7 +78,7 @@ class Reader:
             self.findings.append(read_errors.given_twice(field, entry, siblings, path))
             return
         if entry.is_list and not field.repeated:
-            self.findings.append(read_errors.list_for_single(field, entry, path))
+            self.findings.append(read_errors.list_for_single(entry, path))
             return
         if entry.is_list and (numbers := plain_numbers(field, entry.children)):
             given += numbers

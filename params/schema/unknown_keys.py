@@ -36,7 +36,7 @@ def unknown_key(
     key, mycaffe = entry.key, message.dialect is Dialect.MYCAFFE
     if entry.literal == "":
         return None, None  # the parser has reported it
-    if real := _fields_by_miswritten_key(message).get(key):
+    if real := message.by_miswritten_key.get(key):
         if _is_default(real, entry):
             return None, None
         return _miswritten_key(real, entry, path), None
@@ -106,11 +106,6 @@ def _can_hold(field: Field, entry: Entry) -> bool:
     return True
 
 
-@lru_cache(maxsize=256)
-def _fields_by_miswritten_key(message: Message) -> dict[str, Field]:
-    return {field.miswritten: field for field in message.fields if field.miswritten}
-
-
 def _miswritten_key(real: Field, entry: Entry, path: FieldPath) -> Finding:
     text = f"MyCaffe writes {entry.key} but reads only {real.key}, so this value has no effect."
     fix = _rename_fix(entry, real.key, False)
@@ -128,7 +123,7 @@ def _lookalikes(message: Message, key: str) -> tuple[Dialect, Guess | None]:
     owners = Dialect(0)
     for other in Dialect:
         theirs = message_of(message.cls, other)
-        field = theirs.by_key.get(key) or _fields_by_miswritten_key(theirs).get(key)
+        field = theirs.by_key.get(key) or theirs.by_miswritten_key.get(key)
         if field and not field.ignored and other is not message.dialect:
             owners |= other
     return owners, guess_typo(key, _keys(message))
@@ -136,7 +131,7 @@ def _lookalikes(message: Message, key: str) -> tuple[Dialect, Guess | None]:
 
 def _is_default(field: Field, entry: Entry) -> bool:
     try:
-        return bool(entry.literal) and read_value(field, entry.literal or "") == field.default
+        return bool(read_value(field, entry.literal or "") == field.default)
     except BadLiteral:
         return False
 

@@ -101,7 +101,9 @@ def spell_value(field: Field, value: Any) -> str:
         if option := option_for(field, value):
             return option.spellings[0]
         raise ValueError(f"{field.dialect.title} has no {field.key} of {getattr(value, 'name', value)}.")
-    return str(value).lower()
+    if field.kind is Kind.BOOL:
+        return "true" if value else "false"
+    return str(value)
 
 
 def option_for(field: Field, value: Any) -> Option | None:
@@ -128,10 +130,10 @@ def display_literal(field: Field, literal: str) -> str:
 
 def literal_from_input(field: Field, typed: str) -> str:
     """The literal to write for what a person typed. Raises BadLiteral with the reason for refusing it."""
-    _check_form(field, typed.strip().replace("−", "-"))
+    word = typed.strip().replace("−", "-")
+    _check_form(field, word)
     if field.kind is Kind.STRING:
         return _string_from_input(field, typed)
-    word = typed.strip().replace("−", "-")
     if not word:
         raise BadLiteral("bad-value", f"{field.key} needs a value")
     if field.kind is Kind.BOOL:

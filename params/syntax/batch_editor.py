@@ -10,9 +10,8 @@ from params.syntax.nodes import Node
 from params.syntax.placement import entry_end, insertion, removal
 from params.syntax.style import COMMENT, NewEntry, Style, indent_before, inline, rest_of_line, style_near
 
-_STYLE_REGION_SIZE = (
-    2_000  # characters; looking the style up afresh for each change would take most of the time
-)
+# In characters. Looking the style up afresh for each change would take most of the time.
+_STYLE_REGION_SIZE = 2_000
 
 
 class BatchEditor:

@@ -71,7 +71,8 @@ def _anchors(before: list[str], after: list[str]) -> list[tuple[int, int]]:
         length = bisect_left(ends, new, key=lambda end: pairs[end][1])
         earlier.append(ends[length - 1] if length else None)
         ends[length : length + 1] = [index]
-    run, at = [], ends[-1] if ends else None
+    run = []
+    at = ends[-1] if ends else None
     while at is not None:
         run.append(pairs[at])
         at = earlier[at]

@@ -4,8 +4,6 @@ A type's shape rule (in `params.net.rules`) and its forward function (in `comput
 of the same name as the one that declares it here.
 """
 
-from __future__ import annotations
-
 from params.schema.catalog import (
     activation,
     attention,

@@ -1,7 +1,5 @@
 """Functions applied to each value, and Softmax."""
 
-from __future__ import annotations
-
 from params.schema.dialect import FORKS, MYCAFFE
 from params.schema.layer_type import Family, LayerType, MyCaffeForm, Preset
 

@@ -1,7 +1,5 @@
 """MyCaffe's attention layers and its transformer block."""
 
-from __future__ import annotations
-
 from params.schema.dialect import MYCAFFE
 from params.schema.layer_type import Family, LayerType, MyCaffeForm
 

@@ -1,7 +1,5 @@
 """Convolution and its relatives."""
 
-from __future__ import annotations
-
 from params.schema.catalog.starters import FILLERS
 from params.schema.dialect import FORKS, MYCAFFE
 from params.schema.layer_type import Family, LayerType, MyCaffeForm

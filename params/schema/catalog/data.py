@@ -1,7 +1,5 @@
 """Layers that feed a net."""
 
-from __future__ import annotations
-
 from params.schema.dialect import CAFFE, FORKS, MYCAFFE
 from params.schema.layer_type import ANY, NONE, Family, LayerType, MyCaffeForm
 

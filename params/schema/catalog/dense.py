@@ -1,7 +1,5 @@
 """Fully connected layers, and the blocks that are built from them."""
 
-from __future__ import annotations
-
 from params.schema.catalog.starters import FILLERS
 from params.schema.dialect import MYCAFFE
 from params.schema.layer_type import Family, LayerType, MyCaffeForm

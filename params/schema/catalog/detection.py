@@ -1,7 +1,5 @@
 """The layers that make and decode SSD's boxes."""
 
-from __future__ import annotations
-
 from params.schema.dialect import FORKS, MYCAFFE
 from params.schema.layer_type import Family, LayerType, MyCaffeForm
 

@@ -1,7 +1,5 @@
 """Layers that compute the loss which training minimises."""
 
-from __future__ import annotations
-
 from params.schema.dialect import FORKS, MYCAFFE
 from params.schema.layer_type import Family, LayerType, MyCaffeForm
 
@@ -261,7 +259,7 @@ TYPES = (
         known_to=MYCAFFE,
         mycaffe=MyCaffeForm(accepted=("quantileloss", "quantile_loss")),
         auto_top=True,
-        starter=("quantile_loss_param { desired_quantile: 0.1 desired_quantile: 0.5 desired_quantile: 0.9 }"),
+        starter="quantile_loss_param { desired_quantile: 0.1 desired_quantile: 0.5 desired_quantile: 0.9 }",
         is_loss=True,
         normalizes_by_batch=True,
     ),

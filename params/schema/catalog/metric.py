@@ -1,7 +1,5 @@
 """Layers that measure how well a net does, without training it."""
 
-from __future__ import annotations
-
 from params.schema.dialect import FORKS, MYCAFFE
 from params.schema.layer_type import Family, LayerType, MyCaffeForm
 

@@ -1,7 +1,5 @@
 """Layers that bring values to a common scale."""
 
-from __future__ import annotations
-
 from params.schema.dialect import FORKS, MYCAFFE
 from params.schema.layer_type import Family, LayerType, MyCaffeForm
 

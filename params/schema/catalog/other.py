@@ -1,7 +1,5 @@
 """Layers that fit no other module."""
 
-from __future__ import annotations
-
 from params.schema.dialect import CAFFE, MYCAFFE
 from params.schema.layer_type import ANY, NONE, Family, LayerType
 

@@ -1,7 +1,5 @@
 """Pooling, and the layers that undo it."""
 
-from __future__ import annotations
-
 from params.schema.dialect import MYCAFFE
 from params.schema.layer_type import Family, LayerType, Preset
 

@@ -1,7 +1,5 @@
 """Layers for sequences."""
 
-from __future__ import annotations
-
 from params.schema.catalog.starters import FILLERS
 from params.schema.dialect import MYCAFFE
 from params.schema.layer_type import ANY, Family, LayerType, MyCaffeForm

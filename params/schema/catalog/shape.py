@@ -1,7 +1,5 @@
 """Layers that join, split, rearrange or combine blobs."""
 
-from __future__ import annotations
-
 from params.schema.dialect import FORKS, MYCAFFE
 from params.schema.layer_type import NONE, Family, LayerType, MyCaffeForm, Preset
 

@@ -1,6 +1,4 @@
 """Prototxt that several types' starters share."""
 
-from __future__ import annotations
-
 # The frameworks' default fillers differ, so a new layer names its own.
 FILLERS = 'weight_filler { type: "xavier" } bias_filler { type: "constant" }'

@@ -114,6 +114,11 @@ def test_writing_loses_nothing_in_silence():
     assert "num_layers: 2" in stacked.to_text(MYCAFFE)
 
 
+@pytest.mark.parametrize("flag", [1, 1.0, True])
+def test_a_flag_is_written_as_both_frameworks_read_it(flag):
+    assert PoolingParameter(global_pooling=flag).to_text(MYCAFFE) == "global_pooling: true\n"
+
+
 def test_writing_into_a_block_touches_only_what_differs():
     text = "p {\n  alpha: 1e-4  # tuned\n  local_size:   5\n  extra: 1\n}\n"
     changed = LRNParameter(alpha=0.0001, local_size=3, beta=0.5)
