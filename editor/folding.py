@@ -203,8 +203,8 @@ class Folding(QObject):
         if self._blocks is None or _has_same_blocks(old, new):
             self._snapshot = new
         elif len(new.layers) > HUGE_NET and new.state == old.state:
-            place, growth = differing_span(old.layers, new.layers)[0], len(new.layers) - len(old.layers)
-            self._replace_blocks(new, tuple(_moved(self._blocks, place, growth, new)))
+            span = differing_span(old.layers, new.layers)
+            self._replace_blocks(new, tuple(_moved(self._blocks, span, new)))
             self._are_blocks_outdated = True
             self._timer.start()
         else:
@@ -267,8 +267,10 @@ def _has_same_blocks(old: Snapshot, new: Snapshot) -> bool:
     )
 
 
-def _moved(blocks: Iterable[Block], place: int, growth: int, new: Snapshot) -> Iterator[Block]:
-    """The blocks once `growth` layers have come or gone at `place`. One whose output is gone dissolves."""
+def _moved(blocks: Iterable[Block], span: tuple[int, int, int], new: Snapshot) -> Iterator[Block]:
+    """The blocks after an edit of the layers in a `differing_span`. One whose output is gone dissolves."""
+    place, old_end, new_end = span
+    growth = new_end - old_end
 
     def boundary(index: int) -> int:
         return index if index <= place else max(index + growth, place)
@@ -276,12 +278,21 @@ def _moved(blocks: Iterable[Block], place: int, growth: int, new: Snapshot) -> I
     for block in blocks:
         if block.layers.stop <= place:
             yield block
-            continue
-        start = place + growth if block.layers.start == place and growth > 0 else boundary(block.layers.start)
-        layers = range(start, boundary(block.layers.stop))
-        output = boundary(block.output + 1) - 1
-        children = tuple(_moved(block.children, place, growth, new)) if block.children else ()
-        if output in layers and new.wiring.sources[output] is not None:
-            yield Block(block.name, block.kind, layers, output, block.repeats, children)
+        elif block.layers.start >= old_end:
+            yield _shifted(block, growth)
         else:
-            yield from children
+            starts_later = block.layers.start == place and growth > 0
+            start = place + growth if starts_later else boundary(block.layers.start)
+            layers = range(start, boundary(block.layers.stop))
+            output = boundary(block.output + 1) - 1
+            children = tuple(_moved(block.children, span, new))
+            if output in layers and new.wiring.sources[output] is not None:
+                yield Block(block.name, block.kind, layers, output, block.repeats, children)
+            else:
+                yield from children
+
+
+def _shifted(block: Block, by: int) -> Block:
+    layers = range(block.layers.start + by, block.layers.stop + by)
+    children = tuple([_shifted(child, by) for child in block.children]) if block.children else ()
+    return Block(block.name, block.kind, layers, block.output + by, block.repeats, children)

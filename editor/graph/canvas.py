@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from editor.folding import Folding, block_selection
 from editor.graph.column_layout import ColumnLayout
-from editor.graph.drawing import Drawing, edge_path, severity_by_layer
+from editor.graph.drawing import Drawing, edge_path
 from editor.graph.fonts import Fonts
 from editor.graph.heat import Heat
 from editor.graph.layout import MARGIN, THUMBNAIL_SIZE, GraphLayout
@@ -27,6 +27,7 @@ from editor.graph.zoomable_view import ZoomableView
 from editor.markup import html, layer_tooltip
 from editor.outline_tooltip import block_tooltip
 from editor.session import Selection, Session
+from editor.severities import severity_by_layer
 from editor.theme import theme
 from editor.widgets import paint_hint
 from params.net.blocks.block import Block

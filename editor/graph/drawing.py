@@ -12,27 +12,12 @@ from editor.graph.layout import GraphLayout, Point
 from editor.graph.marks import CHANGE_MARKS
 from editor.graph.node_painter import TEXT_SCALE, Decoration, NodePainter, bar_colour
 from editor.theme import Theme
-from params.net.checks.problems import Problem
 from params.net.snapshot import Snapshot
-from params.schema.findings import Severity
 
 _BATCH_ROWS = 64
 _MAX_EDGES_INTO_NODE = 48  # more cannot be told apart, so a sample stands for them
 _OVERVIEW_SCALE = 0.14  # below this nodes are plain rectangles, painted in batches
 _Batch = tuple[dict[str, list[QRectF]], list[QLineF]]
-
-
-def severity_by_layer(problems: Iterable[Problem]) -> dict[int, Severity]:
-    """The highest severity among each layer's errors and warnings."""
-    worst: dict[int, Severity] = {}
-    for problem in problems:
-        if (
-            problem.layer is not None
-            and problem.severity is not Severity.NOTE
-            and worst.get(problem.layer) is not Severity.ERROR
-        ):
-            worst[problem.layer] = problem.severity
-    return worst
 
 
 def edge_path(points: Sequence[Point]) -> QPainterPath:

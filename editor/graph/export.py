@@ -8,11 +8,12 @@ from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QRectF, QSize, QSizeF
 from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
-from editor.graph.drawing import Drawing, severity_by_layer
+from editor.graph.drawing import Drawing
 from editor.graph.fonts import Fonts
 from editor.graph.heat import Heat
 from editor.graph.layout import GraphLayout
 from editor.graph.node_painter import Decoration, needed_width
+from editor.severities import severity_by_layer
 from editor.theme import LIGHT
 from params.files import FileError, write_atomically
 from params.net.blocks.block import OutlineEntry

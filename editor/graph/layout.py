@@ -190,7 +190,7 @@ class GraphLayout:
         outside = [port for port in ports if port[0] < start]
         inputs: list[Output | None] = list(dict.fromkeys(map(self._output_of, outside)))
         active = compress(block.layers, map(is_not, all_sources, repeat(None)))
-        self.node_of.update(dict.fromkeys(active, node))
+        self.node_of.update(zip(active, repeat(node)))
         self.block_of[node] = block
         self._add_node(block.output, inputs, 1, is_source=False)
 

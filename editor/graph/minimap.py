@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QTransform
 from PySide6.QtWidgets import QWidget
 
 from editor.graph.drawing import Drawing
@@ -15,6 +15,7 @@ _MIN_WIDTH, _MAX_WIDTH = 40, 96
 _WIDTH_SCALE = 0.08
 _PADDING = 5
 _MARGIN = 6
+_MIN_PATCH = QSizeF(1, 1)
 _MIN_WINDOW = 5  # pixels, so that the part in view can be seen in a net of any length
 
 
@@ -53,20 +54,20 @@ class Minimap(QWidget):
     def _inner(self) -> QRectF:
         return QRectF(self.rect()).adjusted(_PADDING, _PADDING, -_PADDING, -_PADDING)
 
-    def _from_scene(self, area: QRectF) -> QRectF:
+    def _scene_to_map(self) -> QTransform:
         bounds, inner = self._view.bounds, self._inner
         across, down = inner.width() / bounds.width(), inner.height() / bounds.height()
-        left, top = (area.left() - bounds.left()) * across, (area.top() - bounds.top()) * down
-        return QRectF(left, top, area.width() * across, area.height() * down).translated(inner.topLeft())
+        left, top = inner.left() - bounds.left() * across, inner.top() - bounds.top() * down
+        return QTransform(across, 0, 0, down, left, top)
 
     def _patches(self, drawing: Drawing) -> list[tuple[QRectF, QColor]]:
         """The nodes as small rectangles. They are kept, since most repaints leave them as they are."""
         if (source := (drawing, drawing.heat, self.size())) != self._patches_source:
-            layout, patches = drawing.layout, []
+            layout, patches, to_map = drawing.layout, [], self._scene_to_map()
             for row in layout.rows[:: len(layout.rows) // _HEIGHT + 1]:  # no more than there are pixels
                 for node in row[:: len(row) // _MIN_WIDTH + 1]:
-                    patch = self._from_scene(QRectF(*layout.box(node)))
-                    patch.setSize(patch.size().expandedTo(QSize(1, 1).toSizeF()))
+                    patch = to_map.mapRect(QRectF(*layout.box(node)))
+                    patch.setSize(patch.size().expandedTo(_MIN_PATCH))
                     patches.append((patch, QColor(drawing.node_colour(node))))
             self._patches_source, self._kept_patches = source, patches
         return self._kept_patches
@@ -81,7 +82,7 @@ class Minimap(QWidget):
             painter.drawRoundedRect(outline, 4, 4)
             for patch, colour in self._patches(drawing):
                 painter.fillRect(patch, colour)
-            window = self._from_scene(self._view.visible_area)
+            window = self._scene_to_map().mapRect(self._view.visible_area)
             spare = max(_MIN_WINDOW - window.height(), 0) / 2
             tint = QColor(colours.accent)
             painter.setPen(QPen(tint, 1.2))
@@ -93,7 +94,9 @@ class Minimap(QWidget):
             if self.current is not None and self.current in layout.node_of:
                 painter.setPen(QColor(colours.base))
                 painter.setBrush(QColor(colours.accent))
-                painter.drawEllipse(self._from_scene(QRectF(*layout.layer_box(self.current))).center(), 3, 3)
+                painter.drawEllipse(
+                    self._scene_to_map().mapRect(QRectF(*layout.layer_box(self.current))).center(), 3, 3
+                )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._is_dragging = True

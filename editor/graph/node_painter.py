@@ -13,6 +13,7 @@ from editor.graph.fonts import LEFT, PADDING, RIGHT, TYPE_GAP, Fonts
 from editor.graph.heat import Heat
 from editor.graph.layout import CAPTION_HEIGHT, LABEL_HEIGHT, TITLE_HEIGHT, GraphLayout
 from editor.graph.marks import RADIUS
+from editor.severities import worst_within
 from editor.theme import Theme, family_colour
 from params.net.blocks.block import Block, OutlineEntry
 from params.net.captions import layer_caption
@@ -42,12 +43,6 @@ class Decoration(Struct, frozen=True):
     selection: Set[int] = frozenset()
     edge: Port | None = None  # the selected edge, as the bottom that it feeds
     changes: Mapping[int, ChangeKind] = {}
-
-
-def worst_within(layers: range, severities: Mapping[int, Severity]) -> Severity | None:
-    """The highest severity among the layers of a block."""
-    found = {severity for layer, severity in severities.items() if layer in layers}
-    return Severity.ERROR if Severity.ERROR in found else next(iter(found), None)
 
 
 def needed_width(fonts: Fonts, snapshot: Snapshot, outline: Sequence[OutlineEntry]) -> int:

@@ -60,11 +60,11 @@ class OutlineTable(Table):
         return [layer for row in self.rows if _is_leaf(row) for layer in _selection_for(row)]
 
     @property
-    def visible_rows(self) -> list[Row]:
+    def visible_numbers(self) -> range:
+        """The numbers of the rows in sight."""
         first = max(self.rowAt(0), 0)
-        return self.rows[
-            first : first + self.viewport().height() // self.verticalHeader().defaultSectionSize() + 2
-        ]
+        fitting = self.viewport().height() // self.verticalHeader().defaultSectionSize() + 2
+        return range(first, min(first + fitting, len(self.rows)))
 
     def nesting(self, row: Row) -> int:
         if isinstance(row, OutlineEntry):

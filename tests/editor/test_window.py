@@ -16,8 +16,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from editor.graph.drawing import severity_by_layer
 from editor.panes.problems import FIX, MESSAGE
+from editor.severities import severity_by_layer
 from params.files import read_text
 from params.schema.dialect import Dialect
 from params.schema.findings import Severity
