@@ -21,7 +21,8 @@ class UnsavedChanges:
     def refresh(self) -> None:
         session, saved = self._session, self._session.saved
         self._old_texts = {}
-        counterparts = {index: session.saved_layer(index) for index in session.selection}
+        selection = () if saved is session.snapshot else session.selection  # no need to match any
+        counterparts = {index: session.saved_layer(index) for index in selection}
         self._any_changed = saved is not session.snapshot and (
             not counterparts
             or any(

@@ -34,10 +34,6 @@ EDIT_ERRORS = (EditError, BadLiteral)
 _Change = Callable[[Patch, int | None], object]  # makes an edit in the patch of one layer
 
 
-def is_editable(row: GridRow) -> bool:
-    return row.is_editable
-
-
 class SharedEdit(Struct, frozen=True):
     """The last edit again, for the layers that share weights with those that got it."""
 

@@ -226,9 +226,8 @@ class PreviewPane(QWidget):
         dialog.open()
 
     def _follow_selection(self) -> None:
-        self._worker.cancel()
         self._playback.stop()
-        self._as_selected = self._requested = None
+        self._as_selected = None
         # A channel that the user chose stays chosen along layers that keep their channels.
         index = self.session.current
         outcome = None if index is None else self.session.snapshot.outcomes[index]
@@ -237,6 +236,9 @@ class PreviewPane(QWidget):
         if channels != self._channels or self.preview.extents.channels != channels:
             self.controls.forget_channel()
         self._channels = channels
+        if self._request() != self._requested:  # an edit that selects has asked for it already
+            self._worker.cancel()
+            self._requested = None
         self._refresh()
 
     def _act(self, action: object) -> None:

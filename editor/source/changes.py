@@ -1,21 +1,43 @@
 """The edits between two versions of a document, and how they move an offset."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from params.net.layer_index import differing_span
 from params.syntax.document import Document
 from params.syntax.edits import TextEdit, difference
+from params.syntax.tree import Item
 
 
 def changes(old: Document, new: Document) -> list[TextEdit]:
     """The edits from `old` to `new`, in order. Items that the two share are not compared."""
-    if len(old.items) != len(new.items):
-        return [_aligned_to_line_end(old.text, edit) for edit in difference(old.text, new.text)]
-    return [
-        _aligned_to_line_end(before.text, edit).shifted(start)
-        for before, after, start in zip(old.items, new.items, old.starts, strict=False)
-        if before is not after
-        for edit in difference(before.text, after.text)
-    ]
+    edits = []
+    for removed, added in _replaced_runs(old.items, new.items):
+        if len(removed) == len(added):
+            pairs = [(range(i, i + 1), range(j, j + 1)) for i, j in zip(removed, added, strict=True)]
+        else:
+            pairs = [(removed, added)]
+        for before, after in pairs:
+            start, text = old.starts[before.start], _text_of(old, before)
+            found = difference(text, _text_of(new, after))
+            edits += (_aligned_to_line_end(text, edit).shifted(start) for edit in found)
+    return edits
+
+
+def _replaced_runs(old: Sequence[Item], new: Sequence[Item]) -> Iterator[tuple[range, range]]:
+    """The indices of each run of old items that are gone, and of the new items in its place."""
+    start, old_end, new_end = differing_span(old, new)
+    new_indices = dict(zip(new[start:new_end], range(start, new_end), strict=True))
+    next_old = next_new = start
+    for old_index in range(start, old_end):
+        if (new_index := new_indices.get(old[old_index], -1)) >= next_new:
+            if old_index > next_old or new_index > next_new:
+                yield range(next_old, old_index), range(next_new, new_index)
+            next_old, next_new = old_index + 1, new_index + 1
+    yield range(next_old, old_end), range(next_new, new_end)
+
+
+def _text_of(document: Document, items: range) -> str:
+    return "".join(item.text for item in document.items[items.start : items.stop])
 
 
 def _aligned_to_line_end(text: str, edit: TextEdit) -> TextEdit:

@@ -89,7 +89,7 @@ def _blobs(snapshot: Snapshot, layer: int, field: Field, typed: str) -> Iterator
         return
     seen = {""}
     for writer in reversed(snapshot.layers[:layer]):
-        for blob in writer.parameter.top:
+        for blob in writer.tops:
             if typed in blob.lower() and blob not in seen:
                 seen.add(blob)
                 yield Suggestion(blob, partial(_blob_html, blob, writer), spell_string(blob, mycaffe))

@@ -48,6 +48,8 @@ class TextView(QPlainTextEdit):
         self.source = Document("")
         self.offset_map = OffsetMap()
         self._programmatic = False
+        self._rows: list[VisualLine] = []
+        self._rows_view: object = None  # the scroll, size and font that `_rows` are for
         self.setUndoRedoEnabled(False)
         self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -59,6 +61,7 @@ class TextView(QPlainTextEdit):
         palette.setColor(QPalette.ColorRole.Highlight, SELECTION)
         self.setPalette(palette)
         self.cursorPositionChanged.connect(self._cursor_moved)
+        self.document().contentsChange.connect(self._forget_rows)
         self.textChanged.connect(self._revert_own_edit)
 
     @contextmanager
@@ -123,6 +126,7 @@ class TextView(QPlainTextEdit):
         was_empty, self.source = not self.source.text, document
         if not edits:
             return edits
+        self._forget_rows()  # offsets can change though the text on show does not, as from CRLF to LF
         anchor, caret, left = self.anchor, self.caret, self.horizontalScrollBar().value()
         top = self.offset_map.offset(self.firstVisibleBlock().position())
         with self.programmatic_change():
@@ -140,6 +144,21 @@ class TextView(QPlainTextEdit):
         return edits
 
     def rows(self) -> list[VisualLine]:
+        """The lines in view. They are kept until the text or the view changes."""
+        view = (
+            self.firstVisibleBlock().blockNumber(),
+            self.contentOffset(),
+            self.viewport().size(),
+            self.font(),
+        )
+        if view != self._rows_view:
+            self._rows_view, self._rows = view, self._rows_in_view()
+        return self._rows
+
+    def _forget_rows(self) -> None:
+        self._rows_view = None
+
+    def _rows_in_view(self) -> list[VisualLine]:
         rows = []
         block, height, offset = self.firstVisibleBlock(), self.viewport().height(), self.offset_map.offset
         corner = self.blockBoundingGeometry(block).translated(self.contentOffset()).topLeft()

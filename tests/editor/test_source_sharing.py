@@ -1,17 +1,20 @@
 """The source pane in step with the rest of the window, and what it shows about the text."""
 
+import random
+
 import pytest
 from PySide6.QtCore import QEvent, QPoint
 from PySide6.QtGui import QColor, QContextMenuEvent, QHelpEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu, QToolTip
 
+from editor.source.changes import changes
 from editor.source.colours import match_colour
 from editor.source.tokens import matching_brackets
 from editor.theme import theme
 from params.rewrites.values import set_fields
 from params.syntax.document import Document
-from params.syntax.edits import TextEdit
+from params.syntax.edits import TextEdit, apply_edits
 from tests.editor.source_support import NET, Typist, long_net
 
 MISSPELT = NET.replace("kernel_size", "kernel_sise")
@@ -174,3 +177,30 @@ def test_matches_are_marked_while_lines_scroll_in_from_above(qtbot):
         picture = typist.view.viewport().grab().toImage()
     column = typist.point("op:").x()
     assert match_colour() in [picture.pixelColor(column, y) for y in range(picture.height())]
+
+
+def test_layers_that_come_and_go_far_apart_leave_the_cursor_and_the_scroll(qtbot):
+    typist = Typist(qtbot, long_net(60).replace('"r30"', '"r3‸0"'))
+    where, committed = typist.point('"r30"'), typist.session.committed
+    removals = [TextEdit(committed.node(layer).start, committed.node(layer).end + 1) for layer in (3, 58)]
+    typist.session.apply("Delete", removals)
+    assert typist.view.toPlainText() == typist.text
+    assert '"r3‸0"' in typist.marked
+    assert typist.point('"r30"') == where
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_changes_between_two_versions_lead_from_one_to_the_other(seed):
+    chance = random.Random(seed)
+    versions = [Document(long_net(12))]
+    for _ in range(40):
+        last = versions[-1]
+        places = sorted(chance.sample(range(len(last.text)), 6))
+        scraps = chance.choices(["", "}", "\n}\nlayer {", NET, "\r\n"], k=3)
+        edits = [
+            TextEdit(start, min(end, start + 90), scrap)
+            for start, end, scrap in zip(places[::2], places[1::2], scraps, strict=True)
+        ]
+        versions.append(last.edited(edits))
+        old, new = chance.sample(versions, 2)
+        assert apply_edits(old.text, changes(old, new)) == new.text
