@@ -82,6 +82,11 @@ def real_caffe(folder: Path) -> Iterator[Callable[[str], Answer]]:
         yield ask
 
 
+def as_caffe_builds(text: str) -> Snapshot:
+    """In phase TEST, even if the net has data only in TRAIN."""
+    return Snapshot.parse(text, phase="TEST")
+
+
 def errors_of(net: Snapshot) -> list[Problem]:
     return [problem for problem in net.problems if problem.severity is Severity.ERROR]
 
@@ -187,7 +192,7 @@ def trials(ask: Callable[[str], Answer], dice: Dice) -> Iterator[tuple[str, Answ
     while True:
         text = random_net(dice)
         yield text, (answer := ask(text)), None
-        if not (answer.accepted and text) or errors_of(Snapshot.parse(text)):
+        if not (answer.accepted and text) or errors_of(as_caffe_builds(text)):
             continue
         for _ in range(2):
             changed, slip = mutated(dice, text)
@@ -213,7 +218,7 @@ def main() -> int:
     tally: Counter[str] = Counter()
     with real_caffe(options.caffe) as ask:
         for number, (text, answer, slip) in enumerate(islice(trials(ask, Dice(options.seed)), options.nets)):
-            net = Snapshot.parse(text)
+            net = as_caffe_builds(text)
             fault = disagreement(net, answer, slip)
             if fault and (limit := stated_limit(net, answer)):
                 tally[f"stated limit: {limit}"] += 1
