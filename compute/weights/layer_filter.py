@@ -5,7 +5,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from compute.weights.stored import StoredBlob, Weights
-from params.net.alignment import Alignment
+from params.net.alignment import aligned
 from params.net.analysis import Analysis
 from params.net.layer import Layer
 from params.net.layer_index import changed_indices
@@ -44,7 +44,7 @@ class LayerFilter:
 
 def _due(last: _Result, analysis: Analysis, weights: Weights) -> Iterable[int]:
     """The layers that passed last time, and those for which anything has changed since."""
-    alignment = Alignment(last.analysis.contents, analysis.contents)
+    alignment = aligned(last.analysis.contents, analysis.contents)
     resized = changed_indices(alignment.carried(last.analysis.outcomes), analysis.outcomes) or ()
     due = {*alignment.moved(last.found), *alignment.added, *resized}
     if weights.layers is not last.stored or weights.layers_without_blobs is not last.without_blobs:

@@ -79,7 +79,7 @@ class _MatchedBlobs(Mapping[int, _Blobs]):
     def _with_omitted(self) -> dict[int, _Blobs]:
         """HDF5 files and MyCaffe store a shared blob only with the first layer that has it."""
         snapshot = self._snapshot
-        if not (sharers := layers_naming_blobs(snapshot)):
+        if not (sharers := snapshot.contents.layer_index.with_named_blobs):
             return {}
         slots = {record.name: record.slots for record in self._weights.records if record.slots}
         if not slots and snapshot.dialect is not Dialect.MYCAFFE:
@@ -100,12 +100,6 @@ class _MatchedBlobs(Mapping[int, _Blobs]):
                     held[slot] = shared[name]
             completed[index] = tuple(held[slot] for slot in sorted(held))
         return completed
-
-
-def layers_naming_blobs(snapshot: Snapshot) -> list[int]:
-    """The layers, of any phase, that give a learned blob a name under which it can be shared."""
-    candidates = snapshot.contents.layer_index.needs_checks
-    return [i for i in candidates if any(spec.name for spec in snapshot.layers[i].parameter.param)]
 
 
 def owned_slots(snapshot: Snapshot) -> dict[int, tuple[int, ...]]:

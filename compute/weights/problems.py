@@ -4,13 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from compute.weights.layer_filter import LayerFilter
-from compute.weights.matching import (
-    layers_naming_blobs,
-    matched_blobs,
-    shape_mismatch,
-    shared_names,
-    stored_for,
-)
+from compute.weights.matching import matched_blobs, shape_mismatch, shared_names, stored_for
 from compute.weights.stored import StoredBlob, Weights
 from params.net.checks.problems import Problem, place
 from params.net.layer import Format, Layer
@@ -50,7 +44,7 @@ def _layers_to_check(snapshot: Snapshot, weights: Weights) -> list[int]:
     by_name = snapshot.contents.layer_index.by_name
     namesakes = (index for name in by_name.shared_keys for index in by_name[name])
     misfits = _layers_that_do_not_fit(snapshot.analysis, weights)
-    return sorted({*misfits, *namesakes, *layers_naming_blobs(snapshot)})
+    return sorted({*misfits, *namesakes, *snapshot.contents.layer_index.with_named_blobs})
 
 
 def _findings(snapshot: Snapshot, weights: Weights) -> Iterator[tuple[int | None, Finding]]:

@@ -10,7 +10,7 @@ from compute.errors import ComputeError
 from compute.seeds import generator
 from compute.weights.default_fillers import default_filler
 from compute.weights.fillers import fill
-from compute.weights.matching import layers_naming_blobs, matched_blobs, shape_mismatch, shared_names
+from compute.weights.matching import matched_blobs, shape_mismatch, shared_names
 from compute.weights.stored import StoredBlob, Weights, stored_blob
 from params.net.layer import Layer
 from params.net.shape_context import LayerInference
@@ -70,7 +70,7 @@ class WeightResolver:
     @cached_property
     def _shared_sources(self) -> dict[str, WeightSource]:
         shared: dict[str, WeightSource] = {}
-        for index in layers_naming_blobs(self._snapshot):
+        for index in self._snapshot.contents.layer_index.with_named_blobs:
             if (outcome := self._snapshot.outcomes[index]) is None:
                 continue
             try:

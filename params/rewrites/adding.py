@@ -9,25 +9,25 @@ from params.net.layer import Format
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
 from params.rewrites.arguments import LayerRefs, find_layers, find_type, layers_in_order, takes_net
+from params.rewrites.blob_users import first_writers, is_needed_elsewhere, last_writer, other_reader, users_of
 from params.rewrites.layer_editor import LayerEditor
 from params.rewrites.naming import (
     fresh_name,
     give_own_top,
     name_literal,
-    other_reader,
     rename_blob_from,
     set_blob,
 )
 from params.rewrites.new_bottoms import (
     completed_bottoms,
-    first_writers,
     label_blobs,
     label_shape,
     label_slot,
-    last_writer,
 )
+from params.rewrites.porting.inputs import input_settings
 from params.rewrites.safe_in_place import protect_top, spoils_gradient
 from params.rewrites.taken_names import TakenNames
+from params.schema.catalog.data import INPUT
 from params.schema.dialect import Dialect
 from params.schema.layer_type import LayerType, Preset
 from params.schema.schema import FileKind
@@ -89,11 +89,9 @@ def add_after(snapshot: Snapshot, kind: LayerType, index: int, preset: Preset | 
         return _add_branch(snapshot, kind, blobs, preset)
     new = _NewLayer(snapshot, kind, preset)
     after = max([index, *first_writers(snapshot, blob)])  # also after its writer in the other phase
-    users = snapshot.contents.layer_index.by_blob[blob]
-    next_user = next((user for user in users if user > after), len(snapshot.layers))
-    top = new.insert(
-        after, blobs, label_limit=next_user, in_place=_should_work_in_place(snapshot, kind, index)
-    )
+    next_user = next((user for user in users_of(snapshot, blob) if user > after), len(snapshot.layers))
+    in_place = _should_work_in_place(snapshot, kind, index, blob)
+    top = new.insert(after, blobs, label_limit=next_user, in_place=in_place)
     if top != blob:
         rename_blob_from(new.layer_editor, after + 1, blob, top)
     protect_top(new.layer_editor, kind, blob, after + 1, top == blob)
@@ -116,11 +114,10 @@ def add_on_edge(snapshot: Snapshot, kind: LayerType, bottom: Port, preset: Prese
         raise EditError(f"{kind.name} cannot be inserted between two layers, because it passes no data on.")
     source = (snapshot.wiring.sources[index] or (None,) * (slot + 1))[slot]
     alone = layer.bottoms.count(blob) == 1 and (blob in layer.tops or not other_reader(snapshot, index, blob))
-    in_place = alone and source is not None and _should_work_in_place(snapshot, kind, source[0])
+    in_place = alone and source is not None and _should_work_in_place(snapshot, kind, source[0], blob)
     rules_from = [] if blob in layer.tops else [index]
-    if (
-        top := new.insert(index - 1, [blob], label_limit=index, in_place=in_place, rules_from=rules_from)
-    ) != blob:
+    top = new.insert(index - 1, [blob], label_limit=index, in_place=in_place, rules_from=rules_from)
+    if top != blob:
         if blob in layer.tops:
             rename_blob_from(new.layer_editor, index, blob, top)
         else:
@@ -156,11 +153,13 @@ def _passes_data_on(snapshot: Snapshot, kind: LayerType) -> bool:
     )
 
 
-def _should_work_in_place(snapshot: Snapshot, kind: LayerType, source: int) -> bool:
-    """Whether a new layer should work in place, as such layers usually do."""
+def _should_work_in_place(snapshot: Snapshot, kind: LayerType, source: int, blob: str) -> bool:
+    """Whether a new layer should work in place on a top of `source`, as such layers usually do."""
     source_type = snapshot.layers[source].type
     is_usual = kind.in_place and not kind.sole_name and source_type is not None and not source_type.is_data
-    return is_usual and not spoils_gradient(snapshot, kind, source)
+    return is_usual and not (
+        is_needed_elsewhere(snapshot, source, blob) or spoils_gradient(snapshot, kind, source)
+    )
 
 
 class _NewLayer:
@@ -171,7 +170,7 @@ class _NewLayer:
         self._snapshot, self._kind = snapshot, kind
         self._settings = _starter_blocks(snapshot, kind, preset)
         layer_index = snapshot.contents.layer_index
-        self._taken = TakenNames(layer_index.by_name, layer_index.by_blob)
+        self._taken = TakenNames(layer_index.by_name.keys(), layer_index.by_blob.keys())
         self._notes: list[str] = []
 
     def insert(
@@ -234,10 +233,7 @@ class _NewLayer:
         if shape is None or file_format(snapshot) is not Format.MODERN:
             self._notes.append(f"The net has no label. Connect one in place of the bottom {name}.")
             return name
-        kind = next(kind for kind in snapshot.schema.layer_types.values() if kind.is_input)
-        dims = tuple(NewEntry("dim", str(size)) for size in shape)
-        settings = [NewEntry("input_param", (NewEntry("shape", dims),))]
-        self.layer_editor.insert(after, self._entry(kind, name, [], [name], settings))
+        self.layer_editor.insert(after, self._entry(INPUT, name, [], [name], [input_settings([shape])]))
         self._notes.append(f"The net had no label, so the input {name} was added.")
         return name
 
@@ -345,8 +341,11 @@ def _adapt_to_type(layer_editor: LayerEditor, index: int, kind: LayerType) -> No
     for entry in _starter_blocks(snapshot, kind, None):
         if patch.block.find(entry.key) is None:
             patch.set(entry.key, entry.value)
-    if layer.type and not kind.is_projection:
+    # Only weights and biases are alike across types. BatchNorm's rates of 0 would freeze a Convolution.
+    if layer.type and not (layer.type.is_projection and kind.is_projection):
         for key in ("param", "blobs_lr", "weight_decay"):
             patch.remove(key)
+    if layer.traits.is_loss and not (kind.is_loss or kind.runs_user_code):
+        patch.remove("loss_weight")  # or its top would still count as a loss
     if layer.in_place and not kind.in_place:
         give_own_top(layer_editor, index)

@@ -1,15 +1,21 @@
 """Connecting, disconnecting and deleting layers."""
 
+from collections.abc import Iterator
 from itertools import chain, islice
 
 from params.net.change import Rewrite
+from params.net.layer import Layer
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
 from params.rewrites.arguments import LayerRef, LayerRefs, find_layers, takes_net
+from params.rewrites.blob_users import last_writer, other_reader, users_of
 from params.rewrites.layer_editor import LayerEditor
-from params.rewrites.naming import give_own_top, other_reader, set_blob
-from params.rewrites.new_bottoms import last_writer
+from params.rewrites.naming import give_own_top, set_blob
 from params.syntax.patch import EditError
+from params.syntax.paths import FieldPath, as_path
+
+# The fields that have a value for each bottom, or none, and the value that a new bottom gets.
+_PER_BOTTOM = {"propagate_down": "true", "eltwise_param.coeff": "1"}
 
 
 @takes_net
@@ -40,9 +46,19 @@ def connect(snapshot: Snapshot, top: Port, target: int, slot: int | None = None)
         raise EditError(f"{layers[writer].name} depends on {layer.name}, so this would make a cycle.")
     _stop_working_in_place(layer_editor, target, slot)
     set_blob(layer_editor, target, "bottom", slot, blob)
+    if slot == len(layer.bottoms):
+        for path, literal in _per_bottom_fields(snapshot, target):
+            layer_editor.patch(target).add(path, literal)
     for index in must_follow:
         layer_editor.move(index, writer)
     return layer_editor.finish(title, [target])
+
+
+def _per_bottom_fields(snapshot: Snapshot, index: int) -> Iterator[tuple[FieldPath, str]]:
+    """The fields in which a layer gives one value for each of its bottoms, with the value for a new one."""
+    for path, literal in _PER_BOTTOM.items():
+        if 0 < len(snapshot.node(index).find_all(path)) == len(snapshot.layers[index].bottoms):
+            yield as_path(path), literal
 
 
 def _free_slot(snapshot: Snapshot, index: int) -> int:
@@ -82,6 +98,8 @@ def disconnect(snapshot: Snapshot, bottom: Port) -> Rewrite:
     layer, layer_editor = snapshot.layers[index], LayerEditor(snapshot)
     _stop_working_in_place(layer_editor, index, slot)
     layer_editor.patch(index).remove((("bottom", slot),))
+    for (*above, (key, _)), _ in _per_bottom_fields(snapshot, index):
+        layer_editor.patch(index).remove((*above, (key, slot)))
     return layer_editor.finish(f"Disconnect {layer.bottoms[slot]} from {layer.name}", [index])
 
 
@@ -90,35 +108,9 @@ def delete(snapshot: Snapshot, layers_to_delete: LayerRefs, /) -> Rewrite:
     """Delete layers. Where they led from one blob to another, as a block does, its readers read the first."""
     layers, layer_editor = snapshot.layers, LayerEditor(snapshot)
     deleted = set(find_layers(snapshot, layers_to_delete))
-    lost = {top for index in deleted for top in layers[index].tops}
-    users = {user for top in lost for user in snapshot.contents.layer_index.by_blob[top]}
-    still_written = {
-        top for user in users - deleted for top in layers[user].tops if top not in layers[user].bottoms
-    }
-    replacements: dict[str, str] = {}
-    for index in sorted(deleted | users):
-        bottoms, tops = layers[index].parameter.bottom, layers[index].parameter.top
-        if index in deleted:
-            layer_editor.remove(index)
-            origins = {replacements.get(blob, blob) for blob in bottoms}
-            if len(origins) == 1 and (len(tops) == 1 or len(deleted) > 1):
-                origin = origins.pop()
-                replacements |= {
-                    top: origin for top in tops if top not in bottoms and top not in still_written
-                }
-            continue
-        for slot in (slot for slot, blob in enumerate(bottoms) if blob in replacements):
-            set_blob(layer_editor, index, "bottom", slot, replacements[bottoms[slot]])
-        for slot in (slot for slot, blob in enumerate(tops) if blob in replacements):
-            blob = replacements[tops[slot]]
-            has_rules = layers[index].parameter.include or layers[index].parameter.exclude
-            shared = list(replacements.values()).count(blob) > 1 or other_reader(
-                snapshot, index, blob, deleted
-            )
-            if tops[slot] in bottoms and (has_rules or not shared):
-                set_blob(layer_editor, index, "top", slot, blob)  # it goes on working in place
-            else:
-                del replacements[tops[slot]]
+    for index in deleted:
+        layer_editor.remove(index)
+    _join_neighbours(layer_editor, deleted)
     nearest_kept = (
         index
         for index in chain(reversed(range(min(deleted))), range(min(deleted), len(layers)))
@@ -126,3 +118,50 @@ def delete(snapshot: Snapshot, layers_to_delete: LayerRefs, /) -> Rewrite:
     )
     title = f"Delete {layers[min(deleted)].name}" if len(deleted) == 1 else f"Delete {len(deleted)} layers"
     return layer_editor.finish(title, islice(nearest_kept, 1))
+
+
+def _join_neighbours(layer_editor: LayerEditor, deleted: set[int]) -> None:
+    """Let the readers of each blob that is lost read the one blob that it was made from, if there is one."""
+    snapshot, layers = layer_editor.snapshot, layer_editor.snapshot.layers
+    users = {user for index in deleted for top in layers[index].tops for user in users_of(snapshot, top)}
+    # These keep their names: a layer that stays makes them too, or each phase makes them from something else.
+    unjoined = {top for user in users - deleted for top in _own_tops(layers[user])}
+    replacements: dict[str, str] = {}
+    for index in sorted(deleted | users):
+        layer = layers[index]
+        if index not in deleted:
+            _read_replacements(layer_editor, index, replacements, deleted)
+            continue
+        origins = {replacements.get(blob, blob) for blob in layer.bottoms}
+        origin = origins.pop() if len(origins) == 1 and (len(layer.tops) == 1 or len(deleted) > 1) else None
+        for top in _own_tops(layer):
+            if origin is None or top in unjoined or replacements.setdefault(top, origin) != origin:
+                unjoined.add(top)
+                replacements.pop(top, None)
+
+
+def _own_tops(layer: Layer) -> list[str]:
+    return [top for top in layer.tops if top not in layer.bottoms]
+
+
+def _read_replacements(
+    layer_editor: LayerEditor, index: int, replacements: dict[str, str], deleted: set[int]
+) -> None:
+    """Rewire a layer that stays. A lost blob that it now makes itself leaves `replacements`."""
+    snapshot, layer = layer_editor.snapshot, layer_editor.snapshot.layers[index]
+    for slot, blob in enumerate(layer.bottoms):
+        if blob in replacements:
+            set_blob(layer_editor, index, "bottom", slot, replacements[blob])
+    for slot, top in enumerate(layer.tops):
+        if (origin := replacements.get(top)) is None:
+            continue
+        is_shared = list(replacements.values()).count(origin) > 1
+        if top in layer.bottoms and not (is_shared or other_reader(snapshot, index, origin, deleted)):
+            set_blob(layer_editor, index, "top", slot, origin)  # it goes on working in place
+        elif top in layer.bottoms and (layer.parameter.include or layer.parameter.exclude):
+            raise EditError(
+                f"{layer.name} would then overwrite {origin}, which others read too. It is not in every "
+                "phase, so it cannot have a top of its own. Delete it as well."
+            )
+        else:
+            del replacements[top]

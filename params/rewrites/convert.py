@@ -64,7 +64,7 @@ def _states(snapshot: Snapshot) -> list[State]:
     """The chosen state, and others that between them bring every layer into the net."""
     chosen = snapshot.state
     states = [chosen]
-    for index in snapshot.contents.layer_index.needs_checks:
+    for index in snapshot.contents.layer_index.with_rules:
         parameter = snapshot.layers[index].parameter
         for rule in parameter.include + parameter.exclude:
             level = next((n for n in (rule.min_level, rule.max_level) if n is not None), chosen.level)

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from params.net.change import Rewrite
 from params.net.field_paths import fields_along
 from params.net.rules.convolution import LIST_KEYS
 from params.net.snapshot import Snapshot
 from params.rewrites.adding import file_format
 from params.rewrites.arguments import LayerRef, LayerRefs, find_layers, takes_net
+from params.rewrites.blob_users import last_writer
 from params.rewrites.layer_editor import START, LayerEditor
-from params.rewrites.naming import fresh_name, name_literal, set_blob
-from params.rewrites.new_bottoms import last_writer
+from params.rewrites.naming import fresh_name, name_literal, named_blobs, set_blob
 from params.rewrites.taken_names import TakenNames
 from params.rewrites.values import entries_from_text
 from params.schema.fields import Kind
@@ -18,6 +20,7 @@ from params.syntax.document import Document
 from params.syntax.patch import EditError, Patch
 from params.syntax.paths import FieldPath
 from params.syntax.style import NewEntry, copies_of, inline, style_near
+from params.wording import listed
 
 
 @takes_net
@@ -37,39 +40,25 @@ def paste_layers(snapshot: Snapshot, text: str, after: LayerRef | None = None) -
     after = None if after is None else snapshot.find_layer(after)
     pasted = Snapshot.parse(text, snapshot.schema)
     indices = [index for index, layer in enumerate(pasted.layers) if layer.entry]
-    if not indices or any(
-        syntax_problem.damaging for item in pasted.document.items for syntax_problem in item.syntax_problems
-    ):
+    syntax_problems = (problem for item in pasted.document.items for problem in item.syntax_problems)
+    if not indices or any(problem.damaging for problem in syntax_problems):
         raise EditError("There is no complete layer to paste.")
-    if (
-        snapshot.layers
-        and any(pasted.layers[index].format is not file_format(snapshot) for index in indices)
-        and any(layer.entry for layer in snapshot.layers)
-    ):
+    own_format, has_layers = file_format(snapshot), any(layer.entry for layer in snapshot.layers)
+    if has_layers and any(pasted.layers[index].format is not own_format for index in indices):
         raise EditError(
             "These layers are in another format than this file's. Upgrade the older of the two nets first."
         )
-    file_format(snapshot)  # refuses a solver
-    copies = LayerEditor(pasted)
+    copies, tops = LayerEditor(pasted), () if after is None else snapshot.layers[after].tops
     names = _rename_layers(snapshot, copies, indices)
-    outside = _rename_blobs(
-        snapshot,
-        copies,
-        names,
-        next(iter(snapshot.layers[after].tops), None) if after is not None else None,
-    )
+    outside = _rename_blobs(snapshot, copies, names, tops[0] if tops else None)
     # Insert after every layer that works in place on a blob which the copies read or `after` writes.
-    near = snapshot.layers[after].tops if after is not None else ()
-    place = max(
-        [
-            len(snapshot.layers) - 1 if after is None else after,
-            *(last_writer(snapshot, blob) for blob in {*outside, *near}),
-        ]
-    )
+    writers = [last_writer(snapshot, blob) for blob in {*outside, *tops}]
+    place = max([len(snapshot.layers) - 1 if after is None else after, *writers])
     layer_editor = LayerEditor(snapshot)
     for index in indices:
         layer_editor.insert(place, copies.text_of(index))
-    return layer_editor.finish(f"Paste {len(indices)} layers" if len(indices) > 1 else "Paste a layer")
+    title = f"Paste {len(indices)} layers" if len(indices) > 1 else "Paste a layer"
+    return layer_editor.finish(title, notes=_sharing_notes(snapshot, pasted))
 
 
 @takes_net
@@ -77,19 +66,30 @@ def duplicate(snapshot: Snapshot, layers: LayerRefs) -> Rewrite:
     """Insert copies of layers behind the last of them."""
     indices = find_layers(snapshot, layers)
     pasting = paste_layers(snapshot, copy_layers(snapshot, indices), max(indices))
-    return Rewrite("Duplicate", pasting.edits, pasting.selection)
+    return replace(pasting, title="Duplicate")
+
+
+def _sharing_notes(snapshot: Snapshot, pasted: Snapshot) -> list[str]:
+    """The names of learned blobs stay as they are, since the twin of a siamese net is made this way."""
+    present = named_blobs(snapshot)
+    if not (names := [name for name in named_blobs(pasted) if name in present]):
+        return []
+    return [
+        f"The copy shares the weights named {listed(names)}. To give it its own, change those param names."
+    ]
 
 
 def _rename_layers(snapshot: Snapshot, copies: LayerEditor, indices: list[int]) -> dict[int, str]:
     """Rename the copies whose names are taken. Returns every copy's name by its index."""
-    present = snapshot.contents.layer_index.by_name
+    present = snapshot.contents.layer_index.by_name.keys()
     taken = TakenNames(present, copies.snapshot.contents.layer_index.by_name)
     renamed: dict[str, str] = {}
     for index in indices:
         layer = copies.snapshot.layers[index]
         if layer.name in present and layer.name:
             if layer.name not in renamed:
-                taken.add(renamed.setdefault(layer.name, fresh_name(layer.name, taken)))
+                renamed[layer.name] = fresh_name(layer.name, taken)
+                taken.add(renamed[layer.name])
             copies.patch(index).set(layer.name_path, name_literal(snapshot, renamed[layer.name]))
     return {i: renamed.get(name := copies.snapshot.layers[i].name, name) for i in indices}
 
@@ -100,16 +100,16 @@ def _rename_blobs(
     """Rename the copies' tops that are taken. Returns the blobs of this net that the copies read."""
     copied_blobs = copies.snapshot.contents.layer_index.by_blob
     present = {blob for blob in copied_blobs if last_writer(snapshot, blob) != START}
-    taken = TakenNames(snapshot.contents.layer_index.by_blob, copied_blobs)
+    taken = TakenNames(snapshot.contents.layer_index.by_blob.keys(), copied_blobs)
     written: dict[str, str] = {}
     outside = set()
     for index, own_name in names.items():
         layer = copies.snapshot.layers[index]
         for slot, blob in enumerate(layer.bottoms):
-            name = written.get(blob) or (
-                blob if blob in present or default_bottom is None or slot else default_bottom
-            )
+            name = written.get(blob, blob)
             if blob not in written:
+                if slot == 0 and blob not in present and default_bottom is not None:
+                    name = default_bottom
                 outside.add(name)
             if name != blob:
                 set_blob(copies, index, "bottom", slot, name)
@@ -117,7 +117,8 @@ def _rename_blobs(
             if blob not in written:
                 # A layer that worked in place had no top of its own to be named after.
                 wanted = own_name if own_name and blob in layer.bottoms else blob
-                taken.add(written.setdefault(blob, fresh_name(wanted, taken) if blob in present else blob))
+                written[blob] = fresh_name(wanted, taken) if blob in present else blob
+                taken.add(written[blob])
             if written[blob] != blob:
                 set_blob(copies, index, "top", slot, written[blob])
     return outside
@@ -163,8 +164,8 @@ def _merge(patch: Patch, path: FieldPath, entries: Sequence[NewEntry]) -> None:
     """Merge entries into a block. Pasting `stride` removes `stride_h` and `stride_w`, and the reverse."""
     patch.merge(path, entries)
     pasted = {entry.key for entry in entries}
-    for setting, listed in LIST_KEYS.items():
-        forms = {listed}, {f"{setting}_h", f"{setting}_w"}
+    for setting, list_key in LIST_KEYS.items():
+        forms = {list_key}, {f"{setting}_h", f"{setting}_w"}
         for own, other in (forms, forms[::-1]):
             if own & pasted:
                 for key in sorted(other - pasted):

@@ -154,6 +154,10 @@ class _Folder:
             notes.append(f"Folded {layers} into {list_names(target.layer for target in targets)}.")
         if scales := [step.layer for step in self.operations if isinstance(step, FoldToScale)]:
             notes.append(f"Made one Scale of each BatchNorm that no layer can take in: {list_names(scales)}.")
+        if not (self.operations or self._left):
+            notes.append(
+                "Nothing was folded: the net has no BatchNorm, and no Scale or Bias that can be merged."
+            )
         notes += (f"Left {list_names(names)} alone: {reason}." for reason, names in self._left.items())
         if self.operations and any(layer.traits.is_loss for layer in self._layers):
             notes.append("The folded net is for inference: it would not train as this one does.")
@@ -205,7 +209,10 @@ class _Folder:
         last = first
         while (index := self._sole_reader(first, last)) is not None:
             layer = self._layers[index]
-            if layer.type_name not in _STEPS or self._obstacle(index):
+            if layer.type_name not in _STEPS:
+                break
+            if reason := self._obstacle(index):
+                self._left.setdefault(reason, []).append(layer.name)
                 break
             step = _STEPS[layer.type_name](layer)
             if not self._works_along(index, step, axis):
@@ -244,7 +251,7 @@ class _Folder:
 
     def _weight_shapes(self, index: int) -> tuple[Dims | None, ...]:
         outcome = self._snapshot.outcomes[index]
-        return outcome.weights or () if outcome else ()
+        return (outcome.weights or ()) if outcome else ()
 
     def _obstacle(self, index: int) -> str:
         """Why a layer must stay as it is; empty if it need not."""

@@ -9,6 +9,7 @@ from params.net.frozen import blob_count, keeps_statistics, learns, solver_slots
 from params.net.layer import Format, Layer, block_attribute
 from params.net.snapshot import Snapshot
 from params.rewrites.arguments import LayerRefs, find_layers, takes_net
+from params.rewrites.naming import named_blobs
 from params.schema.declarations.learning import ParamSpec
 from params.schema.declarations.normalization import BatchNormParameter
 from params.schema.dialect import Dialect
@@ -19,7 +20,7 @@ from params.syntax.style import NewEntry
 from params.wording import counted, listed
 
 Multipliers = dict[str, float | None]  # new values by their key in a `param` block; None removes one
-_OLD_KEYS = {"lr_mult": "blobs_lr", "decay_mult": "weight_decay"}
+OLD_RATE_KEYS = {"lr_mult": "blobs_lr", "decay_mult": "weight_decay"}
 _STATISTICS_BLOCK = block_attribute(BatchNormParameter)
 _NAMES_IN_NOTE = 5
 
@@ -150,11 +151,7 @@ class _Changes:
         self._snapshot = snapshot
         self._editor = BatchEditor(snapshot.document)
         self._multipliers: dict[int, dict[int, Multipliers]] = {}  # by layer and slot
-        self._sharers: dict[str, list[tuple[int, int]]] = {}  # layers and slots, by the blob's name
-        for index in snapshot.contents.layer_index.needs_checks:
-            for slot, spec in enumerate(snapshot.layers[index].parameter.param):
-                if spec.name:
-                    self._sharers.setdefault(spec.name, []).append((index, slot))
+        self._sharers = named_blobs(snapshot)
 
     def is_frozen_elsewhere(self, spec: ParamSpec) -> bool:
         layers = self._snapshot.layers
@@ -226,7 +223,7 @@ class _Changes:
         layer, node = self._snapshot.layers[index], self._snapshot.node(index)
         if layer.format is Format.V0:
             node = node.values("layer")[0]
-        for key, old_key in _OLD_KEYS.items():
+        for key, old_key in OLD_RATE_KEYS.items():
             changes = {slot: values[key] for slot, values in by_slot.items() if key in values}
             items = node.values(old_key)
             if all(slot in changes and changes[slot] is None for slot in range(len(items))) and all(

@@ -4,12 +4,16 @@ import re
 from collections.abc import Collection, Container
 from itertools import count
 
+from msgspec.structs import replace
+
 from params.net.change import Rewrite
 from params.net.layer import Format, Layer
 from params.net.snapshot import Snapshot
 from params.net.weight_operations import CopyBlobs, DropLayers, RenameLayer, WeightOperation
 from params.rewrites.arguments import LayerRef, takes_net
+from params.rewrites.blob_users import other_reader, users_of
 from params.rewrites.layer_editor import LayerEditor
+from params.schema.declarations.state import Phase
 from params.schema.spelling import guess
 from params.schema.values import literal_from_input
 from params.syntax.literals import BadLiteral
@@ -35,9 +39,14 @@ def all_names(snapshot: Snapshot) -> set[str]:
     return {*blob_names(snapshot), *snapshot.contents.layer_index.by_name}
 
 
-def _users(snapshot: Snapshot, blob: str) -> tuple[int, ...]:
-    """The layers, in any phase, that read or write a blob."""
-    return snapshot.contents.layer_index.by_blob.get(blob, ())
+def named_blobs(snapshot: Snapshot) -> dict[str, list[tuple[int, int]]]:
+    """By the name that `param` gives a learned blob, each layer that has it, with its place in that layer."""
+    places: dict[str, list[tuple[int, int]]] = {}
+    for index in snapshot.contents.layer_index.with_named_blobs:
+        for slot, spec in enumerate(snapshot.layers[index].parameter.param):
+            if spec.name:
+                places.setdefault(spec.name, []).append((index, slot))
+    return places
 
 
 def name_literal(snapshot: Snapshot, name: str) -> str:
@@ -61,7 +70,7 @@ def set_blob(layer_editor: LayerEditor, index: int, key: str, slot: int, name: s
 def rename_blob_from(layer_editor: LayerEditor, first: int, old: str, new: str) -> None:
     """Rename a blob in the layer `first` and all that follow it."""
     snapshot = layer_editor.snapshot
-    for index in (user for user in _users(snapshot, old) if user >= first):
+    for index in (user for user in users_of(snapshot, old) if user >= first):
         layer = snapshot.layers[index]
         for key, blobs in (("bottom", layer.bottoms), ("top", layer.tops)):
             for slot in (slot for slot, blob in enumerate(blobs) if blob == old):
@@ -90,7 +99,7 @@ def rename_blob(snapshot: Snapshot, old: str, new: str) -> Rewrite:
 
 
 def _require_unused_blob_name(snapshot: Snapshot, name: str) -> None:
-    if any(name in snapshot.layers[user].tops for user in _users(snapshot, name)):
+    if any(name in snapshot.layers[user].tops for user in users_of(snapshot, name)):
         raise EditError(f"A blob named {name} already exists.")
 
 
@@ -107,25 +116,37 @@ def rename_layer(
     if layer.entry is None:
         raise EditError("The net's top-level input has no name of its own. Rename its blob instead.")
     by_name = snapshot.contents.layer_index.by_name
-    if new != layer.name and any(
-        (snapshot.outcomes[other] is None) == (snapshot.outcomes[index] is None)
-        for other in by_name.get(new, ())
-    ):
+    renamed = [other for other in by_name[layer.name] if other == index or _are_twins(snapshot, index, other)]
+    bearers = by_name.get(new, ()) if new != layer.name else ()
+    if {snapshot.outcomes[at] is None for at in renamed} & {snapshot.outcomes[at] is None for at in bearers}:
         raise EditError(f"A layer named {new} already exists.")
-    layer_editor, rules = LayerEditor(snapshot), (layer.parameter.include, layer.parameter.exclude)
-    namesakes = []  # the layers that keep the old name
-    for other_index in by_name[layer.name]:
-        other = snapshot.layers[other_index]
-        other_rules = other.parameter.include, other.parameter.exclude
-        if other_index == index or (layer.name and any(rules) and any(other_rules) and other_rules != rules):
-            layer_editor.patch(other_index).set(other.name_path, name_literal(snapshot, new))
-        else:
-            namesakes.append(other)
+    layer_editor = LayerEditor(snapshot)
+    for other in renamed:
+        layer_editor.patch(other).set(snapshot.layers[other].name_path, name_literal(snapshot, new))
     if with_top and layer.tops and not layer.in_place and layer.tops[0] != new:
         _require_unused_blob_name(snapshot, new)
         rename_blob_from(layer_editor, 0, layer.tops[0], new)
-    operations = _renamed_weights(snapshot, index, new, namesakes, afresh)
-    return Rewrite(f"Rename {layer.name}", layer_editor.edits()).with_weights(*operations)
+    namesakes = [snapshot.layers[other] for other in by_name[layer.name] if other not in renamed]
+    rewrite = Rewrite(f"Rename {layer.name}", layer_editor.edits())
+    if not afresh and any(_is_trained(snapshot, other) for other in bearers):
+        note = f"{layer.name} now gets the weights of {new} in phase TRAIN, since Caffe shares them by name."
+        return replace(rewrite, notes=(note,))
+    return rewrite.with_weights(*_renamed_weights(snapshot, index, new, namesakes, afresh))
+
+
+def _are_twins(snapshot: Snapshot, first: int, second: int) -> bool:
+    """Whether two layers of one name are the same layer in different phases or stages."""
+    one, other = _rules(snapshot.layers[first]), _rules(snapshot.layers[second])
+    return bool(snapshot.layers[first].name) and any(one) and any(other) and one != other
+
+
+def _rules(layer: Layer) -> tuple[object, object]:
+    return layer.parameter.include, layer.parameter.exclude
+
+
+def _is_trained(snapshot: Snapshot, index: int) -> bool:
+    layer, training = snapshot.layers[index], replace(snapshot.analysis.state, phase=Phase.TRAIN)
+    return layer.traits.has_weights and training.admits(layer.parameter)
 
 
 def _renamed_weights(
@@ -145,10 +166,8 @@ def give_own_top(layer_editor: LayerEditor, index: int, slot: int = 0, name: str
     """Make a layer write a blob of its own, which the layers after it then use."""
     snapshot = layer_editor.snapshot
     layer, old = snapshot.layers[index], snapshot.layers[index].tops[slot]
-    if (layer.parameter.include or layer.parameter.exclude) and any(
-        old in later.bottoms and later.parameter.include != layer.parameter.include
-        for later in snapshot.layers[index + 1 :]
-    ):
+    later = (snapshot.layers[user] for user in users_of(snapshot, old) if user > index)
+    if any(_rules(layer)) and any(old in user.bottoms and _rules(user) != _rules(layer) for user in later):
         raise EditError(f"{layer.name} is not in every phase, so the layers after it must still read {old}.")
     name = name or fresh_name(layer.name or old, blob_names(snapshot))
     set_blob(layer_editor, index, "top", slot, name)
@@ -174,15 +193,6 @@ def set_in_place(snapshot: Snapshot, reference: LayerRef, /, in_place: bool) -> 
             )
         rename_blob_from(layer_editor, index, layer.tops[0], layer.bottoms[0])
     return Rewrite(f"Switch in-place {'on' if in_place else 'off'}", layer_editor.edits())
-
-
-def other_reader(snapshot: Snapshot, index: int, blob: str, ignoring: Container[int] = ()) -> str:
-    """The name of another layer, in any phase, that needs the value of `blob` which this layer reads."""
-    layers = snapshot.layers
-    users = [i for i in _users(snapshot, blob) if i != index and i not in ignoring]
-    written = max((i for i in users if i < index and blob in layers[i].tops), default=-1)
-    others = (i for i in users if i > written)
-    return next((layers[i].name or "another layer" for i in others if blob in layers[i].parameter.bottom), "")
 
 
 def rename_top(snapshot: Snapshot, index: int, slot: int, new: str) -> Rewrite:

@@ -7,6 +7,7 @@ from params.net.inference import infer
 from params.net.layer import Layer
 from params.net.shapes import Shape, known
 from params.net.snapshot import Snapshot
+from params.rewrites.blob_users import last_writer, users_of
 from params.rewrites.layer_editor import START
 from params.schema.findings import Severity
 from params.schema.layer_type import ONE, LayerType
@@ -44,14 +45,11 @@ def _loads_data(kind: LayerType) -> bool:
 
 
 def _layers_of_kind(snapshot: Snapshot, is_wanted: Callable[[LayerType], bool]) -> list[Layer]:
-    """The layers, of any phase and in file order, whose type passes a test."""
-    layers, groups = snapshot.layers, snapshot.contents.layer_index.of_type.values()
-    indices = (index for group in groups if is_wanted(layers[group[0]].traits) for index in group)
-    return [layers[index] for index in sorted(indices)]
+    return [snapshot.layers[index] for index in snapshot.contents.layer_index.of_kind(is_wanted)]
 
 
 def _is_computed_on(snapshot: Snapshot, blob: str) -> bool:
-    users = (snapshot.layers[index] for index in snapshot.contents.layer_index.by_blob[blob])
+    users = (snapshot.layers[index] for index in users_of(snapshot, blob))
     return any(
         blob in layer.bottoms[: label_slot(layer.traits)] and not layer.traits.discards_bottoms
         for layer in users
@@ -105,7 +103,7 @@ def _fits(snapshot: Snapshot, draft: Layer, shapes: Sequence[Shape]) -> bool:
 def _shape_after(snapshot: Snapshot, blob: str, after: int) -> Shape:
     """A blob's shape once the layer `after` has run or, for a later blob, when it is first written."""
     shapes: list[Shape] = []
-    for index in snapshot.contents.layer_index.by_blob.get(blob, ()):
+    for index in users_of(snapshot, blob):
         if index > after and shapes:
             break
         if outcome := snapshot.outcomes[index]:
@@ -114,22 +112,10 @@ def _shape_after(snapshot: Snapshot, blob: str, after: int) -> Shape:
     return shapes[-1] if shapes else None
 
 
-def last_writer(snapshot: Snapshot, blob: str) -> int:
-    """The index of the last layer, in any phase, that writes `blob`. START if there is none."""
-    users = snapshot.contents.layer_index.by_blob.get(blob, ())
-    return next((index for index in reversed(users) if blob in snapshot.layers[index].tops), START)
-
-
-def first_writers(snapshot: Snapshot, blob: str) -> list[int]:
-    """The layers that make a blob, rather than work on it in place. Each phase may have its own."""
-    users = snapshot.contents.layer_index.by_blob.get(blob, ())
-    return [index for index in users if blob not in snapshot.layers[index].bottoms]
-
-
 def _nearby_blobs(snapshot: Snapshot, kind: LayerType, after: int, labels: set[str]) -> list[str]:
     """The blobs that a bottom other than the label might read, the likeliest first."""
-    layers, positions = snapshot.layers, snapshot.contents.layer_index.positions
-    loaders = (layer for layer in _layers_of_kind(snapshot, _loads_data) if positions[layer] <= after)
+    layers, of_kind = snapshot.layers, snapshot.contents.layer_index.of_kind
+    loaders = (layers[index] for index in of_kind(_loads_data) if index <= after)
     inputs = list(dict.fromkeys(top for layer in loaders for top in layer.tops))
     if kind.takes_sequences:  # the flags that mark where sequences start
         recurrent = _layers_of_kind(snapshot, lambda other: other.takes_sequences)

@@ -3,11 +3,19 @@
 from params.net.blocks.block import Block
 from params.net.blocks.names import stem
 from params.net.change import Rewrite
+from params.net.layer import Format
 from params.net.snapshot import Snapshot
 from params.rewrites.arguments import takes_net
 from params.rewrites.copying import duplicate
 from params.rewrites.layer_editor import LayerEditor
-from params.rewrites.naming import all_names, fresh_name, name_literal, rename_blob_from, set_blob
+from params.rewrites.naming import (
+    all_names,
+    fresh_name,
+    name_literal,
+    named_blobs,
+    rename_blob_from,
+    set_blob,
+)
 
 
 @takes_net
@@ -24,6 +32,7 @@ def repeat_block(snapshot: Snapshot, block: Block) -> Rewrite:
     renamed = _NewNames(all_names(snapshot))
     blobs = {inputs.pop(): output}  # what the copy has in place of each of the block's blobs
     copies, layer_editor = LayerEditor(snapshot), LayerEditor(snapshot)
+    _rename_learned_blobs(copies, block)
     for index in block.layers:
         layer = layers[index]
         if layer.name:
@@ -38,6 +47,18 @@ def repeat_block(snapshot: Snapshot, block: Block) -> Rewrite:
     if blobs[output] != output:
         rename_blob_from(layer_editor, block.layers.stop, output, blobs[output])
     return layer_editor.finish(f"Duplicate {block.name}")
+
+
+def _rename_learned_blobs(copies: LayerEditor, block: Block) -> None:
+    """Give the copy weights of its own, apart from those that the block shares with other layers."""
+    snapshot, named = copies.snapshot, named_blobs(copies.snapshot)
+    renamed = _NewNames(set(named))
+    for name, places in named.items():
+        if all(index in block.layers for index, _ in places):
+            for index, slot in places:
+                is_modern = snapshot.layers[index].format is Format.MODERN
+                path = f"param[{slot}].name" if is_modern else f"param[{slot}]"
+                copies.patch(index).set(path, name_literal(snapshot, renamed[name]))
 
 
 def _inputs(snapshot: Snapshot, block: Block) -> set[str]:

@@ -10,6 +10,7 @@ from params.net.diff.comparison import Change, ChangeKind, Comparison
 from params.net.layer import Format
 from params.net.snapshot import Snapshot
 from params.rewrites.connecting import delete
+from params.rewrites.freezing import OLD_RATE_KEYS
 from params.rewrites.layer_editor import START, LayerEditor
 from params.rewrites.naming import rename_layer
 from params.rewrites.upgrade import upgrade
@@ -20,7 +21,6 @@ from params.syntax.paths import as_path
 from params.wording import counted
 
 _PARAM_FIELD = re.compile(r"param\[(\d+)\]\.(\w+)")
-_OLD_RATE_KEYS = {"lr_mult": "blobs_lr", "decay_mult": "weight_decay"}
 
 
 def revert(comparison: Comparison, changes: Change | Sequence[Change]) -> Rewrite:
@@ -106,12 +106,12 @@ def _change_param_spec(net: Snapshot, index: int, slot: int, key: str, change: C
     if layer.format is Format.MODERN:
         missing = {f"param[{at}]": "" for at in range(len(specs), slot)}
         return set_fields(net, index, missing | dict(change.undo))
-    if key not in _OLD_RATE_KEYS:
+    if key not in OLD_RATE_KEYS:
         raise EditError(f"{layer.name} is in an old format. Upgrade the net first.")
     given = [getattr(spec, key) for spec in specs] + [None] * (slot + 1 - len(specs))
     rates: list[object] = [1 if rate is None else rate for rate in given]
     rates[slot] = change.old
-    return set_fields(net, index, {_OLD_RATE_KEYS[key]: rates})
+    return set_fields(net, index, {OLD_RATE_KEYS[key]: rates})
 
 
 def _literal_edits(net: Snapshot, change: Change) -> list[TextEdit]:

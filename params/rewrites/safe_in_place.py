@@ -4,6 +4,7 @@ from functools import cache
 
 from params.net.roles import Role, needs_top, role_of
 from params.net.snapshot import Snapshot
+from params.rewrites.blob_users import users_of
 from params.rewrites.layer_editor import LayerEditor
 from params.rewrites.naming import give_own_top
 from params.schema.layer_type import LayerType
@@ -31,7 +32,7 @@ def protect_top(layer_editor: LayerEditor, kind: LayerType, blob: str, first: in
     snapshot = layer_editor.snapshot
     if not _has_loss(snapshot):
         return
-    for index in (user for user in snapshot.contents.layer_index.by_blob[blob] if user >= first):
+    for index in (user for user in users_of(snapshot, blob) if user >= first):
         layer = snapshot.layers[index]
         has_rules = layer.parameter.include or layer.parameter.exclude  # then its top must keep its name
         if layer.tops[:1] != (blob,) or not layer.in_place or has_rules:
@@ -42,8 +43,7 @@ def protect_top(layer_editor: LayerEditor, kind: LayerType, blob: str, first: in
 
 
 def _has_loss(snapshot: Snapshot) -> bool:
-    examples = (indices[0] for indices in snapshot.contents.layer_index.of_type.values())
-    return any(snapshot.layers[index].traits.is_loss for index in examples)
+    return bool(snapshot.contents.layer_index.of_kind(lambda kind: kind.is_loss))
 
 
 @cache

@@ -197,3 +197,9 @@ def test_the_operations_replay_from_json_and_leave_the_source_alone():
         == {"new": values_of(first.weights)["a"]}
     )
     assert values_of(weights) == untouched
+
+
+def test_a_fold_that_changes_nothing_says_why():
+    assert netwright.fold(net_of(conv())).notes[0].startswith("Nothing was folded")
+    scales = (layer("Scale", name, "a", 'param { name: "s" }', "a") for name in "bc")
+    assert netwright.fold(net_of(conv(), *scales)).notes == ("Left b alone: the weights are shared.",)
