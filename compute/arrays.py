@@ -9,5 +9,6 @@ Array: TypeAlias = Any  # a NumPy or a CuPy array, whichever the device holds; t
 HostArray: TypeAlias = NDArray[np.float32]
 Sizes: TypeAlias = tuple[int, ...]  # a shape with every size known
 
+FLOAT = np.dtype(np.float32)  # NumPy takes this faster than the class
 FLT_MAX = float(np.finfo(np.float32).max)
 FLT_MIN = float(np.finfo(np.float32).tiny)

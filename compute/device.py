@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import platform
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, Literal, get_args
@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from compute import gpu_memory
-from compute.arrays import Array, HostArray
+from compute.arrays import FLOAT, Array, HostArray
 from compute.cancellation import Pace
 from compute.errors import ComputeError, OutOfMemory
 from compute.kernels.operations import Kernels
@@ -45,7 +45,7 @@ class Device:
 
     def to_device(self, values: ArrayLike) -> Array:
         """As contiguous float32. The result may share memory with `values`."""
-        return self.xp.asarray(np.asarray(values, np.float32, order="C"))
+        return self.xp.asarray(np.asarray(values, FLOAT, "C"))
 
     def to_host(self, tensor: Array) -> HostArray:
         """The result may share memory with `tensor`, so treat it as read-only."""
@@ -67,19 +67,30 @@ class Device:
         if platform.libc_ver()[0] == "glibc":
             ctypes.CDLL(None).malloc_trim(0)
 
-    @contextmanager
-    def guarded(self) -> Iterator[None]:
+    def guarded(self) -> AbstractContextManager[None]:
         """Turn the device's faults into a ComputeError. Overflow and NaN are results, as in Caffe."""
-        try:
-            with np.errstate(all="ignore"):
-                yield
-        except MemoryError as error:
-            raise OutOfMemory(f"The {self.name} has run out of memory.") from error
-        except Exception as error:
-            if not _is_from_cuda(error):
-                raise
-            if any(code in str(error) for code in _OUT_OF_MEMORY_CODES):
-                raise OutOfMemory(f"The {self.name} has run out of memory.") from error
+        return _Guard(self.name)
+
+
+class _Guard:
+    """A class, since every run enters one, and `contextmanager` takes as long as a small layer."""
+
+    def __init__(self, device_name: str) -> None:
+        self._device_name = device_name
+        self._ignoring = np.errstate(all="ignore")
+
+    def __enter__(self) -> None:
+        self._ignoring.__enter__()
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._ignoring.__exit__(None, None, None)
+        if error is None:
+            return
+        is_from_cuda = _is_from_cuda(error)
+        is_full = is_from_cuda and any(code in str(error) for code in _OUT_OF_MEMORY_CODES)
+        if is_full or isinstance(error, MemoryError):
+            raise OutOfMemory(f"The {self._device_name} has run out of memory.") from error
+        if is_from_cuda:
             raise ComputeError(f"The GPU failed: {_first_line(error)}") from error
 
 
@@ -173,10 +184,10 @@ def _why_no_gpu(error: Exception) -> str:
     return _first_line(error).rstrip(".")
 
 
-def _is_from_cuda(error: Exception) -> bool:
+def _is_from_cuda(error: BaseException) -> bool:
     # CuPy's driver, runtime, compiler and cuBLAS errors have no base class in common.
     return type(error).__module__.startswith("cupy")
 
 
-def _first_line(error: Exception) -> str:
+def _first_line(error: BaseException) -> str:
     return next((line for line in map(str.strip, str(error).splitlines()) if line.strip("=")), repr(error))

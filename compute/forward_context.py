@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from functools import cached_property, wraps
+from functools import wraps
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
@@ -67,17 +67,19 @@ class ForwardContext:
         self.wants_extras = wants_extras
         self.extras: dict[str, Array] = {}  # inner values for the preview, such as an LSTM's gates
         self.check_cancelled = check_cancelled  # for long loops
+        self._random: np.random.Generator | None = None
         self._prepared: dict[object, Any] = {}
 
-    def with_tensors(
-        self, bottoms: Sequence[Array], weights: Sequence[Array], wants_extras: bool = False
-    ) -> "ForwardContext":
-        """The context of another run of the layer, on bottoms of the same shapes."""
-        other = object.__new__(ForwardContext)
-        other.__dict__ = self.__dict__.copy()
-        other.bottoms, other.weights, other.extras = bottoms, weights, {}
-        other.wants_extras = wants_extras
-        return other
+    def call(
+        self, function: "Forward", bottoms: Sequence[Array], weights: Sequence[Array], wants_extras: bool
+    ) -> tuple[Sequence[Array], dict[str, Array]]:
+        """The tops and extras of one more run of the layer. No tensor is held afterwards."""
+        self.bottoms, self.weights, self.wants_extras = bottoms, weights, wants_extras
+        try:
+            return function(self), self.extras
+        finally:
+            self.bottoms = self.weights = ()
+            self.extras, self._random = {}, None
 
     def once(self, prepare: Callable[["ForwardContext"], _Prepared]) -> _Prepared:
         """`prepare(self)`, kept for later runs. It may depend on settings and shapes, but on no values."""
@@ -98,10 +100,12 @@ class ForwardContext:
             self.refuse(f"the size of {self.layer.tops[slot]} is not known")
         return shape
 
-    @cached_property
+    @property
     def random(self) -> np.random.Generator:
         """On the host, so that a seed means the same on every device."""
-        return generator(self.seed, self.layer.name, "forward")
+        if self._random is None:
+            self._random = generator(self.seed, self.layer.name, "forward")
+        return self._random
 
     def uniform(self, shape: tuple[int, ...], random: np.random.Generator | None = None) -> Array:
         """Numbers from 0 up to 1, on the device."""

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from msgspec import Struct
 
-from compute.arrays import Array, HostArray
+from compute.arrays import FLOAT, Array, HostArray
 from compute.engine.steps import Computed, Step
 from compute.engine.tasks import Task
-from compute.engine.tensor_store import TensorStore
+from compute.engine.tensor_store import TensorStore, frozen
 from compute.fusion import Stage
 from compute.kernels.epilogue import Epilogue
 from compute.kernels.operations import Convolver, Windows
@@ -38,8 +38,9 @@ class SinglePass:
         self._ways: Sequence[Convolver] = ()
         self._epilogue: HostArray | None = None
 
-    def compute(self, source: Array, addend: Array = None) -> Computed | None:
+    def compute(self, operands: Sequence[Array]) -> Computed | None:
         """None if the device cannot do it, or cannot yet."""
+        source, addend = operands[0], operands[-1]
         for convolve in self._ways or self._find_ways():
             if convolve.transform:
                 filters = self._store.cache.get(self._filters_key)
@@ -48,10 +49,9 @@ class SinglePass:
                     self._store.cache.put(self._filters_key, filters, filters.nbytes, self._filters_subject)
             else:
                 filters = self._head.step.weights()[0] if self._head.windows else source
-            top = np.empty(self._shape, np.float32)
-            if convolve(source, top, filters, self._epilogue, source if addend is None else addend):
-                top.setflags(write=False)
-                return Computed((top,), None, top.nbytes)
+            top = np.empty(self._shape, FLOAT)
+            if convolve(source, top, filters, self._epilogue, addend):
+                return Computed((frozen(top),), None, top.nbytes)
         return None
 
     def _find_ways(self) -> Sequence[Convolver]:
@@ -96,5 +96,5 @@ class Chain(Struct, frozen=True, gc=False):
     tasks: Sequence[Task]
     parents: Sequence[int]  # the tasks outside it that it reads
     # The quick way to the last task's tops, if there is one. Its operands must have the shapes given.
-    compute: Callable[..., Computed | None] | None = None
+    compute: Callable[[Sequence[Array]], Computed | None] | None = None
     operands: Sequence[tuple[str | Port | None, Shape]] = ()

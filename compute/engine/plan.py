@@ -61,7 +61,7 @@ class Plan:
         if not self._is_ready(task):
             return Chain([task], task.parents)
         operands = list(zip(task.bottoms, task.outcome.bottoms, strict=True))
-        return Chain([task], task.parents, self.step(task).compute_from, operands)
+        return Chain([task], task.parents, self.step(task).compute, operands)
 
     def _is_ready(self, task: Task) -> bool:
         """Whether its step can be made now. If not, it says what is wrong when its turn comes."""

@@ -134,7 +134,7 @@ class Run:
             if tensor is None or tensor.shape != shape:
                 return False
             operands.append(tensor)
-        if (computed := chain.compute(*operands)) is None:
+        if (computed := chain.compute(operands)) is None:
             return False
         self._keep(chain.tasks[-1], computed)
         return True
@@ -153,10 +153,9 @@ class Run:
             shapes.append(bottom.shape)
         task = self._graph.resolved(task, tuple(shapes))
         step = self._plan.step(task)
-        weights = step.weights()
         if (computed := self._load_cached(task, with_extras)) is None:
-            self._keep(task, computed := step.compute(bottoms, weights, with_extras))
-        return _FinishedTask(task, bottoms, weights, computed)
+            self._keep(task, computed := step.compute(bottoms, with_extras))
+        return _FinishedTask(task, bottoms, step.weights(), computed)
 
     def _key(self, task: Task) -> Hashable:
         """What a task's tops are cached under."""

@@ -6,15 +6,13 @@ from functools import partial
 import numpy as np
 from msgspec import Struct
 
-from compute.arrays import Array
+from compute.arrays import FLOAT, Array
 from compute.engine.tasks import Task, TaskGraph
 from compute.engine.tensor_store import TensorStore, frozen
 from compute.errors import NotComputed
 from compute.forward_context import FORWARDS, SIZED_BY_DATA, ForwardContext, require_room
 from compute.weights.stored import StoredBlob
 from params.net.shapes import known
-
-_FLOAT = np.dtype(np.float32)
 
 
 class Computed(Struct, frozen=True, gc=False):
@@ -38,7 +36,7 @@ class Step:
             budget=store.largest,
         )
         self._type_name, self._names = task.layer.type_name, task.layer.tops
-        self._shapes = [known(shape) for shape in task.outcome.tops]
+        self._slots = [(slot, known(shape)) for slot, shape in enumerate(task.outcome.tops)]
         sources = task.weight_sources or ()
         self._blobs: list[Callable[[], Array]] = [
             partial(store.weight_tensor, source, shape, task.index, slot)
@@ -57,24 +55,21 @@ class Step:
 
     def probe(self, bottom: Array) -> Array:
         """What the forward function itself gives for a bottom of any shape and precision."""
-        return FORWARDS[self._type_name](self.context.with_tensors([bottom], self.weights()))[0]
+        tops, _ = self.context.call(FORWARDS[self._type_name], [bottom], self.weights(), False)
+        return tops[0]
 
-    def compute_from(self, *bottoms: Array) -> Computed:
-        return self.compute(bottoms, self.weights(), False)
-
-    def compute(self, bottoms: Sequence[Array], weights: Sequence[Array], with_extras: bool) -> Computed:
-        context = self.context.with_tensors(bottoms, weights, with_extras)
-        tops: list[Array] = []
-        size = 0
-        given = FORWARDS[self._type_name](context)
+    def compute(self, bottoms: Sequence[Array], with_extras: bool = False) -> Computed:
+        context = self.context
+        given, extras = context.call(FORWARDS[self._type_name], bottoms, self.weights(), with_extras)
         if len(given) < len(self._names):
             raise NotComputed(f"Netwright does not compute its top {self._names[len(given)]}")
-        for slot, shape in enumerate(self._shapes):
-            dense = context.xp.asarray(given[slot], _FLOAT, "C")
+        tops, size = [], 0
+        for slot, shape in self._slots:
+            dense = context.xp.asarray(given[slot], FLOAT, "C")
             if dense.shape != shape and self._type_name not in SIZED_BY_DATA:
                 dense = dense.reshape(shape or context.top_shape(slot))
             tops.append(frozen(dense))
             size += dense.nbytes
-        for extra in context.extras.values():
-            size += frozen(extra).nbytes
-        return Computed(tops, context.extras if with_extras else None, size)
+        if not with_extras:
+            return Computed(tops, None, size)
+        return Computed(tops, extras, size + sum(frozen(extra).nbytes for extra in extras.values()))

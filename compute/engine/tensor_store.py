@@ -1,13 +1,13 @@
 """A runner's tensors on its device: inputs, weights and results, within one budget."""
 
-from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import ArrayLike, NDArray
 
-from compute.arrays import Array, HostArray
+from compute.arrays import FLOAT, Array, HostArray
 from compute.device import Device
 from compute.engine.cache import Budget, Cache
 from compute.forward_context import require_room
@@ -16,8 +16,7 @@ from compute.weights.stored import StoredBlob
 from params.net.shapes import Shape, known
 
 
-@dataclass
-class InputTensor:
+class InputTensor(Struct, eq=False, gc=False):
     """A copy of an input array, so that the caller can go on changing the original."""
 
     data: bytes  # the memory of `host`
@@ -28,7 +27,7 @@ class InputTensor:
 
     def equals(self, array: NDArray[Any]) -> bool:
         """Whether an array has the very same bits, so that NaN equals itself."""
-        is_alike = array.shape == self.host.shape and array.dtype == np.float32 and array.flags.c_contiguous
+        is_alike = array.shape == self.host.shape and array.dtype == FLOAT and array.flags.c_contiguous
         return is_alike and self.data.startswith(array.data)  # unlike ==, it compares without a copy
 
     def start_use(self) -> bool:
@@ -56,11 +55,11 @@ class TensorStore:
         if not earlier or earlier.host.shape != array.shape:
             require_room(f"The input {name}", array.shape, self.largest)
         with self.device.guarded():
-            converted = np.asarray(array, np.float32, order="C")
+            converted = np.asarray(array, FLOAT, "C")
             if earlier and converted is not array and earlier.equals(converted):
                 return earlier
             data = converted.tobytes()
-            host = np.frombuffer(data, np.float32).reshape(array.shape)
+            host: HostArray = np.ndarray(array.shape, FLOAT, data)
             given = InputTensor(data, host, self.device.to_device(host), self._fresh_key())
         self.cache.put(("input", name), given, host.nbytes, ("input", name))
         return given
@@ -79,5 +78,5 @@ class TensorStore:
 
 def frozen(tensor: Array) -> Array:
     if isinstance(tensor, np.ndarray):  # CuPy has no such flag
-        tensor.setflags(write=False)
+        tensor.setflags(False)  # write; naming it takes twice as long
     return tensor

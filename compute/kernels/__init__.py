@@ -1,1 +1,1 @@
-"""Compiled kernels: pooling and LRN for both devices, and convolutions and dense layers for the CPU."""
+"""Compiled kernels: pooling and LRN for both devices; convolutions, dense layers and softmax for the CPU."""

@@ -1,24 +1,25 @@
 """The kernels on the CPU: compiled by numba when first needed, cached on disk, and run without the GIL."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import prod
 
 import numpy as np
 
-from compute.arrays import Array, HostArray
+from compute.arrays import FLOAT, Array, HostArray
 from compute.cancellation import piece_steps
 from compute.errors import ComputeError
-from compute.kernels import cells, grids, products, rows, winograd
+from compute.kernels import cells, folding, grids, products, rows, softmax, winograd
 from compute.kernels.background import in_background
 from compute.kernels.cells import LrnFactors, LrnSizes, PoolSizes
 from compute.kernels.compiling import Kernel, helper, read_record
-from compute.kernels.cpu_convolution import dense_launch, grid_convolvers
+from compute.kernels.cpu_convolution import dense_launch, folding_deconvolver, grid_convolvers
 from compute.kernels.epilogue import Epilogue
 from compute.kernels.operations import (
     FEW_ROWS,
     Cell,
     Convolver,
+    Deconvolver,
     Kernels,
     Windows,
     lrn_cell_steps,
@@ -35,6 +36,7 @@ for _function in (*cells.HELPERS, *cells.POOL_CELLS, *cells.LRN_CELLS):
 
 _CORE_CACHE_VALUES = 2**18
 _LRN_STEPS = 1  # for the power of one value
+_SOFTMAX_STEPS = 8  # for a register of values
 _VALUES_PER_STEP = LANES  # that vectors join
 _ROW_MODES: dict[Cell, int] = {cells.max_cell: rows.MAX, cells.average_cell: rows.AVERAGE}
 _NO_FACTORS = np.zeros(3, np.float32)
@@ -72,10 +74,12 @@ KERNELS = (
     grids.epilogue_kernel,
     products.dense_kernel,
     products.depthwise_kernel,
+    softmax.softmax_kernel,
     rows.across_kernel,
     *rows.WINDOW_KERNELS.values(),
     rows.whole_plane_kernel,
     *rows.SAME_SIZE_KERNELS.values(),
+    folding.fold_kernel,
     winograd.winograd_kernel,
 )
 
@@ -138,7 +142,14 @@ _finisher = lru_cache(1024)(_Finisher)
 
 def _floats(tensor: Array) -> Array:
     """As a kernel must have it."""
-    return np.ascontiguousarray(tensor, np.float32)
+    return np.asarray(tensor, FLOAT, "C")
+
+
+def _launched(launch: Launch, shape: tuple[int, ...], factors: Array, tensor: Array) -> Array:
+    """The top of a kernel that needs no weights."""
+    top = np.empty(shape, FLOAT)
+    launch(_floats(tensor), top, NOTHING, factors)
+    return top
 
 
 class CellKernels(Kernels):
@@ -200,13 +211,22 @@ class CpuKernels(CellKernels):
         if not (tuned and self._can_use(tuned[0])):
             return super().pooler(cell, shape, geometry)
         launch, factors = tuned
+        return partial(_launched, launch, top_shape, factors)
 
-        def pooled(tensor: Array) -> Array:
-            top = np.empty(top_shape, np.float32)
-            launch(_floats(tensor), top, NOTHING, factors)
-            return top
+    def softmaxer(self, shape: tuple[int, ...]) -> Callable[[Array], Array] | None:
+        items, classes, positions = shape
+        registers, parts = classes, -(-positions // LANES)
+        if positions == 1:
+            registers = -(-classes // LANES)
+        sizes, steps = softmax.Scores(classes, positions), _SOFTMAX_STEPS * (registers + 1)
+        launch = Launch(softmax.softmax_kernel, sizes, items * parts, steps, self.threads)
+        if prod(shape) and classes <= softmax.MOST_CLASSES and self._can_use(launch):
+            return partial(_launched, launch, shape, NOTHING)
+        return None
 
-        return pooled
+    def deconvolver(self, windows: Windows) -> Deconvolver | None:
+        way = folding_deconvolver(windows, self.threads)
+        return way if way and all(map(self._can_use, way.launches)) else None
 
     def rectified(self, tensor: Array) -> Array:
         finish = self.finisher((prod(tensor.shape[:2]), 1, prod(tensor.shape[2:])), False)

@@ -6,10 +6,13 @@ from math import prod
 import numpy as np
 from msgspec.structs import replace
 
-from compute.arrays import Array
-from compute.kernels import grids, products, winograd
+from compute.arrays import FLOAT, Array
+from compute.cancellation import check_cancelled
+from compute.kernels import folding, grids, products, winograd
+from compute.kernels.epilogue import Epilogue
 from compute.kernels.grids import Grid, grid_of, places, tap_offsets
-from compute.kernels.operations import Convolver, Windows
+from compute.kernels.matmul import matmul
+from compute.kernels.operations import Convolver, Deconvolver, Windows, spans
 from compute.kernels.simd import LANES
 from compute.kernels.threads import Launch
 from compute.kernels.tiles import TILE_COLUMNS, TILE_ROWS, TILE_VECTORS
@@ -26,6 +29,7 @@ _ITEMS_FOR_A_THREAD = 3
 _MOST_TAPS = 2**12
 _MOST_WASTE = 16  # how many times the size of its source and top a grid may be
 _FEWEST_WINOGRAD_CHANNELS = 8
+_FEWEST_CELLS_TO_TRANSPOSE = 128  # for fewer, a deconvolution's weights are better left to BLAS as they are
 _MOST_WINOGRAD_FILTERS = 2**20  # which take 150 MB when transformed
 
 
@@ -50,7 +54,7 @@ class _GridConvolver(Convolver):
         if self._layout is None:
             self._main(images, top, filters, epilogue, addend)
             return True
-        laid_out = np.empty(self.room + 1, np.float32)
+        laid_out = np.empty(self.room + 1, FLOAT)
         laid_out[-1] = 0  # where a kernel can report that it failed
         self._layout(images, laid_out)
         self._main(laid_out, top, filters, epilogue, addend)
@@ -73,18 +77,10 @@ def grid_convolvers(windows: Windows, adds: bool, threads: int) -> list[_GridCon
     rows, columns = windows.rows, windows.columns
     if not images * channels * height * width * windows.outputs * rows * columns:
         return []
-    if (y.extent, x.extent, y.pad, x.pad, windows.groups) == (
-        height,
-        width,
-        0,
-        0,
-        1,
-    ) and y.dilation == x.dilation == 1:
-        return [
-            _GridConvolver(
-                dense_launch(images, channels * height * width, windows.outputs, adds, True, threads)
-            )
-        ]
+    is_whole_image = (y.kernel, x.kernel, y.pad, x.pad) == (height, width, 0, 0)
+    if is_whole_image and y.dilation == x.dilation == windows.groups == 1:
+        launch = dense_launch(images, channels * height * width, windows.outputs, adds, True, threads)
+        return [_GridConvolver(launch)]
     grid = grid_of(windows.shape, y, x, rows, columns)._replace(
         inputs=channels // windows.groups,
         outputs=windows.outputs // windows.groups,
@@ -177,3 +173,53 @@ def _winograd(windows: Windows, adds: bool, threads: int) -> _GridConvolver:
     convolver = _GridConvolver(launch, *_layout(grid, windows, threads))
     convolver.transform = winograd.transformed_filters
     return convolver
+
+
+class _FoldingDeconvolver(Deconvolver):
+    """For each image, a 1×1 convolution gives every cell its window, and then the windows are added up."""
+
+    def __init__(self, windows: Windows, line: int, threads: int) -> None:
+        (images, channels, height, width), y, x, inputs, groups, rows, columns = windows
+        taps = y.kernel * x.kernel
+        self._top_shape, self._groups = windows.shape, groups
+        self._windows_shape = groups, channels // groups * taps, rows * columns
+        self.room = prod(self._windows_shape)
+        sizes = folding.Fold(
+            channels, height, width, rows, columns,
+            y.kernel, y.stride, y.pad, y.dilation, x.kernel, x.stride, x.pad, x.dilation, line,
+        )  # fmt: skip
+        steps = self.room // (2 * channels * height) + 4 * y.kernel + line // LANES
+        self._fold = Launch(folding.fold_kernel, sizes, channels * height, steps, threads, line)
+        self.launches, self._multiply = [self._fold], None
+        if images * rows * columns >= _FEWEST_CELLS_TO_TRANSPOSE:
+            cells = Windows(
+                (1, inputs, rows, columns), Axis(1), Axis(1), channels * taps, groups, rows, columns
+            )
+            self._multiply = grid_convolvers(cells, False, threads)[-1]
+            self._unchanged = Epilogue().table(channels * taps)
+            self.launches += self._multiply.launches
+
+    def __call__(self, images: Array, weights: Array, biases: Array) -> Array:
+        top, unrolled = np.empty(self._top_shape, FLOAT), np.empty(self._windows_shape, FLOAT)
+        filters = weights.reshape(self._groups, len(weights) // self._groups, -1).transpose(0, 2, 1)
+        if self._multiply:
+            filters = np.ascontiguousarray(filters)
+        for image, planes in zip(images, top, strict=True):
+            check_cancelled()
+            if self._multiply:
+                self._multiply(image, unrolled, filters, self._unchanged, image)
+            else:
+                matmul(np, filters, image.reshape(self._groups, filters.shape[2], -1), unrolled)
+            self._fold(unrolled, planes, factors=biases)
+        return top
+
+
+@lru_cache(1024)
+def folding_deconvolver(windows: Windows, threads: int) -> _FoldingDeconvolver | None:
+    """`windows` is the convolution that leads from the top back to the source. None if it is absurd."""
+    x, width = windows.x, windows.shape[3]
+    line = max(*spans([x], [windows.columns]), x.pad + width) + LANES
+    is_empty = not prod(windows.shape) * windows.outputs * windows.rows * windows.columns
+    if is_empty or line > _MOST_WASTE * (width + LANES) or windows.y.kernel * x.kernel > _MOST_TAPS:
+        return None
+    return _FoldingDeconvolver(windows, line, threads)

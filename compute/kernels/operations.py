@@ -49,6 +49,13 @@ class Convolver(ABC):
         """
 
 
+class Deconvolver(ABC):
+    room = 0  # the values that it needs apart from its top
+
+    @abstractmethod
+    def __call__(self, images: Array, weights: Array, biases: Array) -> Array: ...
+
+
 class Kernels(ABC):
     """Tensors are contiguous float32; pooling and LRN need four axes. A subclass says how cells are run."""
 
@@ -98,6 +105,14 @@ class Kernels(ABC):
 
     def finisher(self, shape: tuple[int, ...], adds: bool) -> Convolver | None:
         """The device's own way to apply only an epilogue to a tensor of this shape. It reads no filters."""
+        return None
+
+    def softmaxer(self, shape: tuple[int, ...]) -> Callable[[Array], Array] | None:
+        """The device's own softmax along axis 1, for tensors that can be reshaped to these three axes."""
+        return None
+
+    def deconvolver(self, windows: Windows) -> Deconvolver | None:
+        """The device's own way to do the deconvolution that spreads its source over these windows."""
         return None
 
     def dense(self, rows: Array, matrix: Array) -> Array:

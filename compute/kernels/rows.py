@@ -30,6 +30,12 @@ _EXP_1, _EXP_2, _EXP_3, _EXP_4, _EXP_5, _EXP_6 = np.cumprod(np.log(2) / np.arang
 
 
 @helper
+def small_power_of_two(x: Any) -> Any:
+    """2ˣ, for x from −½ to ½."""
+    return 1 + x * (_EXP_1 + x * (_EXP_2 + x * (_EXP_3 + x * (_EXP_4 + x * (_EXP_5 + x * _EXP_6)))))
+
+
+@helper
 def safe_bases(beta: float) -> tuple[Any, Any]:
     """The range in which neither a base nor its power leaves the normal numbers."""
     exponent = 120 / max(abs(beta), 1.0)
@@ -52,9 +58,7 @@ def damping(squares: Any, factors: LrnFactors, safe: tuple[Any, Any]) -> Any:
     tt = t * t
     power = (exponent + t * (_LOG_1 + tt * (_LOG_3 + tt * (_LOG_5 + tt * _LOG_7)))) * -beta
     whole = simd.rounded(power)
-    x = power - whole
-    series = 1 + x * (_EXP_1 + x * (_EXP_2 + x * (_EXP_3 + x * (_EXP_4 + x * (_EXP_5 + x * _EXP_6)))))
-    return simd.times_power_of_two(series, whole)
+    return simd.times_power_of_two(small_power_of_two(power - whole), whole)
 
 
 class Pool(NamedTuple):

@@ -9,9 +9,11 @@ starts on the items at once, and waits only for the helpers that joined in.
 import ctypes
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
+from inspect import signature
 from typing import Any
 
 import numba
@@ -19,6 +21,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.extending import NativeValue, models, register_model, unbox
 
 from compute import cancellation
 from compute.arrays import Array
@@ -33,7 +36,7 @@ _IDLE_TURNS = 2_000  # about a millisecond
 _PATIENT_TURNS = 50_000
 
 # Places on the board. Those that threads contend for have a cache line each.
-_TAKEN, _SEATS, _FINISHED, _NEXT, _POSTING = range(0, 40, 8)
+_TAKEN, _SEATS, _FINISHED, _NEXT, _POSTING, _YIELD = range(0, 48, 8)
 # Places in a posting, which is one call of a kernel.
 _KERNEL, _STOP, _RUN, _SCRATCH_BYTES, _SIZES, _SCRATCH = 0, 1, 2, 3, 4, 10
 _POSTING_LENGTH = 11
@@ -46,11 +49,25 @@ if sys.platform == "win32":
     _yield_core = ctypes.windll.kernel32.SwitchToThread
 else:
     _yield_core = ctypes.CDLL(None).sched_yield
-_YIELD_ADDRESS = ctypes.cast(_yield_core, ctypes.c_void_p).value
-_board = np.zeros(_POSTING + 1, np.int64)
-_BOARD_ADDRESS = _board.ctypes.data
+_board = np.zeros(_YIELD + 1, np.int64)
+_board[_YIELD] = ctypes.cast(_yield_core, ctypes.c_void_p).value
 _pool = ThreadPoolExecutor(CORES, thread_name_prefix="netwright-kernel")
 _awake: set[int] = set()  # the helpers that are watching the board
+
+
+class _ArrayAddress(types.Integer):
+    """An argument that is an array to Python, and the address of its values to compiled code."""
+
+
+register_model(_ArrayAddress)(models.IntegerModel)
+_ADDRESS = _ArrayAddress("ArrayAddress", 64, True)
+
+
+@unbox(_ArrayAddress)  # type: ignore[untyped-decorator]
+def _unbox_address(kind: Any, array: Any, unboxing: Any) -> Any:
+    builder = unboxing.builder
+    field = builder.add(builder.ptrtoint(array, _WORD), _WORD(_ARRAY_DATA))
+    return NativeValue(builder.load(_word(builder, field, _WORD(0))))
 
 
 def _word(builder: Any, board: Any, place: Any) -> Any:
@@ -97,6 +114,8 @@ def _call_kernel(builder: Any, posting: Any, first: Any, stop: Any, seat: Any) -
 @instruction(types.int64, *[types.int64] * _POSTING_LENGTH)
 def _new_posting(builder: Any, *words: Any) -> Any:
     """The address of these numbers, which last until the calling function returns."""
+    line_start = builder.add(words[_SCRATCH], _WORD(_LINE_BYTES - 1))
+    words = (*words[:_SCRATCH], builder.and_(line_start, _WORD(-_LINE_BYTES)))
     posting = cgutils.alloca_once_value(builder, cgutils.pack_array(builder, words))
     return builder.ptrtoint(posting, _WORD)
 
@@ -110,12 +129,7 @@ def _take_items(board: int, posting: int, seat: int) -> None:
         first = _fetch_and_add(board, _NEXT, run)
 
 
-@helper
-def _data(array_id: int) -> int:
-    return int(_read(array_id + _ARRAY_DATA, 0))
-
-
-def _serve(board: int, yield_core: int) -> None:
+def _serve(board: Array) -> None:
     idle = 0
     while idle < _IDLE_TURNS:
         seat = _read(board, _SEATS)
@@ -124,20 +138,19 @@ def _serve(board: int, yield_core: int) -> None:
             _fetch_and_add(board, _FINISHED, 1)
             idle = 0
         else:
-            _call(yield_core)
+            _call(_read(board, _YIELD))
             idle += 1
 
 
 def _launch(
-    board: int, yield_core: int, kernel: int, first: int, stop: int, seats: int, scratch_bytes: int,
-    sizes: int, source: int, top: int, weights: int, factors: int, side: int, scratch: int,
+    board: Array, kernel: int, first: int, stop: int, seats: int, scratch_bytes: int,
+    sizes: Array, source: Array, top: Array, weights: Array, factors: Array, side: Array, scratch: Array,
 ) -> None:  # fmt: skip
-    """Run a kernel, with the help of as many threads as it offers seats. Arrays are given by their ids."""
+    """Run a kernel, with the help of as many threads as it offers seats."""
+    run = max((stop - first) // ((seats + 1) * _RUNS_FOR_A_THREAD), 1)
     posting = _new_posting(
-        kernel, stop, max((stop - first) // ((seats + 1) * _RUNS_FOR_A_THREAD), 1), scratch_bytes,
-        _data(sizes), _data(source), _data(top), _data(weights), _data(factors), _data(side),
-        (_data(scratch) + _LINE_BYTES - 1) & -_LINE_BYTES,
-    )  # fmt: skip
+        kernel, stop, run, scratch_bytes, sizes, source, top, weights, factors, side, scratch
+    )
     # While another caller has the board, the cores are busy anyway.
     if not seats or not _replace(board, _TAKEN, 0, 1):
         _call_kernel(posting, first, stop, 0)
@@ -151,36 +164,34 @@ def _launch(
     while _read(board, _FINISHED) < joined:
         turns += 1
         if turns > _PATIENT_TURNS:  # the helper may be waiting for this very core
-            _call(yield_core)
+            _call(_read(board, _YIELD))
     _exchange(board, _TAKEN, 0)
 
 
 @cache
 def _without_gil(function: Callable[..., None]) -> Any:
-    signature = types.void(*[types.int64] * function.__code__.co_argcount)
-    return compiled(function, numba.njit, signature, nogil=True)
-
-
-@cache
-def _launcher() -> Any:
-    """The compiled `_launch` itself, without numba's search for the version that suits the arguments."""
-    dispatcher = _without_gil(_launch)
-    return dispatcher.get_overload(dispatcher.signatures[0])
+    """The compiled function itself, without numba's search for the version that suits the arguments."""
+    kinds = tuple(
+        types.int64 if p.annotation is int else _ADDRESS for p in signature(function).parameters.values()
+    )
+    return compiled(function, numba.njit, types.void(*kinds), nogil=True).get_overload(kinds)
 
 
 def compile_launcher() -> None:
-    _launcher()
+    _without_gil(_launch)
     _without_gil(_serve)
 
 
 def _wake(helpers: int) -> None:
     def help_out(serve: Any, number: int) -> None:
-        serve(_BOARD_ADDRESS, _YIELD_ADDRESS)
+        serve(_board)
         _awake.discard(number)
 
     for number in set(range(helpers)) - _awake:
         _awake.add(number)
-        _pool.submit(help_out, _without_gil(_serve), number)
+        serve = _without_gil(_serve)
+        with suppress(RuntimeError):  # once the main thread has ended, the caller must work alone
+            _pool.submit(help_out, serve, number)
 
 
 class Launch:
@@ -190,12 +201,12 @@ class Launch:
         self, kernel: Kernel, sizes: Any, items: int, steps_each: int, threads: int, scratch: int = 0
     ) -> None:
         self.kernel, self.items, self.steps_each = kernel, items, steps_each
-        self._whole: Iterable[slice] = [slice(0, items)]
+        self._whole = [slice(0, items)]
         self._steps = items * steps_each
         self._sizes = np.array(sizes, np.int64)
         self._seats = max(min(threads, items, items * steps_each // _STEPS_FOR_A_THREAD) - 1, 0)
         self._scratch_bytes = -(-scratch // CACHE_LINE) * _LINE_BYTES
-        self._all_scratch_bytes = self._scratch_bytes * (self._seats + 1) + _LINE_BYTES
+        self._all_scratch_bytes = self._scratch_bytes * (self._seats + 1) + _LINE_BYTES if scratch else 0
 
     def __call__(
         self,
@@ -210,15 +221,15 @@ class Launch:
         Nothing checks that the arrays are contiguous float32 of the sizes that it was made for: numba's own
         checks take longer than a small layer.
         """
-        seats, scratch = self._seats, np.empty(self._all_scratch_bytes, _BYTE)
+        seats = self._seats
+        scratch = np.empty(self._all_scratch_bytes, _BYTE) if self._all_scratch_bytes else NOTHING
         if seats > len(_awake):
             _wake(seats)
-        parts = self._whole
-        if self._steps > cancellation.PIECE_STEPS:
-            parts = cancellation.pieces(self.items, -(-self.steps_each // (seats + 1)))
-        for part in parts:
-            _launcher()(
-                _BOARD_ADDRESS, _YIELD_ADDRESS, self.kernel.address, part.start, part.stop, seats,
-                self._scratch_bytes, id(self._sizes), id(source), id(top), id(weights), id(factors), id(side),
-                id(scratch),
+        for part in self._whole if self._steps <= cancellation.PIECE_STEPS else self._pieces():
+            _without_gil(_launch)(
+                _board, self.kernel.address, part.start, part.stop, seats, self._scratch_bytes,
+                self._sizes, source, top, weights, factors, side, scratch,
             )  # fmt: skip
+
+    def _pieces(self) -> Iterator[slice]:
+        return cancellation.pieces(self.items, -(-self.steps_each // (self._seats + 1)))

@@ -1,7 +1,6 @@
 """Functions applied to each value, and Softmax and Dropout."""
 
 from collections.abc import Callable
-from functools import partial
 from math import log
 from typing import Any
 
@@ -151,12 +150,10 @@ def logarithm(context: ForwardContext) -> list[Array]:
 
 @forward("Softmax")
 def probabilities(context: ForwardContext) -> list[Array]:
-    function, shape = context.once(_softmax_form)
-    return [function(context.bottom.reshape(shape))]
+    return [context.once(_softmax_function)(context.bottom)]
 
 
-def _softmax_form(context: ForwardContext) -> tuple[Callable[[Array], Array], tuple[int, ...]]:
-    """The function, and the shape of items × classes × positions in which it takes the bottom."""
+def _softmax_function(context: ForwardContext) -> Callable[[Array], Array]:
     settings, xp = context.settings(SoftmaxParameter), context.xp
     algorithm = settings.algorithm
     # MyCaffe's own engine does not read algorithm_train, and always guards against overflow.
@@ -173,10 +170,10 @@ def _softmax_form(context: ForwardContext) -> tuple[Callable[[Array], Array], tu
 
     shape = fold_around_axis(context.bottom, settings.axis % context.bottom.ndim).shape
     if algorithm is SoftmaxAlgorithm.LOG:
-        return partial(map_lines_in_pieces, xp, log_softmax, steps_each=FORMULA_STEPS), shape
+        return lambda bottom: map_lines_in_pieces(xp, log_softmax, bottom.reshape(shape), FORMULA_STEPS)
     if algorithm is SoftmaxAlgorithm.FAST and on_cudnn:
-        return partial(map_lines_in_pieces, xp, fast_softmax, steps_each=FORMULA_STEPS), shape
-    return partial(softmax, xp), shape
+        return lambda bottom: map_lines_in_pieces(xp, fast_softmax, bottom.reshape(shape), FORMULA_STEPS)
+    return context.device.kernels.softmaxer(shape) or (lambda bottom: softmax(xp, bottom.reshape(shape)))
 
 
 def apply_dropout(

@@ -22,6 +22,7 @@ from params.schema.declarations.kernel import ConvolutionParameter
 
 # Windows are unrolled in pieces of about this many values, so memory stays small whatever the image.
 _PIECE_VALUES = 2**22
+_MOST_UNROLLED_BYTES = 2**28  # of a whole image, which a kernel for deconvolution needs at once
 _FEWEST_CELLS = 512  # in a piece that is cut to fit a cache, since BLAS repacks the filters for each
 _ONE_CELL_WINDOW = Axis(1)
 _axes = lru_cache(1024)(convolution_axes)
@@ -46,7 +47,7 @@ def planar_windows(context: ForwardContext) -> Windows | None:
 
 @forward("Deconvolution")
 def deconvolution(context: ForwardContext) -> list[Array]:
-    return [_with_bias(context, _deconvolved(context, bottom)) for bottom in context.bottoms]
+    return [_deconvolved(context, bottom) for bottom in context.bottoms]
 
 
 def window_layout(context: ForwardContext, bottom: Array) -> tuple[Array, tuple[Axis, ...], tuple[int, ...]]:
@@ -125,6 +126,27 @@ def _multiplied(context: ForwardContext, bottom: Array) -> Array:
 
 
 def _deconvolved(context: ForwardContext, bottom: Array) -> Array:
+    windows = context.once(_reversed_windows)
+    deconvolve = context.device.kernels.deconvolver(windows) if windows else None
+    if deconvolve and deconvolve.room * BYTES_PER_VALUE <= min(context.budget, _MOST_UNROLLED_BYTES):
+        weights, *bias = context.weights
+        return deconvolve(
+            bottom, weights, bias[0] if bias else context.xp.zeros(context.top_shape()[1], np.float32)
+        )
+    return _with_bias(context, _spread(context, bottom))
+
+
+def _reversed_windows(context: ForwardContext) -> Windows | None:
+    """For a deconvolution of images in two dimensions, the convolution from its top back to its bottom."""
+    settings = context.settings(ConvolutionParameter)
+    if context.bottom.ndim != 4 or settings.axis % 4 != 1:
+        return None
+    y, x = _axes(settings, 2)
+    _, channels, rows, columns = context.bottom.shape
+    return Windows(context.top_shape(), y, x, channels, settings.group, rows, columns)
+
+
+def _spread(context: ForwardContext, bottom: Array) -> Array:
     """Each input cell adds its weights to a window of the padded output."""
     images, axes, sizes = window_layout(context, bottom)
     groups, input_sizes = context.settings(ConvolutionParameter).group, images.shape[2:]

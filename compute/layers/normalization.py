@@ -68,7 +68,7 @@ def bn(context: ForwardContext) -> list[Array]:
     is_segnets = not bn_stores_statistics(context.layer)
     if is_segnets and settings.bn_mode is BNMode.INFERENCE:
         return [values * scales + shifts]
-    if is_segnets or (context.training and not settings.frozen):
+    if _bn_measures_batch(context):
         top = values - _channel_means(values)[:, None]
         context.check_cancelled()
         variances = _channel_means(top * top)[:, None]
@@ -79,6 +79,18 @@ def bn(context: ForwardContext) -> list[Array]:
     top *= scales / context.xp.sqrt(variances + (SEGNET_EPS if is_segnets else settings.eps))
     top += shifts
     return [top]
+
+
+def _bn_measures_batch(context: ForwardContext) -> bool:
+    settings = context.settings(BNParameter)
+    if bn_stores_statistics(context.layer):
+        return context.training and not settings.frozen
+    return settings.bn_mode is not BNMode.INFERENCE
+
+
+@fusable("BN")
+def bn_stage(context: ForwardContext) -> Stage | None:
+    return None if _bn_measures_batch(context) else Stage.AFFINE
 
 
 @forward("L2Norm")

@@ -95,6 +95,7 @@ def test_deconvolution_by_cell_gives_what_it_does_by_tap(device, monkeypatch):
     settings = "convolution_param { num_output: 6 group: 2 kernel_size: 5 stride: 2 pad: 1 dilation: 2 }"
     by_tap = top_of(device, "Deconvolution", settings, noise(2, 4, 3, 2))
     monkeypatch.setattr(convolution, "_PIECE_VALUES", 1)
+    monkeypatch.setattr(convolution, "_MOST_UNROLLED_BYTES", 0)
     monkeypatch.delattr(convolution, "_add_by_tap")
     assert_close(top_of(device, "Deconvolution", settings, noise(2, 4, 3, 2)), by_tap)
 

@@ -5,11 +5,12 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from compute.device import Device
 from compute.kernels.cpu import CellKernels, CpuKernels
 from compute.kernels.epilogue import Epilogue
-from compute.kernels.operations import Windows
+from compute.kernels.operations import Windows, spans
 from params.net.geometry import Axis
-from tests.compute.nets import noise
+from tests.compute.nets import noise, top_of
 
 seeded = settings(max_examples=300, derandomize=True, deadline=None, database=None)
 # Sizes lie on both sides of a register, a tile, a band of places and a block of a filter.
@@ -90,6 +91,26 @@ def test_winograd_refuses_a_value_that_it_would_spread(odd):
         images = noise(*windows.shape)
         images[0, 3, *cell] = odd
         assert not convolve(images, np.empty_like(images), filters, epilogue, images)
+
+
+@seeded
+@given(st.data(), axes, axes, st.integers(1, 3), st.booleans())
+def test_a_deconvolution_is_the_plain_one(data, y, x, threads, has_bias):
+    groups, inputs, outputs = (data.draw(st.sampled_from(n)) for n in ([1, 3], [1, 9], [1, 5]))
+    images = noise(*data.draw(st.tuples(st.integers(1, 2), st.just(groups * inputs), sides, sides)))
+    assume(min(spans((y, x), images.shape[2:]) - 2 * np.array([y.pad, x.pad])) > 0)
+    weights = [noise(groups * inputs, outputs, y.kernel, x.kernel, seed=1), noise(groups * outputs, seed=2)]
+    settings = (
+        f"convolution_param {{ num_output: {groups * outputs} group: {groups} bias_term: {int(has_bias)} "
+        f"kernel_size: [{y.kernel}, {x.kernel}] stride: [{y.stride}, {x.stride}] pad: [{y.pad}, {x.pad}] "
+        f"dilation: [{y.dilation}, {x.dilation}] }}"
+    )
+    tops = []
+    for kernels in (CpuKernels(threads), CellKernels()):
+        device = Device()
+        device.kernels = kernels
+        tops.append(top_of(device, "Deconvolution", settings, images, weights=weights[: 1 + has_bias]))
+    np.testing.assert_allclose(*tops, atol=1e-4)
 
 
 @seeded

@@ -58,6 +58,9 @@ NETS = {
         conv("c", "x") + layer("Eltwise", "y", "x c", "eltwise_param { coeff: 1 coeff: -2 }"),
         1,
     ),
+    "SegNet's BN": (conv("y", "x") + after("y", "BN bn_param { bn_mode: INFERENCE }", "ReLU"), 1),
+    "SegNet's BN that learns": (conv("y", "x") + after("y", "BN bn_param { bn_mode: LEARN }", "ReLU"), 2),
+    "PSPNet's BN": (conv("y", "x") + after("y", "BN bn_param { frozen: true }", "ReLU"), 1),
     "product": (conv("c", "x") + layer("Eltwise", "y", "x c", "eltwise_param { operation: PROD }"), 1),
 }
 

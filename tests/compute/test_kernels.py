@@ -1,6 +1,9 @@
 """The fast CPU kernels give what the per-cell definitions do."""
 
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +13,7 @@ from hypothesis import strategies as st
 from compute.arrays import FLT_MAX
 from compute.errors import ComputeError
 from compute.kernels.cpu import CellKernels, CpuKernels
+from compute.layers.functions import softmax
 from params.net.geometry import Axis, PoolGeometry
 from tests.compute.nets import assert_close, noise
 
@@ -90,6 +94,15 @@ def test_the_rectifier_is_exactly_the_plain_one(tensor):
     np.testing.assert_array_equal(FAST.rectified(tensor), DEFINITION.rectified(tensor))
 
 
+@seeded
+@given(tensors([np.nan, np.inf, -np.inf, -FLT_MAX, FLT_MAX, -95, 0]), st.booleans())
+def test_softmax_is_the_plain_one(tensor, is_flat):
+    scores = tensor.reshape(-1, tensor.shape[3], 1) if is_flat else tensor.reshape(*tensor.shape[:2], -1)
+    with np.errstate(all="ignore"):
+        wanted = softmax(np, scores)
+    np.testing.assert_allclose(FAST.softmaxer(scores.shape)(scores), wanted, rtol=2e-6, atol=1e-44)
+
+
 def test_a_global_average_of_many_planes():
     tensor = noise(3, 50, 7, 7)
     assert_close(
@@ -126,6 +139,18 @@ def test_threads_and_callers_at_once_change_nothing():
         for split in callers.map(everything, [CpuKernels(4), CpuKernels(3)]):
             for got, wanted in zip(split, alone, strict=True):
                 np.testing.assert_array_equal(got, wanted)
+
+
+def test_a_kernel_runs_while_python_shuts_down():
+    script = (
+        "import atexit, numpy; from compute.kernels.cpu import CpuKernels; "
+        "rectify, ones = CpuKernels(2).rectified, numpy.ones((8, 200, 200)); rectify(ones[:1, :1, :1]); "
+        "atexit.register(lambda: print(rectify(ones).sum()))"
+    )
+    assert (
+        float(subprocess.check_output([sys.executable, "-c", script], cwd=Path(__file__).parents[2]))
+        == 320_000
+    )
 
 
 def test_an_absurd_stride_needs_no_memory_and_an_impossible_one_is_refused():
