@@ -295,8 +295,8 @@ TYPES = (
     LayerType(
         "MATH",
         Family.ACTIVATION,
-        "Meant to apply a function such as sine or square root to each value. MyCaffe never reads "
-        "math_param from text, so a file cannot choose the function.",
+        "Applies a function such as sine or square root to each value. MyCaffe never reads math_param "
+        "from text, so your program must set the function.",
         known_to=MYCAFFE,
         is_activation=True,
         elementwise=True,

@@ -92,6 +92,7 @@ TYPES = (
         mycaffe=MyCaffeForm(accepted=("lstmattention", "lstm_attention")),
         starter=f"lstm_attention_param {{ num_output: 32 {FILLERS} }}",
         takes_sequences=True,
+        states=2,
         has_weights=True,
         is_projection=True,
         weight_names=(("Input weights", "Recurrent weights", "Biases"),),
