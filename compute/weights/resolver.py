@@ -87,6 +87,8 @@ class WeightResolver:
         layer, wanted = self._snapshot.layers[index], outcome.weights or ()
         matched = self._matched.get(index)
         stored = _written_blobs(layer) if matched is None else matched
+        if layer.traits.loads_any_size and len(stored) == len(wanted):
+            return stored
         if stored or matched is not None:
             if not (reason := shape_mismatch(stored, wanted, self._snapshot.dialect)):
                 return stored
