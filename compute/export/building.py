@@ -146,7 +146,9 @@ def build_graph(
         blobs = []
         for source, shape, role in zip(sources, outcome.weights or (), roles, strict=False):
             values = source.make() if isinstance(source, FillerSpec) else source.values
-            constant = graph.constant(values.reshape(known(shape) or values.shape), role.lower())
+            if not layer.traits.loads_any_size:
+                values = values.reshape(known(shape) or values.shape)
+            constant = graph.constant(values, role.lower())
             blobs.append(shared.setdefault((source, shape), constant))
         try:
             context = ExportContext(graph, layer, outcome, _bottoms(net, index), blobs, snapshot.state.phase)
