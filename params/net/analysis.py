@@ -80,21 +80,38 @@ class Analysis:
         Layers that do the same to equal bottoms share an outcome, so it is called for only one of them.
         All layers that are left out count as alike.
         """
-        keys, examples = self._examples
+        keys, examples = self._groups
         results = {key: function(self.layers[i], self.outcomes[i]) for key, i in examples.items()}
         return list(map(results.__getitem__, keys))
 
+    @property
+    def examples(self) -> Iterable[int]:
+        """One layer for each group that shares an outcome."""
+        return self._groups[1].values()
+
     @cached_property
-    def _examples(self) -> tuple[list[int], dict[int, int]]:
+    def _groups(self) -> tuple[list[int], dict[int, int]]:
         """The identity of each layer's outcome, and for each identity one layer that has it."""
         keys = list(map(id, self.outcomes))
         return keys, dict(zip(keys, range(len(keys)), strict=True))
 
     def _infer_from(self, first: int) -> range:
         """Infer every layer from `first` on. Returns the indices of all layers."""
-        outcomes, outcome_of, all_sources = self.outcomes, self._outcome, self.wiring.sources
-        for index in range(first, len(outcomes)):
-            outcomes[index] = None if all_sources[index] is None else outcome_of(index)
+        outcomes, all_sources = self.outcomes, self.wiring.sources
+        # For the usual layer, with one bottom: going by the identity of what it reads saves hashing shapes.
+        known: dict[Hashable, LayerInference] = {}
+        for index, layer in enumerate(self.layers[first:], first):
+            if (sources := all_sources[index]) is None:
+                outcomes[index] = None
+            elif len(sources) != 1 or (port := sources[0]) is None:
+                outcomes[index] = self._outcome(index)
+            else:
+                key = layer.signature, layer.has_bad_values, id(outcomes[port[0]]), port[1]
+                if (outcome := known.get(key)) is None:
+                    outcome = self._outcome(index)
+                    if not (self.given or outcome.findings or outcome.reads_lineage):
+                        known[key] = outcome
+                outcomes[index] = outcome
         return range(len(outcomes))
 
     def _infer_changed(self, due: set[int]) -> Iterable[int]:
@@ -123,11 +140,8 @@ class Analysis:
                     break
 
     def _outcome(self, index: int) -> LayerInference:
-        layer, sources = self.layers[index], self.wiring.sources[index] or ()
-        if len(sources) == 1 and (port := sources[0]) and (source := self.outcomes[port[0]]):
-            bottoms: tuple[Shape, ...] = (source.tops[port[1]],)  # the usual layer, which is quicker this way
-        else:
-            bottoms = self._bottoms(layer, sources)
+        layer = self.layers[index]
+        bottoms = self._bottoms(layer, self.wiring.sources[index] or ())
         key = layer.signature, layer.has_bad_values, bottoms
         outcome = self._cache.get(key)
         if outcome is None:
@@ -143,7 +157,7 @@ class Analysis:
         return outcome
 
     def _bottoms(self, layer: Layer, sources: tuple[Port | None, ...]) -> tuple[Shape, ...]:
-        shapes = []
+        shapes: list[Shape] = []
         for slot, port in enumerate(sources):
             if port is None:
                 shapes.append(self.given.get(layer.bottoms[slot]))

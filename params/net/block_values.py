@@ -15,8 +15,6 @@ from params.syntax.nodes import Node
 from params.syntax.patch import EditError
 from params.syntax.paths import FieldPath
 
-LAYER_LISTS = LAYER_KEYS
-
 
 class BlockValues:
     """The block at one path in each of some layers. The layer None is the file's top level.

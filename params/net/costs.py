@@ -131,16 +131,16 @@ def _receptive_field(outcome: LayerInference, parents: list[ReceptiveField | Non
 def format_count(number: Size) -> str:
     if number is None:
         return "?"
-    for size, unit in ((10**12, "T"), (10**9, "G"), (10**6, "M")):
-        if number >= size:
-            return f"{number / size:.1f} {unit}"
-    return f"{number / 1000:.1f} k" if number >= 10_000 else str(number)
+    return str(number) if number < 10_000 else _in_thousands(number, ("k", "M", "G", "T"))
 
 
 def format_bytes(number: Size) -> str:
     if number is None:
         return "?"
-    for power, unit in ((4, "TB"), (3, "GB"), (2, "MB"), (1, "kB")):
-        if number >= 1000**power:
-            return f"{number / 1000**power:.1f} {unit}"
-    return f"{number} B"
+    return f"{number} B" if number < 1000 else _in_thousands(number, ("kB", "MB", "GB", "TB"))
+
+
+def _in_thousands(number: int, units: tuple[str, ...]) -> str:
+    """The number in the first unit in which it rounds to less than 1000."""
+    power = next((n for n in range(1, len(units)) if round(number / 1000**n, 1) < 1000), len(units))
+    return f"{number / 1000**power:.1f} {units[power - 1]}"

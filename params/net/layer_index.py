@@ -136,10 +136,6 @@ class LayerIndex:
         return self._unusual.get("old", ())
 
     @property
-    def needs_checks(self) -> tuple[int, ...]:
-        return tuple(sorted({index for indices in self._unusual.values() for index in indices}))
-
-    @property
     def positions(self) -> Mapping[Layer, int]:
         """The index of each layer."""
         return self._positions

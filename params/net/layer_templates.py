@@ -39,7 +39,8 @@ class TemplateReader:
         name = ""
         bottoms: tuple[str, ...] = ()
         tops: tuple[str, ...] = ()
-        pieces, end = [], entry.start
+        pieces: list[str] = []
+        end = entry.start
         for child in entry.children:
             if (key := child.key) not in WIRING_KEYS:
                 continue

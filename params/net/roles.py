@@ -59,6 +59,7 @@ class Role(Struct, kw_only=True):
     weight_filler: str = ""  # the path of the filler
     shared_name: str = ""  # that of its weights
     has_many_outputs: bool = False
+    upsamples_each_channel: bool = False  # it enlarges each plane by itself, with a square kernel
 
     backward_reads_bottom: bool = False
     backward_reads_sign: bool = False
@@ -214,6 +215,7 @@ def _apply_fillers(role: Role, layer: Layer, outcome: LayerInference, block: str
         role.weights = start_of(settings.weight_filler)
         role.weight_filler = f"{block}.weight_filler"
         role.has_many_outputs = (getattr(settings, "num_output", 0) or 0) > 1
+        role.upsamples_each_channel = _upsamples_each_channel(outcome)
     elif type(settings) is BiasParameter and len(layer.bottoms) == 1:
         role.biases, role.biases_learn = start_of(settings.filler), rates[0]
         role.keeps_zero = True  # apart from the biases
@@ -222,6 +224,13 @@ def _apply_fillers(role: Role, layer: Layer, outcome: LayerInference, block: str
         role.shared_name = specs[0].name if specs else ""
         if getattr(settings, "bias_term", True):
             role.biases, role.biases_learn = start_of(getattr(settings, "bias_filler", None)), rates[1]
+
+
+def _upsamples_each_channel(outcome: LayerInference) -> bool:
+    if not (outcome.weights and outcome.receptive_field):
+        return False
+    shape, ((_, row_step), _) = outcome.weights[0], outcome.receptive_field
+    return shape is not None and len(shape) == 4 and shape[1] == 1 and shape[2] == shape[3] and row_step < 1
 
 
 def needs_top(holder: Role, writer: Role) -> bool:

@@ -1,7 +1,8 @@
 """Whether a net trains, and which of its layers get gradients."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import compress, count
 
 from params.net.analysis import Analysis
 from params.net.roles import Role, Start
@@ -15,6 +16,7 @@ class Training:
     """A net in one state with the roles of its layers, and the paths that gradients take through it."""
 
     def __init__(self, analysis: Analysis, roles: Sequence[Role]) -> None:
+        """`roles` are those that `roles_of` gives for this analysis."""
         self.analysis = analysis
         self.layers = analysis.layers
         self.wiring = analysis.wiring
@@ -23,6 +25,17 @@ class Training:
         self.forces_backward = isinstance(net, NetParameter) and net.force_backward
         self._own_phase = net.state.phase if isinstance(net, NetParameter) and net.state else None
 
+    def any_role(self, test: Callable[[Role], object]) -> bool:
+        """Whether the role of some layer passes a test. Like layers are tested only once."""
+        return any(test(self.roles[index]) for index in self.analysis.examples)
+
+    def layers_where(self, test: Callable[[Role], object]) -> list[int]:
+        """The layers whose role passes a test, in file order."""
+        passing = {id(role) for index in self.analysis.examples if test(role := self.roles[index])}
+        if not passing:
+            return []
+        return list(compress(count(), map(passing.__contains__, map(id, self.roles))))
+
     @cached_property
     def has_phases(self) -> bool:
         parameters = (self.layers[index].parameter for index in self.analysis.layer_index.with_rules)
@@ -30,7 +43,7 @@ class Training:
 
     @cached_property
     def losses(self) -> list[int]:
-        return [index for index, role in enumerate(self.roles) if role.is_loss]
+        return self.layers_where(lambda role: role.is_loss)
 
     @cached_property
     def trains(self) -> bool:
@@ -49,7 +62,7 @@ class Training:
         if self.forces_backward or self.losses:
             return self._own_phase is Phase.TEST
         fed_by_caller = any(layer.traits.is_input for layer in self.layers[:1])
-        return fed_by_caller or all(role.is_known for role in self.roles)
+        return fed_by_caller or not self.any_role(lambda role: not role.is_known)
 
     @cached_property
     def expects_weights(self) -> bool:
@@ -59,7 +72,7 @@ class Training:
         return unfilled >= _BACKBONE_LAYERS and (
             unfilled < len(projections)
             or not all(role.weights_learn for role in projections)
-            or any(role.use_global_stats or (role.is_metric and not self.has_phases) for role in self.roles)
+            or self.any_role(lambda role: role.use_global_stats or (role.is_metric and not self.has_phases))
         )
 
     def gradient_sources(self, index: int) -> Iterator[tuple[int, int]]:

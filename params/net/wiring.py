@@ -54,8 +54,9 @@ class Wiring:
                 if earlier and not (slot < len(bottoms) and sources[slot] == earlier and reads[earlier] == 1):
                     rewritten.append(((index, slot), earlier))
                 writers[top] = index, slot
-            for slot, weight in enumerate(parameter.loss_weight):
-                reads[index, slot] = int(weight != 0)
+            if parameter.loss_weight:  # a loss counts as a reader
+                for slot, weight in enumerate(parameter.loss_weight):
+                    reads[index, slot] = int(weight != 0)
         self.sources = ReadOnlyList(all_sources)
         self.missing = ReadOnlyList(missing)
         self.rewritten = ReadOnlyList(rewritten)

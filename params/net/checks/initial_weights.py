@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 
 from params.net.checks.registry import LayerFinding, warning
 from params.net.layer import Format
-from params.net.roles import Start
+from params.net.roles import Role, Start
 from params.net.shape_context import ShapeContext, layer_check
 from params.net.training import Training
 from params.problem_codes import declare_codes
@@ -57,9 +57,8 @@ def _constant_starts(net: Training, loaded: Container[int]) -> dict[int, Start]:
     """The layers whose weights all start with one value. Shared weights are filled by their first layer."""
     owners: dict[str, int] = {}
     starts: dict[int, Start] = {}
-    for index, role in enumerate(net.roles):
-        if role.weights is None:
-            continue
+    for index in net.layers_where(_may_start_constant):
+        role = net.roles[index]
         owner = owners.setdefault(role.shared_name, index) if role.shared_name else index
         start = net.roles[owner].weights
         if start is None or start is Start.VARIED or owner in loaded or index in loaded:
@@ -67,6 +66,13 @@ def _constant_starts(net: Training, loaded: Container[int]) -> dict[int, Start]:
         if role.is_projection or start is Start.ZERO:
             starts[index] = start
     return starts
+
+
+def _may_start_constant(role: Role) -> bool:
+    if role.weights is None:
+        return False
+    is_constant_projection = role.is_projection and role.weights is not Start.VARIED
+    return is_constant_projection or role.weights is Start.ZERO or bool(role.shared_name)
 
 
 def _stuck_at_zero(net: Training, starts: dict[int, Start], loaded: Container[int]) -> list[int]:
@@ -139,11 +145,12 @@ def _stays_symmetric(net: Training, index: int, starts: dict[int, Start]) -> boo
         return False
     if role.biases is Start.VARIED:
         return False
-    waiting = [index]
+    waiting, seen = [index], {index}
     for layer in waiting:
         for reader in net.analysis.later_users(layer):
-            if layer not in net.wiring.parents(reader):
+            if reader in seen or layer not in net.wiring.parents(reader):
                 continue
+            seen.add(reader)
             other = net.roles[reader]
             if other.treats_channels_alike and not other.is_loss:
                 waiting.append(reader)
@@ -167,20 +174,12 @@ def _fixes(net: Training, indices: list[int]) -> list[Fix]:
             filler = {"type": '"constant"', "value": "1"}
         elif role.weights_learn:
             filler = {"type": '"xavier"', "value": None, "sparse": None}
-        elif _upsamples_each_channel(net, index):
+        elif role.upsamples_each_channel:
             filler = {"type": '"bilinear"', "value": None, "sparse": None}
         else:
             return []  # frozen random weights are hardly what was meant
         changes += [(index, f"{role.weight_filler}.{key}", literal) for key, literal in filler.items()]
     return [Fix("Set fillers that let the net learn", elsewhere=tuple(changes))]
-
-
-def _upsamples_each_channel(net: Training, index: int) -> bool:
-    outcome = net.analysis.outcomes[index]
-    if not (outcome and outcome.weights and outcome.receptive_field):
-        return False
-    shape, ((_, row_step), _) = outcome.weights[0], outcome.receptive_field
-    return shape is not None and len(shape) == 4 and shape[1] == 1 and shape[2] == shape[3] and row_step < 1
 
 
 @layer_check

@@ -6,7 +6,6 @@ from weakref import WeakKeyDictionary
 from msgspec import Struct
 
 from params.net.analysis import Analysis
-from params.net.checks import detectors, paths, schedule  # noqa: F401 (importing them registers their checks)
 from params.net.checks.initial_weights import initial_weight_findings
 from params.net.checks.overwriting import overwriting_findings
 from params.net.checks.registry import LayerFinding, net_check
@@ -51,15 +50,14 @@ def training_mistakes(analysis: Analysis) -> Iterator[LayerFinding]:
 
 def _still_holds(last: _Result, analysis: Analysis) -> bool:
     layers, outcomes = analysis.layers, analysis.outcomes
-    changed = {
-        *(changed_indices(last.layers, layers) or ()),
-        *(changed_indices(last.outcomes, outcomes) or ()),
-    }
-    return (
-        last.top_level == analysis.contents.top_level
-        and len(changed) <= _MAX_COMPARED_LAYERS
-        and all(
-            last.layers[i].name == layers[i].name and last.roles[i] == role_of(layers[i], outcomes[i])
-            for i in changed
-        )
+    changed = changed_indices(last.layers, layers) or []
+    if last.top_level != analysis.contents.top_level or len(changed) > _MAX_COMPARED_LAYERS:
+        return False
+    if any(
+        (last.layers[i].name, last.layers[i].format) != (layers[i].name, layers[i].format) for i in changed
+    ):
+        return False
+    changed += changed_indices(last.outcomes, outcomes) or ()
+    return len(changed) <= _MAX_COMPARED_LAYERS and all(
+        last.roles[i] == role_of(layers[i], outcomes[i]) for i in changed
     )

@@ -28,14 +28,14 @@ _MAX_CHAIN = 50  # of layers on one piece of memory
 
 
 def overwriting_findings(net: Training) -> Iterator[LayerFinding]:
-    if not net.under_loss and not any(role.shares_memory or role.constant_tops for role in net.roles):
+    if not net.under_loss and not net.any_role(lambda role: role.shares_memory or role.constant_tops):
         return
     watched: set[int] = set()  # the layers whose tops hold values that something may need later
     spoilt: set[int] = set()  # each is reported once, with the first layer that harms it
-    for index, role in enumerate(net.roles):
+    for index, (role, sources) in enumerate(zip(net.roles, net.wiring.sources, strict=True)):
         if role.overwrites:
             fault = None
-            if watched and (source := net.wiring.source(index)) and source[0] in watched:
+            if sources and (source := sources[0]) and source[0] in watched:
                 watched.add(index)
                 fault = _harm_to_others(net, index, source, spoilt)
             if role.spoils_own_gradient and not fault and index in net.passing_gradients:

@@ -9,10 +9,13 @@ from msgspec.structs import replace
 from params.net.analysis import Analysis
 from params.net.checks import (  # noqa: F401 (importing them registers their checks and codes)
     codes,
+    detectors,
     file,
     layer,
     mistakes,
     mycaffe,
+    paths,
+    schedule,
     shared_weights,
     solver,
     wiring,

@@ -30,18 +30,24 @@ def uses_stored_statistics(role: Role, phase: Phase) -> bool:
 
 def statistics_findings(net: Training, loaded: Container[int] | None = None) -> Iterator[LayerFinding]:
     """`loaded` has the layers that a weights file covers. With None, the net may or may not get one."""
-    norms = [index for index, role in enumerate(net.roles) if role.holds_statistics]
-    if not norms:
+    if not net.any_role(lambda role: role.holds_statistics):
         return
     if net.trains:
-        yield from _in_training(net, norms, loaded)
+        yield from _in_training(net, loaded)
     elif net.only_infers:
-        yield from _in_inference(net, norms, loaded or ())
+        yield from _in_inference(net, loaded or ())
 
 
-def _in_training(net: Training, norms: list[int], loaded: Container[int] | None) -> Iterator[LayerFinding]:
-    stored = [index for index in norms if uses_stored_statistics(net.roles[index], Phase.TRAIN)]
-    measuring = sorted(set(norms) - set(stored))
+def _measures(role: Role, phase: Phase) -> bool:
+    return role.holds_statistics and not uses_stored_statistics(role, phase)
+
+
+def _using_stored(net: Training, phase: Phase) -> list[int]:
+    return net.layers_where(lambda role: role.holds_statistics and uses_stored_statistics(role, phase))
+
+
+def _in_training(net: Training, loaded: Container[int] | None) -> Iterator[LayerFinding]:
+    stored = _using_stored(net, Phase.TRAIN)
     if loaded is not None:
         unset = [index for index in stored if index not in loaded]
     else:
@@ -53,13 +59,13 @@ def _in_training(net: Training, norms: list[int], loaded: Container[int] | None)
             "them instead of measuring them. Values are then divided by √eps, and the loss explodes."
         )
         yield unset[0], warning("unset-statistics", message, _key(net, unset[0]), _follow_phase(net, unset))
-    if single := [index for index in measuring if net.roles[index].sees_one_value]:
+    if single := net.layers_where(lambda role: role.sees_one_value and _measures(role, Phase.TRAIN)):
         message = (
             f"A batch gives {_names(net, single)} one value for each channel, which is its own mean, so in "
             "training the output and the gradient are always 0. Use a larger batch; iter_size does not help."
         )
         yield single[0], warning("batch-statistics", message, "bottom")
-    if forgetful := [index for index in measuring if net.roles[index].forgets_statistics]:
+    if forgetful := net.layers_where(lambda role: role.forgets_statistics and _measures(role, Phase.TRAIN)):
         key = "batch_norm_param.moving_average_fraction"
         message = (
             f"With a moving_average_fraction of 0, the statistics stored for {_names(net, forgetful)} are "
@@ -69,8 +75,8 @@ def _in_training(net: Training, norms: list[int], loaded: Container[int] | None)
         yield forgetful[0], warning("batch-statistics", message, key, fix)
 
 
-def _in_inference(net: Training, norms: list[int], loaded: Container[int]) -> Iterator[LayerFinding]:
-    if measuring := [index for index in norms if not uses_stored_statistics(net.roles[index], Phase.TEST)]:
+def _in_inference(net: Training, loaded: Container[int]) -> Iterator[LayerFinding]:
+    if measuring := net.layers_where(lambda role: _measures(role, Phase.TEST)):
         message = (
             f"Even in inference, the net normalises by its own batch in {_names(net, measuring)}, and not "
             "by the stored statistics. Each result depends on the rest of the batch, and each pass "
@@ -78,9 +84,9 @@ def _in_inference(net: Training, norms: list[int], loaded: Container[int]) -> It
         )
         first, fix = measuring[0], _follow_phase(net, measuring)
         yield first, warning("batch-statistics", message, _key(net, first), fix)
-    if not (net.has_phases and any(layer.traits.is_loss for layer in net.layers)):
+    if not (net.has_phases and net.analysis.layer_index.of_kind(lambda kind: kind.is_loss)):
         return
-    untrained = [i for i in norms if i not in loaded and i not in measuring and _is_never_trained(net, i)]
+    untrained = [i for i in _using_stored(net, Phase.TEST) if i not in loaded and _is_never_trained(net, i)]
     if untrained:
         message = (
             f"The statistics of {_names(net, untrained)} stay 0: a test net gets them by the layer's name, "
@@ -91,9 +97,11 @@ def _in_inference(net: Training, norms: list[int], loaded: Container[int]) -> It
 
 def _can_start_from_scratch(net: Training) -> bool:
     """Frozen layers and missing fillers show that the net is meant for loaded weights."""
-    if not all(role.is_known for role in net.roles):
-        return False
-    return all(role.weights_learn and role.weights is not Start.ZERO for role in net.roles if role.weights)
+    return not net.any_role(
+        lambda role: (
+            not role.is_known or role.weights is Start.ZERO or (role.weights and not role.weights_learn)
+        )
+    )
 
 
 def _is_never_trained(net: Training, index: int) -> bool:

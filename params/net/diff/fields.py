@@ -243,19 +243,21 @@ def _sizes(value: Any) -> tuple[int, ...]:
 
 def _rounding_change(old: Side, new: Side, prefix: str) -> Iterator[FieldChange]:
     """Each dialect has a field of its own for it."""
-    if old.block.rounds_up != new.block.rounds_up:
-        keys = [key for key in ROUNDING_SPELLINGS if new.field(key)]
-        written = (
-            key for key in keys if any(side.raw(key) != new.message.by_key[key].unset for side in (old, new))
-        )
-        key = next(written, keys[0])
-        words = ROUNDING_SPELLINGS[key]
-        undo = {prefix + other: None for other in keys} | {
-            prefix + key: None if old.block.rounds_up else words[0]
-        }
-        yield FieldChange(
-            prefix + key, words[old.block.rounds_up], words[new.block.rounds_up], tuple(undo.items())
-        )
+    before, after = old.block.rounds_up, new.block.rounds_up
+    if before == after:
+        return
+    # A user's caffe.proto may have no such field. Then the other file has it, since that one rounds down.
+    side = new if any(map(new.field, ROUNDING_SPELLINGS)) else old
+    fields = {key: field for key in ROUNDING_SPELLINGS if (field := side.field(key))}
+    written = (
+        key for key, field in fields.items() if old.raw(key) != field.unset or new.raw(key) != field.unset
+    )
+    key = next(written, next(iter(fields)))
+    down, up = ROUNDING_SPELLINGS[key]
+    undo: dict[str, object] = {prefix + other: None for other in fields}
+    if not before:
+        undo[prefix + key] = down
+    yield FieldChange(prefix + key, up if before else down, up if after else down, tuple(undo.items()))
 
 
 def _comparable(value: Any) -> Any:

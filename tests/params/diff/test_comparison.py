@@ -11,6 +11,7 @@ from params.rewrites.naming import rename_blob, rename_layer
 from params.rewrites.reverting import revert
 from params.rewrites.upgrade import upgrade
 from params.syntax.patch import EditError
+from tests.params.schema.test_proto import own_fork  # noqa: F401
 from tests.shared import ROOT
 
 EXAMPLES = ROOT / "resources" / "examples"
@@ -287,3 +288,8 @@ def test_an_older_field_is_a_difference_where_the_framework_refuses_it(dialect, 
         assert [change.field for change in comparison] == ([field] if field else [])
         if field:
             assert not Comparison(before, after.apply(revert(comparison, comparison.changes)))
+
+
+def test_rounding_is_compared_with_a_fork_that_has_no_field_for_it(own_fork):  # noqa: F811
+    floor, plain = Snapshot.parse(pool("round_mode: FLOOR")), Snapshot.parse(pool(""), own_fork)
+    assert ("changed", "x", "pooling_param.round_mode", "FLOOR", "CEIL") in listing(Comparison(floor, plain))

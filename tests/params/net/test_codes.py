@@ -10,7 +10,7 @@ from params.problem_codes import CODES, declare_codes
 from tools.write_checks_page import PAGE, load_codes, page_text, source_files
 
 
-def code_positions(tree):
+def code_positions(nodes):
     """For each function or class that takes a `code`, where it stands among the arguments."""
     positions = defaultdict(set)
 
@@ -19,7 +19,7 @@ def code_positions(tree):
         if "code" in parameters:
             positions[name].add(parameters.index("code"))
 
-    for node in ast.walk(tree):
+    for node in nodes:
         if isinstance(node, ast.FunctionDef) and node.name != "__init__":
             note(node.name, [argument.arg for argument in node.args.args])
         elif isinstance(node, ast.ClassDef):
@@ -36,10 +36,10 @@ def last_name(expression):
     return getattr(expression, "attr", getattr(expression, "id", ""))
 
 
-def aliases(tree, positions):
+def aliases(nodes, positions):
     """The positions for variables that hold such a function, as in `report = warn if unsure else error`."""
     found = {}
-    for node in ast.walk(tree):
+    for node in nodes:
         if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
             function = node.value.body if isinstance(node.value, ast.IfExp) else node.value
             if last_name(function) in positions:
@@ -47,9 +47,9 @@ def aliases(tree, positions):
     return found
 
 
-def code_expressions(tree, positions):
+def code_expressions(nodes, positions):
     """What is passed as a `code`, or assigned to a variable of that name."""
-    for node in ast.walk(tree):
+    for node in nodes:
         if isinstance(node, ast.Call):
             name = last_name(node.func)
             yield from (node.args[at] for at in positions.get(name, ()) if at < len(node.args))
@@ -57,7 +57,7 @@ def code_expressions(tree, positions):
         elif isinstance(node, ast.Assign):
             targets, values = (getattr(side, "elts", [side]) for side in (node.targets[0], node.value))
             yield from (
-                v for target, v in zip(targets, values, strict=False) if ast.unparse(target) == "code"
+                v for target, v in zip(targets, values, strict=False) if getattr(target, "id", "") == "code"
             )
 
 
@@ -70,8 +70,9 @@ def words_in(expression):
 
 
 def raised_codes(sources):
-    trees = [ast.parse(source) for source in sources]
-    own_positions = [code_positions(tree) for tree in trees]
+    kinds = ast.FunctionDef | ast.ClassDef | ast.Assign | ast.Call
+    files = [[node for node in ast.walk(ast.parse(text)) if isinstance(node, kinds)] for text in sources]
+    own_positions = [code_positions(nodes) for nodes in files]
     shared = defaultdict(set)
     for positions in own_positions:
         for name, places in positions.items():
@@ -79,8 +80,8 @@ def raised_codes(sources):
                 shared[name] |= places
     return {
         word
-        for tree, own in zip(trees, own_positions, strict=True)
-        for expression in code_expressions(tree, {**shared, **own, **aliases(tree, shared)})
+        for nodes, own in zip(files, own_positions, strict=True)
+        for expression in code_expressions(nodes, {**shared, **own, **aliases(nodes, shared)})
         for word in words_in(expression)
     }
 

@@ -6,10 +6,13 @@ import pytest
 
 from benchmarks.residual_net import residual_net
 from params.net.analysis import Analysis
+from params.net.costs import layer_costs, net_totals, totals
+from params.net.roles import role_of, roles_of
 from params.net.snapshot import Snapshot
 from params.rewrites.adding import add_layer
 from params.syntax.edits import TextEdit
 from params.syntax.patch import Patch
+from tests.params.net.support import layer, source
 from tests.shared import ROOT
 
 BLOBS = ["data", "label", "conv1", "pool1", "pool2", "hidden", "scores", "mixed", "new"]
@@ -32,7 +35,7 @@ def test_an_edit_within_layers_equals_a_fresh_read(name, seed):
     for _ in range(25):
         edits = []
         for index in chance.sample(
-            [i for i, layer in enumerate(net.layers) if layer.entry], chance.randint(1, 2)
+            [i for i, each in enumerate(net.layers) if each.entry], chance.randint(1, 2)
         ):
             path, literals = chance.choice(CHANGES)
             patch = Patch(net.node(index))
@@ -50,10 +53,10 @@ def test_an_edit_within_layers_equals_a_fresh_read(name, seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_inserting_and_removing_layers_equals_a_fresh_read(name, seed):
     chance, net = random.Random(seed), Snapshot.open(ROOT / "resources" / "examples" / f"{name}.prototxt")
-    blocks = [net.node(index).text for index, layer in enumerate(net.layers) if layer.entry]
+    blocks = [net.node(index).text for index, each in enumerate(net.layers) if each.entry]
     assert_equals_fresh_read(net)
     for _ in range(25):
-        written = [index for index, layer in enumerate(net.layers) if layer.entry]
+        written = [index for index, each in enumerate(net.layers) if each.entry]
         edits = []
         for node in map(net.node, chance.sample(written, min(chance.randint(1, 3), len(written) - 1))):
             copies = "\n".join(chance.choices(blocks, k=chance.randint(0, 2)))
@@ -64,6 +67,42 @@ def test_inserting_and_removing_layers_equals_a_fresh_read(name, seed):
         net = net.edited(edits)
         if chance.random() < 0.7:  # otherwise the next analysis starts from an older version
             assert_equals_fresh_read(net)
+
+
+SETTINGS = [
+    ("convolution_param.stride", ["1", "2"]),
+    ("convolution_param.num_output", ["8", "16"]),
+    ("convolution_param.weight_filler.type", ['"constant"', '"msra"']),
+    ("batch_norm_param.use_global_stats", ["true", "false"]),
+    ("param.lr_mult", ["0", "1"]),
+    ("param.name", ['"w"']),
+    ("type", ['"Sigmoid"', '"Dropout"', '"Flatten"', '"BN"']),
+    ("include.phase", ["TRAIN"]),
+    ("own_key", ["1"]),
+]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_edits_of_a_deep_net_equal_a_fresh_read(seed):
+    """Its layers repeat, so they share results, and a change of size reaches hundreds of them."""
+    chance = random.Random(seed)
+    text = residual_net(400) + source("label", 1) + layer("SoftmaxWithLoss", "", "fc label", "loss")
+    net = Snapshot.parse(
+        text.replace("false", 'false weight_filler { type: "msra" }', 60 * seed), "caffe-forks"
+    )
+    for step in range(12):
+        index = chance.randrange(1, len(net.layers)) if step % 4 else 1
+        node, way = net.node(index), chance.random()
+        if step % 4 and way < 0.4:
+            net = net.edited([TextEdit(node.start, node.end, node.text * chance.choice((0, 2)))])
+        else:
+            path, literals = chance.choice(SETTINGS) if step % 4 else (SETTINGS[0][0], [str(step // 4 + 2)])
+            patch = Patch(node)
+            patch.set(path, chance.choice(literals))
+            net = net.edited(patch.edits())
+        assert_equals_fresh_read(net)
+        assert roles_of(net.analysis) == list(map(role_of, net.layers, net.outcomes))
+        assert net_totals(net) == totals(layer_costs(net))
 
 
 def test_an_insertion_keeps_the_results_of_the_layers_that_it_does_not_reach(monkeypatch):

@@ -388,3 +388,12 @@ def test_faster_rcnn_states_its_classes_three_times(stated, scores, offsets, cod
     for name, outputs in (("cls_score", scores), ("bbox_pred", offsets)):
         text += layer("InnerProduct", f"inner_product_param {{ num_output: {outputs} }}", "data", name, name)
     check(text, code)
+
+
+def test_a_fix_follows_an_edit_that_leaves_the_warning_as_it_is():
+    settings = "convolution_param { num_output: 3 kernel_size: 2 stride: 2 bias_term: false }"
+    upsampling = layer("Deconvolution", f"param {{ lr_mult: 0 }} {settings}", "data", "up", "up")
+    net = Snapshot.parse(FEED + upsampling + dense("up", "f") + loss("f"))
+    assert [(problem.code, problem.fixes) for problem in faults(net)] == [("zero-weights", ())]
+    grouped = net.apply(set_fields(net, "up", {"convolution_param.group": 3}))
+    assert [len(problem.fixes) for problem in faults(grouped)] == [1]

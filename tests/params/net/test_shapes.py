@@ -188,6 +188,11 @@ def test_a_total_with_unknown_parts_is_a_lower_bound():
 def test_numbers_for_people():
     assert [format_count(n) for n in (None, 9999, 12_345, 60_965_224)] == ["?", "9999", "12.3 k", "61.0 M"]
     assert format_bytes(1_161_600) == "1.2 MB"
+    assert [format_count(999_949), format_count(999_999), format_bytes(999_999_999)] == [
+        "999.9 k",
+        "1.0 M",
+        "1.0 GB",
+    ]
     assert parse_shape("1×3x224, 224") == (1, 3, 224, 224)
     with pytest.raises(ValueError, match="not a shape"):
         parse_shape("1,0")
