@@ -10,6 +10,7 @@ from params.net.shape_context import ShapeContext, layer_check
 from params.net.training import Training
 from params.problem_codes import declare_codes
 from params.schema.findings import Fix
+from params.syntax.paths import FieldPath
 from params.wording import listed
 
 declare_codes(
@@ -159,8 +160,9 @@ def _stays_symmetric(net: Training, index: int, starts: dict[int, Start]) -> boo
     return not role.is_loss
 
 
-def _filler_path(net: Training, index: int) -> str:
-    return "" if net.layers[index].format is Format.V0 else net.roles[index].weight_filler
+def _filler_path(net: Training, index: int) -> FieldPath | str:
+    """A V0 layer keeps its filler elsewhere, so there the warning is about the whole layer."""
+    return () if net.layers[index].format is Format.V0 else net.roles[index].weight_filler
 
 
 def _fixes(net: Training, indices: list[int]) -> list[Fix]:

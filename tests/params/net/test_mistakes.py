@@ -397,3 +397,12 @@ def test_a_fix_follows_an_edit_that_leaves_the_warning_as_it_is():
     assert [(problem.code, problem.fixes) for problem in faults(net)] == [("zero-weights", ())]
     grouped = net.apply(set_fields(net, "up", {"convolution_param.group": 3}))
     assert [len(problem.fixes) for problem in faults(grouped)] == [1]
+
+
+def test_a_v0_net_without_fillers_gets_the_warning_too():
+    text = 'input: "data" input: "label" input_dim: [4, 3, 4, 4, 4, 1, 1, 1]'
+    for name, bottom in (("a", "data"), ("b", "a")):
+        own = f'name: "{name}" type: "innerproduct" num_output: 6'
+        text += f' layers {{ layer {{ {own} }} bottom: "{bottom}" top: "{name}" }}'
+    text += ' layers { layer { name: "loss" type: "softmax_loss" } bottom: "b" bottom: "label" }'
+    assert "zero-weights" in codes(Snapshot.parse(text))
