@@ -4,6 +4,7 @@ from collections.abc import Container
 
 from compute.engine.dependencies import net_inputs
 from compute.errors import ComputeError
+from compute.inputs.hooks import result_note
 from compute.inputs.sizes import shape_at
 from params.net.layer import Layer
 from params.net.shape_context import LayerInference
@@ -39,7 +40,9 @@ def check_fed_layers(snapshot: Snapshot, target: int | None, arrays: Container[s
 
 
 def result_warnings(layer: Layer, outcome: LayerInference | None) -> list[str]:
-    """Notes for a layer whose top is not what its settings suggest."""
+    """Notes for a layer whose top is not what its settings suggest, or not what the framework gives."""
+    if hook := result_note.of(layer):
+        return [hook(layer)]
     if outcome and any(finding.code == "half-result" for finding in outcome.findings):
         return [f"{layer.name} holds only half of its bidirectional result, as it does in MyCaffe"]
     return []

@@ -45,6 +45,8 @@ channelwise = Hook[Callable[[Layer], bool]]()
 step_axis = Hook[Callable[[Layer], int]]()
 # How many values the settings expect along a bottom's last axis, given that bottom's position.
 row_width = Hook[Callable[[Layer, int], int]]()
+# What a user must know about every result of the layer.
+result_note = Hook[Callable[[Layer], str]]()
 VALID_VALUES: dict[tuple[str, int], ValidValues] = {}  # by type and bottom
 
 

@@ -6,12 +6,14 @@ from math import prod
 import numpy as np
 
 from compute.arrays import FLT_MIN, Array
+from compute.errors import NotComputed
 from compute.forward_context import ForwardContext, forward
 from compute.layers.functions import fold_around_axis, softmax, softplus
 from params.net.rules.loss import normalization_of
 from params.schema.declarations.activation import SoftmaxParameter
 from params.schema.declarations.loss import (
     ContrastiveLossParameter,
+    DistanceCalculation,
     HingeLossParameter,
     InfogainLossParameter,
     LossParameter,
@@ -23,7 +25,7 @@ from params.schema.declarations.loss import (
 _LOG_THRESHOLD = 1e-20
 
 
-def _valid_mask(context: ForwardContext, labels: Array, ignored: Sequence[int | None]) -> Array:
+def valid_mask(context: ForwardContext, labels: Array, ignored: Sequence[int | None]) -> Array:
     valid = context.xp.ones(labels.shape, bool)
     for label in ignored:
         if label is not None:
@@ -31,7 +33,7 @@ def _valid_mask(context: ForwardContext, labels: Array, ignored: Sequence[int | 
     return valid
 
 
-def _bottom_as(context: ForwardContext, slot: int, shape: tuple[int, ...]) -> Array:
+def bottom_as(context: ForwardContext, slot: int, shape: tuple[int, ...]) -> Array:
     """Reshape a bottom, or refuse. The shape rules accept MyCaffe's other forms of label, so it can fail."""
     if context.bottoms[slot].size != prod(shape):
         context.refuse(
@@ -43,8 +45,8 @@ def _bottom_as(context: ForwardContext, slot: int, shape: tuple[int, ...]) -> Ar
 def class_labels(context: ForwardContext, scores: Array, *ignored: int | None) -> tuple[Array, Array]:
     """For scores of items × classes × positions: each position's label, and whether it is valid."""
     items, classes, positions = scores.shape
-    labels = _bottom_as(context, 1, (items, 1, positions))
-    valid = _valid_mask(context, labels, ignored)
+    labels = bottom_as(context, 1, (items, 1, positions))
+    valid = valid_mask(context, labels, ignored)
     return context.indices(context.xp.where(valid, labels, 0), classes, "label"), valid
 
 
@@ -80,32 +82,30 @@ def softmax_loss(context: ForwardContext) -> list[Array]:
 @forward("InfogainLoss")
 def infogain_loss(context: ForwardContext) -> list[Array]:
     if len(context.bottoms) < 3:
-        context.refuse(
-            "Netwright does not read the source file, so give the infogain matrix as a third bottom"
-        )
+        raise NotComputed("Netwright takes the infogain matrix only from a third bottom, not from a file")
     xp = context.xp
     probabilities = softmax(xp, class_scores(context, context.settings(InfogainLossParameter).axis))
     labels, valid = class_labels(context, probabilities, context.settings(LossParameter).ignore_label)
-    gains = _bottom_as(context, 2, probabilities.shape[1:2] * 2)[labels[:, 0]].transpose(0, 2, 1)
+    gains = bottom_as(context, 2, probabilities.shape[1:2] * 2)[labels[:, 0]].transpose(0, 2, 1)
     losses = -(gains * xp.log(xp.maximum(probabilities, _LOG_THRESHOLD))).sum(1, keepdims=True)
     return [normalized_loss(context, losses, valid), probabilities]
 
 
 @forward("SigmoidCrossEntropyLoss")
 def sigmoid_cross_entropy_loss(context: ForwardContext) -> list[Array]:
-    logits = _flatten_items(context.bottom)
-    targets = _bottom_as(context, 1, logits.shape)
-    valid = _valid_mask(context, targets, [context.settings(LossParameter).ignore_label])
+    logits = flatten_items(context.bottom)
+    targets = bottom_as(context, 1, logits.shape)
+    valid = valid_mask(context, targets, [context.settings(LossParameter).ignore_label])
     return [normalized_loss(context, softplus(context.xp, logits) - logits * targets, valid)]
 
 
-def _flatten_items(values: Array) -> Array:
+def flatten_items(values: Array) -> Array:
     return values.reshape(prod(values.shape[:1]), -1)
 
 
 def _differences(context: ForwardContext) -> Array:
-    first = _flatten_items(context.bottom)
-    return first - _bottom_as(context, 1, first.shape)
+    first = flatten_items(context.bottom)
+    return first - bottom_as(context, 1, first.shape)
 
 
 @forward("EuclideanLoss")
@@ -119,8 +119,8 @@ def smooth_l1_loss(context: ForwardContext) -> list[Array]:
     """A third bottom weights the differences, and a fourth the losses."""
     xp, steepness = context.xp, context.settings(SmoothL1LossParameter).sigma ** 2
     differences = _differences(context)
-    inside = _bottom_as(context, 2, differences.shape) if len(context.bottoms) > 2 else 1
-    outside = _bottom_as(context, 3, differences.shape) if len(context.bottoms) > 3 else 1
+    inside = bottom_as(context, 2, differences.shape) if len(context.bottoms) > 2 else 1
+    outside = bottom_as(context, 3, differences.shape) if len(context.bottoms) > 3 else 1
     sizes = xp.abs(differences * inside)
     corner = 1 / steepness if steepness else np.inf
     losses = xp.where(sizes < corner, sizes * sizes * steepness / 2, sizes - corner / 2)
@@ -129,14 +129,14 @@ def smooth_l1_loss(context: ForwardContext) -> list[Array]:
 
 @forward("MultinomialLogisticLoss")
 def multinomial_logistic_loss(context: ForwardContext) -> list[Array]:
-    xp, probabilities = context.xp, _flatten_items(context.bottom)[..., None]
+    xp, probabilities = context.xp, flatten_items(context.bottom)[..., None]
     labels, _ = class_labels(context, probabilities)
     return [-xp.log(xp.maximum(xp.take_along_axis(probabilities, labels, 1), _LOG_THRESHOLD)).mean()]
 
 
 @forward("HingeLoss")
 def hinge_loss(context: ForwardContext) -> list[Array]:
-    xp, scores = context.xp, _flatten_items(context.bottom)
+    xp, scores = context.xp, flatten_items(context.bottom)
     items, classes = scores.shape
     labels = context.indices(context.bottoms[1].ravel()[:items], classes, "label")
     violations = xp.maximum(1 + xp.where(labels[:, None] == xp.arange(classes), -scores, scores), 0)
@@ -147,19 +147,29 @@ def hinge_loss(context: ForwardContext) -> list[Array]:
 
 @forward("ContrastiveLoss")
 def contrastive_loss(context: ForwardContext) -> list[Array]:
+    """MyCaffe's second top is 1 for a similar pair within the margin, and for any other pair outside it."""
     settings, xp = context.settings(ContrastiveLossParameter), context.xp
-    context.refuse_changed(
-        settings, "distance_calculation", "matching_distance_scale", "centroid_learning", "output_matches"
-    )
+    if len(context.bottoms) > 3:  # without centroids the setting does nothing
+        context.refuse_changed(settings, "centroid_learning")
     differences = _differences(context)
-    squares = (differences * differences).sum(1)
-    labels = _flatten_items(context.bottoms[2])
-    if context.mycaffe and labels.shape == (len(squares), 2):  # each item's own label
-        similar = labels[:, 0] == labels[:, 1]
+    similar = _similar_pairs(context, len(differences))
+    is_manhattan = settings.distance_calculation is DistanceCalculation.MANHATTAN
+    sums = (abs(differences) if is_manhattan else differences * differences).sum(1)
+    sums = xp.where(similar, sums * settings.matching_distance_scale, sums)
+    if settings.legacy_version or is_manhattan:
+        slack = settings.margin - sums
+        apart = xp.maximum(slack, 0)
     else:
-        similar = xp.trunc(_bottom_as(context, 2, squares.shape)) != 0
-    if settings.legacy_version:
-        apart = xp.maximum(settings.margin - squares, 0)
-    else:
-        apart = xp.maximum(settings.margin - xp.sqrt(squares), 0) ** 2
-    return [xp.where(similar, squares, apart).mean() / 2]
+        slack = settings.margin - xp.sqrt(sums)
+        apart = xp.maximum(slack, 0) ** 2
+    loss = xp.where(similar, sums, apart).mean() / 2
+    return [loss, (slack >= 0) == similar] if settings.output_matches else [loss]
+
+
+def _similar_pairs(context: ForwardContext, pairs: int) -> Array:
+    """MyCaffe also takes the items' own labels in place of one flag for a pair."""
+    labels = flatten_items(context.bottoms[2])
+    if context.mycaffe and len(labels) == pairs and labels.shape[1] > 1:
+        return (labels == labels[:, :1]).all(1)
+    flags = bottom_as(context, 2, (pairs,))
+    return (flags if context.mycaffe else context.xp.trunc(flags)) != 0

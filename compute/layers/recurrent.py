@@ -113,7 +113,7 @@ def _on_own_engine(
     context: ForwardContext, settings: RecurrentParameter, sequence: Array, cont: Array
 ) -> tuple[Array, _State, _Gates]:
     xp, is_lstm = context.xp, context.layer.type_name == "LSTM"
-    streams, states = sequence.shape[1], 2 if is_lstm else 1
+    streams, states = sequence.shape[1], context.layer.traits.states
     others, weights = list(context.bottoms[2:]), list(context.weights)
     input_sums = _projected(context, sequence, weights.pop(0)) + weights.pop(0)
     if len(others) > (states if settings.takes_state else 0):

@@ -83,3 +83,40 @@ def test_the_clip_of_lstm_simple_moves_on_by_one_value_a_step(device):
 def test_what_mycaffe_would_compute_on_stray_memory_is_refused(device, kind, settings, shapes, reason):
     with pytest.raises(ComputeError, match=reason):
         run_one(device, kind, settings, *map(np.zeros, shapes), dialect="mycaffe")
+
+
+def mycaffe_top(device, kind, settings, *bottoms, **options):
+    return top_of(device, kind, settings, *bottoms, dialect="mycaffe", **options)
+
+
+def test_simple_accuracy_gives_a_tie_to_the_first_class(device):
+    scores, labels = [[[1, 1, 0], [0, 2, 2], [0, 0, 1], [5, 0, 0]]], [[0, 2, 2, 7]]
+    settings = "accuracy_param { axis: 2 enable_simple_accuracy: true ignore_labels: 7 }"
+    assert_close(mycaffe_top(device, "Accuracy", settings, scores, labels), 2 / 3)
+
+
+def test_decoded_accuracy_takes_the_nearest_class_and_the_first_label(device):
+    distances, labels = [[1, 2], [3, 0], [0, 1]], [[0, 1], [1, 0], [1, 0]]
+    assert_close(mycaffe_top(device, "AccuracyDecode", "", distances, labels), 2 / 3)
+
+
+def test_quantile_accuracy_widens_its_band_by_each_range(device):
+    quantiles, targets = [[[0, 1, 3], [0, 1, 3], [-3, -2, -1]]], [[2.5, -0.5, -9]]
+    ranges = "quantile_accuracy_param { accuracy_range: 1 accuracy_range: 2 }"
+    tops = run_one(device, "QuantileAccuracy", ranges, quantiles, targets, tops=2, dialect="mycaffe").tops
+    assert_close([device.to_host(top) for top in tops], [[1 / 3], [2 / 3]])
+    direction = (
+        "quantile_accuracy_param { accuracy_range: 1 accuracy_type: DIRECTION direction_item_count: 2 }"
+    )
+    assert_close(mycaffe_top(device, "QuantileAccuracy", direction, quantiles, targets), [0.5])
+
+
+def test_noise_stays_within_its_spread_and_comes_only_in_training(device):
+    settings = "inner_product_param { num_output: 200 bias_term: false enable_noise: true }"
+    blobs = [np.full((200, 1), 5), np.full((200, 1), 0.5)]
+    tested, trained = (
+        mycaffe_top(device, "InnerProduct", settings, [[1]], weights=blobs, phase=phase)
+        for phase in (Phase.TEST, Phase.TRAIN)
+    )
+    assert (tested == 5).all()
+    assert 4.5 <= trained.min() < 4.6 and 5.4 < trained.max() <= 5.5

@@ -4,6 +4,7 @@ from math import prod
 
 from compute.arrays import Array
 from compute.cancellation import FORMULA_STEPS, map_in_pieces
+from compute.errors import NotComputed
 from compute.forward_context import ForwardContext
 from compute.kernels.matmul import matmul
 from compute.layers.activation import apply_dropout
@@ -34,7 +35,7 @@ class InnerLayers:
             top = top + self.next_blob()
         if noisy:
             if self.context.training:
-                self.context.refuse("Netwright does not compute its setting enable_noise")
+                raise NotComputed("Netwright does not compute its setting enable_noise in phase TRAIN")
             for _ in range(2 if bias else 1):  # the noise's spreads, which only training uses
                 self.next_blob()
         return top.reshape(*leading, len(matrix))

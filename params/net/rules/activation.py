@@ -19,7 +19,7 @@ from params.schema.dialect import Dialect
 
 
 @shape_rule("ReLU6", "BNLL", "Power", "Threshold", "SELU", "HardSwish")
-@shape_rule("GELU", "SiLU", "Mish", "Serf", "SoftPlus", "LeCun", "MATH")
+@shape_rule("GELU", "SiLU", "Mish", "Serf", "SoftPlus", "LeCun")
 def same_shape(context: ShapeContext) -> list[Shape]:
     return [context.bottoms[0]]
 

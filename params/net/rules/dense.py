@@ -1,9 +1,12 @@
 """InnerProduct and Embed."""
 
+from math import sqrt
+
 from params.net.rules.fillers import add_weights
 from params.net.shape_context import ShapeContext, shape_rule
 from params.net.shapes import Dims, Shape, count
 from params.schema.declarations.dense import EmbedParameter, InnerProductParameter
+from params.schema.declarations.filler import FillerParameter
 
 
 @shape_rule("InnerProduct")
@@ -24,13 +27,18 @@ def inner_product(context: ShapeContext) -> list[Shape]:
     elif context.mycaffe:
         context.spare_params = 1
     if settings.enable_noise:
-        for shape in list(context.weights or ()):
-            add_weights(context, shape)
+        _add_noise_spreads(context, settings.sigma_init, weights)
+        if settings.bias_term:
+            _add_noise_spreads(context, settings.sigma_init, (outputs,))
     context.multiply_adds = count((*leading, *weights))
     shape = context.bottoms[0] or ()
     height, width = shape[2:] if len(shape) == 4 and len(leading) < 2 else (1, 1)
     context.set_receptive_field(height, width)
     return [(*leading, outputs) + (1,) * (min(settings.min_top_axes, 32) - len(leading) - 1)]
+
+
+def _add_noise_spreads(context: ShapeContext, sigma: float, shape: Dims) -> None:
+    add_weights(context, shape, FillerParameter(value=sigma / sqrt(shape[-1] or 1)))
 
 
 @shape_rule("Embed")

@@ -21,7 +21,7 @@ NEED_CUDNN = (
 def recurrent(context: ShapeContext) -> list[Shape]:
     settings = context.settings(RecurrentParameter)
     context.receptive_field = None
-    gates, states = (4, 2) if context.layer.type_name == "LSTM" else (1, 1)
+    gates, states = 4 if context.layer.type_name == "LSTM" else 1, context.layer.traits.states
     on_cudnn = settings.use_cudnn(context.layer.schema.dialect)
     hidden = context.positive(settings.num_output, ".num_output")
     if not on_cudnn:

@@ -5,6 +5,7 @@ Caffe does, so where it would compute on blobs that do not fit each other, that 
 """
 
 from params.net.rules.mycaffe import (
+    activation,
     attention,
     convolution,
     data,
@@ -19,6 +20,7 @@ from params.net.rules.mycaffe import (
 )
 
 __all__ = [
+    "activation",
     "attention",
     "convolution",
     "data",
