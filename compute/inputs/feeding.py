@@ -1,6 +1,6 @@
 """A tensor for each input of a net: from an array, an image or a test pattern."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import prod
 from pathlib import Path
 
@@ -8,7 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from compute.arrays import HostArray, Sizes
-from compute.engine.dependencies import net_inputs
+from compute.engine.dependencies import fed_ports, net_inputs
+from compute.errors import ComputeError
 from compute.forward_context import require_room
 from compute.inputs.arrays import UNNAMED, by_blob, holds_arrays, member_name, read_arrays
 from compute.inputs.axes import apply_axis_mapping, find_axis_mapping
@@ -76,6 +77,7 @@ def feed_net(
     """
     memo = memo or Memo()
     ports = net_inputs(snapshot, layer)
+    _require_one_writer(snapshot, ports)
     notes: list[str] = []
     arrays, images, origins = _assign(snapshot, files, notes, memo)
     tensors = {}
@@ -119,6 +121,13 @@ def file_array(path: Source, blob: str, shape: Sizes, memo: Memo) -> HostArray:
 def checked_size(blob: str, shape: Sizes) -> Sizes:
     require_room(f"The input {blob}", shape, MAX_INPUT_BYTES)
     return shape
+
+
+def _require_one_writer(snapshot: Snapshot, ports: Mapping[str, Port]) -> None:
+    """An input goes by its blob's name, so two data layers with a top of one name cannot both be fed."""
+    for (index, _), blob in fed_ports(snapshot, ports).items():
+        if index != ports[blob][0]:
+            raise ComputeError(f"Two layers of this phase write {blob}. Remove one, or rename its top.")
 
 
 def _assign(

@@ -5,9 +5,10 @@ from itertools import product
 
 from compute.arrays import Sizes
 from compute.engine.dependencies import layers_up_to, net_inputs
-from compute.inputs.hooks import row_width, step_axis
+from compute.inputs.hooks import label_shape, row_width, step_axis
 from compute.inputs.standard_sources import standard_image
 from compute.inputs.test_tensors import default_shape, reader_needing_valid_values
+from params.net.inference import infer
 from params.net.shapes import Shape, format_shape, known
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
@@ -84,6 +85,7 @@ def with_input_sizes(
         batch = batch and next((shape[0] for shape in fixed.values() if shape), batch)
     ports = {blob: port for blob, port in net_inputs(snapshot, layer).items() if blob not in fixed}
     shapes = {blob: _stated(snapshot, port) for blob, port in ports.items()}
+    open_labels = [blob for blob, port in ports.items() if port[1] and shape_at(snapshot, port) is None]
     unknown = [blob for blob, shape in shapes.items() if known(shape) is None]
 
     def viewed(sizes: Mapping[str, Sizes]) -> Snapshot:
@@ -95,6 +97,9 @@ def with_input_sizes(
     best: tuple[int, dict[str, Sizes]] | None = None
     for side, channels in product(sides, (3, 1)):
         sizes = {blob: complete_shape(shape, channels, side) for blob, shape in shapes.items()}
+        if open_labels:
+            trial = viewed(sizes)
+            sizes |= {blob: _fitting_labels(trial, ports[blob], sizes[blob]) for blob in open_labels}
         faults = (
             problem_count(trial := viewed(sizes)) - problem_count(snapshot) + misfits(trial) if unknown else 0
         )
@@ -112,11 +117,25 @@ def with_input_sizes(
         }
         if problem_count(trial := viewed(batched), layer) <= problem_count(result, layer):
             result, sizes = trial, batched
-    return result, [assumed_shape_note(blob, sizes[blob]) for blob in unknown]
+    fitted = [blob for blob in open_labels if blob not in unknown and len(sizes[blob]) > 1]
+    return result, [assumed_shape_note(blob, sizes[blob]) for blob in (*unknown, *fitted)]
 
 
 def assumed_shape_note(blob: str, shape: Sizes) -> str:
     return f"the shape of {blob} is unknown, so {format_shape(shape)} is assumed"
+
+
+def _fitting_labels(snapshot: Snapshot, top: Port, usual: Sizes) -> Sizes:
+    """A shape for labels that the first layer to compare them with its predictions accepts."""
+    for index, slot in snapshot.wiring.readers_of(top):
+        layer, outcome = snapshot.layers[index], snapshot.outcomes[index]
+        if not (slot and outcome and outcome.findings and (scores := known(outcome.bottoms[0]))):
+            continue
+        for shape in (label_shape(scores), scores[:-1], scores):
+            bottoms = (*outcome.bottoms[:slot], shape, *outcome.bottoms[slot + 1 :])
+            if len(infer(layer, bottoms, snapshot.state.phase).findings) < len(outcome.findings):
+                return shape
+    return usual
 
 
 def _standard_image(snapshot: Snapshot, index: int) -> Sizes | None:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from compute.arrays import HostArray, Sizes
 from compute.engine.dependencies import is_fed, obstacle
-from compute.errors import ComputeError
+from compute.errors import ComputeError, NotComputed
 from compute.inputs.arrays import holds_arrays
 from compute.inputs.colour_coding import ColourCoding, coding_of_preprocessing, coding_of_range
 from compute.inputs.feeding import checked_size, file_array, is_image_shape, prepared_image, valid_values_for
@@ -40,7 +40,7 @@ from params.net.shape_context import LayerInference
 from params.net.shapes import Shape, format_shape, known
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
-from params.wording import counted
+from params.wording import counted, listed
 
 
 class Bottoms(Struct, frozen=True):
@@ -164,16 +164,22 @@ def _as_the_net_would(
 def checked_inference(request: Request, shapes: Sequence[Sizes], assumed: Sequence[str]) -> LayerInference:
     """The layer's inference on bottoms of these shapes. Raises ComputeError if it cannot run on them."""
     layer, outcome = request.snapshot.layers[request.layer], infer_on(request, shapes)
-    if reason := obstacle(layer, outcome):
-        raise with_assumptions(
-            ComputeError(f"Layer {layer.name} cannot run: {reason}.", request.layer), assumed
+    if not (reason := obstacle(layer, outcome)):
+        return outcome
+    stated = request.snapshot.outcomes[request.layer]
+    if stated and None in stated.bottoms and not obstacle(layer, stated):
+        shapeless = listed(
+            blob for blob, own in zip(layer.bottoms, stated.bottoms, strict=True) if own is None
         )
-    return outcome
+        limit = f"The net gives {shapeless} no shape, and the one assumed does not fit ({reason})"
+        raise NotComputed(limit, request.layer)
+    raise with_assumptions(ComputeError(f"Layer {layer.name} cannot run: {reason}.", request.layer), assumed)
 
 
 def with_assumptions(error: ComputeError, assumed: Sequence[str]) -> ComputeError:
     """Add the assumed shapes to an error, since one of them may be its cause."""
-    return ComputeError(f"{error} ({'; '.join(assumed[:3])})", error.layer) if assumed else error
+    remark = f" ({'; '.join(assumed[:3])})" if assumed else ""
+    return ComputeError(f"{error}{remark}", error.layer)
 
 
 def infer_on(request: Request, shapes: Sequence[Sizes]) -> LayerInference:
@@ -227,5 +233,5 @@ def count_misfits(request: Request, snapshot: Snapshot) -> int:
     return sum(
         bool(shape_mismatch(stored[layer.name], outcome.weights, snapshot.dialect))
         for layer, outcome in zip(snapshot.layers, snapshot.outcomes, strict=True)
-        if outcome and outcome.weights and layer.name in stored
+        if outcome and outcome.weights and layer.name in stored and not layer.traits.loads_any_size
     )

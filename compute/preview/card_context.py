@@ -34,7 +34,7 @@ class CardContext(Struct, frozen=True):
     device: Device
     memo: Memo
     stated: LayerInference | None = None  # the layer with the sizes that the file gives it
-    saved: Layer | None = None  # the layer of that name and type in the saved file
+    saved: Layer | None = None  # the layer as it is in the saved file
     coding: ColourCoding | None = None  # of the image that the layer was given
     selection_key: Hashable = None  # equal from one preview to the next while only settings change
 

@@ -76,6 +76,8 @@ shared_scale = Hook[Callable[[Scale], Scale]]()
 needs_extras = Hook[Callable[[Layer], bool]]()
 # A view of values inside the layer, such as an LSTM's gates.
 inner_view = Hook[Callable[[Layer], InnerView]]()
+# For a type without a forward function: why it can have none, as the first clause of a sentence.
+why_not_computed = Hook[Callable[[Layer], str]]()
 
 
 def with_details(cards: Sequence[Card], *details: Card) -> list[Card]:

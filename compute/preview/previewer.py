@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from compute.cancellation import Cancellable, Pace
 from compute.device import Device, Preference, choose_device
 from compute.engine.cache import Budget
-from compute.engine.dependencies import is_fed, net_inputs, obstacle
+from compute.engine.dependencies import net_inputs
 from compute.errors import Cancelled, ComputeError
-from compute.forward_context import DEFAULT_BUDGET, FORWARDS
+from compute.forward_context import DEFAULT_BUDGET
 from compute.inputs.feeding import checked_size
 from compute.inputs.memo import Memo
 from compute.inputs.preprocessing import UnknownPreprocessing
@@ -23,21 +23,19 @@ from compute.preview.card_context import CardContext
 from compute.preview.cards import Preview, Role
 from compute.preview.filler_field import filler_at, filler_path
 from compute.preview.hooks import inner_view
+from compute.preview.limits import limit_note
 from compute.preview.output_cards import output_cards
 from compute.preview.pinned import PinnedTensor
-from compute.preview.request import Request, Route, Shown, Subject, ViewOptions
-from compute.preview.run_request import (
-    RunCallbacks,
-    run_request,
-)
+from compute.preview.request import Request, Shown, Subject, ViewOptions
+from compute.preview.run_request import RunCallbacks, run_request
 from compute.preview.variants import pending_variants, variant_cards
 from compute.preview.weight_cards import filler_cards, weight_cards
 from compute.runner import Runner
 from compute.weights.default_fillers import bias_slot
 from params.files import FileError
 from params.net.captions import layer_caption
+from params.net.diff.matching import match_layer
 from params.net.layer import Layer
-from params.net.shapes import format_shape
 from params.schema.declarations.filler import FillerParameter
 from params.syntax.paths import FieldPath, format_path
 
@@ -87,7 +85,7 @@ class Previewer:
         except UnknownPreprocessing as error:
             preview = Preview(fault=str(error), incomplete_preprocessing=error.stated)
         except (ComputeError, FileError) as error:
-            preview = _limit_note(request, error) or Preview(fault=f"{str(error).rstrip('.')}.")
+            preview = limit_note(request, error) or Preview(fault=f"{str(error).rstrip('.')}.")
         device_line = f"Preview on {runner.device.name}"
         return replace(
             preview,
@@ -171,46 +169,12 @@ def _heading(layer: Layer) -> str:
     return " · ".join(filter(None, (layer.name, layer.type_name, layer_caption(layer))))
 
 
-def _limit_note(request: Request, error: Exception) -> Preview | None:
-    """A calm note, where nothing is wrong with the layer at fault but that it cannot be computed here."""
-    if not isinstance(error, ComputeError) or error.layer is None:
-        return None
-    layer, outcome = request.snapshot.layers[error.layer], request.snapshot.outcomes[error.layer]
-    if outcome is None or (is_fed(layer) and not layer.bottoms):
-        return None
-    if layer.traits.runs_user_code:
-        reason = "Netwright never runs a Python layer's code"
-    elif layer.type_name not in FORWARDS:
-        reason = f"Netwright does not compute layers of type {layer.type_name}"
-    elif any(each.prevents_running for each in (*layer.findings, *outcome.findings)) or not (
-        reason := obstacle(layer, outcome)
-    ):
-        return None
-    if error.layer != request.layer:
-        text = f"{reason}, so the net stops at {layer.name}. Choose “{Route.ALONE.value}” to see this layer."
-        return Preview(fault=text, is_limit=True)
-    tops = (
-        f"{name} {format_shape(shape)}"
-        for name, shape in zip(layer.tops, outcome.tops, strict=False)
-        if shape
-    )
-    gives = f"It gives {shapes}." if (shapes := ", ".join(tops)) else ""
-    paragraphs = (
-        f"{reason}, so {layer.name} has no picture.",
-        layer.traits.description.replace("`", ""),
-        gives,
-    )
-    return Preview(fault="\n\n".join(filter(None, paragraphs)), is_limit=True)
-
-
 def _saved_layer(request: Request) -> Layer | None:
-    layer = request.snapshot.layers[request.layer]
-    if request.saved is None:
+    """The layer as it is in the saved file, unless it had another type there."""
+    saved, layer = request.saved, request.snapshot.layers[request.layer]
+    if saved is None or (index := match_layer(saved, request.snapshot, request.layer)) is None:
         return None
-    namesakes = (
-        request.saved.layers[i] for i in request.saved.contents.layer_index.by_name.get(layer.name, ())
-    )
-    return next((saved for saved in namesakes if saved.type is layer.type), None)
+    return saved.layers[index] if saved.layers[index].type is layer.type else None
 
 
 def compose(

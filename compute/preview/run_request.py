@@ -57,7 +57,7 @@ def run_request(request: Request, runner: Runner, memo: Memo, callbacks: RunCall
         cancelled=callbacks.cancelled,
     )
     feed = None
-    if request.route is Route.ALONE and layer.bottoms:
+    if _runs_alone(request):
         made = make_bottoms(request, memo)
         bottoms, streams = bottoms_of_one_stream(request, made.tensors, memo)
         notes, coding = made.notes, made.coding
@@ -83,6 +83,14 @@ def run_request(request: Request, runner: Runner, memo: Memo, callbacks: RunCall
     if streams > 1:
         notes.append(f"only stream {min(request.view_options.item, streams - 1)} of {streams} is computed")
     return Run(result, tuple(notes), feed, coding, streams)
+
+
+def _runs_alone(request: Request) -> bool:
+    """A data layer shows the values that stand in for its tops, and some layers read the ones before them."""
+    layer, outcome = request.snapshot.layers[request.layer], request.snapshot.outcomes[request.layer]
+    if not layer.bottoms or is_fed(layer) or (outcome and outcome.reads_lineage):
+        return False
+    return request.route is Route.ALONE
 
 
 def _inputs(request: Request, memo: Memo) -> tuple[Feed, list[str]]:

@@ -22,7 +22,11 @@ def bottoms_of_one_stream(
     if not layer.traits.takes_sequences and sizes != sequence_sizes(request.snapshot):
         return bottoms, 1
     streams = sizes[1 - steps]
-    chosen = [_stream(request, bottom, 1 - steps, streams, memo) for bottom in bottoms]
+    chosen = []
+    for slot, bottom in enumerate(bottoms):
+        # A first state is layers × streams × units, whichever way round the sequences are.
+        is_state = layer.traits.states > 0 and slot > 1 and bottom.ndim > 2
+        chosen.append(_stream(request, bottom, 1 if is_state else 1 - steps, streams, memo))
     if streams == 1 or obstacle(layer, infer_on(request, [bottom.shape for bottom in chosen])):
         return bottoms, 1
     return chosen, streams

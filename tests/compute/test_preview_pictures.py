@@ -4,6 +4,7 @@ from PIL import Image
 
 from compute.inputs.options import ImageOptions
 from compute.preview.cards import Bars, Role, Tokens, Variant
+from compute.preview.chart_cards import LineChart, Stroke
 from compute.preview.comparison import comparable_fields, comparison_for
 from compute.preview.previewer import Previewer
 from compute.preview.request import InputOptions, Request, Route, Shown, Subject, ViewOptions
@@ -190,3 +191,25 @@ def test_a_compared_value_replaces_the_fields_that_it_rules_out(field):
     preview = preview_of(net, comparison=comparison_for(net, 1, parse_path(f"pooling_param.{field}")))
     variants = [card for card in preview.cards if isinstance(card, Variant)]
     assert len(variants) > 1 and all(card.picture for card in variants)
+
+
+def saved_curve_label(saved_text, text):
+    preview = preview_of(Snapshot.parse(text), saved=Snapshot.parse(saved_text))
+    (chart,) = (card for card in preview.cards if isinstance(card, LineChart))
+    return next((line.label for line in chart.lines if line.stroke is Stroke.SAVED), None)
+
+
+def lrn(name, alpha, phase="TEST"):
+    return layer("LRN", name, "x", f"lrn_param {{ alpha: {alpha} }} include {{ phase: {phase} }}", "y")
+
+
+def test_the_saved_curve_is_that_of_the_namesake_in_the_same_phase():
+    before = input_layer("x", 1, 8, 4, 4) + lrn("norm", 1, "TRAIN")
+    assert saved_curve_label(before + lrn("norm", 2), before + lrn("norm", 2)) is None
+    assert saved_curve_label(before + lrn("norm", 2), before + lrn("norm", 3)) == "as saved: alpha 2"
+
+
+def test_the_saved_curve_follows_a_rename_but_not_a_change_of_type():
+    source = input_layer("x", 1, 8, 4, 4)
+    assert saved_curve_label(source + lrn("norm", 2), source + lrn("other", 3)) == "as saved: alpha 2"
+    assert saved_curve_label(source + layer("ReLU", "norm", "x"), source + lrn("norm", 3)) is None

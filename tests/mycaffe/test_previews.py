@@ -1,19 +1,27 @@
 """The previews of MyCaffe's own types, and the stand-ins for its data."""
 
+import numpy as np
 import pytest
 
 from compute.inputs.sizes import with_input_sizes
+from compute.preview.cards import Role
 from compute.preview.previewer import Previewer
-from compute.preview.request import Request, Shown, Subject, ViewOptions
+from compute.preview.request import InputOptions, Request, Route, Shown, Subject, ViewOptions
 from params.net.snapshot import Snapshot
+from params.schema.declarations.mycaffe.activation import MathFunction
+from tests.compute.nets import input_layer, layer
 from tests.mycaffe.support import one_layer
 
 HEADS = "embed: 8 heads: 2 block_size: 4"
 STEPS = (2, 4, 8)
 
 
+def preview_of(net, **options):
+    return Previewer().preview(Request(net, len(net.layers) - 1, device="cpu", **options))
+
+
 def cards_of(net, **options):
-    preview = Previewer().preview(Request(net, len(net.layers) - 1, device="cpu", **options))
+    preview = preview_of(net, **options)
     assert not preview.fault
     return {card.title: card for card in preview.cards}
 
@@ -57,3 +65,77 @@ def test_a_standard_source_has_its_own_size(settings, shape):
     text = f'layer {{ name: "d" type: "Data" top: "data" data_param {{ batch_size: 8 {settings} }} }}'
     net, _ = with_input_sizes(Snapshot.parse(text, "mycaffe"))
     assert net.shapes["data"] == shape
+
+
+def parsed(*layers, **options):
+    return Snapshot.parse("".join(layers), "mycaffe", **options)
+
+
+def data(settings, tops="data label"):
+    return layer("Data", "data", "", f"data_param {{ batch_size: 4 {settings} }}", tops)
+
+
+@pytest.mark.parametrize("function", [each.name for each in MathFunction if each is not MathFunction.NOP])
+def test_math_shows_the_written_function_within_its_domain_and_warns(function):
+    net = one_layer("MATH", f"math_param {{ function: {function} }}", (1, 1, 8, 8))
+    preview = preview_of(net)
+    assert np.isfinite(preview.kept.tensor).all() and preview.card(Role.DETAIL).title == "Curve"
+    assert f"applies {function} as written, but MyCaffe" in preview.notes[-1]
+    assert any("fails in its first pass" in problem.message for problem in net.problems)
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "shapes", "reason"),
+    [
+        ("MATH", "", [(2, 4)], "names no function"),
+        ("Knn", "", [(2, 4), (2, 1)], "earlier batches"),
+        ("SoftmaxWithLoss", "softmax_param { algorithm: LOG }", [(2, 4), (2, 1)], "setting algorithm"),
+    ],
+)
+@pytest.mark.parametrize("route", Route)
+def test_what_is_not_computed_is_said_calmly(kind, settings, shapes, reason, route):
+    preview = preview_of(one_layer(kind, settings, *shapes), source=InputOptions(route))
+    assert preview.is_limit and reason in preview.fault
+
+
+def test_a_regrouping_layer_shows_what_stands_in_for_its_tops():
+    net = parsed(
+        data('source: "MNIST.training"'), layer("DataSequence", "it", "data label", "", "a b labels")
+    )
+    assert preview_of(net).kept.tensor.shape == (1, 1, 28, 28)
+
+
+def test_unstacking_steps_needs_no_choice_of_route():
+    net = parsed(
+        input_layer("x", 2, 3, 4),
+        layer("ReshapeTemporal", "before", "x", "reshape_temporal_param { mode: BEFORE }"),
+        layer("ReshapeTemporal", "after", "before", "reshape_temporal_param { mode: AFTER }"),
+    )
+    assert preview_of(net, source=InputOptions(Route.ALONE)).kept.tensor.shape == (1, 3, 4)
+
+
+@pytest.mark.parametrize("streams", [2, 5])
+def test_one_stream_of_a_batch_first_lstm_keeps_every_layer_of_its_state(streams):
+    settings = "num_output: 3 num_layers: 2 engine: CUDNN batch_first: true expose_hidden_input: true"
+    state = (2, streams, 3, 1)
+    net = one_layer("LSTM", f"recurrent_param {{ {settings} }}", (streams, 4, 6), (streams, 4), state, state)
+    preview = preview_of(net)
+    assert not preview.fault and preview.extents.items == streams
+
+
+@pytest.mark.parametrize("route", Route)
+@pytest.mark.parametrize("loss", ["SoftmaxWithLoss", "EuclideanLoss"])
+def test_labels_of_unknown_shape_are_made_to_fit_the_loss(loss, route):
+    net = parsed(data("label_type: MULTIPLE"), layer(loss, "loss", "data label"))
+    assert "Output" in cards_of(net, source=InputOptions(route))
+
+
+def test_two_data_layers_with_one_top_are_named_as_the_cause():
+    net = parsed(data(""), data(""), layer("ReLU", "it", "data"))
+    assert "Two layers of this phase write data" in preview_of(net, source=InputOptions(Route.NET)).fault
+
+
+def test_a_layer_is_not_blamed_for_a_shape_that_was_only_assumed():
+    reshape = "reshape_param { shape { dim: 0 dim: -1 dim: 7 } }"
+    preview = preview_of(parsed(layer("Reshape", "it", "absent", reshape)))
+    assert preview.is_limit and "gives absent no shape" in preview.fault
