@@ -5,6 +5,7 @@ from random import Random
 import pytest
 
 import netwright
+import params.net.rules.mycaffe  # noqa: F401 (registers the rules)
 from params.net.shape_context import SHAPE_RULES
 from params.net.snapshot import Snapshot
 from params.schema.dialect import Dialect

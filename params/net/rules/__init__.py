@@ -1,4 +1,4 @@
-"""One shape rule for each type of layer. Importing the package registers them all.
+"""One shape rule for each type of layer. Importing the package registers all but those in `mycaffe`.
 
 A type is filed under the same module name as in `params.schema.catalog`.
 """
@@ -11,7 +11,6 @@ from params.net.rules import (
     detection,
     loss,
     metric,
-    mycaffe,
     normalization,
     other,
     pooling,
@@ -28,7 +27,6 @@ __all__ = [
     "detection",
     "loss",
     "metric",
-    "mycaffe",
     "normalization",
     "other",
     "pooling",
