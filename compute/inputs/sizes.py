@@ -6,11 +6,11 @@ from itertools import product
 from compute.arrays import Sizes
 from compute.engine.dependencies import layers_up_to, net_inputs
 from compute.inputs.hooks import label_shape, row_width, step_axis
-from compute.inputs.standard_sources import standard_image
 from compute.inputs.test_tensors import default_shape, reader_needing_valid_values
 from params.net.inference import infer
 from params.net.shapes import Shape, format_shape, known
 from params.net.snapshot import Snapshot
+from params.net.standard_sources import with_standard_image
 from params.net.wiring import Port
 from params.schema.declarations.recurrent import RecurrentParameter
 from params.schema.declarations.transformation import TransformationParameter
@@ -138,12 +138,6 @@ def _fitting_labels(snapshot: Snapshot, top: Port, usual: Sizes) -> Sizes:
     return usual
 
 
-def _standard_image(snapshot: Snapshot, index: int) -> Sizes | None:
-    """The image of a layer's standard source, or of the one whose images it regroups."""
-    layers = (snapshot.layers[each] for each in (index, *snapshot.wiring.parents(index)))
-    return next(filter(None, map(standard_image, layers)), None)
-
-
 def _wanted_width(snapshot: Snapshot, top: Port) -> int | None:
     for index, slot in snapshot.wiring.readers_of(top):
         if hook := row_width.of(layer := snapshot.layers[index]):
@@ -153,9 +147,11 @@ def _wanted_width(snapshot: Snapshot, top: Port) -> int | None:
 
 def _stated(snapshot: Snapshot, port: Port) -> Shape:
     shape = shape_at(snapshot, port)
-    if shape and len(shape) == 4 and (image := _standard_image(snapshot, port[0])):
-        shape = shape[0], *(own or usual for own, usual in zip(shape[1:], image, strict=True))
-    elif shape and shape[-1] is None and len(shape) < 4 and (width := _wanted_width(snapshot, port)):
+    if shape and len(shape) >= 4:
+        # A layer that regroups images has the source of the one before it.
+        layers = [snapshot.layers[index] for index in (port[0], *snapshot.wiring.parents(port[0]))]
+        shape = with_standard_image(shape, layers)
+    elif shape and shape[-1] is None and (width := _wanted_width(snapshot, port)):
         shape = *shape[:-1], width
     reader = reader_needing_valid_values(snapshot, port) if shape is None else None
     if reader and reader[1] == 0:  # such as tokens, which must not be taken for an image

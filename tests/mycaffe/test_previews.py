@@ -8,9 +8,11 @@ from compute.preview.cards import Role
 from compute.preview.previewer import Previewer
 from compute.preview.request import InputOptions, Request, Route, Shown, Subject, ViewOptions
 from params.net.snapshot import Snapshot
+from params.net.standard_sources import shape_texts
 from params.schema.declarations.mycaffe.activation import MathFunction
 from tests.compute.nets import input_layer, layer
 from tests.mycaffe.support import one_layer
+from tests.params.net.support import errors
 
 HEADS = "embed: 8 heads: 2 block_size: 4"
 STEPS = (2, 4, 8)
@@ -139,3 +141,15 @@ def test_a_layer_is_not_blamed_for_a_shape_that_was_only_assumed():
     reshape = "reshape_param { shape { dim: 0 dim: -1 dim: 7 } }"
     preview = preview_of(parsed(layer("Reshape", "it", "absent", reshape)))
     assert preview.is_limit and "gives absent no shape" in preview.fault
+
+
+def test_a_standard_size_is_shown_as_such_and_decides_no_problem():
+    pooling = layer("Pooling", "pool", "data", "pooling_param { kernel_size: 2 stride: 2 }")
+    too_large = layer("Reshape", "it", "pool", "reshape_param { shape { dim: 4 dim: 999 } }")
+    net = parsed(data('source: "MNIST.training"'), pooling, too_large)
+    texts = [shape_texts(net, index, lambda outcome: outcome.tops) for index in range(3)]
+    assert texts == [["≈4×1×28×28", "4×1"], ["≈4×1×14×14"], ["4×999"]]
+    assert not errors(net)
+    given = net.viewed(shapes={"data": (4, 1, 10, 10)})
+    assert shape_texts(given, 1, lambda outcome: outcome.tops) == ["4×1×5×5"]
+    assert shape_texts(parsed(data('source: "mine"')), 0, lambda outcome: outcome.tops)[0] == "4×?×?×?"
