@@ -37,9 +37,9 @@ class Step:
         )
         self._type_name, self._names = task.layer.type_name, task.layer.tops
         self._slots = [(slot, known(shape)) for slot, shape in enumerate(task.outcome.tops)]
-        sources = task.weight_sources or ()
+        sources, keeps_stored_size = task.weight_sources or (), task.layer.traits.loads_any_size
         self._blobs: list[Callable[[], Array]] = [
-            partial(store.weight_tensor, source, shape, task.index, slot)
+            partial(store.weight_tensor, source, None if keeps_stored_size else shape, task.index, slot)
             for slot, (source, shape) in enumerate(zip(sources, task.outcome.weights or (), strict=False))
         ]
         # Any other weights count against the budget, so only the cache may hold them.
