@@ -53,17 +53,13 @@ class Cache:
         budget, entries = self._budget, self._entries
         size += _OVERHEAD_BYTES
         with budget.lock:
-            versions = self._versions.get(subject)
-            if versions and len(versions) == 1 and budget.size <= budget.limit:
-                entry = versions[0]
-                # Each layer of a run on a new input replaces a result of the same size: reuse its entry.
-                if entry.size == size and (entry.key == key or (most == 1 and key not in entries)):
-                    del entries[entry.key]
-                    entry.key, entry.value, entries[key] = key, value, entry
+            if (entry := entries.get(key)) is not None:
+                # Each layer of a run on a new input replaces a result of the same size.
+                if entry.size == size and entry.subject == subject and len(self._versions[subject]) == 1:
+                    entry.value = value
                     budget.by_age.move_to_end(entry)
                     return
-            if key in entries:
-                self._drop(entries[key])
+                self._drop(entry)
             if size > budget.limit:
                 return
             entry = entries[key] = _Entry(key, value, size, subject)

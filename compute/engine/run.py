@@ -1,6 +1,6 @@
 """One run through a plan, on one set of inputs."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from msgspec import Struct
@@ -18,6 +18,14 @@ from compute.job import Job, LayerResult
 from params.net.wiring import Port
 
 _NOTHING_COMPUTED = Computed()
+_NOT_CACHED = None, _NOTHING_COMPUTED
+
+
+class _InputState(Struct, frozen=True, gc=False):
+    """About the inputs that a task depends on."""
+
+    stamp: set[int]  # their keys, which are cached with its result
+    is_new: bool  # whether nothing in the cache was computed from their values
 
 
 class _FinishedTask(Struct, frozen=True, gc=False):
@@ -33,9 +41,8 @@ class Run:
     def __init__(self, plan: Plan, job: Job, inputs: Mapping[str, InputTensor]) -> None:
         self._plan, self._job, self._inputs = plan, job, inputs
         self._graph, self._device, self._cache = plan.graph, plan.store.device, plan.store.cache
-        # Nothing in the cache was computed from these.
         self._new_inputs = frozenset([name for name, given in inputs.items() if given.start_use()])
-        self._input_keys: dict[frozenset[str], frozenset[int]] = {}
+        self._input_states: dict[frozenset[str], _InputState] = {}
         self._tensors: dict[str | Port | None, Array] = {name: given.tensor for name, given in inputs.items()}
 
     def needed(self, target: int) -> LayerResult:
@@ -111,18 +118,11 @@ class Run:
         for slot, name in enumerate(task.fed):
             if name is not None:
                 tops[slot] = self._inputs[name].tensor
+        generated_layers = partial(self._graph.generated_layers, task.index)
         return LayerResult(
-            snapshot=self._graph.snapshot,
-            index=task.index,
-            device=self._device,
-            outcome=task.outcome,
-            bottoms=done.bottoms,
-            tops=tops,
-            weights=list(done.weights),
-            extras=done.computed.extras or {},
-            generated=task.generated,
-            generated_layers=partial(self._graph.generated_layers, task.index),
-        )
+            self._graph.snapshot, task.index, self._device, task.outcome, done.bottoms, tops,
+            list(done.weights), done.computed.extras or {}, task.generated, generated_layers,
+        )  # fmt: skip
 
     def _run_quickly(self, chain: Chain) -> bool:
         """Whether that could be done. If not, its tasks run one by one, and say what is wrong."""
@@ -157,17 +157,18 @@ class Run:
             self._keep(task, computed := step.compute(bottoms, with_extras))
         return _FinishedTask(task, bottoms, step.weights(), computed)
 
-    def _key(self, task: Task) -> Hashable:
-        """What a task's tops are cached under."""
-        if (keys := self._input_keys.get(task.inputs)) is None:
-            keys = self._input_keys[task.inputs] = frozenset([self._inputs[name].key for name in task.inputs])
-        return self._graph.keys[task.index], keys
+    def _state_of(self, inputs: frozenset[str]) -> _InputState:
+        stamp = {self._inputs[name].key for name in inputs}
+        state = self._input_states[inputs] = _InputState(stamp, not self._new_inputs.isdisjoint(inputs))
+        return state
 
     def _load_cached(self, task: Task, with_extras: bool = False) -> Computed | None:
-        if not task.runs or not self._new_inputs.isdisjoint(task.inputs):
+        state = self._input_states.get(task.inputs) or self._state_of(task.inputs)
+        if state.is_new or not task.runs:
             return None
-        computed: Computed | None = self._cache.get(self._key(task))
-        if computed is None or (with_extras and computed.extras is None):
+        computed: Computed
+        stamp, computed = self._cache.get(self._graph.keys[task.index]) or _NOT_CACHED
+        if stamp != state.stamp or (with_extras and computed.extras is None):
             return None
         for slot, top in enumerate(computed.tops):
             self._tensors[task.index, slot] = top
@@ -176,9 +177,11 @@ class Run:
     def _keep(self, task: Task, computed: Computed) -> None:
         for slot, top in enumerate(computed.tops):
             self._tensors[task.index, slot] = top
+        state = self._input_states.get(task.inputs) or self._state_of(task.inputs)
         # Results from an input's earlier values can never be asked for again.
-        versions = VERSIONS if self._new_inputs.isdisjoint(task.inputs) else 1
-        self._cache.put(self._key(task), computed, computed.size, task.subject, versions)
+        versions = 1 if state.is_new else VERSIONS
+        key = self._graph.keys[task.index]
+        self._cache.put(key, (state.stamp, computed), computed.size, task.subject, versions)
 
 
 def _scheduled(chains: Sequence[Chain]) -> Schedule:

@@ -42,7 +42,7 @@ class Task(Struct, gc=False):
 
     @property
     def generated(self) -> bool:
-        return any(isinstance(source, FillerSpec) for source in self.weight_sources or ())
+        return FillerSpec in map(type, self.weight_sources or ())
 
 
 def layer_error(snapshot: Snapshot, index: int, reason: object) -> ComputeError:

@@ -20,7 +20,7 @@ def test_a_version_of_the_same_size_joins_the_others_where_several_may_stay():
 
 def test_a_replacement_is_the_last_to_be_evicted():
     cache = Cache(Budget(10**6))
-    cache.put("old", 1, 5000, "first", most=1)
+    cache.put("new", 1, 5000, "first", most=1)
     cache.put("other", 2, 5000, "second", most=1)
     cache.put("new", 3, 5000, "first", most=1)
     cache.evict_oldest()

@@ -60,6 +60,13 @@ def test_an_input_that_the_caller_changes_is_noticed_and_never_written_to(runner
     assert last_top(runner, text, {"x": values}) == [[2, 0]]
 
 
+def test_a_result_from_an_inputs_earlier_values_is_not_served(runner):
+    snapshot = Snapshot.parse(CHAIN)
+    assert last_top(runner, snapshot) == [[22, 23]]
+    runner.run_to(Job(snapshot, {"x": [[5, 6]]}), "a")
+    assert last_top(runner, snapshot, {"x": [[5, 6]]}) == [[27, 28]]
+
+
 def test_other_weights_a_seed_a_phase_or_a_dialect_are_not_served_from_the_cache(runner):
     text = (
         input_layer("x", 1, 2, 3, 3)
