@@ -49,9 +49,15 @@ def _cell_kernel(cell: Cell) -> Kernel:
         first: int, stop: int, sizes: Array, source: Array, top: Array,
         weights: Array, factors: Array, side: Array, scratch: Array,
     ) -> None:  # fmt: skip
-        record = read_record(sizes, Pool)[:]  # numba can spread only a plain tuple
-        for index in range(first, stop):
-            cell(index, source, top, side, *cells.pool_window(index, *record))
+        pool = read_record(sizes, Pool)
+        for line in range(first // pool.columns, -(-stop // pool.columns)):
+            plane, row, start = line // pool.rows, line % pool.rows, line * pool.columns
+            for index in range(max(start, first), min(start + pool.columns, stop)):
+                window = cells.window_at(
+                    plane, row, index - start, pool.height, pool.width,
+                    pool.kernel_h, pool.stride_h, pool.pad_h, pool.kernel_w, pool.stride_w, pool.pad_w,
+                )  # fmt: skip
+                cell(index, source, top, side, *window)
 
     def lrn(
         first: int, stop: int, sizes: Array, source: Array, top: Array,

@@ -26,6 +26,7 @@ _DENSE_BAND_VALUES = 2**16
 _DEEPEST_BLOCK = 640
 _LONGEST_BAND = 16 * TILE_COLUMNS
 _ITEMS_FOR_A_THREAD = 3
+_GAPLESS_COST = 8  # for each place, in filters
 _MOST_TAPS = 2**12
 _MOST_WASTE = 16  # how many times the size of its source and top a grid may be
 _FEWEST_WINOGRAD_CHANNELS = 8
@@ -136,6 +137,11 @@ def _chunk(outputs: int, most: int, stretches: int, threads: int) -> int:
 
 
 def _direct_launch(grid: Grid, offsets: list[int], images: int, threads: int) -> Launch:
+    # Leaving out the places between rows saves their products, but makes the copying of all others slower.
+    gap = grid.pitch - grid.columns
+    if grid.columns >= LANES and gap * grid.outputs > _GAPLESS_COST * grid.columns:
+        area = grid.rows * grid.columns
+        grid = grid._replace(run=grid.columns, gap=gap, rows=1, columns=area, pitch=area)
     depth, count, groups = grid.inputs * grid.taps, places(grid), images * grid.groups
     block = _part_size(depth, _parts(depth, _DEEPEST_BLOCK), 4)
     bands = _parts(count, min(max(_PANEL_VALUES // block, 3 * TILE_COLUMNS), _LONGEST_BAND))

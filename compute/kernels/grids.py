@@ -45,6 +45,9 @@ class Grid(NamedTuple):
     chunk: int = 0  # the output channels in an item
     block: int = 0  # how much of a filter is multiplied at once
     adds: int = 0  # whether there is a tensor to add
+    # Where places skip the cells between rows: the length of a row, and the number of those cells.
+    run: int = 0
+    gap: int = 0
 
 
 TAPS_AT = len(Grid._fields)

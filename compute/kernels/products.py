@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from compute.arrays import Array
 from compute.kernels import simd
-from compute.kernels.compiling import Kernel, read_record
+from compute.kernels.compiling import Kernel, helper, read_record
 from compute.kernels.grids import (
     TAPS_AT,
     Grid,
@@ -21,6 +21,45 @@ from compute.kernels.tiles import TILE_COLUMNS, TILE_ROWS, TILE_VECTORS, dot_til
 
 def direct_scratch(grid: Grid) -> int:
     return (grid.block + grid.chunk + TILE_ROWS) * grid.band
+
+
+@helper
+def _pack_run(
+    grid: Grid, sizes: Array, source: Array, plane: int, tap: int, count: int, block: int, panels: Array
+) -> None:
+    """Copy what `count` places read at each of `block` taps into panels that are TILE_COLUMNS wide."""
+    whole = count - count % TILE_COLUMNS
+    for k in range(block):
+        at, to = plane + sizes[TAPS_AT + tap], k * TILE_COLUMNS
+        for x in range(0, whole, TILE_COLUMNS):
+            simd.prefetch(source, at + x + 4 * grid.plane_size, TILE_COLUMNS)
+            simd.store(panels, to + x * block, simd.load(source, at + x, TILE_COLUMNS))
+        for x in range(whole, count, LANES):
+            simd.store(panels, to + whole * block + x - whole, simd.load_first(source, at + x, count - x, 0))
+        tap += 1
+        if tap == grid.taps:
+            tap, plane = 0, plane + grid.plane_size
+
+
+@helper
+def _pack_rows(
+    grid: Grid, sizes: Array, source: Array, first_plane: int, first_tap: int,
+    start: int, count: int, block: int, panels: Array,
+) -> None:  # fmt: skip
+    """Likewise, but leave out the gaps between rows. A register must lie within two rows."""
+    for x in range(0, count, LANES):
+        row = (start + x) // grid.run
+        in_row, left = min((row + 1) * grid.run - start - x, count - x), count - x
+        in_both = left if left > in_row else 0
+        plane, tap = first_plane + start + x + row * grid.gap, first_tap
+        to = x // TILE_COLUMNS * TILE_COLUMNS * block + x % TILE_COLUMNS
+        for k in range(block):
+            at = plane + sizes[TAPS_AT + tap]
+            next_row = simd.load_first(source, at + grid.gap, in_both, 0)
+            simd.store(panels, to + k * TILE_COLUMNS, simd.load_first(source, at, in_row, next_row))
+            tap += 1
+            if tap == grid.taps:
+                tap, plane = 0, plane + grid.plane_size
 
 
 @Kernel
@@ -44,23 +83,14 @@ def direct_kernel(
         first_output = (item - stretch * chunks) * grid.chunk
         stop_output = min(first_output + grid.chunk, grid.outputs)
         first_filter = group % grid.groups * grid.outputs
-        whole = count - count % TILE_COLUMNS
         for done in range(0, depth, grid.block):
             block = min(grid.block, depth - done)
             if packed != stretch:
-                tap = done % grid.taps
-                plane = (group * grid.inputs + done // grid.taps) * grid.plane_size + start
-                for k in range(block):
-                    at, to = plane + sizes[TAPS_AT + tap], k * TILE_COLUMNS
-                    for x in range(0, whole, TILE_COLUMNS):
-                        simd.prefetch(source, at + x + 4 * grid.plane_size, TILE_COLUMNS)
-                        simd.store(scratch, to + x * block, simd.load(source, at + x, TILE_COLUMNS))
-                    for x in range(whole, count, LANES):
-                        values = simd.load_first(source, at + x, count - x, 0)
-                        simd.store(scratch, to + whole * block + x - whole, values)
-                    tap += 1
-                    if tap == grid.taps:
-                        tap, plane = 0, plane + grid.plane_size
+                plane = (group * grid.inputs + done // grid.taps) * grid.plane_size
+                if grid.gap:
+                    _pack_rows(grid, sizes, source, plane, done % grid.taps, start, count, block, scratch)
+                else:
+                    _pack_run(grid, sizes, source, plane + start, done % grid.taps, count, block, scratch)
                 packed = stretch if is_one_block else -1
             for output in range(first_output, stop_output, TILE_ROWS):
                 rows, at = min(TILE_ROWS, stop_output - output), (first_filter + output) * depth + done
@@ -78,18 +108,8 @@ def direct_kernel(
                 for each in range(rows if done + block == depth else 0):
                     epilogue = channel_epilogue(factors, first_filter + output + each)
                     plane = group * grid.outputs + output + each
-                    finish_places(
-                        grid,
-                        scratch,
-                        out + each * band,
-                        row,
-                        start,
-                        start + count,
-                        top,
-                        plane,
-                        epilogue,
-                        side,
-                    )
+                    at = out + each * band
+                    finish_places(grid, scratch, at, row, start, start + count, top, plane, epilogue, side)
 
 
 def depthwise_scratch(grid: Grid) -> int:
