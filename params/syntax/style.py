@@ -80,10 +80,13 @@ def inline(entry: NewEntry) -> str:
     return " ".join((entry.key, "{", *map(inline, entry.value), "}"))
 
 
+_WHOLE_LINE_END = re.compile(r"\r\n?|(?<!\r)\n")  # a search can start inside a CRLF
+
+
 def style_near(document: Document, offset: int) -> Style:
     """The style of the blocks around `offset`."""
     text = document.text
-    line_end = LINE_END.search(text, offset) or LINE_END.search(text, max(offset - 2000, 0))
+    line_end = _WHOLE_LINE_END.search(text, offset) or _WHOLE_LINE_END.search(text, max(offset - 2000, 0))
     newline = line_end[0] if line_end else "\n"
     here = document.item_at(offset)
     nearby = sorted(

@@ -12,7 +12,7 @@ from params.syntax.document import Document
 from params.syntax.edits import TextEdit, apply_edits, difference, inverse
 from params.syntax.nodes import Node
 from params.syntax.patch import EditError, Patch
-from params.syntax.style import parse_entries
+from params.syntax.style import parse_entries, style_near
 from tests.shared import CORPUS, CORPUS_FILES, needs_shared
 
 
@@ -158,3 +158,10 @@ def test_changing_one_value_of_any_corpus_file_changes_only_that_value():
             original = path.read_bytes()
             expected = original[:head] + b"12345" + original[head + len(encode(node.literal)) :]
             assert encode(apply_edits(text, edits)) == expected, path
+
+
+def test_a_crlf_is_recognised_from_any_offset():
+    for length in range(1950, 2010):
+        text = "#\r\n#" + "x" * length + '\r\nlayer { name: "a" }\r\n'
+        offsets = len(text) - 1, len(text)
+        assert {style_near(Document(text), offset).newline for offset in offsets} == {"\r\n"}
