@@ -242,15 +242,9 @@ def test_dummy_data_and_parameter_need_no_input(device):
         ("InfogainLoss", 'infogain_loss_param { source: "h" }', (noise(2, 3), [0, 1]), "third bottom"),
         (
             "Accuracy",
-            "accuracy_param { enable_simple_accuracy: true }",
+            "accuracy_param { enable_simple_accuracy: true enable_last_element_only: true }",
             (noise(2, 3), [0, 1]),
-            "enable_simple_accuracy",
-        ),
-        (
-            "ContrastiveLoss",
-            "contrastive_loss_param { distance_calculation: MANHATTAN }",
-            (X, X, [1]),
-            "distance_calculation",
+            "enable_last_element_only",
         ),
         (
             "InnerProduct",
