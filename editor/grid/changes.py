@@ -23,13 +23,13 @@ class UnsavedChanges:
         self._old_texts = {}
         selection = () if saved is session.snapshot else session.selection  # no need to match any
         counterparts = {index: session.saved_layer(index) for index in selection}
-        self._any_changed = saved is not session.snapshot and (
-            not counterparts
-            or any(
+        if counterparts:
+            self._any_changed = any(
                 old is None or saved.layers[old] is not session.snapshot.layers[index]
                 for index, old in counterparts.items()
             )
-        )
+        else:
+            self._any_changed = saved is not session.snapshot
         layers = [old for old in counterparts.values() if old is not None]
         if self._source != (saved, layers) or not layers:
             self._source, self._saved_rows = (saved, layers), {}

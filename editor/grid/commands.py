@@ -150,7 +150,7 @@ class GridCommands(QObject):
         return self.wiring_key(row) == "name"
 
     def _rename(self, name: str) -> None:
-        """The layer's trained weights follow it. If they no longer fit, it starts afresh."""
+        """Rename the layer. Its trained weights follow or, if they no longer fit, it starts afresh."""
         session, layer = self._session, self._layers[0]
         assert layer is not None
         afresh = name != session.committed.layers[layer].name and session.weights_misfit(layer)

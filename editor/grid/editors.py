@@ -294,14 +294,14 @@ FieldEditor = TextEditor | ChoiceEditor
 
 
 def editor_for(
-    row: GridRow, folder: Path | None, parent: QWidget, values_by_layer: ValuesByLayer | None = None
+    row: GridRow, folder: Path | None, parent: QWidget, values_by_layer: ValuesByLayer
 ) -> FieldEditor:
     """The editor that suits a row."""
     field = row.field
     if field and row.is_switch:
         return ChoiceEditor(row, field, parent)
     if field and (row.number_field or row.takes_several):
-        return NumberEditor(row, field, values_by_layer or {}, parent)
+        return NumberEditor(row, field, values_by_layer, parent)
     if field and field.is_path:
         return PathEditor(row, folder, parent)
     return TextEditor(row, parent)

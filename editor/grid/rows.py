@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 from editor.grid.derived_rows import engine_row, shape_rows
@@ -39,11 +39,6 @@ def root_row(snapshot: Snapshot, selected: Sequence[int], trained: GridRow | Non
     return GridRow(Role.HEADING, "", build_children=rows)
 
 
-def distinct_layers(snapshot: Snapshot, indices: Sequence[int]) -> dict[Hashable, int]:
-    """One layer for each signature, since layers with equal settings give equal rows."""
-    return {snapshot.layers[index].signature: index for index in indices}
-
-
 def _top_level_rows(snapshot: Snapshot) -> Iterator[GridRow]:
     block = BlockValues.of_layers(snapshot, [None])
     fields = [field for field in block.message.fields if field.key not in LAYER_KEYS]
@@ -55,7 +50,8 @@ def _top_level_rows(snapshot: Snapshot) -> Iterator[GridRow]:
 
 
 def _layer_rows(snapshot: Snapshot, indices: list[int], trained: GridRow | None) -> Iterator[GridRow]:
-    distinct = list(distinct_layers(snapshot, indices).values())
+    # One layer stands for all with its signature, since equal settings give equal rows.
+    distinct = list({snapshot.layers[index].signature: index for index in indices}.values())
     layers = [snapshot.layers[index] for index in distinct]
     block, single = BlockValues.of_layers(snapshot, distinct), len(indices) == 1
     message = block.message

@@ -175,7 +175,7 @@ class GridView(GridTree):
         return super().focusNextPrevChild(forward)
 
     def _go_to_next_editable(self, forward: bool) -> bool:
-        """Returns whether there is such a row."""
+        """Go to the next or the previous editable row, and return whether there is one."""
         rows = list(self.visible_rows())
         if not forward:
             rows.reverse()

@@ -45,7 +45,7 @@ class WeightRows(QObject):
         self._requested = []
 
     def section(self) -> GridRow | None:
-        """None unless one layer is selected, and the loaded weights have something for it."""
+        """The section about the selected layer. None unless exactly one is, and it has loaded weights."""
         session = self._session
         if session.weights is None or len(session.selection) != 1:
             return None

@@ -154,9 +154,7 @@ class PreviewCanvas(QWidget):
 
     def _draw_stale(self, pen: Pen, area: QRectF) -> None:
         if self._dimmed:
-            veil = QColor(pen.colours.base)
-            veil.setAlpha(170)
-            pen.painter.fillRect(area, veil)
+            pen.veil(area, 170)
         badge = self._badge_box()
         pen.painter.fillRect(badge, QColor(pen.colours.warning))
         pen.write(badge, _BADGE, self._fonts.small, pen.colours.base, CENTRE)

@@ -65,6 +65,7 @@ def _take_strips(strips: Sequence[Card], room: QRectF, fonts: Fonts) -> tuple[QR
 def _details_below(
     pictures: Sequence[Card], variants: Sequence[Card], details: Sequence[Card], room: QRectF, fonts: Fonts
 ) -> list[PlacedCard]:
+    """Place the details in a row under the pictures. Empty if the room is too low for that."""
     line = fonts.normal.line
     if not details:
         return _pictures(pictures, variants, room, fonts)
@@ -80,7 +81,7 @@ def _details_below(
 def _details_beside(
     pictures: Sequence[Card], variants: Sequence[Card], details: Sequence[Card], room: QRectF, fonts: Fonts
 ) -> list[PlacedCard]:
-    """For a wide, low pane."""
+    """Place the details right of the pictures, as suits a wide, low pane. Empty if they do not fit."""
     line = fonts.normal.line
     needed = [card for card in details if not card.optional] or details[:1]
     least = sum(painter_for(card).widths(card, room.height(), line)[0] + line for card in needed)
@@ -158,7 +159,10 @@ def _picture_grid(cards: Sequence[Card], room: QRectF, fonts: Fonts) -> list[Pla
 
 
 def _detail_row(cards: Sequence[Card], room: QRectF, fonts: Fonts) -> list[PlacedCard]:
-    """A text that ends the row has the histogram under it. A narrow row keeps only its main lines."""
+    """Place the details in a row. An explanation at its end gets the histogram under it.
+
+    Where the row is too narrow, the explanation's main lines go across its foot instead.
+    """
     histograms = [card for card in cards if card.role is Role.DISTRIBUTION]
     others = [card for card in cards if card.role is not Role.DISTRIBUTION]
     text = others[-1] if len(others) > 1 else None

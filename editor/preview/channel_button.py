@@ -22,7 +22,7 @@ class ChannelButton(MenuButton):
         self.menu().aboutToShow.connect(self._fill_menu)
 
     def follow(self, options: ViewOptions, extents: Extents) -> None:
-        """`options` must name a channel."""
+        """Show what is chosen. The channel of `options` must not be AUTOMATIC."""
         self._options, self._extents = options, extents
         if options.all_channels and extents.can_tile:
             self.set_label("All channels", "All")

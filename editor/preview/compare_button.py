@@ -34,7 +34,7 @@ class CompareButton(MenuButton):
         session.selection_changed.connect(self._follow_selection)
 
     def nextCheckState(self) -> None:
-        """It looks pressed while something is compared, whatever the clicks."""
+        """Ignore clicks: the button looks pressed exactly while something is compared."""
 
     def compare(self, path: FieldPath) -> None:
         """Compare the values of this field. With one that has none to compare, stop."""
@@ -67,7 +67,7 @@ class CompareButton(MenuButton):
         self.setChecked(self.is_pinned or self.comparison is not None)
 
     def _fields(self) -> list[FieldPath]:
-        """Those of the layer's own blocks, after the grid's current one."""
+        """The fields to offer: the grid's current one, and then those of the layer's own blocks."""
         session = self._session
         if session.current is None:
             return []

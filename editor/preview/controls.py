@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from PySide6.QtCore import QEvent, QSignalBlocker, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
-    QFileDialog,
     QMenu,
     QSpinBox,
     QWidget,
@@ -19,6 +18,7 @@ from PySide6.QtWidgets import (
 from compute.inputs.options import ARRAY_SUFFIXES, IMAGE_SUFFIXES, Pattern, Preprocessing
 from compute.preview.cards import Extents, Preview
 from compute.preview.request import AUTOMATIC, InputOptions, Route, Shown, ViewOptions
+from editor.dialogs import choose_file
 from editor.markup import menu_text, plain
 from editor.preview.buttons import BriefButton, MenuButton, add_check, shortened
 from editor.preview.channel_button import ChannelButton
@@ -29,7 +29,7 @@ from editor.widgets import ChoiceButton
 if TYPE_CHECKING:
     from editor.preview.options import OptionsForm
 
-_FILE_FILTER = f"Images and arrays (*{' *'.join(IMAGE_SUFFIXES + ARRAY_SUFFIXES)});;All files (*)"
+_FILE_FILTER = f"Images and arrays (*{' *'.join(IMAGE_SUFFIXES + ARRAY_SUFFIXES)})"
 _MOST_FILE_ENTRIES = 12
 _MARGIN, _SPACING = 12, 5
 _LEAST_WIDTH = 260
@@ -47,7 +47,7 @@ class Controls(QWidget):
     def __init__(self, session: Session, stated: Callable[[], Preprocessing]) -> None:
         super().__init__()
         self.source, self.view_options = InputOptions(), ViewOptions()
-        self._stated = stated
+        self._session, self._stated = session, stated
         self._offered: tuple[tuple[Shown, str], ...] = ()
         self._inputs: tuple[str, ...] = ()
         self._shown_channel, self._extents = 0, Extents()
@@ -245,10 +245,13 @@ class Controls(QWidget):
         for blob in self._inputs[:_MOST_FILE_ENTRIES] if len(self._inputs) > 1 else ():
             menu.addAction(f"Photo or array for {menu_text(blob)}…", partial(self._ask_for_file, blob))
 
+    def _net_folder(self) -> Path:
+        return self._session.path.parent if self._session.path else Path()
+
     def _ask_for_file(self, blob: str | None) -> None:
-        folder = str(self.source.files[-1][1].parent) if self.source.files else ""
-        if name := QFileDialog.getOpenFileName(self, "Preview input", folder, _FILE_FILTER)[0]:
-            self.open_file(Path(name), blob)
+        folder = self.source.files[-1][1].parent if self.source.files else self._net_folder()
+        if path := choose_file(self, "Preview Input", folder, _FILE_FILTER):
+            self.open_file(path, blob)
 
     def _open_options(self) -> None:
         if self._form is None:  # built on first use, to keep the start quick
@@ -260,7 +263,7 @@ class Controls(QWidget):
             holder = QWidgetAction(self)
             holder.setDefaultWidget(self._form)
             self._options.menu().addAction(holder)
-        self._form.open_on(self.source, self._stated())
+        self._form.open_on(self.source, self._stated(), self._net_folder())
 
 
 def _row_width(widths: list[int]) -> int:

@@ -54,12 +54,12 @@ def draw_preview(
     if preview.fault:
         draw_message(pen, area, preview.fault, pen.colours.muted if preview.is_limit else pen.colours.error)
     for placed in cards:
-        _draw_captions(pen, placed)
+        _draw_title_and_footer(pen, placed)
         painter_for(placed.card).draw(pen, placed, placed.card, view)
 
 
 def draw_caption(pen: Pen, box: QRectF, preview: Preview) -> None:
-    """One that is cut ends in a link to the rest."""
+    """Draw the caption. If it is cut short, it ends in a link to the rest."""
     font = pen.fonts.small
     pen.paragraph(box, caption_of(preview), pen.colours.muted, font=font)
     if is_caption_cut(preview, box, pen.fonts):
@@ -80,7 +80,7 @@ def draw_message(pen: Pen, area: QRectF, text: str, colour: str) -> None:
         top += height
 
 
-def _draw_captions(pen: Pen, placed: PlacedCard) -> None:
+def _draw_title_and_footer(pen: Pen, placed: PlacedCard) -> None:
     card, frame, fonts = placed.card, placed.frame, pen.fonts
     line = QRectF(frame.left(), frame.top(), frame.width() + fonts.normal.line / 2, fonts.normal.line)
     if isinstance(card, Variant) and not card.is_current:

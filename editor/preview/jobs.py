@@ -57,7 +57,7 @@ class PreviewWorker(QObject):
             self._previewer.close()
 
     def previewer(self) -> Previewer:
-        """Made on first use, which is slow, so ask for it on a worker thread."""
+        """The previewer. It is made on first use, which is slow, so ask for it on a worker thread."""
         with self._creating:
             from compute.preview.previewer import SHARED_BUDGET, Previewer
 

@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
-    QFileDialog,
     QFormLayout,
     QLineEdit,
     QPushButton,
@@ -17,6 +16,7 @@ from PySide6.QtWidgets import (
 
 from compute.inputs.options import Fit, ImageOptions, Preprocessing, parse_number
 from compute.preview.request import InputOptions
+from editor.dialogs import choose_file
 from editor.markup import menu_text, plain_label
 from params.net.shapes import parse_shape
 
@@ -24,12 +24,15 @@ MEAN_FILES = "Mean images (*.binaryproto *.npy)"
 
 
 class OptionsForm(QWidget):
+    """Edits the InputOptions. It emits `edited` after each change, unless a field cannot be read."""
+
     edited = Signal(object)  # the new InputOptions
 
     def __init__(self) -> None:
         super().__init__()
         self._source = InputOptions()
         self._mean_file: Path | None = None
+        self._folder = Path()  # where to look for a mean file
         self._form = QFormLayout(self)
         self._size = self._line("Size", "from the net; e.g. 32×48")
         self._amplitude = self._line("Amplitude", "automatic")
@@ -80,13 +83,16 @@ class OptionsForm(QWidget):
             child
             for child in self.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly)
             if child.focusPolicy() & Qt.FocusPolicy.TabFocus and child.isEnabled() and child.isVisible()
-        ][:: 1 if forward else -1]
+        ]
+        if not forward:
+            stops.reverse()
         here = next((place for place, stop in enumerate(stops) if stop.hasFocus()), -1)
         stops[(here + 1) % len(stops)].setFocus(Qt.FocusReason.TabFocusReason)
         return True
 
-    def open_on(self, source: InputOptions, stated: Preprocessing) -> None:
+    def open_on(self, source: InputOptions, stated: Preprocessing, folder: Path) -> None:
         """Show the user's own preparation or, while there is none, the one that the files state."""
+        self._folder = folder
         self._source, own = source, source.image_options
         self._stated.setChecked(own is None)
         if own is None:
@@ -109,10 +115,9 @@ class OptionsForm(QWidget):
         self._form.setRowVisible(self._error_label, bool(error_text))
 
     def _choose_mean_file(self) -> None:
-        if self._mean_file:
-            self._mean_file = None
-        elif name := QFileDialog.getOpenFileName(self, "Mean file", "", f"{MEAN_FILES};;All files (*)")[0]:
-            self._mean_file = Path(name)
+        self._mean_file = (
+            None if self._mean_file else choose_file(self, "Mean File", self._folder, MEAN_FILES)
+        )
         self.commit()
 
     def commit(self) -> None:
@@ -124,18 +129,11 @@ class OptionsForm(QWidget):
             self._refresh("Size is a height and a width, such as 32×48, or one number for both.")
             return
         try:
-            amplitude, scale = (read_numbers(line, 1) for line in (self._amplitude, self._scale))
-            mean = read_numbers(self._mean, 3)
+            amplitude = read_numbers(self._amplitude, 1)
+            image_options = None if self._stated.isChecked() else self._image_options()
         except ValueError as error:
             self._refresh(str(error))
             return
-        image_options = ImageOptions(
-            mean,
-            str(self._mean_file or ""),
-            scale[0] if scale else 1,
-            self._order.currentText() == "BGR",
-            Fit(self._fit.currentText()),
-        )
         self._source = replace(
             self._source,
             test_pattern=replace(
@@ -145,10 +143,16 @@ class OptionsForm(QWidget):
             ),
             size=(size[0], size[-1]) if size else None,
             batch=self._batch.value(),
-            image_options=None if self._stated.isChecked() else image_options,
+            image_options=image_options,
         )
         self._refresh("")
         self.edited.emit(self._source)
+
+    def _image_options(self) -> ImageOptions:
+        """The user's own preparation. Raises ValueError if a number cannot be read."""
+        mean, scale = read_numbers(self._mean, 3), read_numbers(self._scale, 1)
+        is_bgr, fit = self._order.currentText() == "BGR", Fit(self._fit.currentText())
+        return ImageOptions(mean, str(self._mean_file or ""), scale[0] if scale else 1, is_bgr, fit)
 
 
 def read_numbers(line: QLineEdit, most: int) -> tuple[float, ...]:

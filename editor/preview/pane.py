@@ -100,7 +100,7 @@ class PreviewPane(QWidget):
 
     @property
     def preview(self) -> Preview:
-        """The one on show."""
+        """The preview that is on show."""
         return self.canvas.preview
 
     @property
@@ -175,7 +175,7 @@ class PreviewPane(QWidget):
             self.session.status_message.emit("Copied the picture")
 
     def _has_picture(self) -> bool:
-        """Whether a current one is on show. If not, it tells the user."""
+        """Whether an up-to-date picture is on show. If not, it tells the user."""
         if self.canvas.stale or not self.preview.cards:
             self.session.status_message.emit(
                 "There is nothing to export until the Preview tab shows a result."

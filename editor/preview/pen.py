@@ -50,6 +50,12 @@ class Pen:
         self.painter.restore()
         self.write(box, text, self.fonts.normal, colours.text, CENTRE)
 
+    def veil(self, box: QRectF, alpha: int = 215) -> None:
+        """Cover what is drawn with the background's colour, so that it only shows through."""
+        colour = QColor(self.colours.base)
+        colour.setAlpha(alpha)
+        self.painter.fillRect(box, colour)
+
     def rule(self, start: QPointF, end: QPointF, colour: str) -> None:
         self.painter.setPen(QColor(colour))
         self.painter.drawLine(start, end)

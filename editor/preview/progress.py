@@ -7,6 +7,8 @@ _LONG_MS = 400
 
 
 class ProgressStrip(QWidget):
+    """Lies over the foot of another widget. After Cancel it can offer to run again."""
+
     cancelled = Signal()
     retried = Signal()
 

@@ -17,7 +17,7 @@ class Zoom(Struct, frozen=True):
         return QRectF(box.left() - self.left * width, box.top() - self.top * height, width, height)
 
     def fraction_at(self, box: QRectF, point: QPointF) -> tuple[float, float]:
-        """Down and across."""
+        """Where a point of `box` lies on the whole map, as fractions down and across."""
         whole = self.whole(box)
         return (point.y() - whole.top()) / whole.height(), (point.x() - whole.left()) / whole.width()
 
@@ -32,6 +32,7 @@ class Zoom(Struct, frozen=True):
         return Zoom(left, top, self.span)
 
     def showing(self, down: float, across: float) -> "Zoom":
+        """This zoom, centred on a place of the map if that is out of view."""
         if self.top < down < self.top + self.span and self.left < across < self.left + self.span:
             return self
         return Zoom(across - self.span / 2, down - self.span / 2, self.span).moved(0, 0)

@@ -12,7 +12,8 @@ UNCOLOURED = -1  # the user state that Qt gives a new block
 # Translucent, so that it stands out on light, on dark and on a tinted layer.
 SELECTION = QColor(70, 135, 255, 105)
 
-_COLOURS = {  # on light, on dark
+_ON_LIGHT, _ON_DARK = 0, 1  # a coloured block's user state, and the place of its colour below
+_COLOURS = {
     "comment": ("#667380", "#8b96a3"),
     "string": ("#17753c", "#8fd19e"),
     "number": ("#a84a08", "#f2ae72"),
@@ -27,19 +28,20 @@ def match_colour() -> QColor:
 
 
 @cache
-def _formats(dark: bool) -> dict[str | None, QTextCharFormat]:
+def _formats(background: int) -> dict[str | None, QTextCharFormat]:
     formats: dict[str | None, QTextCharFormat] = {}
     for kind, colours in _COLOURS.items():
         formats[kind] = QTextCharFormat()
-        formats[kind].setForeground(QColor(colours[dark]))
+        formats[kind].setForeground(QColor(colours[background]))
     return formats
 
 
 def highlight_block(block: QTextBlock, dark: bool) -> bool:
     """Colour a line, unless that is done already. Returns whether it changed."""
-    if block.userState() == dark:
+    background = _ON_DARK if dark else _ON_LIGHT
+    if block.userState() == background:
         return False
-    text, formats = block.text(), _formats(dark)
+    text, formats = block.text(), _formats(background)
     is_single_unit = utf16_length(text) == len(text)
     ranges = []
     for token in TOKEN.finditer(text):
@@ -53,5 +55,5 @@ def highlight_block(block: QTextBlock, dark: bool) -> bool:
             span.format = formats[kind]
             ranges.append(span)
     block.layout().setFormats(ranges)
-    block.setUserState(dark)
+    block.setUserState(background)
     return True

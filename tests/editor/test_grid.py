@@ -261,7 +261,7 @@ def test_every_kind_has_an_editor(user, kind):
     fields = (*user.session.snapshot.schema.layer.fields, *message_of(LRNParameter, Dialect.CAFFE).fields)
     field = next(field for field in fields if field.kind is kind)
     text = field.options[0].name if field.options else "1"
-    assert editor_for(GridRow(Role.VALUE, field.key, text, field=field), None, user.grid).value() == text
+    assert editor_for(GridRow(Role.VALUE, field.key, text, field=field), None, user.grid, {}).value() == text
 
 
 @pytest.mark.parametrize(

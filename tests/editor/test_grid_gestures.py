@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 from editor.grid.layout import Part
 from editor.storage.settings import Settings
+from editor.theme import DARK, LIGHT, apply_theme
 from params.schema.dialect import Dialect
 from tests.editor.test_grid import CTRL, NET, changed, click_button, part_point
 from tests.editor.user import push
@@ -264,3 +265,14 @@ def test_layers_that_share_weights_are_offered_the_same_edit(user, keys):
         push(notice, "Change too")
     assert user.text == net("kernel_size: 5", "kernel_size: 5")
     assert not notice.isVisible()
+
+
+def test_the_rows_follow_a_change_of_theme(user, qapp):
+    user.open(NET).select_layer("pool")
+    beside_a_name = QPoint(5, user.value_point("stride").y())
+    apply_theme(qapp, DARK)
+    try:
+        QApplication.processEvents()
+        assert user.grid.viewport().grab().toImage().pixelColor(beside_a_name).name() == DARK.base
+    finally:
+        apply_theme(qapp, LIGHT)

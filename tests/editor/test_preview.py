@@ -177,6 +177,20 @@ def test_options_set_the_size_and_refuse_a_decimal_comma(viewer, qtbot):
     assert given.detail == "1×3×9×5" and given.scale.high > 200
 
 
+def test_options_work_though_the_net_states_more_means_than_an_image_has(viewer, qtbot):
+    means = "mean_value: 128 " * 4
+    shape = "input_param { shape { dim: 1 dim: 4 dim: 8 dim: 8 } }"
+    net = f'layer {{ name: "x" type: "Input" top: "x" {shape} transform_param {{ {means} }} }}'
+    viewer.session.load(Snapshot.parse(net), None)
+    viewer.select("x")
+    menu = viewer.control("Options").menu()
+    menu.popup(QPoint())
+    assert viewer.control("Mean").text() == "128 128 128 128"
+    viewer.control("Seed").setValue(7)
+    menu.close()
+    assert viewer.pane.controls.source.test_pattern.seed == 7
+
+
 def test_tab_goes_from_one_option_to_the_next(viewer, qtbot):
     viewer.select("pool1")
     menu = viewer.control("Options").menu()

@@ -64,7 +64,7 @@ class CloseUpPainter(CardPainter[CloseUp]):
     has_footer = False
 
     def widths(self, card: CloseUp, height: float, line: float) -> tuple[float, float, float]:
-        """They ignore the number of cells, so that the next card holds still while a kernel is dragged."""
+        """The widths ignore the number of cells, so that the next card holds still during a drag."""
         if card.result is None:
             return 10 * line, 18 * line, 26 * line
         return 25 * line, 34 * line, 44 * line
@@ -154,7 +154,7 @@ class _Numbers(Struct, frozen=True):
     largest: float
 
     def text(self, value: float) -> str:
-        """All have the decimals of the largest, so that they can be compared at a glance."""
+        """A value with as many decimals as the largest has, so that all can be compared at a glance."""
         if not (abs(value) < HUGE and 0.1 <= self.largest < 1e5):
             return format_value(value, self.digits)
         decimals = max(self.digits - len(str(int(self.largest))), 0)
@@ -174,7 +174,7 @@ def _fitting_numbers(fonts: Fonts, cell: QRectF, card: CloseUp) -> _Numbers:
 
 
 def _draw_grid(pen: Pen, placed: _PlacedGrid, scale: Scale, numbers: _Numbers) -> set[str]:
-    """Returns the kinds of cell that need a legend."""
+    """Draw the cells and the window on them. Returns the kinds of cell that need a legend."""
     grid, painter, kinds = placed.grid, pen.painter, set()
     left, top, width, height = placed.first.x(), placed.first.y(), placed.first.width(), placed.first.height()
     gap = 1 if height > 11 else 0

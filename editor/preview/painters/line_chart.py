@@ -70,7 +70,7 @@ class LineChartPainter(CardPainter[ChartT]):
         return format_value(value)
 
     def _draw_reading(self, pen: Pen, plot: _Plot, card: ChartT, pointer: QPointF) -> None:
-        """Only a kind of chart that knows its values between the points has one."""
+        """Show the value under the pointer, in a chart that knows its values between the points."""
 
     def _draw_axes(self, pen: Pen, body: QRectF, card: ChartT) -> _Plot:
         font, colours = pen.fonts.small, pen.colours
@@ -102,7 +102,7 @@ class LineChartPainter(CardPainter[ChartT]):
         return plot
 
     def _draw_legend(self, pen: Pen, plot: _Plot, card: ChartT, traces: list[list[QPointF]]) -> None:
-        """In the corner that the lines cross least."""
+        """Name the lines, in the corner that they cross least."""
         font, lines = pen.fonts.small, [line for line in reversed(card.lines) if line.label]
         if not lines:
             return
@@ -116,7 +116,7 @@ class LineChartPainter(CardPainter[ChartT]):
         ]
         points = [point for trace in traces for point in trace[:: len(trace) // 40 + 1]]
         legend = min(corners, key=lambda corner: sum(map(corner.contains, points)))
-        _draw_backing(pen, legend)
+        pen.veil(legend)
         for place, line in enumerate(lines):
             row = QRectF(legend.left(), legend.top() + place * font.line, width, font.line)
             start = QPointF(row.left() + 1, round(row.center().y()))
@@ -182,9 +182,3 @@ def _draw_dot(pen: Pen, centre: QPointF) -> None:
     pen.painter.setBrush(QColor(MARKER))
     pen.painter.drawEllipse(centre, 4.5, 4.5)
     pen.painter.restore()
-
-
-def _draw_backing(pen: Pen, box: QRectF) -> None:
-    backing = QColor(pen.colours.base)
-    backing.setAlpha(215)
-    pen.painter.fillRect(box, backing)

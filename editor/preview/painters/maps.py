@@ -225,9 +225,7 @@ def draw_label(pen: Pen, body: QRectF, top: float, text: str, colour: str = "") 
     font = pen.fonts.small
     swatch = font.line if colour else 0
     box = QRectF(body.left() + 3, top, min(font.width(text) + 8 + swatch, body.width() - 6), font.line)
-    backing = QColor(pen.colours.base)
-    backing.setAlpha(215)
-    pen.painter.fillRect(box, backing)
+    pen.veil(box)
     if colour:
         pen.painter.fillRect(QRectF(box.left() + 3, top + 3, swatch - 6, swatch - 6), QColor(colour))
     pen.write(box.adjusted(swatch, 0, 0, 0), text, font, pen.colours.text, CENTRE)
