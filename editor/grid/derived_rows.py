@@ -1,10 +1,12 @@
 """The read-only rows: what follows from a layer's settings."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from editor.grid.row import GridRow, Role
-from params.net.shapes import Shape, format_shape, known
+from params.net.shapes import format_shape, known
 from params.net.snapshot import Snapshot
+from params.net.standard_sources import STANDARD_SIZE_REMARK, shape_texts
 from params.schema.declarations.engine import EngineParameter
 from params.schema.fields import Field
 
@@ -20,9 +22,10 @@ def shape_rows(snapshot: Snapshot, index: int) -> Iterator[GridRow]:
         yield GridRow(Role.DERIVED, "output", f"not in {snapshot.state.phase.name}", explanation=explanation)
         return
     unknown = "A ? is a size that the file does not specify. Use Net > Set Input Sizes to give it."
+    texts = partial(shape_texts, snapshot, index)
     if outcome.bottoms:
-        yield _shapes("input", outcome.bottoms, "its bottoms", unknown)
-    yield _shapes("output", outcome.tops, "its tops", unknown)
+        yield _shapes("input", texts(lambda each: each.bottoms), "its bottoms", unknown)
+    yield _shapes("output", texts(lambda each: each.tops), "its tops", unknown)
     if rounding := outcome.rounding:
         rule = "Caffe rounds a pooled size up by default; PyTorch and ONNX round it down."
         text = f"{'down' if rounding.rounds_up else 'up'} gives {format_shape(rounding.other_sizes)}"
@@ -31,11 +34,14 @@ def shape_rows(snapshot: Snapshot, index: int) -> Iterator[GridRow]:
         # The row stays, or those below it would jump at every step of a drag.
         yield GridRow(Role.DERIVED, "rounding", "no effect", explanation="Up or down gives the same size.")
     if outcome.weights:
-        yield _shapes("weights", outcome.weights, "its learned blobs", "A .caffemodel must match them.")
+        weights = texts(lambda each: each.weights)
+        yield _shapes("weights", weights, "its learned blobs", "A .caffemodel must match them.")
 
 
-def _shapes(label: str, shapes: Sequence[Shape], what: str, more: str) -> GridRow:
-    text = ", ".join(map(format_shape, shapes[:_MAX_SHAPES])) or "none"
+def _shapes(label: str, shapes: Sequence[str], what: str, more: str) -> GridRow:
+    text = ", ".join(shapes[:_MAX_SHAPES]) or "none"
+    if "≈" in text:
+        more = f"{STANDARD_SIZE_REMARK} {more}"
     return GridRow(Role.DERIVED, label, text, explanation=f"The shapes of {what}: {text}. {more}")
 
 
