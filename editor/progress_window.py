@@ -6,28 +6,14 @@ from typing import TypeVar
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QKeySequence
-from PySide6.QtWidgets import QProgressBar, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QPushButton, QVBoxLayout, QWidget
 
-from compute.errors import Cancelled
 from editor.markup import plain, plain_label
+from editor.progress import Progress, ProgressBar
 
 _Result = TypeVar("_Result")
 _QUICK_SECONDS = 0.1  # a job that ends sooner shows no window
-_REFRESH_MS = 30
-
-
-class Progress:
-    """What a job and its window tell each other."""
-
-    def __init__(self) -> None:
-        self.percent: int | None = None
-        self.is_cancelled = False
-
-    def report(self, done: int, total: int) -> None:
-        """Raises Cancelled once the user has cancelled."""
-        if self.is_cancelled:
-            raise Cancelled
-        self.percent = 100 * done // max(total, 1)
+_POLL_MS = 30
 
 
 class ProgressWindow(QWidget):
@@ -39,24 +25,18 @@ class ProgressWindow(QWidget):
         self.setWindowTitle("Netwright")
         self.setWindowModality(Qt.WindowModality.ApplicationModal)
         self.setMinimumWidth(380)
-        self._bar, self._button = QProgressBar(), QPushButton("Cancel")
-        self._bar.setAccessibleName(plain(text))
+        self._button = QPushButton("Cancel")
         self._button.setShortcut(QKeySequence(Qt.Key.Key_Escape))
         self._button.clicked.connect(self._cancel)
         layout = QVBoxLayout(self)
         layout.addWidget(plain_label(plain(text), wrap=True))
-        layout.addWidget(self._bar)
+        layout.addWidget(ProgressBar(progress, text))
         layout.addWidget(self._button, alignment=Qt.AlignmentFlag.AlignRight)
         self.adjustSize()
         self.move(parent.geometry().center() - self.rect().center())
 
-    def refresh(self) -> None:
-        percent = self._progress.percent
-        self._bar.setMaximum(0 if percent is None else 100)
-        self._bar.setValue(percent or 0)
-
     def _cancel(self) -> None:
-        self._progress.is_cancelled = True
+        self._progress.cancel()
         self._button.setEnabled(False)
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -71,13 +51,12 @@ def run_with_progress(parent: QWidget, text: str, job: Callable[[Progress], _Res
         future = pool.submit(job, progress)
         if wait([future], _QUICK_SECONDS).not_done:
             window, loop = ProgressWindow(parent, text, progress), QEventLoop()
-            timer = QTimer(window, interval=_REFRESH_MS)
-            timer.timeout.connect(lambda: loop.quit() if future.done() else window.refresh())
+            timer = QTimer(window, interval=_POLL_MS)
+            timer.timeout.connect(lambda: loop.quit() if future.done() else None)
             timer.start()
-            window.refresh()
             window.show()
             loop.exec()
-            progress.is_cancelled = True  # the loop also ends when the whole editor exits
+            progress.cancel()  # the loop also ends when the whole editor exits
             timer.stop()
             window.hide()
             window.deleteLater()

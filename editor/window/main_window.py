@@ -7,8 +7,6 @@ from PySide6.QtCore import QByteArray, QEvent, QObject, QPoint, QSize, Qt, Signa
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
-from compute.inputs.options import ARRAY_SUFFIXES, IMAGE_SUFFIXES
-from compute.results.labels import holds_labels
 from editor.markup import plain
 from editor.session import Session
 from editor.storage.recovery import Untitled
@@ -26,17 +24,16 @@ from editor.window.commands.layers import LayerCommands
 from editor.window.commands.net import NetCommands
 from editor.window.commands.onnx import OnnxCommands
 from editor.window.commands.opening import OpenCommands
-from editor.window.commands.own_proto import OwnProtoCommands
 from editor.window.commands.rewrites import RewriteCommands
 from editor.window.commands.view import ViewCommands
 from editor.window.commands.weights import WeightsCommands
+from editor.window.dropped_files import DroppedFiles, sort_dropped
 from editor.window.live_thumbnails import LiveThumbnails
 from editor.window.menus import Menus
 from editor.window.notices import Notices
 from editor.window.remembered_files import RememberedFiles
 from editor.window.state_bar import StateBar
 from editor.window.workspace import Workspace
-from params.files import is_weights_file
 from params.net.snapshot import Snapshot
 
 _DEFAULT_SIZE = QSize(1440, 900)
@@ -102,7 +99,6 @@ class MainWindow(QMainWindow):
             self.layer_commands,
             net,
             OpenCommands(context),
-            OwnProtoCommands(context),
             ExportCommands(context, self.files),
             OnnxCommands(context, self.files, rewrites),
             AnimationCommands(context, self.files),
@@ -123,7 +119,6 @@ class MainWindow(QMainWindow):
         toolbar.setMovable(False)
         toolbar.toggleViewAction().setVisible(False)
         self.menus.populate(toolbar)
-        self.statusBar().addPermanentWidget(self.weights.progress)
         self.state_bar = StateBar(self.session, self.commands, toolbar, self.statusBar())
         self.panes.preview.device_changed.connect(self.state_bar.show_device)
         self.panes.layer_menu_requested.connect(self.menus.show_layer_context_menu)
@@ -180,20 +175,24 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        net_window: MainWindow = self  # weights go last, to the net that is dropped with them
-        had_selection = bool(self.session.selection)
-        for path in sorted(paths, key=is_weights_file):
-            if is_weights_file(path):
-                if not had_selection:  # a photo has just selected the first layer, in place of the answer
-                    self.session.select(())
-                net_window.weights.load(path)
-            elif path.suffix.lower() in IMAGE_SUFFIXES + ARRAY_SUFFIXES:
-                self.panes.show_pane(self.panes.preview)
-                self.panes.preview.open_input(path)
-            elif self.session.snapshot.layers and holds_labels(path):
-                self.answer.load_labels(path)
-            elif isinstance(opened := self._application.open(path, self), MainWindow):
+        dropped = sort_dropped(paths, has_net=bool(self.session.snapshot.layers))
+        net_window: MainWindow = self  # the other files go to the net that is dropped with them
+        for path in dropped.nets:
+            if isinstance(opened := self._application.open(path, self), MainWindow):
                 net_window = opened
+        net_window._preview_with(dropped)
+
+    def _preview_with(self, dropped: DroppedFiles) -> None:
+        had_selection = bool(self.session.selection)
+        for path in dropped.inputs:
+            self.panes.show_pane(self.panes.preview)
+            self.panes.preview.open_input(path)
+        for path in dropped.labels:
+            self.answer.load_labels(path)
+        for path in dropped.weights:
+            if not had_selection:  # a photo has just selected the first layer, in place of the answer
+                self.session.select(())
+            self.weights.load(path)
 
     def changeEvent(self, event: QEvent) -> None:
         # Not every file system reports changes, so check the file whenever the window is activated.
@@ -213,8 +212,9 @@ class MainWindow(QMainWindow):
         self.closed.emit()
 
     def shutdown(self) -> None:
-        """Stop the background work of the commands and the preview. The recovery file is left in place."""
+        """Stop the background work of the commands and the panes. The recovery file is left in place."""
         for group in self._command_groups:
             group.shutdown()
         self.thumbnails.shutdown()
+        self.panes.properties.view.rows.weights.close()
         self.panes.preview.shutdown()

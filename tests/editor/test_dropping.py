@@ -41,3 +41,17 @@ def test_dropped_weights_that_are_damaged_are_reported(user):
     user.open(NET).will("OK").drop(path)
     user.qtbot.waitUntil(lambda: "bad.caffemodel" in user.last_dialog, timeout=30_000)
     assert user.session.weights is None
+
+
+@pytest.mark.parametrize("is_occupied", [False, True])
+def test_files_that_are_dropped_with_a_net_go_to_that_net_in_any_order(user, is_occupied):
+    net, photo, names = (user.folder / name for name in ("other.prototxt", "a.png", "names.txt"))
+    net.write_text(NET)
+    Image.new("RGB", (4, 4)).save(photo)
+    names.write_text("cat\ndog\n")
+    user.face(user.editor.new_net())
+    if is_occupied:
+        user.open(NET)
+    source = user.drop(names, photo, net).editor.window_of(net).panes.preview.controls.source
+    assert ([path for _, path in source.files], source.labels) == ([photo], names)
+    assert len(user.editor.windows) == (2 if is_occupied else 1)

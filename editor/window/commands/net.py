@@ -8,6 +8,7 @@ from editor.dialogs import Form, choose_file, show_error
 from editor.window.actions import Action
 from editor.window.commands.base import Commands, WindowContext
 from editor.window.commands.files import FileCommands
+from params.net.own_proto import proto_to_offer
 from params.net.shapes import Shape, format_shape, known, parse_shape
 from params.net.snapshot import Snapshot
 from params.net.state import State
@@ -16,6 +17,7 @@ from params.schema.dialect import Dialect
 from params.schema.schema import schema_of
 
 _MAX_SIZE_FIELDS = 12
+_TOPIC = "own-proto"
 
 
 def phases_of(dialect: Dialect) -> list[Phase]:
@@ -34,6 +36,8 @@ class NetCommands(Commands):
         session.loaded.connect(self._note_dialect)
         session.changed.connect(self._remember_dialect)
         session.history.cleanChanged.connect(self._remember_dialect)
+        session.loaded.connect(self._offer_own_proto)
+        session.changed.connect(self._withdraw_offer)
         files.renamed.connect(self._copy_file_settings)
 
     def actions(self) -> list[Action]:
@@ -42,7 +46,7 @@ class NetCommands(Commands):
             *map(self._phase_action, phases_of(Dialect.MYCAFFE)),
             Action("net.stages", "Level and S&tages…", "net/state", self._set_stages, enabled=self._is_net),
             *map(self._dialect_action, Dialect),
-            Action("net.dialect.custom", "Custom caffe.proto…", "net/dialect", self._load_proto),
+            Action("net.dialect.custom", "Custom caffe.proto…", "net/dialect", self._choose_proto),
             Action(
                 "net.set_input_sizes",
                 "Set Input &Sizes…",
@@ -118,15 +122,30 @@ class NetCommands(Commands):
         values = {"Stages": ", ".join(snapshot.state.stages), "Level": str(snapshot.state.level)}
         Form(self._window, "Level and Stages", intro, values).fill(accept)
 
-    def _load_proto(self) -> None:
+    def _choose_proto(self) -> None:
+        filters = "Protocol definitions (*.proto)"
+        if path := choose_file(self._window, "Open Custom caffe.proto", self._dialog_folder(), filters):
+            self._use_proto(path)
+
+    def _use_proto(self, path: Path) -> None:
         from params.schema.proto import ProtoError, load_proto
 
-        filters = "Protocol definitions (*.proto)"
         try:
-            if path := choose_file(self._window, "Open Custom caffe.proto", self._dialog_folder(), filters):
-                self._session.view(dialect=load_proto(path))
+            self._session.view(dialect=load_proto(path))
         except ProtoError as error:
             show_error(self._window, error)
+
+    def _offer_own_proto(self) -> None:
+        """Offer the caffe.proto of the fork that an opened file belongs to."""
+        path = self._session.path
+        if path and (proto := proto_to_offer(self._session.committed, path)):
+            fork = proto.parents[3].name
+            text = f"This file seems to be for a fork, and {fork} above it has a caffe.proto."
+            self._notices.post(_TOPIC, text, [("Use That caffe.proto", partial(self._use_proto, proto))])
+
+    def _withdraw_offer(self) -> None:
+        if self._session.committed.schema.proto:
+            self._notices.withdraw(_TOPIC)
 
     def set_input_sizes(self, required: Mapping[str, Shape] | None = None, remark: str = "") -> bool:
         """Ask for the `required` sizes, or for all that can be set. Returns False on Cancel.

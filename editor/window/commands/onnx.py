@@ -2,19 +2,19 @@
 
 from collections.abc import Callable
 from functools import partial
-from threading import Event
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QMessageBox, QProgressBar
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMessageBox
 
 from compute.errors import Cancelled, ComputeError
 from compute.export.options import NEWEST_OPSET, OLDEST_OPSET, ExportOptions
 from compute.export.report import DEPLOY, Export, Refusal
 from compute.inputs.preprocessing import UnknownPreprocessing
-from editor.background import Worker
 from editor.dialogs import Form, ask, run, show_error
 from editor.markup import menu_text, plain
+from editor.progress import Progress
 from editor.window.actions import Action
+from editor.window.background_task import BackgroundTask
 from editor.window.commands.base import Commands, WindowContext
 from editor.window.commands.files import FileCommands
 from editor.window.commands.rewrites import RewriteCommands
@@ -31,29 +31,25 @@ _INTRO = "The export is run in onnxruntime first, and written only if every laye
 class OnnxCommands(Commands):
     """The net is first checked, so that nobody fills in two dialogs only to be refused."""
 
-    _progressed = Signal(str, int)
-
     def __init__(self, context: WindowContext, files: FileCommands, rewrites: RewriteCommands) -> None:
         super().__init__(context)
         self._files, self._rewrites = files, rewrites
         self._options = ExportOptions()
         self._checks_own_input = True
         self._net: Snapshot | None = None  # the one that the worker was given
-        self._cancelled = Event()
-        self._worker = Worker(self)
-        self._worker.ready.connect(self._finished)
-        self._progressed.connect(self._show_progress)
+        self._task = BackgroundTask(self, self._notices, _TOPIC)
+        self._task.finished.connect(self._finished)
 
     def actions(self) -> list[Action]:
         return [Action("export.onnx", "Export to ONN&X…", "file/export", self._check, enabled=self._is_net)]
 
     def _check(self) -> None:
-        if self._worker.busy:
+        if self._task.busy:
             self._session.status_message.emit("Another export is still running.")
             return
         net, weights = self._session.committed, self._session.weights
 
-        def job() -> None:
+        def job(progress: Progress) -> None:
             from compute.export.building import require_exportable
 
             require_exportable(net, weights)
@@ -67,20 +63,24 @@ class OnnxCommands(Commands):
             return
         if not (path := self._files.choose_output(_TITLE, suggestion, "ONNX (*.onnx)", Content.ONNX)):
             return
-        from compute.export.exporting import export_net
+        net, weights, options = session.committed, session.weights, self._options
+        files, folder = source.files if self._checks_own_input else (), self._panes.preview.folder()
 
-        job = partial(
-            export_net,
-            session.committed,
-            path,
-            session.weights,
-            self._options,
-            files=source.files if self._checks_own_input else (),
-            image_options=source.image_options,
-            folder=self._panes.preview.folder(),
-            progress=self._progressed.emit,
-            cancelled=self._cancelled.is_set,
-        )
+        def job(progress: Progress) -> Export:
+            from compute.export.exporting import export_net
+
+            return export_net(
+                net,
+                path,
+                weights,
+                options,
+                files=files,
+                image_options=source.image_options,
+                folder=folder,
+                progress=progress.report_stage,
+                cancelled=lambda: progress.is_cancelled,
+            )
+
         self._start(f"Exporting {path.name}…", job)
 
     def _ask_for_options(self, inputs: list[str]) -> bool:
@@ -109,27 +109,15 @@ class OnnxCommands(Commands):
     def _set_checks_own_input(self, checked: bool) -> None:
         self._checks_own_input = checked
 
-    def _start(self, text: str, job: Callable[[], object]) -> None:
+    def _start(self, text: str, job: Callable[[Progress], object]) -> None:
         self._net = self._session.committed
-        self._cancelled.clear()
-        bar = QProgressBar(maximum=0)
-        bar.setAccessibleName("Exporting")
-        bar.setFixedWidth(220)
-        self._notices.post(_TOPIC, text, [("Cancel", self._cancelled.set)], progress=bar)
-        self._worker.submit(job)
+        self._task.start(text, job)
 
-    def _show_progress(self, stage: str, percent: int) -> None:
-        if (notice := self._notices.bars.get(_TOPIC)) and (bar := notice.findChild(QProgressBar)):
-            bar.setMaximum(100)
-            bar.setValue(percent)
-            bar.setFormat(f"{stage}: %p%")
-
-    def _finished(self, result: Export | Exception | None, current: bool) -> None:
-        self._notices.withdraw(_TOPIC)
+    def _finished(self, result: Export | Exception | None) -> None:
         if isinstance(result, Export):
             text = f"Exported {result.path.name}. {result.describe_proof()}"
             self._notices.post(_TOPIC, text, [("Details", partial(self._show_details, result))])
-        elif isinstance(result, Cancelled) or self._cancelled.is_set():
+        elif isinstance(result, Cancelled) or self._task.is_cancelled:
             self._session.status_message.emit("The export was cancelled, and nothing was written.")
         elif result is None:
             self._export()
@@ -161,5 +149,4 @@ class OnnxCommands(Commands):
         run(box)
 
     def shutdown(self) -> None:
-        self._cancelled.set()
-        self._worker.close()
+        self._task.close()

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from compute.errors import Cancelled
 from editor.dialogs import ask, review_diff, show_error
-from editor.progress_window import Progress
+from editor.progress import Progress
 from editor.weight_changes import unless_equivalent
 from editor.window.actions import Action
 from editor.window.commands.base import Commands, WindowContext

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from threading import Event
 from typing import TYPE_CHECKING, TypeVar
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QProgressBar
-
 from compute.errors import Cancelled
-from editor.background import Worker
 from editor.dialogs import choose_file, show_error
-from editor.progress_window import Progress, run_with_progress
+from editor.progress import Progress
+from editor.progress_window import run_with_progress
 from editor.window.actions import Action
+from editor.window.background_task import BackgroundTask
 from editor.window.commands.base import Commands, WindowContext
 from params.files import WEIGHTS_PATTERNS, FileError, weights_in_folder_of
 
@@ -23,27 +21,23 @@ if TYPE_CHECKING:
     from compute.weights.extracting import Extracted
 
 WEIGHTS_FILES = f"Weights ({' '.join(WEIGHTS_PATTERNS)})"
-_NO_MEMORY = "There is not enough memory to load these weights."
 _Result = TypeVar("_Result")
 _TOPIC = "weights"
 
 
 class WeightsCommands(Commands):
-    _progressed = Signal(int)
-
     def __init__(self, context: WindowContext) -> None:
         super().__init__(context)
-        self.progress = QProgressBar()
-        self.progress.setMaximumSize(160, 16)
-        self.progress.hide()
-        self.progress.setAccessibleName("Loading weights")
-        self.restoring: Path | None = None  # remembered weights that are still being loaded
-        self._cancelled = Event()
-        self._worker = Worker(self)
-        self._worker.ready.connect(self._loaded)
-        self._progressed.connect(self.progress.setValue)
+        self._restoring: Path | None = None
+        self._task = BackgroundTask(self, self._notices, "loading weights")
+        self._task.finished.connect(self._loaded)
         self._session.loaded.connect(self.cancel_loading)
-        self._session.weights_needed.connect(self._worker.finish)
+        self._session.weights_needed.connect(self._task.finish)
+
+    @property
+    def restoring(self) -> Path | None:
+        """The remembered weights that are still being loaded."""
+        return None if self._task.is_cancelled else self._restoring
 
     def actions(self) -> list[Action]:
         group, session = "net/weights", self._session
@@ -73,8 +67,24 @@ class WeightsCommands(Commands):
         if not self._session.committed.text:
             self._application.open(path, self._window)
             return
-        self._start(path)
-        self._notices.post(_TOPIC, f"Loading {path.name}…", [("Cancel", self.cancel_loading)])
+        self._notices.withdraw(_TOPIC)
+        self._restoring = None
+        self._task.start(f"Loading {path.name}…", partial(self._read_file, path))
+
+    def restore(self, path: Path) -> None:
+        """Load weights that come with the net. Nobody has just asked, so a failure is only a notice."""
+        self._restoring = path
+        self._task.start(f"Loading {path.name}…", partial(self._read_file, path), quietly=True)
+
+    def _read_file(self, path: Path, progress: Progress) -> Weights:
+        """Runs on another thread. Raises FileError or Cancelled."""
+        self._panes.preview.jobs.previewer()  # first, since two threads must not import NumPy at once
+        from compute.weights import load_weights
+
+        try:
+            return load_weights(path, progress.report)
+        except MemoryError as error:
+            raise FileError("There is not enough memory to load these weights.") from error
 
     def compute(self, text: str, job: Callable[[Progress], _Result]) -> _Result:
         """Run a job that needs NumPy behind a progress bar. Raises Cancelled, or what the job raises."""
@@ -90,16 +100,7 @@ class WeightsCommands(Commands):
 
     def read(self, path: Path) -> Weights:
         """Read weights that a command cannot go on without. Raises FileError or Cancelled."""
-
-        def job(progress: Progress) -> Weights:
-            from compute.weights import load_weights
-
-            return load_weights(path, progress.report)
-
-        try:
-            return self.compute(f"Loading {path.name}…", job)
-        except MemoryError as error:
-            raise FileError(_NO_MEMORY) from error
+        return self.compute(f"Loading {path.name}…", partial(self._read_file, path))
 
     def read_with_net(self, path: Path) -> tuple[Weights, Extracted] | None:
         """The weights and the net that a file holds. None if cancelled, or after showing an error."""
@@ -114,30 +115,6 @@ class WeightsCommands(Commands):
             pass
         return None
 
-    def restore(self, path: Path) -> None:
-        """Load weights that come with the net. Nobody has just asked, so a failure is only a notice."""
-        self._start(path)
-        self.restoring = path
-
-    def _start(self, path: Path) -> None:
-        self.cancel_loading()
-        cancelled = self._cancelled = Event()
-
-        def report_progress(done: int, size: int) -> None:
-            if cancelled.is_set():
-                raise Cancelled
-            self._progressed.emit(100 * done // max(size, 1))
-
-        def job() -> object:
-            self._panes.preview.jobs.previewer()  # first, since two threads must not import NumPy at once
-            from compute.weights import load_weights
-
-            return load_weights(path, report_progress)
-
-        self.progress.setValue(0)
-        self.progress.show()
-        self._worker.submit(job)
-
     def use(self, weights: Weights) -> None:
         self._notices.withdraw(_TOPIC)
         self._session.replace_weights(weights)
@@ -146,30 +123,22 @@ class WeightsCommands(Commands):
         self._session.replace_weights(None)
 
     def cancel_loading(self) -> None:
-        self.restoring = None
-        self._cancelled.set()
-        self.progress.hide()
+        self._task.cancel()
 
-    def _loaded(self, result: object, current: bool) -> None:
-        from compute.weights import Weights
-
-        if not current or self._cancelled.is_set():
+    def _loaded(self, result: Weights | Exception) -> None:
+        was_restored, self._restoring = self._restoring is not None, None
+        if self._task.is_cancelled:
             return
-        self._notices.withdraw(_TOPIC)
-        self.progress.hide()
-        restored, self.restoring = self.restoring, None
-        if isinstance(result, Weights):
+        if not isinstance(result, Exception):
             self.use(result)
-            if not restored:
+            if not was_restored:
                 self._offer_own_net(result)
-        elif isinstance(result, FileError | MemoryError):
-            reason = str(result) or _NO_MEMORY
-            if restored:
-                self._notices.post(_TOPIC, f"The weights from last time are not loaded. {reason}")
-            else:
-                show_error(self._window, reason)
-        elif isinstance(result, Exception):
+        elif not isinstance(result, FileError):
             raise result
+        elif was_restored:
+            self._notices.post(_TOPIC, f"The weights from last time are not loaded. {result}")
+        else:
+            show_error(self._window, result)
 
     def _offer_own_net(self, weights: Weights) -> None:
         names = self._session.snapshot.contents.layer_index.by_name
@@ -182,7 +151,5 @@ class WeightsCommands(Commands):
         self._application.open(path, self._window)
 
     def shutdown(self) -> None:
-        self._panes.properties.view.rows.weights.close()
-        self._cancelled.set()
-        self._worker.close()
+        self._task.close()
         self._session.weights = None  # Qt's connections can keep a closed window's session alive
