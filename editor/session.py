@@ -217,11 +217,17 @@ class Session(QObject):
     def fix(self, problem: Problem, fix: Fix) -> None:
         if fix.dialect is not None:
             self.view(dialect=fix.dialect)
-        elif self.snapshot is self.committed:  # the problem's offsets are those of the displayed snapshot
+        else:
             operations = fix.operations if isinstance(fix, WeightsFix) else ()
-            edits = fix_edits(self.snapshot, problem, fix)
+            self.mend(
+                lambda net: Rewrite(fix.title, fix_edits(net, problem, fix), weight_operations=operations)
+            )
+
+    def mend(self, fixing: Callable[[Snapshot], Rewrite]) -> None:
+        """Apply a rewrite that is made from some of `problems`. If it is refused, the status bar says why."""
+        if self.snapshot is self.committed:  # the problems' offsets are those of the displayed snapshot
             try:
-                self.rewrite(Rewrite(fix.title, edits, weight_operations=operations))
+                self.rewrite(fixing(self.committed))
             except EditError as error:
                 self.status_message.emit(str(error))
 
@@ -320,10 +326,8 @@ class _TextStep(QUndoCommand):
 
     def redo(self) -> None:
         self._session._commit(self._edits, self._selections[1])
-        self._selections = (
-            self._selections[0],
-            self._session.selection,
-        )  # a later redo restores this selection
+        # A later redo restores this selection.
+        self._selections = self._selections[0], self._session.selection
 
     def undo(self) -> None:
         self._session._commit(self._inverse, self._selections[0])

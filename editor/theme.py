@@ -25,9 +25,8 @@ class Theme(Struct, frozen=True):
     warning: str
 
     def severity(self, severity: Severity) -> str:
-        return {Severity.ERROR: self.error, Severity.WARNING: self.warning, Severity.NOTE: self.muted}[
-            severity
-        ]
+        colours = {Severity.ERROR: self.error, Severity.WARNING: self.warning, Severity.NOTE: self.muted}
+        return colours[severity]
 
 
 LIGHT = Theme(

@@ -24,9 +24,8 @@ class Arrangement(Struct, frozen=True):
     """The x coordinates of a section's nodes, and of the edges that pass between them."""
 
     centres: tuple[float, ...]
-    waypoints: dict[
-        tuple[int, int], tuple[float, ...]
-    ]  # by node and top: where its links pass each later row
+    # By node and top: where its links pass each later row.
+    waypoints: dict[tuple[int, int], tuple[float, ...]]
     shifts: tuple[float, ...]  # below each row, the farthest that a link moves sideways
     left: float
     right: float

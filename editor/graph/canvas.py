@@ -76,9 +76,8 @@ class GraphCanvas(ZoomableView):
         self.changes: Mapping[int, ChangeKind] = {}
         self.edge: Port | None = None  # the selected edge, as the bottom that it feeds
         self.hovered: int | None = None
-        self.press_point: QPointF | None = (
-            None  # while a button is held, the view does not follow the selection
-        )
+        # While a button is held, the view does not follow the selection.
+        self.press_point: QPointF | None = None
         self.setAccessibleName("Graph")
         session.loaded.connect(self._discard_layout)
         session.changed.connect(self._refresh)

@@ -42,7 +42,9 @@ class Minimap(QWidget):
         view, layout = self._view, self._drawing().layout
         content = QRectF(layout.left, 0, layout.right - layout.left, layout.row_tops[-1])
         is_cut_off = not view.visible_area.adjusted(-24, -24, 24, 24).contains(content)
-        has_room = view.viewport().height() > 2 * _HEIGHT
+        # Beside a single column it would lie on the thumbnails, and tell no more than the scroll bar does.
+        covers_thumbnails = layout.is_single_column and layout.with_thumbnails
+        has_room = view.viewport().height() > 2 * _HEIGHT and not covers_thumbnails
         self.setVisible(
             self._is_dragging or bool(self.is_wanted and layout.stacks and is_cut_off and has_room)
         )

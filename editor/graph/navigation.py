@@ -20,9 +20,8 @@ def layer_for_key(layout: GraphLayout, current: int | None, key: Qt.Key) -> int 
     node = layout.node_of[current]
     if layout.is_single_column and key in (_Key.Key_Up, _Key.Key_Down):
         near = [layer for stack in layout.stacks[max(node - 1, 0) : node + 2] for layer in stack]
-        place = near.index(layout.stacks[node][0] if node in layout.block_of else current) + (
-            1 if key == _Key.Key_Down else -1
-        )
+        shown = layout.stacks[node][0] if node in layout.block_of else current
+        place = near.index(shown) + (1 if key == _Key.Key_Down else -1)
         return near[place] if 0 <= place < len(near) else None
     own = layout.block_of[node].layers if node in layout.block_of else range(current, current + 1)
     if key == _Key.Key_Up:

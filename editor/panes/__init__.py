@@ -1,1 +1,1 @@
-"""The panes that list things: layers, problems and the summary."""
+"""The panes that list things: layers, problems, changes and the summary."""

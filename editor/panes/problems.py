@@ -16,7 +16,6 @@ from params.net.checks.limit import SEVERITY_RANKS, limited
 from params.net.checks.problems import Problem
 from params.net.checks.repeats import grouped
 from params.schema.findings import Fix
-from params.syntax.patch import EditError
 
 _TITLES = ("Severity", "Line", "Layer", "Problem", "Fix")
 SEVERITY, LINE, LAYER, MESSAGE, FIX = range(5)
@@ -105,16 +104,9 @@ class ProblemsPane(Table):
             misfits = [each for each in self._session.problems if each.code == MISFIT_CODE and each.fixes]
             if problem.code == MISFIT_CODE and len(misfits) > 1:
                 title = f"Rename all {len(misfits)} layers that do not fit"
-                menu.addAction(title, partial(self._rename_misfits, title, misfits))
+                renaming = partial(rename_misfits, title, misfits=misfits)
+                menu.addAction(title, partial(self._session.mend, renaming))
             menu.popup(self.viewport().mapToGlobal(point))
-
-    def _rename_misfits(self, title: str, misfits: list[Problem]) -> None:
-        session = self._session
-        if session.snapshot is session.committed:  # the problems' offsets are those of the displayed text
-            try:
-                session.rewrite(rename_misfits(title, session.committed, misfits))
-            except EditError as error:
-                session.status_message.emit(str(error))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentIndex().isValid():
@@ -167,11 +159,9 @@ class _ProblemsModel(QAbstractTableModel):
         return len(_TITLES)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
-        return (
-            _TITLES[section]
-            if role == _Role.DisplayRole and orientation == Qt.Orientation.Horizontal
-            else None
-        )
+        if role == _Role.DisplayRole and orientation == Qt.Orientation.Horizontal:
+            return _TITLES[section]
+        return None
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         problem, column = self.problems[index.row()], index.column()

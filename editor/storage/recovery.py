@@ -211,6 +211,8 @@ class Recovery(QObject):
     def _report(self, result: object) -> None:
         if isinstance(result, FileError | OSError):
             self._session.status_message.emit(f"Cannot write the recovery file: {result}")
+        elif isinstance(result, Exception):
+            raise result
 
     def close(self) -> None:
         self._session.history.indexChanged.disconnect(self._schedule)

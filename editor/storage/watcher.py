@@ -35,9 +35,14 @@ class Watcher(QObject):
         self._timer.stop()
         self._renew_watch()
 
+    @property
+    def is_missing(self) -> bool:
+        """Whether the file is gone, or out of reach, as on a network drive that has been disconnected."""
+        return self.path is not None and not os.path.exists(self.path)  # noqa: PTH110 (never raises)
+
     def changed_text(self) -> str | None:
         """The file's text, or None if it is unchanged or missing. Raises FileError if it is unreadable."""
-        if self.path is None or not self.path.exists():
+        if self.path is None or self.is_missing:
             return None
         text = read_text(self.path)
         return None if checksum(text) == self.known_checksum else text
@@ -55,4 +60,4 @@ class Watcher(QObject):
             self._system.removePaths(watched)
         if self.path:
             # A missing file cannot be watched, so watch its folder until it returns.
-            self._system.addPath(os.fspath(self.path if self.path.exists() else self.path.parent))
+            self._system.addPath(os.fspath(self.path.parent if self.is_missing else self.path))

@@ -121,9 +121,8 @@ class LiveThumbnails(QObject):
             self._timer.start()
             return
         if isinstance(outcome, Exception):
-            if not isinstance(
-                outcome, ComputeError
-            ):  # that one is the lack of a GPU, which the preview reports
+            # A ComputeError is the lack of a GPU, which the preview reports.
+            if not isinstance(outcome, ComputeError):
                 _log.error("A thumbnail failed", exc_info=outcome)
             outcome = None
         picture = map_image(outcome, theme().base).copy() if isinstance(outcome, HeatMap) else outcome

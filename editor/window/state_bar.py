@@ -3,16 +3,18 @@
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QStatusBar, QToolBar, QToolButton, QWidget
 
 from editor.markup import menu_text, plain, plain_label, tooltip
-from editor.session import Session
+from editor.session import Selection, Session
 from editor.widgets import ChoiceButton
 from editor.window.actions import ActionRegistry
 from editor.window.commands.net import phases_of
 from editor.window.layouts import LAYOUT_NAMES
 from params.net.checks.repeats import grouped
 from params.net.costs import format_count, parameter_count
+from params.net.snapshot import Snapshot
 from params.schema.dialect import Dialect
 from params.schema.findings import Severity
 from params.schema.schema import FileKind
@@ -72,7 +74,9 @@ class StateBar(QObject):
     def _layout_button(self, name: str) -> QToolButton:
         action = self._actions[f"view.layout.{name.lower()}"]
         action.setIconText(name)
-        action.setToolTip(f"{action.text()} ({action.shortcut().toString()})")
+        action.setToolTip(
+            f"{action.text()} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})"
+        )
         button = QToolButton()
         button.setProperty("framed", True)
         button.setDefaultAction(action)
@@ -166,6 +170,14 @@ class StateBar(QObject):
         for severity in (Severity.ERROR, Severity.WARNING):
             if count := sum(problem.severity is severity for problem in problems):
                 parts.append(counted(count, severity.value))
-        if selected := len(self._session.selection):
-            parts.append(f"{selected:,} selected")
+        if selection := self._session.selection:
+            parts.append(_describe_selection(snapshot, selection))
         self.totals.setText(" · ".join(parts))
+
+
+def _describe_selection(snapshot: Snapshot, selection: Selection) -> str:
+    """The count of layers beside it leaves out those of other phases, so these are told apart."""
+    text = f"{len(selection):,} selected"
+    if excluded := sum(snapshot.outcomes[index] is None for index in selection):
+        text += f" ({excluded:,} not in {snapshot.state.phase.name})"
+    return text

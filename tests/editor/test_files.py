@@ -220,3 +220,16 @@ def test_damaged_settings_do_not_stop_the_editor(user):
         '[General]\nrecent=3\npanes="[1]"\ngeometry=%%\nfiles="[["\n', newline=""
     )
     assert user.open(NET).text == NET
+
+
+def test_a_window_can_be_closed_when_its_drive_has_gone(user, monkeypatch):
+    path, stat = user.open(NET).path, os.stat
+
+    def unreachable(name, **options):
+        if str(name) == str(path):
+            raise OSError(errno.EIO, "Input/output error")
+        return stat(name, **options)
+
+    monkeypatch.setattr(os, "stat", unreachable)
+    user.will("Discard").choose("file.close")
+    assert not user.editor.windows

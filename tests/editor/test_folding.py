@@ -254,3 +254,9 @@ def test_draw_folds(qapp, tmp_path):
         "res1b_one"
     }
     assert "Memory: 0 to" in drawn("--colour-by", "memory")
+
+
+def test_the_minimap_makes_way_for_the_thumbnails_of_a_single_column(user, graph):
+    minimap = user.widget("Minimap")
+    user.choose("view.layout.preview").choose("view.open_all").qtbot.waitUntil(minimap.isVisible)
+    user.choose("view.thumbnails").qtbot.waitUntil(minimap.isHidden)

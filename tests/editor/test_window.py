@@ -230,3 +230,10 @@ def window_actions(menu):
         yield action
         if action.menu():
             yield from window_actions(action.menu())
+
+
+def test_the_status_bar_tells_selected_layers_of_another_phase_apart(user):
+    text = 'layer { name: "a" type: "Input" top: "a" }\n'
+    user.open(text + 'layer { name: "b" type: "Input" top: "b" include { phase: TRAIN } }\n')
+    user.session.select([0, 1])
+    user.qtbot.waitUntil(lambda: user.widget("Status").text().endswith("2 selected (1 not in TEST)"))

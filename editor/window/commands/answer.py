@@ -14,7 +14,7 @@ from editor.window.commands.base import Commands, WindowContext
 from params.files import FileError
 from params.wording import counted
 
-_LABEL_FILES = "Class names (*.txt *.names *.prototxt *.pbtxt);;All files (*)"
+_LABEL_FILES = "Class names (*.txt *.names *.prototxt *.pbtxt)"
 
 
 class AnswerCommands(Commands):

@@ -89,7 +89,7 @@ class CompareCommands(Commands):
         self._start()
 
     def _choose_file(self) -> None:
-        filters = "Nets and solvers (*.prototxt *.pt *.txt);;All files (*)"
+        filters = "Nets and solvers (*.prototxt *.pt *.txt)"
         if path := choose_file(self._window, "Compare With", self._dialog_folder(), filters):
             try:
                 self._other = read_file(path, self._settings)

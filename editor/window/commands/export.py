@@ -1,7 +1,5 @@
 """Exporting the graph, the summary and the preview."""
 
-from pathlib import Path
-
 from editor.dialogs import choose_destination, show_error
 from editor.window.actions import Action
 from editor.window.commands.base import Commands, WindowContext
@@ -28,8 +26,9 @@ class ExportCommands(Commands):
     def _export_graph(self) -> None:
         from editor.graph.export import export_graph
 
+        suggestion, filters = self._files.suggested_path(".svg"), "SVG (*.svg);;PNG (*.png);;PDF (*.pdf)"
         try:
-            if path := self._destination("Export Graph", ".svg", "SVG (*.svg);;PNG (*.png);;PDF (*.pdf)"):
+            if path := choose_destination(self._window, "Export Graph", suggestion, filters):
                 self._files.check_destination(path, Content.of_picture(path.suffix))
                 graph = self._panes.graph.view
                 scale = export_graph(
@@ -41,13 +40,12 @@ class ExportCommands(Commands):
             show_error(self._window, error)
 
     def _export_summary(self) -> None:
+        path = self._files.choose_output(
+            "Export Summary", self._files.suggested_path(".csv"), "CSV (*.csv)", Content.TEXT
+        )
         try:
-            if path := self._destination("Export Summary", ".csv", "CSV (*.csv)"):
-                self._files.check_destination(path, Content.TEXT)
+            if path:
                 write_atomically(path, encode(Summary(self._session.snapshot).as_csv(for_spreadsheet=True)))
                 self._session.status_message.emit(f"Exported {path.name}")
         except FileError as error:
             show_error(self._window, error)
-
-    def _destination(self, title: str, suffix: str, filters: str) -> Path | None:
-        return choose_destination(self._window, title, self._files.suggested_path(suffix), filters)

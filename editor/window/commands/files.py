@@ -250,7 +250,7 @@ class FileCommands(Commands):
             self.watcher.schedule_check()
             return
         try:
-            if session.path and not session.path.exists():
+            if self.watcher.is_missing:
                 raise FileError(f"{self.name} is no longer on disk. Save to create it again.")
             on_disk = self.watcher.changed_text()
         except FileError as error:
