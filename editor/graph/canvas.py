@@ -34,8 +34,8 @@ from params.net.blocks.block import Block
 from params.net.diff.comparison import ChangeKind
 from params.net.layer_index import changed_indices
 from params.net.measures import Measure
-from params.net.shapes import format_shape
 from params.net.snapshot import Snapshot
+from params.net.standard_sources import shape_texts
 from params.net.wiring import Port
 from params.schema.schema import FileKind
 
@@ -397,10 +397,11 @@ class GraphCanvas(ZoomableView):
 
     def _tooltip(self, point: QPointF) -> str:
         snapshot = self._session.snapshot
-        if (top := self.output_port_at(point)) and (outcome := snapshot.outcomes[top[0]]):
+        if (top := self.output_port_at(point)) and snapshot.outcomes[top[0]]:
+            shape = shape_texts(snapshot, top[0], lambda outcome: outcome.tops)[top[1]]
             return (
                 f"<qt><b>{html(snapshot.layers[top[0]].tops[top[1]])}</b> "
-                f"{format_shape(outcome.tops[top[1]])}<br>Drag to a layer to connect it.</qt>"
+                f"{shape}<br>Drag to a layer to connect it.</qt>"
             )
         if block := self.folded_block_at(point):
             return block_tooltip(self._session, block, "Click to open it. Ctrl+click selects it whole.")
@@ -408,9 +409,7 @@ class GraphCanvas(ZoomableView):
             return block_tooltip(self._session, block, "Click to fold it.")
         if (index := self.layer_at(point)) is not None:
             return layer_tooltip(snapshot, index, self._session.problems)
-        if (edge := self.edge_at(point)) and (outcome := snapshot.outcomes[edge[0]]):
-            return (
-                f"<qt><b>{html(snapshot.layers[edge[0]].bottoms[edge[1]])}</b> "
-                f"{format_shape(outcome.bottoms[edge[1]])}</qt>"
-            )
+        if (edge := self.edge_at(point)) and snapshot.outcomes[edge[0]]:
+            shape = shape_texts(snapshot, edge[0], lambda outcome: outcome.bottoms)[edge[1]]
+            return f"<qt><b>{html(snapshot.layers[edge[0]].bottoms[edge[1]])}</b> {shape}</qt>"
         return ""

@@ -21,8 +21,8 @@ from params.net.costs import Costs, format_bytes, format_count
 from params.net.diff.comparison import ChangeKind
 from params.net.frozen import is_frozen
 from params.net.layer import Layer
-from params.net.shapes import format_shape
 from params.net.snapshot import Snapshot
+from params.net.standard_sources import shape_texts
 from params.net.wiring import Port
 from params.schema.findings import Severity
 from params.wording import counted
@@ -172,15 +172,15 @@ class NodePainter(Struct, frozen=True):
     def _paint_tops(self, node: int) -> None:
         """The start of each edge that leaves a node, with its label."""
         layout, painter = self.layout, self.painter
-        outcome = self.snapshot.outcomes[layout.stacks[node][-1]]
-        for slot, shape in enumerate(outcome.tops[: layout.top_counts[node]] if outcome else ()):
+        shapes = shape_texts(self.snapshot, layout.stacks[node][-1], lambda outcome: outcome.tops)
+        for slot, shape in enumerate(shapes[: layout.top_counts[node]]):
             x, y = layout.output_port(node, slot)
             painter.setPen(QPen(QColor(self.colours.edge), 1.3))
             painter.drawLine(QLineF(x, y, x, y + LABEL_HEIGHT - 5))
             if self.with_text and abs(layout.label_width(node, slot)) > 12:
                 painter.setPen(QColor(self.colours.muted))
                 others = len(layout.tops_read.get(node, set()) - {(layout.stacks[node][-1], 0)})
-                self._paint_label(node, slot, format_shape(shape) + (f"  +{others}" if others else ""))
+                self._paint_label(node, slot, f"{shape}  +{others}" if others else shape)
 
     def _paint_label(self, node: int, slot: int, shape: str) -> None:
         """A blob's name goes to the left of its edge if that side is free, or else in front of its shape."""
