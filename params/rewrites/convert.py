@@ -19,6 +19,7 @@ from params.schema.declarations.state import Phase
 from params.schema.dialect import Dialect, as_dialect
 from params.schema.findings import Severity
 from params.schema.schema import FileKind, schema_of
+from params.syntax.edits import TextEdit
 from params.syntax.patch import EditError
 
 # Problems of layout that one framework's parser accepts and the other's does not.
@@ -83,7 +84,13 @@ def _apply_fixes(pipeline: RewritePipeline, codes: tuple[str, ...], state: State
     snapshot = _in_state(pipeline.snapshot, state)
     problems = (problem for problem in snapshot.problems if problem.code in codes and problem.fixes)
     edits = {edit for problem in problems for edit in fix_edits(snapshot, problem, problem.fixes[0])}
-    pipeline.apply(edits)
+    apart: list[TextEdit] = []
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+        if not apart or edit.start >= apart[-1].end:
+            apart.append(edit)
+    pipeline.apply(apart)
+    if len(apart) < len(edits):  # an edit that overlaps another waits for the next round
+        _apply_fixes(pipeline, codes, state)
     return bool(edits)
 
 

@@ -222,3 +222,9 @@ def test_mycaffes_own_nets_are_ported(name):
     ported = Snapshot.parse(deployed.edited(convert(deployed, CAFFE).edits).text)
     assert (deployed.dialect, ported.dialect, errors(ported)) == (MYCAFFE, CAFFE, [])
     assert ported.outcomes[-1].tops == ((1, 10),)
+
+
+@pytest.mark.parametrize("colon", ["\v: ", "\r: ", " \v: "])
+def test_two_faults_of_layout_in_one_place(colon):
+    net = Snapshot.parse(INPUT.replace(": ", colon, 1))
+    assert net.apply(convert(net, Dialect.MYCAFFE)).problems == []
