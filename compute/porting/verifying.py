@@ -38,9 +38,7 @@ class Model:
     net: Snapshot
     weights: Weights
     notes: tuple[str, ...]  # about the weights; those about the text are the rewrite's
-    difference: (
-        float | None
-    )  # the largest that was found; 0 where no value changed; None if nothing could run
+    difference: float | None  # the largest found; 0 where no value changed; None if nothing could run
 
     def save(self, net_path: Path | str, weights_path: Path | str, progress: Progress | None = None) -> None:
         """Write both files. If either cannot be written, neither is replaced. Raises FileError."""

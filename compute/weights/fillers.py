@@ -20,17 +20,14 @@ def fill(
     filler: FillerParameter, shape: _Shape, random: Generator, dialect: Dialect = Dialect.CAFFE
 ) -> HostArray:
     """Raises ComputeError for a filler that does not exist or cannot fill this shape."""
-    if (draw := _FILLERS.get(filler.type)) is None or (
-        filler.type == "sequence" and dialect is not Dialect.MYCAFFE
-    ):
+    is_foreign = filler.type == "sequence" and dialect is not Dialect.MYCAFFE
+    if filler.type not in _FILLERS or is_foreign:
         raise ComputeError(f"there is no filler called {filler.type}")
+    if not prod(shape):
+        return np.empty(shape, np.float32)
     if dialect is Dialect.MYCAFFE and (filler.min, filler.max, filler.std) == (0, 1, 1):
-        filler = filler.clone(min=-1.0)
-    return (
-        np.asarray(draw(filler, shape, random), np.float32).reshape(shape)
-        if prod(shape)
-        else np.empty(shape, np.float32)
-    )
+        filler = filler.clone(min=-1.0)  # MyCaffe takes these defaults to mean -1 to 1
+    return np.asarray(_FILLERS[filler.type](filler, shape, random), np.float32).reshape(shape)
 
 
 def _constant(filler: FillerParameter, shape: _Shape, random: Generator) -> HostArray:

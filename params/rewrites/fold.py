@@ -156,7 +156,7 @@ class _Folder:
             notes.append(f"Made one Scale of each BatchNorm that no layer can take in: {list_names(scales)}.")
         if not (self.operations or self._left):
             notes.append(
-                "Nothing was folded: the net has no BatchNorm, and no Scale or Bias that can be merged."
+                "Nothing was folded: the net has no BatchNorm in this phase, and no Scale or Bias to merge."
             )
         notes += (f"Left {list_names(names)} alone: {reason}." for reason, names in self._left.items())
         if self.operations and any(layer.traits.is_loss for layer in self._layers):

@@ -205,7 +205,7 @@ class _Changes:
         blocks = node.values("param")
         for slot in range(len(blocks), max(by_slot) + 1):
             values = by_slot.get(slot, {}).items()
-            entries = tuple(NewEntry(key, f"{value:g}") for key, value in values if value is not None)
+            entries = tuple(NewEntry(key, _literal(value)) for key, value in values if value is not None)
             self._append(node, NewEntry("param", entries))
         is_last = True  # blocks count by their place, so only the last can go
         for slot, block in reversed(list(enumerate(blocks))):
@@ -217,7 +217,7 @@ class _Changes:
                 continue
             for key, value in changes.items():
                 if value != getattr(_spec(layer, slot), key):
-                    self._set(block, key, None if value is None else f"{value:g}")
+                    self._set(block, key, None if value is None else _literal(value))
 
     def _write_lists(self, index: int, by_slot: dict[int, Multipliers]) -> None:
         layer, node = self._snapshot.layers[index], self._snapshot.node(index)
@@ -234,7 +234,7 @@ class _Changes:
                 continue
             for slot in range(max(changes, default=-1) + 1):
                 value = changes.get(slot)
-                literal = "1" if value is None else f"{value:g}"
+                literal = "1" if value is None else _literal(value)
                 if slot >= len(items):
                     self._append(node, NewEntry(old_key, literal))
                 elif slot in changes and value != getattr(_spec(layer, slot), key):
@@ -259,3 +259,7 @@ class _Changes:
 
 def _holds_only(block: Node, keys: set[str]) -> bool:
     return all(child.key in keys for child in block.children())
+
+
+def _literal(rate: float) -> str:
+    return str(rate).removesuffix(".0")

@@ -18,6 +18,7 @@ from params.schema.spelling import guess
 from params.schema.values import literal_from_input
 from params.syntax.literals import BadLiteral
 from params.syntax.patch import EditError
+from params.wording import listed
 
 
 def fresh_name(wanted: str, taken: Container[str]) -> str:
@@ -131,7 +132,18 @@ def rename_layer(
     if not afresh and any(_is_trained(snapshot, other) for other in bearers):
         note = f"{layer.name} now gets the weights of {new} in phase TRAIN, since Caffe shares them by name."
         return replace(rewrite, notes=(note,))
+    if afresh and (shared := _blobs_shared_beyond(snapshot, renamed)):
+        note = (
+            f"{new} still shares the weights named {listed(shared)}. To start those afresh, rename them too."
+        )
+        rewrite = replace(rewrite, notes=(note,))
     return rewrite.with_weights(*_renamed_weights(snapshot, index, new, namesakes, afresh))
+
+
+def _blobs_shared_beyond(snapshot: Snapshot, indices: list[int]) -> list[str]:
+    """The names of the learned blobs that both these layers and others have."""
+    users = {name: {index for index, _ in places} for name, places in named_blobs(snapshot).items()}
+    return [name for name, layers in users.items() if layers & set(indices) and layers - set(indices)]
 
 
 def _are_twins(snapshot: Snapshot, first: int, second: int) -> bool:

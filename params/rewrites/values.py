@@ -164,7 +164,7 @@ def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[st
         elif isinstance(value, list | tuple) and any(isinstance(one, Mapping | Parameter) for one in value):
             yield from _flattened({f"{path}[{index}]": block for index, block in enumerate(value)})
         else:
-            yield path, value.tolist() if hasattr(value, "tolist") else value
+            yield path, list(value) if getattr(value, "ndim", 0) else value
 
 
 def _as_text(value: object) -> str:
@@ -177,6 +177,8 @@ def _as_text(value: object) -> str:
         return str(value)
     if isinstance(value, PathLike):
         return str(fspath(value))
+    if hasattr(value, "item") and not getattr(value, "ndim", 0):  # NumPy's bool, or an array without axes
+        return _as_text(value.item())
     raise BadLiteral("bad-value", f"this takes a single value, not a {type(value).__name__}")
 
 

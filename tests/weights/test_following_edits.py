@@ -186,3 +186,27 @@ def test_mycaffes_growing_blobs_load_at_any_size():
     weights = random_weights(net)
     grown = tuple(StoredBlob(np.repeat(blob.values, 5, axis=0)) for blob in weights.layers["b"])
     assert not weight_problems(net, Weights({**weights.layers, "b": grown}))
+
+
+def test_a_layer_that_mycaffe_names_after_its_type_keeps_its_weights_in_caffe():
+    nameless = 'layer { type: "BatchNorm" bottom: "x" top: "b" batch_norm_param { scale_bias: true } }\n'
+    net = net_of(nameless, dialect="mycaffe")
+    weights = random_weights(net)
+    model = rewritten(net, netwright.convert(net, "caffe"), weights)
+    assert list(model.weights.layers) == ["BATCHNORM", "BATCHNORM_scale"]
+    assert_same_outputs(net, weights, model)
+
+
+def test_starting_afresh_says_which_weights_are_still_shared():
+    net = net_of(
+        dense("a", extra='param { name: "w" } param { name: "own" }'), dense("b", extra='param { name: "w" }')
+    )
+    (note,) = netwright.rename_layer(net, "a", "new", afresh=True).notes
+    assert note.startswith("new still shares the weights named w.")
+
+
+@pytest.mark.parametrize(("rate", "value", "stays"), [(0, 0.017, True), (1, 0.017, False), (0, 0.0, False)])
+def test_deploy_keeps_a_fixed_factor_which_the_weights_may_lack(rate, value, stays):
+    fixed = f"param {{ lr_mult: {rate} }} scale_param {{ filler {{ value: {value} }} }}"
+    net = net_of(layer("Scale", "s", "x", fixed), dense("a", "s"))
+    assert ("filler" in net.apply(netwright.deploy(net)).text) == stays

@@ -153,11 +153,9 @@ class Heads:
             if layer.traits.has_label_tops
             for slot in range(1, len(layer.tops))
         }
-        return (
-            (self._data_tops_behind(compared) | loaded) - self._data_tops_behind(predicted)
-            if predicted
-            else loaded
-        )
+        if not predicted:
+            return loaded
+        return (self._data_tops_behind(compared) | loaded) - self._data_tops_behind(predicted)
 
     def _find_layers_needing_labels(self) -> set[int]:
         """The losses and metrics, and every layer that is computed from them or from labels."""

@@ -67,10 +67,24 @@ def translate_layer(layer: BlockContext) -> None:
     for attribute in layer.source.blocks(kind)[:1]:
         layer.changes.setdefault(attribute, {})  # its defaults count even where the block is not written
     if layer.from_mycaffe:
+        _implied_name(layer, kind)
         _phases(layer)
         _cudnn_requests(layer)
     if rule := _LAYER_RULES.get(kind.name):
         rule(layer, kind)
+
+
+def _implied_name(layer: BlockContext, kind: LayerType) -> None:
+    """MyCaffe names a layer without a name after its type, and Caffe needs that name to find its weights."""
+    if kind.has_weights and not word_of(layer.node, "name"):
+        name = layer.snapshot.layers[_index_of(layer)].name
+        layer.put("name", spell_value(layer.target.layer.by_key["name"], name))
+
+
+def _index_of(layer: BlockContext) -> int:
+    index = layer.snapshot.layer_at(layer.node.start)
+    assert index is not None
+    return index
 
 
 def _phases(layer: BlockContext) -> None:
@@ -134,9 +148,8 @@ def _lrn(layer: BlockContext, _: LayerType) -> None:
     """Keep the layer off cuDNN where the target would use it, and fail or come to other numbers."""
     settings = layer.settings("lrn_param")
     if settings.norm_region is NormRegion.WITHIN_CHANNEL:
-        needs_caffe_engine = (
-            layer.from_mycaffe and settings.k != 1
-        )  # only Caffe on cuDNN uses k within a channel
+        # Only Caffe on cuDNN uses k within a channel.
+        needs_caffe_engine = layer.from_mycaffe and settings.k != 1
     else:
         needs_caffe_engine = layer.to_mycaffe and settings.local_size > CUDNN_LARGEST_SIZE
     if needs_caffe_engine:
@@ -166,9 +179,7 @@ def _interp(layer: BlockContext, _: LayerType) -> None:
 
 def _output_size(layer: BlockContext, axes: slice) -> tuple[int, ...] | None:
     """The top's sizes on these axes, if they are known and the same in each phase that has the layer."""
-    snapshot = layer.snapshot
-    index = snapshot.layer_at(layer.node.start)
-    assert index is not None
+    snapshot, index = layer.snapshot, _index_of(layer)
     outcomes = [
         analysis.outcomes[index] for analysis in (snapshot.analysis, snapshot.other_phase) if analysis
     ]
@@ -209,7 +220,7 @@ def _batch_norm(layer: BlockContext, _: LayerType) -> None:
 def _scale_layer(layer: BlockContext) -> NewEntry:
     parameter, settings = layer.value, layer.settings("batch_norm_param")
     fields = layer.target.layer.by_key
-    name = fresh_name(f"{parameter.name}_scale", layer.names)
+    name = fresh_name(f"{layer.snapshot.layers[_index_of(layer)].name}_scale", layer.names)
     layer.names.add(name)
     top = spell_value(fields["top"], "".join(parameter.top[:1]))
     entries = [NewEntry("name", spell_value(fields["name"], name)), NewEntry("type", '"Scale"')]

@@ -85,11 +85,9 @@ class RewritePipeline:
         return Rewrite(title, self._edits(), notes=tuple(dict.fromkeys(self.notes)), dialect=dialect)
 
     def _edits(self) -> list[TextEdit]:
-        return (
-            composed(self._parsed_edits, self._snapshot.text, self._pending_edits)
-            if self._parsed_edits
-            else self._pending_edits
-        )
+        if not self._parsed_edits:
+            return self._pending_edits
+        return composed(self._parsed_edits, self._snapshot.text, self._pending_edits)
 
 
 def require_net(snapshot: Snapshot, verb: str) -> None:

@@ -52,8 +52,7 @@ def _strip_block(editor: BatchEditor, layer: Layer, block: Node, field: Field, n
     fields = field.message.by_key
     for entry in block.children() if "filler" in block.text else ():
         is_filler = (own := fields.get(entry.key)) and own.nested and own.message.cls is FillerParameter
-        # A bilinear filler defines what the layer does, so it must outlast weights that lack the layer.
-        if is_filler and word_of(entry, "type") != "bilinear":
+        if is_filler and not _defines_layer(layer, entry):
             editor.remove(entry)
     if field.message.cls is not BatchNormParameter or not layer.traits.holds_statistics:
         return
@@ -67,6 +66,14 @@ def _strip_block(editor: BatchEditor, layer: Layer, block: Node, field: Field, n
             editor.set(switch, "true")
         else:
             editor.add(block, NewEntry("scale_bias", "true"))
+
+
+def _defines_layer(layer: Layer, filler: Node) -> bool:
+    """Whether a filler says what the layer does, so that it must outlast weights that lack the layer."""
+    kind, specs = word_of(filler, "type"), layer.parameter.param
+    is_frozen = filler.key != "bias_filler" and bool(specs) and specs[0].lr_mult == 0
+    is_fixed_value = kind in ("", "constant") and bool(word_of(filler, "value").strip("0."))
+    return kind == "bilinear" or (is_frozen and is_fixed_value)
 
 
 def _strip_specs(editor: BatchEditor, node: Node, keep_rates: bool) -> None:

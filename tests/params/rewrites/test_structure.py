@@ -155,12 +155,12 @@ def test_renaming_follows_every_use_in_every_phase():
     assert after(net, naming.rename_layer(net, 2, "c", with_top=True)).text == net.text.replace(
         '"conv1"', '"c"'
     )
-    for shapes_conflict in (
+    for clash in (
         lambda: naming.rename_blob(net, "label", "data"),
         lambda: naming.rename_layer(net, 2, "conv2"),
     ):
         with pytest.raises(EditError, match="already"):
-            shapes_conflict()
+            clash()
 
 
 def test_in_place_is_switched_off_and_on():
