@@ -29,7 +29,7 @@ from numba.extending import intrinsic, register_jitable
 from params.net import geometry
 
 # The modules whose code or constants go into the kernels of other modules.
-_SHARED = ("cells", "compiling", "epilogue", "grids", "rows", "simd", "tiles")
+_SHARED = ("cells", "compiling", "epilogue", "grids", "powers", "rows", "simd", "tiles")
 _SOURCES = [Path(geometry.__file__), *(Path(__file__).with_stem(name) for name in _SHARED)]
 _VERSION = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).hexdigest()[:12]
 _KERNEL_SIGNATURE = types.void(

@@ -14,6 +14,7 @@ from compute.kernels import simd
 from compute.kernels.cells import LrnFactors, window_span
 from compute.kernels.compiling import Kernel, helper, read_record
 from compute.kernels.grids import fill, spaced
+from compute.kernels.powers import power
 from compute.kernels.simd import CACHE_LINE, LANES, WIDE
 
 MAX, AVERAGE, LRN_WITHIN = range(3)
@@ -24,15 +25,6 @@ _TILE_VALUES = 4096
 _AHEAD = 1024  # how far before their use values are asked for
 _USUAL_BETA = 0.75
 _TWO_REGISTERS = 2 * LANES
-# Power series of ½·log₂((1 + t) / (1 − t)) / t in t², and of 2ˣ in x.
-_LOG_1, _LOG_3, _LOG_5, _LOG_7 = (2 / np.log(2) / odd for odd in (1, 3, 5, 7))
-_EXP_1, _EXP_2, _EXP_3, _EXP_4, _EXP_5, _EXP_6 = np.cumprod(np.log(2) / np.arange(1, 7))
-
-
-@helper
-def small_power_of_two(x: Any) -> Any:
-    """2ˣ, for x from −½ to ½."""
-    return 1 + x * (_EXP_1 + x * (_EXP_2 + x * (_EXP_3 + x * (_EXP_4 + x * (_EXP_5 + x * _EXP_6)))))
 
 
 @helper
@@ -44,7 +36,7 @@ def safe_bases(beta: float) -> tuple[Any, Any]:
 
 @helper
 def damping(squares: Any, factors: LrnFactors, safe: tuple[Any, Any]) -> Any:
-    """LRN's (k + weight·squares)^−beta, by series: the library's power takes one value at a time."""
+    """LRN's (k + weight·squares)^−beta."""
     k, weight, beta = factors
     base = squares * weight + k
     if not simd.all_between(base, safe[0], safe[1]):
@@ -52,13 +44,7 @@ def damping(squares: Any, factors: LrnFactors, safe: tuple[Any, Any]) -> Any:
     if beta == _USUAL_BETA:
         root = simd.square_root(base)
         return 1 / (root * simd.square_root(root))
-    exponent = simd.nearest_exponent(base)
-    mantissa = simd.times_power_of_two(base, 0 - exponent)
-    t = (mantissa - 1) / (mantissa + 1)
-    tt = t * t
-    power = (exponent + t * (_LOG_1 + tt * (_LOG_3 + tt * (_LOG_5 + tt * _LOG_7)))) * -beta
-    whole = simd.rounded(power)
-    return simd.times_power_of_two(small_power_of_two(power - whole), whole)
+    return power(base, -beta)
 
 
 class Pool(NamedTuple):
@@ -171,9 +157,12 @@ def _same_size_kernel(mode: int) -> Kernel:
                 if mode == AVERAGE:
                     so_far = so_far / (kernel_h * kernel_w)
                 if mode == LRN_WITHIN:
-                    # What lies past the end must not send the whole vector the slow way.
-                    scales = damping(simd.first(so_far, length - x, 0), lrn, safe)
-                    so_far = simd.load_first(source, start + x, length - x, blanks) * scales
+                    if x + WIDE <= length:
+                        own = simd.load(source, start + x, WIDE)
+                    else:  # what lies past the end must not send the whole vector the slow way
+                        own = simd.load_first(source, start + x, length - x, blanks)
+                        so_far = simd.first(so_far, length - x, 0)
+                    so_far = own * damping(so_far, lrn, safe)
                 simd.store_first(top, start + x, length - x, so_far)
                 place += column_step if place + column_step < width else column_step - width
 

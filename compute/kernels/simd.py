@@ -290,9 +290,14 @@ def total(builder: Any, values: Any) -> Any:
 
 @instruction(types.boolean, VECTOR, VECTOR, VECTOR)
 def all_between(builder: Any, values: Any, low: Any, high: Any) -> Any:
-    """False if any lane is NaN."""
-    inside = builder.and_(builder.fcmp_ordered(">=", values, low), builder.fcmp_ordered("<=", values, high))
-    return _call(builder, f"vector.reduce.and.v{values.type.count}i1", ir.IntType(1), inside)
+    """For limits that are not negative. False if any lane is NaN or −0.
+
+    Such floats are ordered as their bits are, so one unsigned maximum tests both limits.
+    """
+    width = values.type.count
+    bits, low, high = (builder.bitcast(each, ir.VectorType(INT, width)) for each in (values, low, high))
+    farthest = _call(builder, f"vector.reduce.umax.v{width}i32", INT, builder.sub(bits, low))
+    return builder.icmp_unsigned("<=", farthest, builder.extract_element(builder.sub(high, low), INT(0)))
 
 
 @instruction(VECTOR, VECTOR)
@@ -305,17 +310,29 @@ def square_root(builder: Any, values: Any) -> Any:
     return _of_lanes(builder, "sqrt", values)
 
 
+def _nearest_exponents(builder: Any, values: Any) -> Any:
+    root_half, shift = (_ints([each] * values.type.count) for each in (_ROOT_HALF_BITS, _MANTISSA_BITS))
+    return builder.ashr(builder.sub(builder.bitcast(values, shift.type), root_half), shift)
+
+
+def _shifted(builder: Any, values: Any, exponents: Any) -> Any:
+    bits = builder.shl(exponents, _ints([_MANTISSA_BITS] * values.type.count))
+    return builder.bitcast(builder.add(builder.bitcast(values, bits.type), bits), values.type)
+
+
 @instruction(VECTOR, VECTOR)
 def nearest_exponent(builder: Any, values: Any) -> Any:
     """The whole number nearest to log₂ of positive, normal values."""
-    root_half, shift = (_ints([each] * values.type.count) for each in (_ROOT_HALF_BITS, _MANTISSA_BITS))
-    bits = builder.sub(builder.bitcast(values, shift.type), root_half)
-    return builder.sitofp(builder.ashr(bits, shift), values.type)
+    return builder.sitofp(_nearest_exponents(builder, values), values.type)
+
+
+@instruction(VECTOR, VECTOR)
+def mantissa(builder: Any, values: Any) -> Any:
+    """Positive, normal values divided by 2 to their `nearest_exponent`."""
+    return _shifted(builder, values, builder.neg(_nearest_exponents(builder, values)))
 
 
 @instruction(VECTOR, VECTOR, VECTOR)
 def times_power_of_two(builder: Any, values: Any, exponents: Any) -> Any:
     """For whole exponents, and results that are normal numbers."""
-    shift = _ints([_MANTISSA_BITS] * values.type.count)
-    shifted = builder.shl(builder.fptosi(exponents, shift.type), shift)
-    return builder.bitcast(builder.add(builder.bitcast(values, shift.type), shifted), values.type)
+    return _shifted(builder, values, builder.fptosi(exponents, ir.VectorType(INT, values.type.count)))

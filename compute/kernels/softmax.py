@@ -1,22 +1,16 @@
 """The CPU's kernel for Softmax. It must give what `compute.layers.functions.softmax` does."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from compute.arrays import Array
 from compute.kernels import simd
-from compute.kernels.compiling import Kernel, helper, read_record
-from compute.kernels.rows import small_power_of_two
+from compute.kernels.compiling import Kernel, read_record
+from compute.kernels.powers import exponential
 from compute.kernels.simd import LANES
 
 MOST_CLASSES = 2**15  # a longer sum needs NumPy's more careful order
-_LOG2_E = 1 / np.log(2)
-_LN2_HEAD = 355 / 512  # so short that its product with an exponent is exact
-_LN2_TAIL = np.log(2) - _LN2_HEAD
-_VANISHING = -110.0  # its exponential rounds to 0
-_HEADROOM = 64  # keeps a power of two among the normal numbers
-_WITHOUT_HEADROOM = 2.0**-_HEADROOM
 
 
 class Scores(NamedTuple):
@@ -24,15 +18,6 @@ class Scores(NamedTuple):
 
     classes: int
     positions: int
-
-
-@helper
-def _exponential(values: Any) -> Any:
-    """For values up to 0, and NaN."""
-    whole = simd.rounded(simd.greater(_VANISHING, values) * _LOG2_E)
-    rest = simd.greater(values, _VANISHING) - whole * _LN2_HEAD - whole * _LN2_TAIL
-    scale = simd.times_power_of_two(1, whole + _HEADROOM)
-    return small_power_of_two(rest * _LOG2_E) * scale * _WITHOUT_HEADROOM
 
 
 @Kernel
@@ -56,7 +41,7 @@ def softmax_kernel(
         total = simd.spread(0, LANES)
         for at in range(start, end, step):
             count = min(lanes, end - at)
-            powers = simd.first(_exponential(simd.load_first(source, at, count, best) - best), count, 0)
+            powers = simd.first(exponential(simd.load_first(source, at, count, best) - best), count, 0)
             simd.store_first(top, at, count, powers)
             total = total + powers
         if is_flat:

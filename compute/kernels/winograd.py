@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from compute.arrays import FLT_MAX, Array, HostArray
+from compute.arrays import Array, HostArray
 from compute.kernels import simd
 from compute.kernels.compiling import Kernel, helper, read_record
 from compute.kernels.grids import TAPS_AT, Grid, channel_epilogue, finish_run
@@ -149,5 +149,5 @@ def winograd_kernel(
                     at = lines + row * line_size + offset * STEP + x
                     to = (plane * grid.rows + line * STEP + row) * grid.columns + x
                     finish_run(scratch, at, top, to, length, epilogue, grid.adds, side)
-    if not simd.all_between(check, -FLT_MAX, FLT_MAX):
+    if simd.total(check) != 0:
         source[grid.source_size // (grid.height * grid.width) * grid.plane_size] = 1
