@@ -17,11 +17,13 @@ def _measure(net: Path, layer: str, whole_net: bool) -> None:
     from PySide6.QtWidgets import QComboBox
 
     from benchmarks.stage import Stage
+    from compute.kernels.warming import warm_up
     from editor.cli import tune_collector
 
     tune_collector()
     stage = Stage()
     stage.open(net)
+    warming = warm_up()  # as the editor does when it starts
     stage.settle()
     ticks = [time.perf_counter()]
     timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
@@ -34,9 +36,9 @@ def _measure(net: Path, layer: str, whole_net: bool) -> None:
     stage.previewed(lambda: stage.select(layer))
     ticks.append(time.perf_counter())
     assert not stage.panes.preview.preview.fault, stage.panes.preview.preview.fault
+    timer.stop()
     for pane in (stage.panes.source, stage.panes.summary):
         stage.panes.show_pane(pane)
-        timer.stop()
         stage.settle()
     from benchmarks.commands import peak_megabytes
 
@@ -46,6 +48,7 @@ def _measure(net: Path, layer: str, whole_net: bool) -> None:
         flush=True,
     )
     stage.close()
+    warming.join()  # so that the next process finds every kernel on disk
 
 
 def run(large: Path, googlenet: Path | None) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from compute.arrays import FLOAT, Array, HostArray
 from compute.cancellation import piece_steps
 from compute.errors import ComputeError
-from compute.kernels import cells, folding, grids, products, rows, softmax, winograd
+from compute.kernels import cells, folding, grids, products, rows, softmax, stand_ins, winograd
 from compute.kernels.background import in_background
 from compute.kernels.cells import LrnFactors, LrnSizes, PoolSizes
 from compute.kernels.compiling import Kernel, helper, read_record
@@ -71,9 +71,10 @@ def _cell_kernel(cell: Cell) -> Kernel:
 
 
 _CELL_KERNELS = {cell: _cell_kernel(cell) for cell in (*cells.POOL_CELLS, *cells.LRN_CELLS)}
-# In the order in which to compile them: first those that nothing can stand in for.
+_CELLS_WITH_STAND_INS = (*_ROW_MODES, *cells.LRN_CELLS)
+# In the order in which to compile them: first those that nothing can stand in for, and then the most used.
 KERNELS = (
-    *_CELL_KERNELS.values(),
+    *(kernel for cell, kernel in _CELL_KERNELS.items() if cell not in _CELLS_WITH_STAND_INS),
     products.direct_kernel,
     grids.layout_kernel,
     *rows.HALVING_KERNELS.values(),
@@ -87,6 +88,7 @@ KERNELS = (
     *rows.SAME_SIZE_KERNELS.values(),
     folding.fold_kernel,
     winograd.winograd_kernel,
+    *(_CELL_KERNELS[cell] for cell in _CELLS_WITH_STAND_INS),
 )
 
 
@@ -146,6 +148,10 @@ class _Finisher(Convolver):
 _finisher = lru_cache(1024)(_Finisher)
 
 
+def _is_ready(kernel: Kernel) -> bool:
+    return bool(kernel.address) or kernel.is_usable(waits=not in_background.is_set())
+
+
 def _floats(tensor: Array) -> Array:
     """As a kernel must have it."""
     return np.asarray(tensor, FLOAT, "C")
@@ -191,6 +197,8 @@ class CpuKernels(CellKernels):
         tuned = None if mode is None else _row_pooling(mode, Pool(*sizes), planes, self.threads)
         if tuned and self._can_use(tuned[0]):
             tuned[0](_floats(source), top, NOTHING, tuned[1])
+        elif cell in _CELLS_WITH_STAND_INS and not _is_ready(_CELL_KERNELS[cell]):
+            top[:] = stand_ins.pooled(cell, source, sizes)
         else:
             super().run_pool(cell, source, top, side, sizes)
 
@@ -198,6 +206,8 @@ class CpuKernels(CellKernels):
         launch = _row_lrn(cell, sizes, top.size // (sizes[1] * sizes[2]), self.threads)
         if launch and self._can_use(launch):
             launch(_floats(source), top, NOTHING, _floats(factors))
+        elif not _is_ready(_CELL_KERNELS[cell]):
+            top[:] = stand_ins.normalised(cell, source, sizes, factors)
         else:
             super().run_lrn(cell, source, top, sizes, factors)
 
@@ -255,4 +265,4 @@ class CpuKernels(CellKernels):
     def _can_use(self, launch: Launch) -> bool:
         if launch.steps_each > piece_steps():
             return False  # it could not be cancelled in time
-        return launch.kernel.is_usable(waits=not in_background.is_set())
+        return _is_ready(launch.kernel)

@@ -60,7 +60,7 @@ def test_a_net_runs_without_any_tuned_kernel(monkeypatch):
 
 def test_a_net_does_not_wait_for_kernels_that_are_being_compiled(monkeypatch):
     wanted = output()
-    for kernel in TUNED:
+    for kernel in cpu.KERNELS:
         monkeypatch.setattr(kernel, "address", 0)
         monkeypatch.setattr(kernel, "_is_missing", True)
         monkeypatch.setattr(kernel, "compile", lambda: pytest.fail("it waited"))

@@ -12,12 +12,24 @@ from hypothesis import strategies as st
 
 from compute.arrays import FLT_MAX
 from compute.errors import ComputeError
+from compute.kernels import stand_ins
 from compute.kernels.cpu import CellKernels, CpuKernels
 from compute.layers.functions import softmax
 from params.net.geometry import Axis, PoolGeometry
 from tests.compute.nets import assert_close, noise
 
-FAST, DEFINITION = CpuKernels(), CellKernels()
+
+class StandIns(CellKernels):
+    @np.errstate(all="ignore")
+    def run_pool(self, cell, source, top, side, sizes):
+        top[:] = stand_ins.pooled(cell, source, sizes)
+
+    @np.errstate(all="ignore")
+    def run_lrn(self, cell, source, top, sizes, factors):
+        top[:] = stand_ins.normalised(cell, source, sizes, factors)
+
+
+FAST, STAND_INS, DEFINITION = CpuKernels(), StandIns(), CellKernels()
 seeded = settings(max_examples=400, derandomize=True, deadline=None, database=None)
 
 
@@ -56,7 +68,10 @@ def geometries(draw, height, width):
 @given(tensors([np.nan, np.inf, -np.inf, -FLT_MAX, FLT_MAX, 0]), st.data())
 def test_max_is_exactly_the_definition(tensor, data):
     geometry = data.draw(geometries(*tensor.shape[2:]))
-    np.testing.assert_array_equal(FAST.max_pool(tensor, geometry), DEFINITION.max_pool(tensor, geometry))
+    for kernels in (FAST, STAND_INS):
+        np.testing.assert_array_equal(
+            kernels.max_pool(tensor, geometry), DEFINITION.max_pool(tensor, geometry)
+        )
 
 
 @seeded
@@ -64,8 +79,9 @@ def test_max_is_exactly_the_definition(tensor, data):
 def test_average_is_the_definition(tensor, data):
     geometry = data.draw(geometries(*tensor.shape[2:]))
     slack = 1e-6 * np.abs(tensor[np.isfinite(tensor)]).max(initial=0)
-    got, wanted = FAST.average_pool(tensor, geometry), DEFINITION.average_pool(tensor, geometry)
-    np.testing.assert_allclose(got, wanted, rtol=1e-5, atol=slack)
+    wanted = DEFINITION.average_pool(tensor, geometry)
+    for kernels in (FAST, STAND_INS):
+        np.testing.assert_allclose(kernels.average_pool(tensor, geometry), wanted, rtol=1e-5, atol=slack)
 
 
 @seeded
@@ -79,13 +95,14 @@ def test_average_is_the_definition(tensor, data):
 def test_lrn_is_the_definition(tensor, size, alpha, beta, k):
     """Without a k, it is within a channel."""
     assume(k is not None or size < 20 or tensor.size < 500)
-    got, wanted = (
+    fast, stood_in, wanted = (
         kernels.lrn_within(tensor, size, alpha, beta)
         if k is None
         else kernels.lrn_across(tensor, size, alpha, beta, k)
-        for kernels in (FAST, DEFINITION)
+        for kernels in (FAST, STAND_INS, DEFINITION)
     )
-    np.testing.assert_allclose(got, wanted, rtol=3e-5, atol=1e-36)
+    for got in (fast, stood_in):
+        np.testing.assert_allclose(got, wanted, rtol=3e-5, atol=1e-36)
 
 
 @seeded
