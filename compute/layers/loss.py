@@ -42,11 +42,11 @@ def bottom_as(context: ForwardContext, slot: int, shape: tuple[int, ...]) -> Arr
     return context.bottoms[slot].reshape(shape)
 
 
-def class_labels(context: ForwardContext, scores: Array, *ignored: int | None) -> tuple[Array, Array]:
+def class_labels(context: ForwardContext, scores: Array, ignored: int | None = None) -> tuple[Array, Array]:
     """For scores of items × classes × positions: each position's label, and whether it is valid."""
     items, classes, positions = scores.shape
     labels = bottom_as(context, 1, (items, 1, positions))
-    valid = valid_mask(context, labels, ignored)
+    valid = valid_mask(context, labels, [ignored])
     return context.indices(context.xp.where(valid, labels, 0), classes, "label"), valid
 
 

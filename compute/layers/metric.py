@@ -4,12 +4,12 @@ import re
 
 from compute.arrays import Array
 from compute.forward_context import ForwardContext, forward
-from compute.layers.loss import class_labels, class_scores
+from compute.layers.loss import bottom_as, class_labels, class_scores
 from params.schema.declarations.loss import AccuracyParameter
 
 
 def ignored_labels(context: ForwardContext) -> list[int | None]:
-    """MyCaffe's list of them, or else Caffe's one."""
+    """MyCaffe's list of them, of which Accuracy heeds only the first, or else Caffe's one."""
     settings = context.settings(AccuracyParameter)
     listed = re.findall(r"-?\d{1,10}", settings.ignore_labels)
     return [int(label) for label in listed] if listed else [settings.ignore_label]
@@ -18,10 +18,15 @@ def ignored_labels(context: ForwardContext) -> list[int | None]:
 @forward("Accuracy")
 def accuracy(context: ForwardContext) -> list[Array]:
     settings, xp = context.settings(AccuracyParameter), context.xp
+    holds_labels = (
+        context.mycaffe and settings.axis == 0 and context.bottom.shape[:1] == (context.bottom.size,)
+    )
+    if holds_labels and not settings.enable_simple_accuracy:  # MyCaffe compares them directly
+        return [(abs(context.bottom - bottom_as(context, 1, context.bottom.shape)) < 1e-5).mean()]
     scores = class_scores(context, settings.axis)
     if settings.enable_simple_accuracy:
         return [_simple_accuracy(context, scores)]
-    labels, valid = class_labels(context, scores, *ignored_labels(context))
+    labels, valid = class_labels(context, scores, ignored_labels(context)[0])
     # The best class has rank 1. As in Caffe, a tie counts against the true class.
     rank = (scores >= xp.take_along_axis(scores, labels, 1)).sum(1, keepdims=True)
     correct = valid & (rank <= settings.top_k)
@@ -33,7 +38,7 @@ def accuracy(context: ForwardContext) -> list[Array]:
 
 
 def _simple_accuracy(context: ForwardContext, scores: Array) -> Array:
-    """MyCaffe's GPU form: the first of the best classes wins, and only the first ignored label is ignored."""
+    """MyCaffe's GPU form: the first of the best classes wins."""
     context.refuse_changed(context.settings(AccuracyParameter), "enable_last_element_only")
     if scores.shape[2] > 1:
         context.refuse("with enable_simple_accuracy, the classes must lie along the last axis")

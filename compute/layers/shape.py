@@ -7,6 +7,7 @@ import numpy as np
 
 from compute.arrays import Array
 from compute.cancellation import map_lines_in_pieces, piece_steps, pieces
+from compute.errors import NotComputed
 from compute.forward_context import ForwardContext, forward
 from compute.fusion import Stage, fusable
 from compute.layers.convolution import unrolled_windows, window_layout
@@ -128,7 +129,7 @@ def elementwise(context: ForwardContext) -> list[Array]:
             operands = [operand * coeff for operand, coeff in zip(operands, settings.coeff, strict=True)]
         if factors is not None:
             if settings.operation is EltwiseOp.SUB or factors.size != batch * len(operands):
-                context.refuse(
+                raise NotComputed(
                     "Netwright computes coeff_blob only for SUM, with one factor for each bottom and item"
                 )
             operands = [a * b for a, b in zip(operands, factors.reshape(-1, batch, 1), strict=True)]

@@ -22,7 +22,7 @@ from compute.layers.mycaffe.parts import (
     rms_norm,
     softmax_of_rows,
 )
-from params.net.rules.mycaffe.attention import FEATURES
+from params.net.rules.mycaffe.attention import FEATURES, HeadSettings
 from params.schema.declarations.mycaffe.fusion import MultiHeadAttentionInterpParameter
 from params.schema.declarations.mycaffe.transformer import (
     BlockActivation,
@@ -39,7 +39,6 @@ CROSS_ATTENTION = "cross-attention"
 POSITION_CODES = "position codes"
 MASKED_SCORE = -1e29
 
-_HeadSettings = CausalSelfAttentionParameter | MultiheadAttentionParameter | TransformerBlockParameter
 _WAVELENGTH_BASE = 10_000.0
 _ACTIVATIONS: dict[BlockActivation, Callable[[Any, Array], Array]] = {
     BlockActivation.RELU: lambda xp, x: xp.maximum(x, 0),
@@ -49,7 +48,7 @@ _ACTIVATIONS: dict[BlockActivation, Callable[[Any, Array], Array]] = {
 }
 
 
-def _sequence(context: ForwardContext, settings: _HeadSettings, slot: int = 0) -> Array:
+def _sequence(context: ForwardContext, settings: HeadSettings, slot: int = 0) -> Array:
     """A bottom as batch × steps × features."""
     bottom = context.bottoms[slot]
     if bottom.shape[:FEATURES] != context.bottom.shape[:FEATURES]:
@@ -64,7 +63,7 @@ def _causal_mask(context: ForwardContext, queries: int, keys: int) -> Array:
     return context.xp.arange(keys) <= context.xp.arange(keys - queries, keys)[:, None]
 
 
-def _given_mask(context: ForwardContext, settings: _HeadSettings, slot: int) -> Array:
+def _given_mask(context: ForwardContext, settings: HeadSettings, slot: int) -> Array:
     """True where a bottom lets a query see a key. MyCaffe repeats an item's values over all its scores."""
     batch, steps = context.bottom.shape[:FEATURES]
     mask = context.bottoms[slot] != 0
@@ -110,7 +109,7 @@ def _shares(context: ForwardContext, queries: Array, keys: Array, allowed: Array
 
 
 def _attend(
-    inner: InnerLayers, settings: _HeadSettings, projected: Sequence[Array], allowed: Array, name: str
+    inner: InnerLayers, settings: HeadSettings, projected: Sequence[Array], allowed: Array, name: str
 ) -> Array:
     """Attention from projected queries, keys and values, up to and with the last projection."""
     queries, keys, values = (_split_heads(sequence, settings.heads) for sequence in projected)
@@ -121,14 +120,14 @@ def _attend(
     return inner.dropout(inner.project(mixed, FEATURES, bias=settings.bias_term), settings.resid_dropout)
 
 
-def _causal(inner: InnerLayers, settings: _HeadSettings, sequence: Array) -> Array:
+def _causal(inner: InnerLayers, settings: HeadSettings, sequence: Array) -> Array:
     projected, steps = inner.project(sequence, bias=settings.bias_term), sequence.shape[1]
     allowed = _causal_mask(inner.context, steps, steps)
     return _attend(inner, settings, inner.xp.split(projected, 3, FEATURES), allowed, ATTENTION)
 
 
 def _multihead(
-    inner: InnerLayers, settings: _HeadSettings, sources: list[Array], allowed: Array, name: str = ATTENTION
+    inner: InnerLayers, settings: HeadSettings, sources: list[Array], allowed: Array, name: str = ATTENTION
 ) -> Array:
     projected = [inner.project(source, bias=settings.bias_term) for source in sources]
     return _attend(inner, settings, projected, allowed, name)

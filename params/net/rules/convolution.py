@@ -76,19 +76,9 @@ def checked_window(
     for setting, key in LIST_KEYS.items():
         _, rows, columns = settings.forms(setting)
         if settings.mixes_forms(setting):
-            context.error(
-                "both-forms",
-                f"Give {key} or {setting}_h and {setting}_w, not both.",
-                f".{key}",
-                *form_fixes(context, settings, setting),
-            )
+            report_both_forms(context, settings, setting)
         elif (setting != "pad" or context.mycaffe) and (rows is None) != (columns is None):
-            context.error(
-                "half-a-pair",
-                f"{setting}_h and {setting}_w must be given together.",
-                f".{setting}_{'w' if rows is None else 'h'}",
-                *pair_fixes(context, settings, setting),
-            )
+            report_half_a_pair(context, settings, setting)
         elif setting != "pad" and 0 in (*settings.forms(setting)[0], rows, columns):
             side = "h" if rows == 0 else "w"
             context.error(
@@ -152,11 +142,19 @@ def form_fixes(context: ShapeContext, settings: KernelParameter, setting: Settin
     return keep_list, context.fix(f"Keep {pair}", {**completed, f".{key}": None})
 
 
-def pair_fixes(context: ShapeContext, settings: KernelParameter, setting: Setting) -> tuple[Fix, ...]:
-    """The fix for half of an _h and _w pair: add the other half, with the same value."""
+def report_both_forms(context: ShapeContext, settings: KernelParameter, setting: Setting) -> None:
+    key = LIST_KEYS[setting]
+    message = f"Give {key} or {setting}_h and {setting}_w, not both."
+    context.error("both-forms", message, f".{key}", *form_fixes(context, settings, setting))
+
+
+def report_half_a_pair(context: ShapeContext, settings: KernelParameter, setting: Setting) -> None:
+    """The fix adds the other half of the _h and _w pair, with the same value."""
     _, rows, columns = settings.forms(setting)
-    key, value = (f"{setting}_h", columns) if rows is None else (f"{setting}_w", rows)
-    return (context.fix(f"Add {key}: {value}", {f".{key}": value}),)
+    height, width = f"{setting}_h", f"{setting}_w"
+    given, missing, value = (width, height, columns) if rows is None else (height, width, rows)
+    fix = context.fix(f"Add {missing}: {value}", {f".{missing}": value})
+    context.error("half-a-pair", f"{height} and {width} must be given together.", f".{given}", fix)
 
 
 def split_into_groups(context: ShapeContext, outputs: Size, channels: Size, group: Size) -> tuple[Size, Size]:

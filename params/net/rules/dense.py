@@ -4,7 +4,7 @@ from math import sqrt
 
 from params.net.rules.fillers import add_weights
 from params.net.shape_context import ShapeContext, shape_rule
-from params.net.shapes import Dims, Shape, count
+from params.net.shapes import MAX_AXES, Dims, Shape, count
 from params.schema.declarations.dense import EmbedParameter, InnerProductParameter
 from params.schema.declarations.filler import FillerParameter
 
@@ -14,7 +14,7 @@ def inner_product(context: ShapeContext) -> list[Shape]:
     settings = context.settings(InnerProductParameter)
     # MyCaffe can take the number of outputs from a second bottom.
     outputs = None if len(context.bottoms) > 1 else context.positive(settings.num_output, ".num_output")
-    if context.bottoms[0] is None and 0 <= settings.axis < 32:
+    if context.bottoms[0] is None and 0 <= settings.axis < MAX_AXES:
         leading: Dims = (None,) * settings.axis
         inputs = None
     else:
@@ -34,7 +34,7 @@ def inner_product(context: ShapeContext) -> list[Shape]:
     shape = context.bottoms[0] or ()
     height, width = shape[2:] if len(shape) == 4 and len(leading) < 2 else (1, 1)
     context.set_receptive_field(height, width)
-    return [(*leading, outputs) + (1,) * (min(settings.min_top_axes, 32) - len(leading) - 1)]
+    return [(*leading, outputs) + (1,) * (min(settings.min_top_axes, MAX_AXES) - len(leading) - 1)]
 
 
 def _add_noise_spreads(context: ShapeContext, sigma: float, shape: Dims) -> None:

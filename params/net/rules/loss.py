@@ -34,7 +34,7 @@ def normalization_of(layer: Layer) -> NormalizationMode:
     return normalization_mode(layer.type or UNKNOWN_TYPE, layer.parameter.loss_param, layer.schema.dialect)
 
 
-def _check_batches(context: ShapeContext) -> bool:
+def check_batches(context: ShapeContext) -> bool:
     """Make the checks that all losses share. Return whether the bottoms' shapes can be compared further."""
     context.receptive_field = None
     if None in context.bottoms[:2]:
@@ -60,7 +60,7 @@ def check_class_labels(context: ShapeContext, axis: int) -> Size:
 
 @shape_rule("SoftmaxWithLoss")
 def softmax_loss(context: ShapeContext) -> list[Shape]:
-    if _check_batches(context):
+    if check_batches(context):
         check_class_labels(context, context.settings(SoftmaxParameter).axis)
     if context.top_count > 1:
         context.error(
@@ -78,7 +78,7 @@ def infogain_loss(context: ShapeContext) -> list[Shape]:
         context.error(
             "bad-value", "InfogainLoss does not support normalize. Use normalization.", ".normalize"
         )
-    comparable, settings = _check_batches(context), context.settings(InfogainLossParameter)
+    comparable, settings = check_batches(context), context.settings(InfogainLossParameter)
     check_infogain_matrix(
         context, settings, check_class_labels(context, settings.axis) if comparable else None
     )
@@ -106,7 +106,7 @@ def check_infogain_matrix(context: ShapeContext, settings: InfogainLossParameter
 
 @shape_rule("EuclideanLoss", "SigmoidCrossEntropyLoss", "SmoothL1Loss")
 def elementwise_loss(context: ShapeContext) -> list[Shape]:
-    if _check_batches(context) and sizes_conflict(count(context.dims(0)[1:]), count(context.dims(1)[1:])):
+    if check_batches(context) and sizes_conflict(count(context.dims(0)[1:]), count(context.dims(1)[1:])):
         context.mismatch(0, 1, "must hold the same number of values")
     elif context.layer.type_name != "SigmoidCrossEntropyLoss" and not context.errors:
         context.padded_to_four()
@@ -115,7 +115,7 @@ def elementwise_loss(context: ShapeContext) -> list[Shape]:
 
 @shape_rule("HingeLoss", "MultinomialLogisticLoss")
 def class_loss(context: ShapeContext) -> list[Shape]:
-    if _check_batches(context):
+    if check_batches(context):
         context.padded_to_four()
         is_multinomial = context.layer.type_name == "MultinomialLogisticLoss"
         if is_multinomial and count(context.padded_to_four(1)[1:]) not in (1, None):
@@ -129,7 +129,7 @@ def class_loss(context: ShapeContext) -> list[Shape]:
 
 @shape_rule("ContrastiveLoss")
 def contrastive_loss(context: ShapeContext) -> list[Shape]:
-    if _check_batches(context):
+    if check_batches(context):
         first, second, similar = map(context.padded_to_four, range(3))
         if sizes_conflict(first[1], second[1]) or any(
             count(dims[2:]) not in (1, None) for dims in (first, second)
@@ -144,7 +144,7 @@ def contrastive_loss(context: ShapeContext) -> list[Shape]:
 
 @shape_rule("MultiBoxLoss")
 def multibox_loss(context: ShapeContext) -> list[Shape]:
-    _check_batches(context)
+    check_batches(context)
     settings = context.settings(MultiBoxLossParameter)
     check_predictions(context, settings.num_classes, settings.share_location)
     return [()]

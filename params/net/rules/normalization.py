@@ -4,7 +4,7 @@ from params.net.layer import Layer
 from params.net.rules.activation import check_cudnn_rank, reach_along
 from params.net.rules.fillers import add_weights
 from params.net.shape_context import ShapeContext, shape_rule
-from params.net.shapes import Dims, Shape, format_shape, shapes_conflict
+from params.net.shapes import MAX_AXES, Dims, Shape, format_shape, shapes_conflict
 from params.schema.declarations.engine import Engine
 from params.schema.declarations.filler import FillerParameter
 from params.schema.declarations.fork_layers import BNParameter
@@ -153,7 +153,7 @@ def _broadcast_shape(context: ShapeContext, axis: int, axes: int) -> Shape:
     if given is None and axes < -1:
         context.refuse("bad-axis", f"num_axes must be at least 0, or −1 for all, not {axes}.", ".num_axes")
     if context.bottoms[0] is None:
-        return given or (None if axes < 0 else (None,) * min(axes, 32))
+        return given or (None if axes < 0 else (None,) * min(axes, MAX_AXES))
     from_axis: Dims = context.dims()[context.axis(axis) :]
     if given is not None:
         compared = given

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from params.net.geometry import PoolGeometry, Rounding, pool_geometry, pyramid_geometry, window_start
-from params.net.rules.convolution import LIST_KEYS, form_fixes, pair_fixes
+from params.net.rules.convolution import LIST_KEYS, form_fixes, report_both_forms, report_half_a_pair
 from params.net.shape_context import ShapeContext, ShapesUnknown, shape_rule
 from params.net.shapes import Dims, Shape, count, format_shape, total
 from params.schema.declarations.engine import Engine
@@ -103,19 +103,9 @@ def _check_forms(context: ShapeContext, settings: PoolingParameter) -> None:
                 *form_fixes(context, settings, setting),
             )
         elif settings.mixes_forms(setting):
-            context.error(
-                "both-forms",
-                f"Give {key} or {setting}_h and {setting}_w, not both.",
-                f".{key}",
-                *form_fixes(context, settings, setting),
-            )
+            report_both_forms(context, settings, setting)
         elif half:
-            context.error(
-                "half-a-pair",
-                f"{setting}_h and {setting}_w must be given together.",
-                f".{setting}_{'w' if rows is None else 'h'}",
-                *pair_fixes(context, settings, setting),
-            )
+            report_half_a_pair(context, settings, setting)
         elif setting == "kernel" and not listed and rows is None:
             context.error(
                 "no-kernel",

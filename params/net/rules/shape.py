@@ -6,6 +6,7 @@ from math import prod
 from params.net.rules.convolution import checked_window, convolved_sizes
 from params.net.shape_context import ShapeContext, ShapesUnknown, shape_rule
 from params.net.shapes import (
+    MAX_AXES,
     Dims,
     Shape,
     Size,
@@ -112,7 +113,8 @@ def slices(context: ShapeContext) -> list[Shape]:
         if size and points[-1] >= size:
             # MyCaffe builds an empty last piece, and only a reader fails.
             builds = context.mycaffe and points[-1] == size >= tops
-            (context.warn if builds else context.error)(
+            report = context.warn if builds else context.error
+            report(
                 "bad-slice",
                 f"slice_point {points[-1]} must be less than {size}, "
                 f"the size of axis {axis} of {context.describe(0)}.",
@@ -189,7 +191,7 @@ def flatten(context: ShapeContext) -> list[Shape]:
     settings = context.settings(FlattenParameter)
     context.receptive_field = None
     context.forbid_in_place()
-    if context.bottoms[0] is None and settings.end_axis == -1 and 0 <= settings.axis < 32:
+    if context.bottoms[0] is None and settings.end_axis == -1 and 0 <= settings.axis < MAX_AXES:
         return [(None,) * (settings.axis + 1)]
     dims = context.dims()
     start = context.axis(settings.axis)

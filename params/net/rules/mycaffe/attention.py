@@ -34,13 +34,13 @@ from params.schema.declarations.mycaffe.transformer import (
     WeightInit,
 )
 
-_HeadSettings = CausalSelfAttentionParameter | MultiheadAttentionParameter | TransformerBlockParameter
+HeadSettings = CausalSelfAttentionParameter | MultiheadAttentionParameter | TransformerBlockParameter
 FEATURES = 2  # the axis after the batch and the steps
 _GPT_STD = 0.02
 _BLOCK_BOTTOMS = {BlockType.ENCODER: 2, BlockType.DECODER: 4}
 
 
-def _fillers(settings: _HeadSettings, gpt: bool) -> tuple[Fillers, Fillers]:
+def _fillers(settings: HeadSettings, gpt: bool) -> tuple[Fillers, Fillers]:
     """Those of the inner projections, and of the ones whose result is added back to the input."""
     if not gpt:
         return Fillers(XAVIER, XAVIER), Fillers(XAVIER, XAVIER)
@@ -49,7 +49,7 @@ def _fillers(settings: _HeadSettings, gpt: bool) -> tuple[Fillers, Fillers]:
     return inner, last
 
 
-def _check_heads(context: ShapeContext, settings: _HeadSettings, dims: Dims) -> None:
+def _check_heads(context: ShapeContext, settings: HeadSettings, dims: Dims) -> None:
     embed, heads = needed(context, settings.embed, ".embed"), needed(context, settings.heads, ".heads")
     if embed % heads:
         context.error("uneven-groups", f"An embed of {embed} cannot be split among {heads} heads.", ".heads")
@@ -63,7 +63,7 @@ def _mix_steps(context: ShapeContext, batch: Size, queries: Size, keys: Size, fe
     add_multiply_adds(context, 2, batch, queries, keys, features)
 
 
-def _causal(context: ShapeContext, settings: _HeadSettings, dims: Dims) -> Dims:
+def _causal(context: ShapeContext, settings: HeadSettings, dims: Dims) -> Dims:
     """Attention with one projection for queries, keys and values."""
     inner, last = _fillers(settings, gpt=True)
     project(context, dims, FEATURES, 3 * settings.embed, inner, bias=settings.bias_term)
@@ -71,7 +71,7 @@ def _causal(context: ShapeContext, settings: _HeadSettings, dims: Dims) -> Dims:
     return project(context, dims, FEATURES, settings.embed, last, bias=settings.bias_term)
 
 
-def _multihead(context: ShapeContext, settings: _HeadSettings, sources: list[Dims], gpt: bool) -> Dims:
+def _multihead(context: ShapeContext, settings: HeadSettings, sources: list[Dims], gpt: bool) -> Dims:
     """Attention with a projection each for queries, keys and values. The sources have four axes."""
     inner, last = _fillers(settings, gpt)
     for source in sources:

@@ -103,7 +103,8 @@ def constant(context: ShapeContext) -> list[Shape]:
 def data_sequence(context: ShapeContext) -> list[Shape]:
     settings = context.settings(DataSequenceParameter)
     images = 2 + max(settings.k, 0)
-    if context.top_count < (fewest := images + settings.output_labels):
+    fewest = images + 1 if settings.output_labels else images
+    if context.top_count < fewest:
         require_count(context, "top", (fewest,), f"With k: {settings.k}")
     tops = [context.bottoms[0]] * images
     return [*tops, (context.padded_to_four()[0], images, 1, 1)] if settings.output_labels else tops

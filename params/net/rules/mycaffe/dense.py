@@ -263,10 +263,9 @@ def _forecast_block(context: ShapeContext, dims: Dims) -> None:
     else:
         window = pool_geometry(pooling, 0, 0, at_least_one=True)
         dims = (*dims[:2], dims[2] and window.pooled(window.rows, dims[2]), window.pooled(window.columns, 1))
-    for _ in (
-        repeats(context, settings.num_layers, "nhits_block_param.num_layers") if settings.num_layers else ()
-    ):
-        dims = _fully_connected(context, dims)
+    if settings.num_layers:
+        for _ in repeats(context, settings.num_layers, "nhits_block_param.num_layers"):
+            dims = _fully_connected(context, dims)
     step = needed(context, settings.downsample_size, "nhits_block_param.downsample_size")
     for key in ("num_input_chunks", "num_output_chunks"):
         if (outputs := getattr(settings, key) // step) < 1:

@@ -2,7 +2,7 @@
 
 from params.net.rules.activation import check_cudnn_rank
 from params.net.rules.detection import check_predictions
-from params.net.rules.loss import check_class_labels, check_infogain_matrix
+from params.net.rules.loss import check_batches, check_class_labels, check_infogain_matrix
 from params.net.shape_context import ShapeContext, mycaffe_rule, shape_rule
 from params.net.shapes import Shape, count, shapes_conflict, sizes_conflict
 from params.schema.declarations.activation import SigmoidParameter, SoftmaxParameter
@@ -36,12 +36,7 @@ def _check_settings(context: ShapeContext) -> None:
 def _comparable(context: ShapeContext) -> bool:
     """Check what all losses share. True if the first two bottoms are known and agree on their batch."""
     _check_settings(context)
-    if None in context.bottoms[:2]:
-        return False
-    if sizes_conflict(context.at_least(1)[0], context.at_least(1, 1)[0]):
-        context.mismatch(0, 1, "must have the same batch size")
-        return False
-    return True
+    return check_batches(context)
 
 
 def _counts_differ(context: ShapeContext) -> bool:

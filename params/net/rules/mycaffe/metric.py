@@ -56,9 +56,8 @@ def decoded_accuracy(context: ShapeContext) -> list[Shape]:
 @shape_rule("AccuracyEncoding")
 def encoding_accuracy(context: ShapeContext) -> list[Shape]:
     context.positive(context.settings(DecodeParameter).cache_size, ".cache_size")
-    add_weights(
-        context, (2, 0, 1, 1)
-    )  # its centroids, which get their size from the first labels that it sees
+    # Its centroids get their size from the first labels that it sees.
+    add_weights(context, (2, 0, 1, 1))
     return list(decoded_accuracy(context))
 
 
