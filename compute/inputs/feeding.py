@@ -13,7 +13,7 @@ from compute.errors import ComputeError
 from compute.forward_context import require_room
 from compute.inputs.arrays import UNNAMED, by_blob, holds_arrays, member_name, read_arrays
 from compute.inputs.axes import apply_axis_mapping, find_axis_mapping
-from compute.inputs.hooks import PIXEL_RANGE, UNIT_RANGE
+from compute.inputs.hooks import PIXEL_RANGE, UNIT_RANGE, fixed_values
 from compute.inputs.images import (
     MAX_INPUT_BYTES,
     image_blob,
@@ -26,7 +26,7 @@ from compute.inputs.memo import Memo, file_version
 from compute.inputs.options import Fit, ImageOptions, Preprocessing, TestPattern
 from compute.inputs.patterns import pattern_name
 from compute.inputs.preprocessing import describe, find_preprocessing, require_known, uses_weights
-from compute.inputs.sizes import Misfits, complete_shape, shape_at, with_input_sizes
+from compute.inputs.sizes import Misfits, complete_shape, expected_shape, shape_at, with_input_sizes
 from compute.inputs.sources import Source
 from compute.inputs.test_tensors import pattern_tensor, reader_needing_valid_values, valid_values_tensor
 from compute.weights.stored import Weights
@@ -89,7 +89,7 @@ def feed_net(
     if options and options.fit is Fit.OWN_SIZE:
         for blob in filter(images.__contains__, ports):
             size = memo.read(image_shape, images[blob])[1:]
-            fixed[blob] = (batch or 1, *complete_shape(shape_at(snapshot, ports[blob]))[1:2], *size)
+            fixed[blob] = (batch or 1, *complete_shape(expected_shape(snapshot, ports[blob]))[1:2], *size)
     snapshot, assumed = with_input_sizes(snapshot, layer, fixed, batch, misfits)
     notes += assumed
     prepared = {}
@@ -97,14 +97,13 @@ def feed_net(
         if blob in tensors:
             continue
         shape = checked_size(blob, complete_shape(shape_at(snapshot, port)))
+        preprocessing = find_preprocessing(snapshot, port, shape, options, weights, folder)
         if blob in images:
             _require_image_shape(blob, images[blob], shape)
-            preprocessing = find_preprocessing(snapshot, port, shape, options, weights, folder)
             if uses_weights(snapshot, layer, weights):
                 require_known(preprocessing, images[blob])
             tensors[blob], prepared[blob] = prepared_image(images[blob], shape, preprocessing, notes, memo)
         else:
-            preprocessing = find_preprocessing(snapshot, port, shape, options, weights, folder)
             tensors[blob], origins[blob] = _test_input(
                 snapshot, port, shape, test_pattern, preprocessing, memo
             )
@@ -216,6 +215,12 @@ def prepared_image(
     return memo.derive(image_blob, planes, shape, preprocessing), preprocessing
 
 
+def fixed_values_for(snapshot: Snapshot, top: Port, shape: Sizes, memo: Memo) -> HostArray | None:
+    """The values of a data layer's top that no data decide, such as positions. None for any other top."""
+    hook = fixed_values.of(snapshot.layers[top[0]])
+    return memo.call(hook, top[1], shape) if hook else None
+
+
 def valid_values_for(snapshot: Snapshot, top: Port, shape: Sizes, seed: int, memo: Memo) -> HostArray | None:
     """Values for a top that a later layer reads as labels, indices or flags. None for any other top."""
     if (reader := reader_needing_valid_values(snapshot, top)) is None:
@@ -241,14 +246,16 @@ def _test_input(
     preprocessing: Preprocessing,
     memo: Memo,
 ) -> tuple[HostArray, str]:
+    if (fixed := fixed_values_for(snapshot, port, shape, memo)) is not None:
+        return fixed, "its real values"
     if (valid := valid_values_for(snapshot, port, shape, test_pattern.seed, memo)) is not None:
         return valid, "valid values"
-    centre = sum(preprocessing.mean) / max(len(preprocessing.mean), 1)
-    low, high = (
-        ((end - centre) * preprocessing.scale for end in PIXEL_RANGE) if is_image_shape(shape) else UNIT_RANGE
-    )
-    # Without scores to go by, zeros are the only labels sure to be valid.
-    value_range = (0, 0) if reader_needing_valid_values(snapshot, port) else (low, high)
-    return memo.call(pattern_tensor, test_pattern, shape, value_range, port[1]), pattern_name(
-        test_pattern.pattern, shape
-    )
+    value_range = UNIT_RANGE
+    if reader_needing_valid_values(snapshot, port):
+        value_range = 0, 0  # without scores to go by, zeros are the only labels sure to be valid
+    elif is_image_shape(shape) or (len(shape) == 4 and preprocessing.origin and not port[1]):
+        centre = sum(preprocessing.mean) / max(len(preprocessing.mean), 1)
+        low, high = ((end - centre) * preprocessing.scale for end in PIXEL_RANGE)
+        value_range = low, high
+    tensor = memo.call(pattern_tensor, test_pattern, shape, value_range, port[1])
+    return tensor, pattern_name(test_pattern.pattern, shape)

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import ArrayLike
 
-from compute.arrays import Sizes
+from compute.arrays import HostArray, Sizes
 from compute.registry import Hook
 from params.net.layer import Layer
 
@@ -45,6 +45,8 @@ channelwise = Hook[Callable[[Layer], bool]]()
 step_axis = Hook[Callable[[Layer], int]]()
 # How many values the settings expect along a bottom's last axis, given that bottom's position.
 row_width = Hook[Callable[[Layer, int], int]]()
+# For a data layer: the values of a top, given its position and shape, if no data decide them; or else None.
+fixed_values = Hook[Callable[[int, Sizes], HostArray | None]]()
 # What a user must know about every result of the layer.
 result_note = Hook[Callable[[Layer], str]]()
 VALID_VALUES: dict[tuple[str, int], ValidValues] = {}  # by type and bottom

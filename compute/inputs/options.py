@@ -53,6 +53,7 @@ class Preprocessing(Struct, frozen=True):
     # The height and width that the data layer brings an image to before it crops; 0 keeps the image's.
     uncropped: tuple[int, int] | None = None
     origin: str = ""  # who says so, such as "from model.caffemodel"; empty where nothing does
+    lacks_database_mean: bool = False  # MyCaffe subtracts a mean that only its image database has
 
 
 def parse_number(text: str) -> float:

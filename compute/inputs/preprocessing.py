@@ -19,6 +19,7 @@ from compute.errors import ComputeError
 from compute.inputs.options import Fit, ImageOptions, Preprocessing
 from compute.transform import Transform
 from params.net.layer import Layer
+from params.net.rules.data import active_resize
 from params.net.shapes import Shape
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
@@ -61,7 +62,8 @@ def find_preprocessing(
     if options.fit not in (None, preprocessing.fit):
         preprocessing = replace(preprocessing, fit=options.fit, uncropped=None)
     dropped = []
-    if (preprocessing.mean_file or any(preprocessing.mean)) and not (options.mean or options.mean_file):
+    has_mean = preprocessing.mean_file or any(preprocessing.mean) or preprocessing.lacks_database_mean
+    if has_mean and not (options.mean or options.mean_file):
         dropped.append("the mean")
     if preprocessing.scale != 1 and options.scale == 1:
         dropped.append(f"the scale of {preprocessing.scale:.8g}")
@@ -75,6 +77,7 @@ def find_preprocessing(
         mean=options.mean,
         mean_file=Path(options.mean_file) if options.mean_file else None,
         origin=origin,
+        lacks_database_mean=False,
     )
 
 
@@ -99,6 +102,12 @@ def require_known(preprocessing: Preprocessing, image: Source) -> None:
         raise UnknownPreprocessing(
             f"Neither the net nor its weights say how images were prepared in training, "
             f"and {image.name} would give a wrong answer unless it is prepared the same way.",
+            preprocessing,
+        )
+    if preprocessing.lacks_database_mean:
+        raise UnknownPreprocessing(
+            f"The net subtracts the mean of MyCaffe's image database (use_imagedb_mean), "
+            f"and {image.name} would give a wrong answer without it.",
             preprocessing,
         )
     if preprocessing.mean_file and not os.path.isfile(preprocessing.mean_file):  # noqa: PTH113 (never raises)
@@ -130,12 +139,15 @@ def _stated(
     snapshot: Snapshot, port: Port, shape: Shape, weights: Weights | None, folder: Path
 ) -> Preprocessing:
     layer = snapshot.layers[port[0]]
+    source = next(iter(snapshot.wiring.sources[port[0]] or ()), None)
+    if source and layer.traits.loads_batches:  # it regroups the images of another data layer
+        return _stated(snapshot, source, shape, weights, folder)
     model = weights.path if weights else None
     folders = [folder, model.parent] if model else [folder]
     if _states_transform(layer):
         transform, origin = _transform_of(layer), "from transform_param"
-    elif commented := _commented_transform(snapshot, port[0]):
-        transform, origin = commented, "from the net's Preprocessing comment"
+    elif commented := _commented_layer(snapshot, port[0]):
+        layer, transform, origin = commented, _transform_of(commented), "from the net's Preprocessing comment"
     elif weights and (stored := _stored_transform(weights, layer.tops[port[1]])):
         transform, origin = stored, f"from {model.name if model else 'the weights'}"
         folders.reverse()
@@ -151,6 +163,7 @@ def _stated(
         find_file(transform.mean_file, folders) if transform.mean_file else None,
         transform.resize,
         origin,
+        layer.settings(TransformationParameter).use_imagedb_mean and not transform.mean_file,
     )
 
 
@@ -175,8 +188,7 @@ def _transform_of(layer: Layer) -> Transform:
 
 
 def _resize_of(layer: Layer) -> tuple[int, int] | None:
-    resize = layer.settings(TransformationParameter).resize_param
-    if resize and resize.height and resize.width:
+    if resize := active_resize(layer):
         return (resize.height, resize.width) if resize.resize_mode.name == "WARP" else None
     if layer.parameter.image_data_param is None:
         return None
@@ -184,8 +196,8 @@ def _resize_of(layer: Layer) -> tuple[int, int] | None:
     return images.new_height, images.new_width
 
 
-def _commented_transform(snapshot: Snapshot, index: int) -> Transform | None:
-    """From the last Preprocessing comment above or inside an input layer, which holds a data layer's keys."""
+def _commented_layer(snapshot: Snapshot, index: int) -> Layer | None:
+    """The data layer that the last Preprocessing comment above or inside an input layer describes."""
     document = snapshot.document
     item = snapshot.contents.item_indices[index]
     start = document.starts[item] if index else 0  # the first layer's may stand above the net's name
@@ -201,7 +213,7 @@ def _commented_transform(snapshot: Snapshot, index: int) -> Transform | None:
     for dialect in dict.fromkeys((snapshot.dialect, Dialect.FORKS, Dialect.MYCAFFE)):
         layers = Snapshot.parse(f'layer {{ type: "Data" {settings} }}', dialect).layers
         if blocks and layers and not _has_unread_settings(layers[0]):
-            return _transform_of(layers[0])
+            return layers[0]
     return None  # prose, or the arguments of a Python layer
 
 

@@ -84,7 +84,7 @@ def with_input_sizes(
         snapshot = snapshot.viewed(shapes={**snapshot.shapes, **fixed})
         batch = batch and next((shape[0] for shape in fixed.values() if shape), batch)
     ports = {blob: port for blob, port in net_inputs(snapshot, layer).items() if blob not in fixed}
-    shapes = {blob: _stated(snapshot, port) for blob, port in ports.items()}
+    shapes = {blob: expected_shape(snapshot, port) for blob, port in ports.items()}
     open_labels = [blob for blob, port in ports.items() if port[1] and shape_at(snapshot, port) is None]
     unknown = [blob for blob, shape in shapes.items() if known(shape) is None]
 
@@ -121,6 +121,14 @@ def with_input_sizes(
     return result, [assumed_shape_note(blob, sizes[blob]) for blob in (*unknown, *fitted)]
 
 
+def with_picture_size(shapes: Iterable[Sizes], size: tuple[int, int]) -> list[Sizes]:
+    """Give the images among these shapes a height and width. A later one of 1×1 is a label or a factor."""
+    return [
+        (*shape[:-2], *size) if len(shape) > 3 and (slot == 0 or shape[-2:] != (1, 1)) else shape
+        for slot, shape in enumerate(shapes)
+    ]
+
+
 def assumed_shape_note(blob: str, shape: Sizes) -> str:
     return f"the shape of {blob} is unknown, so {format_shape(shape)} is assumed"
 
@@ -145,7 +153,8 @@ def _wanted_width(snapshot: Snapshot, top: Port) -> int | None:
     return None
 
 
-def _stated(snapshot: Snapshot, port: Port) -> Shape:
+def expected_shape(snapshot: Snapshot, port: Port) -> Shape:
+    """An input's shape, as far as the file, a standard source or the layers that read it tell."""
     shape = shape_at(snapshot, port)
     if shape and len(shape) >= 4:
         # A layer that regroups images has the source of the one before it.

@@ -57,7 +57,11 @@ def pattern_tensor(test_pattern: TestPattern, shape: Sizes, value_range: Range, 
         low = max(low, 0)  # the background of an impulse is zero
     values *= np.float32(high - low)
     values += np.float32(low)
-    return np.ascontiguousarray(values[..., ::-1]) if slot % 2 and shape else values
+    if not (slot and shape):
+        return values
+    mirrored = values[..., ::-1] if slot % 2 else values
+    shift = slot // 2 * max(shape[-1] // 5, 1)
+    return np.ascontiguousarray(np.roll(mirrored, shift, -1))
 
 
 def valid_values_tensor(layer: Layer, slot: int, shapes: Sequence[Sizes], seed: int = 0) -> HostArray:

@@ -13,7 +13,14 @@ from compute.engine.dependencies import is_fed, obstacle
 from compute.errors import ComputeError, NotComputed
 from compute.inputs.arrays import holds_arrays
 from compute.inputs.colour_coding import ColourCoding, coding_of_preprocessing, coding_of_range
-from compute.inputs.feeding import checked_size, file_array, is_image_shape, prepared_image, valid_values_for
+from compute.inputs.feeding import (
+    checked_size,
+    file_array,
+    fixed_values_for,
+    is_image_shape,
+    prepared_image,
+    valid_values_for,
+)
 from compute.inputs.hooks import Range, channelwise
 from compute.inputs.images import image_shape, resized_image
 from compute.inputs.memo import Memo
@@ -21,7 +28,13 @@ from compute.inputs.mixing import picture_size
 from compute.inputs.options import Fit, Pattern
 from compute.inputs.patterns import pattern_name
 from compute.inputs.preprocessing import describe, find_preprocessing, require_known, uses_weights
-from compute.inputs.sizes import assumed_shape_note, complete_shape, time_axis, with_input_sizes
+from compute.inputs.sizes import (
+    assumed_shape_note,
+    complete_shape,
+    time_axis,
+    with_input_sizes,
+    with_picture_size,
+)
 from compute.inputs.test_tensors import (
     amplified,
     default_shape,
@@ -89,7 +102,7 @@ def make_bottoms(request: Request, memo: Memo) -> Bottoms:
     ]
     origin = paths[0].name if 0 in given else f"the {pattern_name(source.test_pattern.pattern, shapes[0])}"
     if 0 not in given and needs_valid_values(layer, 0):
-        origin = "random valid values"
+        origin = "valid values"
     elif is_picture:
         origin = _picture_origin(origin, shapes[0], stated)
     return Bottoms(
@@ -123,6 +136,9 @@ def _test_tensor(
 ) -> HostArray:
     layer, pattern = request.snapshot.layers[request.layer], request.source.test_pattern
     checked_size(layer.bottoms[slot], shapes[slot])
+    port = _net_input(request, request.snapshot, slot)
+    if port and (fixed := fixed_values_for(request.snapshot, port, shapes[slot], memo)) is not None:
+        return fixed
     if needs_valid_values(layer, slot):
         make = partial(valid_values_tensor, layer, slot, shapes, pattern.seed)
         return memo.get((layer.signature, slot, *shapes, pattern.seed), make)
@@ -204,7 +220,7 @@ def bottom_shapes(request: Request) -> tuple[Snapshot, list[Sizes], list[str]]:
     if (batched := _batched(request, shapes)) != shapes and not obstacle(layer, infer_on(request, batched)):
         shapes = batched
     if source.size:
-        shapes = [(*shape[:-2], *source.size) if len(shape) > 3 else shape for shape in shapes]
+        shapes = with_picture_size(shapes, source.size)
     notes += (
         assumed_shape_note(blob, shape)
         for blob, own, shape in zip(layer.bottoms, stated, shapes, strict=True)

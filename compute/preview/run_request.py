@@ -13,7 +13,7 @@ from compute.inputs.colour_coding import ColourCoding, coding_of_preprocessing, 
 from compute.inputs.faults import result_warnings
 from compute.inputs.feeding import Feed, feed_net
 from compute.inputs.memo import Memo
-from compute.inputs.sizes import complete_shape, shape_at
+from compute.inputs.sizes import complete_shape, expected_shape, with_picture_size
 from compute.job import Job, LayerResult
 from compute.preview.bottoms import count_misfits, make_bottoms, with_assumptions
 from compute.preview.cards import Preview
@@ -98,13 +98,7 @@ def _inputs(request: Request, memo: Memo) -> tuple[Feed, list[str]]:
     if snapshot.outcomes[request.layer] is None:
         return Feed(snapshot, {}, {}, (), frozenset(), {}, {}), []  # the runner says why it is left out
     if source.size:
-        shapes = {
-            blob: complete_shape(shape_at(snapshot, port)) for blob, port in net_inputs(snapshot).items()
-        }
-        resized = {
-            blob: (source.batch, shape[1], *source.size) for blob, shape in shapes.items() if len(shape) == 4
-        }
-        snapshot = snapshot.viewed(shapes={**snapshot.shapes, **resized})
+        snapshot = _resized(snapshot, source.batch, source.size)
     feed = feed_net(
         snapshot,
         request.layer,
@@ -123,6 +117,15 @@ def _inputs(request: Request, memo: Memo) -> tuple[Feed, list[str]]:
     # One note, so that the preparation comes before whatever the caption has no room for.
     fed = " · ".join([fed, *feed.preprocessing_notes()])
     return feed, [fed, *feed.notes] if origins else list(feed.notes)
+
+
+def _resized(snapshot: Snapshot, batch: int, size: tuple[int, int]) -> Snapshot:
+    """The net with its input images at this batch, height and width."""
+    ports = net_inputs(snapshot)
+    shapes = [complete_shape(expected_shape(snapshot, port)) for port in ports.values()]
+    resized = zip(ports, with_picture_size(shapes, size), strict=True)
+    images = {blob: (batch, *shape[1:]) for blob, shape in resized if shape[2:] == size}
+    return snapshot.viewed(shapes={**snapshot.shapes, **images})
 
 
 def _net_coding(snapshot: Snapshot, index: int, feed: Feed, memo: Memo) -> ColourCoding | None:

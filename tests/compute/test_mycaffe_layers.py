@@ -120,3 +120,12 @@ def test_noise_stays_within_its_spread_and_comes_only_in_training(device):
     )
     assert (tested == 5).all()
     assert 4.5 <= trained.min() < 4.6 and 5.4 < trained.max() <= 5.5
+
+
+def test_accuracy_ignores_only_the_first_listed_label(device):
+    settings = 'accuracy_param { ignore_labels: "0,1" }'
+    assert_close(mycaffe_top(device, "Accuracy", settings, [[0, 0, 1]] * 3, [0, 1, 2]), 0.5)
+
+
+def test_accuracy_compares_a_column_of_labels_directly(device):
+    assert_close(mycaffe_top(device, "Accuracy", "accuracy_param { axis: 0 }", [[3], [7]], [[3], [1]]), 0.5)

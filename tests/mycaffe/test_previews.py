@@ -1,8 +1,12 @@
 """The previews of MyCaffe's own types, and the stand-ins for its data."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+from compute.inputs.options import ImageOptions
+from compute.inputs.preprocessing import UnknownPreprocessing, find_preprocessing, require_known
 from compute.inputs.sizes import with_input_sizes
 from compute.preview.cards import Role
 from compute.preview.previewer import Previewer
@@ -153,3 +157,53 @@ def test_a_standard_size_is_shown_as_such_and_decides_no_problem():
     given = net.viewed(shapes={"data": (4, 1, 10, 10)})
     assert shape_texts(given, 1, lambda outcome: outcome.tops) == ["4×1×5×5"]
     assert shape_texts(parsed(data('source: "mine"')), 0, lambda outcome: outcome.tops)[0] == "4×?×?×?"
+
+
+def test_the_three_bottoms_of_a_triplet_loss_differ():
+    cards = cards_of(one_layer("TripletLoss", "", (2, 6), (2, 6), (2, 6), (2, 3)))
+    assert len({cards[name].spans for name in "abc"}) == 3
+
+
+@pytest.mark.parametrize("route", Route)
+def test_positions_count_up(route):
+    net = parsed(
+        layer("TokenizedData", "text", "", "tokenized_data_param { batch_size: 2 block_size: 4 }", "x pos y"),
+        layer("Embed", "it", "pos", "embed_param { num_output: 3 input_dim: 4 }"),
+    )
+    assert cards_of(net, source=InputOptions(route))["Input"].values == (0, 1, 2, 3)
+
+
+@pytest.mark.parametrize("route", Route)
+def test_a_chosen_size_keeps_the_sources_channels_and_leaves_labels_alone(route):
+    net = parsed(
+        data('source: "MNIST.training"'),
+        layer("DataSequence", "pairs", "data label", "", "a b labels"),
+        layer("Debug", "it", "a labels"),
+    )
+    cards = cards_of(net, source=InputOptions(route, size=(10, 12)))
+    assert (cards["a"].detail, cards["labels"].detail) == ("1×1×10×12", "1×2×1×1")
+
+
+def loader(transform):
+    return layer(
+        "Data", "data", "", f"data_param {{ batch_size: 4 }} transform_param {{ {transform} }}", "x y"
+    )
+
+
+def test_regrouped_images_are_prepared_as_their_data_layer_says():
+    net = parsed(loader("scale: 0.5"), layer("DataSequence", "pairs", "x y", "", "a b labels"))
+    assert find_preprocessing(net, (1, 1), (1, 1, 8, 8)).scale == 0.5
+
+
+def test_a_resize_that_is_switched_off_is_not_applied():
+    net = parsed(loader("crop_size: 8 resize_param { active: false height: 30 width: 30 }"))
+    assert find_preprocessing(net, (0, 0), (1, 1, 8, 8)).uncropped is None
+
+
+def test_trained_weights_get_no_photo_without_the_databases_mean():
+    net, photo = parsed(loader("use_imagedb_mean: true")), Path("photo.png")
+    with pytest.raises(UnknownPreprocessing, match="use_imagedb_mean"):
+        require_known(find_preprocessing(net, (0, 0), (1, 1, 8, 8)), photo)
+    chosen = find_preprocessing(net, (0, 0), (1, 1, 8, 8), ImageOptions(mean=(33,)))
+    require_known(chosen, photo)
+    assert chosen.mean == (33,)

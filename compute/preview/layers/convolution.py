@@ -52,6 +52,8 @@ def explain_convolution(result: LayerResult, cell: Cell) -> Explanation | None:
     if len(terms) == 1:
         total = f"sum of {counted(values.size, 'product')} = {format_value(cell.value)}"
     tables = window_tables(values[shown], rows, columns, axes, sizes)
+    if tables:
+        tables += (CellTable(tuple(map(tuple, kernel[shown].tolist()))),)
     formulas = (
         f"floor(({size} + 2·{axis.pad} − {axis.extent}) / {axis.stride}) + 1 = {axis.convolved(size)}"
         for axis, size in zip(axes, sizes, strict=True)
@@ -59,7 +61,7 @@ def explain_convolution(result: LayerResult, cell: Cell) -> Explanation | None:
     return Explanation(
         title=cell.title,
         detail=f"channel {first + shown} × filter",
-        tables=tables and (*tables, CellTable(tuple(map(tuple, kernel[shown].tolist())))),
+        tables=tables,
         lines=(total,),
         remarks=size_remarks(*formulas),
     )

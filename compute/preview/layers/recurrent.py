@@ -11,7 +11,7 @@ from compute.layers.mycaffe.attention import ATTENTION
 from compute.preview.card_context import CardContext, Composition
 from compute.preview.cards import Card, Role, Scale
 from compute.preview.hooks import InnerView, LayerView, custom_cards, inner_view
-from compute.preview.request import ViewOptions
+from compute.preview.request import Subject, ViewOptions
 from compute.preview.slicing import TensorSlice
 from compute.preview.statistics import centred_on, scale_of
 from params.net.layer import Layer
@@ -47,6 +47,8 @@ def _gate_cards(context: CardContext, result: LayerResult, view_options: ViewOpt
 @custom_cards("LstmSimple")
 def stacked_steps_cards(view: LayerView, cards: Sequence[Card]) -> Sequence[Card]:
     """Its blobs have a row for each step and stream. Draw them against time, as an LSTM's are."""
+    if view.options.shown.subject is not Subject.OUTPUT:
+        return cards
     streams = view.result.layer.settings(LSTMSimpleParameter).batch_size
     tensors = {Role.INPUT: view.result.bottoms[0], Role.OUTPUT: view.top.tensor}
 
@@ -58,7 +60,6 @@ def stacked_steps_cards(view: LayerView, cards: Sequence[Card]) -> Sequence[Card
         drawn = view.context.picture(card.title, sliced, scale_of(sliced.values), card.role)
         return replace(drawn, detail=card.detail)
 
-    kept = (
-        card for card in cards if card.role is not Role.DETAIL
-    )  # a ranking would take the rows for scores
+    # A ranking would take the rows for scores.
+    kept = (card for card in cards if card.role is not Role.DETAIL)
     return [against_time(card) if card.role in tensors else card for card in kept]

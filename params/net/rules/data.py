@@ -1,9 +1,11 @@
 """Data layers. Their files are never opened, so a size that depends on them stays unknown."""
 
+from params.net.layer import Layer
 from params.net.legacy import OLD_TRANSFORM_KEYS
 from params.net.rules.fillers import add_weights, check_filler
 from params.net.shape_context import ShapeContext, shape_rule
 from params.net.shapes import Dims, Shape, Size, sizes_conflict
+from params.schema.declarations.augmentation import ResizeParameter
 from params.schema.declarations.blob import BlobShape
 from params.schema.declarations.data import (
     DummyDataParameter,
@@ -15,6 +17,7 @@ from params.schema.declarations.database import DataParameter
 from params.schema.declarations.dense import ParameterParameter
 from params.schema.declarations.file_data import HDF5DataParameter, HDF5OutputParameter, WindowDataParameter
 from params.schema.declarations.transformation import TransformationParameter
+from params.schema.dialect import Dialect
 from params.wording import counted
 
 _FileSettings = DataParameter | ImageDataParameter | WindowDataParameter | HDF5DataParameter
@@ -105,6 +108,15 @@ def parameter(context: ShapeContext) -> list[Shape]:
     return [shape]
 
 
+def active_resize(layer: Layer) -> ResizeParameter | None:
+    """A data layer's resize_param, if it gives a size and, in MyCaffe, is switched on."""
+    resize = layer.settings(TransformationParameter).resize_param
+    if not (resize and resize.height and resize.width):
+        return None
+    is_on = resize.active or (resize.option and resize.option.active)
+    return resize if is_on or layer.schema.dialect is not Dialect.MYCAFFE else None
+
+
 def transformed(context: ShapeContext, channels: Size, height: Size, width: Size) -> Dims:
     """Check transform_param, and return the shape of one image after it is applied."""
     transform = context.settings(TransformationParameter)
@@ -120,9 +132,7 @@ def transformed(context: ShapeContext, channels: Size, height: Size, width: Size
         )
     if transform.force_color and transform.force_gray:
         context.error("both-forms", "force_color and force_gray cannot both be true.", ".force_gray")
-    resize = transform.resize_param
-    active = resize and (not context.mycaffe or resize.active or (resize.option and resize.option.active))
-    if resize and active and resize.height and resize.width:
+    if resize := active_resize(context.layer):
         keeps_aspect = resize.resize_mode.name == "FIT_SMALL_SIZE"
         height, width = (None, None) if keeps_aspect else (resize.height, resize.width)
     rows, columns = transform.crop_h or transform.crop_size, transform.crop_w or transform.crop_size
