@@ -10,7 +10,7 @@ from params.syntax.tree import Item
 
 def changes(old: Document, new: Document) -> list[TextEdit]:
     """The edits from `old` to `new`, in order. Items that the two share are not compared."""
-    edits = []
+    edits: list[TextEdit] = []
     for removed, added in _replaced_runs(old.items, new.items):
         if len(removed) == len(added):
             pairs = [(range(i, i + 1), range(j, j + 1)) for i, j in zip(removed, added, strict=True)]
