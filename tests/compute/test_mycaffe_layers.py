@@ -129,3 +129,11 @@ def test_accuracy_ignores_only_the_first_listed_label(device):
 
 def test_accuracy_compares_a_column_of_labels_directly(device):
     assert_close(mycaffe_top(device, "Accuracy", "accuracy_param { axis: 0 }", [[3], [7]], [[3], [1]]), 0.5)
+
+
+def test_decode_puts_an_ignored_class_out_of_reach(device):
+    blobs = [np.float32([[0, 0], [1, 0], [0, 2]]), np.ones(3), np.ones(3)]
+    top = mycaffe_top(device, "Decode", "decode_param { ignore_label: 1 }", [[1, 0]], weights=blobs)
+    assert top.ravel().tolist() == [1, np.finfo(np.float32).max, 5]
+    with pytest.raises(ComputeError, match="each stored centroid must hold 3 values"):
+        mycaffe_top(device, "Decode", "", [[1, 0, 0]], weights=blobs)

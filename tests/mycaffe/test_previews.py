@@ -95,6 +95,7 @@ def test_math_shows_the_written_function_within_its_domain_and_warns(function):
     [
         ("MATH", "", [(2, 4)], "names no function"),
         ("Knn", "", [(2, 4), (2, 1)], "earlier batches"),
+        ("Decode", "decode_param { target: KNN }", [(2, 4), (2, 1)], "target: KNN"),
         ("SoftmaxWithLoss", "softmax_param { algorithm: LOG }", [(2, 4), (2, 1)], "setting algorithm"),
     ],
 )
