@@ -4,7 +4,8 @@ from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property, partial
 from heapq import heappop, heappush
-from typing import TypeVar
+from itertools import chain
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
@@ -34,7 +35,6 @@ class Analysis:
     wiring: Wiring
     outcomes: list[LayerInference | None]  # by layer; None for one that is left out
     layers_with_findings: tuple[int, ...]
-    _always_inferred: list[int]
 
     def __init__(
         self, contents: ParsedNet, state: State, given: GivenShapes, previous: "Analysis | None" = None
@@ -50,11 +50,18 @@ class Analysis:
         self._cache: dict[Hashable, LayerInference] = {}
         if previous and len(previous._cache) < _MAX_CACHED_RESULTS:
             self._cache = previous._cache
+        # The layers whose results depend on other layers than their own, and so are made afresh on each edit.
+        self._reading_around: set[int] = set()
+        self._last_with_findings: dict[Hashable, LayerInference] = {}
+        # By function and by the identity of an outcome, which is kept so that no other can take it.
+        self._results: dict[object, dict[int, tuple[LayerInference | None, Any]]] = {}
+        if previous:
+            self._results = previous._results.copy()
         alignment = aligned(previous.contents, contents) if previous else None
         if previous is None or alignment is None or alignment.is_sweeping:
             self.wiring = Wiring(enumerate(layers), state)
             self.outcomes = [None] * len(layers)
-            visited: Iterable[int] = self._infer_from(0)
+            candidates: Iterable[int] = self._infer_from(0)
         else:
             self.wiring, rewired = previous.wiring.rewired(alignment, self.layer_index, state)
             self.outcomes = alignment.carried(previous.outcomes)
@@ -62,15 +69,12 @@ class Analysis:
                 blob for blob in {*given, *previous.given} if given.get(blob) != previous.given.get(blob)
             )
             resized = (index for blob in resized_blobs for index in self.layer_index.by_blob.get(blob, ()))
-            always = alignment.moved(previous._always_inferred)
+            always = alignment.moved(previous._reading_around)
             visited = self._infer_changed({*alignment.added, *rewired, *resized, *always})
+            candidates = chain(visited, alignment.moved(previous.layers_with_findings))
         outcomes = self.outcomes
-        # A finding can name other layers and a lineage reads them, so such results are always made afresh.
-        self._always_inferred = [
-            i for i in visited if (outcome := outcomes[i]) and (outcome.findings or outcome.reads_lineage)
-        ]
         self.layers_with_findings = tuple(
-            [i for i in self._always_inferred if (outcome := outcomes[i]) and outcome.findings]
+            sorted({i for i in candidates if (outcome := outcomes[i]) and outcome.findings})
         )
         self.outcomes = ReadOnlyList(outcomes)
 
@@ -78,10 +82,15 @@ class Analysis:
         """A function's result for each layer. It must not depend on the names of layers or blobs.
 
         Layers that do the same to equal bottoms share an outcome, so it is called for only one of them.
-        All layers that are left out count as alike.
+        All layers that are left out count as alike. Results are kept across edits, so pass no lambda.
         """
         keys, examples = self._groups
-        results = {key: function(self.layers[i], self.outcomes[i]) for key, i in examples.items()}
+        earlier = self._results.get(function, {})
+        self._results[function] = known = {
+            key: earlier.get(key) or (self.outcomes[i], function(self.layers[i], self.outcomes[i]))
+            for key, i in examples.items()
+        }
+        results = {key: result for key, (_, result) in known.items()}
         return list(map(results.__getitem__, keys))
 
     @property
@@ -149,8 +158,14 @@ class Analysis:
             bottom_is_reshaped = partial(self._bottom_is_reshaped, index)
             lineage = partial(self._lineage, index)
             outcome = infer(layer, bottoms, self.state.phase, explain_mismatch, bottom_is_reshaped, lineage)
+            if outcome.reads_lineage:
+                self._reading_around.add(index)
             if not (outcome.findings or outcome.reads_lineage):
                 self._cache[key] = outcome
+            elif outcome == self._last_with_findings.get(key):  # its findings have none of its own names
+                outcome = self._last_with_findings[key]
+            else:
+                self._last_with_findings[key] = outcome
         # In place, a blob has had its given shape since its first writer, unless this layer has lost it.
         if self.given and (not layer.in_place or outcome.tops[0] is None):
             return self._with_given_shapes(layer, outcome)
@@ -183,6 +198,7 @@ class Analysis:
 
     def _bottom_is_reshaped(self, index: int) -> bool:
         """Whether the blob that a layer works on in place gets its original shape back on each pass."""
+        self._reading_around.add(index)
         for _ in range(_MAX_IN_PLACE_CHAIN):
             source = self.wiring.source(index)
             if source is None:
@@ -199,6 +215,7 @@ class Analysis:
 
     def _explain_mismatch(self, index: int, first: int, second: int) -> str:
         """Say where the paths to two bottoms of a layer split."""
+        self._reading_around.add(index)
         sources = self.wiring.sources[index] or ()
         one, other = sources[first], sources[second]
         if not one or not other:

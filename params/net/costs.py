@@ -1,5 +1,6 @@
 """What a net costs: parameters, multiply-adds and memory, and how much of the input each layer sees."""
 
+from collections.abc import Sequence
 from math import ceil
 
 from msgspec import Struct
@@ -51,14 +52,14 @@ def parameter_count(snapshot: Snapshot) -> tuple[int, bool]:
 
 def _costs_by_kind(analysis: Analysis) -> tuple[list[Size], list[Size], list[Size]]:
     """The parameters, multiply-adds and memory, each by layer. A layer that is left out costs nothing."""
-    multiply_adds = analysis.for_each_layer(lambda _, outcome: outcome.multiply_adds if outcome else 0)
+    multiply_adds = [outcome.multiply_adds if outcome else 0 for outcome in analysis.outcomes]
     return _parameter_counts(analysis), multiply_adds, analysis.for_each_layer(_memory)
 
 
 def _parameter_counts(analysis: Analysis) -> list[Size]:
     counts = analysis.for_each_layer(_parameters)
     shared: set[str] = set()
-    for index in analysis.layer_index.with_named_blobs:
+    for index in analysis.layer_index.sharing_blobs:
         specs, outcome = analysis.layers[index].parameter.param, analysis.outcomes[index]
         if outcome and outcome.weights:
             borrowed = {slot for slot, spec in enumerate(specs) if spec.name in shared}
@@ -95,7 +96,7 @@ def ring_values(settings: DebugParameter, outcome: LayerInference) -> Size:
 
 def _receptive_fields(analysis: Analysis) -> list[tuple[int, int] | None]:
     """For each layer, the rows and columns of the net's input that one cell of its output sees."""
-    shape_only = analysis.for_each_layer(lambda layer, _: layer.traits.shape_only_bottoms)
+    shape_only = analysis.for_each_layer(_shape_only_bottoms)
     fields: list[ReceptiveField | None] = []
     sizes: list[tuple[int, int] | None] = []
     for outcome, sources, ignored in zip(analysis.outcomes, analysis.wiring.sources, shape_only, strict=True):
@@ -110,6 +111,10 @@ def _receptive_fields(analysis: Analysis) -> list[tuple[int, int] | None]:
             fields.append(field := _receptive_field(outcome, parents))
             sizes.append((ceil(field[0][0]), ceil(field[1][0])) if field else None)
     return sizes
+
+
+def _shape_only_bottoms(layer: Layer, outcome: LayerInference | None) -> Sequence[int]:
+    return layer.traits.shape_only_bottoms
 
 
 def _receptive_field(outcome: LayerInference, parents: list[ReceptiveField | None]) -> ReceptiveField | None:

@@ -71,7 +71,7 @@ def _rate(snapshot: Snapshot, spec: ParamSpec) -> float | None:
         return spec.lr_mult
     given = (
         other.lr_mult
-        for index in snapshot.contents.layer_index.with_named_blobs
+        for index in snapshot.contents.layer_index.by_param[spec.name]
         for other in snapshot.layers[index].parameter.param
         if other.name == spec.name and other.lr_mult is not None
     )

@@ -86,6 +86,7 @@ class LayerIndex:
         names = []
         of_type: dict[str, list[Layer]] = {}
         by_blob: dict[str, list[Layer]] = {}
+        by_param: dict[str, list[Layer]] = {}
         unusual: dict[str, list[Layer]] = {"findings": [], "rules": [], "old": [], "named blobs": []}
         for layer in layers:
             parameter = layer.parameter
@@ -99,13 +100,17 @@ class LayerIndex:
                 unusual["rules"].append(layer)
             if layer.format is not Format.MODERN:
                 unusual["old"].append(layer)
-            if parameter.param and any(spec.name for spec in parameter.param):
+            if parameter.param and (blob_names := [spec.name for spec in parameter.param if spec.name]):
                 unusual["named blobs"].append(layer)
+                for name in blob_names:
+                    by_param.setdefault(name, []).append(layer)
         self._layers = layers
         self._positions = _positions(layers)
         self.by_name = IndexTable(_by_name(names, layers), self._positions)
         self.of_type = IndexTable(dict(of_type), self._positions)
         self.by_blob = IndexTable(dict(by_blob), self._positions)  # the layers that read or write each blob
+        # By the name of a learned blob. A layer is listed once for each `param` that has the name.
+        self.by_param = IndexTable(dict(by_param), self._positions)
         self._unusual = IndexTable({key: own for key, own in unusual.items() if own}, self._positions)
 
     def of_kind(self, test: Callable[[LayerType], bool]) -> list[int]:
@@ -129,6 +134,11 @@ class LayerIndex:
     def with_named_blobs(self) -> tuple[int, ...]:
         """The layers that name a learned blob, so as to share it."""
         return self._unusual.get("named blobs", ())
+
+    @property
+    def sharing_blobs(self) -> list[int]:
+        """The layers that give a learned blob a name which is also given elsewhere."""
+        return sorted({index for name in self.by_param.shared_keys for index in self.by_param[name]})
 
     @property
     def in_old_format(self) -> tuple[int, ...]:
@@ -163,6 +173,7 @@ class LayerIndex:
         result.by_name = self.by_name.updated(removed.by_name, added.by_name, positions)
         result.of_type = self.of_type.updated(removed.of_type, added.of_type, positions)
         result.by_blob = self.by_blob.updated(removed.by_blob, added.by_blob, positions)
+        result.by_param = self.by_param.updated(removed.by_param, added.by_param, positions)
         result._unusual = self._unusual.updated(removed._unusual, added._unusual, positions)
         return result
 

@@ -23,7 +23,7 @@ def weight_sharers(snapshot: Snapshot, layers: Sequence[int], slot: int | None =
         return []
     table = snapshot.contents.layer_index
     namesakes = (index for _, name in names for index in table.by_name.get(name, ()))
-    candidates = {*namesakes, *(table.with_named_blobs if blobs else ())}
+    candidates = {*namesakes, *(index for _, name in blobs for index in table.by_param[name])}
     return [
         index
         for index in sorted(candidates.difference(layers))

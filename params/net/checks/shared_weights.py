@@ -19,7 +19,7 @@ def shared_weights(analysis: Analysis) -> Iterator[LayerFinding]:
     first_shapes: dict[str, tuple[Shape, Layer]] = {}  # by the blob's name
     first_multipliers: dict[tuple[str, str], tuple[float, Layer]] = {}  # by the blob's name and the key
     mycaffe = analysis.contents.schema.dialect is Dialect.MYCAFFE
-    for index in analysis.layer_index.with_named_blobs:
+    for index in analysis.layer_index.sharing_blobs:
         layer, outcome = analysis.layers[index], analysis.outcomes[index]
         if outcome is None or outcome.weights is None:
             continue

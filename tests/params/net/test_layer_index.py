@@ -12,7 +12,7 @@ from params.net.snapshot import Snapshot
 from params.rewrites.adding import add_layer
 from params.syntax.edits import TextEdit
 from params.syntax.patch import Patch
-from tests.params.net.support import layer, source
+from tests.params.net.support import layer, pool, source
 from tests.shared import ROOT
 
 BLOBS = ["data", "label", "conv1", "pool1", "pool2", "hidden", "scores", "mixed", "new"]
@@ -79,6 +79,8 @@ SETTINGS = [
     ("type", ['"Sigmoid"', '"Dropout"', '"Flatten"', '"BN"']),
     ("include.phase", ["TRAIN"]),
     ("own_key", ["1"]),
+    ("lrn_param.alpha", ["1"]),
+    ("name", ['"res1a"', '"other"']),
 ]
 
 
@@ -116,6 +118,18 @@ def test_an_insertion_keeps_the_results_of_the_layers_that_it_does_not_reach(mon
     assert 0 < len(inferred) < 10
 
 
+def test_a_finding_is_made_again_only_if_it_speaks_of_other_layers():
+    text = source("data", 1, 3, 8, 8) + layer("Wobble", tops="odd") + layer("ReLU", tops="fork", name="fork")
+    text += pool(bottoms="fork", tops="small") + layer("Eltwise", "", "fork small", "sum")
+    net = Snapshot.parse(text)
+    assert "part after fork." in net.problems[-1].message
+    at = text.index('name: "fork"')
+    renamed = net.edited([TextEdit(at, at + len('name: "fork"'), 'name: "split"')])
+    assert "part after split." in renamed.problems[-1].message
+    assert renamed.outcomes[1].findings
+    assert renamed.outcomes[1] is net.outcomes[1]
+
+
 def assert_equals_fresh_read(net):
     fresh = Snapshot.parse(net.text, net.schema, net.state, net.shapes)
     assert net.document.starts == fresh.document.starts
@@ -126,6 +140,7 @@ def assert_equals_fresh_read(net):
         "by_blob",
         "with_findings",
         "with_rules",
+        "by_param",
         "with_named_blobs",
         "in_old_format",
     ):
