@@ -4,29 +4,26 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QFont, QFontMetricsF, QGuiApplication, QPainter
+from PySide6.QtGui import QFont, QGuiApplication, QPainter
 
+from editor.font import LEFT, Font
 from editor.markup import plain
 
-LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
-RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
 PADDING = 8
 TYPE_GAP = 6  # between a name and its type
 _TEXT_CACHE_SIZE = 2048
 _MAX_TYPE_WIDTH = 44  # a node widens for this much of a type
 
 
-class Font:
-    """One of the graph's fonts. Its size is in pixels, so that it scales with the picture."""
+class GraphFont(Font):
+    """A font that can shorten a name in the middle. Its size is in pixels, to scale with the picture."""
 
     def __init__(self, pixels: int, bold: bool = False) -> None:
-        self.font = QFont(QGuiApplication.font())
-        self.font.setPixelSize(pixels)
-        self.font.setBold(bold)
-        self.font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
-        metrics = QFontMetricsF(self.font)
-        # Measuring costs more than drawing, and each repaint shows mostly the same words.
-        self.width = lru_cache(_TEXT_CACHE_SIZE)(lambda text: metrics.horizontalAdvance(plain(text)))
+        font = QFont(QGuiApplication.font())
+        font.setPixelSize(pixels)
+        font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+        super().__init__(font, bold=bold)
+        metrics = self.metrics
         self.elided = lru_cache(_TEXT_CACHE_SIZE)(
             lambda text, elide, width: metrics.elidedText(plain(text), elide, width + 0.5)
         )
@@ -39,13 +36,12 @@ class Font:
         align: Qt.AlignmentFlag = LEFT,
         elide: Qt.TextElideMode = Qt.TextElideMode.ElideMiddle,
     ) -> None:
-        painter.setFont(self.font)
-        painter.drawText(place, align, self.elided(text, elide, place.width()))
+        self.write(painter, place, self.elided(text, elide, place.width()), align)
 
 
 class Fonts:
     def __init__(self) -> None:
-        self.bold, self.regular, self.small = Font(12, bold=True), Font(11), Font(10)
+        self.bold, self.regular, self.small = GraphFont(12, bold=True), GraphFont(11), GraphFont(10)
 
     def node_width(self, titles: Iterable[tuple[str, str]]) -> float:
         """The width at which each name is whole, with the start of its type beside it."""

@@ -6,7 +6,7 @@ from math import sqrt
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from editor.graph.fonts import Font
+from editor.graph.fonts import GraphFont
 from editor.graph.layout import GraphLayout
 from editor.theme import Theme
 from params.net.costs import Costs
@@ -35,7 +35,7 @@ class Heat:
     def colour(self, layer: int) -> str:
         return _ramp(sqrt(self._amounts[layer] / (self.highest or 1)))  # the root keeps small costs apart
 
-    def paint_legend(self, painter: QPainter, view: QRectF, colours: Theme, font: Font) -> None:
+    def paint_legend(self, painter: QPainter, view: QRectF, colours: Theme, font: GraphFont) -> None:
         """The scale, in the lower left corner of a view."""
         from PySide6.QtGui import QLinearGradient  # slow to import, for its many presets
 

@@ -5,7 +5,7 @@ from math import cos, radians, sin
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from editor.graph.fonts import Font
+from editor.graph.fonts import GraphFont
 from editor.theme import Theme
 from params.net.diff.comparison import ChangeKind
 from params.schema.findings import Severity
@@ -41,7 +41,9 @@ def paint_selected(painter: QPainter, box: QRectF, colours: Theme) -> None:
     painter.drawRoundedRect(box.adjusted(-2, -2, 2, 2), RADIUS + 1, RADIUS + 1)
 
 
-def paint_severity(painter: QPainter, box: QRectF, colours: Theme, font: Font, severity: Severity) -> None:
+def paint_severity(
+    painter: QPainter, box: QRectF, colours: Theme, font: GraphFont, severity: Severity
+) -> None:
     badge = QRectF(box.left() - 10, box.top() + 4, 16, 16)
     painter.setPen(QPen(QColor(colours.base), 1.5))
     painter.setBrush(QColor(colours.severity(severity)))
@@ -50,7 +52,9 @@ def paint_severity(painter: QPainter, box: QRectF, colours: Theme, font: Font, s
     font.draw(painter, badge, "!", Qt.AlignmentFlag.AlignCenter)
 
 
-def paint_changes(painter: QPainter, box: QRectF, colours: Theme, font: Font, kinds: set[ChangeKind]) -> None:
+def paint_changes(
+    painter: QPainter, box: QRectF, colours: Theme, font: GraphFont, kinds: set[ChangeKind]
+) -> None:
     """A badge on the right edge for each kind. A folded block may hide several."""
     for place, kind in enumerate(kind for kind in ChangeKind if kind in kinds):
         sign, colour = CHANGE_MARKS[kind]

@@ -8,8 +8,9 @@ from msgspec import Struct
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
+from editor.font import LEFT, RIGHT
 from editor.graph import marks
-from editor.graph.fonts import LEFT, PADDING, RIGHT, TYPE_GAP, Fonts
+from editor.graph.fonts import PADDING, TYPE_GAP, Fonts
 from editor.graph.heat import Heat
 from editor.graph.layout import CAPTION_HEIGHT, LABEL_HEIGHT, TITLE_HEIGHT, GraphLayout
 from editor.graph.marks import RADIUS
