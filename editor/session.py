@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 from shiboken6 import isValid
 
-from editor.weight_changes import MISFIT_CODE, WeightsFix, followed, with_weight_fixes
+from editor.weight_changes import MISFIT_CODE, WeightsFix, followed, naming_saved_file, with_weight_fixes
 from params.files import same_file
 from params.net.change import Rewrite
 from params.net.checks.paths import missing_nets
@@ -97,6 +97,8 @@ class Session(QObject):
 
                 found = with_weights(found, self.snapshot, self.weights)
                 found = [with_weight_fixes(problem, self.snapshot) for problem in found]
+                if self.weights.operations and (file := self.weights_file):
+                    found = [naming_saved_file(problem, self.weights, file) for problem in found]
             self._problems = each_occurrence(found)
         return self._problems
 
@@ -116,6 +118,9 @@ class Session(QObject):
         for earlier in [each for each, file in self._weights_files.items() if same_file(file, path)]:
             del self._weights_files[earlier]
         self._weights_files[weights] = path
+        if weights is self.weights:  # the problems name their file
+            self._problems = None
+            self.changed.emit()
 
     def mark_text_saved(self) -> None:
         """The committed text is the one on disk. The history becomes clean, unless weights are unsaved."""

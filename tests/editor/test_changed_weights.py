@@ -102,6 +102,8 @@ def test_messages_tell_changed_weights_from_the_file_that_was_loaded(renamed):
     renamed.select_layer("scores").type_into("num_output", "4")
     (misfit,) = (problem for problem in renamed.session.problems if problem.code == "weight-shape")
     assert "does not fit a changed copy of shapes.caffemodel" in misfit.message
+    renamed.will(naming(renamed.folder / "new.caffemodel")).choose("file.save")
+    assert any("does not fit new.caffemodel" in problem.message for problem in renamed.session.problems)
 
 
 def test_all_layers_that_do_not_fit_are_renamed_in_one_step(trained):

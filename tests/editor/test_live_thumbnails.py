@@ -7,6 +7,7 @@ from PySide6.QtCore import QRectF
 
 from compute.errors import Cancelled
 from compute.preview import thumbnails
+from compute.preview.previewer import Previewer
 
 HEAD = """
 layer { name: "data" type: "Input" top: "data" input_param { shape { dim: [1, 3, 32, 32] } } }
@@ -56,7 +57,12 @@ def test_the_preview_does_not_wait_for_a_thumbnail_and_cancels_it(user, monkeypa
                 gave_way.set()
         raise Cancelled
 
+    def long_preview(*arguments, preview=Previewer.preview):
+        gave_way.wait(30)  # a short one can end before the thumbnail has looked
+        return preview(*arguments)
+
     monkeypatch.setattr(thumbnails, "compute_thumbnail", stuck)
+    monkeypatch.setattr(Previewer, "preview", long_preview)
     preview = user.open(NET).choose("view.thumbnails").window.panes.preview
     try:
         user.qtbot.waitUntil(started.is_set, timeout=60_000)
