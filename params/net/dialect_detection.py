@@ -17,7 +17,7 @@ def detect(document: Document) -> ParsedNet:
     findings = [finding for _, finding in stock.findings]
     findings += [finding for layer in stock.layers for finding in layer.findings]
     accepting = _accepting_dialects(stock, findings)
-    if Dialect.MYCAFFE in accepting and shows_mycaffe(document, stock, findings):
+    if Dialect.MYCAFFE in accepting and shows_mycaffe(stock, findings):
         return ParsedNet(document, schema_of(Dialect.MYCAFFE))
     if Dialect.FORKS in accepting:
         return ParsedNet(document, schema_of(Dialect.FORKS))

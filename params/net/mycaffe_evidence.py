@@ -10,7 +10,6 @@ from params.net.parsed_net import ParsedNet
 from params.schema.dialect import Dialect
 from params.schema.findings import Finding
 from params.schema.schema import schema_of
-from params.syntax.document import Document
 
 # A space after the key, the brace on a line of its own, and an indent of three.
 _LAYOUT = re.compile(r"\blayer \r?\n\{\r?\n   \w")
@@ -48,15 +47,15 @@ OWN_KEYS = frozenset(_KEYS.split())
 _OWN_KEY_GROUPS = {"recurrent_param": ({"engine", "bidirectional"}, {"engine", "num_layers"})}
 
 
-def shows_mycaffe(document: Document, stock: ParsedNet, findings: list[Finding]) -> bool:
-    """`stock` is the document as stock Caffe reads it, and `findings` are what it refuses."""
+def shows_mycaffe(stock: ParsedNet, findings: list[Finding]) -> bool:
+    """`stock` is the file as stock Caffe reads it, and `findings` are what it refuses."""
     mycaffe = schema_of(Dialect.MYCAFFE)
     types = map(mycaffe.layer_type, {layer.parameter.type for layer in stock.layers})
     return (
         any(kind.name in OWN_TYPES for kind in types if kind)
         or any(map(_is_own_value, findings))
-        or bool(_LAYOUT.search(document.text))
-        or _has_own_key(document)
+        or bool(_LAYOUT.search(stock.document.text))
+        or _has_own_key(stock)
     )
 
 
@@ -67,8 +66,9 @@ def _is_own_value(finding: Finding) -> bool:
     return (finding.code, finding.path[-1][0]) in (("unknown-choice", "phase"), ("unquoted-text", "type"))
 
 
-def _has_own_key(document: Document) -> bool:
-    waiting = [item.entry for item in document.items if item.entry]
+def _has_own_key(net: ParsedNet) -> bool:
+    distinct = {layer.signature: layer.entry for layer in net.layers}  # like layers have the same keys
+    waiting = list(filter(None, (*distinct.values(), *(item.entry for item in net.other_items))))
     while waiting:
         entry = waiting.pop()
         if entry.key in OWN_KEYS:

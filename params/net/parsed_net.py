@@ -69,6 +69,11 @@ class ParsedNet:
         net = self.top_level
         return net.state.stage if isinstance(net, NetParameter) and net.state else ()
 
+    @property
+    def other_items(self) -> list[Item]:
+        """The top-level items that hold no layer."""
+        return [item for item in self.document.items if item not in self._by_item]
+
     def node(self, layer: int | None) -> Node:
         """The block that a layer is written in. For None and the top-level input, that is the root."""
         if layer is None or (entry := self.layers[layer].entry) is None:

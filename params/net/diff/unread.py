@@ -27,9 +27,8 @@ def unread_changes(
 
 def _unread_in(net: Snapshot, index: int | None) -> dict[str, str]:
     if index is None:
-        in_layers = set(net.contents.item_indices)
-        items = (item for at, item in enumerate(net.document.items) if at not in in_layers)
-        return dict(_unread((item.entry for item in items if item.entry), net.message(None), ""))
+        entries = (item.entry for item in net.contents.other_items if item.entry)
+        return dict(_unread(entries, net.message(None), ""))
     layer = net.layers[index]
     if layer.entry is None or not (layer.findings or net.schema.proto):
         return {}
