@@ -42,11 +42,13 @@ class Run:
         self._plan, self._job, self._inputs = plan, job, inputs
         self._graph, self._device, self._cache = plan.graph, plan.store.device, plan.store.cache
         self._new_inputs = frozenset([name for name, given in inputs.items() if given.start_use()])
+        self._shown: Sequence[int] = ()  # the tasks whose tops are in the result
         self._input_states: dict[frozenset[str], _InputState] = {}
         self._tensors: dict[str | Port | None, Array] = {name: given.tensor for name, given in inputs.items()}
 
     def needed(self, target: int) -> LayerResult:
         """Run the target, and before it each task that it needs and whose tops are not cached."""
+        self._shown = (target, *self._graph.tasks[target].parents)
         schedule = self._plan.full_runs.get((target, self._new_inputs)) or self._needed_schedule(target)
         total = sum([len(chain.tasks) for chain, _ in schedule]) if self._job.progress else 0
         return self._run(schedule, target, 0, total)
@@ -178,8 +180,8 @@ class Run:
         for slot, top in enumerate(computed.tops):
             self._tensors[task.index, slot] = top
         state = self._input_states.get(task.inputs) or self._state_of(task.inputs)
-        # Results from an input's earlier values can never be asked for again.
-        versions = 1 if state.is_new else VERSIONS
+        # Undoing an edit needs only what is shown. Results from an input's earlier values are of no use.
+        versions = 1 if state.is_new or task.index not in self._shown else VERSIONS
         key = self._graph.keys[task.index]
         self._cache.put(key, (state.stamp, computed), computed.size, task.subject, versions)
 

@@ -35,6 +35,7 @@ for _function in (*cells.HELPERS, *cells.POOL_CELLS, *cells.LRN_CELLS):
     helper(_function)
 
 _CORE_CACHE_VALUES = 2**18
+_LARGEST_REUSED_BYTES = 31 * 2**20
 _LRN_STEPS = 1  # for the power of one value
 _SOFTMAX_STEPS = 8  # for a register of values
 _VALUES_PER_STEP = LANES  # that vectors join
@@ -191,6 +192,12 @@ class CpuKernels(CellKernels):
 
     While kernels are being compiled in the background, it does without those that are not ready.
     """
+
+    def __init__(self, threads: int = CORES) -> None:
+        super().__init__(threads)
+        # glibc returns freed memory to the system unless it has seen a larger block freed. Taking it back
+        # for the next run costs as much as computing it. This block is never touched, so it costs nothing.
+        np.empty(_LARGEST_REUSED_BYTES, np.uint8)
 
     def run_pool(self, cell: Cell, source: Array, top: Array, side: Array, sizes: PoolSizes) -> None:
         mode, planes = _ROW_MODES.get(cell), top.size // (sizes[2] * sizes[3])

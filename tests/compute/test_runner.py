@@ -51,6 +51,16 @@ def test_only_what_is_needed_runs_and_an_edit_recomputes_from_its_layer_on(runne
     assert ran == ["a", "b", "c", "b", "c"]
 
 
+def test_edits_keep_earlier_versions_only_of_the_blobs_that_a_result_shows(runner, ran):
+    inputs, sizes = {"x": np.zeros((1, 100_000))}, []
+    text = CHAIN + power("d", "c")
+    for shift in ("20", "30", "20"):
+        last_top(runner, text.replace("20", shift), inputs)
+        sizes.append(runner.store.cache.size // 400_000)
+    assert ran == ["a", "b", "c", "d", "b", "c", "d"]
+    assert sizes == [5, 7, 7]
+
+
 def test_an_input_that_the_caller_changes_is_noticed_and_never_written_to(runner):
     values = np.float32([[-1, 1]])
     text = input_layer("x", 1, 2) + layer("ReLU", "relu", "x", tops="x")
