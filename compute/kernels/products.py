@@ -29,10 +29,11 @@ def _pack_run(
 ) -> None:
     """Copy what `count` places read at each of `block` taps into panels that are TILE_COLUMNS wide."""
     whole = count - count % TILE_COLUMNS
+    ahead = 4 * grid.plane_size if grid.inputs > 4 else grid.band  # what is copied next
     for k in range(block):
         at, to = plane + sizes[TAPS_AT + tap], k * TILE_COLUMNS
         for x in range(0, whole, TILE_COLUMNS):
-            simd.prefetch(source, at + x + 4 * grid.plane_size, TILE_COLUMNS)
+            simd.prefetch(source, at + x + ahead, TILE_COLUMNS)
             simd.store(panels, to + x * block, simd.load(source, at + x, TILE_COLUMNS))
         for x in range(whole, count, LANES):
             simd.store(panels, to + whole * block + x - whole, simd.load_first(source, at + x, count - x, 0))
@@ -74,7 +75,7 @@ def direct_kernel(
     grid = read_record(sizes, Grid)
     depth, band, sums = grid.inputs * grid.taps, grid.band, grid.block * grid.band
     chunks, bands = -(-grid.outputs // grid.chunk), -(-places(grid) // band)
-    is_one_block, packed = depth <= grid.block, -1
+    area, is_one_block, packed = grid.rows * grid.columns, depth <= grid.block, -1
     for item in range(first, stop):
         stretch = item // chunks
         group = stretch // bands  # counted through all images
@@ -97,7 +98,10 @@ def direct_kernel(
                 out = sums if is_one_block else sums + (output - first_output) * band
                 # Each tile asks for a share of the next filters.
                 ahead, step = at + TILE_ROWS * depth, 4 * TILE_ROWS if is_one_block else 4
+                to = (group * grid.outputs + output) * area + start - row * (grid.pitch - grid.columns)
                 for x in range(0, count, TILE_COLUMNS):
+                    for each in range(TILE_ROWS):  # the top's memory arrives while the sums are worked out
+                        simd.prefetch(top, to + each * area + x, TILE_COLUMNS)
                     vectors = (count - x + LANES - 1) // LANES
                     multiply_tile(
                         weights, at, depth, rows, block, scratch, x * block, vectors, out + x, band,
