@@ -58,7 +58,7 @@ def _without_dropping(weights: Weights, name: str) -> Weights:
 
 def unless_equivalent(new: Weights, old: Weights) -> Weights:
     """`old` if only layers that learn nothing differ, so that renaming a ReLU leaves no weights to save."""
-    learned_is_same = list(new.layers.items()) == list(old.layers.items())
+    learned_is_same = new.layers == old.layers and list(new.layers) == list(old.layers)
     format_is_same = (new.is_v1, new.net_settings) == (old.is_v1, old.net_settings)
     blocks_a_layer = not old.layers_without_blobs.isdisjoint(old.layers)
     return old if learned_is_same and format_is_same and not blocks_a_layer else new
