@@ -55,7 +55,7 @@ class SourcePane(QWidget):
         self._redoable: QUndoCommand | None = None
         session.changed.connect(self._follow_text)
         session.selection_changed.connect(self._follow_selection)
-        session.revealed.connect(self._reveal)
+        session.revealed.connect(self.reveal)
         session.history.indexChanged.connect(self._follow_history)
         text.navigated.connect(self._select_layer_at_cursor)
         text.edited.connect(self._select_layer_at_cursor)
@@ -120,7 +120,7 @@ class SourcePane(QWidget):
         if self._selection_is_new:
             self._follow_selection()
         if self._pending_reveal:
-            self._reveal(self._pending_reveal)
+            self.reveal(self._pending_reveal)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         kind = event.type()
@@ -177,7 +177,8 @@ class SourcePane(QWidget):
         finally:
             self._is_selecting = False
 
-    def _reveal(self, problem: Problem) -> None:
+    def reveal(self, problem: Problem) -> None:
+        """Put the cursor on a problem: now, or when the pane is next shown."""
         self._pending_reveal = None if self.isVisible() else problem
         if self.isVisible():
             with self.text.programmatic_change():

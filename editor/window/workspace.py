@@ -115,8 +115,7 @@ class Workspace(PaneArea):
     def _reveal_in_new_source(self, problem: Problem) -> None:
         """The Source pane must hear of a problem even before it is first shown, to open at that place."""
         if not self._source.is_created:
-            self._source.pane()
-            self._session.revealed.emit(problem)
+            self.source.reveal(problem)
 
     def _offer_layer_menu(self, view: QWidget) -> None:
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
