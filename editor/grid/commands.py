@@ -154,9 +154,10 @@ class GridCommands(QObject):
         session, layer = self._session, self._layers[0]
         assert layer is not None
         afresh = name != session.committed.layers[layer].name and session.weights_misfit(layer)
-        session.rewrite(rename_layer(session.committed, layer, name, afresh=afresh))
-        if afresh:
-            session.status_message.emit(f"{name} starts afresh, since its trained weights did not fit.")
+        session.rewrite(rewrite := rename_layer(session.committed, layer, name, afresh=afresh))
+        notes = [f"{name} starts afresh, since its trained weights did not fit."] if afresh else []
+        if message := " ".join((*notes, *rewrite.notes)):
+            session.status_message.emit(message)
 
     def add(self, row: GridRow) -> None:
         """Append a copy of its last element to a list, or a default to an empty one."""

@@ -92,13 +92,15 @@ class LayerCommands(Commands):
 
     def _apply(self, rewrite: Callable[[Snapshot], Rewrite]) -> None:
         try:
-            change = rewrite(self._session.committed)
-            self._session.rewrite(change)
+            self._commit(rewrite(self._session.committed))
         except EditError as error:
             show_error(self._window, error)
-            return
-        if change.notes:
-            self._session.status_message.emit(" ".join(change.notes))
+
+    def _commit(self, rewrite: Rewrite) -> None:
+        """Apply a rewrite, and show its notes. Raises EditError."""
+        self._session.rewrite(rewrite)
+        if rewrite.notes:
+            self._session.status_message.emit(" ".join(rewrite.notes))
 
     def _choose_type(self, title: str) -> "TypeMatch | None":
         from editor.window.palette import Palette
@@ -281,6 +283,6 @@ class LayerCommands(Commands):
     def _rename(self, form: Form, renaming: Callable[[Snapshot, str], Rewrite]) -> None:
         def accept(values: dict[str, str]) -> None:
             if form.lines["Name"].isModified():  # Qt may show a shortened or escaped form of the name
-                self._session.rewrite(renaming(self._session.committed, values["Name"]))
+                self._commit(renaming(self._session.committed, values["Name"]))
 
         form.fill(accept)
