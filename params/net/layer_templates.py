@@ -1,6 +1,7 @@
 """Reading many layers quickly: those that differ only in their names are read once."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Hashable
 from operator import eq
 
@@ -10,7 +11,10 @@ from params.net.layer import LAYER_KEYS, Format, Layer
 from params.net.layer_reading import WIRING_KEYS, read_layers
 from params.schema.findings import Finding
 from params.schema.schema import FileKind, Schema
+from params.syntax.edits import TextEdit
 from params.syntax.tree import Item
+
+Starts = tuple[int, ...]  # where a layer's block starts, and where each of its names ends
 
 # Every dialect reads such a literal as what stands between the quotes, and finds no fault in it.
 _is_plain_name = re.compile(r'"[\w./+-]+"', re.ASCII).fullmatch
@@ -26,8 +30,8 @@ class TemplateReader:
     def __init__(self, schema: Schema, kind: FileKind) -> None:
         self._schema = schema
         self._fields = {key: field for key in LAYER_KEYS if (field := schema.roots[kind].by_key.get(key))}
-        # By the text around the names, and then by the offset at which the last name ends.
-        self._templates: dict[Hashable, dict[int, Layer]] = {}
+        # By the text around the names, and then by the offsets at which its pieces start.
+        self._templates: dict[Hashable, dict[Starts, Layer]] = {}
 
     def read(self, item: Item) -> tuple[Layer, ...]:
         """The layers of a top-level item; none if it is anything else."""
@@ -41,6 +45,7 @@ class TemplateReader:
         tops: tuple[str, ...] = ()
         pieces: list[str] = []
         end = entry.start
+        starts: Starts = (end,)
         for child in entry.children:
             if (key := child.key) not in WIRING_KEYS:
                 continue
@@ -54,40 +59,50 @@ class TemplateReader:
                 tops += (literal[1:-1],)
             pieces.append(text[end : child.value_start])
             end = child.end
+            starts += (end,)
         pattern = (*pieces, text[end:], *map(eq, bottoms, tops))  # with which tops are written in place
-        if (by_end := self._templates.get(pattern)) is None:
+        if (alike := self._templates.get(pattern)) is None:
             (layer,) = read_layers(item, field, self._schema)
-            if (layer.name, layer.bottoms, layer.tops) == (name, bottoms, tops) and _can_be_copied(
-                layer, end
-            ):
-                self._templates[pattern] = {end: layer}
+            is_as_written = (layer.name, layer.bottoms, layer.tops) == (name, bottoms, tops)
+            if is_as_written and _can_be_copied(layer, starts):
+                self._templates[pattern] = {starts: layer}
             return (layer,)
-        if (template := by_end.get(end)) is None:
-            first_end, first = next(iter(by_end.items()))
-            findings = tuple([_shifted(finding, end - first_end) for finding in first.findings])
-            template = by_end[end] = replace(first, findings=findings)
+        if (template := alike.get(starts)) is None:
+            first_starts, first = next(iter(alike.items()))
+            findings = tuple([_moved(finding, first_starts, starts) for finding in first.findings])
+            template = alike[starts] = replace(first, findings=findings)
         parameter = replace(template.parameter, name=name, bottom=bottoms, top=tops)
         return (replace(template, parameter=parameter, entry=entry),)
 
 
-def _can_be_copied(layer: Layer, names_end: int) -> bool:
+def _can_be_copied(layer: Layer, starts: Starts) -> bool:
     """Whether nothing but its names depends on its names. A data layer's signature has those of its tops."""
     if layer.format is Format.V0 or not layer.bottoms:
         return False
-    return all(_lies_after(finding, names_end) for finding in layer.findings)
+    return all(_avoids_names(finding, starts) for finding in layer.findings)
 
 
-def _lies_after(finding: Finding, offset: int) -> bool:
+def _avoids_names(finding: Finding, starts: Starts) -> bool:
     if finding.path and finding.path[0][0] in WIRING_KEYS:
         return False
-    starts = [edit.start for fix in finding.fixes for edit in fix.edits]
-    return all(start >= offset for start in (*starts, *(finding.span or ())))
+    spans = [(edit.start, edit.end) for fix in finding.fixes for edit in fix.edits]
+    if finding.span:
+        spans.append(finding.span)
+    return all(0 < bisect_right(starts, start) == bisect_right(starts, end) for start, end in spans)
 
 
-def _shifted(finding: Finding, distance: int) -> Finding:
-    span = finding.span and (finding.span[0] + distance, finding.span[1] + distance)
+def _moved(finding: Finding, old: Starts, new: Starts) -> Finding:
+    """The finding with its offsets moved as the pieces of text around them have."""
+
+    def moved(start: int, end: int) -> tuple[int, int]:
+        piece = bisect_right(old, start) - 1
+        distance = new[piece] - old[piece]
+        return start + distance, end + distance
+
     fixes = [
-        replace(fix, edits=tuple([edit.shifted(distance) for edit in fix.edits])) if fix.edits else fix
+        replace(fix, edits=tuple([TextEdit(*moved(edit.start, edit.end), edit.text) for edit in fix.edits]))
+        if fix.edits
+        else fix
         for fix in finding.fixes
     ]
-    return replace(finding, span=span, fixes=tuple(fixes))
+    return replace(finding, span=finding.span and moved(*finding.span), fixes=tuple(fixes))

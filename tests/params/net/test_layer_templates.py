@@ -53,3 +53,6 @@ def test_equal_settings_are_read_once():
     text = 'layer {{ name: "{0}" type: "Scale" bottom: "x" top: "{0}" own_key: 1 }}\n'
     first, second = Snapshot.parse(text.format("a") + text.format("other")).layers
     assert first.findings[0].fixes[-1] is second.findings[0].fixes[-1]
+    first, second = Snapshot.parse((text.format("a") + text.format("other")).replace("Scale", "BN")).layers
+    assert first.findings[-1].code == "needs-fork"
+    assert first.findings[-1].message is second.findings[-1].message
