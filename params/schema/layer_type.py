@@ -106,6 +106,7 @@ class LayerType(Struct, frozen=True):
     normalizes: bool = False  # it shifts or rescales its bottom, so it belongs with the layer before or after
     elementwise: bool = False  # each output is a fixed function of the same input value, so it has a curve
     gives_probabilities: bool = False  # its outputs sum to 1 along an axis
+    gives_distances: bool = False  # it scores classes so that the lowest score is the best
     is_transposed: bool = False  # its window slides over its top, so a stride enlarges the image
     keeps_units: bool = False  # its outputs are comparable with its inputs, so they share a colour scale
     rounds_size: bool = False  # its settings say whether its output size is rounded up or down

@@ -50,6 +50,7 @@ TYPES = (
         known_to=MYCAFFE,
         has_weights=True,
         loads_any_size=True,
+        gives_distances=True,
         label_bottom_only_in_training=True,
         new_bottoms=2,
         takes_label=True,
