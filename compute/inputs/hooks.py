@@ -43,6 +43,8 @@ input_range = Hook[Callable[[Layer], Range]]()
 channelwise = Hook[Callable[[Layer], bool]]()
 # The axis of the steps in a sequence layer's bottom, where it is not 0 or set by `batch_first`.
 step_axis = Hook[Callable[[Layer], int]]()
+# Whether a sequence layer has its steps and streams together along axis 0, and so no axis of streams.
+stacks_streams = Hook[Callable[[Layer], bool]]()
 # How many values the settings expect along a bottom's last axis, given that bottom's position.
 row_width = Hook[Callable[[Layer, int], int]]()
 # For a data layer: the values of a top, given its position and shape, if no data decide them; or else None.

@@ -5,7 +5,7 @@ from itertools import product
 
 from compute.arrays import Sizes
 from compute.engine.dependencies import layers_up_to, net_inputs
-from compute.inputs.hooks import label_shape, row_width, step_axis
+from compute.inputs.hooks import label_shape, row_width, stacks_streams, step_axis
 from compute.inputs.test_tensors import default_shape, reader_needing_valid_values
 from params.net.inference import infer
 from params.net.shapes import Shape, format_shape, known
@@ -34,10 +34,10 @@ def time_axis(snapshot: Snapshot) -> int | None:
 def sequence_sizes(snapshot: Snapshot) -> Sizes | None:
     """The first two sizes of a recurrent layer's input, which count its steps and streams."""
     for indices in snapshot.contents.layer_index.of_type.values():
-        if snapshot.layers[indices[0]].traits.takes_sequences:
+        if (layer := snapshot.layers[indices[0]]).traits.takes_sequences:
             for outcome in (snapshot.outcomes[index] for index in indices):
                 if outcome and outcome.bottoms and (shape := outcome.bottoms[0]) and len(shape) > 1:
-                    return known(shape[:2])
+                    return known((shape[0], 1) if stacks_streams.of(layer) else shape[:2])
     return None
 
 

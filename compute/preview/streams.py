@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from compute.arrays import HostArray
 from compute.engine.dependencies import obstacle
+from compute.inputs.hooks import stacks_streams
 from compute.inputs.memo import Memo
 from compute.inputs.sizes import problem_count, sequence_sizes, time_axis
 from compute.preview.bottoms import infer_on
@@ -17,7 +18,7 @@ def bottoms_of_one_stream(
     """The bottoms to run on, and how many streams they were chosen from: 1 where they stay whole."""
     layer, steps = request.snapshot.layers[request.layer], time_axis(request.snapshot)
     sizes = bottoms[0].shape[:2]
-    if steps is None or len(sizes) < 2:
+    if steps is None or len(sizes) < 2 or stacks_streams.of(layer):
         return bottoms, 1
     if not layer.traits.takes_sequences and sizes != sequence_sizes(request.snapshot):
         return bottoms, 1

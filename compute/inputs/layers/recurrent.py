@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from compute.inputs.hooks import BottomContext, valid_values
+from compute.inputs.hooks import BottomContext, stacks_streams, valid_values
+from params.net.layer import Layer
 from params.schema.declarations.mycaffe.recurrent import LSTMSimpleParameter
 from params.schema.declarations.recurrent import RecurrentParameter
 
@@ -28,3 +29,8 @@ def row_flags(bottom: BottomContext) -> ArrayLike:
     cont = np.ones(bottom.shape)
     cont[: bottom.layer.settings(LSTMSimpleParameter).batch_size] = 0
     return cont
+
+
+@stacks_streams("LstmSimple")
+def always(layer: Layer) -> bool:
+    return True

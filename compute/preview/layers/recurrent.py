@@ -13,7 +13,7 @@ from compute.preview.cards import Card, Role, Scale
 from compute.preview.hooks import InnerView, LayerView, custom_cards, inner_view
 from compute.preview.request import Subject, ViewOptions
 from compute.preview.slicing import TensorSlice
-from compute.preview.statistics import centred_on, scale_of
+from compute.preview.statistics import centred_on, scale_of, signed_or_plain
 from params.net.layer import Layer
 from params.schema.declarations.mycaffe.recurrent import LSTMSimpleParameter
 
@@ -57,7 +57,7 @@ def stacked_steps_cards(view: LayerView, cards: Sequence[Card]) -> Sequence[Card
         sliced = TensorSlice(
             rows.reshape(len(rows) // streams, streams, -1), view.context.device, view.options, 0
         )
-        drawn = view.context.picture(card.title, sliced, scale_of(sliced.values), card.role)
+        drawn = view.context.picture(card.title, sliced, signed_or_plain(scale_of(sliced.values)), card.role)
         return replace(drawn, detail=card.detail)
 
     # A ranking would take the rows for scores.
