@@ -12,7 +12,7 @@ from compute.device import Device
 from compute.inputs.feeding import Feed
 from compute.inputs.memo import Memo
 from compute.job import LayerResult
-from compute.preview.cards import Card, Extents, HeatMap, Preview, Ranking, Role, format_value
+from compute.preview.cards import HUGE, Card, Extents, HeatMap, Preview, Ranking, Role, format_value
 from compute.preview.photo_cards import ClassList, ClassRow, Fractions, MarkedBox, Photo, Pixels
 from compute.preview.photo_pixels import image_pixels, tensor_pixels
 from compute.preview.pinned import PinnedTensor, changed_settings
@@ -142,7 +142,7 @@ class _Answer(Struct, frozen=True):
             title="Top five" if classes >= 5 else "Classes",
             role=Role.OUTPUT,
             detail=self.naming.misfit(classes) or _origin(labels),
-            rows=_ranked_rows(scores, labels),
+            rows=_ranked_rows(scores, labels, self.result.layer.traits.gives_distances),
             lacks_names=labels is None,
         )
         titles = {Role.INPUT: "Layer's input", Role.OUTPUT: "All scores"}
@@ -227,9 +227,11 @@ def _named(card: Ranking, labels: Labels) -> Ranking:
     return replace(card, names=names, detail=labels.path.name)
 
 
-def _ranked_rows(scores: HostArray, labels: Labels | None) -> tuple[ClassRow, ...]:
-    """Probabilities are percentages. The bars of other scores run from the lowest of all to the highest."""
-    finite = scores[np.isfinite(scores)]
+def _ranked_rows(scores: HostArray, labels: Labels | None, are_distances: bool) -> tuple[ClassRow, ...]:
+    """Probabilities are percentages. The bars of other scores run from the worst of all to the best."""
+    sign = -1 if are_distances else 1
+    scores = sign * scores
+    finite = scores[abs(scores) < HUGE]
     low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
     are_probabilities = low >= 0 and abs(scores.sum() - 1) < 1e-3
     rows = []
@@ -237,7 +239,7 @@ def _ranked_rows(scores: HostArray, labels: Labels | None) -> tuple[ClassRow, ..
         if are_probabilities:
             value, share = f"{best.score:.1%}", best.score
         else:
-            value, share = format_value(best.score), (best.score - low) / (high - low or 1)
+            value, share = format_value(sign * best.score), max(best.score - low, 0) / (high - low or 1)
         rows.append(ClassRow(best.label, best.name, value, share))
     return tuple(rows)
 

@@ -36,7 +36,7 @@ from compute.preview.hooks import (
     custom_cards,
     input_window,
 )
-from compute.preview.pictures import channel_bars, curve, ranking
+from compute.preview.pictures import channel_bars, curve, nearest, ranking
 from compute.preview.pinned import PinnedTensor, changed_settings
 from compute.preview.request import AUTOMATIC, Subject, ViewOptions
 from compute.preview.scales import choose_scales
@@ -223,6 +223,8 @@ def _output_card(
         card = replace(card, detail=f"{card.detail} · {settings}")
     if isinstance(card, Bars) and view.cell and view.inputs[0].extents.channels == card.length:
         return channel_bars(card, shown.values, view.cell.channel)
+    if isinstance(card, Bars) and layer.traits.gives_distances:
+        return replace(card, highlighted=(card.bar_of(int(shown.values.argmin())),))
     if not isinstance(card, HeatMap):
         return card
     position = view.top.cell_at(view.options.cell)
@@ -241,7 +243,8 @@ def _default_detail(view: LayerView, shown: TensorSlice) -> Card | None:
         and shown.values.size > 1
         and not _top_holds_indices(view)
     ):
-        return ranking(shown.values)
+        are_distances = view.result.layer.traits.gives_distances and shown is view.top
+        return nearest(shown.values) if are_distances else ranking(shown.values)
     return (
         Explanation(title=view.result.layer.type_name, lines=(view.description,))
         if view.description

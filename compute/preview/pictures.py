@@ -173,6 +173,11 @@ def ranking(values: HostArray) -> Ranking:
     )
 
 
+def nearest(distances: HostArray) -> Ranking:
+    entries = tuple((index, -value) for index, value in _largest(-distances))
+    return Ranking(title="Nearest", detail="index, distance", entries=entries)
+
+
 def curve(inputs: HostArray, outputs: HostArray) -> Curve:
     """Output against input, for a layer that treats each value by itself."""
     xs, ys = inputs.reshape(-1), outputs.reshape(-1)

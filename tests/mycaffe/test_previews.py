@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from compute.inputs.options import ImageOptions
 from compute.inputs.preprocessing import UnknownPreprocessing, find_preprocessing, require_known
@@ -14,7 +15,7 @@ from compute.preview.request import InputOptions, Request, Route, Shown, Subject
 from params.net.snapshot import Snapshot
 from params.net.standard_sources import shape_texts
 from params.schema.declarations.mycaffe.activation import MathFunction
-from tests.compute.nets import input_layer, layer
+from tests.compute.nets import input_layer, layer, stored
 from tests.mycaffe.support import one_layer
 from tests.params.net.support import errors
 
@@ -208,3 +209,22 @@ def test_trained_weights_get_no_photo_without_the_databases_mean():
     chosen = find_preprocessing(net, (0, 0), (1, 1, 8, 8), ImageOptions(mean=(33,)))
     require_known(chosen, photo)
     assert chosen.mean == (33,)
+
+
+@pytest.mark.parametrize("route", Route)
+def test_the_features_of_lstm_simple_are_not_taken_for_streams(route):
+    net = one_layer("LstmSimple", "lstm_simple_param { num_output: 3 }", (8, 5))
+    assert cards_of(net, source=InputOptions(route))["Input"].detail == "8×5"
+
+
+def test_decode_ranks_the_nearest_class_first(tmp_path):
+    net = one_layer("Decode", "", (1, 3, 1, 2))
+    centroids = np.float32([900, 100, 0, 500]).reshape(4, 1, 1, 1).repeat(6, 1)
+    name = net.layers[-1].name
+    weights = stored(**{name: [centroids, np.ones(4), np.ones(4)]})
+    ranking = preview_of(net, weights=weights).card(Role.DETAIL)
+    assert (ranking.title, [label for label, _ in ranking.entries]) == ("Nearest", [1, 2, 3, 0])
+    Image.new("RGB", (2, 1)).save(photo := tmp_path / "black.png")
+    source = InputOptions(files=((None, photo),), image_options=ImageOptions())
+    rows = preview_of(net, weights=weights, source=source).card(Role.OUTPUT).rows
+    assert [row.label for row in rows] == [2, 1, 3, 0] and rows[0].share == 1
