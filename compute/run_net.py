@@ -44,7 +44,8 @@ class Blobs(Mapping[str, HostArray]):
         """The best classes for one item of the batch. Raises ValueError if no output has class scores."""
         for blob in reversed(shown_blobs(self._result)):
             if ranked_classes(self._result, blob):
-                return top_classes(self[blob][item], self._labels(blob), count)
+                are_distances = self._result.writers[blob].traits.gives_distances
+                return top_classes(self[blob][item], self._labels(blob), count, are_distances=are_distances)
         raise ValueError(f"No output is a list of class scores: {self!r}")
 
     def detections(self, min_score: float = 0.0) -> list[Detection]:

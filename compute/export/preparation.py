@@ -45,6 +45,9 @@ class Preparation:
 
     def applied(self, pixels: Value) -> Value:
         """The blob, from RGB pixels between 0 and 255."""
+        if self.steps.lacks_database_mean:
+            reason = "Only MyCaffe's image database has the mean, so it cannot be put in the graph."
+            raise UnknownPreprocessing(reason, self.steps)
         if self.mean is None:
             raise UnknownPreprocessing(
                 f"The mean file {self.steps.mean_file} ({self.steps.origin}) is not found, "

@@ -65,9 +65,11 @@ def report(result: ForwardPass, blob: str, labels: Labels | None) -> Iterator[st
     elif ranked_classes(result, blob) is None:
         yield f"{heading}: from {values.min():.4g} to {values.max():.4g}, mean {values.mean():.4g}"
     else:
+        are_distances = result.writers[blob].traits.gives_distances
         for item, scores in enumerate(values[:_MOST_ITEMS]):
             yield f"{heading}, item {item}:" if len(values) > 1 else f"{heading}:"
-            yield from (_scored(best.score, best.label, labels) for best in top_classes(scores, labels))
+            for best in top_classes(scores, labels, are_distances=are_distances):
+                yield _scored(best.score, best.label, labels)
         if len(values) > _MOST_ITEMS:
             yield f"and {len(values) - _MOST_ITEMS} more items"
 

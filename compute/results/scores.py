@@ -22,8 +22,10 @@ def class_count(values: Array) -> int | None:
     return int(values.shape[1])
 
 
-def top_classes(scores: HostArray, labels: Labels | None, count: int = 5) -> list[ClassScore]:
-    """The best of one item's scores, the best first."""
+def top_classes(
+    scores: HostArray, labels: Labels | None, count: int = 5, *, are_distances: bool = False
+) -> list[ClassScore]:
+    """The best of one item's scores, the best first. Of distances the lowest is the best."""
     flat = scores.reshape(-1)
-    best = np.argsort(-flat, kind="stable")[:count].tolist()
+    best = np.argsort(flat if are_distances else -flat, kind="stable")[:count].tolist()
     return [ClassScore(label, class_title(labels, label), float(flat[label])) for label in best]

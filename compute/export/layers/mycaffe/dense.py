@@ -1,4 +1,4 @@
-"""The dense layers of MyCaffe's temporal fusion transformer."""
+"""MyCaffe's Linear, and the dense layers of its temporal fusion transformer."""
 
 from functools import reduce
 from operator import add
@@ -19,7 +19,18 @@ from params.schema.declarations.mycaffe.fusion import (
     NumericTransformationParameter,
     VarSelNetParameter,
 )
+from params.schema.declarations.mycaffe.learned import LinearParameter
 from params.schema.declarations.mycaffe.normalization import LayerNormParameter
+
+
+@exporter("Linear")
+def linear(context: ExportContext) -> list[Value]:
+    settings, blob = context.settings(LinearParameter), context.weights[0]
+    outputs = settings.num_output
+    matrix = blob.reshape(outputs, -1) if settings.transpose else blob.reshape(-1, outputs)
+    bias = context.weights[1].reshape(-1) if settings.bias_term else None
+    rows = context.bottom.reshape(-1, blob.size // outputs)
+    return [rows.apply("Gemm", matrix, bias, transB=int(settings.transpose))]
 
 
 def _gate(inner: InnerLayers, values: Value, axis: int, bias: bool = True, noisy: bool = False) -> Value:
