@@ -1,7 +1,8 @@
-"""The dense layers of MyCaffe's temporal fusion transformer."""
+"""MyCaffe's Linear, and the dense layers of its temporal fusion transformer."""
 
 from compute.arrays import Array
 from compute.forward_context import ForwardContext, forward
+from compute.kernels.matmul import matmul
 from compute.layers.functions import sigmoid
 from compute.layers.mycaffe.parts import InnerLayers, layer_norm, require_size, softmax_of_rows
 from params.schema.declarations.activation import DropoutParameter
@@ -14,7 +15,18 @@ from params.schema.declarations.mycaffe.fusion import (
     NumericTransformationParameter,
     VarSelNetParameter,
 )
+from params.schema.declarations.mycaffe.learned import LinearParameter
 from params.schema.declarations.mycaffe.normalization import LayerNormParameter
+
+
+@forward("Linear")
+def linear(context: ForwardContext) -> list[Array]:
+    """With `transpose` the values lie as PyTorch's do, a row for each output, whatever the blob's shape."""
+    settings, blob = context.settings(LinearParameter), context.weights[0]
+    outputs = settings.num_output
+    matrix = blob.reshape(outputs, -1).T if settings.transpose else blob.reshape(-1, outputs)
+    top = matmul(context.xp, context.bottom.reshape(-1, len(matrix)), matrix)
+    return [top + context.weights[1] if settings.bias_term else top]
 
 
 def _gate(inner: InnerLayers, values: Array, axis: int, bias: bool = True, noisy: bool = False) -> Array:
