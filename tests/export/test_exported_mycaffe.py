@@ -36,6 +36,7 @@ LAYERS = [
     ("LayerNorm", "", [IMAGES], 1),
     ("RMSNorm", "rms_norm_param { axis: 2 enable_weights: true }", [STEPS], 1),
     ("Normalization1", "", [IMAGES], 1),
+    ("Decode", "decode_param { ignore_label: 1 }", [IMAGES], 1),
     ("Squeeze", "squeeze_param { dim: 1 }", [IMAGES[:, :1]], 1),
     ("Unsqueeze", "squeeze_param { dim: 1 }", [STEPS], 1),
     ("Gram", "gram_param { axis: 2 alpha: 0.5 }", [IMAGES], 1),
@@ -120,7 +121,9 @@ def test_a_transformer_takes_any_batch(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "case", [case for case in CASES if not case["type"].endswith("Loss")], ids=lambda case: case["name"]
+    "case",
+    [case for case in CASES if "Loss" not in case["type"] and "Accuracy" not in case["type"]],
+    ids=lambda case: case["name"],
 )
 def test_outputs_are_pytorchs(case, tmp_path):
     ours = run_case(Device(), case)

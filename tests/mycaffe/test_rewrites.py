@@ -1,10 +1,12 @@
 """Converting to MyCaffe, deploying its nets, and adding its layers."""
 
+import numpy as np
 import pytest
 
 import netwright
 from params.net.snapshot import Snapshot
 from params.syntax.patch import EditError
+from tests.compute.nets import stored
 from tests.mycaffe.support import case
 from tests.params.net.support import DATA, conv, errors, faults, layer, source
 
@@ -147,3 +149,10 @@ def test_a_new_data_layer_has_no_bottom_and_all_its_tops(kind):
     net = net.apply(netwright.add_layer(net, kind, after="data"))
     assert not faults(net)
     assert net.layers[-1].bottoms == ()
+
+
+def test_a_deployed_tower_answers_with_its_nearest_class():
+    net = Snapshot.parse(source("x", 1, 1) + layer("Decode", "", "x", "distances"), "mycaffe")
+    weights = stored(**{net.layers[-1].name: [np.float32([[9], [1], [4]]), np.ones(3), np.ones(3)]})
+    result = netwright.run(net, {"x": np.float32([[0]])}, weights=weights)
+    assert [(best.label, best.score) for best in result.top_classes()] == [(1, 1), (2, 16), (0, 81)]
