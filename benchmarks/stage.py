@@ -96,7 +96,10 @@ class Stage(QObject):
 
     def press(self, key: Qt.Key | str) -> None:
         target = self.window.focusWidget()
-        QTest.keyClicks(target, key) if isinstance(key, str) else QTest.keyClick(target, key)
+        if isinstance(key, str):
+            QTest.keyClicks(target, key)
+        else:
+            QTest.keyClick(target, key)
 
     def close(self) -> None:
         self.clear()

@@ -9,7 +9,7 @@ How a run flows:
       engine/       to find the layers that are needed, plan their run, and cache their tops
       layers/       for each type's forward function
       fusion        for the types that can be joined into one pass
-      kernels/      for compiled convolutions, dense layers, pooling and LRN
+      kernels/      for compiled convolutions, dense layers, softmax, pooling and LRN
       device        for the CPU or the GPU
 
 What is built on a run:

@@ -28,7 +28,6 @@ from params.rewrites.arguments import takes_net
 from params.wording import counted, listed
 
 PREPROCESSING_ADVICE = "Pass mean=, with scale= and rgb= if training used them. mean=0 subtracts nothing."
-_DEVICES = ("auto", "cpu", "gpu")
 
 
 class Blobs(Mapping[str, HostArray]):
@@ -107,8 +106,6 @@ def run_net(
 
     Raises ComputeError if a layer cannot run, and FileError for unusable inputs or weights.
     """
-    if device not in _DEVICES:
-        raise ValueError(f"Unknown device {device!r}. Choose one of {', '.join(_DEVICES)}.")
     weights = given_weights(weights)
     places = (folder, weights.path.parent if weights and weights.path else None)
     naming = Naming(

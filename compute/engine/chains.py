@@ -17,6 +17,8 @@ from params.net.shapes import Shape
 from params.net.wiring import Port
 
 _SMALL = 2.0**-40  # too small to reach any cap, whatever the slope
+_ZERO_AND_ONE = np.array([[0.0], [1.0]])  # in double precision, so that a large shift does not blur the scale
+_BELOW_ZERO_AND_INFINITY = np.array([[-_SMALL], [np.inf]], FLOAT)
 
 
 class Link(Struct, frozen=True, gc=False):
@@ -69,25 +71,26 @@ class SinglePass:
     def _measured_epilogue(self) -> HostArray | None:
         """Find the epilogue by giving the layers' forward functions two values for each channel."""
         _, channels, *others = self._shape
-        # In double precision, so that a large shift does not blur the scale.
-        line, epilogue = np.repeat([[0.0], [1.0]], channels, 1), Epilogue()
-        ends = np.repeat(np.array([[-_SMALL], [np.inf]], np.float32), channels, 1)
+        line, rectifier = _ZERO_AND_ONE.repeat(channels, 1), Epilogue()
 
         def through(step: Step, pairs: Array) -> Array:
             return step.probe(pairs.reshape(2, channels, *[1] * len(others))).reshape(2, channels)
 
         for link in self._links:
             if link.stage is Stage.CONVOLVE:
-                line += sum(bias.ravel() for bias in link.step.weights()[1:])
+                for bias in link.step.weights()[1:]:
+                    line += bias.ravel()
             elif link.stage is Stage.AFFINE:
                 line = through(link.step, line)
             elif link.stage is Stage.RECTIFY:
-                below, ceiling = through(link.step, ends)
-                epilogue = Epilogue(slope=below / -_SMALL) if below.any() else Epilogue(floor=0.0)
-                epilogue = epilogue._replace(ceiling=ceiling)
-        if not np.isfinite(line.astype(np.float32)).all():
+                ends = through(link.step, _BELOW_ZERO_AND_INFINITY.repeat(channels, 1))
+                if np.count_nonzero(ends[0]):
+                    rectifier = Epilogue(slope=ends[0] / -_SMALL, ceiling=ends[1])
+                else:
+                    rectifier = Epilogue(floor=0.0, ceiling=ends[1])
+        if not np.isfinite(line.astype(FLOAT)).all():
             return None
-        return epilogue._replace(scale=line[1] - line[0], shift=line[0]).table(channels)
+        return rectifier._replace(scale=line[1] - line[0], shift=line[0]).table(channels)
 
 
 class Chain(Struct, frozen=True, gc=False):

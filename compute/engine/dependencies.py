@@ -86,7 +86,7 @@ def needed_layers(snapshot: Snapshot, targets: Iterable[int], given: Container[P
 
 
 def needed_parents(snapshot: Snapshot, index: int, given: Container[Port]) -> list[int]:
-    """The layers that one reads, but for tops that are `given`. None, if its own all are."""
+    """The layers whose tops this one needs. A top that is `given` needs no layer to compute it."""
     tops = range(len(snapshot.layers[index].tops))
     if tops and all((index, slot) in given for slot in tops):
         return []

@@ -89,7 +89,7 @@ class Plan:
         for position, (task, link) in enumerate(members):
             if link.stage is Stage.ADD:
                 operands.append((task, 0 if position and task.bottoms[1] == (inside[position - 1], 0) else 1))
-        key = b"".join([task.own_key for task in tasks])
+        key = "pass", *[task.own_key for task in tasks]
         return Chain(
             tasks,
             parents,
@@ -111,7 +111,7 @@ class Plan:
     def _link(self, task: Task) -> Link | None:
         if task.layer.type_name not in STAGE_RULES or any(task.fed) or not self._is_ready(task):
             return None
-        return self._part((task.own_key,), self._new_link, task)
+        return self._part(("link", task.own_key), self._new_link, task)
 
     def _new_link(self, task: Task) -> Link | None:
         outcome, rule = task.outcome, STAGE_RULES[task.layer.type_name]

@@ -78,5 +78,5 @@ class TensorStore:
 
 def frozen(tensor: Array) -> Array:
     if isinstance(tensor, np.ndarray):  # CuPy has no such flag
-        tensor.setflags(False)  # write; naming it takes twice as long
+        tensor.setflags(write=False)
     return tensor

@@ -50,7 +50,7 @@ if sys.platform == "win32":
 else:
     _yield_core = ctypes.CDLL(None).sched_yield
 _board = np.zeros(_YIELD + 1, np.int64)
-_board[_YIELD] = ctypes.cast(_yield_core, ctypes.c_void_p).value
+_board[_YIELD] = ctypes.cast(_yield_core, ctypes.c_void_p).value or 0
 _pool = ThreadPoolExecutor(CORES, thread_name_prefix="netwright-kernel")
 _awake: set[int] = set()  # the helpers that are watching the board
 

@@ -19,13 +19,13 @@ from compute.kernels.tiles import TILE_COLUMNS, TILE_ROWS, multiply_tile
 SIDE, STEP = 6, 4  # of a tile's inputs, and of its outputs
 CELLS = SIDE * SIDE
 _FILTER_TRANSFORM = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
+_ALONG_BOTH_AXES = np.kron(_FILTER_TRANSFORM, _FILTER_TRANSFORM).astype(np.float32)
 _WORK_ROOM = (CELLS + STEP * STEP) * TILE_COLUMNS
 
 
 def transformed_filters(weights: HostArray) -> HostArray:
     """For each cell of a tile, a matrix of outputs × inputs."""
-    both_axes = np.kron(_FILTER_TRANSFORM, _FILTER_TRANSFORM).astype(np.float32)
-    transformed: HostArray = both_axes @ weights.reshape(-1, 9).T
+    transformed: HostArray = _ALONG_BOTH_AXES @ weights.reshape(-1, 9).T
     return transformed.ravel()
 
 
