@@ -1,6 +1,6 @@
 """The CPU's kernels for convolutions and dense layers. `factors` is the table of their epilogue."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from compute.arrays import Array
 from compute.kernels import simd
@@ -43,21 +43,37 @@ def _pack_run(
 
 
 @helper
+def _register_in_rows(grid: Grid, place: int, stop: int) -> tuple[int, int, int]:
+    """For the register from `place` on: its offset, its lanes in that row, and all its lanes if they go on."""
+    row = place // grid.run
+    in_row = min((row + 1) * grid.run, stop) - place
+    return place + row * grid.gap, in_row, stop - place if stop - place > in_row else 0
+
+
+@helper
+def _load_from_rows(source: Array, at: int, gap: int, register: tuple[int, int, int]) -> Any:
+    offset, in_row, in_both = register
+    return simd.load_first(
+        source, at + offset, in_row, simd.load_first(source, at + offset + gap, in_both, 0)
+    )
+
+
+@helper
 def _pack_rows(
     grid: Grid, sizes: Array, source: Array, first_plane: int, first_tap: int,
     start: int, count: int, block: int, panels: Array,
 ) -> None:  # fmt: skip
     """Likewise, but leave out the gaps between rows. A register must lie within two rows."""
-    for x in range(0, count, LANES):
-        row = (start + x) // grid.run
-        in_row, left = min((row + 1) * grid.run - start - x, count - x), count - x
-        in_both = left if left > in_row else 0
-        plane, tap = first_plane + start + x + row * grid.gap, first_tap
-        to = x // TILE_COLUMNS * TILE_COLUMNS * block + x % TILE_COLUMNS
-        for k in range(block):
+    for x in range(0, count, TILE_COLUMNS):
+        left = _register_in_rows(grid, start + x, start + count)
+        middle = _register_in_rows(grid, start + x + LANES, start + count)
+        right = _register_in_rows(grid, start + x + 2 * LANES, start + count)
+        plane, tap = first_plane, first_tap
+        for to in range(x * block, (x + TILE_COLUMNS) * block, TILE_COLUMNS):
             at = plane + sizes[TAPS_AT + tap]
-            next_row = simd.load_first(source, at + grid.gap, in_both, 0)
-            simd.store(panels, to + k * TILE_COLUMNS, simd.load_first(source, at, in_row, next_row))
+            simd.store(panels, to, _load_from_rows(source, at, grid.gap, left))
+            simd.store(panels, to + LANES, _load_from_rows(source, at, grid.gap, middle))
+            simd.store(panels, to + 2 * LANES, _load_from_rows(source, at, grid.gap, right))
             tap += 1
             if tap == grid.taps:
                 tap, plane = 0, plane + grid.plane_size
