@@ -43,7 +43,7 @@ class Job:
         return f"<Job: {layers}, inputs: {listed(self.inputs) or 'none'}, {weights}>"
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class LayerResult:
     """What one layer read and computed.
 

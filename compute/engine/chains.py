@@ -8,7 +8,7 @@ from msgspec import Struct
 from compute.arrays import FLOAT, Array, HostArray
 from compute.engine.steps import Computed, Step
 from compute.engine.tasks import Task
-from compute.engine.tensor_store import TensorStore, frozen
+from compute.engine.tensor_store import TensorStore
 from compute.fusion import Stage
 from compute.kernels.epilogue import Epilogue
 from compute.kernels.operations import Convolver, Windows
@@ -45,16 +45,19 @@ class SinglePass:
         source, addend = operands[0], operands[-1]
         for convolve in self._ways or self._find_ways():
             if convolve.transform:
-                filters = self._store.cache.get(self._filters_key)
-                if filters is None:
-                    filters = convolve.transform(self._head.step.weights()[0])
-                    self._store.cache.put(self._filters_key, filters, filters.nbytes, self._filters_subject)
+                filters = self._transformed_filters(convolve.transform)
             else:
                 filters = self._head.step.weights()[0] if self._head.windows else source
             top = np.empty(self._shape, FLOAT)
             if convolve(source, top, filters, self._epilogue, addend):
-                return Computed((frozen(top),), None, top.nbytes)
+                return Computed((top,), None, top.nbytes)
         return None
+
+    def _transformed_filters(self, transform: Callable[[HostArray], HostArray]) -> Array:
+        if (filters := self._store.cache.get(self._filters_key)) is None:
+            filters = transform(self._head.step.weights()[0])
+            self._store.cache.put(self._filters_key, filters, filters.nbytes, self._filters_subject)
+        return filters
 
     def _find_ways(self) -> Sequence[Convolver]:
         kernels, adds = self._store.device.kernels, any(link.stage is Stage.ADD for link in self._links)

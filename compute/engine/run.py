@@ -12,7 +12,7 @@ from compute.engine.chains import Chain
 from compute.engine.plan import Plan, Schedule
 from compute.engine.steps import Computed
 from compute.engine.tasks import Task, layer_error
-from compute.engine.tensor_store import InputTensor
+from compute.engine.tensor_store import InputTensor, freeze
 from compute.errors import Cancelled, ComputeError
 from compute.job import Job, LayerResult
 from params.net.wiring import Port
@@ -115,7 +115,9 @@ class Run:
         return self._result(done)
 
     def _result(self, done: _FinishedTask) -> LayerResult:
-        task = done.task
+        task, extras = done.task, done.computed.extras or {}
+        for tensor in (*done.bottoms, *done.computed.tops, *extras.values()):
+            freeze(tensor)  # the cache holds it too
         tops: list[Array | None] = list(done.computed.tops) or [None] * len(task.fed)
         for slot, name in enumerate(task.fed):
             if name is not None:
@@ -123,7 +125,7 @@ class Run:
         generated_layers = partial(self._graph.generated_layers, task.index)
         return LayerResult(
             self._graph.snapshot, task.index, self._device, task.outcome, done.bottoms, tops,
-            list(done.weights), done.computed.extras or {}, task.generated, generated_layers,
+            list(done.weights), extras, task.generated, generated_layers,
         )  # fmt: skip
 
     def _run_quickly(self, chain: Chain) -> bool:

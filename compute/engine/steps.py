@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from compute.arrays import FLOAT, Array
 from compute.engine.tasks import Task, TaskGraph
-from compute.engine.tensor_store import TensorStore, frozen
+from compute.engine.tensor_store import TensorStore
 from compute.errors import NotComputed
 from compute.forward_context import FORWARDS, SIZED_BY_DATA, ForwardContext, require_room
 from compute.weights.stored import StoredBlob
@@ -68,8 +68,8 @@ class Step:
             dense = context.xp.asarray(given[slot], FLOAT, "C")
             if dense.shape != shape and self._type_name not in SIZED_BY_DATA:
                 dense = dense.reshape(shape or context.top_shape(slot))
-            tops.append(frozen(dense))
+            tops.append(dense)
             size += dense.nbytes
         if not with_extras:
             return Computed(tops, None, size)
-        return Computed(tops, extras, size + sum(frozen(extra).nbytes for extra in extras.values()))
+        return Computed(tops, extras, size + sum(extra.nbytes for extra in extras.values()))

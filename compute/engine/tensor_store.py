@@ -69,14 +69,13 @@ class TensorStore:
             tensor = self.device.to_device(source.values)  # the caller holds it anyway
         elif (tensor := self.cache.get(source)) is None:
             require_room("a learned blob", shape, self.largest)
-            tensor = self.device.to_device(
-                frozen(source.make()) if isinstance(source, FillerSpec) else source.values
-            )
+            tensor = self.device.to_device(source.make() if isinstance(source, FillerSpec) else source.values)
+            freeze(tensor)
             self.cache.put(source, tensor, tensor.nbytes, ("learned", layer, slot))
         return tensor if tensor.shape == shape or known(shape) is None else tensor.reshape(shape)
 
 
-def frozen(tensor: Array) -> Array:
+def freeze(tensor: Array) -> None:
+    """Make a tensor read-only."""
     if isinstance(tensor, np.ndarray):  # CuPy has no such flag
         tensor.setflags(write=False)
-    return tensor

@@ -3,6 +3,7 @@ import sys
 import numpy as np
 import pytest
 
+from compute.device import Device
 from compute.engine.dependencies import NetInput, needed_inputs
 from compute.errors import Cancelled, ComputeError
 from compute.forward_context import FORWARDS
@@ -75,6 +76,12 @@ def test_a_result_from_an_inputs_earlier_values_is_not_served(runner):
     assert last_top(runner, snapshot) == [[22, 23]]
     runner.run_to(Job(snapshot, {"x": [[5, 6]]}), "a")
     assert last_top(runner, snapshot, {"x": [[5, 6]]}) == [[27, 28]]
+
+
+def test_what_a_result_shares_with_the_cache_cannot_be_written():
+    text = CHAIN + layer("InnerProduct", "fc", "c", "inner_product_param { num_output: 2 }")
+    result = Runner(Device()).run_to(Job(Snapshot.parse(text), X), "fc")
+    assert [each.flags.writeable for each in (*result.bottoms, *result.tops, *result.weights)] == [False] * 4
 
 
 def test_other_weights_a_seed_a_phase_or_a_dialect_are_not_served_from_the_cache(runner):
