@@ -242,7 +242,7 @@ class CpuKernels(CellKernels):
         if positions == 1:
             registers = -(-classes // LANES)
         sizes, steps = softmax.Scores(classes, positions), _SOFTMAX_STEPS * (registers + 1)
-        launch = Launch(softmax.softmax_kernel, sizes, items * parts, steps, self.threads)
+        launch = Launch(softmax.softmax_kernel, sizes, items * parts, steps, self.threads, registers * LANES)
         if prod(shape) and classes <= softmax.MOST_CLASSES and self._can_use(launch):
             return partial(_launched, launch, shape, NOTHING)
         return None

@@ -44,7 +44,7 @@ def _pack_run(
 
 @helper
 def _register_in_rows(grid: Grid, place: int, stop: int) -> tuple[int, int, int]:
-    """For the register from `place` on: its offset, its lanes in that row, and all its lanes if they go on."""
+    """For the register from `place` on: its offset, and how many lanes to read from this row and the next."""
     row = place // grid.run
     in_row = min((row + 1) * grid.run, stop) - place
     return place + row * grid.gap, in_row, stop - place if stop - place > in_row else 0

@@ -38,14 +38,17 @@ def softmax_kernel(
             best = simd.greater(best, simd.load_first(source, at, min(lanes, end - at), best))
         if is_flat:
             best = simd.spread(simd.greatest(best), LANES)
-        total = simd.spread(0, LANES)
+        total, held = simd.spread(0, LANES), 0
         for at in range(start, end, step):
             count = min(lanes, end - at)
             powers = simd.first(exponential(simd.load_first(source, at, count, best) - best), count, 0)
-            simd.store_first(top, at, count, powers)
-            total = total + powers
+            simd.store(scratch, held, powers)
+            total, held = total + powers, held + LANES
         if is_flat:
             total = simd.spread(simd.total(total), LANES)
+        held = 0
         for at in range(start, end, step):
-            count = min(lanes, end - at)
-            simd.store_first(top, at, count, simd.load_first(top, at, count, 0) / total)
+            # What spills into the next item is replaced when that is stored.
+            room = stop * classes - at if is_flat else lanes
+            simd.store_first(top, at, room, simd.load(scratch, held, LANES) / total)
+            held += LANES
