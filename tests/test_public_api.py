@@ -161,7 +161,7 @@ def test_fixing_is_a_rewrite_with_notes(net):
         (lambda net: netwright.summary(NET), "netwright.open"),
         (lambda net: netwright.run(net, ["a.png", "b.png"]), "dict by blob name"),
         (lambda net: netwright.run(NET), "netwright.open"),
-        (lambda net: netwright.run(net, device="cuda"), "auto, cpu, gpu"),
+        (lambda net: netwright.run(net, device="cuda"), "'auto', 'cpu' or 'gpu'"),
         (lambda net: netwright.run(net, weights={}), "load_weights"),
         (lambda net: netwright.run(net, mean=np.zeros((3, 2, 2))), "each channel"),
     ],
