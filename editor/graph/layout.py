@@ -6,8 +6,9 @@ runs through a node. Nothing here depends on a value, so changing one never move
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import accumulate, chain, compress, pairwise, repeat
-from operator import is_not
+from operator import gt, is_not
 
 from editor.graph.arrangement import Link, arrange
 from params.net.blocks.block import Block, OutlineEntry
@@ -187,7 +188,9 @@ class GraphLayout:
         start, node = block.layers.start, len(self.stacks)
         all_sources = self.wiring.sources[start : block.layers.stop]
         ports = filter(None, chain.from_iterable(filter(None, all_sources)))
-        outside = [port for port in ports if port[0] < start]
+        outside = filter(
+            partial(gt, (start, 0)), ports
+        )  # not a comprehension, which is slow for a long block
         inputs: list[Output | None] = list(dict.fromkeys(map(self._output_of, outside)))
         active = compress(block.layers, map(is_not, all_sources, repeat(None)))
         self.node_of.update(zip(active, repeat(node)))

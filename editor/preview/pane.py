@@ -35,8 +35,7 @@ from params.net.layer import Layer
 from params.schema.schema import FileKind
 
 _log = logging.getLogger(__name__)
-# The first request waits for the window's first frame, since it sets off heavy imports.
-_FIRST_DELAY_MS = 30
+_FIRST_DELAY_MS = 30  # the first request sets off heavy imports, and a new window needs several frames
 
 
 class PreviewPane(QWidget):
@@ -72,7 +71,8 @@ class PreviewPane(QWidget):
         self._requested: Request | None = None
         self.shown_request: Request | None = None
         self._prompted_weights: Path | None = None  # the weights whose preprocessing the user was asked for
-        self._started = self._closed = False
+        self._closed = False
+        self._painted_layer_count: int | None = None  # of the net that the window last had time to paint
         self._start_timer = QTimer(self, singleShot=True, interval=_FIRST_DELAY_MS)
         self._start_timer.timeout.connect(self._start)
 
@@ -276,7 +276,8 @@ class PreviewPane(QWidget):
         )
 
     def _start(self) -> None:
-        self._started = True
+        self._painted_layer_count = len(self.session.snapshot.layers)
+        self._start_timer.setInterval(0)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -296,14 +297,15 @@ class PreviewPane(QWidget):
         elif (request := self._request()) is None:
             self._requested = None
             self._show_hint(self._empty_hint())
-        elif not self._started:
-            self.canvas.show_preview(Preview(), hint="Preparing the preview…")
-            self._start_timer.start()
         elif request != self._requested:
-            self._requested = request
-            self._worker.submit(request)
-            self._progress.expect()
-            if self.canvas.hint:
+            if len(request.snapshot.layers) == self._painted_layer_count:
+                self._requested = request
+                self._worker.submit(request)
+                self._progress.expect()
+            else:  # planning the run of a changed net is Python's work, and would hold up the other panes
+                self._requested = None
+                self._start_timer.start()
+            if self.canvas.hint or self._painted_layer_count is None:
                 self.canvas.show_preview(Preview(), hint="Preparing the preview…")
             self._mark_if_stale()
 

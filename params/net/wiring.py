@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from heapq import heappop, heappush
+from itertools import compress, count, repeat
+from operator import is_not
 from types import MappingProxyType
 from typing import cast
 
@@ -109,7 +111,7 @@ class Wiring:
     @cached_property
     def active(self) -> list[int]:
         """The layers that are in the net."""
-        return ReadOnlyList([index for index, sources in enumerate(self.sources) if sources is not None])
+        return ReadOnlyList(compress(count(), map(is_not, self.sources, repeat(None))))
 
     @cached_property
     def readers(self) -> Mapping[int, tuple[Port, ...]]:

@@ -14,6 +14,7 @@ from compute.preview.cards import Role
 from editor.preview.pane import PreviewPane
 from editor.session import Session
 from params.net.snapshot import Snapshot
+from params.rewrites.adding import add_layer
 from params.syntax.edits import TextEdit
 from params.syntax.paths import parse_path
 from tests.shared import ROOT
@@ -99,6 +100,18 @@ def test_a_tried_value_is_drawn_before_it_is_committed(viewer, qtbot):
     with qtbot.waitSignal(viewer.pane.drawn):
         viewer.preview_edits("stride: 2", "stride: 3")
     assert viewer.pane.preview.card(Role.OUTPUT).detail == "1×3×16×16 · MAX 3×3 / 3"
+
+
+def test_after_a_layer_is_added_the_window_paints_before_the_worker_starts(viewer):
+    viewer.select("pool1")
+    viewer.session.rewrite(add_layer(viewer.session.committed, "LRN", "pool1"))
+    assert viewer.canvas.stale
+    assert not viewer.pane.jobs.worker.busy
+    assert not viewer.pane.is_current
+    viewer.settled()
+    shown = viewer.pane.shown_request
+    assert shown.snapshot is viewer.session.snapshot
+    assert shown.snapshot.layers[shown.layer].type_name == "LRN"
 
 
 def test_alpha_changes_the_pixels_on_screen(viewer):

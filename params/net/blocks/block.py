@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 
@@ -55,7 +56,8 @@ class Block(Struct, frozen=True, gc=False):
 
     def layer_count(self, snapshot: Snapshot) -> int:
         """How many of its layers are in the net."""
-        return len(self.layers) - snapshot.wiring.sources[self.layers.start : self.layers.stop].count(None)
+        active = snapshot.wiring.active
+        return bisect_left(active, self.layers.stop) - bisect_left(active, self.layers.start)
 
     def is_frozen(self, snapshot: Snapshot) -> bool:
         """Whether it has learned layers, and training changes none of them."""
