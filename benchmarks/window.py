@@ -23,8 +23,8 @@ from params.rewrites.values import set_fields
 from params.syntax.document import Document
 from params.syntax.edits import TextEdit
 
-TABLE = Table(("protobuf", "Netron", "OpenCV"), title_width=58)
-_UNUSED = dict.fromkeys(TABLE.peers, "")
+TABLE = Table(("protobuf", "Netron", "OpenCV"), floors=("Qt alone",), title_width=58)
+_UNUSED = dict.fromkeys((*TABLE.peers, *TABLE.floors), "")
 _Key = Qt.Key
 
 # The real entry point, with a filter that reports the graph's first paint.
@@ -43,15 +43,31 @@ def painting(view, event):
 GraphView.paintEvent = painting
 main()
 """
+# The floor for any PySide program: a window of the same size with one word in it, and no layers.
+_EMPTY_START = """
+import os
+from editor.qt_loading import load_qt
+load_qt()
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QLabel
+class Word(QLabel):
+    def paintEvent(self, event):
+        super().paintEvent(event)
+        QTimer.singleShot(0, lambda: (print(0, flush=True), os._exit(0)))
+app, window = QApplication([]), Word("Netwright")
+window.resize(1440, 900)
+window.show()
+app.exec()
+"""
 
 
 def _row(title: str, timers: dict[str, Timer], target: float, peer: str, rounds: int) -> None:
     TABLE.print_row(title, race(timers, rounds), target, _UNUSED | {peer: "absent"})
 
 
-def _cold_start(path: Path, layers: int) -> float:
+def _cold_start(program: str, path: Path, layers: int) -> float:
     start = time.perf_counter()
-    with subprocess.Popen([sys.executable, "-c", _COLD_START, path], stdout=subprocess.PIPE) as process:
+    with subprocess.Popen([sys.executable, "-c", program, path], stdout=subprocess.PIPE) as process:
         assert process.stdout is not None
         drawn = process.stdout.readline()
         seconds = time.perf_counter() - start
@@ -82,7 +98,11 @@ def time_opening(stage: Stage, path: Path, title: str, rounds: int, cold: bool =
             layers = len(stage.session.snapshot.wiring.active)
             _row(
                 f"Cold start until {title} is painted",
-                {OURS: partial(_cold_start, path, layers), **netron},
+                {
+                    OURS: partial(_cold_start, _COLD_START, path, layers),
+                    "Qt alone": partial(_cold_start, _EMPTY_START, path, 0),
+                    **netron,
+                },
                 2,
                 "Netron",
                 rounds,
