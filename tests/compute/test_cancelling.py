@@ -29,7 +29,7 @@ LAYERS = [
     ("Pooling", "pooling_param { pool: AVE kernel_size: 5 pad: 2 }", IMAGES),
     ("Pooling", "pooling_param { pool: STOCHASTIC kernel_size: 3 }", IMAGES),
     ("Pooling", "pooling_param { pool: AVE global_pooling: true }", (2, 30, 13, 11)),
-    ("SPP", "spp_param { pyramid_height: 3 }", IMAGES),
+    ("SPP", "spp_param { pyramid_height: 3 }", (2, 30, 13, 11)),
     ("LRN", "lrn_param { alpha: 2 }", (2, 9, 13, 11)),
     ("LRN", "lrn_param { alpha: 2 norm_region: WITHIN_CHANNEL }", IMAGES),
     ("Convolution", "convolution_param { num_output: 6 kernel_size: 3 group: 3 }", IMAGES),
