@@ -1,7 +1,7 @@
 """Resolving a path such as `pooling_param.stride` against the fields that a dialect declares."""
 
 from params.net.layer import Format
-from params.net.legacy import V0_KEYS, v0_destination
+from params.net.legacy import OLD_TRANSFORM_BLOCKS, OLD_TRANSFORM_KEYS, V0_KEYS, v0_destination
 from params.net.snapshot import Snapshot
 from params.schema.fields import Field, Kind, Message
 from params.schema.spelling import guess
@@ -34,9 +34,25 @@ def is_declared(message: Message, path: FieldPath) -> bool:
 
 
 def written_path(snapshot: Snapshot, layer: int | None, path: FieldPath) -> FieldPath:
-    """The path as the layer's text has it. Only in a V0 layer does that differ from the modern path."""
-    if layer is None or snapshot.layers[layer].format is not Format.V0 or path[0][0] == "layer":
-        return path
+    """The path as the layer's text has it. Only in an old format does that differ from the modern path."""
+    if layer is not None and snapshot.layers[layer].format is Format.V1:
+        return _v1_path(snapshot, layer, path)
+    if layer is not None and snapshot.layers[layer].format is Format.V0 and path[0][0] != "layer":
+        return _v0_path(snapshot, layer, path)
+    return path
+
+
+def _v1_path(snapshot: Snapshot, layer: int, path: FieldPath) -> FieldPath:
+    """A key such as `scale` in an old data block overrides the one in `transform_param`."""
+    block = OLD_TRANSFORM_BLOCKS.get(snapshot.layers[layer].type_name)
+    if block and len(path) == 2 and path[0][0] == "transform_param" and path[1][0] in OLD_TRANSFORM_KEYS:
+        old_path = ((block, None), path[1])
+        if snapshot.node(layer).find(old_path):
+            return old_path
+    return path
+
+
+def _v0_path(snapshot: Snapshot, layer: int, path: FieldPath) -> FieldPath:
     if path[0][0] in ("name", "type"):
         return (("layer", None), *path)
     type_node = snapshot.node(layer).find("layer.type")

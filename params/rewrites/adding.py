@@ -259,7 +259,7 @@ class _NewLayer:
         ]
         body = (
             NewEntry("name", spell_string(name)),
-            NewEntry("type", _type_literal(snapshot, kind)),
+            NewEntry("type", type_literal(snapshot, kind)),
             *wiring,
             *settings,
         )
@@ -272,7 +272,8 @@ def _usual_name(kind: LayerType) -> str:
     return kind.sole_name or f"{kind.name_stem or kind.name.lower()}1"
 
 
-def _type_literal(snapshot: Snapshot, kind: LayerType) -> str:
+def type_literal(snapshot: Snapshot, kind: LayerType) -> str:
+    """The type as this file's format spells it. Raises EditError if an old format lacks it."""
     written = file_format(snapshot)
     if written is Format.MODERN:
         return spell_string(snapshot.schema.spelling(kind))
@@ -312,7 +313,7 @@ def retype(
     for index in indices:
         if snapshot.layers[index].entry is None:
             raise EditError("The net's top-level input has no type. Upgrade the net to make it a layer.")
-        layer_editor.patch(index).set("type", _type_literal(snapshot, kind))
+        layer_editor.patch(index).set("type", type_literal(snapshot, kind))
         if snapshot.layers[index].type is not kind:
             _adapt_to_type(layer_editor, index, kind)
         if preset:

@@ -9,6 +9,8 @@ from params.net.change import Rewrite
 from params.net.diff.comparison import Change, ChangeKind, Comparison
 from params.net.layer import Format
 from params.net.snapshot import Snapshot
+from params.rewrites.adding import type_literal
+from params.rewrites.arguments import find_type
 from params.rewrites.connecting import delete
 from params.rewrites.freezing import OLD_RATE_KEYS
 from params.rewrites.layer_editor import START, LayerEditor
@@ -75,6 +77,8 @@ def _change_layers(comparison: Comparison, changes: Sequence[Change]) -> Rewrite
     for change in changes:
         rewrites.append(_change_layer(comparison.old, net, change))
         net = net.apply(rewrites[-1])
+    if net.text == comparison.new.text:
+        raise EditError(f"No edit of {changes[0].field} gives it that value here. Change it in the source.")
     edits = rewrites[0].edits if len(rewrites) == 1 else difference(comparison.new.text, net.text)
     layers = tuple(dict.fromkeys(change.new_index for change in changes if change.new_index is not None))
     operations = (operation for rewrite in rewrites for operation in rewrite.weight_operations)
@@ -94,6 +98,9 @@ def _change_layer(old: Snapshot, net: Snapshot, change: Change) -> Rewrite:
         return Rewrite("", _literal_edits(net, change))
     if index is not None and net.layers[index].format is Format.TOP_LEVEL_INPUT:
         return _change_top_level_input(net, old, change)
+    if index is not None and change.field == "type" and net.layers[index].format is not Format.MODERN:
+        literal = type_literal(net, find_type(net, str(change.old)))
+        return set_fields(net, index, {"type": literal})
     if index is not None and (spec := _PARAM_FIELD.fullmatch(change.field or "")):
         return _change_param_spec(net, index, int(spec[1]), spec[2], change)
     return set_fields(net, index, dict(change.undo))
@@ -129,8 +136,16 @@ def _change_top_level_input(net: Snapshot, old: Snapshot, change: Change) -> Rew
     assert change.old_index is not None
     wanted = old.layers[change.old_index].parameter
     shapes = wanted.input_param.shape if wanted.input_param else ()
-    if change.field == "top":
+    values: dict[str, object] = {}
+    if len(wanted.top) != len(net.node(None).find_all("input")):  # then names and shapes go together
+        values["input"] = wanted.top
+    elif change.field == "top":
         return set_fields(net, None, {"input": wanted.top})
-    if net.node(None).find("input_dim"):
-        return set_fields(net, None, {"input_dim": [size for shape in shapes for size in shape.dim]})
-    return set_fields(net, None, {f"input_shape[{at}].dim": shape.dim for at, shape in enumerate(shapes)})
+    if net.node(None).find("input_dim") and all(len(shape.dim) == 4 for shape in shapes):
+        values["input_dim"] = [size for shape in shapes for size in shape.dim]
+    else:
+        values["input_dim"] = None
+        surplus = range(len(shapes), len(net.node(None).find_all("input_shape")))
+        values |= {f"input_shape[{at}]": None for at in surplus}
+        values |= {f"input_shape[{at}].dim": shape.dim for at, shape in enumerate(shapes)}
+    return set_fields(net, None, values)

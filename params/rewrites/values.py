@@ -186,7 +186,10 @@ def _block_text(field: Field, value: object) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, Parameter) and type(value) is field.message.cls:
-        return value.to_text(field.dialect)
+        try:
+            return value.to_text(field.dialect)
+        except ValueError as error:  # it holds a key that this dialect lacks
+            raise EditError(str(error)) from error
     raise BadLiteral("bad-value", f"this block takes a dict, a {field.message.name} or prototxt")
 
 
@@ -205,8 +208,8 @@ def _set_field(patch: Patch, message: Message, path: FieldPath, value: object) -
         patch.set(path, checked_literal(_as_text(value)))
         return
     field, whole_list = fields_along(message, path)[-1], path[-1][1] is None
-    if field.holds_list and not field.repeated and isinstance(value, list | tuple) and len(value) == 1:
-        value = value[0]  # as the parameter classes hold it, since another dialect allows several
+    if not field.repeated and isinstance(value, list | tuple) and len(value) == 1:
+        value = value[0]  # as the parameter classes hold it, since another dialect or format allows several
     if field.kind is Kind.MESSAGE:
         patch.set(path, entries_from_text(field, _block_text(field, value)))
     elif field.repeated and whole_list and (items := _list_items(value)) is not None:

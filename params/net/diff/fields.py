@@ -52,6 +52,7 @@ class Side(Struct, frozen=True):
     layer: int | None
     block: Any
     message: Message
+    is_implied: bool = False  # left out, where that means other values than an empty block
 
     def field(self, attribute: str) -> Field | None:
         return self.message.by_attribute.get(attribute)
@@ -67,7 +68,8 @@ class Side(Struct, frozen=True):
     def inside(self, field: Field, block: Any) -> "Side":
         """A block of this one, which takes its defaults if the file leaves it out."""
         own = self.field(field.attribute or "") or field
-        return Side(self.snapshot, self.layer, block or own.default or own.message.defaults, own.message)
+        values = block or own.default or own.message.defaults
+        return Side(self.snapshot, self.layer, values, own.message, bool(own.default and not block))
 
 
 def layer_changes(old: Snapshot, old_index: int, new: Snapshot, new_index: int) -> list[FieldChange]:
@@ -167,8 +169,11 @@ def _goes_with_type(old: Side, new: Side, attribute: str) -> bool:
     """Whether the block came or went with a new layer type. Its defaults mean nothing to the other type."""
     if old.layer is None or new.layer is None:
         return False
-    if old.snapshot.layers[old.layer].type_name == new.snapshot.layers[new.layer].type_name:
+    before, after = old.snapshot.layers[old.layer], new.snapshot.layers[new.layer]
+    if before.type_name == after.type_name:
         return False
+    if attribute == "param":  # those of statistics and those of learned blobs are not counterparts
+        return before.traits.holds_statistics != after.traits.holds_statistics
     return any(
         one.raw(attribute) and _is_read_by(one, attribute) and not _is_read_by(other, attribute)
         for one, other in ((old, new), (new, old))
@@ -201,7 +206,7 @@ def _value_change(old: Side, new: Side, field: Field, prefix: str) -> Iterator[F
     if before == after or _comparable(before) == _comparable(after):
         return
     own = new.field(attribute)
-    left_out = before in _UNSET or (own and not older and before == own.default)
+    left_out = before in _UNSET or (own and not older and not new.is_implied and before == own.default)
     undo = ((path, None if left_out else before), *((prefix + key, None) for key in older))
     yield FieldChange(path, _plain(old.field(attribute) or field, before), _plain(field, after), undo)
 
