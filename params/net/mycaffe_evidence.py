@@ -15,11 +15,12 @@ from params.schema.schema import schema_of
 _LAYOUT = re.compile(r"\blayer \r?\n\{\r?\n   \w")
 
 _TYPES = """
-    AccuracyDecode AccuracyEncoding AccuracyMape CategoricalTrans Cfc Cfc_Unit ConvolutionOctave DataTemporal
-    GateAddNorm GlobResNet LeCun LstmSimple Ltc_Unit MultiheadAttentionInterp NHitsBlock NHitsStack
-    Normalization1 NumericTrans PreTokenizedData QuantileAccuracy ReshapeTemporal RevIN Serf SharpeAccuracy
-    SharpeLoss SoftmaxCrossEntropy2Loss TokenizedData TokenizedDataPairs TokenizedDataPairsPy UnPooling1
-    VarSelNet
+    AccuracyDecode AccuracyEncoding AccuracyMape CategoricalTrans CausalSelfAttention Cfc Cfc_Unit
+    ChannelEmbedding ConvolutionOctave DataNormalizer DataSequence DataTemporal GateAddNorm GlobResNet LeCun
+    LstmAttention LstmSimple Ltc_Unit MATH MeanErrorLoss MemoryLoss MultiheadAttentionInterp NHitsBlock
+    NHitsStack Normalization1 Normalization2 NumericTrans PositionalEncoder PreTokenizedData QuantileAccuracy
+    ReshapeTemporal RevIN Serf SharpeAccuracy SharpeLoss SoftmaxCrossEntropy2Loss TokenizedData
+    TokenizedDataPairs TokenizedDataPairsPy TransformerBlock UnPooling1 VarSelNet
 """
 _KEYS = """
     enable_lora enable_lora_only base_weight_file base_tokenizer_file enable_memory_stats

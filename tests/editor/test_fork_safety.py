@@ -6,6 +6,7 @@ from click.testing import CliRunner
 from editor.cli import netwright
 from params.net.snapshot import Snapshot
 from params.rewrites.fixing import with_certain_fixes
+from params.schema.dialect import Dialect
 from tests.shared import DATA
 
 CASES = DATA / "cases"
@@ -43,6 +44,11 @@ def test_a_users_proto_may_let_batch_norm_learn(tmp_path):
     (net := tmp_path / "net").write_text(text, newline="")
     result = call("check", net, "--fix", "--proto", proto)
     assert (result.exit_code, result.stdout) == (0, text)
+
+
+@pytest.mark.parametrize("kind", ["MATH", "TransformerBlock", "LstmAttention", "PositionalEncoder"])
+def test_a_type_that_no_fork_has_makes_a_file_mycaffes(kind):
+    assert Snapshot.parse(f'layer {{ name: "x" type: "{kind}" }}').dialect is Dialect.MYCAFFE
 
 
 @pytest.mark.parametrize(("name", "layer"), [("fork_transpose", "n"), ("mish", "norm")])
