@@ -119,6 +119,14 @@ def is_weights_file(path: Path) -> bool:
 
 
 def weights_in_folder_of(net: Path) -> list[Path]:
-    """The weights files in a net's folder, the one most like it in name first."""
+    """The weights files in a net's folder, the one most like it in name first.
+
+    Those that are named after another net there, as a folded pair's are, come last.
+    """
     found = [path for pattern in WEIGHTS_PATTERNS for path in net.parent.glob(pattern) if path.is_file()]
-    return sorted(found, key=lambda path: (-common_prefix_length(path.stem, net.stem), path.name))
+
+    def rank(path: Path) -> tuple[bool, int, str]:
+        is_anothers = path.stem != net.stem and path.with_suffix(net.suffix).exists()
+        return is_anothers, -common_prefix_length(path.stem, net.stem), path.name
+
+    return sorted(found, key=rank)

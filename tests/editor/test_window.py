@@ -156,6 +156,17 @@ def test_converting_switches_the_dialect_within_the_same_undo_step(user):
     assert (user.press("Ctrl+Z").text, user.widget("Dialect").currentText()) == (NET, "Caffe")
 
 
+def test_another_of_several_weights_files_can_be_chosen(user, qtbot):
+    case = DATA / "forward" / "ip_plain"
+    for name in ("net.caffemodel", "other.caffemodel"):
+        (user.folder / name).write_bytes((case / "weights.caffemodel").read_bytes())
+    user.open((case / "net.prototxt").read_bytes()).will(naming(user.folder / "other.caffemodel"))
+    assert "net.caffemodel and 1 other weights file" in words_in(user.window.notices)
+    push(user.window.notices, "Choose Another…")
+    qtbot.waitUntil(lambda: user.session.weights is not None, timeout=30_000)
+    assert user.session.weights.path.name == "other.caffemodel"
+
+
 def test_weights_beside_the_net_are_offered_and_held_against_each_edit(user, qtbot):
     case = DATA / "forward" / "ip_plain"
     (user.folder / "net.caffemodel").write_bytes((case / "weights.caffemodel").read_bytes())

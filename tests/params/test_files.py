@@ -154,3 +154,10 @@ def test_the_weights_most_like_the_net_in_name_come_first(tmp_path):
         "nin",
         "a",
     ]
+
+
+def test_weights_named_after_another_net_come_last(tmp_path):
+    for name in ("net_folded.caffemodel", "net_folded.prototxt", "model.caffemodel"):
+        (tmp_path / name).touch()
+    assert files.weights_in_folder_of(tmp_path / "net.prototxt")[0].stem == "model"
+    assert files.weights_in_folder_of(tmp_path / "net_folded.prototxt")[0].stem == "net_folded"

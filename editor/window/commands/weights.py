@@ -15,6 +15,7 @@ from editor.window.actions import Action
 from editor.window.background_task import BackgroundTask
 from editor.window.commands.base import Commands, WindowContext
 from params.files import WEIGHTS_PATTERNS, FileError, weights_in_folder_of
+from params.wording import counted
 
 if TYPE_CHECKING:
     from compute.weights import Weights
@@ -49,11 +50,12 @@ class WeightsCommands(Commands):
     def offer_nearby_weights(self) -> None:
         path = self._session.path
         if path and self._is_net() and not self.restoring and (found := weights_in_folder_of(path)):
-            self._notices.post(
-                _TOPIC,
-                f"Found {found[0].name} in the same folder.",
-                [("Load Weights", lambda: self.load(found[0]))],
-            )
+            names = found[0].name
+            buttons: list[tuple[str, Callable[[], None]]] = [("Load Weights", lambda: self.load(found[0]))]
+            if len(found) > 1:
+                names += f" and {counted(len(found) - 1, 'other weights file')}"
+                buttons.append(("Choose Another…", self._choose))
+            self._notices.post(_TOPIC, f"Found {names} in the same folder.", buttons)
 
     def choose_file(self, title: str) -> Path | None:
         return choose_file(self._window, title, self._dialog_folder(), WEIGHTS_FILES)
