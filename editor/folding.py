@@ -200,7 +200,9 @@ class Folding(QObject):
         old, self._layer_costs = self._snapshot, None
         if self._timer.isActive():
             self._timer.start()
-        if self._blocks is None or _has_same_blocks(old, new):
+        if not old.layers and len(new.wiring.active) > LARGE_NET:  # recovered, or pasted whole
+            self._reset()
+        elif self._blocks is None or _has_same_blocks(old, new):
             self._snapshot = new
         elif len(new.layers) > HUGE_NET and new.state == old.state:
             span = differing_span(old.layers, new.layers)

@@ -98,11 +98,13 @@ class OutlineTable(Table):
         for run in _consecutive_runs(numbers):
             selection.select(model.index(run[0], 0), model.index(run[-1], model.columnCount() - 1))
         self._syncing = True
-        self.setAutoScroll(scroll)
+        self.setAutoScroll(False)
         if leading := [number for number in numbers if _leads_to(self.rows[number], current)]:
             self.selectionModel().setCurrentIndex(
                 model.index(leading[0], 0), QItemSelectionModel.SelectionFlag.NoUpdate
             )
+            if scroll:  # the row may be current already, if opening its block has just added it
+                self.scrollTo(self.currentIndex())
         self.setAutoScroll(True)
         self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         self._syncing = False

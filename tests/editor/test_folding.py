@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import QPoint, QRectF, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from editor.cli.draw import draw_command
 from editor.graph.column_layout import ColumnLayout
@@ -98,6 +99,21 @@ def test_a_large_net_opens_folded_and_a_click_opens_and_folds_a_block(user, grap
     user.click(graph, graph.to_screen(QRectF(*header).center()).toPoint())
     assert folded(user) == FOLDED
     assert (user.text, user.session.history.count()) == (NET, 0)
+
+
+def test_a_large_net_pasted_into_an_empty_file_is_folded(user):
+    QApplication.clipboard().setText(NET)
+    user.open("").press("Ctrl+3").widget("Source").setFocus()
+    user.press("Ctrl+V", "Ctrl+Home", "Ctrl+2")
+    assert folded(user) == FOLDED
+
+
+def test_the_list_scrolls_to_a_layer_whose_block_opens_for_it(user):
+    layers = user.open(resnet(25, 25)).widget("Layers")
+    layers.setFixedHeight(150)
+    user.session.select([user.index_of("res2x_two")])
+    assert listed(layers)[layers.currentIndex().row()] == "res2x_two"
+    assert layers.viewport().rect().intersects(layers.visualRect(layers.currentIndex()))
 
 
 def test_a_small_net_shows_no_blocks_until_asked(user):
