@@ -17,6 +17,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from click.testing import CliRunner
 
+from comparisons.compare_onnx import random_weights
 from comparisons.compare_verdicts import Answer, errors_of, real_caffe
 from compute.device import Device
 from compute.engine.dependencies import needed_inputs
@@ -24,7 +25,7 @@ from compute.errors import ComputeError
 from compute.job import Job
 from compute.porting import carry_weights
 from compute.runner import Runner
-from compute.weights import StoredBlob, Weights
+from compute.weights import Weights
 from editor.cli import netwright
 from params.files import decode
 from params.net.layer import Format
@@ -125,23 +126,6 @@ def blobs_when_run(net: Snapshot, weights: Weights, inputs: Blobs) -> Blobs:
         for blob, top in zip(result.layer.tops, result.tops, strict=False)
         if top is not None
     }
-
-
-def random_weights(net: Snapshot) -> Weights:
-    """Caffe's default fillers are zeros, with which any two nets would agree."""
-    random = np.random.default_rng(0)
-
-    def blob(shape: tuple[int, ...]) -> StoredBlob:
-        values = random.random(shape, np.float32)
-        return StoredBlob((values - 0.5) * (12 / values[0].size) ** 0.5 if len(shape) > 1 else values + 0.5)
-
-    return Weights(
-        {
-            layer.name: tuple(blob(known(shape) or ()) for shape in outcome.weights)
-            for layer, outcome in zip(net.layers, net.outcomes, strict=True)
-            if outcome and outcome.weights
-        }
-    )
 
 
 def random_inputs(net: Snapshot) -> Blobs:
