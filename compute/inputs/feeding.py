@@ -1,6 +1,7 @@
 """A tensor for each input of a net: from an array, an image or a test pattern."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from math import prod
 from pathlib import Path
 
@@ -90,7 +91,9 @@ def feed_net(
         for blob in filter(images.__contains__, ports):
             size = memo.read(image_shape, images[blob])[1:]
             fixed[blob] = (batch or 1, *complete_shape(expected_shape(snapshot, ports[blob]))[1:2], *size)
-    snapshot, assumed = with_input_sizes(snapshot, layer, fixed, batch, misfits)
+    unsized = [port for blob, port in ports.items() if blob not in fixed]
+    sides = _mean_sides(snapshot, unsized, weights, folder, memo)
+    snapshot, assumed = with_input_sizes(snapshot, layer, fixed, batch, misfits, sides)
     notes += assumed
     prepared = {}
     for blob, port in ports.items():
@@ -120,6 +123,20 @@ def file_array(path: Source, blob: str, shape: Sizes, memo: Memo) -> HostArray:
 def checked_size(blob: str, shape: Sizes) -> Sizes:
     require_room(f"The input {blob}", shape, MAX_INPUT_BYTES)
     return shape
+
+
+def _mean_sides(
+    snapshot: Snapshot, ports: Sequence[Port], weights: Weights | None, folder: Path | None, memo: Memo
+) -> list[int]:
+    """The widths of the mean images of inputs whose size is open. Caffe wants images of their mean's size."""
+    sides = []
+    for port in ports:
+        shape = shape_at(snapshot, port)
+        is_open = shape is not None and len(shape) == 4 and shape[-1] is None
+        if is_open and (file := find_preprocessing(snapshot, port, shape, None, weights, folder).mean_file):
+            with suppress(FileError):  # it is reported if an image needs it
+                sides.append(memo.read(read_mean, file).shape[-1])
+    return [side for side in sides if side > 1]  # a mean for each channel tells no size
 
 
 def _require_one_writer(snapshot: Snapshot, ports: Mapping[str, Port]) -> None:

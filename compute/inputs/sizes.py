@@ -1,6 +1,6 @@
 """The shapes of a net's inputs, with assumed sizes where the file gives none."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import product
 
 from compute.arrays import Sizes
@@ -73,11 +73,13 @@ def with_input_sizes(
     fixed: Mapping[str, Sizes] | None = None,
     batch: int | None = 1,
     misfits: Misfits = lambda snapshot: 0,
+    likely_sides: Iterable[int] = (),
 ) -> tuple[Snapshot, list[str]]:
     """The net with every input's size known, and a note for each size that was assumed.
 
     `fixed` sizes stay as they are. The others get this batch, unless the net cannot take it; None keeps the
     file's. `misfits` counts what else is wrong with a choice of sizes, such as weights that do not fit.
+    An image of unknown size first tries the `likely_sides`, then the crops of the other phases.
     """
     fixed = fixed or {}
     if fixed:
@@ -93,7 +95,8 @@ def with_input_sizes(
         return snapshot.viewed(shapes={**snapshot.shapes, **sizes}) if changed else snapshot
 
     small = len(snapshot.layers) <= _SMALL_NET_LAYERS
-    sides = _SMALL_SIDES + _LARGE_SIDES if small else _LARGE_SIDES + _SMALL_SIDES
+    usual_sides = _SMALL_SIDES + _LARGE_SIDES if small else _LARGE_SIDES + _SMALL_SIDES
+    sides = dict.fromkeys((*likely_sides, *_crop_sizes(snapshot), *usual_sides))
     best: tuple[int, dict[str, Sizes]] | None = None
     for side, channels in product(sides, (3, 1)):
         sizes = {blob: complete_shape(shape, channels, side) for blob, shape in shapes.items()}
@@ -119,6 +122,15 @@ def with_input_sizes(
             result, sizes = trial, batched
     fitted = [blob for blob in open_labels if blob not in unknown and len(sizes[blob]) > 1]
     return result, [assumed_shape_note(blob, sizes[blob]) for blob in (*unknown, *fitted)]
+
+
+def _crop_sizes(snapshot: Snapshot) -> Iterator[int]:
+    """Those of the data layers of all phases."""
+    for indices in snapshot.contents.layer_index.of_type.values():
+        if snapshot.layers[indices[0]].traits.loads_batches:
+            for index in indices:
+                if size := snapshot.layers[index].settings(TransformationParameter).crop_size:
+                    yield size
 
 
 def with_picture_size(shapes: Iterable[Sizes], size: tuple[int, int]) -> list[Sizes]:

@@ -154,6 +154,18 @@ def test_a_mean_file_is_found_above_the_net_and_cropped(tmp_path):
     assert "mean.binaryproto is not found" in feed_net(net, files=files, folder=tmp_path.parent).notes[-1]
 
 
+def test_an_unknown_size_is_that_of_the_mean_or_else_the_crop_of_another_phase(tmp_path):
+    cropped = """layer { name: "d" type: "Data" top: "data" top: "label" include { phase: TRAIN }
+        data_param { source: "db" batch_size: 64 } transform_param { crop_size: 3 } }"""
+    tested = (TRAINING % 'mean_file: "mean.binaryproto"').replace(
+        "data_param", "include { phase: TEST } data_param"
+    )
+    net = Snapshot.parse(cropped + tested)
+    assert feed_net(net, folder=tmp_path).tensors["data"].shape[2:] == (3, 3)
+    (tmp_path / "mean.binaryproto").write_bytes(b"\x08\1\x10\1\x18\4\x20\4\x2a\x40" + bytes(64))
+    assert feed_net(net, folder=tmp_path).tensors["data"].shape[2:] == (4, 4)
+
+
 def test_unknown_sizes_get_a_stand_in_and_labels_are_valid():
     feed = feed_net(Snapshot.parse(TRAINING % ""), batch=50)
     assert feed.notes == ("the shape of data is unknown, so 50×3×32×32 is assumed",)
