@@ -34,6 +34,7 @@ def comparable_fields(snapshot: Snapshot, index: int) -> list[FieldPath]:
         if block
         for field in block.message.fields
         if (window := window_of(block.message, field)) is None or field is window.square
+        if field.key != "engine"  # the preview is the same with each
     )
     return [path for path in paths if comparison_for(snapshot, index, path)]
 

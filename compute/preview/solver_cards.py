@@ -8,7 +8,7 @@ from compute.preview.chart_cards import Line, Point, RateChart, Stroke, changed_
 from params.net.learning_rate import PREDICTABLE_POLICIES, Schedule, schedule_fault
 from params.net.snapshot import Snapshot
 from params.schema.declarations.solver import SolverParameter
-from params.wording import counted, listed
+from params.wording import counted
 
 _SAMPLES = 400
 _MOST_DECADES = 12  # of the logarithmic chart; a rate further down trains nothing
@@ -113,7 +113,7 @@ def _explanation(solver: SolverParameter, schedule: Schedule) -> Explanation:
     first_rate, last_rate = (format_value(schedule.rate(iteration)) for iteration in (0, last))
     remarks = [f"{first_rate} at first, {last_rate} at iteration {last:,}"]
     if drops := schedule.drops:
-        first_drops = listed([f"{drop:,}" for drop in drops[:4]], 4)
+        first_drops = "; ".join(f"{drop:,}" for drop in drops[:4])  # the numbers have commas of their own
         remarks.append(f"{counted(len(drops), 'drop')}, {'first ' if len(drops) > 4 else ''}at {first_drops}")
     elif schedule.policy in ("step", "multistep"):
         remarks.append("training ends before the first drop")

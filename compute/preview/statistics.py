@@ -123,11 +123,14 @@ def signed_or_plain(scale: Scale) -> Scale:
 
 
 def quantize(values: HostArray, scale: Scale, steps: int) -> Array:
-    """Each value's place on a scale, from 0 to `steps` − 1. A constant other than 0 lies midway."""
+    """Each value's place on a scale, from 0 to `steps` − 1. A constant other than 0 lies midway.
+
+    NaN gets the lowest place.
+    """
     if scale.high == scale.low:
         return np.full(values.shape, steps // 2 if scale.low else 0, np.uint8)
     places = (values.astype(np.float64) - scale.low) * (steps / (scale.high - scale.low))
-    return np.clip(places, 0, steps - 1, out=places).astype(np.uint8)
+    return np.minimum(np.fmax(places, 0, out=places), steps - 1, out=places).astype(np.uint8)
 
 
 def histogram(detail: str, *series: Statistics, optional: bool = True, footer: str = "") -> Histogram:

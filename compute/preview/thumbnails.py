@@ -11,7 +11,7 @@ from compute.cancellation import Cancellable, Pace
 from compute.device import Device
 from compute.errors import Cancelled, ComputeError
 from compute.inputs.memo import Memo
-from compute.preview.cards import HUGE, LEVELS, HeatMap, Scale
+from compute.preview.cards import HUGE, LEVELS, HeatMap, Scale, format_value
 from compute.preview.output_cards import layer_slice
 from compute.preview.request import Request, Route, ViewOptions
 from compute.preview.run_request import Run, RunCallbacks, run_request
@@ -19,8 +19,8 @@ from compute.preview.statistics import quantize, scale_of
 from compute.runner import Runner
 from params.files import FileError
 
-# A map, or the heights of bars from -1 to 1.
-Thumbnail = HeatMap | tuple[float, ...]
+# A map, the heights of bars from -1 to 1, or a single number as text.
+Thumbnail = HeatMap | tuple[float, ...] | str
 _MAX_SIDE = 128
 _MAX_BARS = 24
 _CLIPPED_PERCENT = 1  # of the values at either end, so that a few outliers do not leave the rest blank
@@ -45,7 +45,8 @@ def compute_thumbnail(
 def thumbnail_of(run: Run) -> Thumbnail | None:
     """The first item of the first top: an image in colour, other maps by the most varied channel, or bars.
 
-    The tensor is reduced on its device, so that only what is shown leaves it.
+    A single value, such as a loss, is written out. The tensor is reduced on its device, so that only what is
+    shown leaves it.
     """
     top = run.result.tops[0] if run.result.tops else None
     if top is None or not top.size:
@@ -55,7 +56,8 @@ def thumbnail_of(run: Run) -> Thumbnail | None:
         top = top[:1, ..., ::step, ::step]
     sliced = layer_slice(run.result, top, ViewOptions(), run.coding)
     if not sliced.is_map:
-        return _bars(top.reshape(sliced.extents.items, -1)[0], run.result.device)
+        values, device = top.reshape(sliced.extents.items, -1)[0], run.result.device
+        return format_value(device.to_host(values)[0], 3) if values.size == 1 else _bars(values, device)
     sliced = layer_slice(run.result, top, ViewOptions(channel=sliced.initial_channel()), run.coding)
     card = _heat_map(np.where(abs(sliced.values[0]) < HUGE, sliced.values[0], np.float32(0)))
     if sliced.in_colour:

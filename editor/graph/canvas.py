@@ -311,7 +311,8 @@ class GraphCanvas(ZoomableView):
             painter.setTransform(self.transform)
             drawing.paint(painter, self.visible_area, session.snapshot, colours, decoration)
             for node in self._nodes_with_thumbnails():
-                self.thumbnails.paint(painter, QRectF(*layout.thumbnail_box(node)), layout.stacks[node][-1])
+                box = QRectF(*layout.thumbnail_box(node))
+                self.thumbnails.paint(painter, box, layout.stacks[node][-1], self._fonts.small)
             self.paint_overlay(painter)
             if drawing.heat:
                 painter.resetTransform()

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 
+from editor.font import CENTRE, Font
 from editor.theme import theme
 
-# A map, or the heights of bars from -1 to 1. None for a layer that cannot be computed.
-Picture = QImage | Sequence[float] | None
+# A map, the heights of bars from -1 to 1, or a number as text. None for a layer that cannot be computed.
+Picture = QImage | Sequence[float] | str | None
 _OUTDATED_OPACITY = 0.4
 
 
@@ -33,7 +34,7 @@ class Thumbnails:
         self._pictures.clear()
         self._outdated.clear()
 
-    def paint(self, painter: QPainter, box: QRectF, layer: int) -> None:
+    def paint(self, painter: QPainter, box: QRectF, layer: int, font: Font) -> None:
         painter.save()
         if layer in self._outdated:
             painter.setOpacity(_OUTDATED_OPACITY)
@@ -42,6 +43,10 @@ class Thumbnails:
             painter.fillRect(box, QColor(theme().window))
         elif isinstance(picture, QImage):
             _paint_map(painter, box, picture)
+        elif isinstance(picture, str):
+            painter.fillRect(box, QColor(theme().window))
+            painter.setPen(QColor(theme().text))
+            font.write(painter, box, picture, CENTRE)
         elif picture:
             _paint_bars(painter, box, picture)
         painter.restore()

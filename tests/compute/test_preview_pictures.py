@@ -3,12 +3,13 @@ import pytest
 from PIL import Image
 
 from compute.inputs.options import ImageOptions
-from compute.preview.cards import Bars, Role, Tokens, Variant
+from compute.preview.cards import Bars, Role, Scale, Tokens, Variant
 from compute.preview.chart_cards import LineChart, Stroke
 from compute.preview.comparison import comparable_fields, comparison_for
 from compute.preview.previewer import Previewer
 from compute.preview.request import InputOptions, Request, Route, Shown, Subject, ViewOptions
 from compute.preview.run_request import RunCallbacks
+from compute.preview.statistics import quantize
 from params.net.snapshot import Snapshot
 from params.syntax.paths import parse_path
 from tests.compute.nets import input_layer, layer, noise, stored
@@ -156,6 +157,7 @@ def test_a_field_is_compared_over_its_choices_or_a_range(kind, settings, field, 
     net = net_of(kind, settings, (1, 8, 12, 12))
     comparison = comparison_for(net, 1, parse_path(field))
     assert comparison.path in comparable_fields(net, 1)
+    assert "engine" not in (path[-1][0] for path in comparable_fields(net, 1))
     preview = preview_of(net, comparison=comparison)
     variants = [card for card in preview.cards if isinstance(card, Variant)]
     assert [card.title for card in variants] == values.split()
@@ -213,3 +215,9 @@ def test_the_saved_curve_follows_a_rename_but_not_a_change_of_type():
     source = input_layer("x", 1, 8, 4, 4)
     assert saved_curve_label(source + lrn("norm", 2), source + lrn("other", 3)) == "as saved: alpha 2"
     assert saved_curve_label(source + layer("ReLU", "norm", "x"), source + lrn("norm", 3)) is None
+
+
+@pytest.mark.filterwarnings("error")
+def test_values_out_of_range_have_a_place_on_a_scale():
+    values = np.array([np.nan, -np.inf, 0.5, np.inf], np.float32)
+    assert quantize(values, Scale(0, 1), 10).tolist() == [0, 0, 5, 9]

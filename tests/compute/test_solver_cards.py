@@ -20,6 +20,11 @@ def test_a_drop_is_upright_among_millions_of_iterations():
     assert not preview.takes_input
 
 
+def test_the_iterations_of_the_drops_can_be_told_apart():
+    preview = solver_preview(solver('lr_policy: "multistep" gamma: 0.5 stepvalue: 1000 stepvalue: 1350'))
+    assert "2 drops, at 1,000; 1,350" in preview.cards[-1].remarks
+
+
 def test_a_drop_at_every_iteration_is_sampled():
     preview = solver_preview(solver('lr_policy: "step" gamma: 0.9 stepsize: 1', max_iter=2_000_000_000))
     assert len(preview.card(Role.PICTURE).lines[0].points) < 1000

@@ -58,6 +58,10 @@ def test_any_shape_has_a_thumbnail(shape):
     assert thumbnail(np.full(shape, np.inf, np.float32))
 
 
+def test_a_single_value_is_written_out():
+    assert thumbnail(np.array([[1.6204]], np.float32)) == "1.62"
+
+
 def test_a_layer_is_run_through_the_net_unless_it_cannot_be_or_is_cancelled():
     runner, memo = Runner(Device()), Memo()
     assert compute_thumbnail(Request(NET, 1), runner, memo, lambda: False).cells == (6, 8)
