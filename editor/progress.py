@@ -1,6 +1,7 @@
 """How far a job on another thread has come, and the bar that shows it."""
 
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QProgressBar
 
 from compute.errors import Cancelled
@@ -26,21 +27,29 @@ class Progress:
     def report_stage(self, stage: str, percent: int) -> None:
         self.stage, self.percent = stage, percent
 
+    def reset(self) -> None:
+        self.stage, self.percent = "", None
+
     def cancel(self) -> None:
         self.is_cancelled = True
 
 
 class ProgressBar(QProgressBar):
-    """Follows a `Progress`. It is a busy indicator until the job first reports."""
+    """Follows a `Progress` while it is on show. It is a busy indicator until the job first reports."""
 
     def __init__(self, progress: Progress, name: str) -> None:
         super().__init__()
         self._progress = progress
         self.setAccessibleName(plain(name))
-        timer = QTimer(self, interval=_REFRESH_MS)
-        timer.timeout.connect(self._refresh)
-        timer.start()
+        self._timer = QTimer(self, interval=_REFRESH_MS)
+        self._timer.timeout.connect(self._refresh)
+
+    def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
+        self._timer.start()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._timer.stop()
 
     def _refresh(self) -> None:
         percent, stage = self._progress.percent, self._progress.stage

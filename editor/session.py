@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 from shiboken6 import isValid
 
-from editor.weight_changes import MISFIT_CODE, WeightsFix, followed, naming_saved_file, with_weight_fixes
+from editor.weight_changes import MISFIT_CODE, WeightsFix, followed, with_weight_fixes
 from params.files import same_file
 from params.net.change import Rewrite
 from params.net.checks.paths import missing_nets
@@ -31,6 +30,7 @@ from params.syntax.paths import FieldPath
 
 if TYPE_CHECKING:
     from compute.weights import Weights
+    from compute.weights.stored import SavedCopy
 
 Selection = tuple[int, ...]
 
@@ -51,6 +51,7 @@ class Session(QObject):
     pending_edits_changed = Signal()
     saved_changed = Signal()  # the file was saved, so `saved` is another snapshot
     weights_changed = Signal()
+    weights_saved = Signal()  # the same weights now go by the name of another file
     weights_needed = Signal()  # weights that are still being read must be delivered now
     loaded = Signal()  # another file has replaced this one; the other signals follow
     revealed = Signal(object)  # a Problem that the user wants to go to
@@ -68,7 +69,7 @@ class Session(QObject):
         self.weights: Weights | None = None
         self.history = QUndoStack(self)
         self.history_involves_weights = False  # some step changes them, or would have if any were loaded
-        self._weights_files: WeakKeyDictionary[Weights, Path] = WeakKeyDictionary()  # of changed weights
+        self._saved_copies: list[SavedCopy] = []  # of the changed weights that have been written
         self._problems: list[Problem] | None = None
         self._saved = snapshot
         self.history.cleanChanged.connect(self._remember_saved)
@@ -97,8 +98,6 @@ class Session(QObject):
 
                 found = with_weights(found, self.snapshot, self.weights)
                 found = [with_weight_fixes(problem, self.snapshot) for problem in found]
-                if self.weights.operations and (file := self.weights_file):
-                    found = [naming_saved_file(problem, self.weights, file) for problem in found]
             self._problems = each_occurrence(found)
         return self._problems
 
@@ -107,7 +106,7 @@ class Session(QObject):
         """The file that holds the weights as they are now, if one does."""
         if self.weights is None:
             return None
-        return self._weights_files.get(self.weights) if self.weights.operations else self.weights.path
+        return self.weights.saved_copy.path if self.weights.operations else self.weights.path
 
     @property
     def has_unsaved_weights(self) -> bool:
@@ -115,11 +114,14 @@ class Session(QObject):
 
     def note_weights_file(self, weights: Weights, path: Path) -> None:
         """Record that changed weights have been written to `path`, in place of whatever it held."""
-        for earlier in [each for each, file in self._weights_files.items() if same_file(file, path)]:
-            del self._weights_files[earlier]
-        self._weights_files[weights] = path
+        for earlier in self._saved_copies:
+            if earlier.path and same_file(earlier.path, path):
+                earlier.path = None
+        weights.saved_copy.path = path
+        self._saved_copies.append(weights.saved_copy)
         if weights is self.weights:  # the problems name their file
             self._problems = None
+            self.weights_saved.emit()
             self.changed.emit()
 
     def mark_text_saved(self) -> None:

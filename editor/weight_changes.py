@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -93,10 +92,3 @@ def with_weight_fixes(problem: Problem, net: Snapshot) -> Problem:
         title = f"Give it the weights of {shown(other_name)}"
         fixes = (renaming, WeightsFix(title, operations=(RenameLayer(other_name, name),)))
     return replace(problem, fixes=fixes)
-
-
-def naming_saved_file(problem: Problem, weights: Weights, file: Path) -> Problem:
-    """Call changed weights by the file that they were saved to, of which they themselves know nothing."""
-    if weights.source not in problem.message:
-        return problem
-    return replace(problem, message=problem.message.replace(weights.source, file.name))

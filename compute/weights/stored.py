@@ -97,11 +97,18 @@ class StoredLayer:
         return Fields("LayerParameter" if self.format is Format.MODERN else "V1LayerParameter", self.settings)
 
 
+@dataclass
+class SavedCopy:
+    """The file that changed weights have been written to, for as long as it holds them."""
+
+    path: Path | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Weights:
     """A weights file's blobs by layer name, in file order. Layers without any are only named.
 
-    It never changes. `apply_operations` gives new weights, which share the arrays that stay the same.
+    Only `saved_copy` ever changes. `apply_operations` gives new weights, which share the unchanged arrays.
     """
 
     layers: Mapping[str, tuple[StoredBlob, ...]]
@@ -114,6 +121,7 @@ class Weights:
     net_settings: bytes = b""  # the file's fields other than layers, encoded as they were read
     operations: tuple[WeightOperation, ...] = ()  # what has been changed since the file was loaded
     as_loaded: "Weights | None" = None  # what the `operations` were applied to, if there are any
+    saved_copy: SavedCopy = field(default_factory=SavedCopy, init=False)  # not passed on by `replace`
 
     def __post_init__(self) -> None:
         if not self.records:
@@ -123,6 +131,8 @@ class Weights:
     @property
     def source(self) -> str:
         """What to call these weights in a message."""
+        if self.saved_copy.path:
+            return self.saved_copy.path.name
         name = self.path.name if self.path else "the weights file"
         return f"a changed copy of {name}" if self.operations else name
 

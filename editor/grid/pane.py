@@ -133,7 +133,9 @@ class PropertiesPane(QWidget):
         if row:
             parts.append(rows.describe(row, with_line=True))
         else:
-            if session.current is not None and (layer_type := session.snapshot.layers[session.current].type):
+            layers = session.snapshot.layers
+            layer_type = None if session.current is None else layers[session.current].type
+            if layer_type and all(layers[index].type is layer_type for index in session.selection):
                 parts.append(type_html(layer_type))
             parts.append(coloured("Click a value to change it, or drag a number sideways.", theme().muted))
         if self.view.visibility.is_filtering and not any(self.view.visible_rows()):

@@ -13,6 +13,7 @@ from PySide6.QtCore import QObject, Signal
 from compute.preview.cards import Preview
 from compute.preview.request import Request
 from editor.background import Worker
+from editor.progress import Progress
 
 if TYPE_CHECKING:
     from compute.preview.previewer import Previewer
@@ -24,12 +25,12 @@ _FRAME_SECONDS = 0.5
 class PreviewWorker(QObject):
     """Runs one request at a time in the background. A newer request cancels an older one that is slow."""
 
-    progressed = Signal(int, int)  # layers done, and layers to do
     partly_ready = Signal(object, object)  # a Request, and its Preview without the variants
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.worker = Worker(self)
+        self.progress = Progress()  # of the running job
         self._previewer: Previewer | None = None
         self._creating = Lock()  # thumbnails ask for the previewer from another thread
         self._stop, self._outdated = Event(), Event()
@@ -64,7 +65,14 @@ class PreviewWorker(QObject):
             self._previewer = self._previewer or Previewer(SHARED_BUDGET)
             return self._previewer
 
+    def _report(self, done: int, total: int) -> None:
+        if done < total:
+            self.progress.report_stage(f"Layer {done + 1} of {total}", 100 * done // total)
+        else:
+            self.progress.reset()  # making the pictures takes an unknown time
+
     def _preview(self, request: Request, stop: Event, outdated: Event) -> tuple[Request, Preview]:
+        self.progress.reset()
         previewer = self.previewer()
         from compute.preview.run_request import RunCallbacks
 
@@ -73,5 +81,5 @@ class PreviewWorker(QObject):
         def cancelled() -> bool:
             return stop.is_set() or (outdated.is_set() and monotonic() > frame_due)
 
-        callbacks = RunCallbacks(self.progressed.emit, cancelled, partial(self.partly_ready.emit, request))
+        callbacks = RunCallbacks(self._report, cancelled, partial(self.partly_ready.emit, request))
         return request, previewer.preview(request, callbacks)

@@ -1,16 +1,13 @@
 """The Preview pane: what the selected layer does, kept in step with every edit."""
 
 import logging
-from collections.abc import Callable
-from functools import partial
-from io import BytesIO
 from itertools import islice
 from pathlib import Path
 from typing import Literal
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QGuiApplication, QHideEvent, QPalette, QShowEvent
+from PySide6.QtGui import QHideEvent, QPalette, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from compute.errors import Cancelled
@@ -20,17 +17,14 @@ from compute.preview.cards import Preview
 from compute.preview.filler_field import filler_path
 from compute.preview.pinned import PinnedTensor
 from compute.preview.request import Request
-from editor.dialogs import choose_destination, file_stem, show_error
 from editor.preview.canvas import PreviewCanvas
 from editor.preview.card_painter import ChooseCell, ChooseChannel, TakeVariant
 from editor.preview.controls import Controls
-from editor.preview.drawing import png_bytes, render_image
 from editor.preview.jobs import PreviewWorker
 from editor.preview.playback import Playback
 from editor.preview.progress import ProgressStrip
 from editor.session import Session
 from editor.widgets import stack
-from params.files import Content, FileError, check_output, write_atomically
 from params.net.layer import Layer
 from params.schema.schema import FileKind
 
@@ -56,14 +50,14 @@ class PreviewPane(QWidget):
         self.controls = Controls(session, self._stated_preprocessing)
         self.canvas = PreviewCanvas()
         self._playback = Playback(self.canvas)
-        self._progress = ProgressStrip(self.canvas)
+        self._worker = PreviewWorker(self)
+        self._progress = ProgressStrip(self.canvas, self._worker.progress)
         stack(self, self.controls, self.canvas)
         self.canvas.add_landmarks(self)
         self.setAutoFillBackground(True)
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self._channels: int | None = None  # of the selected layer's top
         self.selected_for_input: tuple[int, ...] = ()  # what `open_input` selected, rather than the user
-        self._worker = PreviewWorker(self)
         self._device: Literal["auto", "cpu", "gpu"] = "auto"
         self._device_line = ""
         self._pinned: PinnedTensor | None = None
@@ -77,6 +71,7 @@ class PreviewPane(QWidget):
         self._start_timer.timeout.connect(self._start)
 
         session.selection_changed.connect(self._follow_selection)
+        session.weights_saved.connect(self._request_again)  # the caption names their file
         for signal in (
             session.changed,
             session.field_changed,
@@ -87,13 +82,11 @@ class PreviewPane(QWidget):
         ):
             signal.connect(self._refresh)
         self.controls.compare.pin_toggled.connect(self._pin)
-        self.controls.copy.clicked.connect(self.copy_picture)
         self.canvas.pointed.connect(lambda cell: self.controls.set_view_options(cell=tuple(cell)))
         self.canvas.channel_stepped.connect(self.controls.channel.step)
         self.canvas.activated.connect(self._act)
         self.canvas.painted.connect(self._painted)
         self._worker.worker.ready.connect(self._receive)
-        self._worker.progressed.connect(self._progress.advance, Qt.ConnectionType.QueuedConnection)
         self._worker.partly_ready.connect(self._receive_part, Qt.ConnectionType.QueuedConnection)
         self._progress.cancelled.connect(self._cancel)
         self._progress.retried.connect(self._refresh)
@@ -156,44 +149,6 @@ class PreviewPane(QWidget):
         # Qt's connections can keep a closed window's Python objects alive, so let go of its tensors now.
         self._pinned = self._requested = self.shown_request = None
         self.canvas.show_preview(Preview())
-
-    def export_tensor(self) -> None:
-        if self._has_picture() and (kept := self.preview.kept):
-            self._export(
-                "Export tensor", kept.name, "NumPy arrays (*.npy)", ".npy", partial(_npy_bytes, kept)
-            )
-
-    def export_picture(self) -> None:
-        if self._has_picture():
-            name = self.preview.kept.name if self.preview.kept else self.preview.cards[0].title
-            picture = partial(png_bytes, self.preview, self.canvas.zoom)
-            self._export("Export picture", name, "PNG images (*.png)", ".png", picture)
-
-    def copy_picture(self) -> None:
-        if self._has_picture():
-            QGuiApplication.clipboard().setImage(render_image(self.preview, self.canvas.zoom))
-            self.session.status_message.emit("Copied the picture")
-
-    def _has_picture(self) -> bool:
-        """Whether an up-to-date picture is on show. If not, it tells the user."""
-        if self.canvas.stale or not self.preview.cards:
-            self.session.status_message.emit(
-                "There is nothing to export until the Preview tab shows a result."
-            )
-            return False
-        return True
-
-    def _export(self, title: str, name: str, kinds: str, suffix: str, content: Callable[[], bytes]) -> None:
-        suggestion = (self.folder() or Path()) / (file_stem(name) + suffix)
-        if chosen := choose_destination(self, title, suggestion, kinds):
-            try:
-                kind = Content.IMAGE if suffix == ".png" else Content.ARRAY
-                check_output(chosen, kind, read=self.files_read(), net=self.session.path)
-                write_atomically(chosen, content())
-            except FileError as error:
-                show_error(self, error)
-            else:
-                self.session.status_message.emit(f"Exported {chosen.name}")
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
@@ -278,6 +233,10 @@ class PreviewPane(QWidget):
     def _start(self) -> None:
         self._painted_layer_count = len(self.session.snapshot.layers)
         self._start_timer.setInterval(0)
+        self._refresh()
+
+    def _request_again(self) -> None:
+        self._requested = None
         self._refresh()
 
     def _refresh(self) -> None:
@@ -368,10 +327,3 @@ class PreviewPane(QWidget):
 
 def _same_apart_from_cell(first: Request, second: Request) -> bool:
     return first == replace(second, view_options=replace(second.view_options, cell=first.view_options.cell))
-
-
-def _npy_bytes(kept: PinnedTensor) -> bytes:
-    import numpy as np  # the worker has loaded it by now
-
-    np.save(buffer := BytesIO(), kept.values())
-    return buffer.getvalue()

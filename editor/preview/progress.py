@@ -1,7 +1,9 @@
 """The progress bar and Cancel button that appear over the picture when a run is long."""
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+
+from editor.progress import Progress, ProgressBar
 
 _LONG_MS = 400
 
@@ -12,11 +14,9 @@ class ProgressStrip(QWidget):
     cancelled = Signal()
     retried = Signal()
 
-    def __init__(self, over: QWidget) -> None:
+    def __init__(self, over: QWidget, progress: Progress) -> None:
         super().__init__(over)
-        self._bar = QProgressBar()
-        self._bar.setAccessibleName("Preview progress")
-        self._bar.setFormat("Layer %v of %m")
+        self._bar = ProgressBar(progress, "Preview progress")
         self._bar.setMaximumWidth(240)
         self._cancel, self._retry = QPushButton("Cancel"), QPushButton("Run again")
         self._cancel.setAccessibleName("Cancel preview")
@@ -29,7 +29,6 @@ class ProgressStrip(QWidget):
         holder = QVBoxLayout(over)
         holder.setSizeConstraint(QVBoxLayout.SizeConstraint.SetNoConstraint)
         holder.addWidget(self, alignment=Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom)
-        self._steps = 0, 0
         self._timer = QTimer(self, singleShot=True, interval=_LONG_MS)
         self._timer.timeout.connect(self._appear)
         self.hide()
@@ -38,13 +37,7 @@ class ProgressStrip(QWidget):
         """A run has been asked for. The strip appears only if it takes long."""
         if not self._timer.isActive() and not self._bar.isVisible():
             self.hide()
-            self._steps = 0, 0
             self._timer.start()
-
-    def advance(self, done: int, total: int) -> None:
-        self._steps = (done, total) if done < total else (0, 0)
-        if self.isVisible():
-            self._show_steps()
 
     def finish(self) -> None:
         self._timer.stop()
@@ -54,12 +47,7 @@ class ProgressStrip(QWidget):
         self._present(running=False)
 
     def _appear(self) -> None:
-        self._show_steps()
         self._present(running=True)
-
-    def _show_steps(self) -> None:
-        self._bar.setMaximum(self._steps[1])
-        self._bar.setValue(self._steps[0])
 
     def _present(self, *, running: bool) -> None:
         self._bar.setVisible(running)

@@ -26,6 +26,7 @@ from editor.window.commands.layers import LayerCommands
 from editor.window.commands.net import NetCommands
 from editor.window.commands.onnx import OnnxCommands
 from editor.window.commands.opening import OpenCommands
+from editor.window.commands.preview_export import PreviewExportCommands
 from editor.window.commands.rewrites import RewriteCommands
 from editor.window.commands.view import ViewCommands
 from editor.window.commands.weights import WeightsCommands
@@ -102,6 +103,7 @@ class MainWindow(QMainWindow):
             net,
             OpenCommands(context),
             ExportCommands(context, self.files),
+            PreviewExportCommands(context, self.files),
             OnnxCommands(context, self.files, rewrites),
             AnimationCommands(context, self.files),
             EditCommands(context, self.layer_commands),

@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QToolBar
 
 from editor.clipboard import copy_text, pasted_text
+from editor.preview.drawing import render_image
 from editor.storage.opening import read_example
 from editor.window.actions import Action, ActionRegistry
 from editor.window.menus import Menus
@@ -118,8 +119,12 @@ def test_the_preview_is_exported(user):
     user.qtbot.waitUntil(lambda: preview.is_current, timeout=60_000)
     user.will(naming(user.folder / "a.npy")).choose("export.tensor")
     user.will(naming(user.folder / "a.png")).choose("export.image")
-    assert np.load(user.folder / "a.npy").shape == (1, 4, 10, 12)
-    assert not QImage(str(user.folder / "a.png")).isNull()
+    assert np.array_equal(np.load(user.folder / "a.npy"), preview.preview.kept.values())
+    picture = QImage(str(user.folder / "a.png"))
+    preview.controls.copy.click()
+    assert QApplication.clipboard().image() == render_image(preview.preview)
+    assert picture.size() == QApplication.clipboard().image().size()
+    QApplication.clipboard().clear()
 
 
 def test_layers_are_copied_cut_pasted_and_deleted(user):

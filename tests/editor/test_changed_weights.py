@@ -106,6 +106,21 @@ def test_messages_tell_changed_weights_from_the_file_that_was_loaded(renamed):
     assert any("does not fit new.caffemodel" in problem.message for problem in renamed.session.problems)
 
 
+def test_the_caption_names_the_file_that_holds_the_weights(renamed):
+    pane, file = renamed.window.panes.preview, renamed.folder / "new.caffemodel"
+
+    def caption_says(note):
+        renamed.qtbot.waitUntil(lambda: pane.is_current and note in pane.preview.notes, timeout=60_000)
+
+    caption_says("weights from a changed copy of shapes.caffemodel")
+    renamed.will(naming(file)).choose("file.save")
+    caption_says("weights from new.caffemodel")
+    renamed.type_into("name", "first")
+    caption_says("weights from a changed copy of shapes.caffemodel")
+    renamed.will(replacing(file)).choose("file.save").choose("edit.undo")
+    assert renamed.session.weights.source == "a changed copy of shapes.caffemodel"
+
+
 def test_all_layers_that_do_not_fit_are_renamed_in_one_step(trained):
     trained.select_layer("conv4").type_into("num_output", "40")
     text, pane = trained.text, trained.window.panes.problems

@@ -2,7 +2,6 @@ import subprocess
 import sys
 from threading import Event
 
-import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, QPointF, Qt
@@ -256,17 +255,6 @@ def test_an_image_goes_through_the_net_and_a_bad_file_says_why(viewer, tmp_path)
     assert viewer.settled().kept.values()[0, :, 0, 0].tolist() == [3, 2, 1]
     viewer.pane.open_input(tmp_path / "gone.npy")
     assert "gone.npy cannot be read" in viewer.settled().fault
-
-
-def test_the_tensor_and_the_picture_are_exported(viewer, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("editor.preview.pane.choose_destination", lambda parent, title, path, kinds: path)
-    kept = viewer.select("pool1").kept
-    viewer.pane.export_tensor()
-    viewer.pane.export_picture()
-    assert (np.load("pool1.npy") == kept.values()).all()
-    with Image.open("pool1.png") as picture:
-        assert len(picture.getcolors(10**6)) > 200
 
 
 @pytest.mark.parametrize("size", [(900, 230), (500, 130), (140, 50), (2200, 900)])

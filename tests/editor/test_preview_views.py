@@ -1,11 +1,10 @@
 import pytest
 from PIL import Image
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QAccessible, QGuiApplication
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QAccessible
 from PySide6.QtWidgets import QPushButton
 
 from compute.preview.cards import Preview, Role
-from editor.preview.drawing import render_image
 from editor.preview.zoom import Zoom
 from params.syntax.paths import parse_path
 from tests.editor.test_preview import LEFT, viewer  # noqa: F401 (a fixture)
@@ -71,11 +70,8 @@ def test_a_cut_caption_opens_with_a_click(pooling, qtbot):
     assert max(placed.frame.bottom() for placed in pooling.canvas.cards()) < before - 40
 
 
-def test_the_copied_picture_names_the_layer_and_its_settings(pooling, qtbot):
-    qtbot.mouseClick(pooling.control("Copy picture"), Qt.MouseButton.LeftButton)
+def test_the_heading_names_the_layer_and_its_settings(pooling):
     assert pooling.pane.preview.heading == "pool1 · Pooling · MAX 3×3 / 2"
-    assert QGuiApplication.clipboard().image() == render_image(pooling.pane.preview)
-    QGuiApplication.clipboard().clear()
 
 
 def test_the_controls_wrap_in_a_narrow_pane(pooling):

@@ -1,5 +1,6 @@
 """The Edit menu. Most of its commands go to whichever pane has the focus."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QTextEdit
@@ -23,7 +24,7 @@ class EditCommands(Commands):
                 "edit.undo",
                 lambda: f"&Undo {history.undoText()}".strip(),
                 "edit/history",
-                history.undo,
+                partial(self._step, history.undo),
                 [StandardKey.Undo],
                 history.canUndo,
             ),
@@ -31,7 +32,7 @@ class EditCommands(Commands):
                 "edit.redo",
                 lambda: f"&Redo {history.redoText()}".strip(),
                 "edit/history",
-                history.redo,
+                partial(self._step, history.redo),
                 [StandardKey.Redo, "Ctrl+Shift+Z", "Ctrl+Y"],
                 history.canRedo,
             ),
@@ -56,6 +57,10 @@ class EditCommands(Commands):
             Action("edit.next_problem", "Next Pro&blem", "edit/problems", problems.go_to_next, ["F8"]),
             Action("edit.show_fixes", "Show Fi&xes", "edit/problems", self._show_fixes, ["Alt+Return"]),
         ]
+
+    def _step(self, undo_or_redo: Callable[[], None]) -> None:
+        self._session.status_message.emit("")  # the last message, such as "Saved", no longer holds
+        undo_or_redo()
 
     def _focus_action(self, action_id: str, title: str, method: str, key: str | StandardKey) -> Action:
         run = partial(self._call_on_focus, method)

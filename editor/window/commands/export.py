@@ -1,4 +1,4 @@
-"""Exporting the graph, the summary and the preview."""
+"""Exporting the graph and the summary."""
 
 from editor.dialogs import choose_destination, show_error
 from editor.window.actions import Action
@@ -14,13 +14,10 @@ class ExportCommands(Commands):
         self._files = files
 
     def actions(self) -> list[Action]:
-        preview, group, is_net = self._panes.preview, "file/export", self._is_net
+        group, is_net = "file/export", self._is_net
         return [
             Action("export.graph", "Export &Graph…", group, self._export_graph, ["Ctrl+E"], is_net),
             Action("export.summary", "Export S&ummary…", group, self._export_summary, enabled=is_net),
-            Action("export.tensor", "Export Preview &Tensor…", group, preview.export_tensor, enabled=is_net),
-            Action("export.image", "Export Preview &Image…", group, preview.export_picture),
-            Action("export.copy", "Copy Preview &Picture", group, preview.copy_picture, ["Ctrl+Shift+C"]),
         ]
 
     def _export_graph(self) -> None:

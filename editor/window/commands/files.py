@@ -69,10 +69,14 @@ class FileCommands(Commands):
 
     @property
     def title(self) -> str:
-        """The window's title, in which [*] is where Qt marks unsaved changes."""
-        name = plain(self.name).replace("[*]", "[*][*]")
+        """The window's title, in which [*] is where Qt marks unsaved changes.
+
+        It names the folder, since most models call their net deploy.prototxt or train_val.prototxt.
+        """
+        path = self._session.path
+        folder = f" — {_title_text(path.parent.name)}" if path and path.parent.name else ""
         weights = " (weights not saved)" if self._session.has_unsaved_weights else ""
-        return f"{name}[*]{weights} — Netwright"
+        return f"{_title_text(self.name)}[*]{weights}{folder} — Netwright"
 
     def _watch(self) -> None:
         self.watcher.watch(self._session.path, checksum(self._session.committed.text))
@@ -302,6 +306,10 @@ class FileCommands(Commands):
         self._session.mark_text_saved()
         self._watch()
         self._session.status_message.emit(f"Reloaded {self.name} because it changed on disk")
+
+
+def _title_text(name: str) -> str:
+    return plain(name).replace("[*]", "[*][*]")
 
 
 def _free_weights_name(net_path: Path) -> Path:
