@@ -60,12 +60,13 @@ def run(large: Path, googlenet: Path | None) -> None:
         ]
     print(f"{'Fresh process':<52}{'Until drawn, ms':>16}{'Longest gap, ms':>16}{'Peak MB':>16}")
     for title, words in cases:
-        with TemporaryDirectory() as kernels:
+        # With settings of its own, or it would load the weights that another benchmark gave the net.
+        with TemporaryDirectory() as kernels, TemporaryDirectory() as home:
             for cache in ("cold", "warm"):
                 print(f"{f'{title}, {cache} kernel cache':<52}", end="", flush=True)
                 subprocess.run(
                     [sys.executable, "-m", "benchmarks.stalls", *words],
-                    env=os.environ | {"NUMBA_CACHE_DIR": kernels},
+                    env=os.environ | {"NUMBA_CACHE_DIR": kernels, "NETWRIGHT_HOME": home},
                     check=True,
                 )
 
