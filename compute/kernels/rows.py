@@ -203,6 +203,22 @@ def _lengths(count: int, kernel: int, stride: int, pad: int, size: int) -> Array
     return lengths
 
 
+@helper
+def _keep_cells(kept: tuple[Any, ...], way: int, mode: int) -> None:
+    """Store a cell for each stride of a band's lines. `way` is as for `spaced`."""
+    pool, scratch, at, top, first, count, stop, factors = kept
+    rows, columns, stride = pool.rows, pool.columns, way or pool.stride_w
+    length, row = line_length(pool), first % rows if mode == AVERAGE else 0
+    for out in range(first * columns, (first + count) * columns, columns):
+        for x in range(0, columns, LANES):
+            values = spaced(scratch, at + x * stride, way, stride, columns - x)
+            if mode == AVERAGE:
+                values = values / (simd.load(factors, rows + x, LANES) * factors[row])
+            # What spills into the next row is replaced when that is stored.
+            simd.store_first(top, out + x, stop * columns - out - x, values)
+        at, row = at + length, row + 1 if row + 1 < rows else 0
+
+
 def _window_kernel(mode: int) -> Kernel:
     """For any window: join rows into padded lines, slide along those, and keep a cell each stride.
 
@@ -215,7 +231,7 @@ def _window_kernel(mode: int) -> Kernel:
         weights: Array, factors: Array, side: Array, scratch: Array,
     ) -> None:  # fmt: skip
         pool = read_record(sizes, Pool)
-        height, width, rows, columns, kernel_h, stride_h, pad_h, kernel_w, stride_w, pad_w = pool
+        height, width, rows, _, kernel_h, stride_h, pad_h, kernel_w, stride_w, pad_w = pool
         length, blanks = line_length(pool), simd.spread(blank, WIDE)
         band, slid = _BAND_VALUES // length + 1, _band_room(length)
         lines = -pad_w % LANES  # so that the rows start a register, which halves a store's cost
@@ -223,7 +239,7 @@ def _window_kernel(mode: int) -> Kernel:
         plane, row = first // rows, first % rows
         end = -(-stop // rows) * height * width
         for band_start in range(first, stop, band):
-            band_rows, band_row = min(band, stop - band_start), row
+            band_rows = min(band, stop - band_start)
             for line in range(band_rows):
                 first_y, stop_y, _ = window_span(row, kernel_h, stride_h, pad_h, height)
                 at, to = (plane * height + first_y) * width, lines + line * length + pad_w
@@ -252,17 +268,18 @@ def _window_kernel(mode: int) -> Kernel:
                 for step in range(1, kernel_w):
                     so_far = _joined(so_far, simd.load(scratch, lines + x + step, WIDE), mode)
                 simd.store(scratch, slid + x, so_far)
-            for line in range(band_rows):
-                out = (band_start + line) * columns
-                for x in range(0, columns, LANES):
-                    values = spaced(
-                        scratch, slid + line * length + x * stride_w, stride_w, stride_w, columns - x
-                    )
-                    if mode == AVERAGE:
-                        values = values / (simd.load(factors, rows + x, LANES) * factors[band_row])
-                    # What spills into the next row is replaced when that is stored.
-                    simd.store_first(top, out + x, stop * columns - out - x, values)
-                band_row = band_row + 1 if band_row + 1 < rows else 0
+            # With a loop for each stride, none has to prepare for the others at every row.
+            kept = pool, scratch, slid, top, band_start, band_rows, stop, factors
+            if stride_w == 1:
+                _keep_cells(kept, 1, mode)
+            elif stride_w == 2:
+                _keep_cells(kept, 2, mode)
+            elif stride_w == 3:
+                _keep_cells(kept, 3, mode)
+            elif stride_w == 4:
+                _keep_cells(kept, 4, mode)
+            else:
+                _keep_cells(kept, 0, mode)
 
     return Kernel(kernel, f"window_{mode}")
 
