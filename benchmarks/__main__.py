@@ -42,7 +42,7 @@ def _run(options: argparse.Namespace, folder: Path) -> None:
     from benchmarks import commands, dragging, features, scripting, stalls, window
     from benchmarks.samples import Sample
     from benchmarks.timing import machine
-    from editor.cli import tune_collector
+    from editor.collector import tune_collector
 
     tune_collector()
     small, large = Sample(folder, 1_000), Sample(folder, 10_000)

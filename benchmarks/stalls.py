@@ -18,7 +18,7 @@ def _measure(net: Path, layer: str, whole_net: bool) -> None:
 
     from benchmarks.stage import Stage
     from compute.kernels.warming import warm_up
-    from editor.cli import tune_collector
+    from editor.collector import tune_collector
 
     tune_collector()
     stage = Stage()

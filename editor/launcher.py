@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from editor.cli import tune_collector
+from editor.collector import tune_collector
 from editor.qt_loading import load_qt
 
 

@@ -1,7 +1,5 @@
 """The command line. Each command is imported only when it is called, so that most never load Qt or NumPy."""
 
-import atexit
-import gc
 import io
 import os
 import sys
@@ -12,6 +10,7 @@ from typing import Any
 
 import click
 
+from editor.collector import tune_collector
 from netwright import __version__
 
 _DEFAULT_COMMAND = "edit"
@@ -90,11 +89,6 @@ def netwright() -> None:
     """
 
 
-def tune_collector() -> None:
-    """Collect garbage less often: the default doubles the time to read a large net, which has no cycles."""
-    gc.set_threshold(200_000, 20, 100)
-
-
 def _exit_on_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
     """Python prints and drops a Ctrl+C that arrives in a callback from C, as while numba compiles."""
     if issubclass(lost.exc_type, KeyboardInterrupt):
@@ -105,7 +99,6 @@ def _exit_on_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
 def main() -> None:
     sys.unraisablehook = _exit_on_lost_interrupt
     tune_collector()
-    atexit.register(gc.freeze)  # or Python would search every module and net for garbage as it exits
     if isinstance(raw := getattr(sys.stdout, "buffer", None), io.RawIOBase):
         # Unbuffered, as PYTHONUNBUFFERED makes it, it would ignore a partial write.
         sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), sys.stdout.encoding)

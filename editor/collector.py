@@ -1,0 +1,10 @@
+"""The settings of Python's garbage collector, for the window and the commands alike."""
+
+import atexit
+import gc
+
+
+def tune_collector() -> None:
+    """Collect garbage less often: the default doubles the time to read a large net, which has no cycles."""
+    gc.set_threshold(200_000, 20, 100)
+    atexit.register(gc.freeze)  # or Python would search every module and net for garbage as it exits
