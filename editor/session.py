@@ -45,6 +45,7 @@ class Session(QObject):
     The history covers the weights too, and is never clean while they are unsaved.
     """
 
+    about_to_change = Signal()  # background work on the old snapshot can stop, and leave Python to the panes
     changed = Signal()  # `snapshot` or `problems` changed; `selection` is already valid for it
     selection_changed = Signal()  # different layers are selected; not sent when they are only renumbered
     field_changed = Signal()
@@ -283,6 +284,7 @@ class Session(QObject):
 
     def _show(self, snapshot: Snapshot, selection: Selection) -> None:
         if snapshot is not self.snapshot:
+            self.about_to_change.emit()
             self.snapshot, self._problems = snapshot, None
             self.selection = tuple(index for index in selection if index < len(snapshot.layers))
             self.changed.emit()

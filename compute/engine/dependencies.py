@@ -6,6 +6,7 @@ from itertools import chain
 from msgspec import Struct
 
 import compute.layers  # noqa: F401 (registers the forward functions)
+from compute.cancellation import check_cancelled
 from compute.errors import ComputeError
 from compute.forward_context import FORWARDS
 from params.net.layer import Layer
@@ -87,6 +88,7 @@ def needed_layers(snapshot: Snapshot, targets: Iterable[int], given: Container[P
 
 def needed_parents(snapshot: Snapshot, index: int, given: Container[Port]) -> list[int]:
     """The layers whose tops this one needs. A top that is `given` needs no layer to compute it."""
+    check_cancelled()  # searching a large net is Python's work, which would slow the window down
     tops = range(len(snapshot.layers[index].tops))
     if tops and all((index, slot) in given for slot in tops):
         return []

@@ -6,7 +6,7 @@ from functools import partial
 from msgspec import Struct
 
 from compute.arrays import Array, Sizes
-from compute.cancellation import Cancellable
+from compute.cancellation import Cancellable, check_cancelled
 from compute.engine.cache import VERSIONS
 from compute.engine.chains import Chain
 from compute.engine.plan import Plan, Schedule
@@ -68,6 +68,7 @@ class Run:
             index = waiting.pop()
             if index in to_run or index in cached:
                 continue
+            check_cancelled()
             if self._load_cached(tasks[index]):
                 cached.add(index)
                 continue

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from compute.arrays import Sizes
+from compute.cancellation import check_cancelled
 from compute.engine.dependencies import fed_ports, is_fed, needed_parents, obstacle, whole_net
 from compute.errors import ComputeError
 from compute.job import Job
@@ -146,6 +147,7 @@ class TaskGraph:
     def _add(self, order: Iterable[int]) -> None:
         outcomes, sources, given = self.snapshot.outcomes, self.snapshot.wiring.sources, self._given.get
         for index in order:
+            check_cancelled()
             layer, outcome, task = self._layers[index], outcomes[index], self._as_before(index)
             assert outcome is not None
             if not (task and task.outcome is outcome and self._has_its_weights(task)):

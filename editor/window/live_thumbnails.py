@@ -50,6 +50,7 @@ class LiveThumbnails(QObject):
         self._worker.ready.connect(self._receive)
         graph.painted.connect(self._follow_view)
         session.loaded.connect(graph.thumbnails.clear)
+        session.about_to_change.connect(self._cancel)
         for signal in (session.changed, session.weights_changed, preview.controls.changed, preview.drawn):
             signal.connect(self._follow_request)
 
@@ -63,6 +64,9 @@ class LiveThumbnails(QObject):
         self._stop.set()
         self._worker.close()
         self._request = self._memo = None
+
+    def _cancel(self) -> None:
+        self._stop.set()
 
     def _missing(self) -> list[int]:
         return [layer for layer in self._graph.thumbnails_in_view() if layer not in self._done]

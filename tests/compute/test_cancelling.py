@@ -135,3 +135,17 @@ def test_a_queue_is_emptied_after_each_piece():
     with Cancellable(None, Pace(2, lambda: events.append("finish"))):
         events.extend(cancellation.pieces(3, cancellation.PIECE_STEPS))
     assert events == [slice(0, 2), "finish", slice(2, 3)]
+
+
+@pytest.mark.parametrize("checks", range(0, 80, 7))
+def test_planning_is_cancelled_and_the_runner_goes_on_afterwards(checks):
+    text = 'layer { name: "data" type: "Input" top: "b0" input_param { shape { dim: [1, 2] } } }\n'
+    text += "".join(
+        f'layer {{ name: "l{i}" type: "Power" bottom: "b{i}" top: "b{i + 1}" power_param {{ shift: 1 }} }}\n'
+        for i in range(30)
+    )
+    runner, job = Runner(Device()), Job(Snapshot.parse(text), {"b0": np.zeros((1, 2))})
+    # The job itself has no test for cancellation, so only the planning can notice.
+    with pytest.raises(Cancelled), Cancellable(after(checks), Pace()):
+        runner.run_to(job, "l29")
+    assert runner.run_to(job, "l29").tops[0].tolist() == [[30, 30]]

@@ -8,6 +8,7 @@ from PySide6.QtCore import QRectF
 from compute.errors import Cancelled
 from compute.preview import thumbnails
 from compute.preview.previewer import Previewer
+from params.syntax.edits import TextEdit
 
 HEAD = """
 layer { name: "data" type: "Input" top: "data" input_param { shape { dim: [1, 3, 32, 32] } } }
@@ -69,6 +70,25 @@ def test_the_preview_does_not_wait_for_a_thumbnail_and_cancels_it(user, monkeypa
         user.select_layer("pool")
         user.qtbot.waitUntil(lambda: preview.is_current and bool(preview.preview.cards), timeout=60_000)
         assert gave_way.is_set()
+    finally:
+        finish.set()
+
+
+def test_an_edit_cancels_a_thumbnail_before_the_panes_follow_it(user, monkeypatch):
+    checks, finish, seen = [], Event(), []
+
+    def stuck(request, runner, memo, cancelled):
+        checks.append(cancelled)
+        finish.wait(30)
+        raise Cancelled
+
+    monkeypatch.setattr(thumbnails, "compute_thumbnail", stuck)
+    session = user.open(NET).choose("view.thumbnails").window.session
+    try:
+        user.qtbot.waitUntil(lambda: bool(checks) and not checks[0](), timeout=60_000)
+        session.about_to_change.connect(lambda: seen.append((checks[0](), session.snapshot.text)))
+        session.apply("Comment", [TextEdit(0, 0, "# a comment")])
+        assert seen == [(True, NET)]
     finally:
         finish.set()
 
