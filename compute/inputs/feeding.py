@@ -92,7 +92,7 @@ def feed_net(
             size = memo.read(image_shape, images[blob])[1:]
             fixed[blob] = (batch or 1, *complete_shape(expected_shape(snapshot, ports[blob]))[1:2], *size)
     unsized = [port for blob, port in ports.items() if blob not in fixed]
-    sides = _mean_sides(snapshot, unsized, weights, folder, memo)
+    sides = _mean_sides(snapshot, unsized, options, weights, folder, memo)
     snapshot, assumed = with_input_sizes(snapshot, layer, fixed, batch, misfits, sides)
     notes += assumed
     prepared = {}
@@ -126,14 +126,21 @@ def checked_size(blob: str, shape: Sizes) -> Sizes:
 
 
 def _mean_sides(
-    snapshot: Snapshot, ports: Sequence[Port], weights: Weights | None, folder: Path | None, memo: Memo
+    snapshot: Snapshot,
+    ports: Sequence[Port],
+    options: ImageOptions | None,
+    weights: Weights | None,
+    folder: Path | None,
+    memo: Memo,
 ) -> list[int]:
     """The widths of the mean images of inputs whose size is open. Caffe wants images of their mean's size."""
     sides = []
     for port in ports:
         shape = shape_at(snapshot, port)
         is_open = shape is not None and len(shape) == 4 and shape[-1] is None
-        if is_open and (file := find_preprocessing(snapshot, port, shape, None, weights, folder).mean_file):
+        if is_open and (
+            file := find_preprocessing(snapshot, port, shape, options, weights, folder).mean_file
+        ):
             with suppress(FileError):  # it is reported if an image needs it
                 sides.append(memo.read(read_mean, file).shape[-1])
     return [side for side in sides if side > 1]  # a mean for each channel tells no size

@@ -7,6 +7,7 @@ from math import prod
 from pathlib import Path
 from typing import NamedTuple
 
+from compute.inputs.options import ImageOptions
 from compute.inputs.preprocessing import find_preprocessing
 from compute.weights import Weights, load_blob
 from compute.weights.matching import matched_blobs, shape_mismatch
@@ -29,10 +30,19 @@ class Suggestion(NamedTuple):
 
 
 def suggest_sizes(
-    net: Snapshot, unknown: dict[str, Shape], weights: Weights | None = None, folder: Path | None = None
+    net: Snapshot,
+    unknown: dict[str, Shape],
+    weights: Weights | None = None,
+    folder: Path | None = None,
+    options: ImageOptions | None = None,
 ) -> dict[str, Suggestion]:
-    """For the blobs of an `UnknownSizes`, what the mean and the weights settle. `folder` holds the net."""
-    suggestions = {blob: _from_mean(net, blob, shape, weights, folder) for blob, shape in unknown.items()}
+    """For the blobs of an `UnknownSizes`, what the mean and the weights settle.
+
+    `folder` holds the net. A mean that the user chose, in `options`, replaces the one that the files state.
+    """
+    suggestions = {
+        blob: _from_mean(net, blob, shape, options, weights, folder) for blob, shape in unknown.items()
+    }
     if weights and len(suggestions) == 1:
         ((blob, found),) = suggestions.items()
         if known(found.shape) is None and (found.shape is None or len(found.shape) == 4):
@@ -41,7 +51,12 @@ def suggest_sizes(
 
 
 def _from_mean(
-    net: Snapshot, blob: str, shape: Shape, weights: Weights | None, folder: Path | None
+    net: Snapshot,
+    blob: str,
+    shape: Shape,
+    options: ImageOptions | None,
+    weights: Weights | None,
+    folder: Path | None,
 ) -> Suggestion:
     writers = [
         index for index, layer in enumerate(net.layers) if layer.tops[:1] == (blob,) and not layer.bottoms
@@ -49,7 +64,7 @@ def _from_mean(
     if not writers or shape is None or len(shape) != 4:
         return Suggestion(shape, "")
     writer = next((index for index in writers if net.outcomes[index]), writers[0])
-    stated = find_preprocessing(net, (writer, 0), shape, None, weights, folder)
+    stated = find_preprocessing(net, (writer, 0), shape, options, weights, folder)
     sizes: tuple[int | None, ...] = (len(stated.mean) if len(stated.mean) > 1 else None, None, None)
     reason = "from the number of mean values"
     if stated.mean_file:

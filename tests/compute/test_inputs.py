@@ -7,7 +7,7 @@ from compute.inputs.arrays import UNNAMED, read_arrays
 from compute.inputs.feeding import feed_net
 from compute.inputs.images import image_blob, read_image, resized_image
 from compute.inputs.memo import Memo
-from compute.inputs.options import Fit, Pattern, Preprocessing, TestPattern
+from compute.inputs.options import Fit, ImageOptions, Pattern, Preprocessing, TestPattern
 from compute.inputs.patterns import unit_pattern
 from compute.inputs.test_tensors import valid_values_tensor
 from params.files import FileError
@@ -164,6 +164,10 @@ def test_an_unknown_size_is_that_of_the_mean_or_else_the_crop_of_another_phase(t
     assert feed_net(net, folder=tmp_path).tensors["data"].shape[2:] == (3, 3)
     (tmp_path / "mean.binaryproto").write_bytes(b"\x08\1\x10\1\x18\4\x20\4\x2a\x40" + bytes(64))
     assert feed_net(net, folder=tmp_path).tensors["data"].shape[2:] == (4, 4)
+    chosen = ImageOptions(
+        mean_file=str((tmp_path / "mean.binaryproto").rename(tmp_path / "mine.binaryproto"))
+    )
+    assert feed_net(net, folder=tmp_path, options=chosen).tensors["data"].shape[2:] == (4, 4)
 
 
 def test_unknown_sizes_get_a_stand_in_and_labels_are_valid():

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import netwright
+from compute.inputs.options import ImageOptions
 from compute.porting.sizes import suggest_sizes
 from compute.weights import StoredBlob, Weights, weight_problems
 from tests.compute.nets import layer
@@ -163,6 +164,17 @@ def test_the_weights_and_the_mean_suggest_sizes(transform, last, trained_on, sha
         netwright.deploy(net)
     weights = random_weights(net_of(body, shape=trained_on)) if trained_on else None
     assert suggest_sizes(net, unknown.value.shapes, weights)["x"].shape == shape
+
+
+def test_a_mean_that_the_user_chose_suggests_the_size(tmp_path):
+    settings = 'data_param { source: "db" batch_size: 8 } transform_param { mean_file: "gone.binaryproto" }'
+    net = netwright.parse(layer("Data", "x", "", settings) + dense("b", "x"))
+    with pytest.raises(netwright.UnknownSizes) as unknown:
+        netwright.deploy(net)
+    mean = tmp_path / "mine.binaryproto"
+    mean.write_bytes(b"\x08\1\x10\1\x18\4\x20\4\x2a\x40" + bytes(64))
+    found = suggest_sizes(net, unknown.value.shapes, options=ImageOptions(mean_file=str(mean)))
+    assert found["x"] == ((1, 1, 4, 4), "from mine.binaryproto")
 
 
 def test_weights_that_lack_a_layer_still_convert():

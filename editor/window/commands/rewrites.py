@@ -129,11 +129,12 @@ class RewriteCommands(Commands):
 
     def _ask_for_sizes(self, unknown: UnknownSizes) -> None:
         net, weights, folder = self._session.committed, self._session.weights, self._panes.preview.folder()
+        options = self._panes.preview.controls.source.image_options
 
         def suggest(progress: Progress) -> dict[str, Suggestion]:
             from compute.porting.sizes import suggest_sizes
 
-            return suggest_sizes(net, unknown.shapes, weights, folder)
+            return suggest_sizes(net, unknown.shapes, weights, folder, options)
 
         found = self._weights.compute("Working out the input's size…", suggest)
         reasons = listed(dict.fromkeys(each.reason for each in found.values() if each.reason))
