@@ -1,8 +1,8 @@
 """Names of layers and blobs: making fresh ones, and changing them so that every use follows."""
 
-import re
 from collections.abc import Collection, Container
 from itertools import count
+from string import digits
 
 from msgspec.structs import replace
 
@@ -25,10 +25,10 @@ def fresh_name(wanted: str, taken: Container[str]) -> str:
     """`wanted` or, if that is taken, the same with the next free number at its end."""
     if wanted not in taken:
         return wanted
-    if re.search(r"[0-9]{10}$", wanted):  # too long to be a counter
+    stem = wanted.rstrip(digits)
+    number = wanted.removeprefix(stem)
+    if len(number) > 9:  # too long to be a counter
         stem, number = wanted + "_", ""
-    else:
-        stem, number = re.split(r"(?<![0-9])(?=[0-9]{0,9}$)", wanted, maxsplit=1)
     return next(name for n in count(int(number or 1) + 1) if (name := f"{stem}{n}") not in taken)
 
 

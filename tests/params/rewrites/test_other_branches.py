@@ -103,6 +103,15 @@ def test_a_layer_that_takes_the_name_of_a_trained_one_does_not_replace_its_weigh
     assert netwright.rename_layer(net, "a", "z").weight_operations
 
 
+@pytest.mark.parametrize(
+    ("name", "fresh"),
+    [("a", "a2"), ("a09", "a10"), ("7", "8"), ("a1234567890", "a1234567890_2"), ("a1\n", "a1\n2")],
+)
+def test_a_duplicate_gets_the_next_number(name, fresh):
+    net = net_of(layer(name.replace("\n", r"\n"), "AbsVal", "x", "y"))
+    assert net.apply(netwright.duplicate_layers(net, name)).layers[-1].name == fresh
+
+
 def test_a_duplicate_says_that_it_shares_named_weights():
     net = net_of(layer("a", "Convolution", "x", "a", CONV + 'param { name: "w" }'))
     assert "shares the weights named w" in netwright.duplicate_layers(net, "a").notes[0]
