@@ -175,7 +175,11 @@ def read_mean(path: Path) -> HostArray:
     stored = next(iter(read_arrays(path).values())) if holds_arrays(path) else load_blob(path)
     if not (stored.size and np.isfinite(stored).all()):
         raise FileError(f"{path} is no mean: it is empty, or holds NaN or infinity.")
-    return stored.reshape(-1, *stored.shape[-2:]) if stored.ndim > 2 else stored.reshape(-1, 1, 1)
+    if stored.ndim < 3 and stored.size == max(stored.shape, default=1):  # a value for each channel
+        return stored.reshape(-1, 1, 1)
+    if stored.ndim == 3 and stored.shape[2] in (1, 3) and min(stored.shape[:2]) > 4:  # laid out as a picture
+        return stored.transpose(2, 0, 1)
+    return stored.reshape(-1, *stored.shape[-2:])
 
 
 def _mean(preprocessing: Preprocessing, channels: int, height: int, width: int) -> HostArray:

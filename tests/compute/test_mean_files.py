@@ -17,6 +17,16 @@ def test_a_mean_may_be_a_numpy_file(tmp_path, shape):
     assert netwright.run(NET, PHOTO, mean=tmp_path / "mean.npy")["data"][0, :, 0, 0].tolist() == [9, 18, 27]
 
 
+@pytest.mark.parametrize(
+    ("shape", "axes"), [((3, 6, 8), (1, 2, 0)), ((1, 6, 8), (1, 2, 0)), ((6, 8), (0, 1))]
+)
+def test_a_mean_may_be_laid_out_as_a_picture(tmp_path, shape, axes):
+    mean = np.arange(np.prod(shape)).reshape(shape)
+    np.save(tmp_path / "mean.npy", mean.transpose(axes))
+    fed = netwright.run(NET, PHOTO, mean=tmp_path / "mean.npy")["data"][0]
+    assert fed.tolist() == (np.reshape([10, 20, 30], (3, 1, 1)) - mean[..., 2:4, 3:5]).tolist()
+
+
 @pytest.mark.parametrize("values", [[], [1, np.nan, 3]])
 def test_a_mean_without_numbers_is_refused(tmp_path, values):
     np.save(tmp_path / "mean.npy", values)
