@@ -19,7 +19,7 @@ from compute.weights.resolver import FillerSpec, WeightResolver, WeightSource
 from params.net.inference import infer
 from params.net.layer import Layer
 from params.net.shape_context import LayerInference
-from params.net.shapes import Shape
+from params.net.shapes import Shape, format_shape, known
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port, find_ancestors
 
@@ -200,7 +200,19 @@ class TaskGraph:
         ):
             task.obstacle, task.own_key = before.obstacle, before.own_key
         else:
-            task.obstacle, task.own_key = obstacle(task.layer, task.outcome), self._own_key(task)
+            task.obstacle = obstacle(task.layer, task.outcome) or self._contradicted_size(task)
+            task.own_key = self._own_key(task)
+
+    def _contradicted_size(self, task: Task) -> str:
+        """A size given for a top replaces the inferred one, but the layer cannot compute that size."""
+        layer, outcome = task.layer, task.outcome
+        if not layer.bottoms or self.snapshot.shapes.keys().isdisjoint(layer.tops):
+            return ""
+        own_tops = self._inferred(layer, outcome.bottoms).tops
+        for name, own, given in zip(layer.tops, own_tops, outcome.tops, strict=True):
+            if known(own) is not None and own != given:
+                return f"its top {name} is {format_shape(own)}, but its size was set to {format_shape(given)}"
+        return ""
 
     def _own_key(self, task: Task) -> bytes:
         layer, outcome = task.layer, task.outcome
@@ -209,7 +221,7 @@ class TaskGraph:
         return digest(
             (layer.signature, layer.name, layer.has_bad_values, layer.schema.id, self._conditions),
             [source if isinstance(source, FillerSpec) else source.serial for source in task.weight_sources],
-            outcome.bottoms or outcome.tops,  # the user can give DummyData other shapes
+            (outcome.bottoms, outcome.tops),  # the user can set the size of a top
         )
 
 

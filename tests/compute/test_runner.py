@@ -204,6 +204,17 @@ def test_a_blob_in_mid_net_can_be_fed_past_a_layer_that_cannot_run(device):
     assert blobs_of(device, Job(Snapshot.parse(text), {"rois": [1, 2]}))["after"].tolist() == [2, 3]
 
 
+@pytest.mark.parametrize("size", [(1, 4, 9, 9), (1, 3, 2, 2), (1, 16)])
+def test_a_size_that_was_set_for_a_top_must_be_what_its_layer_computes(runner, size):
+    text = input_layer("x", 1, 2, 4, 4)
+    text += layer("Convolution", "c", "x", "convolution_param { num_output: 4 kernel_size: 3 }")
+    net = Snapshot.parse(text + layer("ReLU", "r", "c") + layer("AbsVal", "end", "r"))
+    inputs = {"x": noise(1, 2, 4, 4)}
+    assert runner.run_to(Job(net.viewed(shapes={"c": (1, 4, 2, 2)}), inputs), "end").tops[0].size == 16
+    with pytest.raises(ComputeError, match="Layer c cannot run: its top c is 1×4×2×2, but its size was set"):
+        runner.run_to(Job(net.viewed(shapes={"c": size}), inputs), "end")
+
+
 def test_one_layer_runs_on_given_bottoms_whatever_comes_before(runner):
     snapshot = Snapshot.parse(layer("InnerProduct", "fc", "nowhere", "inner_product_param { num_output: 3 }"))
     for bottom in (noise(2, 5), noise(2, 7)):
