@@ -86,11 +86,12 @@ def _message(fields: Fields, nested: Iterable[tuple[str, _Pieces]]) -> _Pieces:
 
 
 def _net_pieces(weights: Weights) -> _Pieces:
-    layers = (
+    layers = [
         ("layer" if record.format is Format.MODERN else "layers", _layer_pieces(record))
         for record in weights.records
-    )
-    return _message(Fields("NetParameter", weights.net_settings), layers)
+    ]
+    # A file without a layer could not be told from a damaged one. Caffe skips an empty layer.
+    return _message(Fields("NetParameter", weights.net_settings), layers or [("layer", [])])
 
 
 def _layer_pieces(record: StoredLayer) -> _Pieces:

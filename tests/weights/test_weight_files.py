@@ -11,7 +11,7 @@ import netwright
 from compute.errors import Cancelled
 from compute.weights import apply_operations, load_weights, reading, save_pair, save_weights, weight_problems
 from params.files import FileError
-from params.net.weight_operations import RenameLayer, UpgradeFormat
+from params.net.weight_operations import KeepLayers, RenameLayer, UpgradeFormat
 from tests.compute.nets import layer
 from tests.compute.test_weights import BLOB, VALUES, counted, modern, shape
 from tests.shared import DATA, ROOT
@@ -221,3 +221,10 @@ def test_a_large_layer_with_a_wrong_length_is_damaged(data, monkeypatch):
     monkeypatch.setattr(reading, "_LARGE_LAYER_BYTES", 0)
     with pytest.raises(FileError, match="damaged"):
         loaded(modern(shape(2, 3) + data))
+
+
+def test_weights_of_which_no_layer_is_left_can_be_read_again():
+    save_weights(
+        apply_operations(load_weights(EXAMPLES / "shapes.caffemodel"), [KeepLayers(())]), "none.caffemodel"
+    )
+    assert load_weights("none.caffemodel").layers == {}
