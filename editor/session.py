@@ -70,6 +70,7 @@ class Session(QObject):
         self.weights: Weights | None = None
         self.history = QUndoStack(self)
         self.history_involves_weights = False  # some step changes them, or would have if any were loaded
+        self.original_weights_files: set[Path] = set()  # of all that undo and redo can bring back
         self._saved_copies: list[SavedCopy] = []  # of the changed weights that have been written
         self._problems: list[Problem] | None = None
         self._saved = snapshot
@@ -159,6 +160,7 @@ class Session(QObject):
         self.commit_requested.emit()
         self.pending_edits, self.history_involves_weights = (), False
         self.history.clear()
+        self.original_weights_files.clear()
         self.snapshot = self.committed = snapshot
         self._saved = snapshot
         self.path, self.selection, self.weights, self._problems = path, (), None, None
@@ -348,6 +350,9 @@ class _WeightsStep(_TextStep):
     def __init__(self, session: Session, rewrite: Rewrite, weights: Weights | None) -> None:
         super().__init__(session, rewrite.title, rewrite.edits, rewrite.selection, None)
         self._before, self._after = session.weights, weights
+        session.original_weights_files |= {
+            each.path for each in (session.weights, weights) if each and each.path
+        }
 
     def redo(self) -> None:
         self._switch(self._after, super().redo)

@@ -56,6 +56,7 @@ class RandomUser:
         self.folding = Folding.of(self.session)
         user.drop(self.weights).qtbot.waitUntil(lambda: self.session.weights is not None, timeout=30_000)
         self.first_text, self.first_weights = user.text, self.session.weights
+        self.session.weights_changed.connect(self.note_weights)
         self._checked = self._checked_weights = None
         self._dialogs_in_step = 0
         self._frequencies = {
@@ -88,10 +89,12 @@ class RandomUser:
         self.settle()
         assert not self.user.surprises
         assert not loaded or stamp_of(loaded) == stamp, "the loaded weights file was written"
-        if not session.history_involves_weights:  # until then, loading weights is no undo step
-            self.first_weights = session.weights
         self.check_snapshot()
         self.check_files()
+
+    def note_weights(self):
+        if not self.session.history_involves_weights:  # until then, loading weights is no undo step
+            self.first_weights = self.session.weights
 
     def finish(self):
         """Undo everything, and redo it."""

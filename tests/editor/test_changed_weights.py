@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import shutil
+from pathlib import Path
 from threading import Event
 
 import h5py
@@ -222,6 +223,15 @@ def test_save_asks_for_a_place_that_is_not_the_loaded_file(renamed):
     assert ("stem" in load_weights(target).layers, renamed.window.isWindowModified()) == (True, False)
     renamed.select_layer("pool1").type_into("name", "p")
     assert 'name: "p"' in renamed.choose("file.save").path.read_text()
+
+
+def test_save_keeps_the_file_of_weights_that_undo_can_bring_back(renamed):
+    source, target = renamed.folder / SOURCE.name, renamed.folder / "new.caffemodel"
+    other = Path(shutil.copy(SOURCE, renamed.folder / "other.caffemodel"))
+    load(renamed, other).select_layer("conv2").type_into("name", "second")
+    renamed.will(replacing(source), "OK", naming(target)).choose("file.save")
+    assert source.read_bytes() == SOURCE.read_bytes()
+    assert "second" in load_weights(target).layers
 
 
 def test_the_remembered_weights_are_those_of_the_text_on_disk(renamed):

@@ -152,7 +152,8 @@ class FileCommands(Commands):
                 self._window, "Save the Changed Weights As", suggestion, filters
             ):
                 try:
-                    if weights.path and same_file(path, weights.path):
+                    originals = filter(None, {weights.path, *self._session.original_weights_files})
+                    if any(same_file(path, original) for original in originals):
                         raise FileError(f"{path.name} holds the original weights, which are never replaced.")
                     self.check_destination(path, Content.WEIGHTS)
                     check_weights_output(path, weights)
