@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Signal
 from PySide6.QtGui import (
     QColor,
     QHelpEvent,
+    QHideEvent,
     QPainter,
     QPainterPathStroker,
     QPaintEvent,
@@ -275,6 +276,9 @@ class GraphCanvas(ZoomableView):
         if not self._painted:
             self.scroll_to_input()
         self._follow_selection()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.edge = None  # a hidden graph follows neither edits nor the selection, so it would go stale
 
     def _follow_selection(self) -> None:
         if not self.isVisible():

@@ -154,6 +154,15 @@ def test_an_edge_takes_a_layer_and_can_be_disconnected(user, graph):
     assert user.press("Ctrl+Z", "Ctrl+Z").text == NET
 
 
+def test_an_edge_is_not_selected_once_the_graph_is_hidden(user, graph):
+    user.click(graph, output_port(user, "norm1") + QPoint(0, 18))
+    assert graph.edge
+    user.press("Ctrl+2").choose("view.close_pane").select_layer("prob").choose("layer.delete")
+    assert not graph.isVisible()
+    assert user.session.snapshot.layers[user.index_of("pool1")].bottoms == ("norm1",)
+    assert '"prob"' not in user.text
+
+
 def test_a_cycle_is_refused(user, graph):
     user.will("OK")
     connect(user, "pool1", "conv1")
