@@ -148,6 +148,10 @@ class Editor:
             window.remembered_files.use(trained)
         return window
 
+    def original_weights_files(self) -> set[Path]:
+        """The files whose weights some window has loaded, or can bring back by Undo."""
+        return {path for window in self.windows for path in window.session.original_weights_files}
+
     def close_all(self) -> None:
         """Close every window. Modified ones go first, so that Cancel leaves the others open."""
         for window in sorted(self.windows, key=lambda window: not window.isWindowModified()):

@@ -70,7 +70,7 @@ class Session(QObject):
         self.weights: Weights | None = None
         self.history = QUndoStack(self)
         self.history_involves_weights = False  # some step changes them, or would have if any were loaded
-        self.original_weights_files: set[Path] = set()  # of all that undo and redo can bring back
+        self._files_in_history: set[Path | None] = set()  # of the weights that undo and redo can bring back
         self._saved_copies: list[SavedCopy] = []  # of the changed weights that have been written
         self._problems: list[Problem] | None = None
         self._saved = snapshot
@@ -109,6 +109,11 @@ class Session(QObject):
         if self.weights is None:
             return None
         return self.weights.saved_copy.path if self.weights.operations else self.weights.path
+
+    @property
+    def original_weights_files(self) -> set[Path]:
+        """The files from which the weights were loaded, at any step of the history."""
+        return {path for path in (self.weights and self.weights.path, *self._files_in_history) if path}
 
     @property
     def has_unsaved_weights(self) -> bool:
@@ -160,7 +165,7 @@ class Session(QObject):
         self.commit_requested.emit()
         self.pending_edits, self.history_involves_weights = (), False
         self.history.clear()
-        self.original_weights_files.clear()
+        self._files_in_history.clear()
         self.snapshot = self.committed = snapshot
         self._saved = snapshot
         self.path, self.selection, self.weights, self._problems = path, (), None, None
@@ -350,9 +355,7 @@ class _WeightsStep(_TextStep):
     def __init__(self, session: Session, rewrite: Rewrite, weights: Weights | None) -> None:
         super().__init__(session, rewrite.title, rewrite.edits, rewrite.selection, None)
         self._before, self._after = session.weights, weights
-        session.original_weights_files |= {
-            each.path for each in (session.weights, weights) if each and each.path
-        }
+        session._files_in_history |= {each.path for each in (session.weights, weights) if each}
 
     def redo(self) -> None:
         self._switch(self._after, super().redo)

@@ -234,6 +234,13 @@ def test_save_keeps_the_file_of_weights_that_undo_can_bring_back(renamed):
     assert "second" in load_weights(target).layers
 
 
+def test_save_keeps_the_weights_file_of_another_window(renamed):
+    other = Path(shutil.copy(SOURCE, renamed.folder / "other.caffemodel"))
+    renamed.editor.new_net().session.set_weights(load_weights(other))
+    renamed.will(replacing(other), "OK", naming(renamed.folder / "new.caffemodel")).choose("file.save")
+    assert other.read_bytes() == SOURCE.read_bytes()
+
+
 def test_the_remembered_weights_are_those_of_the_text_on_disk(renamed):
     target = renamed.folder / "new.caffemodel"
     renamed.will(naming(target)).choose("file.save").choose("edit.undo")

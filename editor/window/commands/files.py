@@ -152,8 +152,7 @@ class FileCommands(Commands):
                 self._window, "Save the Changed Weights As", suggestion, filters
             ):
                 try:
-                    originals = filter(None, {weights.path, *self._session.original_weights_files})
-                    if any(same_file(path, original) for original in originals):
+                    if any(same_file(path, each) for each in self._application.original_weights_files()):
                         raise FileError(f"{path.name} holds the original weights, which are never replaced.")
                     self.check_destination(path, Content.WEIGHTS)
                     check_weights_output(path, weights)
