@@ -148,9 +148,10 @@ class Editor:
             window.remembered_files.use(trained)
         return window
 
-    def original_weights_files(self) -> set[Path]:
-        """The files whose weights some window has loaded, or can bring back by Undo."""
-        return {path for window in self.windows for path in window.session.original_weights_files}
+    def weights_files_elsewhere(self, asking: QWidget) -> set[Path]:
+        """The weights files that the other windows rely on."""
+        others = [window.session for window in self.windows if window is not asking]
+        return {path for each in others for path in (each.weights_file, *each.original_weights_files) if path}
 
     def close_all(self) -> None:
         """Close every window. Modified ones go first, so that Cancel leaves the others open."""

@@ -14,11 +14,12 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QCheckBox, QFileDialog
 
 from compute.errors import Cancelled
-from compute.weights import load_weights, weight_problems
+from compute.weights import apply_operations, load_weights, weight_problems
 from editor.app import Editor
 from editor.panes.changes import ACTION
 from editor.progress_window import ProgressWindow, run_with_progress
 from params.net.snapshot import Snapshot
+from params.net.weight_operations import RenameLayer
 from params.syntax.edits import difference
 from tests.editor.test_answer import EXAMPLES, notices, reopen
 from tests.editor.test_changes import click
@@ -234,9 +235,15 @@ def test_save_keeps_the_file_of_weights_that_undo_can_bring_back(renamed):
     assert "second" in load_weights(target).layers
 
 
-def test_save_keeps_the_weights_file_of_another_window(renamed):
+@pytest.mark.parametrize("is_loaded", [True, False])
+def test_save_keeps_the_weights_file_of_another_window(renamed, is_loaded):
     other = Path(shutil.copy(SOURCE, renamed.folder / "other.caffemodel"))
-    renamed.editor.new_net().session.set_weights(load_weights(other))
+    session = renamed.editor.new_net().session
+    if is_loaded:
+        session.set_weights(load_weights(other))
+    else:
+        session.set_weights(apply_operations(load_weights(SOURCE), [RenameLayer("conv1", "first")]))
+        session.note_weights_file(session.weights, other)
     renamed.will(replacing(other), "OK", naming(renamed.folder / "new.caffemodel")).choose("file.save")
     assert other.read_bytes() == SOURCE.read_bytes()
 

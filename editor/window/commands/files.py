@@ -147,13 +147,16 @@ class FileCommands(Commands):
             suggestion = self._last_pair[1]
         else:
             suggestion = _free_weights_name(net_path)
+        elsewhere = self._application.weights_files_elsewhere(self._window)
         with self._pause_reloading():
             while path := choose_destination(
                 self._window, "Save the Changed Weights As", suggestion, filters
             ):
                 try:
-                    if any(same_file(path, each) for each in self._application.original_weights_files()):
+                    if any(same_file(path, each) for each in self._session.original_weights_files):
                         raise FileError(f"{path.name} holds the original weights, which are never replaced.")
+                    if any(same_file(path, each) for each in elsewhere):
+                        raise FileError(f"{path.name} holds the weights of a net in another window.")
                     self.check_destination(path, Content.WEIGHTS)
                     check_weights_output(path, weights)
                     return path.absolute()
