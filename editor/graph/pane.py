@@ -33,12 +33,17 @@ class GraphPane(QWidget):
         self.setFocusProxy(self.view)
         self._is_just_typed = False
         self.search.textEdited.connect(lambda: self._select_match(0))
+        self.search.textChanged.connect(self._clear_count)
         self.search.accepted.connect(self._accept_search)
         session.changed.connect(self._forget_opened)
 
     def find(self) -> None:  # type: ignore[override]
         self._bar.show()
         self.search.start_typing()
+
+    def _clear_count(self, text: str) -> None:
+        if not text:
+            self.found.clear()
 
     def _forget_opened(self) -> None:
         self._opened = []

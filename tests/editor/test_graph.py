@@ -117,6 +117,10 @@ def test_arrow_keys_walk_the_edges_and_find_finds(user, graph):
     assert user.press("Up").selected == ["pool1"]
     assert user.press("Ctrl+F").type("softm").selected == ["prob"]
     assert graph.viewport().rect().contains(graph.screen_point(user.index_of("prob")))
+    count = user.window.panes.graph.found
+    assert count.text() == "1 of 1"
+    user.press("Escape")
+    assert count.text() == ""
 
 
 def test_zoom_keeps_the_point_under_the_pointer(graph):
