@@ -30,7 +30,7 @@ from compute.kernels.simd import CACHE_LINE, instruction
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 NOTHING = np.zeros(1, np.float32)  # in place of an array that a kernel does not use
-_STEPS_FOR_A_THREAD = 6_000  # less work is done before a helper has fetched its operands
+_STEPS_FOR_A_THREAD = 12_000  # less work is done before a helper has fetched its operands
 _RUNS_FOR_A_THREAD = 4  # so that a thread that is held up leaves its share to the others
 _IDLE_TURNS = 2_000  # about a millisecond
 _PATIENT_TURNS = 50_000
