@@ -113,6 +113,7 @@ class PropertiesPane(QWidget):
         document.setTextWidth(self.width() - self.description.verticalScrollBar().sizeHint().width())
         usual = _MIN_DESCRIPTION_LINES * self.fontMetrics().lineSpacing() + 12
         needed = max(document.size().height() + 2, usual, at_least)
+        document.deleteLater()  # PySide does not own a clone
         self.description.setFixedHeight(round(min(needed, self.height() * _MAX_DESCRIPTION_SHARE)))
 
     def _describe(self) -> None:

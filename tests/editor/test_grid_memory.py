@@ -3,6 +3,11 @@
 import gc
 import weakref
 
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QTextDocument
+from PySide6.QtWidgets import QApplication
+from shiboken6 import getAllValidWrappers
+
 NET = """
 layer { name: "data" type: "Input" top: "data" input_param { shape { dim: 1 dim: 3 dim: 8 dim: 8 } } }
 layer { name: "conv" type: "Convolution" bottom: "data" top: "conv"
@@ -22,3 +27,14 @@ def test_removed_rows_are_freed_without_the_collector(user):
         assert block() is None
     finally:
         gc.enable()
+
+
+def test_describing_rows_leaves_no_documents_behind(user):
+    def documents_after_selecting():
+        for name in ("conv", "relu", "data"):
+            user.select_layer(name)
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        return sum(isinstance(wrapper, QTextDocument) for wrapper in getAllValidWrappers())
+
+    user.open(NET)
+    assert documents_after_selecting() >= documents_after_selecting()
