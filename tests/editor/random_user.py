@@ -23,6 +23,7 @@ from editor.folding import Folding, block_selection
 from editor.grid.model import VALUE
 from editor.panes.changes import ACTION
 from editor.window.palette import Palette
+from params.files import read_text
 from params.net.blocks.block import walk
 from params.net.snapshot import Snapshot
 from tests.editor.user import NO_KEYS, naming, picking
@@ -145,7 +146,7 @@ class RandomUser:
         session = self.session
         self.window.files.check_disk()  # another window may just have replaced the file
         if session.history.isClean():
-            assert Snapshot.open(session.path).text == session.committed.text
+            assert read_text(session.path) == session.committed.text
             assert not session.has_unsaved_weights
         if (file := session.weights_file) and self._checked_weights != (session.weights, stamp_of(file)):
             assert list(load_weights(file).layers) == list(session.weights.layers)
@@ -263,7 +264,10 @@ class RandomUser:
                 button.click()
 
     def some_name(self):
-        taken = [layer.name for layer in self.session.snapshot.layers if layer.name.isascii()] or ["data"]
+        names = (layer.name for layer in self.session.snapshot.layers)
+        taken = [name for name in names if name.isascii() and name.isprintable()] or [
+            "data"
+        ]  # or QTest aborts
         return self.pick((self.pick(taken), f"new{self.random.randrange(4)}", f"new{len(self.log)}"))
 
     def answer(self, dialog):
