@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -70,6 +71,7 @@ class Session(QObject):
         self.weights: Weights | None = None
         self.history = QUndoStack(self)
         self.history_involves_weights = False  # some step changes them, or would have if any were loaded
+        self.is_converting = False  # a step is changing the dialect, and the history has yet to count it
         self._files_in_history: set[Path | None] = set()  # of the weights that undo and redo can bring back
         self._saved_copies: list[SavedCopy] = []  # of the changed weights that have been written
         self._problems: list[Problem] | None = None
@@ -218,16 +220,16 @@ class Session(QObject):
             if weights is None and self.weights is not None:
                 weights = followed(self.committed, rewrite, self.weights)
             self.history_involves_weights |= bool(rewrite.edits)
-        if rewrite.dialect:
-            self.history.beginMacro(rewrite.title)
-            self.history.push(_DialectStep(self, rewrite.dialect))
-        if weights is None or weights is self.weights:
-            self.apply(rewrite.title, rewrite.edits, rewrite.selection)
-        else:
+        step: _TextStep
+        if weights is not None and weights is not self.weights:
             self.history_involves_weights = True
-            self.history.push(_WeightsStep(self, rewrite, weights))
-        if rewrite.dialect:
-            self.history.endMacro()
+            step = _WeightsStep(self, rewrite, weights)
+        elif rewrite.dialect:
+            step = _TextStep(self, rewrite.title, rewrite.edits, rewrite.selection, None)
+        else:
+            self.apply(rewrite.title, rewrite.edits, rewrite.selection)
+            return
+        self.history.push(_DialectStep(self, rewrite.dialect, step) if rewrite.dialect else step)
 
     def fix(self, problem: Problem, fix: Fix) -> None:
         if fix.dialect is not None:
@@ -374,14 +376,30 @@ class _WeightsStep(_TextStep):
 
 
 class _DialectStep(QUndoCommand):
-    """The undo step that switches the dialect, as part of a conversion."""
+    """The undo step of a conversion: it switches the dialect, and takes the step that changes the rest.
 
-    def __init__(self, session: Session, dialect: Dialect) -> None:
-        super().__init__()
+    It is not a macro of the stack, because PySide does not notice when the stack deletes one of those.
+    """
+
+    def __init__(self, session: Session, dialect: Dialect, rest: _TextStep) -> None:
+        super().__init__(rest.text())
         self._session, self._before, self._after = session, session.committed.schema, dialect
+        self._rest = rest
 
     def redo(self) -> None:
-        self._session.view(dialect=self._after)
+        with self._converting():
+            self._session.view(dialect=self._after)
+            self._rest.redo()
 
     def undo(self) -> None:
-        self._session.view(dialect=self._before)
+        with self._converting():
+            self._rest.undo()
+            self._session.view(dialect=self._before)
+
+    @contextmanager
+    def _converting(self) -> Iterator[None]:
+        self._session.is_converting = True
+        try:
+            yield
+        finally:
+            self._session.is_converting = False

@@ -15,12 +15,14 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QWidget,
 )
+from shiboken6 import isValid
 
 from editor.panes.problems import FIX, MESSAGE
 from editor.severities import severity_by_layer
 from params.files import read_text
 from params.schema.dialect import Dialect
 from params.schema.findings import Severity
+from params.syntax.edits import TextEdit
 from tests.editor.test_grid import NET
 from tests.editor.user import filling, naming, push, words_in
 from tests.shared import DATA, ROOT
@@ -154,6 +156,18 @@ def test_converting_switches_the_dialect_within_the_same_undo_step(user):
     assert (user.widget("Dialect").currentText(), user.select_layer("norm").row("k").text) == ("MyCaffe", "1")
     assert not user.editor.settings.of_file(user.path)
     assert (user.press("Ctrl+Z").text, user.widget("Dialect").currentText()) == (NET, "Caffe")
+    assert not user.choose("edit.redo").editor.settings.of_file(user.path)
+    assert (
+        user.choose("file.save").choose("edit.undo").editor.settings.of_file(user.path)["dialect"]
+        == "mycaffe"
+    )
+
+
+def test_a_conversion_that_is_undone_and_replaced_leaves_no_stale_wrapper(user):
+    user.open(NET).choose("view.source").will("Apply").choose("net.convert.mycaffe").choose("edit.undo")
+    step = user.session.history.command(0)
+    user.session.apply("Comment", [TextEdit(0, 0, "# a comment\n")])
+    assert not isValid(step), "PySide would hand it out for the next object at its address"
 
 
 def test_another_of_several_weights_files_can_be_chosen(user, qtbot):

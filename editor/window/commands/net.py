@@ -90,7 +90,8 @@ class NetCommands(Commands):
     def _remember_dialect(self) -> None:
         """Store a changed dialect once the text is saved, so that an unsaved conversion leaves no trace."""
         session = self._session
-        if session.committed.schema is not self._saved_schema and session.path and session.history.isClean():
+        is_saved = session.history.isClean() and not session.is_converting
+        if session.committed.schema is not self._saved_schema and session.path and is_saved:
             self._note_dialect()
             self._settings.remember(session.path, dialect=self._saved_schema.id)
 
