@@ -188,9 +188,7 @@ class GraphLayout:
         start, node = block.layers.start, len(self.stacks)
         all_sources = self.wiring.sources[start : block.layers.stop]
         ports = filter(None, chain.from_iterable(filter(None, all_sources)))
-        outside = filter(
-            partial(gt, (start, 0)), ports
-        )  # not a comprehension, which is slow for a long block
+        outside = filter(partial(gt, (start, 0)), ports)  # a comprehension is slow for a long block
         inputs: list[Output | None] = list(dict.fromkeys(map(self._output_of, outside)))
         active = compress(block.layers, map(is_not, all_sources, repeat(None)))
         self.node_of.update(zip(active, repeat(node)))
