@@ -265,9 +265,8 @@ class RandomUser:
 
     def some_name(self):
         names = (layer.name for layer in self.session.snapshot.layers)
-        taken = [name for name in names if name.isascii() and name.isprintable()] or [
-            "data"
-        ]  # or QTest aborts
+        # QTest aborts on any other character.
+        taken = [name for name in names if name.isascii() and name.isprintable()] or ["data"]
         return self.pick((self.pick(taken), f"new{self.random.randrange(4)}", f"new{len(self.log)}"))
 
     def answer(self, dialog):

@@ -30,9 +30,8 @@ def each_occurrence(problems: Iterable[Problem]) -> list[Problem]:
 def _merged(problems: Iterable[Problem], can_merge: Callable[[Problem], bool]) -> list[Problem]:
     groups: dict[Hashable, list[Problem]] = {}
     for number, problem in enumerate(problems):
-        key = (
-            (id(problem.severity), problem.message) if can_merge(problem) else number
-        )  # an enum hashes slowly
+        # The severity goes by its id, since an enum hashes slowly.
+        key = (id(problem.severity), problem.message) if can_merge(problem) else number
         groups.setdefault(key, []).append(problem)
     return [group[0] if len(group) == 1 else _for_all(group) for group in groups.values()]
 
