@@ -238,7 +238,7 @@ def start_application() -> QApplication:
     return app
 
 
-def _show_icon(app: QApplication) -> None:
+def show_icon(app: QApplication) -> None:
     from PySide6.QtGui import QIcon, QPixmap
 
     app.setWindowIcon(QIcon(QPixmap(os.fspath(Path(resources.__file__).with_name("icon.svg")))))
@@ -266,6 +266,6 @@ def run(nets: Sequence[tuple[Snapshot, Path]], paths: Sequence[Path] = ()) -> in
     if sys.platform == "darwin":
         FileOpenEvents(app, lambda path: editor.open(path, app.activeWindow()))
     QTimer.singleShot(0, editor.offer_recovery)
-    QTimer.singleShot(_CHORES_DELAY_MS, partial(_show_icon, app))
+    QTimer.singleShot(_CHORES_DELAY_MS, partial(show_icon, app))
     warm_up()
     return app.exec()
