@@ -1,7 +1,6 @@
 """Weights follow the edits in the window: through undo, saving, closing and a crash."""
 
 import errno
-import json
 import os
 import shutil
 from pathlib import Path
@@ -23,7 +22,7 @@ from params.net.weight_operations import RenameLayer
 from params.syntax.edits import difference
 from tests.editor.test_answer import EXAMPLES, notices, reopen
 from tests.editor.test_changes import click
-from tests.editor.test_files import recovery_files
+from tests.editor.test_files import recovery_files, recovery_records
 from tests.editor.user import filling, naming, push
 from tests.shared import DATA
 
@@ -406,8 +405,7 @@ def crash(user):
     """Leave the recovery file behind as a killed editor would, and start another editor."""
 
     def is_complete():
-        records = [json.loads(file.read_text()) for file in recovery_files()]
-        return any(each["text"] == user.text and each["weights"]["checksum"] for each in records)
+        return any(each["text"] == user.text and each["weights"]["checksum"] for each in recovery_records())
 
     user.qtbot.waitUntil(is_complete)
     (file,) = recovery_files()

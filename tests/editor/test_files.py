@@ -9,10 +9,12 @@ import threading
 
 import pytest
 from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
 
 from editor.app import Editor
+from editor.background import Worker
 from editor.excepthook import report_exceptions
-from editor.storage.recovery import abandoned_recovery_files
+from editor.storage.recovery import Recovery, abandoned_recovery_files
 from editor.storage.settings import Settings, home
 from tests.editor.test_grid import NET
 from tests.editor.user import naming, push, words_in
@@ -29,6 +31,14 @@ def editing(user):
 
 def recovery_files():
     return list((home() / "recovery").glob("*.json"))
+
+
+def recovery_records():
+    """Their contents, once all writes have ended: Windows cannot read a file while it is being replaced."""
+    for window in QApplication.topLevelWidgets():
+        for recovery in window.findChildren(Recovery):
+            recovery.findChild(Worker).finish()
+    return [json.loads(file.read_text()) for file in recovery_files()]
 
 
 def test_closing_with_edits_asks(editing):
@@ -149,7 +159,7 @@ app.exec()
 def test_edits_are_offered_back_after_a_kill(user):
     (path := user.folder / "net").write_text(NET, newline="")
     assert subprocess.run([sys.executable, "-c", KILLED_EDITOR, path], cwd=ROOT, timeout=60).returncode == 9
-    assert [json.loads(file.read_text())["format"] for file in recovery_files()] == [2, 2]
+    assert [record["format"] for record in recovery_records()] == [2, 2]
     user.will("Ask Next Time", "Ask Next Time").editor.offer_recovery()
     user.will("Recover", "Recover").editor.offer_recovery()
     texts = {window.session.path: window.session.snapshot.text for window in user.editor.windows}

@@ -9,7 +9,7 @@ from editor.app import Editor
 from editor.storage.settings import home
 from editor.window.layouts import stored_layout
 from params.schema.dialect import Dialect
-from tests.editor.test_files import recovery_files
+from tests.editor.test_files import recovery_records
 from tests.shared import DATA
 
 OLD = DATA / "format_1"
@@ -43,6 +43,6 @@ def test_recovery_files_are_recovered_and_written_anew(user, net):
     assert nets[None].text == '# \udcb2 unsaved\r\nname: "new"\r\n'
     assert (nets[net].text, nets[net].dialect) == (edited, Dialect.MYCAFFE)
     assert nets[net].shapes == {"data": (1, 3, 8, 8)}
-    user.qtbot.waitUntil(lambda: [json.loads(f.read_text())["format"] for f in recovery_files()] == [2, 2])
+    user.qtbot.waitUntil(lambda: [record["format"] for record in recovery_records()] == [2, 2])
     user.face(user.editor.window_of(net)).choose("file.save")
     assert net.read_text() == edited

@@ -1,6 +1,5 @@
 """Unsaved edits come back, whoever's lock is on them and however their file is named."""
 
-import json
 import os
 
 import pytest
@@ -8,7 +7,7 @@ from PySide6.QtCore import QLockFile
 
 from editor.storage.settings import home
 from editor.storage.watcher import checksum
-from tests.editor.test_files import EDITED, recovery_files, write_recovery
+from tests.editor.test_files import EDITED, recovery_files, recovery_records, write_recovery
 from tests.editor.test_grid import NET
 from tests.shared import symlink
 
@@ -18,7 +17,7 @@ def lock_file():
 
 
 def recovery_texts():
-    return [json.loads(file.read_text())["text"] for file in recovery_files()]
+    return [record["text"] for record in recovery_records()]
 
 
 def test_edits_locked_by_another_host_are_offered(user):
