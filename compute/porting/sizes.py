@@ -7,9 +7,10 @@ from math import prod
 from pathlib import Path
 from typing import NamedTuple
 
+from compute.inputs.images import read_mean
 from compute.inputs.options import ImageOptions
 from compute.inputs.preprocessing import find_preprocessing
-from compute.weights import Weights, load_blob
+from compute.weights import Weights
 from compute.weights.matching import matched_blobs, shape_mismatch
 from params.files import FileError
 from params.net.shapes import Shape, known
@@ -69,11 +70,16 @@ def _from_mean(
     reason = "from the number of mean values"
     if stated.mean_file:
         try:
-            sizes, reason = load_blob(stated.mean_file).shape[-3:], f"from {stated.mean_file.name}"
+            channels, height, width = read_mean(stated.mean_file).shape
         except FileError:
             return Suggestion(shape, "")
+        if height * width > 1:
+            sizes = channels, height, width
+        elif channels > 1:  # a value for each channel tells no height or width
+            sizes = channels, None, None
+        reason = f"from {stated.mean_file.name}"
     filled = (shape[0], *(own or size for own, size in zip(shape[1:], sizes, strict=False)))
-    return Suggestion(filled, reason) if len(filled) == 4 and filled != shape else Suggestion(shape, "")
+    return Suggestion(filled, reason) if filled != shape else Suggestion(shape, "")
 
 
 def _from_weights(net: Snapshot, blob: str, found: Suggestion, weights: Weights) -> Suggestion:

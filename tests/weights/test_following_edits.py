@@ -175,6 +175,10 @@ def test_a_mean_that_the_user_chose_suggests_the_size(tmp_path):
     mean.write_bytes(b"\x08\1\x10\1\x18\4\x20\4\x2a\x40" + bytes(64))
     found = suggest_sizes(net, unknown.value.shapes, options=ImageOptions(mean_file=str(mean)))
     assert found["x"] == ((1, 1, 4, 4), "from mine.binaryproto")
+    for stored_shape, suggested in (((6, 8, 3), (1, 3, 6, 8)), ((3,), (1, 3, None, None))):
+        np.save(mean := tmp_path / "mine.npy", np.ones(stored_shape))
+        found = suggest_sizes(net, unknown.value.shapes, options=ImageOptions(mean_file=str(mean)))
+        assert found["x"] == (suggested, "from mine.npy")
 
 
 def test_weights_that_lack_a_layer_still_convert():
