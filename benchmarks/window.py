@@ -30,7 +30,8 @@ _Key = Qt.Key
 # The real entry point, with a filter that reports the graph's first paint.
 _COLD_START = """
 import os
-from editor.cli import main, tune_collector
+from editor.cli import main
+from editor.collector import tune_collector
 from editor.qt_loading import load_qt
 tune_collector()
 load_qt()  # as main() does, before the imports below load Qt

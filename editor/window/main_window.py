@@ -1,6 +1,5 @@
 """The main window."""
 
-import gc
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -8,6 +7,7 @@ from PySide6.QtCore import QByteArray, QEvent, QObject, QPoint, QSize, Qt, Signa
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
+from editor.collector import promote_live_objects
 from editor.folding import HUGE_NET
 from editor.markup import plain
 from editor.session import Session
@@ -136,9 +136,7 @@ class MainWindow(QMainWindow):
         self.weights.offer_nearby_weights()
         self.panes.focus_main_pane()
         if len(snapshot.layers) > HUGE_NET:
-            # This moves the net to the oldest generation at no cost, or an edit would wait for its search.
-            gc.freeze()
-            gc.unfreeze()
+            promote_live_objects()
 
     def _describe_untitled(self) -> Untitled:
         shapes = dict(self.session.committed.shapes)
