@@ -23,7 +23,6 @@ from editor.folding import Folding, block_selection
 from editor.grid.model import VALUE
 from editor.panes.changes import ACTION
 from editor.window.palette import Palette
-from params.files import read_text
 from params.net.blocks.block import walk
 from params.net.snapshot import Snapshot
 from tests.editor.user import NO_KEYS, naming, picking
@@ -146,7 +145,7 @@ class RandomUser:
         session = self.session
         self.window.files.check_disk()  # another window may just have replaced the file
         if session.history.isClean():
-            assert read_text(session.path) == session.committed.text
+            assert Snapshot.open(session.path).text == session.committed.text
             assert not session.has_unsaved_weights
         if (file := session.weights_file) and self._checked_weights != (session.weights, stamp_of(file)):
             assert list(load_weights(file).layers) == list(session.weights.layers)

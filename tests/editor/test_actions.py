@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QContextMenuEvent, QImage
 from PySide6.QtTest import QTest
@@ -125,6 +126,17 @@ def test_the_preview_is_exported(user):
     assert QApplication.clipboard().image() == render_image(preview.preview)
     assert picture.size() == QApplication.clipboard().image().size()
     QApplication.clipboard().clear()
+    with Image.open(user.folder / "a.png") as saved:
+        assert len(saved.getcolors(10**6)) > 200
+
+
+@pytest.mark.parametrize(("action", "suffix"), [("export.tensor", ".npy"), ("export.image", ".png")])
+def test_an_export_of_the_preview_is_named_after_its_blob(user, action, suffix):
+    preview = user.open(NET).select_layer("conv").window.panes.preview
+    user.qtbot.waitUntil(lambda: preview.is_current, timeout=60_000)
+    user.will(lambda dialog: dialog.accept()).choose(action)
+    blob = user.session.snapshot.layers[user.index_of("conv")].tops[0]
+    assert (user.folder / f"{blob}{suffix}").exists()
 
 
 def test_layers_are_copied_cut_pasted_and_deleted(user):
