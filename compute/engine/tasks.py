@@ -204,7 +204,7 @@ class TaskGraph:
             task.own_key = self._own_key(task)
 
     def _contradicted_size(self, task: Task) -> str:
-        """A size given for a top replaces the inferred one, but the layer cannot compute that size."""
+        """Why the layer cannot compute the size that the user set for one of its tops; empty if it can."""
         layer, outcome = task.layer, task.outcome
         if not layer.bottoms or self.snapshot.shapes.keys().isdisjoint(layer.tops):
             return ""

@@ -125,7 +125,7 @@ def with_input_sizes(
 
 
 def _crop_sizes(snapshot: Snapshot) -> Iterator[int]:
-    """Those of the data layers of all phases."""
+    """The `crop_size` of each data layer that has one, in any phase."""
     for indices in snapshot.contents.layer_index.of_type.values():
         if snapshot.layers[indices[0]].traits.loads_batches:
             for index in indices:
