@@ -132,7 +132,7 @@ def test_what_is_left_alone_is_explained(layers, reason):
 def test_old_four_axis_blobs_and_doubles_keep_their_form():
     net = net_of(layer("InnerProduct", "a", "x", DENSE % ""), layer("BatchNorm", "b", "a"))
     old = {
-        name: tuple(blob_of(np.float64(np.array(blob.values, ndmin=4)), is_legacy=True) for blob in blobs)
+        name: tuple(blob_of(np.array(blob.values, np.float64, ndmin=4), is_legacy=True) for blob in blobs)
         for name, blobs in random_weights(net).layers.items()
     }
     blobs = folded(net, Weights(old)).weights.layers["a"]
