@@ -76,8 +76,9 @@ _CELLS_WITH_STAND_INS = (*_ROW_MODES, *cells.LRN_CELLS)
 # In the order in which to compile them: first those that nothing can stand in for, and then the most used.
 KERNELS = (
     *(kernel for cell, kernel in _CELL_KERNELS.items() if cell not in _CELLS_WITH_STAND_INS),
-    products.direct_kernel,
+    products.in_place_kernel,
     grids.layout_kernel,
+    products.packing_kernel,
     *rows.HALVING_KERNELS.values(),
     grids.epilogue_kernel,
     products.dense_kernel,

@@ -24,12 +24,18 @@ _PANEL_VALUES = 40_000
 _SUM_VALUES = 40_000
 _DENSE_BAND_VALUES = 2**16
 _DEEPEST_BLOCK = 640
+_DEEPEST_IN_PLACE = 2**13
+_MOST_FILTERS_IN_PLACE = 96
+_PAGE_VALUES = 1024
+_CACHE_WAYS = 8
 _LONGEST_BAND = 16 * TILE_COLUMNS
 _ITEMS_FOR_A_THREAD = 3
 _GAPLESS_COST = 2  # for each place, in filters
 _MOST_TAPS = 2**12
 _MOST_WASTE = 16  # how many times the size of its source and top a grid may be
-_FEWEST_WINOGRAD_CHANNELS = 8
+# Measured: what Winograd's transforms cost for each input and each output channel, in products of a cell,
+# and how much slower its many short sums are than one long one.
+_INPUT_TRANSFORM_COST, _OUTPUT_TRANSFORM_COST, _SHORT_SUM_COST = 12, 10, 1.15
 _FEWEST_CELLS_TO_TRANSPOSE = 128  # for fewer, a deconvolution's weights are better left to BLAS as they are
 _MOST_WINOGRAD_FILTERS = 2**20  # which take 150 MB when transformed
 
@@ -107,17 +113,22 @@ def grid_convolvers(windows: Windows, adds: bool, threads: int) -> list[_GridCon
     else:
         launch = _direct_launch(grid, tap_offsets(grid, y, x), images, threads)
         direct = _GridConvolver(launch, *_layout(grid, windows, threads))
-    is_plain = (y.kernel, y.stride, y.dilation) == (x.kernel, x.stride, x.dilation) == (3, 1, 1)
-    is_deep = min(grid.inputs, grid.outputs) >= _FEWEST_WINOGRAD_CHANNELS
+    return [_winograd(windows, adds, threads), direct] if _repays_winograd(windows, grid) else [direct]
+
+
+def _repays_winograd(windows: Windows, grid: Grid) -> bool:
+    y, x, inputs, outputs = windows.y, windows.x, grid.inputs, grid.outputs
     if (
-        is_plain
-        and is_deep
-        and grid.inputs * grid.outputs <= _MOST_WINOGRAD_FILTERS
-        and windows.groups == 1
-        and min(rows, columns) > 2 * winograd.STEP
+        not (y.kernel, y.stride, y.dilation) == (x.kernel, x.stride, x.dilation) == (3, 1, 1)
+        or windows.groups > 1
+        or inputs * outputs > _MOST_WINOGRAD_FILTERS
+        or min(grid.rows, grid.columns) <= 2 * winograd.STEP
     ):
-        return [_winograd(windows, adds, threads), direct]
-    return [direct]
+        return False
+    tiles = _parts(grid.rows, winograd.STEP) * (_parts(grid.columns, winograd.STEP) + 1) - 1
+    filters = outputs + _INPUT_TRANSFORM_COST + _OUTPUT_TRANSFORM_COST * outputs / inputs
+    cost = winograd.CELLS * _parts(tiles, LANES) * filters * _SHORT_SUM_COST
+    return cost < grid.taps * _parts(places(grid), LANES) * outputs
 
 
 def _layout(grid: Grid, windows: Windows, threads: int) -> tuple[Launch, int]:
@@ -137,25 +148,49 @@ def _chunk(outputs: int, most: int, stretches: int, threads: int) -> int:
 
 
 def _direct_launch(grid: Grid, offsets: list[int], images: int, threads: int) -> Launch:
-    # Leaving out the places between rows saves their products, but makes the copying of all others slower.
-    gap = grid.pitch - grid.columns
-    if grid.columns >= LANES and gap * grid.outputs > _GAPLESS_COST * grid.columns:
-        area = grid.rows * grid.columns
-        grid = grid._replace(run=grid.columns, gap=gap, rows=1, columns=area, pitch=area)
-    depth, count, groups = grid.inputs * grid.taps, places(grid), images * grid.groups
-    block = _part_size(depth, _parts(depth, _DEEPEST_BLOCK), 4)
-    bands = _parts(count, min(max(_PANEL_VALUES // block, 3 * TILE_COLUMNS), _LONGEST_BAND))
+    depth = grid.inputs * grid.taps
+    if _repays_packing(grid):
+        grid = _without_gaps(grid)._replace(block=_part_size(depth, _parts(depth, _DEEPEST_BLOCK), 4))
+        grid = _banded(grid, _PANEL_VALUES // grid.block, images, threads)
+        kernel, scratch, copying = products.packing_kernel, products.packing_scratch, TILE_ROWS
+    else:
+        grid = _banded(grid, _PANEL_VALUES // (grid.inputs * grid.phases_h * grid.phases_w), images, threads)
+        offsets = [channel * grid.plane_size + offset for channel in range(grid.inputs) for offset in offsets]
+        kernel, scratch, copying = products.in_place_kernel, products.in_place_scratch, TILE_ROWS // 4
+    count = places(grid)
+    stretches = images * grid.groups * _parts(count, grid.band)
+    most = _SUM_VALUES // grid.band if 0 < grid.block < depth else grid.outputs
+    grid = grid._replace(chunk=_chunk(grid.outputs, most, stretches, threads))
+    steps = min(grid.band, count) * (grid.chunk + copying) * (depth + 8) // PRODUCTS_PER_STEP
+    items = stretches * _parts(grid.outputs, grid.chunk)
+    return Launch(kernel, (*grid, *offsets), items, steps, threads, scratch(grid))
+
+
+def _repays_packing(grid: Grid) -> bool:
+    """Whether to copy what the filters read into panels, rather than read it where it lies."""
+    if places(grid) < LANES or grid.inputs * grid.taps > _DEEPEST_IN_PLACE:
+        return True
+    # Planes that are whole pages apart contend for a few sets of the cache.
+    contends = grid.inputs > _CACHE_WAYS and grid.plane_size % _PAGE_VALUES == 0
+    most = TILE_ROWS if contends else _MOST_FILTERS_IN_PLACE
+    return grid.outputs > most or _without_gaps(grid, 2 * _GAPLESS_COST) is not grid
+
+
+def _without_gaps(grid: Grid, cost: int = _GAPLESS_COST) -> Grid:
+    """Leaving out the places between rows saves their products, but makes copying all others slower."""
+    gap, area = grid.pitch - grid.columns, grid.rows * grid.columns
+    if grid.columns < LANES or gap * grid.outputs <= cost * grid.columns:
+        return grid
+    return grid._replace(run=grid.columns, gap=gap, rows=1, columns=area, pitch=area)
+
+
+def _banded(grid: Grid, fitting: int, images: int, threads: int) -> Grid:
+    """With bands of about as many places as fit the cache, which the threads can share out evenly."""
+    count, groups = places(grid), images * grid.groups
+    bands = _parts(count, min(max(fitting, 3 * TILE_COLUMNS), _LONGEST_BAND))
     if bands > 1 or count > grid.outputs:
         bands = _parts(bands * groups, threads) * threads // groups
-    band = _part_size(count, bands, TILE_COLUMNS)
-    stretches = groups * _parts(count, band)
-    chunk = _chunk(grid.outputs, grid.outputs if depth <= block else _SUM_VALUES // band, stretches, threads)
-    grid = grid._replace(band=band, chunk=chunk, block=block)
-    steps = min(band, count) * (chunk + TILE_ROWS) * (depth + 8) // PRODUCTS_PER_STEP
-    items = stretches * _parts(grid.outputs, chunk)
-    return Launch(
-        products.direct_kernel, (*grid, *offsets), items, steps, threads, products.direct_scratch(grid)
-    )
+    return grid._replace(band=_part_size(count, bands, TILE_COLUMNS))
 
 
 def _winograd(windows: Windows, adds: bool, threads: int) -> _GridConvolver:
@@ -197,7 +232,7 @@ class _FoldingDeconvolver(Deconvolver):
         steps = self.room // (2 * channels * height) + 4 * y.kernel + line // LANES
         self._fold = Launch(folding.fold_kernel, sizes, channels * height, steps, threads, line)
         self.launches, self._multiply = [self._fold], None
-        if images * rows * columns >= _FEWEST_CELLS_TO_TRANSPOSE:
+        if images * rows * columns >= _FEWEST_CELLS_TO_TRANSPOSE or inputs == groups:
             cells = Windows(
                 (1, inputs, rows, columns), Axis(1), Axis(1), channels * taps, groups, rows, columns
             )

@@ -12,16 +12,17 @@ from compute.arrays import Array
 from compute.kernels import simd
 from compute.kernels.compiling import Kernel, helper, read_record
 from compute.kernels.epilogue import Epilogue
-from compute.kernels.simd import LANES
+from compute.kernels.simd import LANES, WIDE
 from params.net.geometry import Axis
 
 _EPILOGUE_FIELDS = len(Epilogue._fields)
+_TWO_REGISTERS = 2 * LANES
 
 
 class Grid(NamedTuple):
     """The sizes that the kernels on grids take. The offsets of a window's `taps` follow them."""
 
-    source_size: int
+    planes: int  # of the source
     height: int
     width: int
     rows: int  # of the output
@@ -63,7 +64,7 @@ def grid_of(shape: tuple[int, ...], y: Axis, x: Axis, rows: int, columns: int) -
         pitch, overhang = shared, x.pad  # the padding before a row is also that after the last
     phase_size = lines * pitch + overhang + LANES  # a register may be stored from any cell on
     return Grid(
-        images * channels * height * width, height, width, rows, columns, y.stride, x.stride, y.pad, x.pad,
+        images * channels, height, width, rows, columns, y.stride, x.stride, y.pad, x.pad,
         phases_h, phases_w, lines, pitch, phase_size, phases_h * phases_w * phase_size, y.kernel * x.kernel,
     )  # fmt: skip
 
@@ -93,51 +94,70 @@ def fill(target: Array, start: int, count: int, value: float) -> None:
 
 
 @helper
-def _real_cells(size: int, pad: int, stride: int, phase: int, limit: int) -> tuple[int, int]:
-    """Along one axis of a phase: its first cell that is not padding, and one past its last."""
-    if stride == 1:
-        return pad, min(size + pad, limit)
-    return -((phase - pad) // stride), min(-((phase - pad - size) // stride), limit)
+def _deal_registers(
+    grid: Grid, source: Array, at: int, stop: int, target: Array, to: int, stride: int
+) -> None:
+    """Deal a padded row that starts at `at` into a line of each phase. It is padding from cell `stop` on."""
+    phase = grid.phase_size
+    for x in range(0, grid.pitch, LANES):
+        cell, out = x * stride, to + x
+        low, high = grid.pad_w - cell, stop - cell
+        if stride == 1:
+            simd.store(target, out, simd.load_between(source, at + cell, low, high, LANES))
+        elif stride == 2:
+            values = simd.load_between(source, at + cell, low, high, _TWO_REGISTERS)
+            simd.store(target, out, simd.every_other(values, 0, LANES))
+            if grid.phases_w > 1:
+                simd.store(target, out + phase, simd.every_other(values, 1, LANES))
+        else:
+            wide = simd.load_between(source, at + cell, low, high, WIDE)
+            evens, odds = simd.every_other(wide, 0, _TWO_REGISTERS), simd.every_other(wide, 1, _TWO_REGISTERS)
+            simd.store(target, out, simd.every_other(evens, 0, LANES))
+            simd.store(target, out + phase, simd.every_other(odds, 0, LANES))
+            simd.store(target, out + 2 * phase, simd.every_other(evens, 1, LANES))
+            simd.store(target, out + 3 * phase, simd.every_other(odds, 1, LANES))
 
 
 @helper
-def lay_out(grid: Grid, source: Array, plane: int, target: Array, start: int, blank: float) -> None:
-    """Copy a plane's values into a grid whose padding is `blank` already."""
-    stride = grid.stride_w
-    # The tensor's last rows are gathered, since whole registers would reach beyond its end.
-    last_safe = grid.source_size - grid.width - stride * LANES
-    for phase_x in range(grid.phases_w):
-        first_x, stop_x = _real_cells(grid.width, grid.pad_w, stride, phase_x, grid.pitch)
-        count = stop_x - first_x
-        last = (count - 1) & -LANES
-        for phase_y in range(grid.phases_h if count > 0 else 0):
-            first_y, stop_y = _real_cells(grid.height, grid.pad_h, grid.stride_h, phase_y, grid.lines)
-            at = (plane * grid.height + first_y * grid.stride_h + phase_y - grid.pad_h) * grid.width
-            at += first_x * stride + phase_x - grid.pad_w
-            to = (
-                start + (phase_y * grid.phases_w + phase_x) * grid.phase_size + first_y * grid.pitch + first_x
-            )
-            for _ in range(first_y, stop_y):
-                way = stride if at <= last_safe else 0
-                for x in range(0, last, LANES):
-                    simd.store(target, to + x, spaced(source, at + x * stride, way, stride, LANES))
-                values = spaced(source, at + last * stride, way, stride, count - last)
-                simd.store(target, to + last, simd.first(values, count - last, blank))
-                at, to = at + grid.stride_h * grid.width, to + grid.pitch
+def _deal_cells(grid: Grid, source: Array, at: int, stop: int, target: Array, to: int) -> None:
+    """Likewise, for any stride."""
+    for phase in range(grid.phases_w):
+        out, cell = to + phase * grid.phase_size, phase
+        for x in range(grid.pitch):
+            target[out + x] = source[at + cell] if grid.pad_w <= cell < stop else 0
+            cell += grid.stride_w
 
 
 @helper
-def spaced(source: Array, at: int, way: int, stride: int, count: int) -> Any:
-    """`count` values that lie `stride` apart. `way` is the stride again if whole registers are readable."""
-    if way == 1:
-        return simd.load(source, at, LANES)
-    if way == 2:
-        return simd.load_every(source, at, 2)
-    if way == 3:
-        return simd.load_every(source, at, 3)
-    if way == 4:
-        return simd.load_every(source, at, 4)
-    return simd.gather(source, at, stride, count)
+def _deal_rows(
+    grid: Grid, source: Array, plane: int, target: Array, start: int, clears: bool, way: int
+) -> None:
+    used = min(grid.pad_w + grid.width, grid.pitch * grid.stride_w)
+    for phase in range(grid.phases_h):
+        y, to = phase - grid.pad_h, start + phase * grid.phases_w * grid.phase_size
+        for _ in range(grid.lines):
+            at = (plane * grid.height + y) * grid.width - grid.pad_w
+            stop = used if 0 <= y < grid.height else 0
+            if stop or clears:
+                if way:
+                    _deal_registers(grid, source, at, stop, target, to, way)
+                else:
+                    _deal_cells(grid, source, at, stop, target, to)
+            y, to = y + grid.stride_h, to + grid.pitch
+
+
+@helper
+def lay_out(grid: Grid, source: Array, plane: int, target: Array, start: int, clears: bool) -> None:
+    """Copy a plane's rows into the lines of a grid. If it `clears`, the lines of padding are written too."""
+    # With a loop for each stride, none has to prepare for the others at every row.
+    if grid.stride_w == 1:
+        _deal_rows(grid, source, plane, target, start, clears, 1)
+    elif grid.stride_w == 2:
+        _deal_rows(grid, source, plane, target, start, clears, 2)
+    elif grid.stride_w == grid.phases_w == 4:
+        _deal_rows(grid, source, plane, target, start, clears, 4)
+    else:
+        _deal_rows(grid, source, plane, target, start, clears, 0)
 
 
 @helper
@@ -196,9 +216,12 @@ def layout_kernel(
 ) -> None:  # fmt: skip
     """Lays out whole planes in the top, with zeros for padding."""
     grid = read_record(sizes, Grid)
+    cells = grid.lines * grid.pitch
     for plane in range(first, stop):
-        fill(top, plane * grid.plane_size, grid.plane_size, 0.0)
-        lay_out(grid, source, plane, top, plane * grid.plane_size, 0.0)
+        start = plane * grid.plane_size
+        for phase in range(start, start + grid.plane_size, grid.phase_size):
+            fill(top, phase + cells, grid.phase_size - cells, 0.0)
+        lay_out(grid, source, plane, top, start, True)
 
 
 class Planes(NamedTuple):

@@ -16,10 +16,10 @@ from compute.kernels.grids import (
     places,
 )
 from compute.kernels.simd import CACHE_LINE, LANES, WIDE
-from compute.kernels.tiles import TILE_COLUMNS, TILE_ROWS, TILE_VECTORS, dot_tile, multiply_tile
+from compute.kernels.tiles import TILE_COLUMNS, TILE_ROWS, TILE_VECTORS, dot_tile, gather_tile, multiply_tile
 
 
-def direct_scratch(grid: Grid) -> int:
+def packing_scratch(grid: Grid) -> int:
     return (grid.block + grid.chunk + TILE_ROWS) * grid.band
 
 
@@ -79,8 +79,19 @@ def _pack_rows(
                 tap, plane = 0, plane + grid.plane_size
 
 
+@helper
+def _work_of(grid: Grid, item: int) -> tuple[int, int, int, int, int]:
+    """An item's group, counted through all images, its first place and their number, and its filters."""
+    chunks, bands = -(-grid.outputs // grid.chunk), -(-places(grid) // grid.band)
+    stretch = item // chunks
+    group = stretch // bands
+    start, first_output = (stretch - group * bands) * grid.band, (item - stretch * chunks) * grid.chunk
+    count, stop_output = min(grid.band, places(grid) - start), min(first_output + grid.chunk, grid.outputs)
+    return group, start, count, first_output, stop_output
+
+
 @Kernel
-def direct_kernel(
+def packing_kernel(
     first: int, stop: int, sizes: Array, source: Array, top: Array,
     weights: Array, factors: Array, side: Array, scratch: Array,
 ) -> None:  # fmt: skip
@@ -90,25 +101,20 @@ def direct_kernel(
     """
     grid = read_record(sizes, Grid)
     depth, band, sums = grid.inputs * grid.taps, grid.band, grid.block * grid.band
-    chunks, bands = -(-grid.outputs // grid.chunk), -(-places(grid) // band)
-    area, is_one_block, packed = grid.rows * grid.columns, depth <= grid.block, -1
+    area, is_one_block, packed = grid.rows * grid.columns, depth <= grid.block, (-1, -1)
     for item in range(first, stop):
-        stretch = item // chunks
-        group = stretch // bands  # counted through all images
-        start = (stretch - group * bands) * band
-        count, row = min(band, places(grid) - start), start // grid.pitch
-        first_output = (item - stretch * chunks) * grid.chunk
-        stop_output = min(first_output + grid.chunk, grid.outputs)
+        group, start, count, first_output, stop_output = _work_of(grid, item)
+        row = start // grid.pitch
         first_filter = group % grid.groups * grid.outputs
         for done in range(0, depth, grid.block):
             block = min(grid.block, depth - done)
-            if packed != stretch:
+            if packed != (group, start):
                 plane = (group * grid.inputs + done // grid.taps) * grid.plane_size
                 if grid.gap:
                     _pack_rows(grid, sizes, source, plane, done % grid.taps, start, count, block, scratch)
                 else:
                     _pack_run(grid, sizes, source, plane + start, done % grid.taps, count, block, scratch)
-                packed = stretch if is_one_block else -1
+                packed = (group, start) if is_one_block else (-1, -1)
             for output in range(first_output, stop_output, TILE_ROWS):
                 rows, at = min(TILE_ROWS, stop_output - output), (first_filter + output) * depth + done
                 out = sums if is_one_block else sums + (output - first_output) * band
@@ -132,6 +138,43 @@ def direct_kernel(
                     finish_places(grid, scratch, at, row, start, start + count, top, plane, epilogue, side)
 
 
+def in_place_scratch(grid: Grid) -> int:
+    return TILE_ROWS * (grid.band + LANES)
+
+
+@Kernel
+def in_place_kernel(
+    first: int, stop: int, sizes: Array, source: Array, top: Array,
+    weights: Array, factors: Array, side: Array, scratch: Array,
+) -> None:  # fmt: skip
+    """As `packing_kernel`, for filters too few to repay its copying. A plane needs a register of places.
+
+    The offsets in `sizes` go on from the first input channel's taps to those of all the others.
+    """
+    grid = read_record(sizes, Grid)
+    depth, line = grid.inputs * grid.taps, grid.band + LANES
+    area = grid.rows * grid.columns
+    for item in range(first, stop):
+        group, start, count, first_output, stop_output = _work_of(grid, item)
+        row = start // grid.pitch
+        first_filter, at = group % grid.groups * grid.outputs, group * grid.inputs * grid.plane_size + start
+        for output in range(first_output, stop_output, TILE_ROWS):
+            rows, plane = min(TILE_ROWS, stop_output - output), group * grid.outputs + output
+            to = plane * area + start - row * (grid.pitch - grid.columns)
+            for x in range(0, count, TILE_COLUMNS):
+                for each in range(rows):
+                    simd.prefetch(top, to + each * area + x, TILE_COLUMNS)
+                gather_tile(
+                    weights, (first_filter + output) * depth, depth, rows, source, at + x,
+                    sizes, TAPS_AT, count - x, scratch, LANES + x, line,
+                )  # fmt: skip
+            for each in range(rows):
+                epilogue, sums = channel_epilogue(factors, first_filter + output + each), LANES + each * line
+                finish_places(
+                    grid, scratch, sums, row, start, start + count, top, plane + each, epilogue, side
+                )
+
+
 def depthwise_scratch(grid: Grid) -> int:
     return int(grid.plane_size + places(grid) + 3 * WIDE + CACHE_LINE)
 
@@ -147,7 +190,7 @@ def depthwise_kernel(
     fill(scratch, 0, sums, 0.0)
     group = first % grid.groups
     for plane in range(first, stop):
-        lay_out(grid, source, plane, scratch, 0, 0.0)
+        lay_out(grid, source, plane, scratch, 0, False)
         for output in range(grid.outputs):
             channel = group * grid.outputs + output
             for x in range(0, count, WIDE):

@@ -13,7 +13,7 @@ from compute.arrays import FLT_MAX, Array
 from compute.kernels import simd
 from compute.kernels.cells import LrnFactors, window_span
 from compute.kernels.compiling import Kernel, helper, read_record
-from compute.kernels.grids import fill, spaced
+from compute.kernels.grids import fill
 from compute.kernels.powers import power
 from compute.kernels.simd import CACHE_LINE, LANES, WIDE
 
@@ -204,14 +204,28 @@ def _lengths(count: int, kernel: int, stride: int, pad: int, size: int) -> Array
 
 
 @helper
+def _spaced(source: Array, at: int, way: int, stride: int, count: int) -> Any:
+    """`count` values that lie `stride` apart. `way` is the stride again if whole registers are readable."""
+    if way == 1:
+        return simd.load(source, at, LANES)
+    if way == 2:
+        return simd.load_every(source, at, 2)
+    if way == 3:
+        return simd.load_every(source, at, 3)
+    if way == 4:
+        return simd.load_every(source, at, 4)
+    return simd.gather(source, at, stride, count)
+
+
+@helper
 def _keep_cells(kept: tuple[Any, ...], way: int, mode: int) -> None:
-    """Store a cell for each stride of a band's lines. `way` is as for `spaced`."""
+    """Store a cell for each stride of a band's lines. `way` is as for `_spaced`."""
     pool, scratch, at, top, first, count, stop, factors = kept
     rows, columns, stride = pool.rows, pool.columns, way or pool.stride_w
     length, row = line_length(pool), first % rows if mode == AVERAGE else 0
     for out in range(first * columns, (first + count) * columns, columns):
         for x in range(0, columns, LANES):
-            values = spaced(scratch, at + x * stride, way, stride, columns - x)
+            values = _spaced(scratch, at + x * stride, way, stride, columns - x)
             if mode == AVERAGE:
                 values = values / (simd.load(factors, rows + x, LANES) * factors[row])
             # What spills into the next row is replaced when that is stored.

@@ -197,6 +197,25 @@ def load_first(builder: Any, array: Any, offset: Any, count: Any, rest: Any) -> 
     return masked_load(builder, array, offset, first_lanes(builder, count, rest.type.count), rest)
 
 
+@instruction(VECTOR, POINTER, types.intp, types.int32, types.int32, WIDTH)
+def load_between(builder: Any, array: Any, offset: Any, start: Any, stop: Any, width: int) -> Any:
+    """Read only the lanes from `start` up to `stop`; the others are 0."""
+    zeros = ir.Constant(floats(width), None)
+    values = cgutils.alloca_once_value(builder, zeros)
+    is_whole = builder.and_(
+        builder.icmp_signed("<=", start, INT(0)), builder.icmp_signed(">=", stop, INT(width))
+    )
+    with builder.if_else(is_whole) as (whole, part):
+        with whole:  # making a mask takes longer than the load
+            builder.store(builder.load(_address(builder, array, offset, width), align=4), values)
+        with part:
+            mask = builder.and_(
+                first_lanes(builder, stop, width), builder.not_(first_lanes(builder, start, width))
+            )
+            builder.store(masked_load(builder, array, offset, mask, zeros), values)
+    return builder.load(values)
+
+
 @instruction(VECTOR, POINTER, types.intp, VECTOR, VECTOR, VECTOR)
 def load_where(builder: Any, array: Any, offset: Any, keys: Any, limit: Any, rest: Any) -> Any:
     """Read only the lanes whose key reaches the limit; the others take `rest`."""

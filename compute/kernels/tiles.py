@@ -1,6 +1,7 @@
 """The innermost loops of matrix products: a small tile of the result, summed in registers."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -19,17 +20,20 @@ _INDEX = ir.IntType(64)
 _Sums = list[list[Any]]  # a variable for each row and each column of a tile
 
 
+def _least(builder: Any, one: Any, other: Any) -> Any:
+    return builder.select(builder.icmp_signed("<", one, other), one, other)
+
+
 def _row_starts(builder: Any, matrix: Any, at: Any, stride: Any, rows: Any, count: int) -> list[Any]:
     """The addresses of `count` rows. Where fewer than that remain, the last is repeated."""
     last = builder.sub(rows, _INDEX(1))
-    numbers = [_INDEX(row) for row in range(count)]
-    numbers = [builder.select(builder.icmp_signed("<", row, last), row, last) for row in numbers]
+    numbers = [_least(builder, _INDEX(row), last) for row in range(count)]
     return [builder.gep(matrix, [builder.add(at, builder.mul(row, stride))]) for row in numbers]
 
 
-def _zero_sums(builder: Any, columns: int) -> _Sums:
+def _zero_sums(builder: Any, rows: int, columns: int) -> _Sums:
     zero = ir.Constant(floats(LANES), None)
-    return [[cgutils.alloca_once_value(builder, zero) for _ in range(columns)] for _ in range(TILE_ROWS)]
+    return [[cgutils.alloca_once_value(builder, zero) for _ in range(columns)] for _ in range(rows)]
 
 
 def _add_products(builder: Any, sums: _Sums, row_value: Callable[[int], Any], columns: list[Any]) -> None:
@@ -67,7 +71,7 @@ def multiply_tile(
     panel, upcoming = builder.gep(scratch, [panel_at]), builder.gep(matrix, [ahead])
 
     def emit(count: int) -> None:
-        sums = _zero_sums(builder, count)
+        sums = _zero_sums(builder, TILE_ROWS, count)
         places = []
         for row, variables in enumerate(sums):
             line = builder.gep(scratch, [builder.add(out_at, builder.mul(_INDEX(row), out_stride))])
@@ -101,6 +105,49 @@ def multiply_tile(
     _for_each_count(builder, vectors, emit)
 
 
+@instruction(
+    types.void, *_MATRIX, POINTER, types.intp, POINTER, *[types.intp] * 2, POINTER, *[types.intp] * 2
+)
+def gather_tile(
+    builder: Any, matrix: Any, at: Any, depth: Any, rows: Any, source: Any, source_at: Any,
+    offsets: Any, offsets_at: Any, columns: Any, out: Any, out_at: Any, out_stride: Any,
+) -> None:  # fmt: skip
+    """As `multiply_tile`, but the right side's rows lie at `offsets` in a source, and need no panel.
+
+    No more than `columns` values of a row are read: the last register moves back to end with them, even to
+    before `source_at` and `out_at`.
+    """
+    starts = _row_starts(builder, matrix, at, depth, rows, TILE_ROWS)
+    first, table = builder.gep(source, [source_at]), builder.gep(offsets, [offsets_at])
+    last = builder.sub(_least(builder, columns, _INDEX(TILE_COLUMNS)), _INDEX(LANES))
+
+    def emit(height: int, count: int) -> None:
+        sums = _zero_sums(builder, height, count)
+        places = [*(_INDEX(vector * LANES) for vector in range(count - 1)), last]
+        with cgutils.for_range(builder, depth) as loop:
+            simd.keep_rolled(builder)
+            line = builder.gep(first, [builder.load(builder.gep(table, [loop.index]))])
+            _add_products(
+                builder,
+                sums,
+                lambda row: simd.broadcast(
+                    builder, builder.load(builder.gep(starts[row], [loop.index])), LANES
+                ),
+                [builder.load(vector_address(builder, line, place, LANES), align=4) for place in places],
+            )
+        for row, variables in enumerate(sums):
+            line = builder.gep(out, [builder.add(out_at, builder.mul(_INDEX(row), out_stride))])
+            for variable, place in zip(variables, places, strict=True):
+                builder.store(builder.load(variable), vector_address(builder, line, place, LANES), align=4)
+
+    vectors = builder.udiv(builder.add(columns, _INDEX(LANES - 1)), _INDEX(LANES))
+    with builder.if_else(builder.icmp_signed(">", rows, _INDEX(TILE_ROWS // 2))) as (whole, half):
+        with whole:
+            _for_each_count(builder, vectors, partial(emit, TILE_ROWS))
+        with half:
+            _for_each_count(builder, vectors, partial(emit, TILE_ROWS // 2))
+
+
 @instruction(types.void, *_MATRIX, *_MATRIX, types.intp, POINTER, types.intp)
 def dot_tile(
     builder: Any, matrix: Any, at: Any, stride: Any, rows: Any,
@@ -116,7 +163,7 @@ def dot_tile(
     mask = simd.first_lanes(builder, builder.trunc(builder.sub(depth, whole), simd.INT), LANES)
 
     def emit(count: int) -> None:
-        sums = _zero_sums(builder, count)
+        sums = _zero_sums(builder, TILE_ROWS, count)
 
         def step(read: Callable[[Any], Any]) -> None:
             _add_products(builder, sums, lambda row: read(starts[row]), [*map(read, others[:count])])

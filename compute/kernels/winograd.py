@@ -150,4 +150,4 @@ def winograd_kernel(
                     to = (plane * grid.rows + line * STEP + row) * grid.columns + x
                     finish_run(scratch, at, top, to, length, epilogue, grid.adds, side)
     if simd.total(check) != 0:
-        source[grid.source_size // (grid.height * grid.width) * grid.plane_size] = 1
+        source[grid.planes * grid.plane_size] = 1

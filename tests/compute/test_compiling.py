@@ -20,8 +20,8 @@ from params.net.snapshot import Snapshot
 from tests.compute.nets import assert_close, input_layer, layer, noise
 
 NET = (
-    input_layer("x", 1, 8, 20, 20)
-    + layer("Convolution", "c", "x", "convolution_param { num_output: 8 kernel_size: 3 }")
+    input_layer("x", 1, 16, 30, 30)
+    + layer("Convolution", "c", "x", "convolution_param { num_output: 16 kernel_size: 3 }")
     + layer("ReLU", "r", "c")
     + layer("Pooling", "p", "r", "pooling_param { kernel_size: 3 stride: 2 }")
     + layer("LRN", "n", "p")
@@ -31,7 +31,7 @@ TUNED = [kernel for kernel in cpu.KERNELS if not kernel.name.endswith("_cell")]
 
 
 def output():
-    return Runner(Device()).run_to(Job(Snapshot.parse(NET), {"x": noise(1, 8, 20, 20)}), "y").tops[0]
+    return Runner(Device()).run_to(Job(Snapshot.parse(NET), {"x": noise(1, 16, 30, 30)}), "y").tops[0]
 
 
 def doubling_kernel():

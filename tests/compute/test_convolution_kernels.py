@@ -1,5 +1,9 @@
 """The CPU's own convolutions give what a product of unrolled windows does."""
 
+import ctypes
+import mmap
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import assume, given, settings
@@ -12,6 +16,7 @@ from compute.kernels.operations import Windows, spans
 from params.net.geometry import Axis
 from tests.compute.nets import noise, top_of
 
+pytestmark = pytest.mark.usefixtures("eager_winograd")
 seeded = settings(max_examples=300, derandomize=True, deadline=None, database=None)
 # Sizes lie on both sides of a register, a tile, a band of places and a block of a filter.
 sides = st.integers(1, 18) | st.sampled_from([23, 24, 25, 49, 70])
@@ -21,6 +26,19 @@ GUARD = 64
 
 def windows_of(shape, y, x, outputs, groups=1):
     return Windows(shape, y, x, outputs, groups, y.convolved(shape[2]), x.convolved(shape[3]))
+
+
+def beside_a_fence(values, at_end):
+    """A copy that has unreadable memory just after it, or just before, so that a stray read crashes."""
+    if sys.platform == "win32":
+        return values
+    size = -(-values.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
+    memory = np.frombuffer(mmap.mmap(-1, size + mmap.PAGESIZE), np.uint8)
+    fence, start = (size, size - values.nbytes) if at_end else (0, mmap.PAGESIZE)
+    assert not ctypes.CDLL(None).mprotect(ctypes.c_void_p(memory.ctypes.data + fence), mmap.PAGESIZE, 0)
+    fenced = memory[start : start + values.nbytes].view(np.float32).reshape(values.shape)
+    fenced[...] = values
+    return fenced
 
 
 def check_every_way(windows, threads, adds):
@@ -38,6 +56,7 @@ def check_every_way(windows, threads, adds):
     slack = 5e-5 * np.abs(wanted).max()
     wanted = np.where(wanted < 0, wanted * slope[:, None, None], wanted).clip(-9, 11)
     ways = CpuKernels(threads).convolvers(windows, adds, approximate=True)
+    images = beside_a_fence(images, at_end=adds)
     for convolve in ways:
         memory = np.full(addend.size + 2 * GUARD, 77, np.float32)
         top = memory[GUARD:-GUARD].reshape(addend.shape)
@@ -52,7 +71,7 @@ def check_every_way(windows, threads, adds):
 @given(st.data(), st.integers(1, 3), st.booleans())
 def test_any_windows(data, threads, adds):
     groups, inputs, outputs = (
-        data.draw(st.sampled_from(n)) for n in ([1, 2, 5], [1, 3, 70], [1, 2, 4, 9, 30])
+        data.draw(st.sampled_from(n)) for n in ([1, 2, 5], [1, 3, 70], [1, 2, 4, 9, 30, 100])
     )
     shape = data.draw(st.tuples(st.integers(1, 2), st.just(groups * inputs), sides, sides))
     windows = windows_of(shape, data.draw(axes), data.draw(axes), groups * outputs, groups)
@@ -65,7 +84,7 @@ def test_any_windows(data, threads, adds):
     st.integers(11, 40),
     st.integers(11, 110),
     st.integers(0, 3),
-    st.integers(8, 21),
+    st.integers(1, 21),
     st.integers(8, 45),
     st.data(),
 )
@@ -80,6 +99,12 @@ def test_winograd(height, width, pad, inputs, outputs, data):
 )
 def test_single_cells_and_whole_images(shape, kernel, outputs):
     assert check_every_way(windows_of(shape, Axis(kernel), Axis(kernel), outputs), 2, True)
+
+
+@pytest.mark.parametrize("at_end", [False, True])
+@pytest.mark.parametrize("width", range(3, 54))
+def test_a_source_that_is_its_own_grid_is_not_read_beyond_its_ends(width, at_end):
+    assert check_every_way(windows_of((1, 2, 3, width), Axis(3), Axis(2), 9), 1, at_end)
 
 
 @pytest.mark.parametrize("odd", [np.nan, np.inf])

@@ -12,6 +12,7 @@ from compute.weights import StoredBlob, Weights
 from params.net.snapshot import Snapshot
 from tests.compute.nets import input_layer, layer, noise
 
+pytestmark = pytest.mark.usefixtures("eager_winograd")
 X = {"x": noise(2, 8, 13, 12)}
 
 
