@@ -303,7 +303,7 @@ class Session(QObject):
         old, new = self.snapshot.layers, snapshot.layers
         if len(old) == len(new):
             return self.selection
-        positions, by_name = snapshot.contents.layer_index.positions, snapshot.contents.layer_index.by_name
+        positions, by_name = snapshot.contents.positions, snapshot.contents.layer_index.by_name
         selected = (old[index] for index in self.selection)
         found = (
             positions[layer] if layer in positions else min(by_name.get(layer.name, ()), default=None)

@@ -30,8 +30,8 @@ class Alignment:
             self.removed = self.added = changed
             return
         start, old_end, new_end = self._span = differing_span(old.layers, new.layers)
-        moved = list(map(new.layer_index.positions.get, old.layers[start:old_end]))
-        self._old_indices = list(map(old.layer_index.positions.get, new.layers[start:new_end]))  # in the span
+        moved = list(map(new.positions.get, old.layers[start:old_end]))
+        self._old_indices = list(map(old.positions.get, new.layers[start:new_end]))  # in the span
         self.new_indices = [*range(start), *moved, *range(new_end, len(new.layers))]
         self.removed, self.added = _unmatched(moved, start), _unmatched(self._old_indices, start)
 

@@ -8,6 +8,7 @@ from operator import is_not
 from params.net.layer import Format, Layer
 from params.schema.layer_type import LayerType
 
+_MAX_OUTDATED = 8  # layers that a shared index may hold in earlier versions, which each edit compares again
 _MAX_UPDATED_SHARE = 0.5  # if more of the layers come or go, indexing them all afresh is quicker
 
 
@@ -80,7 +81,10 @@ class IndexTable(Mapping[str, tuple[int, ...]]):
 
 
 class LayerIndex:
-    """Tables from a name, a type or a blob to the indices of its layers. They cover all phases."""
+    """Tables from a name, a type or a blob to the indices of its layers. They cover all phases.
+
+    Versions of a file share one while their layers differ only in settings that it does not list.
+    """
 
     def __init__(self, layers: Sequence[Layer]) -> None:
         names = []
@@ -145,10 +149,9 @@ class LayerIndex:
         """The V0 and V1 layers, and the top-level input."""
         return self._unusual.get("old", ())
 
-    @property
-    def positions(self) -> Mapping[Layer, int]:
-        """The index of each layer."""
-        return self._positions
+    def positions_in(self, layers: Sequence[Layer]) -> Mapping[Layer, int]:
+        """The index of each layer, in one of the versions that share this."""
+        return self._positions if layers is self._layers else _positions(layers)
 
     def updated(self, layers: Sequence[Layer]) -> "LayerIndex":
         """The index of an edited version of these layers."""
@@ -159,6 +162,8 @@ class LayerIndex:
             positions = _positions(layers)
         else:
             before, after = [before[i] for i in changed], [after[i] for i in changed]
+            if len(changed) <= _MAX_OUTDATED and all(map(_are_listed_alike, before, after)):
+                return self
             positions = self._positions.copy()
             for layer in before:
                 del positions[layer]
@@ -176,6 +181,17 @@ class LayerIndex:
         result.by_param = self.by_param.updated(removed.by_param, added.by_param, positions)
         result._unusual = self._unusual.updated(removed._unusual, added._unusual, positions)
         return result
+
+
+def _are_listed_alike(one: Layer, other: Layer) -> bool:
+    return _listed_under(one) == _listed_under(other)
+
+
+def _listed_under(layer: Layer) -> object:
+    """All that a `LayerIndex` reads of a layer."""
+    own = layer.parameter
+    names = own.name, layer.type_name, own.bottom, own.top, [spec.name for spec in own.param]
+    return names, layer.format, bool(layer.findings), bool(own.include or own.exclude)
 
 
 def _positions(layers: Sequence[Layer]) -> dict[Layer, int]:

@@ -27,8 +27,9 @@ class TemplateReader:
     The names are the values of `name`, `bottom` and `top`.
     """
 
-    def __init__(self, schema: Schema, kind: FileKind) -> None:
+    def __init__(self, schema: Schema, kind: FileKind, is_alone: bool = False) -> None:
         self._schema = schema
+        self._is_alone = is_alone  # only one layer will be read, so a template would be of no use
         self._fields = {key: field for key in LAYER_KEYS if (field := schema.roots[kind].by_key.get(key))}
         # By the text around the names, and then by the offsets at which its pieces start.
         self._templates: dict[Hashable, dict[Starts, Layer]] = {}
@@ -38,7 +39,7 @@ class TemplateReader:
         entry, text = item.entry, item.text
         if entry is None or (field := self._fields.get(entry.key)) is None:
             return ()
-        if item.syntax_problems or not entry.is_block:
+        if self._is_alone or item.syntax_problems or not entry.is_block:
             return read_layers(item, field, self._schema)
         name = ""
         bottoms: tuple[str, ...] = ()

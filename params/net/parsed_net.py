@@ -1,7 +1,7 @@
 """A document read in one dialect."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, compress, islice
 from operator import attrgetter, not_
@@ -63,6 +63,11 @@ class ParsedNet:
     def layer_index(self) -> LayerIndex:
         return LayerIndex(self.layers)
 
+    @cached_property
+    def positions(self) -> Mapping[Layer, int]:
+        """The index of each layer."""
+        return self.layer_index.positions_in(self.layers)
+
     @property
     def own_stages(self) -> tuple[str, ...]:
         """The stages that a net's own `state` turns on, whichever others are chosen."""
@@ -88,8 +93,9 @@ class ParsedNet:
         layers, by_item = previous.layers.copy(), previous._by_item.copy()
         item_indices, findings = previous.item_indices, previous.findings
         added: list[tuple[Item, tuple[Layer, ...]]] = []
-        read = TemplateReader(self.schema, self.kind).read
-        for start, old_end, new_end in _differing_spans(old_items, new_items):
+        spans = _differing_spans(old_items, new_items)
+        read = TemplateReader(self.schema, self.kind, sum(end - start for start, _, end in spans) == 1).read
+        for start, old_end, new_end in spans:
             old, new = old_items[start:old_end], new_items[start:new_end]
             found = [previous._by_item.get(item) or read(item) for item in new]
             before = [previous._by_item.get(item, ()) for item in old]

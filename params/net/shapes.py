@@ -1,6 +1,7 @@
 """Blob shapes, in which any size, or the number of axes itself, can be unknown."""
 
 from collections.abc import Iterable, Mapping
+from typing import cast
 
 Size = int | None
 Dims = tuple[Size, ...]
@@ -64,8 +65,7 @@ def _merged_size(first: Size, second: Size) -> Size:
 
 def known(shape: Shape) -> tuple[int, ...] | None:
     """The shape, if all of it is known."""
-    sizes = tuple(size for size in shape or () if size is not None)
-    return sizes if shape is not None and len(sizes) == len(shape) else None
+    return None if shape is None or None in shape else cast("tuple[int, ...]", tuple(shape))
 
 
 def without_last_ones(dims: Dims, fewest: int = 0) -> Dims:

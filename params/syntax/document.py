@@ -70,9 +70,9 @@ class Document:
         index = self.item_at(line_start)
         first = index - _LOOKAHEAD_ITEMS
         entry = self.items[index].entry
-        # A line within a block cannot move the ends of the sound blocks before it.
-        is_inside = entry is not None and self.starts[index] + entry.value_start < line_start
-        if is_inside and all(map(_is_sound_block, self.items[max(first, 0) : index + 1])):
+        # A line within a block cannot move the ends of the sound items before it.
+        is_inside = entry and entry.is_block and self.starts[index] + entry.value_start < line_start
+        if is_inside and not any(item.syntax_problems for item in self.items[max(first, 0) : index + 1]):
             return index
         return first
 
@@ -118,10 +118,6 @@ class Document:
                     break
         items += self.items[old_index:]
         return Document(text, items, lengths + self._lengths[old_index:])
-
-
-def _is_sound_block(item: Item) -> bool:
-    return item.entry is not None and item.entry.is_block and not item.syntax_problems
 
 
 def parse_items(text: str) -> Iterator[Item]:

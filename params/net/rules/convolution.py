@@ -72,14 +72,16 @@ def checked_window(
     context: ShapeContext, settings: ConvolutionParameter
 ) -> tuple[Dims, int, tuple[Axis, ...]]:
     """Check the kernel settings. Return the bottom's shape, its channel axis and each spatial window."""
-    reported = len(context.findings)
+    reported, pairs = len(context.findings), []
     for setting, key in LIST_KEYS.items():
-        _, rows, columns = settings.forms(setting)
-        if settings.mixes_forms(setting):
+        listed, rows, columns = settings.forms(setting)
+        if paired := (rows, columns) != (None, None):
+            pairs.append(setting)
+        if paired and settings.mixes_forms(setting):
             report_both_forms(context, settings, setting)
         elif (setting != "pad" or context.mycaffe) and (rows is None) != (columns is None):
             report_half_a_pair(context, settings, setting)
-        elif setting != "pad" and 0 in (*settings.forms(setting)[0], rows, columns):
+        elif setting != "pad" and 0 in (*listed, rows, columns):
             side = "h" if rows == 0 else "w"
             context.error(
                 "zero-size",
@@ -91,13 +93,12 @@ def checked_window(
     dims = context.dims()
     channel_axis = context.axis(settings.axis)
     spatial = len(dims) - channel_axis - 1
-    for setting in LIST_KEYS:
-        if settings.forms(setting)[1:] != (None, None) and spatial != 2:
-            context.refuse(
-                "axis-count",
-                f"{setting}_h and {setting}_w are for two axes, but {_spatial_axes(context, spatial)}.",
-                f".{setting}_h",
-            )
+    if pairs and spatial != 2:
+        context.refuse(
+            "axis-count",
+            f"{pairs[0]}_h and {pairs[0]}_w are for two axes, but {_spatial_axes(context, spatial)}.",
+            f".{pairs[0]}_h",
+        )
     check_list_lengths(context, settings, spatial)
     if spatial and not settings.kernel_size and settings.kernel_h is None:
         context.refuse(
@@ -187,15 +188,11 @@ def convolved_sizes(context: ShapeContext, inputs: Dims, axes: tuple[Axis, ...],
         size and (axis.deconvolved(size) if transposed else axis.convolved(size))
         for size, axis in zip(inputs, axes, strict=True)
     )
-    window = format_shape(tuple(axis.extent for axis in axes))
-    padded = "padded " if any(axis.pad for axis in axes) else ""
-    source = f"the {padded}{format_shape(inputs)} input {context.layer.bottoms[0]}"
-    does_not_fit = f"A {window} window does not fit in {source}"
     smallest = min((size for size in sizes if size is not None), default=1)
     if smallest == 0 and context.mycaffe and context.layer.traits.is_projection and not transposed:
         sizes = tuple(size if size is None else max(size, 1) for size in sizes)
     elif smallest < 1:
-        message = f"{does_not_fit}: the output would be {format_shape(sizes)}."
+        message = f"{_does_not_fit(context, inputs, axes)}: the output would be {format_shape(sizes)}."
         key = ".pad" if transposed else ".kernel_size"
         if smallest == 0 and context.mycaffe:  # MyCaffe builds the empty top, and only a reader fails
             context.warn("empty-output", message, key)
@@ -207,8 +204,15 @@ def convolved_sizes(context: ShapeContext, inputs: Dims, axes: tuple[Axis, ...],
     ):
         context.warn(
             "kernel-above-input",
-            f"{does_not_fit}. {context.layer.schema.dialect.framework} rounds the output up to one cell; "
-            "other frameworks refuse.",
+            f"{_does_not_fit(context, inputs, axes)}. {context.layer.schema.dialect.framework} rounds the "
+            "output up to one cell; other frameworks refuse.",
             ".kernel_size",
         )
     return sizes
+
+
+def _does_not_fit(context: ShapeContext, inputs: Dims, axes: tuple[Axis, ...]) -> str:
+    window = format_shape(tuple(axis.extent for axis in axes))
+    padded = "padded " if any(axis.pad for axis in axes) else ""
+    source = f"the {padded}{format_shape(inputs)} input {context.layer.bottoms[0]}"
+    return f"A {window} window does not fit in {source}"

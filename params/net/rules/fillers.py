@@ -3,11 +3,16 @@
 from params.net.shape_context import ShapeContext
 from params.net.shapes import Shape, format_shape, sizes_conflict
 from params.schema.declarations.filler import FillerParameter, FillerType
+from params.schema.dialect import Dialect
 from params.schema.spelling import guess
 from params.syntax.literals import shown, spell_string
 from params.syntax.paths import parse_path
 
 _CODES = ("bad-filler", "unknown-filler")
+
+_FILLER_NAMES = {
+    dialect: [each.name for each in FillerType if dialect in each.known_to] for dialect in Dialect
+}
 
 
 def add_weights(
@@ -24,7 +29,7 @@ def check_filler(context: ShapeContext, filler: FillerParameter | None, key: str
     """Report a filler that is unknown, has bad settings, or cannot fill a blob of this shape."""
     if filler is None or _is_reported(context, key):
         return
-    names = [member.name for member in FillerType if context.layer.schema.dialect in member.known_to]
+    names = _FILLER_NAMES[context.layer.schema.dialect]
     if filler.type not in names:
         _report_unknown_filler(context, filler, key, names)
     elif filler.type == "gaussian":
