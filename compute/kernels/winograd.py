@@ -85,7 +85,7 @@ def winograd_kernel(
     chunks, bands = -(-grid.outputs // grid.chunk), -(-tiles // TILE_COLUMNS)
     panel_size, inputs, packed = _panel_size(grid), grid.inputs, -1
     lines, line_size, sums = CELLS * TILE_COLUMNS, STEP * TILE_COLUMNS, _WORK_ROOM + CELLS * panel_size
-    check = simd.spread(0, LANES)
+    check, area = simd.spread(0, LANES), grid.rows * grid.columns
     for item in range(first, stop):
         stretch = item // chunks
         image = stretch // bands
@@ -102,12 +102,12 @@ def winograd_kernel(
                         scratch,
                         row * LANES,
                         SIDE * LANES,
-                        simd.load_first(source, at, count - x, 0),
-                        simd.load_first(source, at + phase, count - x, 0),
-                        simd.load_first(source, at + 2 * phase, count - x, 0),
-                        simd.load_first(source, at + 3 * phase, count - x, 0),
-                        simd.load_first(source, at + 1, count - x, 0),
-                        simd.load_first(source, at + phase + 1, count - x, 0),
+                        simd.load(source, at, LANES),
+                        simd.load(source, at + phase, LANES),
+                        simd.load(source, at + 2 * phase, LANES),
+                        simd.load(source, at + 3 * phase, LANES),
+                        simd.load(source, at + 1, LANES),
+                        simd.load(source, at + phase + 1, LANES),
                     )
                 for column in range(SIDE):
                     a, b, c, d, e, f = _six(scratch, column * SIDE * LANES, LANES)
@@ -148,6 +148,8 @@ def winograd_kernel(
                 for row in range(min(STEP, grid.rows - line * STEP) if length > 0 else 0):
                     at = lines + row * line_size + offset * STEP + x
                     to = (plane * grid.rows + line * STEP + row) * grid.columns + x
+                    for ahead in range(to + area, to + area + length, CACHE_LINE):  # the next filter's
+                        simd.prefetch(top, ahead, 1)
                     finish_run(scratch, at, top, to, length, epilogue, grid.adds, side)
     if simd.total(check) != 0:
         source[grid.planes * grid.plane_size] = 1
