@@ -3,8 +3,8 @@
     python -m benchmarks.nets [--threads N] [--caffe FOLDER] NET.prototxt[,WEIGHTS.caffemodel][,HxW] ...
 
 A net without weights gets seeded ones. The batch is 1, unless the net needs its own. A pass gets a new input
-and gives all the net's outputs. An edit changes the text and the weights of the first convolution or dense
-layer, but no shape, and is timed up to the outputs; OpenCV reads both files again from memory, and runs.
+and gives all the net's outputs. An edit changes the text of the first convolution's or dense layer's
+settings, but no shape, and is timed up to the outputs; OpenCV reads both files from memory, and runs.
 """
 
 import argparse
@@ -28,7 +28,7 @@ from compute.job import Job
 from compute.kernels.cpu import CpuKernels
 from compute.kernels.threads import CORES
 from compute.runner import Runner
-from compute.weights import StoredBlob, Weights, load_weights
+from compute.weights import load_weights
 from params.net.shapes import known
 from params.net.snapshot import Snapshot
 from params.schema.findings import Severity
@@ -65,12 +65,11 @@ def output_layers(snapshot: Snapshot) -> list[int]:
     return [index for index in wiring.active if index not in wiring.readers and wiring.sources[index]]
 
 
-def changed_weights(case: Case, name: str) -> Iterator[Weights]:
-    """The case's weights, with one layer's as new blobs each time, so that nothing after it is cached."""
-    while True:
-        yield Weights(
-            {**case.weights.layers, name: tuple(StoredBlob(b.values) for b in case.weights.layers[name])}
-        )
+def early_edits(snapshot: Snapshot) -> Iterator[TextEdit]:
+    """Ever new edits within the settings of the first layer that has filters, so that none is cached."""
+    first = next(index for index, layer in enumerate(snapshot.layers) if layer.traits.is_projection)
+    settings = next(child for child in snapshot.node(first).children() if child.key.endswith("_param"))
+    return (TextEdit(settings.end - 1, settings.end - 1, f"# {number}\n") for number in count())
 
 
 def compare(argument: str, options: argparse.Namespace) -> tuple[float | None, float | None]:
@@ -98,16 +97,10 @@ def compare(argument: str, options: argparse.Namespace) -> tuple[float | None, f
             peer.setInput(values, blob)
         return list(peer.forward(names))
 
-    first = next(index for index, layer in enumerate(snapshot.layers) if layer.traits.is_projection)
-    end, numbers, weights = (
-        snapshot.node(first).end - 1,
-        count(1),
-        changed_weights(case, snapshot.layers[first].name),
-    )
+    changes = early_edits(snapshot)
 
     def edit() -> None:
-        edited = snapshot.edited([TextEdit(end, end, f"# {next(numbers)}\n")])
-        run(Job(edited, case.inputs, next(weights)))
+        run(Job(snapshot.edited([next(changes)]), case.inputs, case.weights))
 
     passes = {OURS: timed(run_ours)}
     edits, remark = {OURS: timed(edit)}, "differs"

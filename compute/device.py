@@ -11,6 +11,7 @@ from itertools import accumulate
 from typing import Any, Literal, get_args
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import ArrayLike
 
 from compute import gpu_memory
@@ -67,29 +68,32 @@ class Device:
         if platform.libc_ver()[0] == "glibc":
             ctypes.CDLL(None).malloc_trim(0)
 
-    def guarded(self) -> AbstractContextManager[None]:
-        """Turn the device's faults into a ComputeError. Overflow and NaN are results, as in Caffe."""
-        return _Guard(self.name)
+    def reporting_faults(self) -> AbstractContextManager[None]:
+        """Turn the device's faults into a ComputeError."""
+        return _FaultReporter(self)
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """For any work on tensors. Faults are reported, but overflow and NaN are results, as in Caffe."""
+        with self.reporting_faults(), np.errstate(all="ignore"):
+            yield
 
 
-class _Guard:
+class _FaultReporter(Struct, frozen=True, gc=False):
     """A class, since every run enters one, and `contextmanager` takes as long as a small layer."""
 
-    def __init__(self, device_name: str) -> None:
-        self._device_name = device_name
-        self._ignoring = np.errstate(all="ignore")
+    device: Device
 
     def __enter__(self) -> None:
-        self._ignoring.__enter__()
+        pass
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self._ignoring.__exit__(None, None, None)
         if error is None:
             return
         is_from_cuda = _is_from_cuda(error)
         is_full = is_from_cuda and any(code in str(error) for code in _OUT_OF_MEMORY_CODES)
         if is_full or isinstance(error, MemoryError):
-            raise OutOfMemory(f"The {self._device_name} has run out of memory.") from error
+            raise OutOfMemory(f"The {self.device.name} has run out of memory.") from error
         if is_from_cuda:
             raise ComputeError(f"The GPU failed: {_first_line(error)}") from error
 
@@ -135,9 +139,9 @@ class Gpu(Device):
         super().release()
 
     @contextmanager
-    def guarded(self) -> Iterator[None]:
+    def reporting_faults(self) -> Iterator[None]:
         try:
-            with super().guarded(), gpu_memory.evicting(self.xp):
+            with super().reporting_faults(), gpu_memory.evicting(self.xp):
                 yield
         except OutOfMemory:
             # cuBLAS and the driver allocate outside the pool, so the next try needs it handed back.

@@ -137,18 +137,25 @@ class ForwardContext:
 Forward = Callable[[ForwardContext], Sequence[Array]]
 FORWARDS: dict[str, Forward] = {}
 SIZED_BY_DATA: set[str] = set()
+REPLAYABLE: set[str] = set()
 
 
-def forward(*type_names: str, sized_by_data: bool = False) -> Callable[[Forward], Forward]:
+def forward(
+    *type_names: str, sized_by_data: bool = False, replayable: bool = False
+) -> Callable[[Forward], Forward]:
     """Register the function that gives the tops of layers of these types.
 
     It runs only on bottoms that the type's shape rule accepts. Each top is then given the shape that the
     rule found, unless the type is `sized_by_data`. Tops beyond those that the layer names are dropped.
+
+    It is `replayable` if nothing else touches the values whenever its top is its bottom, or comes straight
+    from a kernel. Then the kernels that it launched may run again in its place.
     """
 
     def register(function: Forward) -> Forward:
         FORWARDS.update(dict.fromkeys(type_names, function))
         SIZED_BY_DATA.update(type_names if sized_by_data else ())
+        REPLAYABLE.update(type_names if replayable else ())
         return function
 
     return register

@@ -41,8 +41,9 @@ class Runner:
         Layers before it may be computed in one pass, such as a convolution with its BatchNorm, Scale and
         ReLU. A blob in the middle of those is computed when it is asked for.
         """
-        inputs = _inputs(self.store, job)
-        shapes, plan = _shapes(inputs), self._plan
+        _require_job(job)
+        inputs, shapes = _inputs(self.store, job.inputs)
+        plan = self._plan
         if plan is None or not plan.graph.serves(job, shapes):
             plan = self._plan = Plan(job, shapes, self.store, plan)
         index = job.snapshot.find_layer(layer, by_phase=True)
@@ -54,26 +55,34 @@ class Runner:
 
         This is a one-off pass. It caches nothing, and holds a tensor only until its last reader has run.
         """
+        _require_job(job)
         store = TensorStore(self.device, self.store.largest, Budget(0))
-        inputs = _inputs(store, job)
-        plan = Plan(job, _shapes(inputs), store)
+        inputs, shapes = _inputs(store, job.inputs)
+        plan = Plan(job, shapes, store)
         index = None if layer is None else job.snapshot.find_layer(layer, by_phase=True)
         plan.graph.add_net(index)
         return Run(plan, job, inputs).each(index)
 
     def run_layer(self, job: Job, layer: int | str, bottoms: Sequence[ArrayLike]) -> LayerResult:
         """Run one layer on host arrays, one for each of its bottoms, whatever comes before it."""
-        plan = Plan(job, _shapes(_inputs(self.store, job)), self.store)
+        _require_job(job)
+        plan = Plan(job, _inputs(self.store, job.inputs)[1], self.store)
         index = job.snapshot.find_layer(layer, by_phase=True)
-        inputs = {str(slot): self.store.input_tensor(str(slot), each) for slot, each in enumerate(bottoms)}
-        plan.graph.add_alone(index, _shapes(inputs))
+        inputs, shapes = _inputs(self.store, {str(slot): each for slot, each in enumerate(bottoms)})
+        plan.graph.add_alone(index, shapes)
         return Run(plan, job, inputs).needed(index)
 
 
-def _inputs(store: TensorStore, job: Job) -> dict[str, InputTensor]:
+def _require_job(job: Job) -> None:
     require_type("job", job, Job, "Make one with Job(net, inputs).")
-    return {blob: store.input_tensor(blob, values) for blob, values in job.inputs.items()}
 
 
-def _shapes(inputs: Mapping[str, InputTensor]) -> dict[str, Sizes]:
-    return {name: given.host.shape for name, given in inputs.items()}
+def _inputs(
+    store: TensorStore, arrays: Mapping[str, ArrayLike]
+) -> tuple[dict[str, InputTensor], dict[str, Sizes]]:
+    """The arrays on the device, and their shapes."""
+    inputs, shapes = {}, {}
+    for name, values in arrays.items():
+        given = inputs[name] = store.input_tensor(name, values)
+        shapes[name] = given.host.shape
+    return inputs, shapes

@@ -10,7 +10,7 @@ from compute.engine.steps import Computed, Step
 from compute.engine.tasks import Task
 from compute.engine.tensor_store import TensorStore
 from compute.fusion import Stage
-from compute.kernels.epilogue import Epilogue
+from compute.kernels.epilogue import SCALES, SHIFTS, Epilogue
 from compute.kernels.operations import Convolver, Windows
 from params.net.costs import BYTES_PER_VALUE
 from params.net.shapes import Shape
@@ -21,18 +21,40 @@ _ZERO_AND_ONE = np.array([[0.0], [1.0]])  # in double precision, so that a large
 _BELOW_ZERO_AND_INFINITY = np.array([[-_SMALL], [np.inf]], FLOAT)
 
 
-class Link(Struct, frozen=True, gc=False):
-    """What a task is in a chain."""
+class Link:
+    """What a task is in a chain. Its numbers come from giving its forward function two values a channel."""
 
-    step: Step
-    stage: Stage
-    windows: Windows | None = None  # of a convolution
+    def __init__(self, step: Step, stage: Stage, windows: Windows | None = None) -> None:
+        self.step, self.stage = step, stage
+        self.windows = windows  # of a convolution
+        self._epilogue: HostArray | None = None
+
+    def through(self, pairs: Array) -> Array:
+        """What becomes of two rows of values, with a column for each channel."""
+        others = len(self.step.context.top_shape()) - 2
+        return self.step.probe(pairs.reshape(*pairs.shape, *[1] * others)).reshape(pairs.shape)
+
+    def last_epilogue(self, channels: int) -> HostArray:
+        """The table of a chain that ends here, still without its scale and shift."""
+        if self._epilogue is None:
+            rectifier = Epilogue()
+            if self.stage is Stage.RECTIFY:
+                ends = self.through(_BELOW_ZERO_AND_INFINITY.repeat(channels, 1))
+                if np.count_nonzero(ends[0]):
+                    rectifier = Epilogue(slope=ends[0] / -_SMALL, ceiling=ends[1])
+                else:
+                    rectifier = Epilogue(floor=0.0, ceiling=ends[1])
+            self._epilogue = rectifier.table(channels)
+        return self._epilogue
 
 
 class SinglePass:
     """Computes the last top of a chain from its source and any addend."""
 
-    def __init__(self, links: Sequence[Link], head: Task, store: TensorStore) -> None:
+    def __init__(
+        self, links: Sequence[Link], head: Task, store: TensorStore, approximate: bool = True
+    ) -> None:
+        self._approximate = approximate
         self._links, self._head, self._store = links, links[0], store
         self._shape = links[-1].step.context.top_shape()
         self._filters_key = ("transformed", head.own_key)
@@ -62,7 +84,7 @@ class SinglePass:
     def _find_ways(self) -> Sequence[Convolver]:
         kernels, adds = self._store.device.kernels, any(link.stage is Stage.ADD for link in self._links)
         if self._head.windows:
-            ways = kernels.convolvers(self._head.windows, adds, approximate=True)
+            ways = kernels.convolvers(self._head.windows, adds, self._approximate)
         else:
             ways = [finisher] if (finisher := kernels.finisher(self._shape, adds)) else []
         if ways:
@@ -72,35 +94,35 @@ class SinglePass:
         return self._ways
 
     def _measured_epilogue(self) -> HostArray | None:
-        """Find the epilogue by giving the layers' forward functions two values for each channel."""
-        _, channels, *others = self._shape
-        line, rectifier = _ZERO_AND_ONE.repeat(channels, 1), Epilogue()
-
-        def through(step: Step, pairs: Array) -> Array:
-            return step.probe(pairs.reshape(2, channels, *[1] * len(others))).reshape(2, channels)
-
-        for link in self._links:
-            if link.stage is Stage.CONVOLVE:
-                for bias in link.step.weights()[1:]:
-                    line += bias.ravel()
-            elif link.stage is Stage.AFFINE:
-                line = through(link.step, line)
-            elif link.stage is Stage.RECTIFY:
-                ends = through(link.step, _BELOW_ZERO_AND_INFINITY.repeat(channels, 1))
-                if np.count_nonzero(ends[0]):
-                    rectifier = Epilogue(slope=ends[0] / -_SMALL, ceiling=ends[1])
-                else:
-                    rectifier = Epilogue(floor=0.0, ceiling=ends[1])
-        if not np.isfinite(line.astype(FLOAT)).all():
-            return None
-        return rectifier._replace(scale=line[1] - line[0], shift=line[0]).table(channels)
+        """None if its scale or its shift is not finite."""
+        channels = self._shape[1]
+        table = self._links[-1].last_epilogue(channels).copy()
+        biases = self._head.step.weights()[1:] if self._head.windows else ()
+        shift = biases[0].ravel() if biases else 0
+        if affine := [link for link in self._links if link.stage is Stage.AFFINE]:
+            line = _ZERO_AND_ONE.repeat(channels, 1) + shift
+            for link in affine:
+                line = link.through(line)
+            if not np.isfinite(line.astype(FLOAT)).all():
+                return None
+            table[SCALES], shift = line[1] - line[0], line[0]
+        table[SHIFTS] = shift
+        return table
 
 
-class Chain(Struct, frozen=True, gc=False):
-    """Tasks that each read the one before. A task that can be no stage is a chain by itself."""
+class Chain(Struct, eq=False, gc=False):
+    """Tasks of which only the last is read from outside. A task that can be no stage is a chain by itself."""
 
     tasks: Sequence[Task]
     parents: Sequence[int]  # the tasks outside it that it reads
+    ports: Sequence[Port]  # the tops that it reads from those, and the last task's
     # The quick way to the last task's tops, if there is one. Its operands must have the shapes given.
     compute: Callable[[Sequence[Array]], Computed | None] | None = None
     operands: Sequence[tuple[str | Port | None, Shape]] = ()
+    is_replayable: bool = False  # it is small, and kernels may be all that it runs
+    members: Sequence["Chain"] = ()  # if it is a replay of several
+    runs: int = 0  # counted only if it is replayable
+
+    @staticmethod
+    def alone(task: Task) -> "Chain":
+        return Chain([task], task.parents, task.ports)

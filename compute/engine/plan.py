@@ -1,13 +1,15 @@
 """All that is worked out once for a net and used for each run, and as far as possible after an edit."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from compute.arrays import Sizes
 from compute.engine.chains import Chain, Link, SinglePass
+from compute.engine.replays import JOINING_RUN, is_small, joinable_groups, joined
 from compute.engine.steps import Step
 from compute.engine.tasks import Task, TaskGraph
 from compute.engine.tensor_store import TensorStore
+from compute.forward_context import REPLAYABLE
 from compute.fusion import STAGE_RULES, Stage
 from compute.job import Job
 from compute.kernels.operations import Windows
@@ -17,7 +19,7 @@ from params.net.wiring import Port
 
 _Part = TypeVar("_Part")
 # Chains in order, each with the tops that nothing reads after it.
-Schedule = Sequence[tuple[Chain, Sequence[Port]]]
+Schedule = Sequence[tuple[Chain, Iterable[Port]]]
 
 
 class Plan:
@@ -43,14 +45,52 @@ class Plan:
         key = task.layer, task.own_key
         return self._parts.get(key) or self._part(key, Step, task, self.graph, self.store)
 
+    def exact_pass(self, task: Task) -> SinglePass | None:
+        """For a convolution by itself, a quicker way than its forward function to the very same numbers."""
+        key = "exact", task.own_key
+        if task is not self.graph.tasks[task.index] or not task.weight_sources:
+            return None
+        return self._parts.get(key) or self._part(key, self._new_exact_pass, task)
+
+    def _new_exact_pass(self, task: Task) -> SinglePass | None:
+        link = self._link(task)
+        return SinglePass([link], task, self.store, approximate=False) if link and link.windows else None
+
     def chain_ending_at(self, index: int) -> Chain:
         """The longest there is."""
         if (chain := self._ending_at.get(index)) is None:
-            chain, tasks = self._earlier_chains.get(index), self.graph.tasks
-            if chain is None or not all(task is tasks[task.index] for task in chain.tasks):
-                chain = self._new_chain(tasks[index])
-            self._ending_at[index] = chain
+            chain = self._ending_at[index] = self._earlier_chain(index) or self._new_chain(
+                self.graph.tasks[index]
+            )
         return chain
+
+    def _earlier_chain(self, index: int) -> Chain | None:
+        """The chain from before an edit, if its tasks are unchanged."""
+        if (chain := self._earlier_chains.pop(index, None)) is None:
+            return None
+        current = self.graph.tasks.get
+        for task in chain.tasks:
+            if task is not current(task.index):
+                self._earlier_chains.update({member.tasks[-1].index: member for member in chain.members})
+                return self._earlier_chain(index)
+        return chain
+
+    def with_replays(self, chains: Sequence[Chain]) -> Sequence[Chain]:
+        """Count a run of these chains, which are in order, and join the small ones that have often run."""
+        is_time = False
+        for chain in chains:
+            if chain.is_replayable:
+                chain.runs += 1
+                is_time |= chain.runs == JOINING_RUN
+        if not (is_time and (recorder := self.store.device.kernels.recorder)):
+            return chains
+        result = []
+        for group in joinable_groups(chains, self.graph.snapshot.wiring.readers):
+            chain = joined(group, recorder, self.store.cache) if len(group) > 1 else group[0]
+            if chain.members:
+                self._ending_at[chain.tasks[-1].index] = chain
+            result.append(chain)
+        return result[::-1]
 
     def _new_chain(self, task: Task) -> Chain:
         members = [(task, link)] if (link := self._link(task)) else []
@@ -59,9 +99,10 @@ class Plan:
         if members:
             return self._chain(members[::-1])
         if not self._is_ready(task):
-            return Chain([task], task.parents)
+            return Chain.alone(task)
         operands = list(zip(task.bottoms, task.outcome.bottoms, strict=True))
-        return Chain([task], task.parents, self.step(task).compute, operands)
+        is_replayable = task.layer.type_name in REPLAYABLE and is_small(task)
+        return Chain([task], task.parents, task.ports, self.step(task).compute, operands, is_replayable)
 
     def _is_ready(self, task: Task) -> bool:
         """Whether its step can be made now. If not, it says what is wrong when its turn comes."""
@@ -84,7 +125,7 @@ class Plan:
     def _chain(self, members: Sequence[tuple[Task, Link]]) -> Chain:
         tasks, links = zip(*members, strict=True)
         inside = [task.index for task in tasks]
-        parents = [index for task in tasks for index in task.parents if index not in inside]
+        ports = [port for task in tasks for port in task.ports if port[0] not in inside]
         operands = [(tasks[0], 0)]
         for position, (task, link) in enumerate(members):
             if link.stage is Stage.ADD:
@@ -92,9 +133,11 @@ class Plan:
         key = "pass", *[task.own_key for task in tasks]
         return Chain(
             tasks,
-            parents,
+            [index for index, _ in ports],
+            [*ports, (inside[-1], 0)],
             self._part(key, SinglePass, links, tasks[0], self.store).compute,
             [(task.bottoms[slot], task.outcome.bottoms[slot]) for task, slot in operands],
+            is_small(tasks[0]),  # the others have tops of the same size
         )
 
     def _member_before(self, task: Task, link: Link) -> tuple[Task, Link] | None:

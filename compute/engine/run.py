@@ -1,15 +1,16 @@
 """One run through a plan, on one set of inputs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
-from msgspec import Struct
+import numpy as np
 
 from compute.arrays import Array, Sizes
 from compute.cancellation import Cancellable, check_cancelled
 from compute.engine.cache import VERSIONS
 from compute.engine.chains import Chain
 from compute.engine.plan import Plan, Schedule
+from compute.engine.replays import JOINING_RUN
 from compute.engine.steps import Computed
 from compute.engine.tasks import Task, layer_error
 from compute.engine.tensor_store import InputTensor, freeze
@@ -19,20 +20,7 @@ from params.net.wiring import Port
 
 _NOTHING_COMPUTED = Computed()
 _NOT_CACHED = None, _NOTHING_COMPUTED
-
-
-class _InputState(Struct, frozen=True, gc=False):
-    """About the inputs that a task depends on."""
-
-    stamp: set[int]  # their keys, which are cached with its result
-    is_new: bool  # whether nothing in the cache was computed from their values
-
-
-class _FinishedTask(Struct, frozen=True, gc=False):
-    task: Task
-    bottoms: Sequence[Array] = ()
-    weights: Sequence[Array] = ()
-    computed: Computed = _NOTHING_COMPUTED
+_NO_INPUTS: frozenset[str] = frozenset()
 
 
 class Run:
@@ -41,71 +29,97 @@ class Run:
     def __init__(self, plan: Plan, job: Job, inputs: Mapping[str, InputTensor]) -> None:
         self._plan, self._job, self._inputs = plan, job, inputs
         self._graph, self._device, self._cache = plan.graph, plan.store.device, plan.store.cache
-        self._new_inputs = frozenset([name for name, given in inputs.items() if given.start_use()])
         self._shown: Sequence[int] = ()  # the tasks whose tops are in the result
-        self._input_states: dict[frozenset[str], _InputState] = {}
-        self._tensors: dict[str | Port | None, Array] = {name: given.tensor for name, given in inputs.items()}
+        self._tensors: dict[str | Port | None, Array] = {}
+        self._new_inputs = _NO_INPUTS  # nothing in the cache was computed from their values
+        stamp = set()
+        for name, given in inputs.items():
+            self._tensors[name] = given.tensor
+            stamp.add(given.key)
+            if given.is_new:
+                self._new_inputs, given.is_new = self._new_inputs | {name}, False
+        # By the inputs that a task depends on: their keys, which are cached with its result.
+        self._stamps = {frozenset(inputs): stamp}
 
     def needed(self, target: int) -> LayerResult:
         """Run the target, and before it each task that it needs and whose tops are not cached."""
-        self._shown = (target, *self._graph.tasks[target].parents)
-        schedule = self._plan.full_runs.get((target, self._new_inputs)) or self._needed_schedule(target)
-        total = sum([len(chain.tasks) for chain, _ in schedule]) if self._job.progress else 0
-        return self._run(schedule, target, 0, total)
+        task = self._graph.tasks[target]
+        self._shown = (target, *task.parents)
+        schedule = self._plan.full_runs.get((target, self._new_inputs)) or self._needed_schedule(task)
+        total = sum(len(chain.tasks) for chain, _ in schedule) + 1 if self._job.progress else 0
+        return self._run(schedule, task, self._job.extras, 0, total)
 
     def each(self, target: int | None) -> Iterator[LayerResult]:
         """Run every task of the graph by itself."""
-        schedule = _scheduled([Chain([task], task.parents) for task in self._graph.tasks.values()])
-        for count, entry in enumerate(schedule):
-            yield self._run([entry], target, count, len(schedule))
+        schedule = _scheduled([Chain.alone(task) for task in self._graph.tasks.values()], ())
+        for count, (chain, spent) in enumerate(schedule):
+            (task,) = chain.tasks
+            with_extras = self._job.extras and target in (None, task.index)
+            yield self._run((), task, with_extras, count, len(schedule))
+            for port in spent:
+                self._tensors.pop(port, None)
 
-    def _needed_schedule(self, target: int) -> Schedule:
-        tasks = self._graph.tasks
-        to_run = {target: Chain([tasks[target]], tasks[target].parents)}
-        waiting = list(tasks[target].parents)
+    def _needed_schedule(self, target: Task) -> Schedule:
+        """The chains to run before a task."""
+        tasks, waiting = self._graph.tasks, list(target.parents)
+        to_run: dict[int, Chain] = {}
         cached: set[int] = set()
         while waiting:
             index = waiting.pop()
             if index in to_run or index in cached:
                 continue
-            check_cancelled()
             if self._load_cached(tasks[index]):
                 cached.add(index)
                 continue
+            check_cancelled()
             chain = self._plan.chain_ending_at(index)
-            for position in reversed(range(len(chain.tasks) - 1)):
+            for position in () if chain.members else range(len(chain.tasks) - 2, -1, -1):
                 if self._load_cached(chain.tasks[position]):
                     cached.add(chain.tasks[position].index)
                     chain = self._plan.rest_of(chain, position)
                     break
             to_run[index] = chain
             waiting += chain.parents
-        if len(to_run) == 1:  # there is no later task to free tensors for
-            return [(to_run[target], ())]
-        schedule = _scheduled([to_run[index] for index in sorted(to_run)])
-        if not cached and all(chain.tasks[0].inputs & self._new_inputs for chain in to_run.values()):
-            self._plan.full_runs[target, self._new_inputs] = schedule
+        if cached and len(to_run) < 2:  # the cache holds all that could be freed
+            return [(chain, ()) for chain in to_run.values()]
+        chains = self._plan.with_replays([to_run[index] for index in sorted(to_run)])
+        schedule = _scheduled(chains, target.ports)
+        if self._new_inputs and not cached and all(map(self._is_settled, chains)):
+            self._plan.full_runs[target.index, self._new_inputs] = schedule
         return schedule
 
-    def _run(self, schedule: Schedule, target: int | None, count: int, total: int) -> LayerResult:
-        """Run chains, and give the result of the last task. `count` of the `total` tasks are done already."""
-        job, tensors, task = self._job, self._tensors, schedule[0][0].tasks[0]
+    def _is_settled(self, chain: Chain) -> bool:
+        """Whether a chain will run just like this whenever the same inputs are new."""
+        return not (0 < chain.runs < JOINING_RUN or chain.tasks[0].inputs.isdisjoint(self._new_inputs))
+
+    @np.errstate(all="ignore")  # overflow and NaN are results, as in Caffe
+    def _run(self, schedule: Schedule, last: Task, with_extras: bool, count: int, total: int) -> LayerResult:
+        """Run chains, and then the task whose result it gives. `count` of the `total` tasks are done."""
+        cancelled, progress, tensors, task = self._job.cancelled, self._job.progress, self._tensors, last
         try:
-            with self._device.guarded(), Cancellable(job.cancelled, self._device.pace):
+            with self._device.reporting_faults(), Cancellable(cancelled, self._device.pace):
                 for chain, spent in schedule:
                     task = chain.tasks[0]
-                    if job.cancelled and job.cancelled():
+                    if cancelled and cancelled():
                         raise Cancelled
                     if not self._run_quickly(chain):
                         for task in chain.tasks:
-                            done = self._run_task(task, job.extras and target in (None, task.index))
+                            self._run_task(task, False)
+                        for inner in chain.tasks[:-1]:
+                            del tensors[inner.index, 0]
                     # Past its last reader, only the cache and the caller keep a tensor alive.
                     for port in spent:
                         tensors.pop(port, None)
                     count += len(chain.tasks)
-                    if job.progress:
-                        job.progress(count, total)
-                if count >= total:
+                    if progress:
+                        progress(count, total)
+                task = last
+                if cancelled and cancelled():
+                    raise Cancelled
+                result = self._run_task(last, with_extras)
+                if progress:
+                    progress(count + 1, total)
+                if count + 1 >= total:
                     self._device.finish()
         except Cancelled:
             raise
@@ -113,21 +127,7 @@ class Run:
             if error.__cause__:  # the device failed: free its memory, and trust nothing on it
                 self._cache.clear()
             raise layer_error(self._graph.snapshot, task.index, error) from error
-        return self._result(done)
-
-    def _result(self, done: _FinishedTask) -> LayerResult:
-        task, extras = done.task, done.computed.extras or {}
-        for tensor in (*done.bottoms, *done.computed.tops, *extras.values()):
-            freeze(tensor)  # the cache holds it too
-        tops: list[Array | None] = list(done.computed.tops) or [None] * len(task.fed)
-        for slot, name in enumerate(task.fed):
-            if name is not None:
-                tops[slot] = self._inputs[name].tensor
-        generated_layers = partial(self._graph.generated_layers, task.index)
-        return LayerResult(
-            self._graph.snapshot, task.index, self._device, task.outcome, done.bottoms, tops,
-            list(done.weights), extras, task.generated, generated_layers,
-        )  # fmt: skip
+        return result
 
     def _run_quickly(self, chain: Chain) -> bool:
         """Whether that could be done. If not, its tasks run one by one, and say what is wrong."""
@@ -144,9 +144,9 @@ class Run:
         self._keep(chain.tasks[-1], computed)
         return True
 
-    def _run_task(self, task: Task, with_extras: bool) -> _FinishedTask:
+    def _run_task(self, task: Task, with_extras: bool) -> LayerResult:
         if not task.runs:
-            return _FinishedTask(task)
+            return self._result(task, (), (), _NOTHING_COMPUTED)
         bottoms = list(map(self._tensors.get, task.bottoms))
         shapes: list[Sizes] = []
         for bottom in bottoms:
@@ -159,21 +159,37 @@ class Run:
         task = self._graph.resolved(task, tuple(shapes))
         step = self._plan.step(task)
         if (computed := self._load_cached(task, with_extras)) is None:
-            self._keep(task, computed := step.compute(bottoms, with_extras))
-        return _FinishedTask(task, bottoms, step.weights(), computed)
+            exact_pass = None if with_extras else self._plan.exact_pass(task)
+            computed = (exact_pass and exact_pass.compute(bottoms)) or step.compute(bottoms, with_extras)
+            self._keep(task, computed)
+        return self._result(task, bottoms, step.weights(), computed)
 
-    def _state_of(self, inputs: frozenset[str]) -> _InputState:
-        stamp = {self._inputs[name].key for name in inputs}
-        state = self._input_states[inputs] = _InputState(stamp, not self._new_inputs.isdisjoint(inputs))
-        return state
+    def _result(
+        self, task: Task, bottoms: Sequence[Array], weights: Sequence[Array], computed: Computed
+    ) -> LayerResult:
+        extras = computed.extras or {}
+        freeze((*bottoms, *computed.tops, *extras.values()))  # the cache holds them too
+        tops: list[Array | None] = list(computed.tops) or [None] * len(task.fed)
+        for slot, name in enumerate(task.fed):
+            if name is not None:
+                tops[slot] = self._inputs[name].tensor
+        return LayerResult(
+            self._graph.snapshot, task.index, self._device, task.outcome, bottoms, tops, list(weights),
+            extras, task.generated, partial(self._graph.generated_layers, task.index),
+        )  # fmt: skip
+
+    def _stamp_of(self, inputs: frozenset[str]) -> set[int]:
+        stamp = self._stamps[inputs] = {self._inputs[name].key for name in inputs}
+        return stamp
 
     def _load_cached(self, task: Task, with_extras: bool = False) -> Computed | None:
-        state = self._input_states.get(task.inputs) or self._state_of(task.inputs)
-        if state.is_new or not task.runs:
+        if not (task.runs and self._new_inputs.isdisjoint(task.inputs)):
             return None
         computed: Computed
         stamp, computed = self._cache.get(self._graph.keys[task.index]) or _NOT_CACHED
-        if stamp != state.stamp or (with_extras and computed.extras is None):
+        if stamp != (self._stamps.get(task.inputs) or self._stamp_of(task.inputs)):
+            return None
+        if with_extras and computed.extras is None:
             return None
         for slot, top in enumerate(computed.tops):
             self._tensors[task.index, slot] = top
@@ -182,20 +198,18 @@ class Run:
     def _keep(self, task: Task, computed: Computed) -> None:
         for slot, top in enumerate(computed.tops):
             self._tensors[task.index, slot] = top
-        state = self._input_states.get(task.inputs) or self._state_of(task.inputs)
+        stamp = self._stamps.get(task.inputs) or self._stamp_of(task.inputs)
         # Undoing an edit needs only what is shown. Results from an input's earlier values are of no use.
-        versions = 1 if state.is_new or task.index not in self._shown else VERSIONS
-        key = self._graph.keys[task.index]
-        self._cache.put(key, (state.stamp, computed), computed.size, task.subject, versions)
+        versions = VERSIONS if task.index in self._shown and self._new_inputs.isdisjoint(task.inputs) else 1
+        self._cache.put(
+            self._graph.keys[task.index], (stamp, computed), computed.size, task.subject, versions
+        )
 
 
-def _scheduled(chains: Sequence[Chain]) -> Schedule:
-    last_uses: dict[Port, int] = {}
-    for position, chain in enumerate(chains):
-        for task in chain.tasks:
-            for port in task.ports:
-                last_uses[port] = position
-    spent: list[list[Port]] = [[] for _ in chains]
-    for port, position in last_uses.items():
-        spent[position].append(port)
-    return list(zip(chains, spent, strict=True))
+def _scheduled(chains: Sequence[Chain], kept: Iterable[Port]) -> Schedule:
+    schedule, used_later = [], set(kept)
+    for chain in reversed(chains):
+        spent = set(chain.ports) - used_later
+        used_later |= spent
+        schedule.append((chain, spent))
+    return schedule[::-1]

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from hashlib import blake2b
+from itertools import filterfalse
 from threading import Lock
 from uuid import uuid4
 
@@ -38,6 +39,7 @@ class Task(Struct, gc=False):
     weight_sources: tuple[WeightSource, ...] | None = ()  # None until the layer's real bottoms are known
     obstacle: str = ""  # why it cannot run on the bottoms of its outcome
     own_key: bytes = b""  # a hash of what it does to its bottoms
+    wired_key: bytes = b""  # that, and which top or input each bottom is
     inputs: frozenset[str] = frozenset()  # all that its tops depend on
     subject: Hashable = None  # what its result is a version of, in the cache
 
@@ -74,12 +76,15 @@ class TaskGraph:
         self._layers = self.snapshot.layers
         self.seed = job.seed
         self._conditions = self.snapshot.state.phase.value, job.seed
-        self._earlier: dict[Layer, Task] = {}
+        # The earlier tasks: by index while the wiring stays, and otherwise by layer.
+        self._as_before: Mapping[int, Task] = {}
+        self._moved: Mapping[Layer, Task] = {}
         self.is_wired_as_before = False
         if earlier and earlier._conditions == self._conditions:
-            self._earlier = {task.layer: task for task in list(earlier.tasks.values())}
             if earlier.snapshot.wiring is self.snapshot.wiring and earlier._given == self._given:
-                self.is_wired_as_before = True
+                self.is_wired_as_before, self._as_before = True, earlier.tasks
+            else:
+                self._moved = {task.layer: task for task in list(earlier.tasks.values())}
         self._generated_late: set[int] = set()
         self._lock = Lock()
         self.tasks: dict[int, Task] = {}  # by layer index, each after those that it needs
@@ -134,50 +139,57 @@ class TaskGraph:
         needed = find_ancestors([index], lambda each: self.tasks[each].parents)
         return sorted(each for each in needed if self.tasks[each].generated or each in self._generated_late)
 
-    def _parents_to_add(self, index: int) -> list[int]:
-        before = self._as_before(index)
-        parents = before.parents if before else needed_parents(self.snapshot, index, self._given)
-        return [parent for parent in parents if parent not in self.tasks]
-
-    def _as_before(self, index: int) -> Task | None:
-        """The earlier graph's task, if it has the same layer in the same place."""
-        before = self._earlier.get(self._layers[index]) if self.is_wired_as_before else None
-        return before if before and before.index == index else None
+    def _parents_to_add(self, index: int) -> Iterable[int]:
+        before = self._as_before.get(index)
+        if before and before.layer.type is self._layers[index].type:
+            return filterfalse(self.tasks.__contains__, before.parents)
+        return filterfalse(self.tasks.__contains__, needed_parents(self.snapshot, index, self._given))
 
     def _add(self, order: Iterable[int]) -> None:
-        outcomes, sources, given = self.snapshot.outcomes, self.snapshot.wiring.sources, self._given.get
+        outcomes = self.snapshot.outcomes
         for index in order:
-            check_cancelled()
-            layer, outcome, task = self._layers[index], outcomes[index], self._as_before(index)
-            assert outcome is not None
-            if not (task and task.outcome is outcome and self._has_its_weights(task)):
-                fed = [given((index, slot)) for slot in range(len(layer.tops))]
-                task = Task(
-                    index, layer, outcome, fed, not (is_fed(layer) or (fed and all(fed))), subject=index
-                )
-                if task.runs:
-                    self._wire(task, [port and given(port, port) for port in sources[index] or ()])
+            task = self._as_before.get(index)
+            if not (
+                task
+                and task.layer is self._layers[index]
+                and task.outcome is outcomes[index]
+                and (task.outcome.weights == () or self._has_its_weights(task))
+            ):
+                task = self._new_task(index)
             self._enter(task)
 
     def _has_its_weights(self, task: Task) -> bool:
-        """Whether an earlier task's weights are certainly right still."""
-        if task.outcome.weights == ():
+        """Whether an earlier task's weights are right still."""
+        if not task.weight_sources:
+            return False
+        if task.weight_sources is self._resolver.matched(task.index):
             return True
-        return bool(task.weight_sources) and task.weight_sources is self._resolver.matched(task.index)
+        check_cancelled()
+        try:
+            return task.weight_sources == self._resolver.sources(task.index, task.outcome)
+        except ComputeError:
+            return False
+
+    def _new_task(self, index: int) -> Task:
+        check_cancelled()
+        layer, outcome, given = self._layers[index], self.snapshot.outcomes[index], self._given.get
+        assert outcome is not None
+        fed = [given((index, slot)) for slot in range(len(layer.tops))]
+        task = Task(index, layer, outcome, fed, not (is_fed(layer) or (fed and all(fed))), subject=index)
+        if task.runs:
+            self._wire(
+                task, [port and given(port, port) for port in self.snapshot.wiring.sources[index] or ()]
+            )
+        return task
 
     def _enter(self, task: Task) -> None:
-        parts, inputs = [task.own_key], task.inputs
-        for bottom in task.bottoms:
-            if isinstance(bottom, tuple):
-                parts.append(b"%b%8d" % (self.keys[bottom[0]], bottom[1]))
-                more = self.tasks[bottom[0]].inputs
-            else:
-                parts.append(digest(bottom))
-                more = frozenset(() if bottom is None else [bottom])
-            if not more <= inputs:
-                inputs = inputs | more if inputs else more
-        self.keys[task.index] = blake2b(b"".join(parts), digest_size=16).digest()
-        self.tasks[task.index] = task if inputs is task.inputs else replace(task, inputs=inputs)
+        content = task.wired_key
+        for parent in task.parents:
+            content += self.keys[parent]
+            if not (more := self.tasks[parent].inputs) <= task.inputs:
+                task = replace(task, inputs=task.inputs | more if task.inputs else more)
+        self.keys[task.index] = blake2b(content, digest_size=16).digest()
+        self.tasks[task.index] = task
 
     def _inferred(self, layer: Layer, shapes: tuple[Shape, ...]) -> LayerInference:
         return infer(layer, shapes, self.snapshot.state.phase, lambda first, second: "")
@@ -186,12 +198,13 @@ class TaskGraph:
         read = [port for port in bottoms if isinstance(port, tuple)]
         task.bottoms, task.parents = bottoms, [index for index, _ in read]
         task.ports = read + [(task.index, slot) for slot in range(len(task.fed))]
+        task.inputs = frozenset([name for name in bottoms if isinstance(name, str)])
         if task.outcome.weights != ():
             task.weight_sources = None
         if task.outcome.weights:
             with suppress(ComputeError):  # raised again when the layer runs
                 task.weight_sources = self._resolver.sources(task.index, task.outcome)
-        before = self._earlier.get(task.layer)
+        before = self._moved.get(task.layer)
         if (
             before
             and before.runs
@@ -202,6 +215,8 @@ class TaskGraph:
         else:
             task.obstacle = obstacle(task.layer, task.outcome) or self._contradicted_size(task)
             task.own_key = self._own_key(task)
+        slots = [port[1] if isinstance(port, tuple) else port for port in bottoms]
+        task.wired_key = task.own_key + ascii(slots).encode()
 
     def _contradicted_size(self, task: Task) -> str:
         """Why the layer cannot compute the size that the user set for one of its tops; empty if it can."""

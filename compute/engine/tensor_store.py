@@ -1,11 +1,11 @@
 """A runner's tensors on its device: inputs, weights and results, within one budget."""
 
+from collections.abc import Iterable
 from itertools import count
-from typing import Any
 
 import numpy as np
 from msgspec import Struct
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from compute.arrays import FLOAT, Array, HostArray
 from compute.device import Device
@@ -23,17 +23,7 @@ class InputTensor(Struct, eq=False, gc=False):
     host: HostArray
     tensor: Array
     key: int
-    is_used: bool = False
-
-    def equals(self, array: NDArray[Any]) -> bool:
-        """Whether an array has the very same bits, so that NaN equals itself."""
-        is_alike = array.shape == self.host.shape and array.dtype == FLOAT and array.flags.c_contiguous
-        return is_alike and self.data.startswith(array.data)  # unlike ==, it compares without a copy
-
-    def start_use(self) -> bool:
-        """Whether this is the first run on it."""
-        was_used, self.is_used = self.is_used, True
-        return not was_used
+    is_new: bool = True  # until a run has started on it
 
 
 class TensorStore:
@@ -48,20 +38,21 @@ class TensorStore:
 
     def input_tensor(self, name: str, values: ArrayLike) -> InputTensor:
         """An input on the device. It keeps its key, and so its results, for as long as its values stay."""
-        array = np.asarray(values)
-        earlier: InputTensor | None = self.cache.get(("input", name))
-        if earlier and earlier.equals(array):
-            return earlier
-        if not earlier or earlier.host.shape != array.shape:
+        array, key = np.asarray(values), ("input", name)
+        earlier: InputTensor | None = self.cache.get(key)
+        if is_new_shape := not earlier or earlier.host.shape != array.shape:
             require_room(f"The input {name}", array.shape, self.largest)
-        with self.device.guarded():
-            converted = np.asarray(array, FLOAT, "C")
-            if earlier and converted is not array and earlier.equals(converted):
-                return earlier
-            data = converted.tobytes()
+        if array.dtype != FLOAT or not array.flags.c_contiguous:
+            with self.device.guarded():
+                array = np.asarray(array, FLOAT, "C")
+        # The very same bits, so that NaN equals itself. Unlike ==, this compares without a copy.
+        if earlier and not is_new_shape and earlier.data.startswith(array):  # type: ignore[arg-type]
+            return earlier
+        with self.device.reporting_faults():
+            data = array.tobytes()
             host: HostArray = np.ndarray(array.shape, FLOAT, data)
             given = InputTensor(data, host, self.device.to_device(host), self._fresh_key())
-        self.cache.put(("input", name), given, host.nbytes, ("input", name))
+        self.cache.put(key, given, len(data), key)
         return given
 
     def weight_tensor(self, source: WeightSource, shape: Shape, layer: int, slot: int) -> Array:
@@ -70,12 +61,13 @@ class TensorStore:
         elif (tensor := self.cache.get(source)) is None:
             require_room("a learned blob", shape, self.largest)
             tensor = self.device.to_device(source.make() if isinstance(source, FillerSpec) else source.values)
-            freeze(tensor)
+            freeze([tensor])
             self.cache.put(source, tensor, tensor.nbytes, ("learned", layer, slot))
         return tensor if tensor.shape == shape or known(shape) is None else tensor.reshape(shape)
 
 
-def freeze(tensor: Array) -> None:
-    """Make a tensor read-only."""
-    if isinstance(tensor, np.ndarray):  # CuPy has no such flag
-        tensor.setflags(write=False)
+def freeze(tensors: Iterable[Array]) -> None:
+    """Make tensors read-only."""
+    for tensor in tensors:
+        if isinstance(tensor, np.ndarray):  # CuPy has no such flag
+            tensor.setflags(write=False)

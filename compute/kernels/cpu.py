@@ -26,6 +26,7 @@ from compute.kernels.operations import (
     pool_cell_steps,
     pool_layout,
 )
+from compute.kernels.recordings import CpuRecording
 from compute.kernels.rows import Lrn, Pool
 from compute.kernels.simd import LANES, WIDE
 from compute.kernels.threads import CORES, NOTHING, Launch
@@ -193,6 +194,8 @@ class CpuKernels(CellKernels):
 
     While kernels are being compiled in the background, it does without those that are not ready.
     """
+
+    recorder = CpuRecording
 
     def __init__(self, threads: int = CORES) -> None:
         super().__init__(threads)

@@ -212,7 +212,7 @@ def _winograd(windows: Windows, adds: bool, threads: int) -> _GridConvolver:
     sizes = (*grid, *tap_offsets(grid, y, x))
     launch = Launch(winograd.winograd_kernel, sizes, items, steps, threads, winograd.scratch_size(grid))
     convolver = _GridConvolver(launch, *_layout(grid, windows, threads))
-    convolver.transform = winograd.transformed_filters
+    convolver.transform, launch.flag_at = winograd.transformed_filters, convolver.room
     return convolver
 
 

@@ -26,3 +26,6 @@ class Epilogue(NamedTuple):
         for column, values in enumerate(self):
             table[:, column] = values
         return table.ravel()
+
+
+SCALES, SHIFTS = (slice(field, None, len(Epilogue._fields)) for field in (0, 1))  # in a table

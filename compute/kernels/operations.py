@@ -3,6 +3,7 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -56,8 +57,28 @@ class Deconvolver(ABC):
     def __call__(self, images: Array, weights: Array, biases: Array) -> Array: ...
 
 
+class Recording(AbstractContextManager[None]):
+    """The kernels that are launched within this context, which can then run again on the same arrays."""
+
+    size = 0  # the bytes that it keeps alive, once it is finished
+
+    @abstractmethod
+    def has_just_filled(self, tensor: Array) -> bool:
+        """Whether the last kernel wrote this tensor."""
+
+    @abstractmethod
+    def finish(self) -> bool:
+        """Whether it can be replayed: no kernel has failed, and all together are one piece of work."""
+
+    @abstractmethod
+    def replay(self) -> bool:
+        """Whether the results are right, as for a `Convolver`."""
+
+
 class Kernels(ABC):
     """Tensors are contiguous float32; pooling and LRN need four axes. A subclass says how cells are run."""
+
+    recorder: Callable[[], Recording] | None = None  # if the device can record its launches
 
     def __init__(self, xp: Any) -> None:
         self.xp = xp

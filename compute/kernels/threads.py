@@ -9,12 +9,13 @@ starts on the items at once, and waits only for the helpers that joined in.
 import ctypes
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import ContextVar
 from functools import cache
 from inspect import signature
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -40,6 +41,7 @@ _TAKEN, _SEATS, _FINISHED, _NEXT, _POSTING, _YIELD = range(0, 48, 8)
 # Places in a posting, which is one call of a kernel.
 _KERNEL, _STOP, _RUN, _SCRATCH_BYTES, _SIZES, _SCRATCH = 0, 1, 2, 3, 4, 10
 _POSTING_LENGTH = 11
+_ROW_BYTES = 8 * (_POSTING_LENGTH + 1)  # in a `LaunchTable`, a posting and then its seats
 _BYTE = np.dtype(np.uint8)
 _WORD = ir.IntType(64)
 _LINE_BYTES = 4 * CACHE_LINE
@@ -53,6 +55,8 @@ _board = np.zeros(_YIELD + 1, np.int64)
 _board[_YIELD] = ctypes.cast(_yield_core, ctypes.c_void_p).value or 0
 _pool = ThreadPoolExecutor(CORES, thread_name_prefix="netwright-kernel")
 _awake: set[int] = set()  # the helpers that are watching the board
+# While it holds a list, this thread's launches are noted there.
+noted_calls: ContextVar[list["Call"] | None] = ContextVar("noted_calls", default=None)
 
 
 class _ArrayAddress(types.Integer):
@@ -142,19 +146,15 @@ def _serve(board: Array) -> None:
             idle += 1
 
 
-def _launch(
-    board: Array, kernel: int, first: int, stop: int, seats: int, scratch_bytes: int,
-    sizes: Array, source: Array, top: Array, weights: Array, factors: Array, side: Array, scratch: Array,
-) -> None:  # fmt: skip
-    """Run a kernel, with the help of as many threads as it offers seats."""
-    run = max((stop - first) // ((seats + 1) * _RUNS_FOR_A_THREAD), 1)
-    posting = _new_posting(
-        kernel, stop, run, scratch_bytes, sizes, source, top, weights, factors, side, scratch
-    )
+@helper
+def _share(board: int, posting: Any, first: int, seats: int) -> None:
+    """Run a posting, with the help of as many threads as it offers seats."""
+    stop = _read(posting, _STOP)
     # While another caller has the board, the cores are busy anyway.
     if not seats or not _replace(board, _TAKEN, 0, 1):
         _call_kernel(posting, first, stop, 0)
         return
+    _exchange(posting, _RUN, max((stop - first) // ((seats + 1) * _RUNS_FOR_A_THREAD), 1))
     _exchange(board, _POSTING, posting)
     _exchange(board, _NEXT, first)
     _exchange(board, _FINISHED, 0)
@@ -168,6 +168,22 @@ def _launch(
     _exchange(board, _TAKEN, 0)
 
 
+def _launch(
+    board: Array, kernel: int, first: int, stop: int, seats: int, scratch_bytes: int,
+    sizes: Array, source: Array, top: Array, weights: Array, factors: Array, side: Array, scratch: Array,
+) -> None:  # fmt: skip
+    posting = _new_posting(
+        kernel, stop, 0, scratch_bytes, sizes, source, top, weights, factors, side, scratch
+    )
+    _share(board, posting, first, seats)
+
+
+def _launch_rows(board: Array, rows: Array, count: int) -> None:
+    for number in range(count):
+        row = np.int64(rows) + number * _ROW_BYTES
+        _share(board, row, 0, _read(row, _POSTING_LENGTH))
+
+
 @cache
 def _without_gil(function: Callable[..., None]) -> Any:
     """The compiled function itself, without numba's search for the version that suits the arguments."""
@@ -178,8 +194,8 @@ def _without_gil(function: Callable[..., None]) -> Any:
 
 
 def compile_launcher() -> None:
-    _without_gil(_launch)
-    _without_gil(_serve)
+    for function in (_launch, _launch_rows, _serve):
+        _without_gil(function)
 
 
 def _wake(helpers: int) -> None:
@@ -197,16 +213,18 @@ def _wake(helpers: int) -> None:
 class Launch:
     """A kernel with its sizes. `steps_each` is the work in one item, and `scratch` a thread's, in values."""
 
+    flag_at: int | None = None  # the value of its source that the kernel sets if it fails, if it can
+
     def __init__(
         self, kernel: Kernel, sizes: Any, items: int, steps_each: int, threads: int, scratch: int = 0
     ) -> None:
         self.kernel, self.items, self.steps_each = kernel, items, steps_each
+        self.steps = items * steps_each
+        self.sizes = np.array(sizes, np.int64)
+        self.seats = max(min(threads, items, self.steps // _STEPS_FOR_A_THREAD) - 1, 0)
+        self.scratch_bytes = -(-scratch // CACHE_LINE) * _LINE_BYTES
+        self.all_scratch_bytes = self.scratch_bytes * (self.seats + 1) + _LINE_BYTES if scratch else 0
         self._whole = [slice(0, items)]
-        self._steps = items * steps_each
-        self._sizes = np.array(sizes, np.int64)
-        self._seats = max(min(threads, items, items * steps_each // _STEPS_FOR_A_THREAD) - 1, 0)
-        self._scratch_bytes = -(-scratch // CACHE_LINE) * _LINE_BYTES
-        self._all_scratch_bytes = self._scratch_bytes * (self._seats + 1) + _LINE_BYTES if scratch else 0
 
     def __call__(
         self,
@@ -221,15 +239,56 @@ class Launch:
         Nothing checks that the arrays are contiguous float32 of the sizes that it was made for: numba's own
         checks take longer than a small layer.
         """
-        seats = self._seats
-        scratch = np.empty(self._all_scratch_bytes, _BYTE) if self._all_scratch_bytes else NOTHING
+        seats = self.seats
+        scratch = np.empty(self.all_scratch_bytes, _BYTE) if self.all_scratch_bytes else NOTHING
         if seats > len(_awake):
             _wake(seats)
-        for part in self._whole if self._steps <= cancellation.PIECE_STEPS else self._pieces():
+        for part in self._whole if self.steps <= cancellation.PIECE_STEPS else self._pieces():
             _without_gil(_launch)(
-                _board, self.kernel.address, part.start, part.stop, seats, self._scratch_bytes,
-                self._sizes, source, top, weights, factors, side, scratch,
+                _board, self.kernel.address, part.start, part.stop, seats, self.scratch_bytes,
+                self.sizes, source, top, weights, factors, side, scratch,
             )  # fmt: skip
+        if (calls := noted_calls.get()) is not None:
+            calls.append(Call(self, source, top, weights, factors, side))
 
     def _pieces(self) -> Iterator[slice]:
-        return cancellation.pieces(self.items, -(-self.steps_each // (self._seats + 1)))
+        return cancellation.pieces(self.items, -(-self.steps_each // (self.seats + 1)))
+
+
+class Call(NamedTuple):
+    launch: Launch
+    source: Array
+    top: Array
+    weights: Array
+    factors: Array
+    side: Array
+
+
+class LaunchTable:
+    """Calls to make one after another, with no Python between them. It keeps their arrays alive."""
+
+    def __init__(self, calls: Sequence[Call]) -> None:
+        self._calls = calls
+        self._seats = max((call.launch.seats for call in calls), default=0)
+        self.scratch = np.empty(max((call.launch.all_scratch_bytes for call in calls), default=0), _BYTE)
+        scratch = self.scratch.ctypes.data + _LINE_BYTES - 1 & -_LINE_BYTES
+        rows = []
+        for launch, *arrays in calls:
+            addresses = [array.ctypes.data for array in (launch.sizes, *arrays)]
+            rows.append(
+                [
+                    launch.kernel.address,
+                    launch.items,
+                    0,
+                    launch.scratch_bytes,
+                    *addresses,
+                    scratch,
+                    launch.seats,
+                ]
+            )
+        self._rows = np.array(rows, np.int64)
+
+    def __call__(self) -> None:
+        if self._seats > len(_awake):
+            _wake(self._seats)
+        _without_gil(_launch_rows)(_board, self._rows, len(self._calls))

@@ -148,7 +148,7 @@ def logarithm(context: ForwardContext) -> list[Array]:
     return [context.xp.log(context.bottom * settings.scale + settings.shift) / _log_of_base(settings.base)]
 
 
-@forward("Softmax")
+@forward("Softmax", replayable=True)
 def probabilities(context: ForwardContext) -> list[Array]:
     return [context.once(_softmax_function)(context.bottom)]
 
@@ -184,7 +184,7 @@ def apply_dropout(
     return values * (context.uniform(values.shape, random) >= ratio)
 
 
-@forward("Dropout")
+@forward("Dropout", replayable=True)
 def dropout(context: ForwardContext) -> list[Array]:
     settings = context.settings(DropoutParameter)
     kept = 1 - settings.dropout_ratio

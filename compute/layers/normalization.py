@@ -151,7 +151,7 @@ def normalize(context: ForwardContext) -> list[Array]:
     return [top]
 
 
-@forward("LRN")
+@forward("LRN", replayable=True)
 def local_response(context: ForwardContext) -> list[Array]:
     settings, kernels = context.settings(LRNParameter), context.device.kernels
     if settings.norm_region is NormRegion.WITHIN_CHANNEL:

@@ -13,7 +13,7 @@ from params.schema.declarations.resizing import SPPParameter
 _PLAIN_CELLS = {PoolMethod.MAX: max_cell, PoolMethod.AVE: average_cell}
 
 
-@forward("Pooling")
+@forward("Pooling", replayable=True)
 def pooling(context: ForwardContext) -> list[Array]:
     if pooler := context.once(_pooler):
         return [pooler(context.bottom)]

@@ -44,7 +44,7 @@ _ELTWISE_FUNCTIONS = {
 }
 
 
-@forward("Reshape", "Flatten", "Split")
+@forward("Reshape", "Flatten", "Split", replayable=True)
 def unchanged(context: ForwardContext) -> list[Array]:
     return [context.bottom] * len(context.layer.tops)
 

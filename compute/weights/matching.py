@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 from compute.weights.stored import StoredBlob, Weights
 from params.net.layer import Layer
@@ -53,9 +54,14 @@ class _MatchedBlobs(Mapping[int, _Blobs]):
         self._layers, self._outcomes = snapshot.layers, snapshot.outcomes
 
     def __getitem__(self, index: int) -> _Blobs:
-        if (blobs := self._own(index)) is None:
+        blobs: _Blobs | None = self.get(index)
+        if blobs is None:
             raise KeyError(index)
-        return self._with_omitted.get(index, blobs)
+        return blobs
+
+    def get(self, index: int, default: Any = None) -> Any:  # each edit asks for every layer
+        blobs = self._own(index)
+        return default if blobs is None else self._with_omitted.get(index, blobs)
 
     def __iter__(self) -> Iterator[int]:
         return (index for index in range(len(self._layers)) if self._own(index) is not None)

@@ -44,7 +44,8 @@ class WeightResolver:
         self, snapshot: Snapshot, weights: Weights | None, seed: int, generate_misfits: bool
     ) -> None:
         self._snapshot = snapshot
-        self._matched = matched_blobs(snapshot, weights) if weights else {}
+        # For a layer's index, the blobs that the weights file has, whether or not they fit.
+        self.matched = (matched_blobs(snapshot, weights) if weights else {}).get
         self._seed = seed
         self._generate_misfits = generate_misfits
 
@@ -56,10 +57,6 @@ class WeightResolver:
         return tuple(
             self._shared(name, source) if name else source for name, source in zip(names, own, strict=True)
         )
-
-    def matched(self, index: int) -> tuple[StoredBlob, ...] | None:
-        """The blobs that the weights file has for a layer, whether or not they fit."""
-        return self._matched.get(index)
 
     def _shared(self, name: str, own: WeightSource) -> WeightSource:
         """Layers that share a blob use the last stored copy of it, or else the first layer's filler."""
@@ -85,7 +82,7 @@ class WeightResolver:
 
     def _own_sources(self, index: int, outcome: LayerInference) -> tuple[WeightSource, ...]:
         layer, wanted = self._snapshot.layers[index], outcome.weights or ()
-        matched = self._matched.get(index)
+        matched = self.matched(index)
         stored = _written_blobs(layer) if matched is None else matched
         if layer.traits.loads_any_size and len(stored) == len(wanted):
             return stored

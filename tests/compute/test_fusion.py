@@ -100,6 +100,7 @@ def passes(monkeypatch):
 def test_every_blob_is_as_if_computed_alone(passes, layers, count):
     job, runner = job_of(layers), Runner(Device())
     wanted = one_by_one(job)
+    passes.clear()
     assert_near(runner.run_to(job, "end").tops[0], wanted["end"])
     assert len(passes) == count and all(passes)
     for name in reversed(wanted):
@@ -128,8 +129,10 @@ def test_an_edit_recomputes_only_its_own_chain_and_those_after_it(passes):
     )
     runner.run_to(job, "end")
     edited = Job(Snapshot.parse(job.snapshot.text.replace("{ }", "{ negative_slope: 2 }")), X, job.weights)
-    assert_near(runner.run_to(edited, "end").tops[0], one_by_one(edited)["end"])
-    assert len(passes) == 3
+    wanted = one_by_one(edited)["end"]
+    passes.clear()
+    assert_near(runner.run_to(edited, "end").tops[0], wanted)
+    assert len(passes) == 1
 
 
 def test_a_chain_starts_after_a_blob_that_is_cached():
