@@ -1,6 +1,6 @@
 """Showing the graph in the window. What the mouse and the keyboard do to it is in `view`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Signal
 from PySide6.QtGui import (
@@ -15,7 +15,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from editor.folding import Folding, block_selection
+from editor.folding import HUGE_NET, Folding, block_selection
 from editor.graph.column_layout import ColumnLayout
 from editor.graph.drawing import Drawing, edge_path
 from editor.graph.fonts import Fonts
@@ -31,9 +31,10 @@ from editor.session import Selection, Session
 from editor.severities import severity_by_layer
 from editor.theme import theme
 from editor.widgets import paint_hint
-from params.net.blocks.block import Block
+from params.net.alignment import aligned
+from params.net.blocks.block import Block, OutlineEntry
 from params.net.diff.comparison import ChangeKind
-from params.net.layer_index import changed_indices
+from params.net.layer_index import differing_span
 from params.net.measures import Measure
 from params.net.snapshot import Snapshot
 from params.net.standard_sources import shape_texts
@@ -104,10 +105,10 @@ class GraphCanvas(ZoomableView):
         same_form = old is not None and type(old) is kind and old.with_thumbnails == with_thumbnails
         same_net = old is not None and old.outline is outline and old.is_valid_for(snapshot)
         self._drawn = snapshot
-        if not same_net:
+        if not (same_net or (old and _shows_the_same_names(old, snapshot, outline))):
             self._needed_width = needed_width(self._fonts, snapshot, outline)
         elif snapshot is not before:
-            edited = (snapshot.layers[i] for i in changed_indices(before.layers, snapshot.layers) or ())
+            edited = [snapshot.layers[index] for index in aligned(before.contents, snapshot.contents).added]
             self._needed_width = max(self._needed_width, width_for(self._fonts, edited))
         node_width = self._node_width(kind, with_thumbnails)
         if old and same_form and same_net and old.node_width == node_width:
@@ -418,3 +419,11 @@ class GraphCanvas(ZoomableView):
             shape = shape_texts(snapshot, edge[0], lambda outcome: outcome.bottoms)[edge[1]]
             return f"<qt><b>{html(snapshot.layers[edge[0]].bottoms[edge[1]])}</b> {shape}</qt>"
         return ""
+
+
+def _shows_the_same_names(old: GraphLayout, snapshot: Snapshot, outline: Sequence[OutlineEntry]) -> bool:
+    """Whether a huge net has all its layers in sight, as before, and has lost only a few."""
+    if len(snapshot.layers) <= HUGE_NET or old.block_of or not all(entry.is_open for entry in outline):
+        return False
+    start, old_end, _ = differing_span(old.layers, snapshot.layers)
+    return old_end - start < len(old.layers) // 100

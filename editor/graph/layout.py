@@ -8,12 +8,16 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import accumulate, chain, compress, pairwise, repeat
-from operator import gt, is_not
+from operator import add, gt, is_not
+
+from msgspec import Struct
 
 from editor.graph.arrangement import Link, arrange
 from params.net.blocks.block import Block, OutlineEntry
 from params.net.captions import has_caption
+from params.net.layer import Layer
 from params.net.layer_index import changed_indices
+from params.net.shape_context import LayerInference
 from params.net.snapshot import Snapshot
 from params.net.wiring import Port
 
@@ -30,6 +34,25 @@ _THUMBNAIL_GAP = 10
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]  # left, top, width and height
 Output = tuple[int, int]  # a node, and which of its tops
+
+
+class _Form(Struct, frozen=True, gc=False):
+    """All that a layer's place depends on, apart from its wiring."""
+
+    can_join: bool  # it works in place on its only bottom
+    is_source: bool
+    top_count: int
+    caption_height: int
+
+
+def _form_of(layer: Layer, _: LayerInference | None) -> _Form:
+    kind = layer.type
+    return _Form(
+        len(layer.bottoms) == 1 and layer.tops == layer.bottoms,
+        not layer.bottoms and (kind is None or kind.bottoms[0] == 0),
+        len(layer.tops),
+        CAPTION_HEIGHT if kind and has_caption(kind) else 0,
+    )
 
 
 class GraphLayout:
@@ -61,8 +84,8 @@ class GraphLayout:
         self._aside = THUMBNAIL_SIZE + _THUMBNAIL_GAP if with_thumbnails else 0
         self._spine = 0.0  # where edges meet a node, from its centre
         self.wiring = snapshot.wiring
-        self.types = [layer.type for layer in snapshot.layers]
-        self._layers = snapshot.layers  # of the last snapshot that was found to fit
+        self._forms = snapshot.analysis.for_each_layer(_form_of)  # much quicker than visiting each
+        self.layers = snapshot.layers  # of the last snapshot that was found to fit
         self.stacks: list[list[int]] = []  # by node: a layer, and those that then work in place
         self.node_of: dict[int, int] = {}
         self.block_of: dict[int, Block] = {}  # by node, for the folded blocks
@@ -74,7 +97,7 @@ class GraphLayout:
         self._first_row = 0  # that the next node may take
         self._first_node = 0  # since the last start or end of an open block
         self._node_at_border: dict[int, int] = {}  # by the index of the layer after such a border
-        self._parents: list[list[int]] = []
+        self._roots: set[int] = set()  # the nodes that read no other
         self._links: list[Link] = []
         self.top_counts: list[int] = []
         self._missing_input: list[int] = []  # the nodes that lack an input
@@ -92,23 +115,19 @@ class GraphLayout:
         shifts = self._arrange()
         self.left = min(self.left, -self.node_width / 2)
         self.right = max(self.right, self.node_width / 2) + self._aside
-        captioned = {kind.name: has_caption(kind) for kind in snapshot.schema.layer_types.values()}
-        first_types = (self.types[stack[0]] for stack in self.stacks)
-        self.caption_heights = [
-            CAPTION_HEIGHT if kind and captioned[kind.name] else 0 for kind in first_types
-        ]
+        self.caption_heights = [self._forms[stack[0]].caption_height for stack in self.stacks]
         for node in self.block_of:
             self.caption_heights[node] = CAPTION_HEIGHT
         self.heights = [
             TITLE_HEIGHT * len(stack) + caption
             for stack, caption in zip(self.stacks, self.caption_heights, strict=True)
         ]
-        lowest = THUMBNAIL_SIZE if with_thumbnails else 0
-        self._row_heights = [
-            max(max(map(self.heights.__getitem__, row), default=0) + LABEL_HEIGHT, lowest)
-            for row in self.rows
-        ]
-        gaps = [self._straight_gap if shift < 1 else min(22 + shift / 9, 90) for shift in shifts]
+        self._row_heights = [max(THUMBNAIL_SIZE if with_thumbnails else 0, LABEL_HEIGHT)] * len(self.rows)
+        for row, height in zip(self.row_of, self.heights, strict=True):
+            if height + LABEL_HEIGHT > self._row_heights[row]:
+                self._row_heights[row] = height + LABEL_HEIGHT
+        gap_for = {s: self._straight_gap if s < 1 else round(min(22 + s / 9, 90)) for s in set(shifts)}
+        gaps = list(map(gap_for.__getitem__, shifts))
         for row in {self.row_of[node] for node in self._missing_input} - {0}:
             gaps[row - 1] += _MISSING_INPUT_GAP
         self.headers = self._find_headers()
@@ -116,10 +135,7 @@ class GraphLayout:
         for node, blocks in self.headers.items():
             row = self.row_of[node]
             self._header_rooms[row] = max(self._header_rooms[row], len(blocks) * HEADER_HEIGHT)
-        pitches = (
-            height + round(gap) + room
-            for height, gap, room in zip(self._row_heights, gaps, self._header_rooms[1:], strict=True)
-        )
+        pitches = map(add, map(add, self._row_heights, gaps), self._header_rooms[1:])
         self.row_tops = list(accumulate(pitches, initial=self._header_rooms[0]))
 
     def _find_headers(self) -> dict[int, list[Block]]:
@@ -134,13 +150,13 @@ class GraphLayout:
         """Whether this layout also serves another snapshot: the wiring and the layer types are the same."""
         if snapshot.wiring is not self.wiring:
             return False
-        if snapshot.layers is not self._layers:
+        if snapshot.layers is not self.layers:
             if any(
-                snapshot.layers[i].type is not self.types[i]
-                for i in changed_indices(self._layers, snapshot.layers) or ()
+                snapshot.layers[i].type is not self.layers[i].type
+                for i in changed_indices(self.layers, snapshot.layers) or ()
             ):
                 return False
-            self._layers = snapshot.layers
+            self.layers = snapshot.layers
         return True
 
     def _build_nodes(self, snapshot: Snapshot) -> None:
@@ -150,41 +166,39 @@ class GraphLayout:
         borders = {*(layers.start for layers in opened), *(layers.stop for layers in opened)}
         done = 0
         for index in sorted({*folded, *borders}):
-            self._add_layers(snapshot, range(done, index))
+            self._add_layers(range(done, index))
             done = index
             if index in borders:  # an open block has its rows to itself, so that its frame holds nothing else
                 self._first_row = max(self.row_of[self._first_node :], default=self._first_row - 1) + 1
                 self._first_node = self._node_at_border[index] = len(self.stacks)
             if block := folded.get(index):
-                self._add_block(snapshot, block)
+                self._add_block(block)
                 done = block.layers.stop
-        self._add_layers(snapshot, range(done, len(snapshot.layers)))
+        self._add_layers(range(done, len(snapshot.layers)))
 
-    def _add_layers(self, snapshot: Snapshot, indices: range) -> None:
-        stacks, node_of, layers, all_sources = self.stacks, self.node_of, snapshot.layers, self.wiring.sources
+    def _add_layers(self, indices: range) -> None:
+        stacks, node_of, forms, all_sources = self.stacks, self.node_of, self._forms, self.wiring.sources
+        last = -1  # a layer that is known to end an open stack
         for index in indices:
             if (sources := all_sources[index]) is None:
                 continue
-            parameter = layers[index].parameter
-            if len(sources) == 1 and sources[0] and parameter.top == parameter.bottom:
-                node = node_of[sources[0][0]]
-                is_last = stacks[node][-1] == sources[0][0]
-                if (
-                    is_last
-                    and self.top_counts[node] == 1
-                    and node >= self._first_node
-                    and node not in self.block_of
-                ):
+            form = forms[index]
+            if form.can_join and (source := sources[0]):
+                node = node_of[source[0]]
+                if source[0] == last or self._ends_open_stack(node, source[0]):
                     stacks[node].append(index)
-                    node_of[index] = node
+                    node_of[last := index] = node
                     continue
             node_of[index] = len(stacks)
-            kind = layers[index].type
-            is_source = not sources and (kind is None or kind.bottoms[0] == 0)
-            inputs = [source and self._output_of(source) for source in sources]
-            self._add_node(index, inputs, len(parameter.top), is_source)
+            self._add_node(index, list(map(self._output_of, sources)), form.top_count, form.is_source)
+            last = index if form.top_count == 1 else -1
 
-    def _add_block(self, snapshot: Snapshot, block: Block) -> None:
+    def _ends_open_stack(self, node: int, layer: int) -> bool:
+        """Whether a layer that works in place on this one's top can join its node."""
+        is_plain = self.top_counts[node] == 1 and node not in self.block_of
+        return is_plain and node >= self._first_node and self.stacks[node][-1] == layer
+
+    def _add_block(self, block: Block) -> None:
         start, node = block.layers.start, len(self.stacks)
         all_sources = self.wiring.sources[start : block.layers.stop]
         ports = filter(None, chain.from_iterable(filter(None, all_sources)))
@@ -195,7 +209,9 @@ class GraphLayout:
         self.block_of[node] = block
         self._add_node(block.output, inputs, 1, is_source=False)
 
-    def _output_of(self, top: Port) -> Output:
+    def _output_of(self, top: Port | None) -> Output | None:
+        if top is None:
+            return None
         node = self.node_of[top[0]]
         if node not in self.block_of:
             return node, top[1]
@@ -203,31 +219,31 @@ class GraphLayout:
         return node, 0
 
     def _add_node(self, layer: int, inputs: list[Output | None], top_count: int, is_source: bool) -> None:
-        node, row_of = len(self.stacks), self.row_of
-        parents = [source[0] for source in inputs if source]
-        self._links += [(*source, node) for source in inputs if source]
+        node, row_of, row, parents = len(self.stacks), self.row_of, self._first_row, 0
+        for source in inputs:
+            if source:
+                parent, top = source
+                self._links.append((parent, top, node))
+                parents += 1
+                if row_of[parent] >= row:
+                    row = row_of[parent] + 1
+        if not parents:
+            self._roots.add(node)
+            if row_of and not is_source:  # a layer that has lost its input stays about where the file has it
+                row = max(row_of[-1] + 1, row)
+        if parents < len(inputs) or not (parents or is_source):
+            self._missing_input.append(node)
         self.stacks.append([layer])
         self.inputs.append(inputs)
-        self._parents.append(parents)
         self.top_counts.append(top_count)
-        if parents:
-            row_of.append(max(max(map(row_of.__getitem__, parents)) + 1, self._first_row))
-            if len(parents) < len(inputs):
-                self._missing_input.append(node)
-        else:  # a layer that has lost its input stays about where the file has it
-            row_of.append(
-                self._first_row if is_source or not row_of else max(row_of[-1] + 1, self._first_row)
-            )
-            if not is_source:
-                self._missing_input.append(node)
+        row_of.append(row)
 
     def _settle_rows(self) -> None:
         """Move each source of data down, to just above its first reader."""
         first_read: dict[int, int] = {}
-        for node, parents in enumerate(self._parents):
-            for parent in parents:
-                if not self._parents[parent]:
-                    first_read[parent] = min(first_read.get(parent, len(self.row_of)), self.row_of[node])
+        for parent, _, node in self._links:
+            if parent in self._roots:
+                first_read[parent] = min(first_read.get(parent, len(self.row_of)), self.row_of[node])
         for source, row in first_read.items():
             self.row_of[source] = row - 1
 
@@ -253,23 +269,26 @@ class GraphLayout:
         shifts = [0.0] * len(self.rows)
         bounds = sorted({0, *cuts, len(self.rows) - 1}) if self.rows else []
         sections = [(0, 0)] if len(self.rows) == 1 else list(pairwise(bounds))
+        local = [0] * len(row_of)  # each node's number within its section
         for first, last in sections:
             if last == first + 1 and len(self.rows[first]) == len(self.rows[last]) == 1:
                 continue
-            nodes = sorted(node for row in self.rows[first : last + 1] for node in row)
-            local = {node: number for number, node in enumerate(nodes)}
+            nodes = sorted(chain(*self.rows[first : last + 1]))
+            for number, node in enumerate(nodes):
+                local[node] = number
             section = arrange(
                 tuple([row_of[node] - first for node in nodes]),
                 tuple([(local[a], top, local[b]) for row in links_from[first:last] for a, top, b in row]),
                 self.node_width,
                 self._aside,
             )
-            for node, centre in zip(nodes, section.centres, strict=True):
-                self.centres[node] = centre
+            for node in nodes:
+                self.centres[node] = section.centres[local[node]]
             for (start, top), waypoint in section.waypoints.items():
                 self._waypoints[nodes[start], top] = waypoint
             shifts[first:last] = section.shifts[:-1]
-            self.left, self.right = min(self.left, section.left), max(self.right, section.right)
+            if section.left < self.left or section.right > self.right:
+                self.left, self.right = min(self.left, section.left), max(self.right, section.right)
         return shifts
 
     @property
@@ -405,8 +424,8 @@ class GraphLayout:
         """The nodes whose incoming edges may show in these rows."""
         for row in range(rows.start, min(rows.stop + self.max_routed_span, len(self.rows))):
             for node in self.rows[row]:
-                parents = self._parents[node]
-                if row < rows.stop or (parents and min(map(self.row_of.__getitem__, parents)) < rows.stop):
+                sources = filter(None, self.inputs[node])
+                if row < rows.stop or any(self.row_of[parent] < rows.stop for parent, _ in sources):
                     yield node
 
     def layer_at(self, x: float, y: float) -> int | None:

@@ -1,7 +1,6 @@
 """Painting one node of the graph: a stack of layers, or a folded block."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
-from heapq import nlargest
 from math import copysign
 
 from msgspec import Struct
@@ -56,8 +55,10 @@ def needed_width(fonts: Fonts, snapshot: Snapshot, outline: Sequence[OutlineEntr
     return width_for(fonts, layers + snapshot.layers[done:], titles)
 
 
-def width_for(fonts: Fonts, layers: Iterable[Layer], more_titles: Iterable[tuple[str, str]] = ()) -> int:
-    longest = nlargest(_MEASURED_NAMES, layers, key=lambda layer: len(layer.parameter.name))
+def width_for(fonts: Fonts, layers: Sequence[Layer], more_titles: Iterable[tuple[str, str]] = ()) -> int:
+    lengths = [len(layer.parameter.name) for layer in layers]
+    by_length = sorted(range(len(layers)), key=lengths.__getitem__, reverse=True)
+    longest = [layers[index] for index in by_length[:_MEASURED_NAMES]]
     titles = [(layer.name, layer.type_name) for layer in longest]
     return min(round(fonts.node_width([*titles, *more_titles])) + 1, _MAX_NODE_WIDTH)
 
@@ -73,7 +74,9 @@ def blob_label(snapshot: Snapshot, layout: GraphLayout, node: int, slot: int) ->
 def bar_colour(layout: GraphLayout, heat: Heat | None, layer: int) -> str:
     if heat:
         return heat.colour(layer)
-    return BLOCK_COLOUR if layout.node_of[layer] in layout.block_of else family_colour(layout.types[layer])
+    return (
+        BLOCK_COLOUR if layout.node_of[layer] in layout.block_of else family_colour(layout.layers[layer].type)
+    )
 
 
 class NodePainter(Struct, frozen=True):

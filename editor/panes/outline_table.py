@@ -1,5 +1,6 @@
 """The table of the Layers and Summary panes, whose rows are layers and blocks."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
@@ -91,8 +92,8 @@ class OutlineTable(Table):
         wanted, current, model = set(self._session.selection), self._session.current, self._model
         numbers = [
             number
-            for number, row in enumerate(self.rows if wanted else ())
-            if (row in wanted if isinstance(row, int) else wanted.issuperset(row.block.layers))
+            for number in self._numbers_around(wanted)
+            if wanted.issuperset(_layers_of(self.rows[number]))
         ]
         selection = QItemSelection()
         for run in _consecutive_runs(numbers):
@@ -108,6 +109,13 @@ class OutlineTable(Table):
         self.setAutoScroll(True)
         self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         self._syncing = False
+
+    def _numbers_around(self, layers: set[int]) -> range:
+        """The numbers of all the rows that may stand for some of these layers alone."""
+        if not (layers and self.is_outline):
+            return range(len(self.rows) if layers else 0)
+        first = bisect_left(self.rows, min(layers), key=_first_layer)
+        return range(first, bisect_right(self.rows, max(layers), key=_first_layer))
 
     def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
         super().selectionChanged(selected, deselected)
@@ -183,3 +191,11 @@ def _leads_to(row: Row, layer: int | None) -> bool:
 def _consecutive_runs(rows: Iterable[int]) -> list[list[int]]:
     """Ascending row numbers, grouped into runs of consecutive ones."""
     return [[row for _, row in run] for _, run in groupby(enumerate(rows), lambda pair: pair[1] - pair[0])]
+
+
+def _layers_of(row: Row) -> Sequence[int]:
+    return (row,) if isinstance(row, int) else row.block.layers
+
+
+def _first_layer(row: Row) -> int:
+    return _layers_of(row)[0]
