@@ -77,10 +77,23 @@ def _joined(so_far: Any, values: Any, mode: int) -> Any:
 
 
 @helper
+def _started(own: Any, mode: int) -> Any:
+    if mode == MAX:
+        return simd.greater(-FLT_MAX, own)
+    return own * own if mode == LRN_WITHIN else own
+
+
+@helper
+def _with_pair(so_far: Any, one: Any, other: Any, mode: int) -> Any:
+    """A sum adds the pair first, which need not wait for `so_far`."""
+    return simd.greater(simd.greater(so_far, one), other) if mode == MAX else so_far + (one + other)
+
+
+@helper
 def _with_rows(so_far: Any, above: Any, below: Any, mode: int) -> Any:
     if mode == LRN_WITHIN:
         return so_far + above * above + below * below
-    return _joined(_joined(so_far, above, mode), below, mode)
+    return _with_pair(so_far, above, below, mode)
 
 
 @helper
@@ -122,13 +135,13 @@ def _same_size_kernel(mode: int) -> Kernel:
             for x in range(0, length, WIDE):
                 at = start + x
                 simd.prefetch(source, at + reach_h * width + _AHEAD, WIDE)
-                own = simd.load_first(source, at, length - x, blanks)
-                so_far = own * own if mode == LRN_WITHIN else _joined(blanks, own, mode)
                 if reach_h * width <= place <= area - reach_h * width - WIDE:  # no lane needs a mask
+                    so_far = _started(simd.load(source, at, WIDE), mode)
                     for row in range(1, reach_h + 1):
                         above = simd.load(source, at - row * width, WIDE)
                         so_far = _with_rows(so_far, above, simd.load(source, at + row * width, WIDE), mode)
                 else:
+                    so_far = _started(simd.load_first(source, at, length - x, blanks), mode)
                     # How many cells of its plane lie before and after each lane; none for one past the end.
                     places = _wrapped(first_places + place, area)
                     before = simd.first(places, length - x, 0)
@@ -145,15 +158,15 @@ def _same_size_kernel(mode: int) -> Kernel:
                 so_far = simd.load(scratch, x, WIDE)
                 if reach_w <= place <= width - reach_w - WIDE:
                     for column in range(1, reach_w + 1):
-                        so_far = _joined(so_far, simd.load(scratch, x - column, WIDE), mode)
-                        so_far = _joined(so_far, simd.load(scratch, x + column, WIDE), mode)
+                        left = simd.load(scratch, x - column, WIDE)
+                        so_far = _with_pair(so_far, left, simd.load(scratch, x + column, WIDE), mode)
                 else:
                     before = _wrapped(first_columns + place, width)
                     after = width - 1 - before
                     for column in range(1, reach_w + 1):
                         left = simd.load_where(scratch, x - column, before, column, blank)
                         right = simd.load_where(scratch, x + column, after, column, blank)
-                        so_far = _joined(_joined(so_far, left, mode), right, mode)
+                        so_far = _with_pair(so_far, left, right, mode)
                 if mode == AVERAGE:
                     so_far = so_far / (kernel_h * kernel_w)
                 if mode == LRN_WITHIN:
