@@ -1,7 +1,6 @@
 """A task made ready to run again and again, with as little work as possible around its forward function."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -11,7 +10,6 @@ from compute.engine.tasks import Task, TaskGraph
 from compute.engine.tensor_store import TensorStore
 from compute.errors import NotComputed
 from compute.forward_context import FORWARDS, SIZED_BY_DATA, ForwardContext, require_room
-from compute.weights.stored import StoredBlob
 from params.net.shapes import known
 
 
@@ -38,20 +36,24 @@ class Step:
         self._type_name, self._names = task.layer.type_name, task.layer.tops
         self._slots = [(slot, known(shape)) for slot, shape in enumerate(task.outcome.tops)]
         sources, keeps_stored_size = task.weight_sources or (), task.layer.traits.loads_any_size
-        self._blobs: list[Callable[[], Array]] = [
-            partial(store.weight_tensor, source, None if keeps_stored_size else shape, task.index, slot)
-            for slot, (source, shape) in enumerate(zip(sources, task.outcome.weights or (), strict=False))
-        ]
+        shapes = task.outcome.weights or ()
+        self._store, self._index = store, task.index
+        self._blobs = list(zip(sources, [None] * len(shapes) if keeps_stored_size else shapes, strict=False))
+        self._held: list[Array] | None = None
         # Any other weights count against the budget, so only the cache may hold them.
-        is_held = store.device.xp is np and all(isinstance(source, StoredBlob) for source in sources)
-        self._held = [blob() for blob in self._blobs] if is_held else None
-        for shape in () if is_held else task.outcome.weights or ():
-            require_room("a learned blob", shape, store.largest)
+        if store.device.xp is np and not task.generated:
+            self._held = self.weights()
+        else:
+            for shape in shapes:
+                require_room("a learned blob", shape, store.largest)
         for name, shape in zip(self._names, task.outcome.tops, strict=True):
             require_room(f"its top {name}", shape, store.largest)
 
     def weights(self) -> list[Array]:
-        return [blob() for blob in self._blobs] if self._held is None else self._held
+        if self._held is not None:
+            return self._held
+        tensor = self._store.weight_tensor
+        return [tensor(source, shape, self._index, slot) for slot, (source, shape) in enumerate(self._blobs)]
 
     def probe(self, bottom: Array) -> Array:
         """What the forward function itself gives for a bottom of any shape and precision."""

@@ -37,15 +37,12 @@ class Task(Struct, gc=False):
     parents: Sequence[int] = ()
     ports: Sequence[Port] = ()  # the computed tops that it reads or writes
     weight_sources: tuple[WeightSource, ...] | None = ()  # None until the layer's real bottoms are known
+    generated: bool = False  # whether any of those is a filler
     obstacle: str = ""  # why it cannot run on the bottoms of its outcome
     own_key: bytes = b""  # a hash of what it does to its bottoms
     wired_key: bytes = b""  # that, and which top or input each bottom is
     inputs: frozenset[str] = frozenset()  # all that its tops depend on
     subject: Hashable = None  # what its result is a version of, in the cache
-
-    @property
-    def generated(self) -> bool:
-        return FillerSpec in map(type, self.weight_sources or ())
 
 
 def layer_error(snapshot: Snapshot, index: int, reason: object) -> ComputeError:
@@ -79,10 +76,14 @@ class TaskGraph:
         # The earlier tasks: by index while the wiring stays, and otherwise by layer.
         self._as_before: Mapping[int, Task] = {}
         self._moved: Mapping[Layer, Task] = {}
-        self.is_wired_as_before = False
+        self.is_wired_as_before = self._is_matched_as_before = False
         if earlier and earlier._conditions == self._conditions:
             if earlier.snapshot.wiring is self.snapshot.wiring and earlier._given == self._given:
                 self.is_wired_as_before, self._as_before = True, earlier.tasks
+                # Stored blobs go by the names of layers, and by those of the blobs that layers share.
+                names = self.snapshot.contents.layer_index
+                if earlier._weights is job.weights and earlier.snapshot.contents.layer_index is names:
+                    self._is_matched_as_before = not names.with_named_blobs
             else:
                 self._moved = {task.layer: task for task in list(earlier.tasks.values())}
         self._generated_late: set[int] = set()
@@ -128,7 +129,7 @@ class TaskGraph:
         if task.obstacle:
             raise ComputeError(task.obstacle)
         if task.weight_sources is None:
-            task = replace(task, weight_sources=self._resolver.sources(task.index, task.outcome))
+            self._find_weights(task := replace(task))
             # For `generated_layers`, which may be asked when only the cache has this result.
             if task.generated:
                 self._generated_late.add(task.index)
@@ -162,6 +163,8 @@ class TaskGraph:
         """Whether an earlier task's weights are right still."""
         if not task.weight_sources:
             return False
+        if self._is_matched_as_before and not task.generated:
+            return True
         if task.weight_sources is self._resolver.matched(task.index):
             return True
         check_cancelled()
@@ -203,7 +206,7 @@ class TaskGraph:
             task.weight_sources = None
         if task.outcome.weights:
             with suppress(ComputeError):  # raised again when the layer runs
-                task.weight_sources = self._resolver.sources(task.index, task.outcome)
+                self._find_weights(task)
         before = self._moved.get(task.layer)
         if (
             before
@@ -217,6 +220,10 @@ class TaskGraph:
             task.own_key = self._own_key(task)
         slots = [port[1] if isinstance(port, tuple) else port for port in bottoms]
         task.wired_key = task.own_key + ascii(slots).encode()
+
+    def _find_weights(self, task: Task) -> None:
+        task.weight_sources = self._resolver.sources(task.index, task.outcome)
+        task.generated = FillerSpec in map(type, task.weight_sources)
 
     def _contradicted_size(self, task: Task) -> str:
         """Why the layer cannot compute the size that the user set for one of its tops; empty if it can."""

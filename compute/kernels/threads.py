@@ -33,11 +33,15 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 NOTHING = np.zeros(1, np.float32)  # in place of an array that a kernel does not use
 _STEPS_FOR_A_THREAD = 12_000  # less work is done before a helper has fetched its operands
 _RUNS_FOR_A_THREAD = 4  # so that a thread that is held up leaves its share to the others
+_MOST_SHARES = 64
 _IDLE_TURNS = 2_000  # about a millisecond
 _PATIENT_TURNS = 50_000
 
 # Places on the board. Those that threads contend for have a cache line each.
-_TAKEN, _SEATS, _FINISHED, _NEXT, _POSTING, _YIELD = range(0, 48, 8)
+_LINE_WORDS = 8
+# `_NEXT` is the next item of the first share, and those of the other shares follow it.
+_TAKEN, _SEATS, _FINISHED, _POSTING, _YIELD, _NEXT = range(0, 6 * _LINE_WORDS, _LINE_WORDS)
+_FIRST, _SHARES = _POSTING + 1, _POSTING + 2
 # Places in a posting, which is one call of a kernel.
 _KERNEL, _STOP, _RUN, _SCRATCH_BYTES, _SIZES, _SCRATCH = 0, 1, 2, 3, 4, 10
 _POSTING_LENGTH = 11
@@ -51,7 +55,7 @@ if sys.platform == "win32":
     _yield_core = ctypes.windll.kernel32.SwitchToThread
 else:
     _yield_core = ctypes.CDLL(None).sched_yield
-_board = np.zeros(_YIELD + 1, np.int64)
+_board = np.zeros(_NEXT + _MOST_SHARES * _LINE_WORDS, np.int64)
 _board[_YIELD] = ctypes.cast(_yield_core, ctypes.c_void_p).value or 0
 _pool = ThreadPoolExecutor(CORES, thread_name_prefix="netwright-kernel")
 _awake: set[int] = set()  # the helpers that are watching the board
@@ -125,20 +129,30 @@ def _new_posting(builder: Any, *words: Any) -> Any:
 
 
 @helper
-def _take_items(board: int, posting: int, seat: int) -> None:
-    stop, run = _read(posting, _STOP), _read(posting, _RUN)
-    first = _fetch_and_add(board, _NEXT, run)
-    while first < stop:
-        _call_kernel(posting, first, min(first + run, stop), seat)
-        first = _fetch_and_add(board, _NEXT, run)
+def _share_start(board: int, stop: int, share: int) -> int:
+    first = _read(board, _FIRST)
+    return int(first + (stop - first) * share // _read(board, _SHARES))
 
 
-def _serve(board: Array) -> None:
+@helper
+def _take_items(board: int, posting: int, seat: int, thread: int) -> None:
+    """A thread starts on its own share, whose memory is likely in its cache, and then helps with the rest."""
+    shares, run = _read(board, _SHARES), _read(posting, _RUN)
+    for turn in range(shares):
+        share = (thread + turn) % shares
+        stop, counter = _share_start(board, _read(posting, _STOP), share + 1), _NEXT + share * _LINE_WORDS
+        while _read(board, counter) < stop:
+            first = _fetch_and_add(board, counter, run)
+            if first < stop:
+                _call_kernel(posting, first, min(first + run, stop), seat)
+
+
+def _serve(board: Array, thread: int) -> None:
     idle = 0
     while idle < _IDLE_TURNS:
         seat = _read(board, _SEATS)
         if seat and _replace(board, _SEATS, seat, seat - 1):
-            _take_items(board, _read(board, _POSTING), seat)
+            _take_items(board, _read(board, _POSTING), seat, thread)
             _fetch_and_add(board, _FINISHED, 1)
             idle = 0
         else:
@@ -156,10 +170,14 @@ def _share(board: int, posting: Any, first: int, seats: int) -> None:
         return
     _exchange(posting, _RUN, max((stop - first) // ((seats + 1) * _RUNS_FOR_A_THREAD), 1))
     _exchange(board, _POSTING, posting)
-    _exchange(board, _NEXT, first)
+    shares = min(seats + 1, _MOST_SHARES)
+    _exchange(board, _FIRST, first)
+    _exchange(board, _SHARES, shares)
+    for share in range(shares):
+        _exchange(board, _NEXT + share * _LINE_WORDS, _share_start(board, stop, share))
     _exchange(board, _FINISHED, 0)
     _exchange(board, _SEATS, seats)
-    _take_items(board, posting, 0)
+    _take_items(board, posting, 0, 0)
     joined, turns = seats - _exchange(board, _SEATS, 0), 0
     while _read(board, _FINISHED) < joined:
         turns += 1
@@ -200,7 +218,7 @@ def compile_launcher() -> None:
 
 def _wake(helpers: int) -> None:
     def help_out(serve: Any, number: int) -> None:
-        serve(_board)
+        serve(_board, number + 1)
         _awake.discard(number)
 
     for number in set(range(helpers)) - _awake:

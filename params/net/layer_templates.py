@@ -30,14 +30,14 @@ class TemplateReader:
     def __init__(self, schema: Schema, kind: FileKind, is_alone: bool = False) -> None:
         self._schema = schema
         self._is_alone = is_alone  # only one layer will be read, so a template would be of no use
-        self._fields = {key: field for key in LAYER_KEYS if (field := schema.roots[kind].by_key.get(key))}
+        self._fields = schema.roots[kind].by_key
         # By the text around the names, and then by the offsets at which its pieces start.
         self._templates: dict[Hashable, dict[Starts, Layer]] = {}
 
     def read(self, item: Item) -> tuple[Layer, ...]:
         """The layers of a top-level item; none if it is anything else."""
         entry, text = item.entry, item.text
-        if entry is None or (field := self._fields.get(entry.key)) is None:
+        if entry is None or entry.key not in LAYER_KEYS or (field := self._fields.get(entry.key)) is None:
             return ()
         if self._is_alone or item.syntax_problems or not entry.is_block:
             return read_layers(item, field, self._schema)
