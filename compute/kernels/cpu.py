@@ -117,7 +117,8 @@ def _row_pooling(mode: int, pool: Pool, planes: int, threads: int) -> tuple[Laun
     if is_centred and area <= rows.LARGEST_SAME_SIZE_PLANE:
         kernel, scratch, factors = rows.SAME_SIZE_KERNELS[mode], rows.same_size_scratch(pool), _NO_FACTORS
     elif (stride_w, pad_w) == (2, 0) and kernel_w in (2, 3):
-        kernel, scratch, factors = rows.HALVING_KERNELS[mode], 0, rows.divisors(pool)
+        lanes = LANES if out_w > LANES // 2 else LANES // 2
+        kernel, scratch, factors = rows.HALVING_KERNELS[mode, lanes], 0, rows.divisors(pool)
     else:
         kernel, scratch, factors = rows.WINDOW_KERNELS[mode], rows.window_scratch(pool), rows.divisors(pool)
     return Launch(kernel, pool, planes * out_h, steps, threads, scratch), factors

@@ -24,7 +24,6 @@ _BAND_VALUES = 2048
 _TILE_VALUES = 4096
 _AHEAD = 1024  # how far before their use values are asked for
 _USUAL_BETA = 0.75
-_TWO_REGISTERS = 2 * LANES
 
 
 @helper
@@ -311,24 +310,24 @@ def _window_kernel(mode: int) -> Kernel:
     return Kernel(kernel, f"window_{mode}")
 
 
-def _halving_kernel(mode: int) -> Kernel:
+def _halving_kernel(mode: int, lanes: int) -> Kernel:
     """For narrow windows that move by 2 along unpadded rows, which need no lines in between.
 
-    An average takes its `divisors` as `factors`.
+    It gives `lanes` cells at a time. An average takes its `divisors` as `factors`.
     """
-    blank = -FLT_MAX if mode == MAX else 0.0
+    blank, pair_lanes = -FLT_MAX if mode == MAX else 0.0, 2 * lanes
 
     def kernel(
         first: int, stop: int, sizes: Array, source: Array, top: Array,
         weights: Array, factors: Array, side: Array, scratch: Array,
     ) -> None:  # fmt: skip
         height, width, rows, columns, kernel_h, stride_h, pad_h, kernel_w, _, _ = read_record(sizes, Pool)
-        blanks = simd.spread(blank, _TWO_REGISTERS)
+        blanks = simd.spread(blank, pair_lanes)
         plane, row = first // rows, first % rows
         for out in range(first * columns, stop * columns, columns):
             first_y, stop_y, _ = window_span(row, kernel_h, stride_h, pad_h, height)
             start, end = (plane * height + first_y) * width, (plane * height + stop_y) * width
-            for x in range(0, columns, LANES):
+            for x in range(0, columns, lanes):
                 simd.prefetch(source, end + 4 * x + _AHEAD, WIDE)
                 pairs, shifted, at, left = blanks, blanks, start + 2 * x, width - 2 * x
                 while at < end:
@@ -336,20 +335,22 @@ def _halving_kernel(mode: int) -> Kernel:
                     if kernel_w == 3:
                         shifted = _joined(shifted, simd.load_first(source, at + 2, left - 2, blanks), mode)
                     at += width
-                evens = simd.every_other(_joined(pairs, shifted, mode), 0, LANES)
-                values = _joined(evens, simd.every_other(pairs, 1, LANES), mode)
+                evens = simd.every_other(_joined(pairs, shifted, mode), 0, lanes)
+                values = _joined(evens, simd.every_other(pairs, 1, lanes), mode)
                 if mode == AVERAGE:
-                    values = values / (simd.load(factors, rows + x, LANES) * factors[row])
+                    values = values / (simd.load(factors, rows + x, lanes) * factors[row])
                 # What spills into the next row is replaced when that is stored.
                 simd.store_first(top, out + x, stop * columns - out - x, values)
             row += 1
             if row == rows:
                 plane, row = plane + 1, 0
 
-    return Kernel(kernel, f"halving_{mode}")
+    return Kernel(kernel, f"halving_{mode}_{lanes}")
 
 
-HALVING_KERNELS = {mode: _halving_kernel(mode) for mode in (MAX, AVERAGE)}
+HALVING_KERNELS = {
+    (mode, n): _halving_kernel(mode, n) for mode in (MAX, AVERAGE) for n in (LANES, LANES // 2)
+}
 SAME_SIZE_KERNELS = {mode: _same_size_kernel(mode) for mode in (MAX, AVERAGE, LRN_WITHIN)}
 WINDOW_KERNELS = {mode: _window_kernel(mode) for mode in (MAX, AVERAGE)}
 
