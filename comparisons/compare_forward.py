@@ -93,7 +93,9 @@ def recurrent_layers(seed: int) -> Iterator[Finding]:
         )
         job = replace(case.job, weights=Weights({"it": (StoredBlob(blob),)}), extras=True)
         result = Runner(Device()).run_to(job, 1)
-        ours = result.extras["both directions"] if both else np.squeeze(result.tops[0], 3)
+        ours = (
+            result.extras["both directions"] if both else np.asarray(result.tops[0]).reshape(*leading, units)
+        )
         yield (
             f"{kind} {keys}",
             relative_error(ours, peer(torch.tensor(case.inputs["in0"]))[0].detach().numpy()),
