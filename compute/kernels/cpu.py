@@ -6,10 +6,10 @@ from math import prod
 
 import numpy as np
 
-from compute.arrays import FLOAT, Array, HostArray
+from compute.arrays import FLOAT, Array, HostArray, Mask
 from compute.cancellation import piece_steps
 from compute.errors import ComputeError
-from compute.kernels import cells, folding, grids, products, rows, softmax, stand_ins, winograd
+from compute.kernels import cells, folding, grids, products, rows, softmax, stand_ins, suppression, winograd
 from compute.kernels.background import in_background
 from compute.kernels.cells import LrnFactors, LrnSizes, PoolSizes
 from compute.kernels.compiling import Kernel, helper, read_record
@@ -39,6 +39,7 @@ _CORE_CACHE_VALUES = 2**18
 _LARGEST_REUSED_BYTES = 31 * 2**20
 _LRN_STEPS = 1  # for the power of one value
 _SOFTMAX_STEPS = 8  # for a register of values
+_OVERLAP_STEPS = 4  # for a register of boxes
 _VALUES_PER_STEP = LANES  # that vectors join
 _ROW_MODES: dict[Cell, int] = {cells.max_cell: rows.MAX, cells.average_cell: rows.AVERAGE}
 _NO_FACTORS = np.zeros(3, np.float32)
@@ -91,6 +92,7 @@ KERNELS = (
     *rows.SAME_SIZE_KERNELS.values(),
     folding.fold_kernel,
     winograd.winograd_kernel,
+    suppression.suppression_kernel,
     *(_CELL_KERNELS[cell] for cell in _CELLS_WITH_STAND_INS),
 )
 
@@ -255,6 +257,20 @@ class CpuKernels(CellKernels):
     def deconvolver(self, windows: Windows) -> Deconvolver | None:
         way = folding_deconvolver(windows, self.threads)
         return way if way and all(map(self._can_use, way.launches)) else None
+
+    def survivors(
+        self, corners: HostArray, candidates: Mask, factors: Sequence[float], limit: int
+    ) -> Mask | None:
+        classes, count = candidates.shape
+        limit = min(limit, count)
+        steps, room = count * (limit // LANES + 1) * _OVERLAP_STEPS, (suppression.CORNERS + 1) * limit + LANES
+        sizes = suppression.Boxes(count, limit)
+        launch = Launch(suppression.suppression_kernel, sizes, classes, steps, self.threads, room)
+        if not (limit and self._can_use(launch)):
+            return None
+        kept = np.array(candidates, FLOAT, order="C")
+        launch(_floats(corners), kept, NOTHING, _floats(factors))
+        return kept.astype(bool)
 
     def rectified(self, tensor: Array) -> Array:
         finish = self.finisher((prod(tensor.shape[:2]), 1, prod(tensor.shape[2:])), False)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from numpy import float32
 
-from compute.arrays import Array, HostArray
+from compute.arrays import Array, HostArray, Mask
 from compute.errors import ComputeError
 from compute.kernels import cells
 from compute.kernels.cells import LrnFactors, LrnSizes, PoolSizes
@@ -134,6 +134,12 @@ class Kernels(ABC):
 
     def deconvolver(self, windows: Windows) -> Deconvolver | None:
         """The device's own way to do the deconvolution that spreads its source over these windows."""
+        return None
+
+    def survivors(
+        self, corners: HostArray, candidates: Mask, factors: Sequence[float], limit: int
+    ) -> Mask | None:
+        """The device's own non-maximum suppression, for arrays with a row for each class."""
         return None
 
     def dense(self, rows: Array, matrix: Array) -> Array:

@@ -3,9 +3,8 @@
 from math import sqrt
 
 import numpy as np
-from numpy.typing import NDArray
 
-from compute.arrays import FLT_MAX, Array, HostArray
+from compute.arrays import FLT_MAX, Array, HostArray, Mask
 from compute.forward_context import ForwardContext, forward
 from params.net.rules.detection import LEAST_ADAPTED_THRESHOLD, aspect_ratios
 from params.schema.declarations.detection import (
@@ -78,12 +77,21 @@ def detection_output(context: ForwardContext) -> list[Array]:
         or priors.shape[2] % 4
     ):
         context.refuse("its third bottom must hold four corners and four variances for each prior box")
-    corners, variances = priors[0, 0].reshape(-1, 1, 4), priors[0, needed - 1].reshape(-1, 1, 4)
+    corners, variances = priors[0, 0].reshape(-1, 4), priors[0, needed - 1].reshape(-1, 4)
+    classes, to_host = context.xp.arange(scores[0].size // len(corners))[:, None], context.device.to_host
     found = []
     for image in range(len(offsets)):
-        boxes = _decode(context, settings, offsets[image].reshape(len(corners), -1, 4), corners, variances)
-        rows = _detect(context, settings, suppression, boxes, scores[image].reshape(len(corners), -1))
-        found.append(np.insert(rows, 0, image, axis=1))
+        # These arrays have a row for each class. Only the candidates for suppression leave the device.
+        by_class = scores[image].reshape(len(corners), -1).T
+        order, passes = _best_priors(context, settings, suppression.top_k, by_class)
+        chosen = offsets[image].reshape(len(corners), -1, 4)[order, 0 if settings.share_location else classes]
+        boxes = to_host(_decode(context, settings, chosen, corners[order], variances[order]))
+        confidences, candidates = to_host(by_class[classes, order]), to_host(passes).astype(bool)
+        limit = settings.keep_top_k if settings.keep_top_k >= 0 else candidates.size
+        kept = _suppress(context, boxes, candidates, suppression, limit)
+        labels = kept.nonzero()[0]
+        rows = np.column_stack([np.full(len(labels), image), labels, confidences[kept], boxes[kept]])
+        found.append(rows[np.sort(np.argsort(-rows[:, 2], kind="stable")[:limit])])
     table = np.concatenate(found)
     if not len(table):
         table = np.full((len(offsets), 7), -1)
@@ -99,7 +107,7 @@ def _decode(
     priors: Array,
     variances: Array,
 ) -> Array:
-    """The corners of one image's boxes, by prior and then by class unless the classes share them."""
+    """The corners of the boxes that these offsets make of their priors."""
     xp = context.xp
     if not settings.variance_encoded_in_target:
         offsets = offsets * variances
@@ -113,43 +121,39 @@ def _decode(
     return xp.concatenate([centres - halves, centres + halves], -1)
 
 
-def _detect(
-    context: ForwardContext,
-    settings: DetectionOutputParameter,
-    suppression: NonMaximumSuppressionParameter,
-    boxes: Array,
-    scores: Array,
-) -> HostArray:
-    """One image's rows of class, score and corners. Only the candidates for suppression leave the device."""
-    xp, to_host = context.xp, context.device.to_host
-    classes = xp.arange(scores.shape[1])[:, None]
+def _best_priors(
+    context: ForwardContext, settings: DetectionOutputParameter, top_k: int | None, scores: Array
+) -> tuple[Array, Array]:
+    """For each class, its best priors in order, and whether each is confident enough to be a candidate."""
+    xp = context.xp
+    classes = xp.arange(len(scores))[:, None]
     threshold = -FLT_MAX if settings.confidence_threshold is None else settings.confidence_threshold
-    confident = (scores > np.float32(threshold)).T
-    passes = confident & (classes != settings.background_label_id)
-    most = int(to_host(passes.sum(1).max()))
-    if suppression.top_k is not None and suppression.top_k >= 0:
-        most = min(most, suppression.top_k)
-    # From here on, the arrays have a row for each class, with its best candidates first.
-    order = xp.argsort(xp.where(passes, -scores.T, np.inf), axis=1, kind="stable")[:, :most]
-    corners = to_host(boxes[order, 0 if settings.share_location else classes])
-    confidences = to_host(scores[order, classes])
-    limit = settings.keep_top_k if settings.keep_top_k >= 0 else passes.size
-    kept = _suppress(context, corners, to_host(passes[classes, order]).astype(bool), suppression, limit)
-    rows: HostArray = np.column_stack([kept.nonzero()[0], confidences[kept], corners[kept]])
-    return rows[np.sort(np.argsort(-rows[:, 1], kind="stable")[:limit])]
+    passes = xp.ascontiguousarray(scores > np.float32(threshold)) & (classes != settings.background_label_id)
+    keys = xp.where(passes, -scores, np.inf)
+    if top_k is None or top_k < 0:
+        top_k = keys.shape[1]
+    # A stable sort is slow, so it gets only the priors that are among the best of some class.
+    last = xp.sort(keys, axis=1)[:, max(min(top_k, keys.shape[1]), 1) - 1, None]
+    contenders = xp.flatnonzero((passes & (keys <= last)).any(0))
+    order = contenders[xp.argsort(keys[:, contenders], axis=1, kind="stable")[:, :top_k]]
+    return order, passes[classes, order]
 
 
 def _suppress(
     context: ForwardContext,
     corners: HostArray,
-    candidates: NDArray[np.bool_],
+    candidates: Mask,
     settings: NonMaximumSuppressionParameter,
     limit: int,
-) -> NDArray[np.bool_]:
+) -> Mask:
     """Which candidates survive greedy suppression, up to `limit` of each class.
 
     Each round keeps the best remaining box of every class at once, and drops the boxes that it covers.
     """
+    eta = min(settings.eta, 1)  # the threshold never rises
+    factors = settings.nms_threshold, eta, LEAST_ADAPTED_THRESHOLD
+    if (survivors := context.device.kernels.survivors(corners, candidates, factors, limit)) is not None:
+        return survivors
     kept, remaining = np.zeros(candidates.shape, bool), candidates.copy()
     boxes = np.empty((5, *candidates.shape), corners.dtype)
     lows, highs, areas = boxes[:2], boxes[2:4], boxes[4]
@@ -174,6 +178,6 @@ def _suppress(
         overlap = shared / (areas + chosen[4] - shared)
         np.maximum(largest_overlap, overlap, out=largest_overlap, where=np.minimum(width, height) > 0)
         if threshold > LEAST_ADAPTED_THRESHOLD:
-            threshold *= np.float32(settings.eta)
+            threshold *= np.float32(eta)
         remaining &= largest_overlap <= threshold
     return kept

@@ -5,7 +5,10 @@ import json
 import numpy as np
 import pytest
 
+from compute.device import Device
 from compute.errors import ComputeError
+from compute.kernels.cpu import CellKernels
+from compute.kernels.suppression import suppression_kernel
 from tests.compute.nets import assert_close, top_of
 from tests.shared import DATA
 
@@ -50,6 +53,12 @@ def test_eta_lowers_the_threshold_for_boxes_kept_earlier_too_until_it_is_a_half(
     assert_close(rows[:, 2], kept)
 
 
+def test_an_eta_above_one_does_not_raise_the_threshold(device):
+    boxes = [[0, 0, 1, 1], [0, 0, 1, 0.7]]
+    rows = detect(device, "nms_param { nms_threshold: 0.6 eta: 1.5 }", boxes, [[0.9, 0.8]])
+    assert_close(rows[:, 2], [0.9])
+
+
 def test_an_eta_of_zero_is_refused(device):
     with pytest.raises(ComputeError, match="eta"):
         detect(device, "nms_param { eta: 0 }", [[0, 0, 1, 1]], [[1]])
@@ -67,3 +76,40 @@ def test_a_batch_without_detections_has_a_placeholder_for_each_image(device, set
 def test_an_image_without_detections_has_no_row_if_another_has_one(device):
     rows = detect(device, "confidence_threshold: 0.5", [[0, 0, 1, 1]], [[np.nan], [0.7]])
     assert_close(rows, [[1, 0, 0.7, 0, 0, 1, 1]])
+
+
+def crowded_scene(random):
+    """Settings and bottoms with many overlaps and ties, and some boxes that are inverted or not finite."""
+    priors, classes = random.choice([1, 7, 40, 150]), random.integers(1, 4)
+    shared = random.random() < 0.5
+    lows = random.integers(0, 16, (priors, 2)) / 16
+    corners = np.hstack([lows, lows + random.integers(-1, 8, (priors, 2)) / 16])
+    offsets = random.integers(0, 2, (2, priors * (1 if shared else classes) * 4)) / 16
+    odd = random.random(offsets.shape) < random.choice([0, 0.1])
+    offsets[odd] = random.choice([np.nan, np.inf, -np.inf], odd.sum())
+    settings = (
+        f"num_classes: {classes} share_location: {shared} background_label_id: {random.integers(-1, 1)} "
+        f"variance_encoded_in_target: true confidence_threshold: {random.choice([-1, 0.5])} "
+        f"keep_top_k: {random.choice([-1, 3, 20])} nms_param {{ top_k: {random.choice([-1, 5, 100])} "
+        f"nms_threshold: {random.choice([0, 0.25, 0.5, 0.9])} eta: {random.choice([1, 0.95])} }}"
+    )
+    scores = random.integers(-2, 9, (2, priors * classes)) / 8
+    return settings, offsets, scores, np.reshape([corners, corners], (1, 2, -1))
+
+
+def test_the_kernel_keeps_the_same_boxes_as_numpy():
+    tuned, plain, random = Device(), Device(), np.random.default_rng(0)
+    plain.kernels = CellKernels()
+    for _ in range(200):
+        scene = crowded_scene(random)
+        np.testing.assert_array_equal(rows_of(tuned, *scene), rows_of(plain, *scene), scene[0])
+    assert suppression_kernel.address
+
+
+def test_top_k_takes_the_first_of_equal_scores_in_each_class(device):
+    boxes = [[step, 0, step + 1, 1] for step in range(4)]
+    priors = np.reshape([boxes, boxes], (1, 2, -1))
+    scores = [[0.5, 0.1, 0.5, 0.3, 0.5, 0.3, 0.9, 0.3]]
+    settings = "num_classes: 2 background_label_id: -1 nms_param { top_k: 2 }"
+    rows = rows_of(device, settings, np.zeros((1, 16)), scores, priors)
+    assert_close(rows[:, 1:4], [[0, 0.9, 3], [0, 0.5, 0], [1, 0.3, 1], [1, 0.3, 2]])

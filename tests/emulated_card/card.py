@@ -103,4 +103,4 @@ def _replace_compiler_and_libraries():
 
     cupy.cuda.compiler._compile_module_with_cache = compile_module
     libs.cublas = sys.modules[f"{libs.__name__}.cublas"] = libraries.Cublas("cublas")
-    thrust.argsort = libraries.argsort
+    thrust.sort, thrust.argsort = libraries.sort, libraries.argsort

@@ -80,3 +80,9 @@ def argsort(dtype, indices, values, keys, shape, is_descending):
     assert not is_descending
     order = np.argsort(_array(values, prod(shape), dtype).reshape(shape), kind="stable")
     _array(indices, order.size, np.int64)[:] = order.ravel()
+
+
+def sort(dtype, values, keys, shape, is_descending):
+    """Thrust's sort along the last axis, in place."""
+    assert not is_descending
+    _array(values, prod(shape), dtype).reshape(shape).sort()

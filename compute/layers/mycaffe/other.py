@@ -1,15 +1,14 @@
 """MyCaffe's Decode, which classifies by distance."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from compute.arrays import Array
+from compute.arrays import Array, Mask
 from compute.errors import NotComputed
 from compute.forward_context import ForwardContext, forward
 from params.schema.declarations.mycaffe.metric import DecodeParameter, DecodeTarget
 
 
-def ignored_classes(context: ForwardContext) -> NDArray[np.bool_]:
+def ignored_classes(context: ForwardContext) -> Mask:
     """For each centroid, whether ignore_label names it. Refuses a layer whose centroids do not settle it."""
     settings, centroids = context.settings(DecodeParameter), context.weights[0]
     if context.training:
