@@ -83,7 +83,7 @@ class TaskGraph:
                 # Stored blobs go by the names of layers, and by those of the blobs that layers share.
                 names = self.snapshot.contents.layer_index
                 if earlier._weights is job.weights and earlier.snapshot.contents.layer_index is names:
-                    self._is_matched_as_before = not names.with_named_blobs
+                    self._is_matched_as_before = not names.by_param.shared_keys
             else:
                 self._moved = {task.layer: task for task in list(earlier.tasks.values())}
         self._generated_late: set[int] = set()

@@ -85,7 +85,7 @@ class _MatchedBlobs(Mapping[int, _Blobs]):
     def _with_omitted(self) -> dict[int, _Blobs]:
         """HDF5 files and MyCaffe store a shared blob only with the first layer that has it."""
         snapshot = self._snapshot
-        if not (sharers := snapshot.contents.layer_index.with_named_blobs):
+        if not (sharers := snapshot.contents.layer_index.sharing_blobs):
             return {}
         slots = {record.name: record.slots for record in self._weights.records if record.slots}
         if not slots and snapshot.dialect is not Dialect.MYCAFFE:

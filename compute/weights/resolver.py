@@ -67,7 +67,7 @@ class WeightResolver:
     @cached_property
     def _shared_sources(self) -> dict[str, WeightSource]:
         shared: dict[str, WeightSource] = {}
-        for index in self._snapshot.contents.layer_index.with_named_blobs:
+        for index in self._snapshot.contents.layer_index.sharing_blobs:
             if (outcome := self._snapshot.outcomes[index]) is None:
                 continue
             try:

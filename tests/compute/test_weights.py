@@ -14,6 +14,7 @@ from params.files import FileError
 from params.net.checks.problems import fix_edits
 from params.net.snapshot import Snapshot
 from params.schema.findings import Severity
+from params.syntax.edits import TextEdit
 from tests.compute.nets import CASES, input_layer, layer, noise, stored
 from tests.shared import CORPUS, needs_shared
 
@@ -213,6 +214,16 @@ def test_shared_weights_are_one_blob():
     result = run(snapshot, 1, weights=weights)
     assert (result.tops[0].tolist(), result.generated) == ([[1, 1]], False)
     assert not weight_problems(snapshot, weights)
+
+
+def test_blobs_are_shared_after_an_edit_only_while_they_have_one_name():
+    runner, inputs = Runner(Device()), {"x": np.ones((1, 3))}
+    weights = stored(a=[np.ones((2, 3))], b=[np.full((2, 3), 2)])
+    snapshot = net(*(dense(name, settings=f'param {{ name: "w_{name}" }}') for name in "ab"))
+    at = snapshot.text.index("w_b")
+    for name, wanted in (("w_b", 3), ("w_a", 6), ("w_c", 3)):
+        snapshot = snapshot.edited([TextEdit(at, at + len(name), name)])
+        assert runner.run_to(Job(snapshot, inputs, weights), "a").tops[0].tolist() == [[wanted, wanted]]
 
 
 def test_blobs_written_in_the_net_are_its_weights():
