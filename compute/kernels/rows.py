@@ -23,6 +23,7 @@ LARGEST_SAME_SIZE_PLANE = 2**23  # that kernel counts cells in floats, up to twi
 _BAND_VALUES = 2048
 _TILE_VALUES = 4096
 _AHEAD = 1024  # how far before their use values are asked for
+_NARROW = 2 * LANES  # a row that is no longer would leave most of a wide vector idle
 _USUAL_BETA = 0.75
 
 
@@ -258,7 +259,7 @@ def _window_kernel(mode: int) -> Kernel:
     ) -> None:  # fmt: skip
         pool = read_record(sizes, Pool)
         height, width, rows, _, kernel_h, stride_h, pad_h, kernel_w, stride_w, pad_w = pool
-        length, blanks = line_length(pool), simd.spread(blank, WIDE)
+        length, blanks, few_blanks = line_length(pool), simd.spread(blank, WIDE), simd.spread(blank, LANES)
         band, slid = _BAND_VALUES // length + 1, _band_room(length)
         lines = -pad_w % LANES  # so that the rows start a register, which halves a store's cost
         fill(scratch, 0, slid, blank)
@@ -269,8 +270,8 @@ def _window_kernel(mode: int) -> Kernel:
             for line in range(band_rows):
                 first_y, stop_y, _ = window_span(row, kernel_h, stride_h, pad_h, height)
                 at, to = (plane * height + first_y) * width, lines + line * length + pad_w
-                # Whole vectors may be read wherever the source goes on after the window.
-                if at + (stop_y - first_y) * width + WIDE <= end:
+                # Wide vectors may be read wherever the source goes on after the window.
+                if width > _NARROW and at + (stop_y - first_y) * width + WIDE <= end:
                     for x in range(0, width, WIDE):
                         simd.prefetch(source, at + x + _AHEAD, WIDE)
                         simd.prefetch(source, at + x + _AHEAD + width, WIDE)
@@ -280,12 +281,12 @@ def _window_kernel(mode: int) -> Kernel:
                         simd.store(scratch, to + x, so_far)
                     simd.store(scratch, to + width, blanks)
                 else:
-                    for x in range(0, width, WIDE):
-                        so_far = blanks
+                    for x in range(0, width, LANES):
+                        part = few_blanks
                         for y in range(stop_y - first_y):
-                            values = simd.load_first(source, at + y * width + x, width - x, blanks)
-                            so_far = _joined(so_far, values, mode)
-                        simd.store(scratch, to + x, so_far)
+                            values = simd.load_first(source, at + y * width + x, width - x, few_blanks)
+                            part = _joined(part, values, mode)
+                        simd.store(scratch, to + x, part)
                 row += 1
                 if row == rows:
                     plane, row = plane + 1, 0
