@@ -34,7 +34,7 @@ def suppression_kernel(
 ) -> None:  # fmt: skip
     """An item of work is a class. The top comes with 1 for each candidate, and keeps it for each survivor.
 
-    The factors are the threshold, eta, and the threshold from which on eta lowers it no further.
+    The factors are the threshold and eta, and then the value that the threshold must exceed to be lowered.
     """
     candidates, limit = read_record(sizes, Boxes)
     for item in range(first, stop):

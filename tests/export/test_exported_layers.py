@@ -162,6 +162,7 @@ def detector(settings, boxes_each=1):
     [
         ("code_type: CENTER_SIZE keep_top_k: 9 nms_param { nms_threshold: 0.3 top_k: 12 }", 1),
         ("code_type: CENTER_SIZE keep_top_k: 500 confidence_threshold: 0.4", 1),
+        ("code_type: CENTER_SIZE nms_param { nms_threshold: 0.6 eta: 1.5 }", 1),
         ("code_type: CORNER background_label_id: -1 nms_param { nms_threshold: 0.1 }", 1),
         ("code_type: CORNER_SIZE variance_encoded_in_target: true background_label_id: 1", 1),
         ("code_type: CENTER_SIZE share_location: false keep_top_k: 20", 3),

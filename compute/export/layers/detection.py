@@ -26,7 +26,7 @@ def detection_output(context: ExportContext) -> list[Value]:
     """SSD's rows, but of a fixed number: keep_top_k for each image, the best first, and then zeros."""
     settings = context.settings(DetectionOutputParameter)
     suppression = settings.nms_param or NonMaximumSuppressionParameter.defaults(context.dialect)
-    if suppression.eta != 1 and suppression.nms_threshold > LEAST_ADAPTED_THRESHOLD:
+    if suppression.eta < 1 and suppression.nms_threshold > LEAST_ADAPTED_THRESHOLD:
         context.refuse("ONNX's suppression has no eta, which lowers the threshold as it goes")
     boxes = _decoded(context, settings)
     scores = context.bottoms[1].reshape(boxes.shape[0], -1, settings.num_classes)
