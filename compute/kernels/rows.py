@@ -23,6 +23,7 @@ LARGEST_SAME_SIZE_PLANE = 2**23  # that kernel counts cells in floats, up to twi
 _BAND_VALUES = 2048
 _TILE_VALUES = 4096
 _AHEAD = 1024  # how far before their use values are asked for
+_LEAD = 4  # wide vectors; a load stalls if it spans stores that were only just made
 _NARROW = 2 * LANES  # a row that is no longer would leave most of a wide vector idle
 _USUAL_BETA = 0.75
 
@@ -110,6 +111,28 @@ def _wrapped(values: Any, period: int) -> Any:
     return simd.where_below(values, period, values, values - period)
 
 
+@helper
+def _join_rows(planes: tuple[Any, ...], at: int, place: int, count: int, mode: int) -> Any:
+    """Join each of `count` cells with those above and below it. The first lies at `place` in its plane."""
+    source, area, width, reach, first_places, blank = planes
+    simd.prefetch(source, at + reach * width + _AHEAD, WIDE)
+    if reach * width <= place <= area - reach * width - WIDE:  # no lane needs a mask
+        so_far = _started(simd.load(source, at, WIDE), mode)
+        for row in range(1, reach + 1):
+            above = simd.load(source, at - row * width, WIDE)
+            so_far = _with_rows(so_far, above, simd.load(source, at + row * width, WIDE), mode)
+        return so_far
+    so_far = _started(simd.load_first(source, at, count, simd.spread(blank, WIDE)), mode)
+    # How many cells of its plane lie before and after each lane; none for one past the end.
+    places = _wrapped(first_places + place, area)
+    before, after = simd.first(places, count, 0), simd.first(area - 1 - places, count, 0)
+    for row in range(1, reach + 1):
+        above = simd.load_where(source, at - row * width, before, row * width, blank)
+        below = simd.load_where(source, at + row * width, after, row * width, blank)
+        so_far = _with_rows(so_far, above, below, mode)
+    return so_far
+
+
 def same_size_scratch(sizes: Pool) -> int:
     return _BAND_VALUES + sizes.width + WIDE
 
@@ -127,41 +150,30 @@ def _same_size_kernel(mode: int) -> Kernel:
         area, safe, blanks = height * width, safe_bases(lrn[2]), simd.spread(blank, WIDE)
         reach_h, reach_w = min(reach_h, height - 1), min(reach_w, width - 1)
         band = (_BAND_VALUES // width + 1) * width
-        first_places, first_columns = _remainders(scratch, area), _remainders(scratch, width)
+        planes = source, area, width, reach_h, _remainders(scratch, area), blank
+        first_columns = _remainders(scratch, width)
         place_step, column_step = WIDE % area, WIDE % width
         for start in range(first * width, stop * width, band):
             length = min(band, stop * width - start)
-            place = start % area
-            for x in range(0, length, WIDE):
-                at = start + x
-                simd.prefetch(source, at + reach_h * width + _AHEAD, WIDE)
-                if reach_h * width <= place <= area - reach_h * width - WIDE:  # no lane needs a mask
-                    so_far = _started(simd.load(source, at, WIDE), mode)
-                    for row in range(1, reach_h + 1):
-                        above = simd.load(source, at - row * width, WIDE)
-                        so_far = _with_rows(so_far, above, simd.load(source, at + row * width, WIDE), mode)
-                else:
-                    so_far = _started(simd.load_first(source, at, length - x, blanks), mode)
-                    # How many cells of its plane lie before and after each lane; none for one past the end.
-                    places = _wrapped(first_places + place, area)
-                    before = simd.first(places, length - x, 0)
-                    after = simd.first(area - 1 - places, length - x, 0)
-                    for row in range(1, reach_h + 1):
-                        above = simd.load_where(source, at - row * width, before, row * width, blank)
-                        below = simd.load_where(source, at + row * width, after, row * width, blank)
-                        so_far = _with_rows(so_far, above, below, mode)
-                simd.store(scratch, x, so_far)
+            # LRN's arithmetic hides the loads for later columns, so most of those are joined alongside it.
+            lead = min((reach_w // WIDE + _LEAD) * WIDE, length) if mode == LRN_WITHIN else length
+            place, own_column = start % area, 0
+            for x in range(0, lead, WIDE):
+                simd.store(scratch, x, _join_rows(planes, start + x, place, length - x, mode))
                 place += place_step if place + place_step < area else place_step - area
-            place = 0
             for x in range(0, length, WIDE):
+                if mode == LRN_WITHIN and x + lead < length:
+                    later = x + lead
+                    simd.store(scratch, later, _join_rows(planes, start + later, place, length - later, mode))
+                    place += place_step if place + place_step < area else place_step - area
                 simd.prefetch(top, start + x + _AHEAD, WIDE)
                 so_far = simd.load(scratch, x, WIDE)
-                if reach_w <= place <= width - reach_w - WIDE:
+                if reach_w <= own_column <= width - reach_w - WIDE:
                     for column in range(1, reach_w + 1):
                         left = simd.load(scratch, x - column, WIDE)
                         so_far = _with_pair(so_far, left, simd.load(scratch, x + column, WIDE), mode)
                 else:
-                    before = _wrapped(first_columns + place, width)
+                    before = _wrapped(first_columns + own_column, width)
                     after = width - 1 - before
                     for column in range(1, reach_w + 1):
                         left = simd.load_where(scratch, x - column, before, column, blank)
@@ -177,7 +189,7 @@ def _same_size_kernel(mode: int) -> Kernel:
                         so_far = simd.first(so_far, length - x, 0)
                     so_far = own * damping(so_far, lrn, safe)
                 simd.store_first(top, start + x, length - x, so_far)
-                place += column_step if place + column_step < width else column_step - width
+                own_column += column_step if own_column + column_step < width else column_step - width
 
     return Kernel(kernel, f"same_size_{mode}")
 

@@ -105,6 +105,13 @@ def test_lrn_is_the_definition(tensor, size, alpha, beta, k):
         np.testing.assert_allclose(got, wanted, rtol=3e-5, atol=1e-36)
 
 
+@pytest.mark.parametrize("size", [63, 65, 129, 701])
+def test_lrn_within_a_window_that_is_wider_than_several_vectors(size):
+    tensor = noise(1, 2, 3, 1500)
+    wanted = DEFINITION.lrn_within(tensor, size, 1e4, 0.75)
+    np.testing.assert_allclose(FAST.lrn_within(tensor, size, 1e4, 0.75), wanted, rtol=3e-5)
+
+
 @seeded
 @given(tensors([np.nan, np.inf, -np.inf, -FLT_MAX, 0]))
 def test_the_rectifier_is_exactly_the_plain_one(tensor):
