@@ -4,7 +4,7 @@
  *     LD_PRELOAD=./without_avx512.so python -m benchmarks.kernels
  *
  * Linux can make the CPUID instruction fault, where /proc/cpuinfo lists cpuid_fault. The handler then answers
- * in its place.
+ * in its place, so it cannot be used with another handler of SIGSEGV, such as Python's faulthandler.
  */
 #define _GNU_SOURCE
 #include <asm/prctl.h>

@@ -107,7 +107,7 @@ def test_lrn_is_the_definition(tensor, size, alpha, beta, k):
 
 @pytest.mark.parametrize("size", [63, 65, 129, 701])
 def test_lrn_within_a_window_that_is_wider_than_several_vectors(size):
-    tensor = noise(1, 2, 3, 1500)
+    tensor = noise(1, 2, 3, 1000 + size)
     wanted = DEFINITION.lrn_within(tensor, size, 1e4, 0.75)
     np.testing.assert_allclose(FAST.lrn_within(tensor, size, 1e4, 0.75), wanted, rtol=3e-5)
 
