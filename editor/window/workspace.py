@@ -11,10 +11,7 @@ from PySide6.QtWidgets import QWidget
 from editor.callbacks import guard_callbacks
 from editor.graph.pane import GraphPane
 from editor.grid.pane import PropertiesPane
-from editor.panes.changes import ChangesPane
-from editor.panes.layers import LayersPane
 from editor.panes.problems import ProblemsPane
-from editor.panes.summary import SummaryPane
 from editor.preview.pane import PreviewPane
 from editor.session import Session
 from editor.storage.settings import Settings
@@ -26,6 +23,9 @@ from params.schema.findings import Severity
 from params.schema.schema import FileKind
 
 if TYPE_CHECKING:
+    from editor.panes.changes import ChangesPane
+    from editor.panes.layers import LayersPane
+    from editor.panes.summary import SummaryPane
     from editor.source.pane import SourcePane
 
 _MIN_LAYERS_WIDTH = 140
@@ -92,22 +92,31 @@ class Workspace(PaneArea):
         return self._changes.pane()
 
     def _create_layers(self) -> LayersPane:
+        from editor.panes.layers import LayersPane
+
+        guard_callbacks()
         pane = LayersPane(self._session)
         self._offer_layer_menu(pane.view)
         return pane
 
     def _create_source(self) -> SourcePane:
-        from editor.source.pane import SourcePane  # slow to import
+        from editor.source.pane import SourcePane
 
         guard_callbacks()
         return SourcePane(self._session)
 
     def _create_summary(self) -> SummaryPane:
+        from editor.panes.summary import SummaryPane
+
+        guard_callbacks()
         pane = SummaryPane(self._session)
         pane.export_requested.connect(self.summary_export_requested)
         return pane
 
     def _create_changes(self) -> ChangesPane:
+        from editor.panes.changes import ChangesPane
+
+        guard_callbacks()
         pane = ChangesPane(self._session)
         pane.revert_requested.connect(self.revert_requested)
         return pane

@@ -7,7 +7,10 @@ import sys
 import pytest
 
 import editor.app
-import editor.source.pane  # noqa: F401 (the two bring in every widget)
+import editor.panes.changes
+import editor.panes.layers
+import editor.panes.summary
+import editor.source.pane  # noqa: F401 (these bring in every widget)
 from editor.callbacks import editor_classes, guard_callbacks, overrides_qt
 from editor.storage.settings import home
 from tests.shared import ROOT

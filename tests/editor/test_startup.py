@@ -11,7 +11,8 @@ NET = 'layer { name: "data" type: "Input" top: "data" input_param { shape { dim:
 NOT_NEEDED_YET = {
     *("numpy", "numba", "cupy", "PIL", "onnx", "onnxruntime", "h5py", "google.protobuf"),
     *(() if sys.platform == "win32" else ("ctypes",)),  # click needs it for Windows' console
-    *("editor.source", "editor.window.palette"),
+    *("editor.source", "editor.window.palette", "editor.panes.layers", "editor.panes.summary"),
+    "editor.panes.changes",
     *("compute.runner", "compute.layers", "compute.weights"),
     *(
         f"params.rewrites.{name}"
