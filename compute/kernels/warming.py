@@ -6,7 +6,6 @@ numba's cache on disk, and this one only loads from it.
 
 import atexit
 import os
-import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -44,6 +43,8 @@ def _warm_up(delay: float, closing: Event) -> None:
 def _load_all(closing: Event) -> None:
     # Two threads that enter NumPy by different submodules at once can leave it half initialised.
     import_module("numpy")
+    import subprocess
+
     from compute.kernels.cpu import KERNELS
     from compute.kernels.threads import compile_launcher
 

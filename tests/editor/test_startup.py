@@ -13,7 +13,7 @@ NOT_NEEDED_YET = {
     *(() if sys.platform == "win32" else ("ctypes",)),  # click needs it for Windows' console
     *("editor.source", "editor.window.palette", "editor.panes.layers", "editor.panes.summary"),
     "editor.panes.changes",
-    *("compute.runner", "compute.layers", "compute.weights"),
+    *("compute.runner", "compute.layers", "compute.weights", "compute.export.report", "subprocess"),
     *(
         f"params.rewrites.{name}"
         for name in ("deploy", "fixing", "fold", "freezing", "repeating", "reverting")

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox
 
 from compute.errors import Cancelled, ComputeError
 from compute.export.options import NEWEST_OPSET, OLDEST_OPSET, ExportOptions
-from compute.export.report import DEPLOY, Export, Refusal
 from compute.inputs.preprocessing import UnknownPreprocessing
 from editor.dialogs import Form, ask, run, show_error
 from editor.markup import menu_text, plain
@@ -21,6 +21,9 @@ from editor.window.commands.rewrites import RewriteCommands
 from params.files import Content, FileError
 from params.net.snapshot import Snapshot
 from params.wording import listed
+
+if TYPE_CHECKING:
+    from compute.export.report import Export
 
 _TOPIC = "onnx"
 _TITLE = "Export to ONNX"
@@ -66,7 +69,7 @@ class OnnxCommands(Commands):
         net, weights, options = session.committed, session.weights, self._options
         files, folder = source.files if self._checks_own_input else (), self._panes.preview.folder()
 
-        def job(progress: Progress) -> Export:
+        def job(progress: Progress) -> "Export":
             from compute.export.exporting import export_net
 
             return export_net(
@@ -113,7 +116,9 @@ class OnnxCommands(Commands):
         self._net = self._session.committed
         self._task.start(text, job)
 
-    def _finished(self, result: Export | Exception | None) -> None:
+    def _finished(self, result: "Export | Exception | None") -> None:
+        from compute.export.report import Export
+
         if isinstance(result, Export):
             text = f"Exported {result.path.name}. {result.describe_proof()}"
             self._notices.post(_TOPIC, text, [("Details", partial(self._show_details, result))])
@@ -133,6 +138,8 @@ class OnnxCommands(Commands):
             raise result
 
     def _explain(self, error: ComputeError) -> None:
+        from compute.export.report import DEPLOY, Refusal
+
         if not isinstance(error, Refusal):
             show_error(self._window, error)
         elif DEPLOY not in error.remedies:
@@ -140,7 +147,7 @@ class OnnxCommands(Commands):
         elif ask(self._window, error.in_window, ["Deploy…", "Cancel"]) == "Deploy…":
             self._rewrites.deploy()
 
-    def _show_details(self, export: Export) -> None:
+    def _show_details(self, export: "Export") -> None:
         notes = [f"{note[0].upper()}{note[1:]}." for note in export.notes]
         paragraphs = [[export.describe_file()], export.describe_ports(), *([note] for note in notes)]
         box = QMessageBox(QMessageBox.Icon.Information, _TITLE, "", parent=self._window)
