@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Literal
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFontDatabase, QSyntaxHighlighter
@@ -12,10 +13,8 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
     QDialogButtonBox,
-    QFileDialog,
     QFormLayout,
     QLineEdit,
-    QMessageBox,
     QPlainTextEdit,
     QPushButton,
     QVBoxLayout,
@@ -44,10 +43,12 @@ def ask(
     text: str,
     choices: Sequence[str],
     detail: str = "",
-    icon: QMessageBox.Icon = QMessageBox.Icon.Question,
+    icon: Literal["Question", "Information", "Warning"] = "Question",
 ) -> str:
     """Ask a question and return the chosen button. The first is the default; Escape chooses the last."""
-    box = QMessageBox(icon, "Netwright", "", parent=parent)
+    from PySide6.QtWidgets import QMessageBox
+
+    box = QMessageBox(QMessageBox.Icon[icon], "Netwright", "", parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText("\n\n".join(filter(None, (plain(text), plain(detail)))))
     roles = [
@@ -66,15 +67,19 @@ def ask(
 
 
 def show_error(parent: QWidget | None, error: object, detail: str = "") -> None:
-    ask(parent, str(error), ["OK"], detail, QMessageBox.Icon.Warning)
+    ask(parent, str(error), ["OK"], detail, "Warning")
 
 
 def choose_file(parent: QWidget, title: str, folder: Path, filters: str) -> Path | None:
+    from PySide6.QtWidgets import QFileDialog
+
     name, _ = QFileDialog.getOpenFileName(parent, title, os.fspath(folder), f"{filters};;All files (*)")
     return Path(name) if name else None
 
 
 def choose_destination(parent: QWidget, title: str, suggestion: Path, filters: str) -> Path | None:
+    from PySide6.QtWidgets import QFileDialog
+
     dialog = QFileDialog(parent, title, os.fspath(suggestion), filters)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     # The dialog adds the suffix itself, so that it also asks before overwriting that file.

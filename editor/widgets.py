@@ -1,6 +1,6 @@
 """Small widgets that several panes use."""
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QObject, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractScrollArea,
@@ -101,3 +101,12 @@ def paint_hint(view: QAbstractScrollArea, text: str) -> None:
             Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap,
             text,
         )
+
+
+def wrap_viewport(area: QAbstractScrollArea) -> QObject | None:
+    """Make the viewport's Python object. While the caller keeps it, `viewport()` need not make one.
+
+    When Qt returns a plain QWidget as such, PySide loads every widget class to look for a more exact one,
+    which holds up the first paint. It does not look when the widget comes as a QObject.
+    """
+    return area.findChild(QObject, "qt_scrollarea_viewport")

@@ -4,6 +4,8 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QNativeGestureEvent, QResizeEvent, QTransform, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QWidget
 
+from editor.widgets import wrap_viewport
+
 _MAX_SCALE = 4.0
 _ZOOM_PER_NOTCH = 1.2
 _PIXELS_PER_NOTCH = 90
@@ -15,6 +17,7 @@ class ZoomableView(QAbstractScrollArea):
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
+        self._viewport = wrap_viewport(self)
         self.scale = 1.0
         self.origin = QPointF()  # where the scene's zero lies in the viewport
         self.bounds = QRectF()

@@ -12,7 +12,6 @@ from PySide6.QtWidgets import (
     QApplication,
     QComboBox,
     QCompleter,
-    QFileDialog,
     QLineEdit,
     QStyle,
     QWidget,
@@ -180,6 +179,8 @@ class PathEditor(TextEditor):
         browse.triggered.connect(self._browse)
 
     def _browse(self) -> None:
+        from PySide6.QtWidgets import QFileDialog
+
         self.browsing = True
         name, _ = QFileDialog.getOpenFileName(self.window(), "Choose a File", os.fspath(self._folder or ""))
         self.browsing = False

@@ -11,7 +11,7 @@ from editor.markup import coloured, html, type_html
 from editor.session import Session
 from editor.storage.settings import Settings
 from editor.theme import theme
-from editor.widgets import FilterBox, stack
+from editor.widgets import FilterBox, stack, wrap_viewport
 from params.net.checks.problems import Problem
 from params.schema.findings import Fix
 
@@ -53,6 +53,7 @@ class PropertiesPane(QWidget):
         if 0 < (share := Settings().get(_DIVIDER_SETTING, 0.0)) < 1:
             self.view.name_share = share
         self.description = QTextBrowser()
+        self._description_viewport = wrap_viewport(self.description)
         self.description.setAccessibleName("Description")
         self.description.setOpenLinks(False)
         self.description.setStyleSheet(

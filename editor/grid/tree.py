@@ -13,6 +13,7 @@ from editor.grid.row import GridRow, Role
 from editor.grid.visibility import RowVisibility
 from editor.session import Session
 from editor.theme import theme
+from editor.widgets import wrap_viewport
 from params.net.checks.problems import Problem
 from params.schema.findings import Severity
 
@@ -28,6 +29,7 @@ class GridTree(QTreeView):
 
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
         super().__init__(parent)
+        self._viewport = wrap_viewport(self)
         self._session = session
         self.rows = GridModel(session, self)
         self.visibility = RowVisibility(self, self.rows)

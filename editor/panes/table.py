@@ -9,7 +9,7 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
-from editor.widgets import paint_hint
+from editor.widgets import paint_hint, wrap_viewport
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
@@ -20,6 +20,7 @@ class Table(QTableView):
 
     def __init__(self, name: str, model: QAbstractTableModel) -> None:
         super().__init__()
+        self._viewport = wrap_viewport(self)
         self.hint = ""  # shown while there are no rows
         model.setParent(self)
         self.setModel(model)

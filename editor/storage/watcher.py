@@ -1,6 +1,5 @@
 """Detects that another program has changed the open file."""
 
-import hashlib
 import os
 from pathlib import Path
 
@@ -12,6 +11,8 @@ _DEBOUNCE_MS = 150  # other programs save in several steps
 
 
 def checksum(text: str) -> str:
+    import hashlib  # it loads OpenSSL, which the first paint need not wait for
+
     return hashlib.sha256(encode(text)).hexdigest()
 
 
@@ -23,17 +24,29 @@ class Watcher(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.path: Path | None = None
-        self.known_checksum = ""  # the checksum of what we last read or wrote
+        self._known_text = ""
+        self._known_checksum: str | None = None  # until it is asked for
         self._system = QFileSystemWatcher(self)
         self._timer = QTimer(self, singleShot=True, interval=_DEBOUNCE_MS)
         self._timer.timeout.connect(self._report)
         self._system.fileChanged.connect(self.schedule_check)
         self._system.directoryChanged.connect(self.schedule_check)
 
-    def watch(self, path: Path | None, known_checksum: str) -> None:
-        self.path, self.known_checksum = path, known_checksum
+    def watch(self, path: Path | None, known_text: str) -> None:
+        self.path, self._known_text, self._known_checksum = path, known_text, None
         self._timer.stop()
         self._renew_watch()
+
+    @property
+    def known_checksum(self) -> str:
+        """The checksum of what we last read or wrote."""
+        if self._known_checksum is None:
+            self._known_checksum = checksum(self._known_text)
+        return self._known_checksum
+
+    @known_checksum.setter
+    def known_checksum(self, value: str) -> None:
+        self._known_checksum = value
 
     @property
     def is_missing(self) -> bool:

@@ -13,7 +13,8 @@ NOT_NEEDED_YET = {
     *(() if sys.platform == "win32" else ("ctypes",)),  # click needs it for Windows' console
     *("editor.source", "editor.window.palette", "editor.panes.layers", "editor.panes.summary"),
     "editor.panes.changes",
-    *("compute.runner", "compute.layers", "compute.weights", "compute.export.report", "subprocess"),
+    *("compute.runner", "compute.layers", "compute.weights", "compute.export.report"),
+    *("subprocess", "hashlib"),
     *(
         f"params.rewrites.{name}"
         for name in ("deploy", "fixing", "fold", "freezing", "repeating", "reverting")
@@ -35,7 +36,8 @@ def load_and_watch():
 
     def painted(view, event):
         GraphView.paintEvent = lambda view, event: None
-        print(json.dumps({"modules": list(sys.modules), "hooked": builtins.__import__ is not plain_import}))
+        hooked, widgets = builtins.__import__ is not plain_import, vars(sys.modules["PySide6.QtWidgets"])
+        print(json.dumps({"modules": list(sys.modules), "hooked": hooked, "widgets": list(widgets)}))
         QTimer.singleShot(400, QCoreApplication.quit)
 
     GraphView.paintEvent = painted
@@ -53,4 +55,5 @@ def test_the_first_paint_waits_for_nothing_heavy(tmp_path):
     at_first_paint = json.loads(done.stdout.splitlines()[0])
     assert not NOT_NEEDED_YET.intersection(at_first_paint["modules"])
     assert not at_first_paint["hooked"]
+    assert {"QLabel", "QMessageBox", "QFileDialog", "QWizard"} & set(at_first_paint["widgets"]) == {"QLabel"}
     assert Settings().recent_files == [path]

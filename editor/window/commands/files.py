@@ -79,7 +79,7 @@ class FileCommands(Commands):
         return f"{_title_text(self.name)}[*]{weights}{folder} — Netwright"
 
     def _watch(self) -> None:
-        self.watcher.watch(self._session.path, checksum(self._session.committed.text))
+        self.watcher.watch(self._session.path, self._session.committed.text)
         self._clear_notice()
 
     def _remove_temporary_files(self) -> None:

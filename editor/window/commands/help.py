@@ -1,7 +1,5 @@
 """The Help menu."""
 
-from PySide6.QtWidgets import QMessageBox
-
 from editor.dialogs import ask, show_error
 from editor.window.actions import Action, StandardKey
 from editor.window.commands.base import Commands
@@ -66,6 +64,8 @@ class HelpCommands(Commands):
             )
 
     def _show_shortcuts(self) -> None:
+        from PySide6.QtWidgets import QMessageBox
+
         html = ""
         for pane, shortcuts in _SHORTCUTS.items():
             rows = "".join(
@@ -76,4 +76,4 @@ class HelpCommands(Commands):
 
     def _show_about(self) -> None:
         description = "An editor, checker and previewer for Caffe and MyCaffe nets."
-        ask(self._window, f"Netwright {__version__}", ["OK"], description, QMessageBox.Icon.Information)
+        ask(self._window, f"Netwright {__version__}", ["OK"], description, "Information")

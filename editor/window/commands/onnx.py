@@ -5,7 +5,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMessageBox
 
 from compute.errors import Cancelled, ComputeError
 from compute.export.options import NEWEST_OPSET, OLDEST_OPSET, ExportOptions
@@ -148,6 +147,8 @@ class OnnxCommands(Commands):
             self._rewrites.deploy()
 
     def _show_details(self, export: "Export") -> None:
+        from PySide6.QtWidgets import QMessageBox
+
         notes = [f"{note[0].upper()}{note[1:]}." for note in export.notes]
         paragraphs = [[export.describe_file()], export.describe_ports(), *([note] for note in notes)]
         box = QMessageBox(QMessageBox.Icon.Information, _TITLE, "", parent=self._window)
