@@ -26,6 +26,7 @@ from editor.preview.progress import ProgressStrip
 from editor.session import Session
 from editor.widgets import stack
 from params.net.layer import Layer
+from params.net.wiring import Wiring
 from params.schema.schema import FileKind
 
 _log = logging.getLogger(__name__)
@@ -66,7 +67,7 @@ class PreviewPane(QWidget):
         self.shown_request: Request | None = None
         self._prompted_weights: Path | None = None  # the weights whose preprocessing the user was asked for
         self._closed = False
-        self._painted_layer_count: int | None = None  # of the net that the window last had time to paint
+        self._painted_wiring: Wiring | None = None  # of the net that the window last had time to paint
         self._start_timer = QTimer(self, singleShot=True, interval=_FIRST_DELAY_MS)
         self._start_timer.timeout.connect(self._start)
 
@@ -231,7 +232,7 @@ class PreviewPane(QWidget):
         )
 
     def _start(self) -> None:
-        self._painted_layer_count = len(self.session.snapshot.layers)
+        self._painted_wiring = self.session.snapshot.wiring
         self._start_timer.setInterval(0)
         self._refresh()
 
@@ -257,14 +258,14 @@ class PreviewPane(QWidget):
             self._requested = None
             self._show_hint(self._empty_hint())
         elif request != self._requested:
-            if len(request.snapshot.layers) == self._painted_layer_count:
+            if request.snapshot.wiring is self._painted_wiring:
                 self._requested = request
                 self._worker.submit(request)
                 self._progress.expect()
-            else:  # planning the run of a changed net is Python's work, and would hold up the other panes
+            else:  # planning the run of a rewired net is Python's work, and would hold up the other panes
                 self._requested = None
                 self._start_timer.start()
-            if self.canvas.hint or self._painted_layer_count is None:
+            if self.canvas.hint or self._painted_wiring is None:
                 self.canvas.show_preview(Preview(), hint="Preparing the preview…")
             self._mark_if_stale()
 

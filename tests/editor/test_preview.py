@@ -113,6 +113,25 @@ def test_after_a_layer_is_added_the_window_paints_before_the_worker_starts(viewe
     assert shown.snapshot.layers[shown.layer].type_name == "LRN"
 
 
+def test_after_a_layer_is_rewired_the_window_paints_before_the_worker_starts(viewer):
+    viewer.select("pool1")
+    viewer.preview_edits('bottom: "norm1"', 'bottom: "data"')
+    assert viewer.canvas.stale
+    assert not viewer.pane.jobs.worker.busy
+    assert not viewer.pane.is_current
+    viewer.settled()
+    shown = viewer.pane.shown_request
+    assert shown.snapshot.layers[shown.layer].bottoms == ("data",)
+
+
+def test_each_step_of_a_drag_starts_the_worker_at_once(viewer):
+    viewer.select("pool1")
+    for stride in (3, 4):
+        viewer.preview_edits("stride: 2", f"stride: {stride}")
+        assert viewer.pane.jobs.worker.busy
+        viewer.settled()
+
+
 def test_alpha_changes_the_pixels_on_screen(viewer):
     viewer.select("norm1")
     viewer.pick("Options", "Link the colour scales")
