@@ -38,6 +38,8 @@ class Cache:
 
     def get(self, key: Hashable) -> Any:
         """None if it is not held."""
+        if key not in self._entries:  # most look-ups after an edit, which so need no lock
+            return None
         with self._budget.lock:
             if (entry := self._entries.get(key)) is None:
                 return None

@@ -28,18 +28,26 @@ class Link:
         self.step, self.stage = step, stage
         self.windows = windows  # of a convolution
         self._epilogue: HostArray | None = None
+        self._line: tuple[HostArray, HostArray] | None = None
 
-    def through(self, pairs: Array) -> Array:
+    def _through(self, pairs: Array) -> Array:
         """What becomes of two rows of values, with a column for each channel."""
         others = len(self.step.context.top_shape()) - 2
         return self.step.probe(pairs.reshape(*pairs.shape, *[1] * others)).reshape(pairs.shape)
+
+    def line(self, channels: int) -> tuple[HostArray, HostArray]:
+        """The scale and the shift of each channel, in an affine stage."""
+        if self._line is None:
+            at_zero, at_one = self._through(_ZERO_AND_ONE.repeat(channels, 1))
+            self._line = at_one - at_zero, at_zero
+        return self._line
 
     def last_epilogue(self, channels: int) -> HostArray:
         """The table of a chain that ends here, still without its scale and shift."""
         if self._epilogue is None:
             rectifier = Epilogue()
             if self.stage is Stage.RECTIFY:
-                ends = self.through(_BELOW_ZERO_AND_INFINITY.repeat(channels, 1))
+                ends = self._through(_BELOW_ZERO_AND_INFINITY.repeat(channels, 1))
                 if np.count_nonzero(ends[0]):
                     rectifier = Epilogue(slope=ends[0] / -_SMALL, ceiling=ends[1])
                 else:
@@ -99,15 +107,14 @@ class SinglePass:
         table = self._links[-1].last_epilogue(channels).copy()
         biases = self._head.step.weights()[1:] if self._head.windows else ()
         shift = biases[0].ravel() if biases else 0
-        if affine := [link for link in self._links if link.stage is Stage.AFFINE]:
-            line = _ZERO_AND_ONE.repeat(channels, 1) + shift
-            for link in affine:
-                line = link.through(line)
-            if not np.isfinite(line.astype(FLOAT)).all():
-                return None
-            table[SCALES], shift = line[1] - line[0], line[0]
-        table[SHIFTS] = shift
-        return table
+        if not (lines := [link.line(channels) for link in self._links if link.stage is Stage.AFFINE]):
+            table[SHIFTS] = shift
+            return table
+        scale: HostArray | float = 1.0
+        for factor, offset in lines:
+            scale, shift = scale * factor, shift * factor + offset
+        table[SCALES], table[SHIFTS] = scale, shift
+        return table if np.isfinite(table[SCALES] + table[SHIFTS]).all() else None
 
 
 class Chain(Struct, eq=False, gc=False):

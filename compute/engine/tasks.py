@@ -1,6 +1,6 @@
 """A net as a graph of tasks, one for each layer that is needed. It serves any inputs of the same shapes."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from hashlib import blake2b
 from itertools import filterfalse
@@ -45,6 +45,14 @@ class Task(Struct, gc=False):
     subject: Hashable = None  # what its result is a version of, in the cache
 
 
+class _Addition(Struct, frozen=True, gc=False):
+    """The layers that a target needs and that have no task yet."""
+
+    target: int
+    tasks_before: int  # this shows whether the addition before it was cancelled part of the way
+    order: Sequence[int]
+
+
 def layer_error(snapshot: Snapshot, index: int, reason: object) -> ComputeError:
     layer = snapshot.layers[index]
     name = layer.name or f"of type {layer.type_name}"
@@ -77,13 +85,19 @@ class TaskGraph:
         self._as_before: Mapping[int, Task] = {}
         self._moved: Mapping[Layer, Task] = {}
         self.is_wired_as_before = self._is_matched_as_before = False
+        # After an edit, the same targets in the same order need the same layers, so none is searched for.
+        self._additions: list[_Addition] = []
+        self._expected: Iterator[_Addition] = iter(())
         if earlier and earlier._conditions == self._conditions:
             if earlier.snapshot.wiring is self.snapshot.wiring and earlier._given == self._given:
                 self.is_wired_as_before, self._as_before = True, earlier.tasks
                 # Stored blobs go by the names of layers, and by those of the blobs that layers share.
                 names = self.snapshot.contents.layer_index
-                if earlier._weights is job.weights and earlier.snapshot.contents.layer_index is names:
-                    self._is_matched_as_before = not names.by_param.shared_keys
+                if earlier.snapshot.contents.layer_index is names:  # so no layer has changed its type
+                    self._expected = iter(earlier._additions)
+                    self._is_matched_as_before = (
+                        earlier._weights is job.weights and not names.by_param.shared_keys
+                    )
             else:
                 self._moved = {task.layer: task for task in list(earlier.tasks.values())}
         self._generated_late: set[int] = set()
@@ -109,7 +123,8 @@ class TaskGraph:
             if target is None:
                 self._add(whole_net(snapshot, self._given))
             else:
-                self._add(sorted(find_ancestors([target], self._parents_to_add)))
+                self._additions.append(addition := self._addition_for(target))
+                self._add(addition.order)
 
     def add_alone(self, index: int, shapes: Mapping[str, Sizes]) -> None:
         """Add a task whose bottoms are these inputs."""
@@ -139,6 +154,13 @@ class TaskGraph:
         """The layers with generated weights among this one and those that it needs."""
         needed = find_ancestors([index], lambda each: self.tasks[each].parents)
         return sorted(each for each in needed if self.tasks[each].generated or each in self._generated_late)
+
+    def _addition_for(self, target: int) -> _Addition:
+        expected = next(self._expected, None)
+        if expected and (expected.target, expected.tasks_before) == (target, len(self.tasks)):
+            return expected
+        self._expected = iter(())
+        return _Addition(target, len(self.tasks), sorted(find_ancestors([target], self._parents_to_add)))
 
     def _parents_to_add(self, index: int) -> Iterable[int]:
         before = self._as_before.get(index)
@@ -204,7 +226,9 @@ class TaskGraph:
         task.inputs = frozenset([name for name in bottoms if isinstance(name, str)])
         if task.outcome.weights != ():
             task.weight_sources = None
-        if task.outcome.weights:
+        if earlier_blobs := self._earlier_stored_blobs(task):
+            task.weight_sources = earlier_blobs
+        elif task.outcome.weights:
             with suppress(ComputeError):  # raised again when the layer runs
                 self._find_weights(task)
         before = self._moved.get(task.layer)
@@ -220,6 +244,13 @@ class TaskGraph:
             task.own_key = self._own_key(task)
         slots = [port[1] if isinstance(port, tuple) else port for port in bottoms]
         task.wired_key = task.own_key + ascii(slots).encode()
+
+    def _earlier_stored_blobs(self, task: Task) -> tuple[WeightSource, ...] | None:
+        """The blobs that an edited layer had from the weights file, if it still needs the same."""
+        before = self._as_before.get(task.index) if self._is_matched_as_before else None
+        if not before or before.generated or before.layer.parameter.blobs:
+            return None
+        return before.weight_sources if before.outcome.weights == task.outcome.weights else None
 
     def _find_weights(self, task: Task) -> None:
         task.weight_sources = self._resolver.sources(task.index, task.outcome)

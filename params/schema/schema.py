@@ -99,8 +99,12 @@ _NET_KEYS = frozenset(
 
 def file_kind(keys: Iterable[str]) -> FileKind | None:
     """The kind of file that has these top-level keys; None if no dialect knows any of them."""
-    present = set(keys)
-    if not present or present & _NET_KEYS:
+    present = set()
+    for key in keys:
+        if key in _NET_KEYS:
+            return FileKind.NET
+        present.add(key)
+    if not present:
         return FileKind.NET
     for kind in (FileKind.SOLVER, FileKind.LABEL_MAP, FileKind.NET):
         if any(present & schema_of(dialect).roots[kind].by_key.keys() for dialect in Dialect):

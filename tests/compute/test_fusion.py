@@ -10,6 +10,7 @@ from compute.job import Job
 from compute.runner import Runner
 from compute.weights import StoredBlob, Weights
 from params.net.snapshot import Snapshot
+from params.rewrites.values import set_fields
 from tests.compute.nets import input_layer, layer, noise
 
 pytestmark = pytest.mark.usefixtures("eager_winograd")
@@ -133,6 +134,15 @@ def test_an_edit_recomputes_only_its_own_chain_and_those_after_it(passes):
     passes.clear()
     assert_near(runner.run_to(edited, "end").tops[0], wanted)
     assert len(passes) == 1
+
+
+def test_an_edit_of_one_stage_of_a_chain_changes_its_numbers():
+    job = job_of(conv("y", "x") + after("y", "BatchNorm batch_norm_param { eps: 0.25 }", "Scale", "ReLU"))
+    runner, snapshot = Runner(Device()), job.snapshot
+    for eps in (0.25, 9, 0.25):
+        snapshot = snapshot.apply(set_fields(snapshot, "y0", {"batch_norm_param.eps": eps}))
+        edited = Job(snapshot, X, job.weights)
+        assert_near(runner.run_to(edited, "end").tops[0], one_by_one(edited)["end"])
 
 
 def test_a_chain_starts_after_a_blob_that_is_cached():

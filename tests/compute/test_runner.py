@@ -3,6 +3,7 @@ import sys
 import numpy as np
 import pytest
 
+from compute.cancellation import Cancellable, Pace
 from compute.device import Device
 from compute.engine.dependencies import NetInput, needed_inputs
 from compute.errors import Cancelled, ComputeError
@@ -14,6 +15,7 @@ from params.net.state import State
 from params.schema.declarations.state import Phase
 from params.schema.dialect import Dialect
 from params.schema.proto import load_proto
+from params.syntax.edits import TextEdit
 from tests.compute.nets import assert_close, blobs_of, input_layer, layer, noise, stored
 
 
@@ -180,6 +182,38 @@ def test_progress_is_told_and_a_cancelled_run_resumes(runner, ran):
     assert told == [(1, 3), (2, 3)]
     assert last_top(runner, CHAIN) == [[22, 23]]
     assert ran == ["a", "b", "c"]
+
+
+def replaced(snapshot, old, new):
+    at = snapshot.text.index(old)
+    return snapshot.edited([TextEdit(at, at + len(old), new)])
+
+
+@pytest.mark.parametrize("order", [("aside", "c"), ("c", "aside"), ("b", "c"), ("c", "b")])
+def test_an_edited_net_can_be_asked_for_its_layers_in_any_order(runner, order):
+    snapshot = Snapshot.parse(CHAIN)
+    for name in ("aside", "c"):
+        runner.run_to(Job(snapshot, X), name)
+    job = Job(replaced(snapshot, "20", "30"), X)
+    got = {name: runner.device.to_host(runner.run_to(job, name).tops[0])[0, 0] for name in order}
+    assert got.items() <= {"aside": 2, "b": 31, "c": 32}.items()
+
+
+def test_planning_that_is_cancelled_after_an_edit_leaves_no_layer_out(runner):
+    snapshot = Snapshot.parse(CHAIN)
+    for name in ("c", "aside"):
+        runner.run_to(Job(snapshot, X), name)
+    job = Job(replaced(snapshot, "shift: 1", "shift: 5"), X)
+    with pytest.raises(Cancelled), Cancellable(lambda: True, Pace()):
+        runner.run_to(job, "c")
+    assert runner.device.to_host(runner.run_to(job, "aside").tops[0]).tolist() == [[6, 7]]
+
+
+def test_a_layer_whose_new_type_reads_its_bottom_gets_it(runner):
+    snapshot = Snapshot.parse(CHAIN.replace('"b" type: "Power"', '"b" type: "Input"'))
+    with pytest.raises(ComputeError, match="no input was given for b"):
+        last_top(runner, snapshot)
+    assert last_top(runner, replaced(snapshot, '"b" type: "Input"', '"b" type: "Power"')) == [[22, 23]]
 
 
 def test_data_layers_are_fed(runner):

@@ -226,6 +226,29 @@ def test_blobs_are_shared_after_an_edit_only_while_they_have_one_name():
         assert runner.run_to(Job(snapshot, inputs, weights), "a").tops[0].tolist() == [[wanted, wanted]]
 
 
+def edited_run(text, old, new, **options):
+    """The result of the last layer after an edit, from a runner that ran it before the edit."""
+    runner, snapshot, inputs = Runner(Device()), net(text), {"x": np.ones((1, 3))}
+    runner.run_to(Job(snapshot, inputs, **options), "fc")
+    at = snapshot.text.rindex(old)
+    return runner.run_to(Job(snapshot.edited([TextEdit(at, at + len(old), new)]), inputs, **options), "fc")
+
+
+def test_an_edited_layer_keeps_its_stored_blobs_only_while_they_fit():
+    weights = stored(fc=[np.full((2, 3), 2)])
+    assert edited_run(dense("fc"), "bias_term", "axis: 1 bias_term", weights=weights).tops[0][0, 0] == 6
+    with pytest.raises(ComputeError, match="5×3, but the stored one is 2×3"):
+        edited_run(dense("fc"), "num_output: 2", "num_output: 5", weights=weights)
+
+
+@pytest.mark.parametrize("weights", [None, stored(other=[[1]])])
+def test_an_edit_of_a_filler_or_of_written_blobs_gives_new_weights(weights):
+    filled = dense("fc", outputs=1).replace("bias_term", "weight_filler { value: 7 } bias_term")
+    assert edited_run(filled, "7", "4", weights=weights).tops[0].tolist() == [[12]]
+    written = dense("fc", outputs=1, settings="blobs { shape { dim: 1 dim: 3 } data: [7, 8, 9] }")
+    assert edited_run(written, "7", "4", weights=weights).tops[0].tolist() == [[21]]
+
+
 def test_blobs_written_in_the_net_are_its_weights():
     result = run(net(dense("fc", outputs=1, settings="blobs { shape { dim: 1 dim: 3 } data: [7, 8, 9] }")))
     assert (result.tops[0].tolist(), result.generated) == ([[7]], False)
