@@ -36,7 +36,8 @@ class ActionRegistry(QObject):
     def add(self, action: Action) -> None:
         if action.id in self._records:
             raise ValueError(f"Two actions have the id {action.id}.")
-        qt_action = QAction(action.title() if callable(action.title) else action.title, self)
+        qt_action = QAction(self)  # given its text here, PySide would load QIcon, which slows the start
+        qt_action.setText(action.title() if callable(action.title) else action.title)
         qt_action.setCheckable(action.checked is not None)
         qt_action.triggered.connect(lambda: self.run(action.id))
         self._records[action.id] = action
