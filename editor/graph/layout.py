@@ -353,10 +353,12 @@ class GraphLayout:
         """The area that an open block's nodes and headers take."""
         if block.layers not in self._frames:
             nodes = range(self._node_at_border[block.layers.start], self._node_at_border[block.layers.stop])
-            centres = [self.centres[node] for node in nodes]
-            headers = (box for node in nodes[:1] for each, box in self.header_boxes(node) if each is block)
-            top = min([self.row_tops[self.row_of[node]] for node in nodes] + [box[1] for box in headers])
-            bottom = max(self.row_tops[self.row_of[node]] + self.heights[node] for node in nodes)
+            centres, rows = self.centres[nodes.start : nodes.stop], self.row_of[nodes.start : nodes.stop]
+            headers = [box[1] for each, box in self.header_boxes(nodes.start) if each is block]
+            top, last = min([self.row_tops[min(rows)], *headers]), max(rows)
+            bottom = self.row_tops[last] + max(
+                self.heights[node] for node in self.rows[last] if node in nodes
+            )
             left, width = min(centres) - self.node_width / 2, max(centres) - min(centres) + self.node_width
             self._frames[block.layers] = left, top, width + self._aside, bottom + LABEL_HEIGHT - top
         return self._frames[block.layers]

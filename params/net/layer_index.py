@@ -1,6 +1,7 @@
 """Indexes over a file's layers, updated by each edit so that no check has to visit every layer."""
 
-from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping, Sequence
+from bisect import insort
+from collections.abc import Callable, Iterator, KeysView, Mapping, Sequence
 from copy import copy
 from itertools import compress, count, filterfalse
 from operator import is_not
@@ -74,7 +75,11 @@ class IndexTable(Mapping[str, tuple[int, ...]]):
         table = self._layers.copy()
         touched = {*removed, *added}
         for key in touched:
-            if layers := _merged(table.pop(key, ()), added._layers.get(key, ()), positions):
+            old = table.pop(key, ())
+            layers = list(filter(positions.__contains__, old) if key in removed else old)
+            for layer in added._layers.get(key, ()):
+                insort(layers, layer, key=positions.__getitem__)
+            if layers:
                 table[key] = layers
         shared = [key for key in touched if len(table.get(key, ())) > 1]
         return IndexTable(table, positions, (self.shared_keys - touched).union(shared))
@@ -196,11 +201,6 @@ def _listed_under(layer: Layer) -> object:
 
 def _positions(layers: Sequence[Layer]) -> dict[Layer, int]:
     return dict(zip(layers, range(len(layers)), strict=True))
-
-
-def _merged(old: Iterable[Layer], added: Iterable[Layer], positions: Mapping[Layer, int]) -> list[Layer]:
-    """Those of `old` that still have a position, and `added`, in file order."""
-    return sorted([*filter(positions.__contains__, old), *added], key=positions.__getitem__)
 
 
 def _by_name(names: list[str], layers: Sequence[Layer]) -> dict[str, Sequence[Layer]]:

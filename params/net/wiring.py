@@ -1,7 +1,7 @@
 """Which layers are in the net, and which layer's top each bottom reads."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from heapq import heappop, heappush
 from itertools import compress, count, repeat
 from operator import is_not
@@ -172,10 +172,16 @@ def _renumber(all_sources: list[Sources], moved: Sequence[int], first: int) -> N
     for index in range(first, len(all_sources)):
         if not (sources := all_sources[index]):
             continue
-        if len(sources) == 1 and (port := sources[0]):  # the usual layer, which is much quicker this way
-            all_sources[index] = ((moved[port[0]], port[1]),)
+        if len(sources) == 1 and (port := sources[0]) and not port[1]:
+            all_sources[index] = _first_top_only(moved[port[0]])
         else:
             all_sources[index] = tuple([port and (moved[port[0]], port[1]) for port in sources])
+
+
+@cache
+def _first_top_only(layer: int) -> Sources:
+    """The sources of the usual layer. All wirings share them, so that an edit need not make thousands."""
+    return ((layer, 0),)
 
 
 def _wiring_key(layer: Layer) -> Hashable:
