@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from editor.cli.draw import draw_command
 from editor.graph.column_layout import ColumnLayout
-from editor.graph.layout import GraphLayout
+from editor.graph.layout import LABEL_HEIGHT, GraphLayout
 from editor.graph.node_painter import blob_label
 from params.net.blocks.block import outline_of, walk
 from params.net.blocks.finding import find_blocks
@@ -99,6 +99,19 @@ def test_a_large_net_opens_folded_and_a_click_opens_and_folds_a_block(user, grap
     user.click(graph, graph.to_screen(QRectF(*header).center()).toPoint())
     assert folded(user) == FOLDED
     assert (user.text, user.session.history.count()) == (NET, 0)
+
+
+def test_the_frame_of_an_open_block_just_holds_its_nodes_and_header(user, graph):
+    user.choose("view.open_all")
+    layout = graph.graph
+    assert layout.headers
+    for first in layout.headers:
+        for block, header in layout.header_boxes(first):
+            boxes = [QRectF(*layout.box(layout.node_of[index])) for index in block.layers]
+            frame = QRectF(*layout.frame(block))
+            assert frame.top() == header[1]
+            assert frame.left() == min(box.left() for box in boxes)
+            assert frame.bottom() == max(box.bottom() for box in boxes) + LABEL_HEIGHT
 
 
 def test_a_large_net_pasted_into_an_empty_file_is_folded(user):
