@@ -38,7 +38,7 @@ class Cache:
 
     def get(self, key: Hashable) -> Any:
         """None if it is not held."""
-        if key not in self._entries:  # most look-ups after an edit, which so need no lock
+        if key not in self._entries:  # after an edit most look-ups miss, and a miss needs no lock
             return None
         with self._budget.lock:
             if (entry := self._entries.get(key)) is None:

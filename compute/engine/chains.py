@@ -28,19 +28,19 @@ class Link:
         self.step, self.stage = step, stage
         self.windows = windows  # of a convolution
         self._epilogue: HostArray | None = None
-        self._line: tuple[HostArray, HostArray] | None = None
+        self._scale_and_shift: tuple[HostArray, HostArray] | None = None
 
     def _through(self, pairs: Array) -> Array:
         """What becomes of two rows of values, with a column for each channel."""
         others = len(self.step.context.top_shape()) - 2
         return self.step.probe(pairs.reshape(*pairs.shape, *[1] * others)).reshape(pairs.shape)
 
-    def line(self, channels: int) -> tuple[HostArray, HostArray]:
-        """The scale and the shift of each channel, in an affine stage."""
-        if self._line is None:
+    def scale_and_shift(self, channels: int) -> tuple[HostArray, HostArray]:
+        """What an affine stage multiplies each channel by, and what it then adds."""
+        if self._scale_and_shift is None:
             at_zero, at_one = self._through(_ZERO_AND_ONE.repeat(channels, 1))
-            self._line = at_one - at_zero, at_zero
-        return self._line
+            self._scale_and_shift = at_one - at_zero, at_zero
+        return self._scale_and_shift
 
     def last_epilogue(self, channels: int) -> HostArray:
         """The table of a chain that ends here, still without its scale and shift."""
@@ -107,11 +107,12 @@ class SinglePass:
         table = self._links[-1].last_epilogue(channels).copy()
         biases = self._head.step.weights()[1:] if self._head.windows else ()
         shift = biases[0].ravel() if biases else 0
-        if not (lines := [link.line(channels) for link in self._links if link.stage is Stage.AFFINE]):
+        if not (affine := [link for link in self._links if link.stage is Stage.AFFINE]):
             table[SHIFTS] = shift
             return table
         scale: HostArray | float = 1.0
-        for factor, offset in lines:
+        for link in affine:
+            factor, offset = link.scale_and_shift(channels)
             scale, shift = scale * factor, shift * factor + offset
         table[SCALES], table[SHIFTS] = scale, shift
         return table if np.isfinite(table[SCALES] + table[SHIFTS]).all() else None

@@ -45,12 +45,12 @@ class Task(Struct, gc=False):
     subject: Hashable = None  # what its result is a version of, in the cache
 
 
-class _Addition(Struct, frozen=True, gc=False):
-    """The layers that a target needs and that have no task yet."""
+class _Search(Struct, frozen=True, gc=False):
+    """The result of one search for the layers that a target needs and that have no task yet."""
 
     target: int
-    tasks_before: int  # this shows whether the addition before it was cancelled part of the way
-    order: Sequence[int]
+    tasks_before: int  # how many tasks there were; fewer if earlier planning was cancelled
+    missing: Sequence[int]  # in order
 
 
 def layer_error(snapshot: Snapshot, index: int, reason: object) -> ComputeError:
@@ -85,16 +85,15 @@ class TaskGraph:
         self._as_before: Mapping[int, Task] = {}
         self._moved: Mapping[Layer, Task] = {}
         self.is_wired_as_before = self._is_matched_as_before = False
-        # After an edit, the same targets in the same order need the same layers, so none is searched for.
-        self._additions: list[_Addition] = []
-        self._expected: Iterator[_Addition] = iter(())
+        self._searches: list[_Search] = []
+        self._earlier_searches: Iterator[_Search] = iter(())
         if earlier and earlier._conditions == self._conditions:
             if earlier.snapshot.wiring is self.snapshot.wiring and earlier._given == self._given:
                 self.is_wired_as_before, self._as_before = True, earlier.tasks
-                # Stored blobs go by the names of layers, and by those of the blobs that layers share.
                 names = self.snapshot.contents.layer_index
                 if earlier.snapshot.contents.layer_index is names:  # so no layer has changed its type
-                    self._expected = iter(earlier._additions)
+                    self._earlier_searches = iter(earlier._searches)
+                    # Stored blobs go by the names of layers, and by those of the blobs that layers share.
                     self._is_matched_as_before = (
                         earlier._weights is job.weights and not names.by_param.shared_keys
                     )
@@ -123,8 +122,9 @@ class TaskGraph:
             if target is None:
                 self._add(whole_net(snapshot, self._given))
             else:
-                self._additions.append(addition := self._addition_for(target))
-                self._add(addition.order)
+                search = self._search_for(target)
+                self._searches.append(search)
+                self._add(search.missing)
 
     def add_alone(self, index: int, shapes: Mapping[str, Sizes]) -> None:
         """Add a task whose bottoms are these inputs."""
@@ -155,12 +155,13 @@ class TaskGraph:
         needed = find_ancestors([index], lambda each: self.tasks[each].parents)
         return sorted(each for each in needed if self.tasks[each].generated or each in self._generated_late)
 
-    def _addition_for(self, target: int) -> _Addition:
-        expected = next(self._expected, None)
-        if expected and (expected.target, expected.tasks_before) == (target, len(self.tasks)):
-            return expected
-        self._expected = iter(())
-        return _Addition(target, len(self.tasks), sorted(find_ancestors([target], self._parents_to_add)))
+    def _search_for(self, target: int) -> _Search:
+        """Reuse the earlier graph's searches for as long as the targets come in the same order."""
+        earlier = next(self._earlier_searches, None)
+        if earlier and (earlier.target, earlier.tasks_before) == (target, len(self.tasks)):
+            return earlier
+        self._earlier_searches = iter(())
+        return _Search(target, len(self.tasks), sorted(find_ancestors([target], self._parents_to_add)))
 
     def _parents_to_add(self, index: int) -> Iterable[int]:
         before = self._as_before.get(index)

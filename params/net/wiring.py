@@ -180,7 +180,10 @@ def _renumber(all_sources: list[Sources], moved: Sequence[int], first: int) -> N
 
 @cache
 def _first_top_only(layer: int) -> Sources:
-    """The sources of the usual layer. All wirings share them, so that an edit need not make thousands."""
+    """The sources of a layer whose only bottom is the first top of `layer`.
+
+    Most layers are like that. All wirings share these tuples, so that an edit need not make thousands.
+    """
     return ((layer, 0),)
 
 

@@ -8,6 +8,7 @@ from compute.weights import StoredBlob, Weights
 from params.net.snapshot import Snapshot
 from params.net.state import State
 from params.schema.declarations.state import Phase
+from params.syntax.edits import TextEdit
 from tests.shared import DATA
 
 CASES = sorted(path for path in (DATA / "forward").iterdir() if path.is_dir())
@@ -29,6 +30,12 @@ def layer(kind, name, bottoms, settings="", tops=None):
 
 def input_layer(name, *shape):
     return layer("Input", name, "", f"input_param {{ shape {{ {' '.join(f'dim: {n}' for n in shape)} }} }}")
+
+
+def replaced(snapshot, old, new):
+    """The snapshot after an edit of the first place that holds `old`."""
+    at = snapshot.text.index(old)
+    return snapshot.edited([TextEdit(at, at + len(old), new)])
 
 
 def stored(**layers):

@@ -15,8 +15,7 @@ from params.net.state import State
 from params.schema.declarations.state import Phase
 from params.schema.dialect import Dialect
 from params.schema.proto import load_proto
-from params.syntax.edits import TextEdit
-from tests.compute.nets import assert_close, blobs_of, input_layer, layer, noise, stored
+from tests.compute.nets import assert_close, blobs_of, input_layer, layer, noise, replaced, stored
 
 
 def power(name, bottom, shift=1, tops=None):
@@ -182,11 +181,6 @@ def test_progress_is_told_and_a_cancelled_run_resumes(runner, ran):
     assert told == [(1, 3), (2, 3)]
     assert last_top(runner, CHAIN) == [[22, 23]]
     assert ran == ["a", "b", "c"]
-
-
-def replaced(snapshot, old, new):
-    at = snapshot.text.index(old)
-    return snapshot.edited([TextEdit(at, at + len(old), new)])
 
 
 @pytest.mark.parametrize("order", [("aside", "c"), ("c", "aside"), ("b", "c"), ("c", "b")])

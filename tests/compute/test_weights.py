@@ -15,7 +15,7 @@ from params.net.checks.problems import fix_edits
 from params.net.snapshot import Snapshot
 from params.schema.findings import Severity
 from params.syntax.edits import TextEdit
-from tests.compute.nets import CASES, input_layer, layer, noise, stored
+from tests.compute.nets import CASES, input_layer, layer, noise, replaced, stored
 from tests.shared import CORPUS, needs_shared
 
 
@@ -230,8 +230,7 @@ def edited_run(text, old, new, **options):
     """The result of the last layer after an edit, from a runner that ran it before the edit."""
     runner, snapshot, inputs = Runner(Device()), net(text), {"x": np.ones((1, 3))}
     runner.run_to(Job(snapshot, inputs, **options), "fc")
-    at = snapshot.text.rindex(old)
-    return runner.run_to(Job(snapshot.edited([TextEdit(at, at + len(old), new)]), inputs, **options), "fc")
+    return runner.run_to(Job(replaced(snapshot, old, new), inputs, **options), "fc")
 
 
 def test_an_edited_layer_keeps_its_stored_blobs_only_while_they_fit():
